@@ -1,0 +1,83 @@
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use atomic_write_file::AtomicWriteFile;
+use include_dir::{Dir, include_dir};
+
+pub(super) static DEMO: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
+
+/// What a scene's paths are relative to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Folder {
+    Disk(PathBuf),
+    /// The files of the demo, which are built in. Absolute paths still lead to the disk.
+    Demo,
+}
+
+impl Folder {
+    pub fn of_file(file: &Path) -> Self {
+        let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+        Self::Disk(file.parent().unwrap_or(&file).to_owned())
+    }
+
+    /// Where `path` is on the disk, in whatever letter case it has there. None if it is built in.
+    pub fn locate(&self, path: &str) -> Option<PathBuf> {
+        let path = PathBuf::from(path.replace('\\', "/"));
+        let folder = match self {
+            Self::Disk(folder) => folder.as_path(),
+            Self::Demo if path.is_absolute() => Path::new(""),
+            Self::Demo => return None,
+        };
+        let exact = folder.join(&path);
+        Some(if exact.exists() { exact } else { in_any_case(folder, &path).unwrap_or(exact) })
+    }
+
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        match self.locate(path) {
+            Some(file) => read_file(&file),
+            None => Ok(DEMO.get_file(path).context("the demo has no such file")?.contents().to_vec()),
+        }
+    }
+}
+
+/// Files made on Windows and macOS often spell a path in another case than the disk has.
+fn in_any_case(folder: &Path, path: &Path) -> Option<PathBuf> {
+    path.components().try_fold(folder.to_owned(), |found, part| {
+        if found.join(part).exists() {
+            return Some(found.join(part));
+        }
+        let wanted = part.as_os_str().to_string_lossy().to_lowercase();
+        let entries = fs::read_dir(found).ok()?.flatten();
+        entries
+            .filter(|entry| entry.file_name().to_string_lossy().to_lowercase() == wanted)
+            .map(|entry| entry.path())
+            .min()
+    })
+}
+
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    match fs::metadata(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => bail!("there is no such file"),
+        Ok(metadata) if metadata.is_dir() => bail!("it is a folder"),
+        // A pipe or a device might never end.
+        metadata => ensure!(metadata?.is_file(), "it is not an ordinary file"),
+    }
+    Ok(fs::read(path)?)
+}
+
+/// Replaces the file whole or not at all, and makes its folder. A link stays a link.
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+        return Ok(fs::write(path, bytes)?); // such as /dev/stdout
+    }
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    ensure!(!fs::metadata(&target).is_ok_and(|metadata| metadata.permissions().readonly()), "the file is read-only");
+    target.parent().map(fs::create_dir_all).transpose()?;
+    let mut file = AtomicWriteFile::open(target)?;
+    file.write_all(bytes)?;
+    Ok(file.commit()?)
+}

@@ -1,0 +1,108 @@
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+};
+
+use anyhow::{Result, ensure};
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::Folder;
+use crate::{
+    formats::{self, gltf},
+    raster::Image,
+    scene::{Asset, AssetKind, AssetPath},
+};
+
+pub type AssetRef = (AssetKind, AssetPath);
+
+/// What a file holds, going by its extension.
+pub fn kind_of_file(path: &Path) -> Option<AssetKind> {
+    match path.extension()?.to_str()?.to_lowercase().as_str() {
+        "glb" | "gltf" => Some(AssetKind::Model),
+        "png" | "jpg" | "jpeg" => Some(AssetKind::Texture),
+        _ => None,
+    }
+}
+
+pub struct Loaded {
+    pub reference: AssetRef,
+    /// None if the file could not be read at all.
+    pub asset: Option<Asset>,
+    pub problems: Vec<String>,
+    /// The files on disk that it was read from, or would have been.
+    pub files: Vec<PathBuf>,
+}
+
+/// Reads textures and models. Equal images are decoded and kept once, whichever files hold them.
+#[derive(Default)]
+pub struct Loader {
+    /// By their encoded bytes.
+    images: Mutex<HashMap<Box<[u8]>, SharedImage>>,
+}
+
+/// Locked while the image is being decoded.
+type SharedImage = Arc<Mutex<Weak<Image>>>;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Loader {
+    pub fn load_all(&self, folder: &Folder, references: Vec<AssetRef>) -> Vec<Loaded> {
+        lock(&self.images).retain(|_, image| Arc::strong_count(image) > 1 || lock(image).strong_count() > 0);
+        references.into_par_iter().with_max_len(1).map(|reference| self.load(folder, reference)).collect()
+    }
+
+    pub fn load(&self, folder: &Folder, reference: AssetRef) -> Loaded {
+        let (kind, path) = (reference.0, reference.1.as_str());
+        let (parent, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+        let reading = Reading { loader: self, folder, parent, files: Mutex::default() };
+        let read = || {
+            let bytes = gltf::Sources::read(&reading, name)?;
+            if kind == AssetKind::Texture {
+                return Ok((Asset::Texture(self.decode_image(&bytes)?), Vec::new()));
+            }
+            ensure!(kind_of_file(Path::new(name)) == Some(AssetKind::Model), "a model must be a .glb or .gltf file");
+            let (model, problems) = gltf::read(&bytes, &reading)?;
+            Ok((Asset::Model(Arc::new(model)), problems))
+        };
+        let (asset, problems) = match read() {
+            Ok((asset, problems)) => {
+                (Some(asset), problems.iter().map(|problem| format!("in `{path}`: {problem}")).collect())
+            }
+            Err(error) => (None, vec![format!("cannot read `{path}`: {error:#}")]),
+        };
+        let files = std::mem::take(&mut *lock(&reading.files));
+        Loaded { reference, asset, problems, files }
+    }
+
+    fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>> {
+        let shared = lock(&self.images).entry(bytes.into()).or_default().clone();
+        let mut shared = lock(&shared);
+        let image = shared.upgrade().map_or_else(|| formats::image::decode(bytes).map(Arc::new), Ok)?;
+        *shared = Arc::downgrade(&image);
+        Ok(image)
+    }
+}
+
+struct Reading<'a> {
+    loader: &'a Loader,
+    folder: &'a Folder,
+    /// The asset's own folder within `folder`, with its final slash.
+    parent: &'a str,
+    files: Mutex<Vec<PathBuf>>,
+}
+
+impl gltf::Sources for Reading<'_> {
+    fn read(&self, path: &str) -> Result<Vec<u8>> {
+        let path = Path::new(self.parent).join(path);
+        let path = path.to_string_lossy();
+        lock(&self.files).extend(self.folder.locate(&path));
+        self.folder.read(&path)
+    }
+
+    fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>> {
+        self.loader.decode_image(bytes)
+    }
+}

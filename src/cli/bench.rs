@@ -1,0 +1,210 @@
+use std::{
+    fmt::Write,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, ensure};
+use bevy_ecs::prelude::*;
+use clap::Args;
+use glam::DVec3;
+use serde_json::{Value, json};
+
+use super::{
+    Context,
+    pose::Size,
+    render::{parse_png_path, save_picture},
+    report,
+};
+use crate::{
+    assets::read_file,
+    formats::{Problem, decode_text},
+    raster::Counts,
+    scene::{Pose, Staged, Timings, Transform, Viewport, run_frame},
+};
+
+#[derive(Args)]
+pub struct Bench {
+    /// A scene or model
+    file: PathBuf,
+    /// A JSON list of {"eye": [x,y,z], "target": [x,y,z], "fov": 60} [default: an orbit]
+    #[arg(long, value_name = "P.json")]
+    poses: Option<PathBuf>,
+    #[command(flatten)]
+    size: Size,
+    /// Move and turn this share of the entities in every frame
+    #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = parse_percent)]
+    moving: f64,
+    /// Time the first pass, with no untimed one to warm the caches
+    #[arg(long)]
+    cold: bool,
+    /// Save the last frame
+    #[arg(long, short, value_name = "A.png", value_parser = parse_png_path)]
+    out: Option<PathBuf>,
+    /// Print one JSON object on standard output
+    #[arg(long)]
+    json: bool,
+}
+
+fn parse_percent(text: &str) -> Result<f64> {
+    let percent = text.trim_end_matches('%').parse().unwrap_or(f64::NAN);
+    ensure!((0.0..=100.0).contains(&percent), "it must be a number from 0 to 100");
+    Ok(percent)
+}
+
+pub fn read_poses(path: &Path) -> Result<Vec<Pose>, Problem> {
+    let file = path.display().to_string();
+    let bytes = read_file(path).map_err(|error| Problem::in_file(&file, format!("cannot open it: {error:#}")))?;
+    let poses: Vec<Pose> = serde_json::from_str(&decode_text(&file, &bytes)?.0)
+        .map_err(|error| Problem::in_file(&file, format!("it is not a list of poses: {error}")))?;
+    match poses.iter().enumerate().find_map(|(index, pose)| Some((index, pose.fault()?))) {
+        Some((index, fault)) => Err(Problem::in_file(file, format!("pose {index}: {fault}"))),
+        None if poses.is_empty() => Err(Problem::in_file(file, "it lists no poses")),
+        None => Ok(poses),
+    }
+}
+
+pub fn milliseconds(duration: Duration) -> f64 {
+    duration.as_secs_f64() * 1000.0
+}
+
+/// Each frame's time, with their mean, median and worst.
+pub fn frame_times(frames: &[Duration]) -> Value {
+    let mut sorted = frames.to_vec();
+    sorted.sort();
+    json!({
+        "frame_ms": frames.iter().copied().map(milliseconds).collect::<Vec<_>>(),
+        "mean_ms": milliseconds(frames.iter().sum()) / frames.len() as f64,
+        "median_ms": milliseconds(sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0,
+        "worst_ms": sorted.last().copied().map(milliseconds),
+    })
+}
+
+const STAGES: [&str; 7] = ["moving", "transforms", "staging", "culling", "preparing", "visibility", "shading"];
+
+#[derive(Default)]
+struct Pass {
+    frames: Vec<Duration>,
+    stages: [Duration; STAGES.len()],
+    counts: Counts,
+    kept: usize,
+    culled: usize,
+}
+
+impl Bench {
+    pub fn run(self, context: &Context) -> Result<bool> {
+        let poses = self.poses.as_deref().map(read_poses).transpose()?;
+        let (document, is_clean) = context.open(&self.file)?;
+        let bounds = document.world.resource::<Staged>().0.bounds();
+        let poses = poses.unwrap_or_else(|| Pose::orbit(&bounds, self.size.size));
+        let mut motion = Motion::new(document.entities().map(|(_, entity)| entity), self.moving);
+        let world = &mut document.world;
+        let viewport = world.spawn(Viewport::new(poses[0].eye(&bounds), self.size.size)).id();
+
+        let mut pass = Pass::default();
+        for _ in 0..if self.cold { 1 } else { 2 } {
+            pass = Pass::default();
+            for pose in &poses {
+                let started = Instant::now();
+                motion.step(world);
+                let moving = started.elapsed();
+                let mut target = Viewport::of_mut(world, viewport);
+                target.eye = pose.eye(&bounds);
+                target.invalidate();
+                run_frame(world);
+                pass.frames.push(started.elapsed());
+                pass.add(moving, world.resource(), Viewport::of(world, viewport));
+            }
+        }
+        self.out.iter().try_for_each(|out| save_picture(document, viewport, out))?;
+
+        let mut found = pass.report();
+        found["size"] = self.size.size.to_array().into();
+        found["threads"] = rayon::current_num_threads().into();
+        found["simd"] = context.simd.to_string().into();
+        report::output(if self.json { found.to_string() } else { as_text(&found)? })?;
+        Ok(is_clean)
+    }
+}
+
+impl Pass {
+    fn add(&mut self, moving: Duration, timings: &Timings, viewport: &Viewport) {
+        let stats = viewport.stats();
+        // The threads do both at once, so the wall time is shared out as their own time was.
+        let busy = (stats.visibility + stats.shading).as_secs_f64().max(1e-12);
+        let visibility = stats.tiles.mul_f64(stats.visibility.as_secs_f64() / busy).min(stats.tiles);
+        let preparing = timings.render.saturating_sub(stats.tiles);
+        let stages = [
+            moving,
+            timings.transforms,
+            timings.staging,
+            timings.culling,
+            preparing,
+            visibility,
+            stats.tiles - visibility,
+        ];
+        self.stages.iter_mut().zip(stages).for_each(|(total, stage)| *total += stage);
+        self.counts += stats.counts;
+        self.kept += viewport.visible().kept;
+        self.culled += viewport.visible().culled;
+    }
+
+    /// Stages and counts are means for a frame.
+    fn report(&self) -> Value {
+        let (mut report, frames) = (frame_times(&self.frames), self.frames.len() as f64);
+        report["stage_ms"] =
+            STAGES.iter().zip(self.stages).map(|(&name, total)| (name, milliseconds(total) / frames)).collect();
+        let in_tiles: Duration = self.stages[STAGES.len() - 2..].iter().sum();
+        report["outside_tiles_percent"] = (100.0 - 100.0 * in_tiles.div_duration_f64(self.frames.iter().sum())).into();
+        let mut counts = json!({ "objects_kept": self.kept, "objects_culled": self.culled });
+        json!(self.counts).as_object().into_iter().flatten().for_each(|(name, count)| counts[name] = count.clone());
+        let mean = |(name, count): (&String, &Value)| (name.clone(), count.as_f64().map(|count| count / frames));
+        report["counts"] = counts.as_object().into_iter().flatten().map(mean).collect();
+        report
+    }
+}
+
+fn as_text(report: &Value) -> Result<String> {
+    let number = |value: &Value| value.as_f64().unwrap_or_default();
+    let (size, frames) = (&report["size"], report["frame_ms"].as_array().map_or(0, Vec::len));
+    let (threads, simd) = (&report["threads"], report["simd"].as_str().unwrap_or_default());
+    let mut text = format!("{frames} frames at {}x{}, {threads} threads, {simd}\n", size[0], size[1]);
+    let [mean, median, worst] = ["mean_ms", "median_ms", "worst_ms"].map(|key| number(&report[key]));
+    write!(
+        text,
+        "mean {mean:.2} ms ({:.0} frames a second), median {median:.2} ms, worst {worst:.2} ms",
+        1000.0 / mean
+    )?;
+    for (key, title, decimals) in [("stage_ms", "milliseconds in each stage", 3), ("counts", "counts for a frame", 0)] {
+        write!(text, "\n\n{title}")?;
+        for (name, value) in report[key].as_object().into_iter().flatten() {
+            write!(text, "\n  {:<20}{:>10.decimals$}", name.replace('_', " "), number(value))?;
+        }
+    }
+    Ok(text)
+}
+
+/// Sways entities that are spread evenly through the file.
+struct Motion {
+    entities: Vec<Entity>,
+    frame: u32,
+}
+
+impl Motion {
+    fn new(all: impl Iterator<Item = Entity>, percent: f64) -> Self {
+        let chosen_before = |place: usize| (place as f64 * percent / 100.0).ceil();
+        let chosen = all.enumerate().filter(|&(place, _)| chosen_before(place + 1) > chosen_before(place));
+        Self { entities: chosen.map(|(_, entity)| entity).collect(), frame: 0 }
+    }
+
+    fn step(&mut self, world: &mut World) {
+        self.frame += 1;
+        let (sin, cos) = libm::sincos(f64::from(self.frame) * 0.3);
+        for &entity in &self.entities {
+            if let Some(mut transform) = world.get_mut::<Transform>(entity) {
+                transform.translate += DVec3::new(cos, 0.0, sin) * 0.05;
+                transform.rotate.y += cos;
+            }
+        }
+    }
+}

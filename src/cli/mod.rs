@@ -1,0 +1,121 @@
+//! The command line: a file for each verb.
+
+mod bench;
+mod check;
+mod inspect;
+mod pose;
+mod render;
+mod report;
+
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    process::ExitCode,
+    sync::Arc,
+};
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+
+use crate::{
+    assets::{Loader, SceneSource},
+    edit::Document,
+    formats::Problem,
+    raster::SimdLevel,
+    scene::Registry,
+};
+
+/// A 3D sandbox that needs no GPU. With no verb, it opens the editor.
+#[derive(Parser)]
+#[command(
+    name = "softbox",
+    version,
+    override_usage = "softbox [OPTIONS] [FILE]\n       softbox <COMMAND> [OPTIONS] <FILE>"
+)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Option<Verb>,
+    /// A scene (.toml) or model (.glb, .gltf) to open. Without one, the built-in demo
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    machine: Machine,
+}
+
+#[derive(Args)]
+struct Machine {
+    /// How many threads draw [default: every core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// avx512, avx2, sse4.2, neon or baseline [default: the best that this processor has]
+    #[arg(long, global = true, value_name = "LEVEL")]
+    simd: Option<SimdLevel>,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Draw a picture; needs no display
+    Render(render::Render),
+    /// Time frames; needs no display
+    Bench(bench::Bench),
+    /// List entities with their world matrices and bounds, and say which are culled
+    Inspect(inspect::Inspect),
+    /// Report every problem in some files; change nothing
+    Check(check::Check),
+}
+
+/// What every verb needs to open a scene.
+struct Context {
+    registry: Arc<Registry>,
+    simd: SimdLevel,
+    loader: Loader,
+}
+
+impl Context {
+    fn load(&self, path: &Path) -> Result<Document, Problem> {
+        Ok(Document::load(SceneSource::open(path)?, self.registry.clone(), self.simd, &self.loader))
+    }
+
+    /// Reports the scene's problems, and says whether it has none. It fails if part of the scene is unreadable.
+    fn open(&self, path: &Path) -> Result<(&'static mut Document, bool)> {
+        let document = self.load(path)?;
+        let problems = document.problems();
+        let mut problems: Vec<_> = problems.iter().map(|found| (found.is_fatal, &found.problem)).collect();
+        let fatal = problems.iter().rposition(|(is_fatal, _)| *is_fatal).map(|last| problems.remove(last).1.clone());
+        report::problems(problems.iter().map(|(_, problem)| *problem));
+        // The process is about to end, and freeing a large scene would only delay that.
+        fatal.map_or(Ok((Box::leak(Box::new(document)), problems.is_empty())), |problem| Err(problem.into()))
+    }
+}
+
+/// Runs softbox with the process's arguments, and these components.
+pub fn main(registry: Registry) -> ExitCode {
+    let cli = Cli::parse();
+    if let (Some(_), Some(file)) = (&cli.verb, &cli.file) {
+        report::wrong_call(format!("the file `{}` must come after the verb", file.display()));
+    }
+    match run(cli, registry) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            report::error(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Whether all went well.
+fn run(cli: Cli, registry: Registry) -> Result<bool> {
+    let every_core = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.machine.threads.map_or_else(every_core, usize::from))
+        .build_global()?;
+    let context =
+        Context { registry: Arc::new(registry), simd: cli.machine.simd.unwrap_or_default(), loader: Loader::default() };
+    match cli.verb {
+        Some(Verb::Render(render)) => render.run(&context),
+        Some(Verb::Bench(bench)) => bench.run(&context),
+        Some(Verb::Inspect(inspect)) => inspect.run(&context),
+        Some(Verb::Check(check)) => check.run(&context),
+        None => Ok(true),
+    }
+}

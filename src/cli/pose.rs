@@ -1,0 +1,110 @@
+//! The flags that say what picture is wanted.
+
+use anyhow::{Result, ensure};
+use bevy_ecs::entity::Entity;
+use clap::Args;
+use glam::{DVec3, UVec2};
+
+use super::report;
+use crate::{
+    edit::Document,
+    formats::{Problem, suggestion},
+    geometry::CameraFrame,
+    raster::MAX_PICTURE_SIDE,
+    scene::{Camera, Eye, FRAMING_DIRECTION, Limits, Name, Pose, Staged, Viewport, default_lens, framing},
+};
+
+#[derive(Args)]
+pub struct Size {
+    /// The picture's width and height in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = parse_size)]
+    pub size: UVec2,
+}
+
+#[derive(Args)]
+pub struct ViewFlags {
+    #[command(flatten)]
+    size: Size,
+    /// Where the camera is [default: the scene's first camera, or else where it sees everything]
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_point, allow_hyphen_values = true)]
+    eye: Option<DVec3>,
+    /// What the camera looks at, with Y up [default: the middle of the scene]
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_point, allow_hyphen_values = true)]
+    target: Option<DVec3>,
+    /// Look through the scene's camera with this name or id
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["eye", "target"])]
+    camera: Option<String>,
+    /// The vertical field of view in degrees [default: the camera's, or 60]
+    #[arg(long, value_name = "DEG", value_parser = parse_fov)]
+    fov: Option<f64>,
+}
+
+fn parse_size(text: &str) -> Result<UVec2> {
+    let sides: Vec<u32> = text.split(['x', 'X', '×']).map(|side| side.trim().parse().unwrap_or(0)).collect();
+    let fits = sides.len() == 2 && sides.iter().all(|side| (1..=MAX_PICTURE_SIDE).contains(side));
+    ensure!(fits, "write it like 1280x720, with each side from 1 to {MAX_PICTURE_SIDE}");
+    Ok(UVec2::from_slice(&sides))
+}
+
+fn parse_point(text: &str) -> Result<DVec3> {
+    let parts: Vec<f64> = text.split(',').map(|part| part.trim().parse().unwrap_or(f64::NAN)).collect();
+    ensure!(parts.len() == 3 && parts.iter().all(|part| part.is_finite()), "write three numbers, like 0,1.5,-4");
+    Ok(DVec3::from_slice(&parts))
+}
+
+fn parse_fov(text: &str) -> Result<f64> {
+    let (fov, Limits(least, most)) = (text.parse().unwrap_or(f64::NAN), Camera::FOV_LIMITS);
+    ensure!((least..=most).contains(&fov), "it must be a number from {least} to {most}");
+    Ok(fov)
+}
+
+impl ViewFlags {
+    /// Adds the viewport that the flags describe.
+    pub fn spawn(&self, document: &mut Document) -> Result<Entity> {
+        let eye = self.eye(document)?;
+        Ok(document.world.spawn(Viewport::new(eye, self.size.size)).id())
+    }
+
+    fn eye(&self, document: &mut Document) -> Result<Eye> {
+        if self.eye.is_some() && self.eye == self.target {
+            report::wrong_call("--eye and --target are the same point, so the camera has no direction".into());
+        }
+        if self.eye.is_none()
+            && self.target.is_none()
+            && let Some(entity) = self.scene_camera(document)?
+        {
+            if let (Some(fov), Some(mut camera)) = (self.fov, document.world.get_mut::<Camera>(entity)) {
+                camera.fov = fov;
+            }
+            return Ok(Eye::Through(entity));
+        }
+        let (bounds, fov) = (document.world.resource::<Staged>().0.bounds(), self.fov.unwrap_or(Camera::default().fov));
+        let size = self.size.size.as_dvec2();
+        let framed = framing(&bounds, FRAMING_DIRECTION, fov, size.x / size.y);
+        if self.eye.is_none() && self.target.is_none() {
+            return Ok(Eye::Free(framed, default_lens(fov, &bounds)));
+        }
+        let CameraFrame { eye, .. } = framed;
+        let middle = bounds.non_empty().map_or(DVec3::ZERO, |bounds| bounds.centre());
+        Ok(Pose { eye: self.eye.unwrap_or(eye), target: self.target.unwrap_or(middle), fov }.eye(&bounds))
+    }
+
+    fn scene_camera(&self, document: &Document) -> Result<Option<Entity>, Problem> {
+        let world = &document.world;
+        let mut cameras = document.entities().filter(|&(_, entity)| world.get::<Camera>(entity).is_some());
+        let Some(wanted) = &self.camera else { return Ok(cameras.next().map(|(_, entity)| entity)) };
+        let name = |entity: Entity| world.get::<Name>(entity).map(Name::as_str);
+        let cameras: Vec<_> = cameras.collect();
+        let found =
+            cameras.iter().find(|&&(key, entity)| document.find(wanted) == Some(key) || name(entity) == Some(wanted));
+        found.map(|&(_, entity)| Some(entity)).ok_or_else(|| {
+            let names: Vec<_> = cameras.iter().filter_map(|&(_, entity)| name(entity)).collect();
+            let all = || (!names.is_empty()).then(|| format!("its cameras are {}", names.join(", ")));
+            let help = suggestion(wanted, names.iter().copied()).or_else(all);
+            Problem {
+                help,
+                ..Problem::in_file(&document.source.label, format!("the scene has no camera called `{wanted}`"))
+            }
+        })
+    }
+}

@@ -1,0 +1,314 @@
+//! A scene's text, and the world that it describes.
+//!
+//! The text is the truth. Every change replaces the text of some blocks, and their entities are then read again,
+//! so what is on screen is always what reopening the saved file would give.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use bevy_ecs::prelude::*;
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::links::{Links, Names};
+use crate::{
+    assets::{AssetRef, Loaded, Loader, SceneSource},
+    formats::{
+        Flaw,
+        scene::{EntityRecord, asset_paths, read_entity, read_settings, split},
+    },
+    raster::SimdLevel,
+    scene::{self, Asset, Environment, Hidden, Id, Library, Locked, Name, Parent, Rank, Registry, Transform},
+};
+
+/// Names a block for as long as the document is open, through deleting and undoing.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key(pub(super) u32);
+
+impl Key {
+    /// The settings at the top of the file, which are always there and always first.
+    pub const TOP: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Position {
+    Unchanged,
+    After(Key),
+}
+
+/// Gives a block new text, which creates it if need be, or removes it.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub key: Key,
+    pub to: Option<(Arc<str>, Position)>,
+}
+
+pub(super) struct Block {
+    pub text: Arc<str>,
+    pub rank: u64,
+    /// None for settings.
+    pub entity: Option<Entity>,
+    pub flaws: Vec<Flaw>,
+}
+
+/// Ranks start this far apart, and a block that is put between two takes at most the smaller step.
+const RANK_GAP: u64 = 1 << 36;
+const RANK_STEP: u64 = 1 << 20;
+
+pub struct Document {
+    pub world: World,
+    /// Its `text` is as it was last read or written.
+    pub source: SceneSource,
+    pub(super) registry: Arc<Registry>,
+    pub(super) blocks: Vec<Option<Block>>,
+    pub(super) order: BTreeMap<u64, Key>,
+    pub(super) links: Links,
+    /// The blocks that are not entities, and the flaws of their joined text.
+    pub(super) settings: Vec<Key>,
+    pub(super) settings_flaws: Vec<Flaw>,
+    /// Every asset that has been named, with its problems.
+    pub(super) assets: HashMap<AssetRef, Vec<String>>,
+    unloaded: Vec<AssetRef>,
+    revision: u64,
+    outline_revision: u64,
+}
+
+impl Document {
+    /// Its assets are not loaded yet.
+    pub fn new(source: SceneSource, registry: Arc<Registry>, simd: SimdLevel) -> Self {
+        let (mut changes, mut settings) = (Vec::new(), Vec::new());
+        for (block, index) in split(&source.text).into_iter().zip(0..) {
+            changes.push(Change {
+                key: Key(index),
+                to: Some((block.text.into(), Position::After(Key(index.max(1) - 1)))),
+            });
+            settings.extend((!block.is_entity).then_some(Key(index)));
+        }
+        let mut document = Self {
+            world: scene::new_world(simd),
+            source,
+            registry,
+            blocks: changes.iter().map(|_| None).collect(),
+            order: BTreeMap::new(),
+            links: Links::default(),
+            settings,
+            settings_flaws: Vec::new(),
+            assets: HashMap::default(),
+            unloaded: Vec::new(),
+            revision: 0,
+            outline_revision: 0,
+        };
+        document.apply(changes);
+        document
+    }
+
+    /// With its assets loaded, and everything that is derived up to date.
+    pub fn load(source: SceneSource, registry: Arc<Registry>, simd: SimdLevel, loader: &Loader) -> Self {
+        let mut document = Self::new(source, registry, simd);
+        document.load_assets(loader);
+        scene::run_without_drawing(&mut document.world);
+        document
+    }
+
+    pub fn load_assets(&mut self, loader: &Loader) {
+        let references = self.take_unloaded();
+        loader.load_all(&self.source.folder, references).into_iter().for_each(|loaded| self.receive(loaded));
+    }
+
+    /// The assets that have been named since the last call. The caller loads them for [`Self::receive`].
+    pub fn take_unloaded(&mut self) -> Vec<AssetRef> {
+        std::mem::take(&mut self.unloaded)
+    }
+
+    pub fn receive(&mut self, Loaded { reference, asset, problems, .. }: Loaded) {
+        let asset = asset.unwrap_or_else(|| Asset::placeholder(reference.0));
+        self.world.resource_mut::<Library>().insert(reference.1.clone(), asset);
+        self.assets.insert(reference, problems);
+        self.revision += 1;
+    }
+
+    pub fn registry(&self) -> &Arc<Registry> {
+        &self.registry
+    }
+
+    /// Grows with every change, and when an asset arrives.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Grows when an entity is added, removed, moved in the file, renamed or given another parent.
+    pub fn outline_revision(&self) -> u64 {
+        self.outline_revision
+    }
+
+    pub(super) fn block(&self, key: Key) -> Option<&Block> {
+        self.blocks.get(key.0 as usize)?.as_ref()
+    }
+
+    pub fn entity(&self, key: Key) -> Option<Entity> {
+        self.block(key)?.entity
+    }
+
+    pub fn key(&self, entity: Entity) -> Option<Key> {
+        self.world.get(entity).copied()
+    }
+
+    pub fn get<T: Component>(&self, key: Key) -> Option<&T> {
+        self.world.get(self.entity(key)?)
+    }
+
+    /// In file order.
+    pub fn entities(&self) -> impl DoubleEndedIterator<Item = (Key, Entity)> {
+        self.order.values().filter_map(|&key| Some((key, self.entity(key)?)))
+    }
+
+    pub fn entity_count(&self) -> usize {
+        self.order.len() - self.settings.len()
+    }
+
+    /// The entity that this id, or this name that only one has, stands for.
+    pub fn find(&self, id_or_name: &str) -> Option<Key> {
+        self.links.resolve(id_or_name).ok()
+    }
+
+    pub fn block_text(&self, key: Key) -> Option<&Arc<str>> {
+        Some(&self.block(key)?.text)
+    }
+
+    /// The whole scene file.
+    pub fn text(&self) -> String {
+        self.join(self.order.values().copied())
+    }
+
+    pub(super) fn join(&self, keys: impl Iterator<Item = Key>) -> String {
+        let mut text = String::new();
+        for block in keys.filter_map(|key| self.block(key)) {
+            if !text.is_empty() && !text.ends_with('\n') {
+                text.push_str(&self.source.style.line_ends("\n"));
+            }
+            text.push_str(&block.text);
+        }
+        text
+    }
+
+    /// A key for a block that does not exist yet.
+    pub fn new_key(&mut self) -> Key {
+        self.blocks.push(None);
+        Key(self.blocks.len() as u32 - 1)
+    }
+
+    /// Returns the changes that undo these.
+    pub fn apply(&mut self, changes: Vec<Change>) -> Vec<Change> {
+        let is_settings = |key: &Key| self.settings.binary_search(key).is_ok();
+        let touches_settings = changes.iter().any(|change| is_settings(&change.key));
+        let records: Vec<Option<EntityRecord>> = (changes.par_iter().with_min_len(32))
+            .map(|change| {
+                Some(read_entity(&change.to.as_ref().filter(|_| !is_settings(&change.key))?.0, &self.registry))
+            })
+            .collect();
+
+        let mut inverse: Vec<_> =
+            changes.into_iter().zip(records).map(|(change, record)| self.apply_one(change, record)).collect();
+        inverse.reverse();
+        for (child, parent) in self.links.relink() {
+            let Some(child) = self.entity(child) else { continue };
+            let parent = parent.and_then(|parent| self.entity(parent)).map(Parent);
+            set_or_remove(&mut self.world.entity_mut(child), parent);
+        }
+        if touches_settings {
+            let (environment, flaws) = read_settings(&self.join(self.settings.iter().copied()));
+            self.world.resource_mut::<Environment>().set_if_neq(environment);
+            self.settings_flaws = flaws;
+        }
+        self.revision += 1;
+        inverse
+    }
+
+    fn apply_one(&mut self, Change { key, to }: Change, record: Option<EntityRecord>) -> Change {
+        let old = self.blocks[key.0 as usize].take();
+        let stays = old.is_some() && matches!(to, Some((_, Position::Unchanged)));
+        let undo = old.as_ref().map(|old| match self.order.range(..old.rank).next_back() {
+            Some((_, &before)) if !stays => (old.text.clone(), Position::After(before)),
+            _ => (old.text.clone(), Position::Unchanged),
+        });
+        if !stays {
+            old.iter().for_each(|old| _ = self.order.remove(&old.rank));
+            self.outline_revision += 1;
+        }
+
+        let entity = old.as_ref().and_then(|old| old.entity);
+        let Some((text, position)) = to else {
+            self.links.set(key, None);
+            entity.into_iter().for_each(|entity| _ = self.world.despawn(entity));
+            return Change { key, to: undo };
+        };
+        let rank = match (old, position) {
+            (Some(old), Position::Unchanged) => old.rank,
+            (_, Position::After(before)) => self.rank_after(before),
+            (None, Position::Unchanged) => self.rank_after(self.last_key()),
+        };
+        self.order.insert(rank, key);
+        let mut block = Block { text, rank, entity: None, flaws: Vec::new() };
+        if let Some(mut record) = record {
+            block.flaws = std::mem::take(&mut record.flaws);
+            let entity = entity.unwrap_or_else(|| self.world.spawn((key, Rank(rank), Transform::default())).id());
+            block.entity = Some(entity);
+            self.update_entity(key, entity, Rank(rank), record);
+        }
+        self.blocks[key.0 as usize] = Some(block);
+        Change { key, to: undo }
+    }
+
+    pub fn last_key(&self) -> Key {
+        self.order.values().next_back().copied().unwrap_or(Key::TOP)
+    }
+
+    fn rank_after(&mut self, before: Key) -> u64 {
+        let Some(low) = self.block(before).map(|block| block.rank).or(self.order.keys().next_back().copied()) else {
+            return 0;
+        };
+        // A step of 2 leaves an entity's model a rank of its own, after its quad's.
+        let step = self.order.range(low + 1..).next().map_or(RANK_GAP, |(high, _)| ((high - low) / 2).min(RANK_STEP));
+        if step >= 2 && low < u64::MAX / 2 {
+            return low + step;
+        }
+        self.order = (0..).step_by(RANK_GAP as usize).zip(self.order.values().copied()).collect();
+        for (&rank, key) in &self.order {
+            let Some(block) = &mut self.blocks[key.0 as usize] else { continue };
+            block.rank = rank;
+            block.entity.into_iter().for_each(|entity| _ = self.world.entity_mut(entity).insert(Rank(rank)));
+        }
+        self.rank_after(before)
+    }
+
+    fn update_entity(&mut self, key: Key, entity: Entity, rank: Rank, record: EntityRecord) {
+        let EntityRecord { name, id, parent, hidden, locked, components, .. } = record;
+        let shared = |text: &Option<String>| text.as_deref().map(Arc::from);
+        if self.links.set(key, Some(Names { id: shared(&id), name: shared(&name), parent: shared(&parent) })) {
+            self.outline_revision += 1;
+        }
+        let mut entity = self.world.entity_mut(entity);
+        for (kind, component) in self.registry.kinds().iter().zip(components) {
+            for (_, kind, path) in component.iter().flat_map(|component| asset_paths(component.as_partial_reflect())) {
+                self.assets.entry((kind, path.clone())).or_insert_with_key(|reference| {
+                    self.unloaded.push(reference.clone());
+                    Vec::new()
+                });
+            }
+            (kind.set)(&mut entity, component);
+        }
+        set_or_remove(&mut entity, Some(rank));
+        set_or_remove(&mut entity, name.map(Name::new));
+        set_or_remove(&mut entity, id.map(Id));
+        set_or_remove(&mut entity, hidden.then_some(Hidden));
+        set_or_remove(&mut entity, locked.then_some(Locked));
+    }
+}
+
+fn set_or_remove<T: Component + PartialEq>(entity: &mut EntityWorldMut, value: Option<T>) {
+    if entity.get::<T>() != value.as_ref() {
+        match value {
+            Some(value) => entity.insert(value),
+            None => entity.remove::<T>(),
+        };
+    }
+}

@@ -1,0 +1,49 @@
+//! Changes to the values in a block.
+
+use anyhow::{Context, Result};
+use toml_edit::Value;
+
+use super::{Change, Document, Key, Position};
+use crate::formats::scene::{BlockEditor, KeyPath};
+
+impl Document {
+    pub fn editor(&self, key: Key) -> Result<BlockEditor> {
+        let block = self.block(key).context("the entity is gone")?;
+        BlockEditor::new(&block.text, block.entity.is_some())
+    }
+
+    /// The game's own data on an entity.
+    pub fn properties(&self, key: Key) -> Option<Value> {
+        self.block(key).filter(|block| block.text.contains("properties"))?;
+        self.editor(key).ok()?.get(&["properties"])?.clone().into_value().ok()
+    }
+
+    /// The change that gives a block this editor's text.
+    pub fn change_to(&self, key: Key, editor: &BlockEditor, position: Position) -> Change {
+        Change { key, to: Some((self.source.style.line_ends(&editor.text()).into(), position)) }
+    }
+
+    /// The change that sets these keys of a block, and removes those with no value.
+    pub fn change_values(&self, key: Key, values: &[(KeyPath, Option<Value>)]) -> Result<Change> {
+        let mut editor = self.editor(key)?;
+        for (path, value) in values {
+            match value {
+                Some(value) => editor.set(path, value.clone()),
+                None => editor.remove(path),
+            }
+        }
+        Ok(self.change_to(key, &editor, Position::Unchanged))
+    }
+
+    /// The block of settings that holds the most of `path`.
+    pub fn settings_block_for(&self, path: &[&str]) -> Key {
+        let depth = |key: &Key| {
+            let Ok(mut editor) = self.editor(*key) else { return (0, false) };
+            let depth = (1..=path.len()).take_while(|&depth| editor.get(&path[..depth]).is_some()).count();
+            // A table that only a sub-table's header implies may be written out in another block.
+            let table = editor.get(&path[..depth]).and_then(|item| item.as_table());
+            (depth, depth > 0 && table.is_none_or(|table| !table.is_implicit()))
+        };
+        self.settings.iter().rev().copied().max_by_key(depth).unwrap_or(Key::TOP)
+    }
+}

@@ -1,0 +1,232 @@
+//! Reads blocks into components by reflection. A flawed value keeps its default, and reading goes on.
+
+use std::ops::Range;
+
+use bevy_reflect::{NamedField, PartialReflect, Reflect, structs::Struct};
+use toml::{
+    Spanned,
+    de::{DeString, DeTable, DeValue},
+};
+
+use super::{FieldMut, fields_of, optional_content};
+use crate::{
+    formats::{Flaw, suggestion},
+    scene::{AssetPath, Environment, Limits, OneForAll, Registry},
+};
+
+/// The newest version of the scene file.
+pub const FORMAT: i64 = 1;
+
+/// Past this, products of a few numbers stop being finite.
+const LARGEST_NUMBER: f64 = 1e15;
+
+/// The keys of an entity that are not components.
+const ENTITY_KEYS: [&str; 6] = ["name", "id", "parent", "hidden", "locked", "properties"];
+
+#[derive(Default)]
+pub struct EntityRecord {
+    pub name: Option<String>,
+    pub id: Option<String>,
+    pub parent: Option<String>,
+    pub hidden: bool,
+    pub locked: bool,
+    /// One place for each kind in the registry.
+    pub components: Vec<Option<Box<dyn Reflect>>>,
+    pub flaws: Vec<Flaw>,
+}
+
+type Entry<'a> = Spanned<DeValue<'a>>;
+
+pub fn read_entity(text: &str, registry: &Registry) -> EntityRecord {
+    let kinds = registry.kinds();
+    let components = kinds.iter().map(|kind| (kind.key == Registry::TRANSFORM).then(kind.default)).collect();
+    let (mut record, mut reader) = (EntityRecord { components, ..Default::default() }, Reader::default());
+    let document = reader.parse(text);
+    let entity = document.get("entity").and_then(|entities| entities.get_ref().get(0)?.get_ref().as_table());
+    for (key, entry) in entity.into_iter().flatten() {
+        let name: &str = key.get_ref();
+        match name {
+            "name" => record.name = reader.text(name, entry).map(Into::into),
+            "id" => record.id = reader.text(name, entry).map(Into::into),
+            "parent" => record.parent = reader.text(name, entry).map(Into::into),
+            "hidden" => reader.value(name, entry, &mut record.hidden, None),
+            "locked" => reader.value(name, entry, &mut record.locked, None),
+            "properties" => {}
+            _ => match kinds.iter().position(|kind| kind.key == name) {
+                Some(index) => {
+                    let component = record.components[index].get_or_insert_with(kinds[index].default);
+                    reader.value(name, entry, component.as_partial_reflect_mut(), None);
+                }
+                None => {
+                    let keys = ENTITY_KEYS.into_iter().chain(kinds.iter().map(|kind| kind.key));
+                    let owner =
+                        kinds.iter().find(|kind| kind.info.as_struct().is_ok_and(|info| info.field(name).is_some()));
+                    let misplaced = owner.map(|kind| format!("it belongs inside `{0} = {{ {name} = … }}`", kind.key));
+                    reader.unknown(key, "an entity", keys, misplaced);
+                }
+            },
+        }
+    }
+    EntityRecord { flaws: reader.flaws, ..record }
+}
+
+/// Reads all that is not an entity, as one text.
+pub fn read_settings(text: &str) -> (Environment, Vec<Flaw>) {
+    let (mut environment, mut reader) = (Environment::default(), Reader::default());
+    for (key, entry) in &reader.parse(text) {
+        match (&**key.get_ref(), entry.get_ref()) {
+            ("environment", _) => reader.value("environment", entry, &mut environment, None),
+            ("entity", DeValue::Array(entities)) if entities.is_empty() => {}
+            ("entity", _) => reader.flaw(key.span(), "each entity must start with `[[entity]]`, in double brackets"),
+            ("format", _) => match reader.number("format", entry) {
+                Some(format) if format > FORMAT as f64 => {
+                    let message = format!("this scene has format {format}, and this softbox reads up to {FORMAT}");
+                    let help = Some("open it with a newer softbox".to_owned());
+                    reader.flaws.push(Flaw { is_fatal: true, ..Flaw::new(entry.span(), message).with_help(help) });
+                }
+                Some(format) if format != FORMAT as f64 => {
+                    reader.flaw(entry.span(), format!("`format` must be {FORMAT}"))
+                }
+                _ => {}
+            },
+            (name, _) => {
+                let belongs = fields_of(&environment).iter().any(|field| field.name() == name);
+                let misplaced = belongs.then(|| "it belongs under `[environment]`".to_owned());
+                reader.unknown(key, "a scene", ["format", "environment", "entity"].into_iter(), misplaced);
+            }
+        }
+    }
+    (environment, reader.flaws)
+}
+
+/// Where the value of a key of an entity's block is, or failing that its header.
+pub fn span_of(text: &str, path: &[&str]) -> Range<usize> {
+    let document = Reader::default().parse(text);
+    let Some(entity) = document.get("entity").and_then(|entities| entities.get_ref().get(0)) else { return 0..0 };
+    path.iter().try_fold(entity, |entry, key| entry.get_ref().get(*key)).unwrap_or(entity).span()
+}
+
+#[derive(Default)]
+struct Reader {
+    flaws: Vec<Flaw>,
+}
+
+impl Reader {
+    fn parse<'a>(&mut self, text: &'a str) -> DeTable<'a> {
+        DeTable::parse(text).map(Spanned::into_inner).unwrap_or_else(|error| {
+            self.flaws.push(Flaw::of_syntax(&error));
+            DeTable::new()
+        })
+    }
+
+    fn flaw(&mut self, span: Range<usize>, message: impl Into<String>) {
+        self.flaws.push(Flaw::new(span, message));
+    }
+
+    fn expected<T>(&mut self, key: &str, entry: &Entry, what: &str) -> Option<T> {
+        self.flaw(entry.span(), format!("`{key}` must be {what}"));
+        None
+    }
+
+    fn unknown<'a>(
+        &mut self,
+        key: &Spanned<DeString>,
+        owner: &str,
+        keys: impl Iterator<Item = &'a str> + Clone,
+        misplaced: Option<String>,
+    ) {
+        let all = || format!("its keys are {}", keys.clone().collect::<Vec<_>>().join(", "));
+        let help = misplaced.or_else(|| suggestion(key.get_ref(), keys.clone())).unwrap_or_else(all);
+        self.flaws.push(Flaw::new(key.span(), format!("{owner} has no key `{}`", key.get_ref())).with_help(Some(help)));
+    }
+
+    fn text<'a>(&mut self, key: &str, entry: &'a Entry) -> Option<&'a str> {
+        entry.get_ref().as_str().or_else(|| self.expected(key, entry, "text in quotes"))
+    }
+
+    fn number(&mut self, key: &str, entry: &Entry) -> Option<f64> {
+        let number = match entry.get_ref() {
+            DeValue::Integer(integer) => i128::from_str_radix(integer.as_str(), integer.radix()).ok().map(|n| n as f64),
+            DeValue::Float(float) => float.as_str().parse().ok(),
+            _ => return self.expected(key, entry, "a number"),
+        };
+        let usable = number.filter(|number| number.abs() <= LARGEST_NUMBER);
+        usable.or_else(|| {
+            self.expected(key, entry, &format!("a number between -{LARGEST_NUMBER:e} and {LARGEST_NUMBER:e}"))
+        })
+    }
+
+    fn value(&mut self, key: &str, entry: &Entry, target: &mut dyn PartialReflect, info: Option<&NamedField>) {
+        self.try_value(key, entry, FieldMut::of(target), info);
+    }
+
+    fn try_value(&mut self, key: &str, entry: &Entry, target: FieldMut, info: Option<&NamedField>) -> Option<()> {
+        match target {
+            FieldMut::Flag(flag) => {
+                *flag = entry.get_ref().as_bool().or_else(|| self.expected(key, entry, "true or false"))?
+            }
+            FieldMut::Number(target) => match (self.number(key, entry)?, info.and_then(NamedField::get_attribute)) {
+                (number, Some(&Limits(least, most))) if !(least..=most).contains(&number) => {
+                    self.expected(key, entry, &format!("from {least} to {most}"))?
+                }
+                (number, _) => *target = number,
+            },
+            FieldMut::Vector(parts) => match entry.get_ref() {
+                DeValue::Array(items) if items.len() == parts.len() => {
+                    for (part, item) in parts.iter_mut().zip(items) {
+                        *part = self.number(key, item)?;
+                    }
+                }
+                DeValue::Integer(_) | DeValue::Float(_) if info.is_some_and(NamedField::has_attribute::<OneForAll>) => {
+                    parts.fill(self.number(key, entry)?);
+                }
+                _ => self.expected(key, entry, &format!("a list of {} numbers, like {parts:?}", parts.len()))?,
+            },
+            FieldMut::Text(text) => *text = self.text(key, entry)?.into(),
+            FieldMut::Color(color) => {
+                let parsed = entry.get_ref().as_str().and_then(|text| text.parse().ok());
+                *color =
+                    parsed.or_else(|| self.expected(key, entry, r##"a colour: "#rgb", "#rrggbb" or "#rrggbbaa""##))?;
+            }
+            FieldMut::Path(path) => *path = AssetPath::new(&with_backslashes_as_typed(self.text(key, entry)?)),
+            FieldMut::Choice(choice) => {
+                let (text, names) = (entry.get_ref().as_str().unwrap_or_default().trim(), FieldMut::choices(choice));
+                match names.iter().find(|name| name.eq_ignore_ascii_case(text)) {
+                    Some(name) => FieldMut::choose(choice, name),
+                    None => {
+                        self.expected(key, entry, &format!("one of \"{}\"", names.join("\", \"").to_lowercase()))?
+                    }
+                }
+            }
+            FieldMut::Optional(option) => self.value(key, entry, optional_content(option, info?)?, info),
+            FieldMut::Table(table) => self.table(key, entry, table)?,
+            FieldMut::Unsupported => {
+                self.flaw(entry.span(), format!("`{key}` has a type that scene files cannot hold"))
+            }
+        }
+        Some(())
+    }
+
+    fn table(&mut self, key: &str, entry: &Entry, target: &mut dyn Struct) -> Option<()> {
+        let fields = fields_of(target);
+        let example = || format!("a table, like {{ {} = … }}", fields.first().map_or("", NamedField::name));
+        for (name, entry) in entry.get_ref().as_table().or_else(|| self.expected(key, entry, &example()))? {
+            match fields.iter().position(|field| field.name() == name.get_ref()) {
+                Some(index) => self.value(name.get_ref(), entry, target.field_at_mut(index)?, Some(&fields[index])),
+                None => self.unknown(name, &format!("`{key}`"), fields.iter().map(NamedField::name), None),
+            }
+        }
+        Some(())
+    }
+}
+
+/// TOML reads the `\b` of `"art\bricks.png"` as a backspace, which no file name has.
+fn with_backslashes_as_typed(path: &str) -> String {
+    const ESCAPES: [(char, &str); 6] =
+        [('\x08', "\\b"), ('\t', "\\t"), ('\n', "\\n"), ('\x0c', "\\f"), ('\r', "\\r"), ('\x1b', "\\e")];
+    let mut path = path.to_owned();
+    if path.contains(char::is_control) {
+        ESCAPES.into_iter().for_each(|(control, typed)| path = path.replace(control, typed));
+    }
+    path
+}

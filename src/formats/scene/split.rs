@@ -1,0 +1,109 @@
+use std::borrow::Cow;
+
+use toml_parser::{Source, lexer::TokenKind};
+
+/// One `[[entity]]` with its sub-tables and the comments above it, or a run of anything else.
+#[derive(Debug, PartialEq)]
+pub struct Block<'a> {
+    pub is_entity: bool,
+    pub text: Cow<'a, str>,
+}
+
+#[derive(PartialEq)]
+enum Header {
+    Entity,
+    PartOfEntity,
+    Other,
+}
+
+/// The first block is never an entity, and may be empty.
+pub fn split(text: &str) -> Vec<Block<'_>> {
+    let blocks = split_at_headers(text);
+    match with_entities_as_tables(&blocks) {
+        Some(text) => {
+            let blocks = split_at_headers(&text).into_iter();
+            blocks.map(|block| Block { text: block.text.into_owned().into(), ..block }).collect()
+        }
+        None => blocks,
+    }
+}
+
+fn split_at_headers(text: &str) -> Vec<Block<'_>> {
+    let mut blocks = vec![Block { is_entity: false, text: Cow::Borrowed("") }];
+    let (mut start, mut owner) = (0, 0);
+    for (at, header) in headers(text).into_iter().map(|(at, header)| (at, Some(header))).chain([(text.len(), None)]) {
+        let (last, last_entity) = (blocks.len() - 1, blocks.iter().rposition(|block| block.is_entity));
+        let next_owner = match header {
+            // TOML lets an entity's sub-table follow some other table. It moves up to its entity.
+            Some(Header::PartOfEntity) if last_entity.is_some() => last_entity,
+            Some(Header::PartOfEntity | Header::Other) if !blocks[last].is_entity => Some(last),
+            _ => None,
+        };
+        if next_owner == Some(owner) {
+            continue;
+        }
+        match &mut blocks[owner].text {
+            Cow::Borrowed("") => blocks[owner].text = text[start..at].into(),
+            earlier => earlier.to_mut().push_str(&text[start..at]),
+        }
+        if next_owner.is_none() && header.is_some() {
+            blocks.push(Block { is_entity: header == Some(Header::Entity), text: Cow::Borrowed("") });
+        }
+        (start, owner) = (at, next_owner.unwrap_or(blocks.len() - 1));
+    }
+    blocks
+}
+
+/// Each table header, with where the comments directly above it and the blank lines above those begin.
+fn headers(text: &str) -> Vec<(usize, Header)> {
+    let mut headers = Vec::new();
+    let (mut depth, mut line_start, mut lead_start) = (0_usize, 0, 0);
+    let (mut first_on_line, mut after_comment) = (None, false);
+    for token in Source::new(text).lex() {
+        match token.kind() {
+            TokenKind::Whitespace => continue,
+            TokenKind::Newline => {
+                let end = token.span().end();
+                match first_on_line.take() {
+                    None if after_comment => (lead_start, after_comment) = (line_start, false),
+                    None => {}
+                    // The comment that opens a file is about the file.
+                    Some(TokenKind::Comment) if lead_start == line_start && headers.is_empty() => lead_start = end,
+                    Some(TokenKind::Comment) => after_comment = true,
+                    Some(_) => (lead_start, after_comment) = (end, false),
+                }
+                line_start = end;
+                continue;
+            }
+            TokenKind::LeftSquareBracket if depth == 0 && first_on_line.is_none() => {
+                headers.push((lead_start, header_at(&text[token.span().start()..])));
+                depth += 1;
+            }
+            TokenKind::LeftSquareBracket | TokenKind::LeftCurlyBracket => depth += 1,
+            TokenKind::RightSquareBracket | TokenKind::RightCurlyBracket => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        first_on_line.get_or_insert(token.kind());
+    }
+    headers
+}
+
+fn header_at(text: &str) -> Header {
+    let inside = text.trim_start_matches(['[', ' ', '\t']);
+    let rest = ["entity", "\"entity\"", "'entity'"].iter().find_map(|key| inside.strip_prefix(key));
+    match rest.and_then(|rest| rest.trim_start_matches([' ', '\t']).chars().next()) {
+        Some(']') if text.starts_with("[[") => Header::Entity,
+        Some('.') => Header::PartOfEntity,
+        _ => Header::Other,
+    }
+}
+
+/// Programs often write `entity = [{ … }]`, which means the same as a table for each.
+fn with_entities_as_tables(blocks: &[Block]) -> Option<String> {
+    let [only] = blocks else { return None };
+    let mut document: toml_edit::DocumentMut = only.text.contains("entity").then(|| only.text.parse().ok())??;
+    let tables = document.remove("entity")?.into_array_of_tables().ok()?;
+    let mut entities = toml_edit::DocumentMut::new();
+    entities.insert("entity", tables.into());
+    Some(format!("{document}\n{entities}"))
+}

@@ -1,0 +1,65 @@
+use glam::{DAffine3, DVec3};
+
+/// An axis-aligned box. [`Aabb::EMPTY`] holds no point and is the identity of [`Aabb::union`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Aabb {
+    pub min: DVec3,
+    pub max: DVec3,
+}
+
+impl Aabb {
+    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+
+    pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
+        points.into_iter().map(|point| Self { min: point, max: point }).collect()
+    }
+
+    pub fn from_centre(centre: DVec3, half_size: DVec3) -> Self {
+        Self { min: centre - half_size, max: centre + half_size }
+    }
+
+    /// True too for a box that is not finite, which nothing can be done with.
+    pub fn is_empty(&self) -> bool {
+        !(self.min.cmple(self.max).all() && self.size().is_finite())
+    }
+
+    pub fn non_empty(self) -> Option<Self> {
+        (!self.is_empty()).then_some(self)
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn centre(&self) -> DVec3 {
+        (self.min + self.max) * 0.5
+    }
+
+    pub fn size(&self) -> DVec3 {
+        self.max - self.min
+    }
+
+    /// The radius of the sphere through the corners.
+    pub fn radius(&self) -> f64 {
+        self.size().length() * 0.5
+    }
+
+    /// Bits 0, 1 and 2 of a corner's index choose the high side in x, y and z.
+    pub fn corners(&self) -> [DVec3; 8] {
+        std::array::from_fn(|i| DVec3::select(glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min))
+    }
+
+    /// The smallest box that holds this one after `matrix`.
+    pub fn transformed(&self, matrix: &DAffine3) -> Self {
+        if self.is_empty() {
+            return Self::EMPTY;
+        }
+        Self::from_centre(matrix.transform_point3(self.centre()), matrix.matrix3.abs() * (self.size() * 0.5))
+    }
+}
+
+impl FromIterator<Aabb> for Aabb {
+    fn from_iter<I: IntoIterator<Item = Aabb>>(boxes: I) -> Self {
+        boxes.into_iter().fold(Self::EMPTY, Self::union)
+    }
+}

@@ -1,0 +1,96 @@
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4};
+
+/// Where a camera stands, and its perpendicular unit axes: `u` right, `v` up and `n` backward.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CameraFrame {
+    pub eye: DVec3,
+    pub u: DVec3,
+    pub v: DVec3,
+    pub n: DVec3,
+}
+
+impl Default for CameraFrame {
+    fn default() -> Self {
+        Self { eye: DVec3::ZERO, u: DVec3::X, v: DVec3::Y, n: DVec3::Z }
+    }
+}
+
+impl CameraFrame {
+    /// A level camera: Y is up, or −Z when looking straight up or down.
+    pub fn looking_along(eye: DVec3, forward: DVec3) -> Self {
+        Self::orthonormal(eye, -forward, DVec3::Y)
+    }
+
+    /// The frame of an entity, without the scale and shear of its world matrix.
+    pub fn of_matrix(world: &DAffine3) -> Self {
+        Self::orthonormal(world.translation, world.matrix3.z_axis, world.matrix3.y_axis)
+    }
+
+    fn orthonormal(eye: DVec3, backward: DVec3, up: DVec3) -> Self {
+        let n = backward.normalize_or(DVec3::Z);
+        let sideways = [up.normalize_or_zero(), DVec3::NEG_Z, DVec3::Y].map(|hint| hint.cross(n));
+        let u = sideways.into_iter().find(|u| u.length_squared() > 1e-12).map_or(DVec3::X, DVec3::normalize);
+        Self { eye, u, v: n.cross(u), n }
+    }
+
+    /// Takes camera directions to world directions.
+    pub fn basis(&self) -> DMat3 {
+        DMat3::from_cols(self.u, self.v, self.n)
+    }
+
+    /// The basis is orthonormal, so its transpose is its inverse.
+    pub fn world_to_camera(&self) -> DAffine3 {
+        let rotation = self.basis().transpose();
+        DAffine3::from_mat3_translation(rotation, -(rotation * self.eye))
+    }
+}
+
+/// How camera space is flattened. `far` may be infinite for a perspective lens.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lens {
+    Perspective { fov_degrees: f64, near: f64, far: f64 },
+    Orthographic { height: f64, near: f64, far: f64 },
+}
+
+impl Lens {
+    /// Camera space to clip space, where x, y and z are all in view from −w to w.
+    pub fn projection(self, aspect: f64) -> DMat4 {
+        let (zoom, z_row, w_row) = match self {
+            Self::Perspective { fov_degrees, near, far } => {
+                let stretch = 1.0 / (1.0 - near / far);
+                let zoom = 1.0 / libm::tan(fov_degrees.to_radians() / 2.0);
+                (zoom, DVec4::new(0.0, 0.0, 1.0 - 2.0 * stretch, -2.0 * near * stretch), DVec4::NEG_Z)
+            }
+            Self::Orthographic { height, near, far } => {
+                (2.0 / height, DVec4::new(0.0, 0.0, 2.0, far + near) / (near - far), DVec4::W)
+            }
+        };
+        DMat4::from_cols(DVec4::X * (zoom / aspect), DVec4::Y * zoom, z_row, w_row).transpose()
+    }
+}
+
+/// A half-line with a unit direction.
+#[derive(Clone, Copy, Debug)]
+pub struct Ray {
+    pub origin: DVec3,
+    pub direction: DVec3,
+}
+
+impl Ray {
+    pub fn at(&self, distance: f64) -> DVec3 {
+        self.origin + self.direction * distance
+    }
+
+    /// Where the ray meets the plane through `point`, if that is ahead of it.
+    pub fn meet_plane(&self, point: DVec3, normal: DVec3) -> Option<DVec3> {
+        let distance = (point - self.origin).dot(normal) / self.direction.dot(normal);
+        (distance.is_finite() && distance >= 0.0).then(|| self.at(distance))
+    }
+
+    /// How far along the line through `point` the ray passes closest to it. `axis` is a unit vector.
+    pub fn closest_along(&self, point: DVec3, axis: DVec3) -> Option<f64> {
+        let (offset, cos) = (self.origin - point, axis.dot(self.direction));
+        let along = DVec2::new(offset.dot(axis), offset.dot(self.direction));
+        (cos.abs() < 0.999_999).then(|| (along.x - cos * along.y) / (1.0 - cos * cos))
+    }
+}

@@ -1,0 +1,16 @@
+//! A 3D sandbox that needs no GPU. Each module uses only those before it; `ARCHITECTURE.md` is the map.
+#![deny(unsafe_code)]
+
+pub mod geometry;
+
+pub mod raster;
+
+pub mod scene;
+
+pub mod formats;
+
+pub mod assets;
+
+pub mod edit;
+
+pub mod cli;

@@ -1,0 +1,175 @@
+//! A hierarchy of boxes with sixteen to a node, so that one SIMD test covers a node.
+//!
+//! The tree is implicit. Items have height 0; entry `i` at height `h` holds entries `16i` to `16i + 15` below it.
+
+use glam::{DVec3, Vec3, Vec3A};
+
+use super::lanes::*;
+use crate::geometry::Aabb;
+
+/// Boxes grow by this share of their coordinates, which covers the rounding of whatever is tested against them.
+pub const SLACK: f64 = 1e-6;
+
+#[derive(Clone, Default)]
+pub struct Node {
+    pub centre: [Lanes<f32>; 3],
+    pub half_size: [Lanes<f32>; 3],
+    /// A bit for each lane that holds a box.
+    pub occupied: u16,
+    /// How many items are in and under this node.
+    pub items: u32,
+    /// The exact box around all the lanes, if there are any.
+    pub bounds: Option<Aabb>,
+}
+
+impl Node {
+    /// `entries` are each lane's box and its number of items.
+    fn new(entries: impl Iterator<Item = (Option<Aabb>, u32)>) -> Self {
+        let mut node = Self::default();
+        let mut all = Aabb::EMPTY;
+        for (lane, (bounds, items)) in entries.enumerate() {
+            let Some(bounds) = bounds else { continue };
+            let (centre, half) = (bounds.centre(), bounds.size() * 0.5);
+            let slack = (centre.abs() + half).max_element() * SLACK;
+            scatter(&mut node.centre, lane, centre.as_vec3().to_array());
+            scatter(&mut node.half_size, lane, (half + slack).as_vec3().to_array());
+            node.occupied |= 1 << lane;
+            node.items += items;
+            all = all.union(bounds);
+        }
+        node.bounds = all.non_empty();
+        node
+    }
+
+    pub fn of_items(boxes: impl Iterator<Item = Aabb>) -> Self {
+        Self::new(boxes.map(|bounds| (bounds.non_empty(), 1)))
+    }
+
+    /// The centres and half sizes, relative to `origin`.
+    #[inline(always)]
+    pub fn boxes<S: Simd>(&self, s: S, origin: Origin) -> [[Floats<S>; 3]; 2] {
+        [
+            each!(axis in 3 => self.centre[axis].load(s) - origin.point[axis]),
+            each!(axis in 3 => self.half_size[axis].load(s) + origin.slack),
+        ]
+    }
+}
+
+/// A point that boxes are measured from, and how much they must grow because it was rounded.
+#[derive(Clone, Copy, Default)]
+pub struct Origin {
+    point: Vec3,
+    slack: f32,
+}
+
+impl Origin {
+    pub fn new(point: DVec3) -> Self {
+        Self { point: point.as_vec3(), slack: (point.abs().max_element() * SLACK) as f32 }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct BoxTree {
+    /// `levels[0]` has height 1. The last level has one node, or none in an empty tree.
+    pub levels: Vec<Vec<Node>>,
+}
+
+impl BoxTree {
+    /// A tree over items in the order that [`cluster`] gave them.
+    pub fn new(boxes: &[Aabb]) -> Self {
+        let leaves: Vec<_> = boxes.chunks(LANES).map(|boxes| Node::of_items(boxes.iter().copied())).collect();
+        let changed = (0..leaves.len()).collect();
+        let mut tree = Self { levels: vec![leaves] };
+        tree.refit(changed);
+        tree
+    }
+
+    pub fn height(&self) -> usize {
+        self.levels.len()
+    }
+
+    pub fn node(&self, height: usize, index: usize) -> &Node {
+        &self.levels[height - 1][index]
+    }
+
+    pub fn root(&self) -> Option<&Node> {
+        self.levels.last()?.first()
+    }
+
+    pub fn bounds(&self) -> Aabb {
+        self.root().and_then(|root| root.bounds).unwrap_or(Aabb::EMPTY)
+    }
+
+    /// Rebuilds what is above the leaves in `changed`, which is sorted and includes any new ones.
+    pub fn refit(&mut self, mut changed: Vec<usize>) {
+        let mut level = 0;
+        while self.levels[level].len() > 1 {
+            changed.iter_mut().for_each(|index| *index /= LANES);
+            if level + 1 == self.levels.len() {
+                self.levels.push(Vec::new());
+                changed.insert(0, 0);
+            }
+            changed.dedup();
+            let [below, above] = self.levels.get_disjoint_mut([level, level + 1]).expect("both levels exist");
+            above.resize_with(below.len().div_ceil(LANES), Node::default);
+            for &index in &changed {
+                let children = below[index * LANES..].iter().take(LANES);
+                above[index] = Node::new(children.map(|child| (child.bounds, child.items)));
+            }
+            level += 1;
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Item {
+    min: Vec3A,
+    max: Vec3A,
+    index: u32,
+}
+
+/// An order for the boxes in which each aligned run of 16, 256, … is compact.
+pub fn cluster(boxes: impl Iterator<Item = Aabb>) -> Vec<u32> {
+    let item = |(bounds, index): (Aabb, u32)| Item { min: bounds.min.as_vec3a(), max: bounds.max.as_vec3a(), index };
+    let mut items: Vec<_> = boxes.zip(0..).map(item).collect();
+    split(&mut items);
+    items.iter().map(|item| item.index).collect()
+}
+
+/// Halves the items at a node boundary: by position on one axis, or by size, whichever gives the least area.
+fn split(items: &mut [Item]) {
+    if items.len() <= LANES {
+        return;
+    }
+    let run = LANES.pow((items.len() - 1).ilog(LANES));
+    let middle = items.len().div_ceil(run) / 2 * run;
+    let area = |items: &[Item]| {
+        let (min, max) = items.iter().fold((Vec3A::MAX, Vec3A::MIN), |(a, b), item| (a.min(item.min), b.max(item.max)));
+        let size = max - min;
+        // The second term keeps a cost for boxes with no area, as in a row of things.
+        (size.dot(Vec3A::new(size.y, size.z, size.x)) + size.length_squared() * 0.05) * items.len() as f32
+    };
+    let partition = |items: &mut [Item], middle: usize, axis: usize| {
+        let key = |item: &Item| match axis {
+            3 => (item.max - item.min).length_squared(),
+            _ => item.min[axis] + item.max[axis],
+        };
+        items.select_nth_unstable_by(middle, |a, b| key(a).total_cmp(&key(b)));
+        area(&items[..middle]) + area(&items[middle..])
+    };
+
+    // A sample judges the axes as well as all the items would.
+    let mut sample: Vec<_> = items.iter().step_by(items.len().div_ceil(256)).copied().collect();
+    let sample_middle = (middle * sample.len() / items.len()).clamp(1, sample.len() - 1);
+    let costs = [0, 1, 2, 3].map(|axis| partition(&mut sample, sample_middle, axis));
+    let axis = (0..4).min_by(|&a, &b| costs[a].total_cmp(&costs[b])).unwrap_or(0);
+    partition(items, middle, axis);
+
+    let (low, high) = items.split_at_mut(middle);
+    if middle > 2048 {
+        rayon::join(|| split(low), || split(high));
+    } else {
+        split(low);
+        split(high);
+    }
+}

@@ -1,0 +1,32 @@
+use glam::{DVec3, Vec3};
+
+/// Everything about a picture's colours that is not in the objects.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Look {
+    /// As `0xRRGGBB`.
+    pub background: u32,
+    /// Linear.
+    pub ambient: Vec3,
+    /// Ambient light on a face is scaled by 1 plus the dot product of this and its normal.
+    pub ambient_lean: Vec3,
+    pub sun: Sun,
+    pub fog: Option<Fog>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sun {
+    /// The way the light travels, as a unit vector.
+    pub direction: DVec3,
+    /// Linear.
+    pub color: Vec3,
+    pub shadows: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fog {
+    /// As `0xRRGGBB`.
+    pub color: u32,
+    /// Depths along the view axis.
+    pub start: f64,
+    pub end: f64,
+}

@@ -1,0 +1,43 @@
+//! The software renderer: meshes, textures and a [`Stage`] in, pixels out. No ECS, files or window.
+//!
+//! A picture has the same bytes at every thread count and SIMD level. So vectors always have sixteen lanes,
+//! nothing uses an approximate or fused instruction, and depth ties go by a stable rank.
+
+#[macro_use]
+mod lanes;
+
+mod box_tree;
+mod color;
+mod cull;
+mod fetch;
+mod frame;
+mod level;
+mod look;
+mod material;
+mod mesh;
+mod model;
+mod picture;
+mod quad;
+mod shadow_map;
+mod shelf;
+mod stage;
+mod texel_store;
+mod texture;
+mod tile;
+mod view;
+
+pub use color::{linear_to_srgb, srgb_to_linear};
+pub use cull::Visible;
+pub use frame::{FrameStats, Hit, Renderer};
+pub use level::SimdLevel;
+pub use look::{Fog, Look, Sun};
+pub use material::{Alpha, Material};
+pub use mesh::{Mesh, Surface};
+pub use model::{Model, Part};
+pub use picture::{MAX_PICTURE_SIDE, Picture};
+pub use quad::Quad;
+pub use shelf::ObjectId;
+pub use stage::{Shape, Stage};
+pub use texture::{Filter, Image, MAX_TEXTURE_SIDE, Texture, Wrap};
+pub use tile::Counts;
+pub use view::View;

@@ -1,0 +1,43 @@
+use glam::UVec2;
+
+/// Snapped screen coordinates must fit in 22 bits.
+pub const MAX_PICTURE_SIDE: u32 = 16_000;
+
+/// Pixels as `0x00RRGGBB`, from the top row down.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Picture {
+    size: UVec2,
+    pixels: Vec<u32>,
+}
+
+impl Picture {
+    pub fn size(&self) -> UVec2 {
+        self.size
+    }
+
+    pub fn pixels(&self) -> &[u32] {
+        &self.pixels
+    }
+
+    pub fn pixel(&self, x: u32, y: u32) -> u32 {
+        self.pixels[(y * self.size.x + x) as usize]
+    }
+
+    /// The rows at a new size, holding whatever was there before.
+    pub fn resized_rows(&mut self, size: UVec2) -> impl Iterator<Item = &mut [u32]> {
+        self.size = size;
+        self.pixels.resize(size.element_product() as usize, 0);
+        self.pixels.chunks_mut(size.x.max(1) as usize)
+    }
+
+    /// Red, green and blue bytes.
+    pub fn to_rgb(&self) -> Vec<u8> {
+        self.pixels.iter().flat_map(|pixel| [16, 8, 0].map(|shift| (pixel >> shift) as u8)).collect()
+    }
+}
+
+impl std::fmt::Debug for Picture {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "Picture {}x{}", self.size.x, self.size.y)
+    }
+}

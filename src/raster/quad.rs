@@ -1,0 +1,72 @@
+use glam::{DAffine3, DVec3, Vec2};
+
+use super::{
+    Material,
+    lanes::*,
+    material::Paints,
+    shelf::{Object, Shelved},
+    texel_store::SamplerId,
+};
+use crate::geometry::Aabb;
+
+/// A parallelogram: P is `corner`, M is `across` and N is `down`. Its front faces along N × M.
+#[derive(Clone, Debug)]
+pub struct Quad {
+    pub corner: DVec3,
+    pub across: DVec3,
+    pub down: DVec3,
+    /// How often the texture repeats along each edge.
+    pub tile: Vec2,
+    pub material: Material,
+}
+
+impl Quad {
+    /// P, M and N with `matrix` applied.
+    pub fn vectors(&self, matrix: &DAffine3) -> [DVec3; 3] {
+        [matrix.transform_point3(self.corner), matrix.matrix3 * self.across, matrix.matrix3 * self.down]
+    }
+
+    /// The corners with `matrix` applied, in order round the edge.
+    pub fn vertices(&self, matrix: &DAffine3) -> [DVec3; 4] {
+        let [p, m, n] = self.vectors(matrix);
+        [p, p + n, p + m + n, p + m]
+    }
+}
+
+pub struct StagedQuad {
+    pub quad: Quad,
+    pub sampler: SamplerId,
+}
+
+/// Sixteen quads in world space. They stay f64 until the eye is subtracted, so neighbours share corners exactly.
+#[derive(Clone, Default)]
+pub struct QuadBatch {
+    /// P, M and N.
+    pub vectors: [[Lanes<f64>; 3]; 3],
+    /// Lanes whose front is on the other side, because their matrix mirrors.
+    pub mirrored: u16,
+    pub paints: Paints,
+}
+
+impl Shelved for StagedQuad {
+    type Batch = QuadBatch;
+
+    fn bounds(&self, matrix: &DAffine3) -> Aabb {
+        let [p, m, n] = self.quad.vectors(matrix);
+        Aabb::from_centre(p + (m + n) * 0.5, (m.abs() + n.abs()) * 0.5)
+    }
+
+    fn place_in(object: &Object<Self>, batch: &mut QuadBatch, lane: usize) {
+        for (lanes, vector) in batch.vectors.iter_mut().zip(object.shape.quad.vectors(&object.matrix)) {
+            scatter(lanes, lane, vector.to_array());
+        }
+        let mirrored = object.matrix.matrix3.determinant() < 0.0;
+        batch.mirrored = batch.mirrored & !(1 << lane) | u16::from(mirrored) << lane;
+    }
+
+    fn paint_in(&self, batch: &mut QuadBatch, lane: usize) {
+        let Quad { tile, material, .. } = &self.quad;
+        batch.paints.set(lane, material, [Vec2::ZERO, Vec2::X * tile.x, Vec2::Y * tile.y], 1.0);
+        batch.paints.texture[lane] = self.sampler;
+    }
+}

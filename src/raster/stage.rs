@@ -1,0 +1,172 @@
+//! Everything that can be drawn, kept between frames and shared by all views.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use glam::{DAffine3, DVec3};
+
+use super::{
+    Model, Quad,
+    quad::StagedQuad,
+    shadow_map::ShadowMap,
+    shelf::{Object, ObjectId, Shelf, Shelved},
+    texel_store::{SamplerId, TexelStore, UNTEXTURED},
+};
+use crate::geometry::Aabb;
+
+#[derive(Clone)]
+pub enum Shape {
+    Quad(Quad),
+    Model(Arc<Model>),
+}
+
+impl Shape {
+    /// Every corner, with `matrix` applied.
+    pub fn vertices(&self, matrix: DAffine3) -> Box<dyn Iterator<Item = DVec3> + '_> {
+        match self {
+            Self::Quad(quad) => Box::new(quad.vertices(&matrix).into_iter()),
+            Self::Model(model) => Box::new(model.vertices(matrix)),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct StagedModel {
+    pub model: Arc<Model>,
+    /// One for each of the model's materials.
+    pub samplers: Arc<[SamplerId]>,
+}
+
+impl Shelved for StagedModel {
+    type Batch = ();
+
+    fn bounds(&self, matrix: &DAffine3) -> Aabb {
+        self.model.bounds().transformed(matrix)
+    }
+}
+
+/// Beyond this many changed boxes, it is quicker to redraw all shadows than to find those that they touch.
+const MOST_TRACKED_CHANGES: usize = 512;
+
+/// Changes take effect at [`Stage::commit`], which must come before culling or drawing.
+#[derive(Default)]
+pub struct Stage {
+    pub(super) quads: Shelf<StagedQuad>,
+    pub(super) models: Shelf<StagedModel>,
+    pub(super) texels: TexelStore,
+    pub(super) shadows: ShadowMap,
+    /// By the model's address.
+    known_models: HashMap<usize, StagedModel>,
+    /// Where objects were and now are, since the last commit.
+    changed: Vec<Aabb>,
+    dropped_shapes: bool,
+    revision: u64,
+}
+
+impl Stage {
+    /// Adds an object, or replaces the one with this id. At equal depth the lower `rank` is drawn.
+    pub fn insert(&mut self, id: ObjectId, rank: u64, matrix: DAffine3, shape: Shape) {
+        self.dropped_shapes |= self.contains(id);
+        self.note_change(id);
+        match shape {
+            Shape::Quad(quad) => {
+                let sampler = quad.material.texture.as_ref().map_or(UNTEXTURED, |texture| self.texels.intern(texture));
+                self.models.remove(id);
+                self.quads.insert(Object { id, rank, matrix, shape: StagedQuad { quad, sampler } });
+            }
+            Shape::Model(model) => {
+                let shape = self.staged(model);
+                self.quads.remove(id);
+                self.models.insert(Object { id, rank, matrix, shape });
+            }
+        }
+        self.note_change(id);
+    }
+
+    pub fn remove(&mut self, id: ObjectId) {
+        self.dropped_shapes |= self.contains(id);
+        self.note_change(id);
+        self.quads.remove(id);
+        self.models.remove(id);
+    }
+
+    /// Moves an object, if there is one with this id.
+    pub fn place(&mut self, id: ObjectId, matrix: &DAffine3) {
+        self.note_change(id);
+        self.quads.place(id, matrix);
+        self.models.place(id, matrix);
+        self.note_change(id);
+    }
+
+    pub fn commit(&mut self) {
+        if std::mem::take(&mut self.dropped_shapes) {
+            self.release_unused_textures();
+        }
+        self.quads.commit();
+        self.models.commit();
+        if !self.changed.is_empty() {
+            self.shadows.forget((self.changed.len() < MOST_TRACKED_CHANGES).then_some(&self.changed));
+            self.changed.clear();
+            self.revision += 1;
+        }
+    }
+
+    /// Grows with each commit that changed something.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn contains(&self, id: ObjectId) -> bool {
+        self.quads.slot(id).or(self.models.slot(id)).is_some()
+    }
+
+    pub fn object_count(&self) -> usize {
+        [&self.quads.tree, &self.models.tree]
+            .iter()
+            .filter_map(|tree| tree.root())
+            .map(|root| root.items as usize)
+            .sum()
+    }
+
+    /// A box around everything. It may be loose around turned models.
+    pub fn bounds(&self) -> Aabb {
+        self.quads.tree.bounds().union(self.models.tree.bounds())
+    }
+
+    /// The box that an object is culled by. It may be loose around a turned model.
+    pub fn bounds_of(&self, id: ObjectId) -> Option<Aabb> {
+        let quad = self.quads.get(id).map(|quad| quad.shape.bounds(&quad.matrix));
+        quad.or_else(|| self.models.get(id).map(|model| model.shape.bounds(&model.matrix)))
+    }
+
+    fn note_change(&mut self, id: ObjectId) {
+        if self.changed.len() < MOST_TRACKED_CHANGES {
+            self.changed.extend(self.bounds_of(id));
+        }
+    }
+
+    fn staged(&mut self, model: Arc<Model>) -> StagedModel {
+        let staged = self.known_models.entry(Arc::as_ptr(&model) as usize).or_insert_with(|| {
+            let textures = model.materials().iter().map(|material| material.texture.as_ref());
+            self.texels.reserve(textures.clone().flatten());
+            let samplers = textures.map(|texture| texture.map_or(UNTEXTURED, |t| self.texels.intern(t))).collect();
+            StagedModel { model: model.clone(), samplers }
+        });
+        staged.clone()
+    }
+
+    fn release_unused_textures(&mut self) {
+        self.known_models.retain(|_, staged| Arc::strong_count(&staged.samplers) > 1);
+        if !self.texels.is_mostly_unused() {
+            return;
+        }
+        let old = std::mem::replace(self, Self { revision: self.revision, ..Self::default() });
+        for Object { id, rank, matrix, shape } in old.quads.slots.into_iter().flatten() {
+            self.insert(id, rank, matrix, Shape::Quad(shape.quad));
+        }
+        for Object { id, rank, matrix, shape } in old.models.slots.into_iter().flatten() {
+            self.insert(id, rank, matrix, Shape::Model(shape.model));
+        }
+        self.revision += 1;
+    }
+}

@@ -1,0 +1,164 @@
+//! Draws one tile of a picture from start to finish, in memory that stays in one core's cache.
+//!
+//! A tile is 8×8 cells, a cell is 4×4 blocks, and a block is 4×4 pixels: one vector. First [`walk`] visits the stage
+//! from near to far, skipping what is hidden, and records which face wins each pixel. Then [`shade`] colours each
+//! pixel once.
+
+mod clip;
+mod cover;
+mod depth;
+mod faces;
+mod outline;
+mod placement;
+mod rect;
+mod sample;
+mod shade;
+mod shading;
+mod sunlight;
+mod walk;
+
+use std::{collections::BinaryHeap, ops::AddAssign};
+
+use glam::UVec2;
+
+pub use self::sunlight::Sunlight;
+use self::{
+    depth::DepthTile,
+    faces::{FaceId, Slot},
+    outline::Outline,
+    placement::Placement,
+    shade::CellColors,
+    shading::Shading,
+    walk::Visit,
+};
+use super::{Look, Stage, View, Visible, lanes::*};
+
+pub const TILE: u32 = 128;
+const CELL: usize = 16;
+const BLOCK: usize = 4;
+const CELLS_ACROSS: usize = TILE as usize / CELL;
+const CELLS: usize = CELLS_ACROSS * CELLS_ACROSS;
+
+/// The pixels of each block of a cell that something applies to.
+type CellMask = [u16; LANES];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Picture,
+    /// Both sides of every face count, and blended faces do not.
+    Shadow,
+}
+
+/// What all the tiles of one picture share.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub stage: &'a Stage,
+    pub view: &'a View,
+    pub visible: &'a Visible,
+    pub look: &'a Look,
+    pub sunlight: Option<&'a Sunlight<'a>>,
+    pub purpose: Purpose,
+}
+
+/// Work done, summed over tiles. What reaches into several tiles counts in each.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct Counts {
+    /// Nodes and packets that were skipped as hidden.
+    pub boxes_hidden: u64,
+    pub packets_set_up: u64,
+    pub faces_rasterised: u64,
+    /// A 4×4 block counts once for each face that shows in it.
+    pub blocks_shaded: u64,
+    pub shadow_pages_drawn: u64,
+}
+
+impl AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.boxes_hidden += other.boxes_hidden;
+        self.packets_set_up += other.packets_set_up;
+        self.faces_rasterised += other.faces_rasterised;
+        self.blocks_shaded += other.blocks_shaded;
+        self.shadow_pages_drawn += other.shadow_pages_drawn;
+    }
+}
+
+/// A thread's memory, kept from frame to frame.
+#[derive(Default)]
+pub struct Scratch {
+    depth: DepthTile,
+    visits: Vec<Visit>,
+    /// Nearness in the high half, and an index into `visits` in the low half.
+    queue: BinaryHeap<u64>,
+    slots: Vec<Slot>,
+    /// Only the first `shadings_used` belong to this tile.
+    shadings: Vec<Shading>,
+    shadings_used: usize,
+    cut_outs: Vec<Outline>,
+    /// With the nearness of each face's centre.
+    blended: Vec<(f32, Outline)>,
+    colors: Box<CellColors>,
+    /// For the shadow pages that are drawn in the middle of shading.
+    nested: Option<Box<Scratch>>,
+}
+
+/// One thread's work on a picture, a tile at a time.
+pub struct Tile<'a> {
+    job: Job<'a>,
+    scratch: &'a mut Scratch,
+    /// The top left pixel.
+    origin: UVec2,
+    size: UVec2,
+    /// The first is for quads, which are in world space already.
+    placements: Vec<Placement<'a>>,
+    pages: sunlight::RecentPages,
+    pub counts: Counts,
+}
+
+impl<'a> Tile<'a> {
+    pub fn new(job: Job<'a>, scratch: &'a mut Scratch) -> Self {
+        let (origin, size, pages) = (UVec2::ZERO, UVec2::ZERO, Default::default());
+        Self { job, scratch, origin, size, placements: Vec::new(), pages, counts: Counts::default() }
+    }
+
+    fn start(&mut self, origin: UVec2) {
+        self.origin = origin;
+        self.size = (self.job.view.size() - origin).min(UVec2::splat(TILE));
+        self.placements.clear();
+        self.placements.push(Placement::of_quads(self.job.view, origin));
+        let scratch = &mut *self.scratch;
+        scratch.depth.clear(self.size);
+        scratch.visits.clear();
+        scratch.queue.clear();
+        scratch.slots.clear();
+        scratch.shadings_used = 0;
+        scratch.cut_outs.clear();
+        scratch.blended.clear();
+    }
+
+    /// The nearness of a pixel of the tile, or 0 where nothing solid was drawn.
+    pub fn nearness(&self, pixel: UVec2) -> f32 {
+        let (cell, block, lane) = rect::locate(pixel);
+        self.scratch.depth.nearness[cell][block][lane]
+    }
+
+    /// The nearest face at a pixel of the tile, blended or not, and its nearness.
+    #[inline(always)]
+    pub fn face_at<S: Simd>(&mut self, s: S, pixel: UVec2) -> Option<(faces::FaceSource, f32)> {
+        let (cell, block, lane) = rect::locate(pixel);
+        let solid = self.scratch.depth.patches_in(cell).find(|patch| patch.pixels[block] >> lane & 1 != 0);
+        let mut nearest: Option<(FaceId, f32)> = solid.map(|patch| (patch.face, self.nearness(pixel)));
+        for index in 0..self.scratch.blended.len() {
+            let outline = self.scratch.blended[index].1;
+            if outline.rect.cells() >> cell & 1 == 0 {
+                continue;
+            }
+            let stepper = cover::Stepper::new(s, &outline);
+            let covered = self.cover::<S, false>(s, &stepper, cell);
+            let nearness = stepper.nearness(covered.origins[block])[lane];
+            if covered.pixels[block] >> lane & 1 != 0 && nearest.is_none_or(|(_, other)| nearness >= other) {
+                nearest = Some((outline.face, nearness));
+            }
+        }
+        nearest.map(|(face, nearness)| (self.source_of(face), nearness))
+    }
+}

@@ -1,0 +1,195 @@
+//! Plane vectors and light for the sixteen faces of a packet. Only packets that show in the tile get them.
+
+use super::{
+    BLOCK, Tile,
+    faces::{FaceId, Faces},
+    rect::cell_origin,
+};
+use crate::{
+    geometry::{PlaneVectors, cross, dot},
+    raster::{
+        color::{encode, pack},
+        lanes::*,
+    },
+};
+
+/// The coefficients of x, y and 1 in a dot product with S.
+type Plane = [Lanes<f32>; 3];
+
+/// A colour channel at P, and its change along M and along N.
+type Ramp = [Lanes<f32>; 3];
+
+#[derive(Default)]
+pub struct Shading {
+    /// Faces whose colour changes across them, and among those, the ones whose ramps hold linear values.
+    pub varying: u16,
+    graded: u16,
+    pub c: Plane,
+    /// Over S·C these give the texture coordinates.
+    pub uv: [Plane; 2],
+    pub sampler: Lanes<u32>,
+    /// The packed colour of a face that does not vary: in the sun, and in shadow.
+    pub tints: [Lanes<u32>; 2],
+    /// See [`super::Sunlight::lift`].
+    pub lift: Lanes<u32>,
+    pub cutoff: Lanes<f32>,
+    alpha: Ramp,
+    /// Red, green and blue: in the sun, and in shadow.
+    ramps: [[Ramp; 3]; 2],
+    /// Over S·C these give the weights of M and N.
+    a_and_b: [Plane; 2],
+}
+
+impl Shading {
+    /// The weights of M and N at the pixels of a block. `per_c` is 1 / S·C.
+    #[inline(always)]
+    pub fn weights<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize, per_c: Floats<S>) -> [Floats<S>; 2] {
+        let (grid, origin, within) = (grid(s), cell_origin(cell), [GRID_X[block], GRID_Y[block]]);
+        let [x, y] = each!(axis in 2 => grid[axis] + (origin[axis] + within[axis] * BLOCK as i32) as f32);
+        each!(i in 2 => (x * self.a_and_b[i][0][lane] + y * self.a_and_b[i][1][lane] + self.a_and_b[i][2][lane]) * per_c)
+    }
+
+    /// The packed colour of a varying face: in the sun for `light` 0, and in shadow for 1.
+    #[inline(always)]
+    pub fn tint<S: Simd>(&self, lane: usize, light: usize, weights: [Floats<S>; 2]) -> Words<S> {
+        let mut rgb = each!(channel in 3 => along(&self.ramps[light][channel], lane, weights));
+        if self.graded >> lane & 1 != 0 {
+            rgb = each!(channel in 3 => encode(rgb[channel]));
+        }
+        pack([rgb[0], rgb[1], rgb[2], along(&self.alpha, lane, weights)])
+    }
+
+    /// The alpha of the face's colour, from 0 to 1.
+    #[inline(always)]
+    pub fn opacity<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize, per_c: Floats<S>) -> Floats<S> {
+        if self.varying >> lane & 1 == 0 {
+            return Floats::splat(s, self.alpha[0][lane]);
+        }
+        along(&self.alpha, lane, self.weights(s, lane, cell, block, per_c))
+    }
+}
+
+#[inline(always)]
+fn along<S: Simd>(ramp: &Ramp, lane: usize, [u, v]: [Floats<S>; 2]) -> Floats<S> {
+    limit(u * ramp[1][lane] + v * ramp[2][lane] + ramp[0][lane], 0.0, 1.0)
+}
+
+#[inline(always)]
+fn store3<S: Simd>(vectors: [Floats<S>; 3]) -> [Lanes<f32>; 3] {
+    each!(i in 3 => vectors[i].into())
+}
+
+#[inline(always)]
+fn ramp<S: Simd>([p, m, n]: [Floats<S>; 3]) -> Ramp {
+    store3([p, m - p, n - p])
+}
+
+impl Tile<'_> {
+    /// The index of the shading of a face's packet.
+    #[inline(always)]
+    pub(super) fn shading_for<S: Simd>(&mut self, s: S, face: FaceId) -> usize {
+        match self.scratch.slots[face.slot()].shading {
+            Some(index) => index as usize,
+            None => self.set_up_shading(s, face.slot()),
+        }
+    }
+
+    #[simd]
+    fn set_up_shading<S: Simd>(&mut self, s: S, slot_index: usize) -> usize {
+        let slot = self.scratch.slots[slot_index];
+        let (faces, placement) = (self.faces(slot.placement, slot.index), &self.placements[slot.placement as usize]);
+        let index = self.scratch.shadings_used;
+        self.scratch.shadings_used += 1;
+        self.scratch.slots[slot_index].shading = Some(index as u32);
+        if index == self.scratch.shadings.len() {
+            self.scratch.shadings.push(Shading::default());
+        }
+        let (out, paints, look) = (&mut self.scratch.shadings[index], faces.paints(), self.job.look);
+
+        let [p, m, n] = faces.vectors(s);
+        let rows = &placement.to_tile;
+        let vectors = PlaneVectors::new(
+            each!(row in [0, 1, 3] => row_times_point(rows[row], p)),
+            each!(row in [0, 1, 3] => row_times_direction(rows[row], m)),
+            each!(row in [0, 1, 3] => row_times_direction(rows[row], n)),
+        );
+        out.c = store3(vectors.c);
+        out.uv = each!(axis in 2 => store3(vectors.numerator(load3(s, &paints.uv[axis]))));
+        out.sampler = paints.texture;
+        if let Some(placed) = placement.mesh {
+            out.sampler.iter_mut().for_each(|material| *material = placed.samplers[*material as usize]);
+        }
+        if paints.cut_out != 0 {
+            out.cutoff = paints.cutoff;
+        }
+
+        // A normal is turned toward the side that is seen.
+        let side = mask(s, slot.counter_clockwise).select(Floats::splat(s, 1.0), Floats::splat(s, -1.0));
+        let flat_normal = world_normal(&placement.normal_to_world, cross(n, m), side);
+        if let Some(sunlight) = self.job.sunlight {
+            out.lift = sunlight.lift(flat_normal).into();
+        }
+        let (normals, colors) = match faces {
+            Faces::Mesh(packet) => (packet.normals.as_deref(), packet.colors.as_deref()),
+            Faces::Quads(..) => (None, None),
+        };
+        let corners = if normals.is_some() || colors.is_some() { 3 } else { 1 };
+
+        let to_sun = (-look.sun.direction).as_vec3().extend(0.0);
+        let (zero, one) = (Floats::splat(s, 0.0), Floats::splat(s, 1.0));
+        let (mut sunned, mut ambient, mut color) = ([zero; 3], [zero; 3], [[zero; 4]; 3]);
+        for k in 0..corners {
+            let normal = match normals {
+                Some(normals) => world_normal(&placement.normal_to_world, load3(s, &normals[k]), side),
+                None => flat_normal,
+            };
+            sunned[k] = limit(row_times_direction(to_sun, normal), 0.0, 1.0);
+            ambient[k] = limit(row_times_point(look.ambient_lean.extend(1.0), normal), 0.0, 2.0);
+            color[k] = each!(channel in 4 => match colors {
+                Some(colors) => paints.color[channel].load(s) * colors[k][channel].load(s),
+                None => paints.color[channel].load(s),
+            });
+        }
+        let mut graded = Mask::splat(s, false);
+        for other in &color[1..corners] {
+            graded |= other[0].simd_ne(color[0][0]) | other[1].simd_ne(color[0][1]) | other[2].simd_ne(color[0][2]);
+        }
+
+        out.varying = bits(graded);
+        out.graded = bits(graded);
+        out.alpha[0] = color[0][3].into();
+        for light in 0..1 + usize::from(self.job.sunlight.is_some()) {
+            let mut lit = [[zero; 3]; 3];
+            let mut first = Words::splat(s, 0);
+            for k in 0..corners {
+                lit[k] = each!(channel in 3 => {
+                    let sun = if light == 0 { sunned[k] * look.sun.color[channel] } else { zero };
+                    let light = mask(s, paints.unlit).select(one, sun + ambient[k] * look.ambient[channel]);
+                    let linear = color[k][channel] * light;
+                    graded.select(linear, encode(limit(linear, 0.0, 1.0)))
+                });
+                let packed = pack([lit[k][0], lit[k][1], lit[k][2], limit(color[k][3], 0.0, 1.0)]);
+                if k == 0 {
+                    first = packed;
+                }
+                out.varying |= bits(packed.simd_ne(first));
+            }
+            out.tints[light] = first.into();
+            if corners > 1 {
+                out.ramps[light] = each!(channel in 3 => ramp(each!(k in 3 => lit[k][channel])));
+            }
+        }
+        if out.varying != 0 {
+            out.alpha = ramp(each!(k in 3 => color[k][3]));
+            out.a_and_b = [store3(vectors.a), store3(vectors.b)];
+        }
+        index
+    }
+}
+
+#[inline(always)]
+fn world_normal<S: Simd>(rows: &[glam::Vec4; 3], normal: [Floats<S>; 3], side: Floats<S>) -> [Floats<S>; 3] {
+    let normal = each!(axis in 3 => row_times_direction(rows[axis], normal));
+    let scale = side / dot(normal, normal).sqrt();
+    each!(axis in 3 => normal[axis] * scale)
+}

@@ -1,0 +1,136 @@
+//! Visits the stage's boxes from near to far, and skips those that what is drawn already hides.
+
+use glam::{DAffine3, UVec2};
+
+use super::{
+    Tile,
+    outline::Outline,
+    placement::{PlacedMesh, Placement, Rows, project_boxes, to_tile},
+    rect::Rect,
+};
+use crate::raster::{
+    box_tree::{Node, Origin},
+    lanes::*,
+};
+
+#[derive(Clone, Copy)]
+enum Tree {
+    Quads,
+    Models,
+    /// Of the model in this slot.
+    Parts(u32),
+    /// Of the mesh with this placement.
+    Packets(u32),
+    /// Not a tree: the index is into the tile's cut-outs.
+    CutOuts,
+}
+
+/// An entry of a tree, and where it is in the tile.
+#[derive(Clone, Copy)]
+pub struct Visit {
+    tree: Tree,
+    height: u8,
+    index: u32,
+    rect: Rect,
+}
+
+impl Tile<'_> {
+    /// Starts the tile at `origin`, and finds the nearest solid face at each of its pixels.
+    #[simd]
+    pub fn walk<S: Simd>(&mut self, s: S, origin: UVec2) {
+        self.start(origin);
+        let stage = self.job.stage;
+        for (tree, boxes) in [(Tree::Quads, &stage.quads.tree), (Tree::Models, &stage.models.tree)] {
+            if boxes.root().is_some() {
+                self.enter(s, tree, boxes.height(), 0);
+            }
+        }
+        while let Some(entry) = self.scratch.queue.pop() {
+            let (nearness, visit) = (f32::from_bits((entry >> 32) as u32), self.scratch.visits[entry as u32 as usize]);
+            if !self.scratch.depth.hides(s, visit.rect, nearness) {
+                self.enter(s, visit.tree, visit.height.into(), visit.index as usize);
+                continue;
+            }
+            self.counts.boxes_hidden += 1;
+            if self.scratch.depth.cells_open_to(s, nearness) == 0 {
+                self.counts.boxes_hidden += self.scratch.queue.len() as u64;
+                break;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn queue(&mut self, nearness: f32, visit: Visit) {
+        self.scratch.queue.push(u64::from(nearness.max(0.0).to_bits()) << 32 | self.scratch.visits.len() as u64);
+        self.scratch.visits.push(visit);
+    }
+
+    /// Cut-outs cost a texture read for each pixel, so each waits for its own turn.
+    #[inline(always)]
+    pub(super) fn queue_cut_out(&mut self, outline: Outline) {
+        let index = self.scratch.cut_outs.len() as u32;
+        self.queue(outline.range[1], Visit { tree: Tree::CutOuts, height: 0, index, rect: outline.rect });
+        self.scratch.cut_outs.push(outline);
+    }
+
+    #[simd]
+    fn enter<S: Simd>(&mut self, s: S, mut tree: Tree, mut height: usize, mut index: usize) {
+        let (stage, view, visible) = (self.job.stage, self.job.view, self.job.visible);
+        let in_world = (Origin::new(view.frame().eye), self.placements[0].to_tile);
+        // An item that is a tree of its own leads straight on to that tree's root.
+        let (node, (origin, rows), dropped): (&Node, (Origin, Rows), u16) = loop {
+            match (tree, height) {
+                (Tree::CutOuts, _) => return self.draw_cut_out(s, &{ self.scratch.cut_outs[index] }),
+                (Tree::Quads, 1) => {
+                    let lanes = stage.quads.tree.node(1, index).occupied & !visible.quads.lanes(1, index);
+                    return self.draw_packet(s, 0, index as u32, lanes);
+                }
+                (Tree::Quads, _) => {
+                    break (stage.quads.tree.node(height, index), in_world, visible.quads.lanes(height, index));
+                }
+                (Tree::Models, 0) => {
+                    let model = &stage.models.at(index).shape.model;
+                    height = if model.parts().len() == 1 { 0 } else { model.tree.height() };
+                    (tree, index) = (Tree::Parts(index as u32), 0);
+                }
+                (Tree::Models, _) => {
+                    break (stage.models.tree.node(height, index), in_world, visible.models.lanes(height, index));
+                }
+                (Tree::Parts(slot), 0) => {
+                    let object = stage.models.at(slot as usize);
+                    let part = object.shape.model.part_of_item[index];
+                    let placed = &object.shape.model.parts()[part as usize];
+                    let matrix = object.matrix * placed.matrix * DAffine3::from_translation(placed.mesh.origin);
+                    let mesh = PlacedMesh { mesh: &placed.mesh, samplers: &object.shape.samplers, slot, part };
+                    height = if placed.mesh.packets.len() == 1 { 0 } else { placed.mesh.tree.height() };
+                    (tree, index) = (Tree::Packets(self.placements.len() as u32), 0);
+                    self.placements.push(Placement::new(view, self.origin, &matrix, Some(mesh)));
+                }
+                (Tree::Parts(slot), _) => {
+                    let object = stage.models.at(slot as usize);
+                    let rows = to_tile(view, self.origin, &object.matrix);
+                    break (object.shape.model.tree.node(height, index), (Origin::default(), rows), 0);
+                }
+                (Tree::Packets(placement), _) => {
+                    let Placement { mesh: Some(placed), to_tile, .. } = self.placements[placement as usize] else {
+                        unreachable!("packets belong to a mesh");
+                    };
+                    if height == 0 {
+                        return self.draw_packet(s, placement, index as u32, placed.mesh.packets[index].occupied);
+                    }
+                    break (placed.mesh.tree.node(height, index), (Origin::default(), to_tile), 0);
+                }
+            }
+        };
+
+        let boxes = project_boxes(s, node, origin, &rows, self.size);
+        for lane in ones(boxes.touching & !dropped) {
+            let (rect, nearness) = (Rect::unpack(boxes.rects[lane]), boxes.nearness[lane]);
+            if rect.cells() & self.scratch.depth.cells_open_to(s, nearness) == 0 {
+                self.counts.boxes_hidden += 1;
+                continue;
+            }
+            self.queue(nearness, Visit { tree, height: height as u8 - 1, index: (index * LANES + lane) as u32, rect });
+        }
+    }
+}

@@ -1,0 +1,82 @@
+use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
+use glam::DVec3;
+
+use super::{Limits, Transform, Unit, WhenSet};
+use crate::geometry::{Aabb, CameraFrame, Lens};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+pub enum Projection {
+    #[default]
+    Perspective,
+    Orthographic,
+}
+
+/// A point of view that looks along the entity's −Z.
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[require(Transform)]
+pub struct Camera {
+    /// An orthographic camera keeps things the same size at any distance.
+    pub projection: Projection,
+    /// The vertical field of view of a perspective camera.
+    #[reflect(@Unit::Degrees, @Self::FOV_LIMITS)]
+    pub fov: f64,
+    /// How much an orthographic camera sees from top to bottom.
+    #[reflect(@Unit::Metres, @Limits(1e-6, 1e9))]
+    pub height: f64,
+    /// Nothing nearer than this is drawn.
+    #[reflect(@Unit::Metres, @Limits(1e-6, 1e9))]
+    pub near: f64,
+    /// Nothing farther than this is drawn.
+    #[reflect(@Unit::Metres, @Limits(1e-6, 1e12), @WhenSet(1000.0_f64))]
+    pub far: Option<f64>,
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self { projection: Projection::Perspective, fov: 60.0, height: 10.0, near: 0.1, far: None }
+    }
+}
+
+impl Camera {
+    pub const FOV_LIMITS: Limits = Limits(0.01, 179.0);
+
+    /// `scene` holds all that there is to see from `eye`.
+    pub fn lens(&self, eye: DVec3, scene: &Aabb) -> Lens {
+        let near = self.near;
+        let far = self.far.map(|far| far.max(near * 1.001));
+        match self.projection {
+            Projection::Perspective => {
+                Lens::Perspective { fov_degrees: self.fov, near, far: far.unwrap_or(f64::INFINITY) }
+            }
+            Projection::Orthographic => {
+                let reach = scene.non_empty().map_or(1.0, |scene| scene.centre().distance(eye) + scene.radius());
+                Lens::Orthographic { height: self.height, near, far: far.unwrap_or(near + 1e-3 + reach * 1.01) }
+            }
+        }
+    }
+}
+
+/// A perspective lens with no far plane, whose near plane comes closer for a tiny scene.
+pub fn default_lens(fov_degrees: f64, scene: &Aabb) -> Lens {
+    let (usual, radius) = (Camera::default().near, scene.non_empty().map_or(0.0, |scene| scene.radius()));
+    let near = if radius > 0.0 && radius < 0.5 { usual * radius } else { usual };
+    Lens::Perspective { fov_degrees, near, far: f64::INFINITY }
+}
+
+/// The way a camera looks at a scene that has none of its own.
+pub const FRAMING_DIRECTION: DVec3 = DVec3::new(-1.0, -0.6, -1.0);
+
+/// A camera that looks along `forward` at the middle of `bounds`, from just far enough to see it all.
+pub fn framing(bounds: &Aabb, forward: DVec3, fov_degrees: f64, aspect: f64) -> CameraFrame {
+    let has_size = bounds.non_empty().filter(|bounds| bounds.radius() > 0.0);
+    let centre = bounds.non_empty().map_or(DVec3::ZERO, |bounds| bounds.centre());
+    let bounds = has_size.unwrap_or(Aabb::from_centre(centre, DVec3::ONE));
+    let frame = CameraFrame::looking_along(centre, forward);
+    let slope = libm::tan(fov_degrees.to_radians() / 2.0) / 1.1;
+    let distances = bounds.corners().map(|corner| {
+        let corner = frame.world_to_camera().transform_point3(corner);
+        corner.z + (corner.y.abs().max(corner.x.abs() / aspect) / slope).max(bounds.radius() * 0.25)
+    });
+    CameraFrame { eye: centre + frame.n * distances.into_iter().fold(0.0, f64::max), ..frame }
+}

@@ -1,0 +1,54 @@
+//! What an entity is called, where it stands among the others, and whether it can be seen and picked.
+
+use bevy_ecs::prelude::*;
+
+/// The `id` in the scene file.
+#[derive(Component, Clone, Debug, PartialEq)]
+pub struct Id(pub String);
+
+/// Grows with an entity's place in the file. At equal depth the lower rank is drawn.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[component(summary_tick)]
+pub struct Rank(pub u64);
+
+/// Parents must not form a cycle.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(summary_tick)]
+#[relationship(relationship_target = Children)]
+pub struct Parent(pub Entity);
+
+/// In no particular order.
+#[derive(Component, Debug)]
+#[relationship_target(relationship = Parent)]
+pub struct Children(Vec<Entity>);
+
+impl Children {
+    pub fn entities(&self) -> &[Entity] {
+        &self.0
+    }
+}
+
+/// The entity and all under it are not drawn.
+#[derive(Component, Clone, Copy, PartialEq)]
+#[component(summary_tick)]
+pub struct Hidden;
+
+/// The entity and all under it cannot be picked or dragged in the view.
+#[derive(Component, Clone, Copy, PartialEq)]
+pub struct Locked;
+
+/// The entity, then its parent, and so on up.
+pub fn ancestors(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
+    std::iter::successors(Some(entity), |&entity| world.get::<Parent>(entity).map(|parent| parent.0))
+}
+
+/// The `roots` and everything under them, each parent before its children.
+pub fn descendants(world: &World, roots: impl IntoIterator<Item = Entity>) -> Vec<Entity> {
+    let mut found = Vec::from_iter(roots);
+    let mut next = 0;
+    while let Some(&entity) = found.get(next) {
+        found.extend(world.get::<Children>(entity).map_or(&[][..], Children::entities));
+        next += 1;
+    }
+    found
+}

@@ -1,0 +1,31 @@
+//! What a scene is made of, as bevy_ecs components, and the systems that turn it into pictures.
+
+mod camera;
+mod changes;
+mod environment;
+mod field;
+mod identity;
+mod library;
+mod model;
+mod pose;
+mod quad;
+mod registry;
+mod schedule;
+mod staging;
+mod transform;
+mod viewport;
+
+pub use bevy_ecs::name::Name;
+pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing};
+pub use environment::{Environment, Fog, Sun};
+pub use field::{AssetKind, AssetPath, Color, Limits, OneForAll, Unit, WhenSet};
+pub use identity::{Children, Hidden, Id, Locked, Parent, Rank, ancestors, descendants};
+pub use library::{Asset, Library};
+pub use model::Model;
+pub use pose::Pose;
+pub use quad::{AlphaMode, TexturedQuad};
+pub use registry::{ComponentKind, Registry};
+pub use schedule::{Timings, new_world, run_frame, run_without_drawing};
+pub use staging::{Isolation, Staged, bounds_of, entity_of, is_culled, object_ids, shapes_of};
+pub use transform::{Transform, WorldTransform};
+pub use viewport::{Eye, Rendering, Viewport};

@@ -1,0 +1,59 @@
+//! The components that a scene file can hold. The file format, the inspector and `inspect` all work from this list.
+
+use bevy_ecs::{component::Mutable, prelude::*};
+use bevy_reflect::{Reflect, TypeInfo, Typed};
+
+use super::{Camera, Model, TexturedQuad, Transform};
+
+/// One type of component, without its Rust type.
+pub struct ComponentKind {
+    /// Its key in the scene file.
+    pub key: &'static str,
+    pub info: &'static TypeInfo,
+    pub default: fn() -> Box<dyn Reflect>,
+    pub get: for<'w> fn(EntityRef<'w>) -> Option<&'w dyn Reflect>,
+    /// Gives the entity this value, or removes the component. An equal value does not count as a change.
+    pub set: fn(&mut EntityWorldMut, Option<Box<dyn Reflect>>),
+}
+
+pub struct Registry {
+    kinds: Vec<ComponentKind>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let mut registry = Self { kinds: Vec::new() };
+        registry.register::<Transform>(Self::TRANSFORM);
+        registry.register::<TexturedQuad>("textured_quad");
+        registry.register::<Model>("model");
+        registry.register::<Camera>("camera");
+        registry
+    }
+}
+
+impl Registry {
+    /// The one component that every entity has, whether or not the file spells it out.
+    pub const TRANSFORM: &str = "transform";
+
+    pub fn register<T>(&mut self, key: &'static str)
+    where
+        T: Component<Mutability = Mutable> + Reflect + Typed + Default + PartialEq,
+    {
+        self.kinds.push(ComponentKind {
+            key,
+            info: T::type_info(),
+            default: || Box::new(T::default()),
+            get: |entity| entity.get::<T>().map(|value| value as &dyn Reflect),
+            set: |entity, value| match (value.and_then(|value| value.take::<T>().ok()), entity.get_mut::<T>()) {
+                (Some(value), Some(mut current)) => drop(current.set_if_neq(value)),
+                (Some(value), None) => drop(entity.insert(value)),
+                (None, Some(_)) => drop(entity.remove::<T>()),
+                (None, None) => {}
+            },
+        });
+    }
+
+    pub fn kinds(&self) -> &[ComponentKind] {
+        &self.kinds
+    }
+}

@@ -1,0 +1,82 @@
+//! The one schedule that the window, the command line and the tests all run.
+
+use std::time::{Duration, Instant};
+
+use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
+
+use super::{
+    Environment, Isolation, Library, Rendering, Staged,
+    staging::stage_entities,
+    transform::{Flipped, world_transforms},
+    viewport::{cameras, frustum_culling, render},
+};
+use crate::raster::{Renderer, SimdLevel};
+
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct Frame;
+
+fn frame() -> Schedule {
+    let mut schedule = Schedule::new(Frame);
+    schedule.add_systems(
+        (
+            (world_transforms, lap(|timings| &mut timings.transforms)).chain(),
+            (stage_entities, lap(|timings| &mut timings.staging)).chain(),
+            (cameras, frustum_culling, lap(|timings| &mut timings.culling)).chain(),
+            (render.run_if(|clock: Res<Clock>| clock.draws), lap(|timings| &mut timings.render)).chain(),
+        )
+            .chain(),
+    );
+    schedule
+}
+
+/// The wall time of each part of the last frame.
+#[derive(Resource, Clone, Copy, Debug, Default)]
+pub struct Timings {
+    pub transforms: Duration,
+    pub staging: Duration,
+    pub culling: Duration,
+    pub render: Duration,
+}
+
+#[derive(Resource)]
+struct Clock {
+    lap_started: Instant,
+    draws: bool,
+}
+
+fn lap(part: fn(&mut Timings) -> &mut Duration) -> impl FnMut(ResMut<Clock>, ResMut<Timings>) {
+    move |mut clock, mut timings| {
+        let now = Instant::now();
+        *part(&mut timings) = now - std::mem::replace(&mut clock.lap_started, now);
+    }
+}
+
+/// An empty scene that frames can run on.
+pub fn new_world(simd: SimdLevel) -> World {
+    let mut world = World::new();
+    world.insert_resource(Rendering(Renderer::new(simd)));
+    world.init_resource::<Environment>();
+    world.init_resource::<Library>();
+    world.init_resource::<Staged>();
+    world.init_resource::<Isolation>();
+    world.init_resource::<Flipped>();
+    world.init_resource::<Timings>();
+    world.add_schedule(frame());
+    world
+}
+
+/// Brings everything that is derived up to date, and draws the viewports whose pictures would change.
+pub fn run_frame(world: &mut World) {
+    run(world, true);
+}
+
+/// A frame without its pictures.
+pub fn run_without_drawing(world: &mut World) {
+    run(world, false);
+}
+
+fn run(world: &mut World, draws: bool) {
+    world.insert_resource(Clock { lap_started: Instant::now(), draws });
+    world.run_schedule(Frame);
+    world.clear_trackers();
+}
