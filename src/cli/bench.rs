@@ -87,6 +87,8 @@ struct Pass {
     frames: Vec<Duration>,
     stages: [Duration; STAGES.len()],
     counts: Counts,
+    /// The time that threads spent on tiles, summed.
+    busy: Duration,
     kept: usize,
     culled: usize,
 }
@@ -145,6 +147,7 @@ impl Pass {
         ];
         self.stages.iter_mut().zip(stages).for_each(|(total, stage)| *total += stage);
         self.counts += stats.counts;
+        self.busy += stats.visibility + stats.shading;
         self.kept += viewport.visible().kept;
         self.culled += viewport.visible().culled;
     }
@@ -156,6 +159,7 @@ impl Pass {
             STAGES.iter().zip(self.stages).map(|(&name, total)| (name, milliseconds(total) / frames)).collect();
         let in_tiles: Duration = self.stages[STAGES.len() - 2..].iter().sum();
         report["outside_tiles_percent"] = (100.0 - 100.0 * in_tiles.div_duration_f64(self.frames.iter().sum())).into();
+        report["busy_threads"] = self.busy.div_duration_f64(self.frames.iter().sum()).into();
         let mut counts = json!({ "objects_kept": self.kept, "objects_culled": self.culled });
         json!(self.counts).as_object().into_iter().flatten().for_each(|(name, count)| counts[name] = count.clone());
         let mean = |(name, count): (&String, &Value)| (name.clone(), count.as_f64().map(|count| count / frames));

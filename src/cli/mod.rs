@@ -21,7 +21,7 @@ use crate::{
     assets::{Loader, SceneSource},
     edit::Document,
     formats::Problem,
-    raster::SimdLevel,
+    raster::{SimdLevel, start_threads},
     scene::Registry,
 };
 
@@ -105,10 +105,7 @@ pub fn main(registry: Registry) -> ExitCode {
 
 /// Whether all went well.
 fn run(cli: Cli, registry: Registry) -> Result<bool> {
-    let every_core = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(cli.machine.threads.map_or_else(every_core, usize::from))
-        .build_global()?;
+    start_threads(cli.machine.threads.and_then(|count| NonZeroUsize::new(count.into())))?;
     let context =
         Context { registry: Arc::new(registry), simd: cli.machine.simd.unwrap_or_default(), loader: Loader::default() };
     match cli.verb {

@@ -1,8 +1,6 @@
 //! The sRGB curve, and arithmetic on pixels packed as `0xAARRGGBB`.
 
-use fearless_simd::u16x32;
-
-use super::lanes::*;
+use super::{lanes::*, primitives::*};
 
 const TOE: f32 = 0.003_130_8;
 const TOE_SLOPE: f32 = 12.92;
@@ -30,52 +28,60 @@ pub fn pack<S: Simd>(rgba: [Floats<S>; 4]) -> Words<S> {
     (a << 24) | (r << 16) | (g << 8) | b
 }
 
-/// Sixteen-bit lanes, two for each pixel.
-pub type Shorts<S> = u16x32<S>;
+/// A channel of [`Pixels`] counts this many steps for each 8-bit level.
+pub const STEPS_PER_LEVEL: i16 = 128;
 
-/// A weight from 0 to 256 for each pixel, in the form that [`Pixels::mix`] takes.
-#[inline(always)]
-pub fn weight<S: Simd>(of_256: Words<S>) -> Shorts<S> {
-    (of_256 | (of_256 << 16)).bitcast()
-}
-
-/// `from` moved toward `to` by `weight` 256ths. The true sum fits in 16 bits, so wrapping on the way is harmless.
-#[inline(always)]
-pub fn mix_shorts<S: Simd>(from: Shorts<S>, to: Shorts<S>, weight: Shorts<S>) -> Shorts<S> {
-    (((to - from) * weight + 128) + (from << 8)) >> 8
-}
-
-/// Sixteen pixels with room to multiply: blue and red in one vector, green and alpha in the other.
+/// Sixteen pixels with a short for each channel. The first vector has the left two pixels of each row.
 #[derive(Clone, Copy)]
-pub struct Pixels<S: Simd>([Shorts<S>; 2]);
+pub struct Pixels<S: Simd>(pub [Shorts<S>; 2]);
+
+/// A number from 0 to 1 for each channel, in 32768ths, laid out as [`Pixels`] is.
+#[derive(Clone, Copy)]
+pub struct Fractions<S: Simd>(pub [Shorts<S>; 2]);
+
+/// Each pixel's short number `which`, in all four of its channels.
+#[inline(always)]
+pub fn spread<S: Simd>(s: S, words: Words<S>, which: u32) -> [Shorts<S>; 2] {
+    let twice = if which == 0 { (words & 0xffff) | (words << 16) } else { (words >> 16) | (words & 0xffff_0000) };
+    [low_words(s, twice, twice).bitcast(), high_words(s, twice, twice).bitcast()]
+}
+
+impl<S: Simd> Fractions<S> {
+    /// One value for each pixel. It is clamped.
+    #[inline(always)]
+    pub fn of_32768(s: S, amount: Floats<S>) -> Self {
+        Self(spread(s, round_to_int(limit(amount, 0.0, 32767.0)).cast_unsigned(), 0))
+    }
+
+    /// Packed channels, with 255 as 1.
+    #[inline(always)]
+    pub fn of_bytes(s: S, packed: Words<S>) -> Self {
+        let doubled = [low_bytes(s, packed, packed), high_bytes(s, packed, packed)];
+        Self(each!(half in 2 => (doubled[half].bitcast::<fearless_simd::u16x32<S>>() >> 1).bitcast()))
+    }
+}
 
 impl<S: Simd> Pixels<S> {
     #[inline(always)]
-    pub fn unpack(packed: Words<S>) -> Self {
-        let shorts: Shorts<S> = packed.bitcast();
-        Self([shorts & 0xff, shorts >> 8])
+    pub fn unpack(s: S, packed: Words<S>) -> Self {
+        let zero = Words::splat(s, 0);
+        let levels = [low_bytes(s, packed, zero), high_bytes(s, packed, zero)];
+        Self(each!(half in 2 => levels[half].bitcast::<Shorts<S>>() << STEPS_PER_LEVEL.ilog2()))
     }
 
     #[inline(always)]
-    pub fn pack(self) -> Words<S> {
-        (self.0[0] | (self.0[1] << 8)).bitcast()
+    pub fn pack(self, s: S) -> Words<S> {
+        let [left, right] = self.times(s, Fractions([Shorts::splat(s, (32768 / STEPS_PER_LEVEL as i32) as i16); 2])).0;
+        narrow_to_bytes(s, left, right)
     }
 
     #[inline(always)]
-    pub fn mix(self, to: Self, weight: Shorts<S>) -> Self {
-        Self(each!(half in 2 => mix_shorts(self.0[half], to.0[half], weight)))
+    pub fn mix(self, s: S, to: Self, amount: Fractions<S>) -> Self {
+        Self(each!(half in 2 => self.0[half] + times_fraction(s, to.0[half] - self.0[half], amount.0[half])))
     }
 
-    /// Multiplies channel by channel, with 255 as 1.
     #[inline(always)]
-    pub fn times(self, other: Self) -> Self {
-        Self(each!(half in 2 => (self.0[half] * other.0[half] + self.0[half]) >> 8))
-    }
-
-    /// Alpha as a weight for [`Self::mix`].
-    #[inline(always)]
-    pub fn opacity(self) -> Shorts<S> {
-        let alpha = self.0[1].bitcast::<Words<S>>() >> 16;
-        weight(alpha + (alpha >> 7))
+    pub fn times(self, s: S, factors: Fractions<S>) -> Self {
+        Self(each!(half in 2 => times_fraction(s, self.0[half], factors.0[half])))
     }
 }

@@ -83,12 +83,10 @@ impl Renderer {
             }
         };
         let started = Instant::now();
-        // The caller works too, rather than wait for a thread to wake.
-        rayon::in_place_scope(|scope| {
-            let (own, others) = self.scratches[..threads].split_at_mut(1);
-            others.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)));
-            work(&mut own[0]);
-        });
+        match &mut self.scratches[..threads] {
+            [only] => work(only),
+            all => rayon::scope(|scope| all.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)))),
+        }
         FrameStats { tiles: started.elapsed(), ..total.into_inner().unwrap_or_default() }
     }
 

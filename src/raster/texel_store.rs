@@ -1,7 +1,8 @@
 //! Every mip level of every texture in one array, so that the lanes of a block can read different textures.
 //!
 //! A level has a border of one texel, filled as its wrap mode asks, so sampling needs no wrapping of its own.
-//! Each texel is stored beside the one below it, which puts the four taps of a sample in sixteen adjacent bytes.
+//! Each texel is stored with the one below it, which puts the four taps of a sample in sixteen adjacent bytes.
+//! Their channels are interleaved and stored less 128, ready for one multiply-add.
 
 use std::sync::{Arc, Weak};
 
@@ -16,6 +17,9 @@ pub type SamplerId = u32;
 /// The sampler of a face with no texture. It reads white from the start of the store.
 pub const UNTEXTURED: SamplerId = 0;
 
+/// How many places a sample can take from one texel to the next.
+pub const SUBTEXELS: u32 = 128;
+
 /// Indices are 32 bits, and count words.
 const MAX_WORDS: usize = u32::MAX as usize;
 
@@ -24,7 +28,7 @@ pub struct MipLevel {
     /// In words, as is `stride`.
     pub start: u32,
     pub stride: u32,
-    /// Across and down, in 256ths of a texel.
+    /// Across and down, in [`SUBTEXELS`].
     pub span: [f32; 2],
 }
 
@@ -58,7 +62,12 @@ struct Stored {
 impl Default for TexelStore {
     fn default() -> Self {
         let samplers = vec![Sampler::default()];
-        Self { texels: vec![u32::MAX; 4], alphas: Vec::new(), samplers, known: HashMap::default() }
+        Self {
+            texels: [paired(u32::MAX, u32::MAX); 2].concat(),
+            alphas: Vec::new(),
+            samplers,
+            known: HashMap::default(),
+        }
     }
 }
 
@@ -109,7 +118,7 @@ impl TexelStore {
 
         let alpha_offset = (!texture.image.is_opaque()).then(|| {
             let samples = self.texels[first_texel..].windows(4).step_by(2);
-            self.alphas.extend(samples.map(|taps| u32::from_be_bytes([3, 2, 1, 0].map(|i| (taps[i] >> 24) as u8))));
+            self.alphas.extend(samples.map(|taps| (taps[1] >> 16) | (taps[3] & 0xffff_0000)));
             (first_alpha as u32).wrapping_sub(first_texel as u32 / 2)
         });
         Sampler {
@@ -133,15 +142,20 @@ impl TexelStore {
             let [above, below] = [y, y + 1].map(|y| image.row(source(y, image.height, wrap[1])));
             let pairs = out.as_chunks_mut::<2>().0;
             for (pair, (&above, &below)) in pairs[1..].iter_mut().zip(above.iter().zip(below)) {
-                *pair = [above, below];
+                *pair = paired(above, below);
             }
             for border in [0, image.width + 1] {
                 pairs[border] = pairs[source(border, image.width, wrap[0]) + 1];
             }
         });
-        let span = [image.width, image.height].map(|side| side as f32 * 256.0);
+        let span = [image.width, image.height].map(|side| side as f32 * SUBTEXELS as f32);
         MipLevel { start: start as u32, stride: stride as u32, span }
     }
+}
+
+fn paired(above: u32, below: u32) -> [u32; 2] {
+    let apart = |two_channels: u32| (two_channels & 0xff) | ((two_channels & 0xff00) << 8);
+    [0, 16].map(|shift| (apart(above >> shift) | (apart(below >> shift) << 8)) ^ 0x8080_8080)
 }
 
 /// At least as many words as the image and its mip levels take.

@@ -7,7 +7,7 @@ use super::{
     rect::{block_origins, cell_origin},
     sample::{self, Mapping},
 };
-use crate::raster::lanes::*;
+use crate::raster::{lanes::*, primitives::fetch_one};
 
 /// A face's edges and nearness across the pixels of a block, measured from its top left one.
 pub struct Stepper<'a, S: Simd> {
@@ -164,15 +164,27 @@ impl Tile<'_> {
             if covered.blocks == 0 {
                 continue;
             }
-            let shading = &self.scratch.shadings[shading];
+            let (shading, [places, weights, alphas]) = (&self.scratch.shadings[shading], &mut *self.scratch.alpha_test);
             let mapping = Mapping::new(s, shading, lane, store, cell);
+            // In three short loops, so that the reads of many blocks are under way at once.
+            if let Some(offset) = mapping.sampler.alpha_offset {
+                for block in ones(covered.blocks) {
+                    let taps =
+                        if mapping.is_usual() { mapping.taps::<true>(block) } else { mapping.taps::<false>(block) };
+                    (places[block], weights[block]) = (((taps.start >> 1) + offset).into(), taps.weights.into());
+                }
+                for block in ones(covered.blocks) {
+                    fetch_one(s, &store.alphas, &places[block], &mut alphas[block]);
+                }
+            }
             let buffer = &mut self.scratch.depth.nearness[cell];
             let mut any = 0;
             for block in ones(covered.blocks) {
-                let per_c = mapping.per_c(block);
-                let alpha = sample::alpha(s, store, mapping.sampler, mapping.taps(block, per_c));
-                let opacity = shading.opacity(s, lane, cell, block, per_c);
-                let kept = mask(s, covered.pixels[block]) & (alpha * opacity).simd_ge(shading.cutoff[lane]);
+                let mut alpha = shading.opacity(s, lane, cell, block, &mapping);
+                if mapping.sampler.alpha_offset.is_some() {
+                    alpha *= sample::filter_alpha(s, alphas[block].load(s), weights[block].load(s));
+                }
+                let kept = mask(s, covered.pixels[block]) & alpha.simd_ge(shading.cutoff[lane]);
                 buffer[block] = kept.select(stepper.nearness(covered.origins[block]), buffer[block].load(s)).into();
                 covered.pixels[block] = bits(kept);
                 any |= bits(kept);

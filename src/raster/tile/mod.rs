@@ -97,6 +97,8 @@ pub struct Scratch {
     /// With the nearness of each face's centre.
     blended: Vec<(f32, Outline)>,
     colors: Box<CellColors>,
+    /// For each block of a cell: where its alphas are, their weights, and the alphas.
+    alpha_test: Box<[[Lanes<u32>; LANES]; 3]>,
     /// For the shadow pages that are drawn in the middle of shading.
     nested: Option<Box<Scratch>>,
 }

@@ -3,19 +3,25 @@
 use super::{BLOCK, rect::block_origins, shading::Shading};
 use crate::raster::{
     Filter, Wrap,
-    color::{Pixels, Shorts, mix_shorts, weight},
-    fetch::{fetch_four, fetch_one},
+    color::{Fractions, Pixels, STEPS_PER_LEVEL, spread},
     lanes::*,
-    texel_store::{Sampler, TexelStore, UNTEXTURED},
+    primitives::*,
+    texel_store::{SUBTEXELS, Sampler, TexelStore, UNTEXTURED},
 };
 
-/// Where each lane's four taps start in the store, and how far it is between them:
-/// 256ths across in the low half of `fractions`, and down in the high half.
+/// Where each lane's four taps start in the store, and how to weigh them.
 #[derive(Clone, Copy)]
 pub struct Taps<S: Simd> {
     pub start: Words<S>,
-    pub fractions: Words<S>,
+    /// From the lowest byte: the weight of the upper taps, of the lower ones, 0, and of the right ones.
+    pub weights: Words<S>,
 }
+
+/// The weights that read the first tap alone.
+pub const FIRST_TAP: u32 = SUBTEXELS;
+
+/// Adds back what the store took from each channel.
+const UNSIGNED: i16 = 128 * STEPS_PER_LEVEL;
 
 /// One face's texture across one cell.
 pub struct Mapping<'a, S: Simd> {
@@ -64,41 +70,63 @@ impl<'a, S: Simd> Mapping<'a, S> {
         (self.within_block[0] + self.at_blocks[0][block]).recip()
     }
 
+    /// Whether the texture repeats both ways and is filtered, as most are.
     #[inline(always)]
-    pub fn taps(&self, block: usize, per_c: Floats<S>) -> Taps<S> {
+    pub fn is_usual(&self) -> bool {
+        self.sampler.wrap == [Wrap::Repeat; 2] && self.sampler.filter == Filter::Linear
+    }
+
+    /// `USUAL` may be true if [`Self::is_usual`] is, which spares the checks.
+    #[inline(always)]
+    pub fn taps<const USUAL: bool>(&self, block: usize) -> Taps<S> {
+        /// Adding this leaves a rounded integer in the low bits, and NaN leaves zero there.
+        const SHIFT: f32 = (1 << 23) as f32;
+        const WHOLE: u32 = (1 << 22) - SUBTEXELS;
         let level = &self.sampler.levels[self.levels[block] as usize % LANES];
         // The border moves texels on by one; a linear sample starts half a texel back.
-        let (bias, fraction) = if self.sampler.filter == Filter::Linear { (128.5, 0xff) } else { (256.0, 0) };
+        let is_linear = USUAL || self.sampler.filter == Filter::Linear;
+        let (bias, fraction) = if is_linear { (SUBTEXELS / 2, SUBTEXELS - 1) } else { (SUBTEXELS, 0) };
+        let per_c = self.per_c(block);
         let [x, y] = each!(axis in 2 => {
             let place = (self.within_block[axis + 1] + self.at_blocks[axis + 1][block]) * per_c;
-            let wrapped = match self.sampler.wrap[axis] {
+            let wrapped = match if USUAL { Wrap::Repeat } else { self.sampler.wrap[axis] } {
                 Wrap::Repeat => place - place.floor(),
-                Wrap::Clamp => place,
-                Wrap::Mirror => (place - (place * 0.5 + 0.5).floor() * 2.0).abs(),
+                Wrap::Clamp => limit(place, 0.0, 1.0),
+                Wrap::Mirror => limit((place - (place * 0.5 + 0.5).floor() * 2.0).abs(), 0.0, 1.0),
             };
-            (limit(wrapped, 0.0, 1.0) * level.span[axis] + bias).to_int::<Ints<S>>().cast_unsigned()
+            (wrapped * level.span[axis] + (SHIFT + bias as f32)).bitcast::<Words<S>>()
         });
+        let down = y & fraction;
         Taps {
-            start: (y >> 8) * level.stride + ((x >> 8) << 1) + level.start,
-            fractions: (x & fraction) | ((y & fraction) << 16),
+            start: ((y & WHOLE) >> SUBTEXELS.ilog2()) * level.stride
+                + ((x & WHOLE) >> (SUBTEXELS.ilog2() - 1))
+                + level.start,
+            weights: ((x & fraction) << 24) + ((down << 8) - down + FIRST_TAP),
         }
     }
 }
 
+/// The left taps and the right ones, each for the two halves of [`Pixels`].
 #[inline(always)]
-pub fn color<S: Simd>(s: S, store: &TexelStore, start: &Lanes<u32>, fractions: Words<S>) -> Pixels<S> {
-    let taps = fetch_four(s, &store.texels, start);
-    let [top_left, bottom_left, top_right, bottom_right] = each!(tap in 4 => Pixels::unpack(taps[tap]));
-    let (across, down) = (weight(fractions & 0xffff), weight(fractions >> 16));
-    top_left.mix(top_right, across).mix(bottom_left.mix(bottom_right, across), down)
+pub fn fetch<S: Simd>(s: S, store: &TexelStore, start: &Lanes<u32>) -> [[Words<S>; 2]; 2] {
+    let [a, b, c, d] = fetch_quarters(s, &store.texels, start);
+    [[low_pairs(s, a, b), low_pairs(s, c, d)], [high_pairs(s, a, b), high_pairs(s, c, d)]]
 }
 
-/// From 0 to 1.
 #[inline(always)]
-pub fn alpha<S: Simd>(s: S, store: &TexelStore, sampler: &Sampler, taps: Taps<S>) -> Floats<S> {
-    let Some(offset) = sampler.alpha_offset else { return Floats::splat(s, 1.0) };
-    let four: Shorts<S> = fetch_one(s, &store.alphas, &((taps.start >> 1) + offset).into()).bitcast();
-    let sides: Words<S> = mix_shorts(four & 0xff, four >> 8, weight(taps.fractions >> 16)).bitcast();
-    let alpha: Words<S> = mix_shorts(sides.bitcast(), (sides >> 16).bitcast(), taps.fractions.bitcast()).bitcast();
-    (alpha & 0xff).cast_signed().to_float::<Floats<S>>() * (1.0 / 255.0)
+pub fn filter<S: Simd>(s: S, taps: [[Words<S>; 2]; 2], weights: Words<S>) -> Pixels<S> {
+    let down = spread(s, weights, 0);
+    let [left, right] = each!(side in 2 => Pixels(each!(half in 2 => weighted_pairs(s, down[half], taps[side][half]))));
+    let mixed = left.mix(s, right, Fractions(spread(s, weights, 1)));
+    Pixels(each!(half in 2 => mixed.0[half] + UNSIGNED))
+}
+
+/// Filters words of [`TexelStore::alphas`], to values from 0 to 1.
+#[inline(always)]
+pub fn filter_alpha<S: Simd>(s: S, taps: Words<S>, weights: Words<S>) -> Floats<S> {
+    let sides = weighted_pairs(s, (weights & 0xffff) | (weights << 16), taps);
+    // The high short of each word is the one that counts.
+    let left: Shorts<S> = (sides.bitcast::<Words<S>>() << 16).bitcast();
+    let alpha = left + times_fraction(s, sides - left, weights) + UNSIGNED;
+    (alpha.bitcast::<Ints<S>>() >> 16).to_float::<Floats<S>>() * (1.000_001 / (255.0 * f32::from(STEPS_PER_LEVEL)))
 }

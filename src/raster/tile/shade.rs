@@ -11,29 +11,46 @@ use super::{
 };
 use crate::raster::{
     Fog, View,
-    color::{Pixels, weight},
+    color::{Fractions, Pixels},
     lanes::*,
+    primitives::prefetch,
 };
 
-/// What the faces in a block say about its pixels. Each lane may come from a different face.
-#[derive(Clone, Copy, Default)]
+/// One vector for each block of a cell.
+type Blocks = [Lanes<u32>; LANES];
+
+/// What the faces in a cell say about its pixels. Each lane may come from a different face.
+///
+/// A cell goes through several short loops rather than one long one. A block's work is one chain of dependent
+/// steps, and short loops let the processor overlap those of many blocks.
+#[derive(Default)]
 struct Fragments {
-    tap_start: Lanes<u32>,
-    tap_fractions: Lanes<u32>,
+    /// The pixels that solid faces cover.
+    covered: CellMask,
+    /// Blocks with a textured face. In those, the lanes of other faces read the store's white texel.
+    textured: u16,
+    tap_starts: Blocks,
+    tap_weights: Blocks,
     /// In the sun, and in shadow.
-    tints: [Lanes<u32>; 2],
-    lift: Lanes<u32>,
+    tints: [Blocks; 2],
+    lifts: Blocks,
 }
 
 #[derive(Default)]
 pub struct CellColors {
-    fragments: [Fragments; LANES],
-    /// Blocks with a textured face.
-    textured: u16,
-    pixels: [Lanes<u32>; LANES],
+    /// For even and odd cells. They are written a cell ahead, which gives their texels time to arrive in the cache.
+    fragments: [Fragments; 2],
+    taps: [[[Lanes<u32>; 2]; 2]; LANES],
+    /// Of a blended face: its nearness, and its colour before blending.
+    blended_nearness: [Lanes<f32>; LANES],
+    blended: Blocks,
+    pixels: Blocks,
 }
 
-/// Fog in 256ths is one linear function of nearness over another.
+/// The lanes of a block whose texels are asked for early. The others nearly always share their cache lines.
+const PREFETCHED: [usize; 8] = [0, 3, 5, 6, 9, 10, 12, 15];
+
+/// Fog in 32768ths is one linear function of nearness over another.
 #[derive(Clone, Copy)]
 struct FogCurve {
     color: u32,
@@ -44,7 +61,7 @@ struct FogCurve {
 impl FogCurve {
     fn new(fog: &Fog, view: &View) -> Self {
         let at = |nearness: f64| view.from_screen.w_axis + view.from_screen.z_axis * nearness;
-        let scale = 256.0 / (fog.end - fog.start).max(1e-9);
+        let scale = 32768.0 / (fog.end - fog.start).max(1e-9);
         let above = |nearness: f64| (-view.frame().n.dot(at(nearness).truncate()) - fog.start * at(nearness).w) * scale;
         Self {
             color: fog.color,
@@ -54,10 +71,8 @@ impl FogCurve {
     }
 
     #[inline(always)]
-    fn over<S: Simd>(&self, s: S, pixels: Pixels<S>, nearness: Floats<S>) -> Pixels<S> {
-        let amount = (nearness * self.above[0] + self.above[1]) / (nearness * self.below[0] + self.below[1]);
-        let amount = round_to_int(limit(amount, 0.0, 256.0)).cast_unsigned();
-        pixels.mix(Pixels::unpack(Words::splat(s, self.color)), weight(amount))
+    fn amount<S: Simd>(&self, s: S, nearness: Floats<S>) -> Fractions<S> {
+        Fractions::of_32768(s, (nearness * self.above[0] + self.above[1]) / (nearness * self.below[0] + self.below[1]))
     }
 }
 
@@ -66,9 +81,10 @@ fn blocks_with_pixels<S: Simd>(pixels: u16x16<S>) -> u16 {
     pixels.simd_ne(0).to_bitmask() as u16
 }
 
+/// Writes the `pixels` of a block, which are all of them if `WHOLE`.
 #[inline(always)]
-fn merge<S: Simd>(s: S, into: &mut Lanes<u32>, pixels: Mask<S>, values: Words<S>) {
-    *into = pixels.select(values, into.load(s)).into();
+fn merge<S: Simd, const WHOLE: bool>(s: S, into: &mut Lanes<u32>, pixels: u16, values: Words<S>) {
+    *into = if WHOLE { values } else { mask(s, pixels).select(values, into.load(s)) }.into();
 }
 
 impl Tile<'_> {
@@ -78,11 +94,16 @@ impl Tile<'_> {
         let fog = self.job.look.fog.as_ref().map(|fog| FogCurve::new(fog, self.job.view));
         let blended = self.blended_by_cell(s);
         let mut blended = blended.iter().peekable();
+        self.gather_solid(s, 0);
         for cell in 0..CELLS {
+            if cell + 1 < CELLS {
+                self.gather_solid(s, cell + 1);
+            }
             let [x, y] = cell_origin(cell).map(|place| place as usize);
             if x >= self.size.x as usize || y >= rows.len() {
                 continue;
             }
+            rows[y..].iter().take(CELL).for_each(|row| prefetch(row, x));
             self.shade_solid(s, cell, fog);
             while let Some(&(_, index)) = blended.next_if(|&&(in_cell, _)| usize::from(in_cell) == cell) {
                 self.blend(s, cell, index as usize, fog);
@@ -92,31 +113,35 @@ impl Tile<'_> {
     }
 
     #[inline(always)]
-    fn shade_solid<S: Simd>(&mut self, s: S, cell: usize, fog: Option<FogCurve>) {
-        let background = Words::splat(s, self.job.look.background);
+    fn gather_solid<S: Simd>(&mut self, s: S, cell: usize) {
         let mut cursor = self.scratch.depth.newest_patch[cell];
         let mut open = u16x16::splat(s, u16::MAX);
-        self.clear_fragments();
+        self.scratch.colors.fragments[cell % 2].textured = 0;
         while let Some(patch) = self.scratch.depth.next_patch(&mut cursor) {
             let (face, pixels) = (patch.face, u16x16::load_array_ref(s, &patch.pixels) & open);
             let blocks = blocks_with_pixels(pixels);
             if blocks != 0 {
                 open ^= pixels;
-                self.write_fragments(s, face, cell, &pixels.to_array(), blocks);
+                if blocks_with_pixels(!pixels) == 0 {
+                    self.write_fragments::<S, true>(s, face, cell, &pixels.to_array(), u16::MAX);
+                    break;
+                }
+                self.write_fragments::<S, false>(s, face, cell, &pixels.to_array(), blocks);
             }
         }
+        self.scratch.colors.fragments[cell % 2].covered = (!open).to_array();
+    }
 
-        let (drawn, open) = (blocks_with_pixels(!open), open.to_array());
-        for block in ones(!drawn) {
-            self.scratch.colors.pixels[block] = background.into();
+    #[inline(always)]
+    fn shade_solid<S: Simd>(&mut self, s: S, cell: usize, fog: Option<FogCurve>) {
+        let covered = self.scratch.colors.fragments[cell % 2].covered;
+        let open = !u16x16::load_array(s, covered);
+        if blocks_with_pixels(!open) != 0 {
+            self.resolve::<S, false>(s, cell, &covered, fog);
         }
-        for block in ones(drawn) {
-            let nearness = self.scratch.depth.nearness[cell][block].load(s);
-            let mut pixels = self.surface_color(s, cell, block, !open[block], nearness);
-            if let Some(fog) = &fog {
-                pixels = fog.over(s, pixels, nearness);
-            }
-            self.scratch.colors.pixels[block] = mask(s, open[block]).select(background, pixels.pack()).into();
+        let (background, pixels) = (Words::splat(s, self.job.look.background), open.to_array());
+        for block in ones(blocks_with_pixels(open)) {
+            merge::<S, false>(s, &mut self.scratch.colors.pixels[block], pixels[block], background);
         }
     }
 
@@ -147,97 +172,130 @@ impl Tile<'_> {
         if covered.blocks == 0 {
             return;
         }
-        self.clear_fragments();
-        self.write_fragments(s, outline.face, cell, &covered.pixels, covered.blocks);
+        self.scratch.colors.fragments[cell % 2].textured = 0;
+        self.write_fragments::<S, false>(s, outline.face, cell, &covered.pixels, covered.blocks);
         for block in ones(covered.blocks) {
-            let nearness = stepper.nearness(covered.origins[block]);
-            let mut pixels = self.surface_color(s, cell, block, covered.pixels[block], nearness);
-            let opacity = pixels.opacity();
-            if let Some(fog) = &fog {
-                pixels = fog.over(s, pixels, nearness);
-            }
-            let behind = &mut self.scratch.colors.pixels[block];
-            merge(
-                s,
-                behind,
-                mask(s, covered.pixels[block]),
-                Pixels::unpack(behind.load(s)).mix(pixels, opacity).pack(),
-            );
+            self.scratch.colors.blended_nearness[block] = stepper.nearness(covered.origins[block]).into();
         }
-    }
-
-    /// Lanes that no textured face writes then read the store's white texel.
-    #[inline(always)]
-    fn clear_fragments(&mut self) {
+        self.resolve::<S, true>(s, cell, &covered.pixels, fog);
         let colors = &mut *self.scratch.colors;
-        if std::mem::take(&mut colors.textured) != 0 {
-            colors.fragments.iter_mut().for_each(|fragments| fragments.tap_start = Lanes::default());
+        for block in ones(covered.blocks) {
+            let (front, behind) = (colors.blended[block].load(s), Pixels::unpack(s, colors.pixels[block].load(s)));
+            let alpha = mask(s, covered.pixels[block]).select(front >> 24, Words::splat(s, 0));
+            let opacity = Fractions::of_bytes(s, alpha * 0x0101_0101);
+            colors.pixels[block] = behind.mix(s, Pixels::unpack(s, front), opacity).pack(s).into();
         }
     }
 
-    #[inline(always)]
-    fn write_fragments<S: Simd>(&mut self, s: S, face: FaceId, cell: usize, pixels: &CellMask, blocks: u16) {
+    /// Notes where a face's `pixels` read their texture, and their light. `WHOLE` says that it has all of the cell.
+    #[simd]
+    fn write_fragments<S: Simd, const WHOLE: bool>(
+        &mut self,
+        s: S,
+        face: FaceId,
+        cell: usize,
+        pixels: &CellMask,
+        blocks: u16,
+    ) {
+        let blocks = if WHOLE { u16::MAX } else { blocks };
         self.counts.blocks_shaded += u64::from(blocks.count_ones());
         let (shading, lane) = (self.shading_for(s, face), face.lane());
-        let (shading, colors) = (&self.scratch.shadings[shading], &mut *self.scratch.colors);
+        let (shading, out) = (&self.scratch.shadings[shading], &mut self.scratch.colors.fragments[cell % 2]);
         let mapping = Mapping::new(s, shading, lane, &self.job.stage.texels, cell);
         let has_shadows = self.job.sunlight.is_some();
 
         if mapping.is_textured {
-            colors.textured |= blocks;
+            if !WHOLE && out.textured == 0 {
+                out.tap_starts = Blocks::default();
+                out.tap_weights = [Lanes([sample::FIRST_TAP; LANES]); LANES];
+            }
+            out.textured |= blocks;
+            let is_usual = mapping.is_usual();
             for block in ones(blocks) {
-                let (pixels, fragments) = (mask(s, pixels[block]), &mut colors.fragments[block]);
-                let taps = mapping.taps(block, mapping.per_c(block));
-                merge(s, &mut fragments.tap_start, pixels, taps.start);
-                merge(s, &mut fragments.tap_fractions, pixels, taps.fractions);
+                let taps = if is_usual { mapping.taps::<true>(block) } else { mapping.taps::<false>(block) };
+                merge::<S, WHOLE>(s, &mut out.tap_starts[block], pixels[block], taps.start);
+                merge::<S, WHOLE>(s, &mut out.tap_weights[block], pixels[block], taps.weights);
+                merge::<S, WHOLE>(s, &mut out.tints[0][block], pixels[block], Words::splat(s, shading.tints[0][lane]));
             }
         }
-        for block in ones(blocks) {
-            let (pixels, fragments) = (mask(s, pixels[block]), &mut colors.fragments[block]);
-            if shading.varying >> lane & 1 == 0 {
-                merge(s, &mut fragments.tints[0], pixels, Words::splat(s, shading.tints[0][lane]));
-                if has_shadows {
-                    merge(s, &mut fragments.tints[1], pixels, Words::splat(s, shading.tints[1][lane]));
-                }
-            } else {
+        if shading.varying >> lane & 1 != 0 {
+            for block in ones(blocks) {
                 let weights = shading.weights(s, lane, cell, block, mapping.per_c(block));
-                merge(s, &mut fragments.tints[0], pixels, shading.tint(lane, 0, weights));
+                merge::<S, WHOLE>(s, &mut out.tints[0][block], pixels[block], shading.tint(lane, 0, weights));
                 if has_shadows {
-                    merge(s, &mut fragments.tints[1], pixels, shading.tint(lane, 1, weights));
+                    merge::<S, WHOLE>(s, &mut out.tints[1][block], pixels[block], shading.tint(lane, 1, weights));
+                    merge::<S, WHOLE>(s, &mut out.lifts[block], pixels[block], Words::splat(s, shading.lift[lane]));
                 }
             }
-            if has_shadows {
-                merge(s, &mut fragments.lift, pixels, Words::splat(s, shading.lift[lane]));
+        } else if has_shadows || !mapping.is_textured {
+            for block in ones(blocks) {
+                merge::<S, WHOLE>(s, &mut out.tints[0][block], pixels[block], Words::splat(s, shading.tints[0][lane]));
+                if has_shadows {
+                    merge::<S, WHOLE>(
+                        s,
+                        &mut out.tints[1][block],
+                        pixels[block],
+                        Words::splat(s, shading.tints[1][lane]),
+                    );
+                    merge::<S, WHOLE>(s, &mut out.lifts[block], pixels[block], Words::splat(s, shading.lift[lane]));
+                }
             }
         }
     }
 
-    /// Texture times light, for the `wanted` pixels of a block.
-    #[inline(always)]
-    fn surface_color<S: Simd>(
-        &mut self,
-        s: S,
-        cell: usize,
-        block: usize,
-        wanted: u16,
-        nearness: Floats<S>,
-    ) -> Pixels<S> {
-        let fragments = &self.scratch.colors.fragments[block];
-        let mut tint = Pixels::unpack(fragments.tints[0].load(s));
+    /// Turns the fragments of the `wanted` pixels into colours: texture times light, under fog.
+    #[simd]
+    fn resolve<S: Simd, const BLENDED: bool>(&mut self, s: S, cell: usize, wanted: &CellMask, fog: Option<FogCurve>) {
+        let blocks = blocks_with_pixels(u16x16::load_array_ref(s, wanted));
         if let Some(sunlight) = self.job.sunlight {
-            let (in_shadow, lift) = (fragments.tints[1].load(s), fragments.lift.load(s));
-            let facing_sun = wanted & bits(fragments.tints[0].load(s).simd_ne(in_shadow));
-            if facing_sun != 0 {
-                let shadow = self.shadow(s, sunlight, (cell, block), facing_sun, nearness, lift);
-                tint = tint.mix(Pixels::unpack(in_shadow), weight(shadow));
+            for block in ones(blocks) {
+                let (colors, fragments) = (&*self.scratch.colors, &self.scratch.colors.fragments[cell % 2]);
+                let [sunlit, shaded] = each!(light in 2 => fragments.tints[light][block].load(s));
+                let facing_sun = wanted[block] & bits(sunlit.simd_ne(shaded));
+                if facing_sun != 0 {
+                    let nearness = if BLENDED { &colors.blended_nearness } else { &self.scratch.depth.nearness[cell] };
+                    let (nearness, lift) = (nearness[block].load(s), fragments.lifts[block].load(s));
+                    let shadow = Fractions::of_32768(
+                        s,
+                        self.shadow(s, sunlight, (cell, block), facing_sun, nearness, lift) * 32768.0,
+                    );
+                    let tint = Pixels::unpack(s, sunlit).mix(s, Pixels::unpack(s, shaded), shadow);
+                    self.scratch.colors.fragments[cell % 2].tints[0][block] = tint.pack(s).into();
+                }
             }
         }
-        let colors = &*self.scratch.colors;
-        if colors.textured >> block & 1 == 0 {
-            return tint;
+
+        let (colors, store) = (&mut *self.scratch.colors, &self.job.stage.texels);
+        let (fragments, next) = (&colors.fragments[cell % 2], &colors.fragments[(cell + 1) % 2]);
+        for block in ones(fragments.textured) {
+            let taps = sample::fetch(s, store, &fragments.tap_starts[block]);
+            colors.taps[block] = each!(side in 2 => each!(half in 2 => taps[side][half].into()));
         }
-        let fragments = &colors.fragments[block];
-        sample::color(s, &self.job.stage.texels, &fragments.tap_start, fragments.tap_fractions.load(s)).times(tint)
+        let (nearness, out) = match BLENDED {
+            true => (&colors.blended_nearness, &mut colors.blended),
+            false => (&self.scratch.depth.nearness[cell], &mut colors.pixels),
+        };
+        let fog_color = Pixels::unpack(s, Words::splat(s, fog.map_or(0, |fog| fog.color)));
+        for block in ones(blocks) {
+            if !BLENDED && next.textured != 0 {
+                PREFETCHED.into_iter().for_each(|lane| prefetch(&store.texels, next.tap_starts[block][lane] as usize));
+            }
+            let tint = fragments.tints[0][block].load(s);
+            let mut pixels = if fragments.textured >> block & 1 != 0 {
+                let taps = each!(side in 2 => each!(half in 2 => colors.taps[block][side][half].load(s)));
+                sample::filter(s, taps, fragments.tap_weights[block].load(s)).times(s, Fractions::of_bytes(s, tint))
+            } else {
+                Pixels::unpack(s, tint)
+            };
+            let clear = pixels;
+            if let Some(fog) = &fog {
+                pixels = pixels.mix(s, fog_color, fog.amount(s, nearness[block].load(s)));
+            }
+            // Fog leaves alpha alone.
+            out[block] =
+                if BLENDED { (pixels.pack(s) & 0x00ff_ffff) | (clear.pack(s) & 0xff00_0000) } else { pixels.pack(s) }
+                    .into();
+        }
     }
 
     /// Writes the finished cell to the first `rows`, from column `x`.

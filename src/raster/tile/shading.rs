@@ -4,6 +4,7 @@ use super::{
     BLOCK, Tile,
     faces::{FaceId, Faces},
     rect::cell_origin,
+    sample::Mapping,
 };
 use crate::{
     geometry::{PlaneVectors, cross, dot},
@@ -61,11 +62,11 @@ impl Shading {
 
     /// The alpha of the face's colour, from 0 to 1.
     #[inline(always)]
-    pub fn opacity<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize, per_c: Floats<S>) -> Floats<S> {
+    pub fn opacity<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize, mapping: &Mapping<S>) -> Floats<S> {
         if self.varying >> lane & 1 == 0 {
             return Floats::splat(s, self.alpha[0][lane]);
         }
-        along(&self.alpha, lane, self.weights(s, lane, cell, block, per_c))
+        along(&self.alpha, lane, self.weights(s, lane, cell, block, mapping.per_c(block)))
     }
 }
 

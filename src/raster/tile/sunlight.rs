@@ -8,8 +8,8 @@ use super::{BLOCK, Job, Purpose, TILE, Tile, rect::cell_origin};
 use crate::raster::{
     Stage, Sun, View, Visible,
     color::pack,
-    fetch::fetch_four,
     lanes::*,
+    primitives::fetch_four,
     shadow_map::{APRON, Layout, PAGE_INSIDE, Page, PageKey, ShadowMap},
 };
 
@@ -95,7 +95,7 @@ impl<'a> Sunlight<'a> {
 pub struct RecentPages([Option<(PageKey, Arc<Page>)>; 32]);
 
 impl Tile<'_> {
-    /// How much of the sun is blocked at the `wanted` pixels of a block, in 256ths.
+    /// How much of the sun is blocked at the `wanted` pixels of a block, from 0 to 1.
     #[inline(always)]
     pub(super) fn shadow<S: Simd>(
         &mut self,
@@ -105,7 +105,7 @@ impl Tile<'_> {
         mut wanted: u16,
         nearness: Floats<S>,
         lift: Words<S>,
-    ) -> Words<S> {
+    ) -> Floats<S> {
         let (grid, origin, within) = (grid(s), cell_origin(cell), [GRID_X[block], GRID_Y[block]]);
         let [x, y] = each!(i in 2 => grid[i] + (self.origin[i] as i32 + origin[i] + within[i] * BLOCK as i32) as f32);
         let w = (nearness * sun.from_screen[3].z + sun.from_screen[3].w).recip();
@@ -140,7 +140,7 @@ impl Tile<'_> {
             let texels = self.page_texels(s, sun, PageKey { level: sun.finest + index, place: page.into() });
             shadow = here.select(filter(s, texels, place, height, texels_per_nearness, here), shadow);
         }
-        round_to_int(shadow * 256.0).cast_unsigned()
+        shadow
     }
 
     #[inline(always)]
