@@ -13,4 +13,8 @@ pub mod assets;
 
 pub mod edit;
 
+pub mod window;
+
+pub mod editor;
+
 pub mod cli;

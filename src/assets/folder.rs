@@ -1,17 +1,19 @@
 use std::{
     fs,
     io::Write,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
 use include_dir::{Dir, include_dir};
 
+use crate::scene::AssetPath;
+
 pub(super) static DEMO: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 
 /// What a scene's paths are relative to.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Folder {
     Disk(PathBuf),
     /// The files of the demo, which are built in. Absolute paths still lead to the disk.
@@ -34,6 +36,43 @@ impl Folder {
         };
         let exact = folder.join(&path);
         Some(if exact.exists() { exact } else { in_any_case(folder, &path).unwrap_or(exact) })
+    }
+
+    /// How a scene in this folder refers to a file on disk.
+    pub fn path_to(&self, file: &Path) -> AssetPath {
+        // `..` leads up from where a folder really is, so links to folders are followed first.
+        let real = |folder: &Path| fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+        let real_file =
+            file.parent().zip(file.file_name()).map_or(file.to_owned(), |(folder, name)| real(folder).join(name));
+        let path = match self {
+            Self::Disk(folder) => {
+                let within = file
+                    .strip_prefix(folder)
+                    .ok()
+                    .filter(|path| path.components().all(|part| matches!(part, Component::Normal(_))));
+                within.map(Path::to_owned).or_else(|| pathdiff::diff_paths(&real_file, real(folder)))
+            }
+            Self::Demo => None,
+        };
+        AssetPath::new(&path.unwrap_or(real_file).to_string_lossy())
+    }
+
+    /// Writes the demo's assets to a folder beside `scene`, and returns it. No different file is overwritten.
+    pub fn write_demo_beside(scene: &Path) -> Result<Self> {
+        let files: Vec<_> = DEMO.dirs().flat_map(Dir::files).collect();
+        let stem = scene.file_stem().unwrap_or_default().to_string_lossy();
+        let names =
+            std::iter::once(format!("{stem}-assets")).chain((2..1000).map(|number| format!("{stem}-assets-{number}")));
+        let is_free = |folder: &PathBuf| {
+            let differs = |file: &&include_dir::File| {
+                fs::read(folder.join(file.path())).is_ok_and(|bytes| bytes != file.contents())
+            };
+            !folder.is_file() && !files.iter().any(differs)
+        };
+        let folder =
+            names.map(|name| scene.with_file_name(name)).find(is_free).context("no folder is free for its assets")?;
+        files.iter().try_for_each(|file| write_file(&folder.join(file.path()), file.contents()))?;
+        Ok(Self::Disk(folder))
     }
 
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {

@@ -25,6 +25,16 @@ pub fn kind_of_file(path: &Path) -> Option<AssetKind> {
     }
 }
 
+/// A folder's sub-folders, which have no kind, and then its assets. Each group is sorted by name.
+pub fn list_folder(folder: &Path) -> Vec<(PathBuf, Option<AssetKind>)> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let shown = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path());
+    let kind = |path: &Path| if path.is_dir() { Some(None) } else { kind_of_file(path).map(Some) };
+    let mut listed: Vec<_> = shown.filter_map(|path| Some((path.clone(), kind(&path)?))).collect();
+    listed.sort_by_cached_key(|(path, kind)| (kind.is_some(), path.to_string_lossy().to_lowercase()));
+    listed
+}
+
 pub struct Loaded {
     pub reference: AssetRef,
     /// None if the file could not be read at all.

@@ -2,8 +2,14 @@
 
 mod folder;
 mod loader;
+mod recovery;
 mod source;
+mod user;
+mod watcher;
 
 pub use folder::{Folder, read_file, write_file};
-pub use loader::{AssetRef, Loaded, Loader, kind_of_file};
+pub use loader::{AssetRef, Loaded, Loader, kind_of_file, list_folder};
+pub use recovery::{Rescue, Rescuer, Unsaved};
 pub use source::SceneSource;
+pub use user::UserFolders;
+pub use watcher::Watcher;

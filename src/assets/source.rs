@@ -1,4 +1,7 @@
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use super::{Folder, folder::DEMO, kind_of_file, read_file};
 use crate::{
@@ -16,13 +19,20 @@ pub struct SceneSource {
     pub file: Option<PathBuf>,
     /// The text was made up to show one model, so its lines mean nothing to the user.
     pub shows_model: bool,
-    pub text: String,
+    pub text: Arc<str>,
     pub style: TextStyle,
 }
 
 impl SceneSource {
     pub fn from_text(label: &str, folder: Folder, text: String) -> Self {
-        Self { label: label.into(), folder, file: None, shows_model: false, text, style: TextStyle::default() }
+        Self {
+            label: label.into(),
+            folder,
+            file: None,
+            shows_model: false,
+            text: text.into(),
+            style: TextStyle::default(),
+        }
     }
 
     pub fn demo() -> Self {

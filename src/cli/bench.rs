@@ -11,13 +11,13 @@ use glam::DVec3;
 use serde_json::{Value, json};
 
 use super::{
-    Context,
+    Context, editor,
     pose::Size,
     render::{parse_png_path, save_picture},
     report,
 };
 use crate::{
-    assets::read_file,
+    assets::{SceneSource, read_file},
     formats::{Problem, decode_text},
     raster::Counts,
     scene::{Pose, Staged, Timings, Transform, Viewport, run_frame},
@@ -38,6 +38,9 @@ pub struct Bench {
     /// Time the first pass, with no untimed one to warm the caches
     #[arg(long)]
     cold: bool,
+    /// Fly the poses in the editor, in a window of --size, and time whole frames. It needs a display
+    #[arg(long, conflicts_with_all = ["moving", "cold", "out"])]
+    window: bool,
     /// Save the last frame
     #[arg(long, short, value_name = "A.png", value_parser = parse_png_path)]
     out: Option<PathBuf>,
@@ -96,6 +99,17 @@ struct Pass {
 impl Bench {
     pub fn run(self, context: &Context) -> Result<bool> {
         let poses = self.poses.as_deref().map(read_poses).transpose()?;
+        let (mut found, is_clean) = match self.window {
+            true => (editor::time(context, SceneSource::open(&self.file)?, self.size.size, poses)?, true),
+            false => self.time(context, poses)?,
+        };
+        found["threads"] = rayon::current_num_threads().into();
+        found["simd"] = context.simd.to_string().into();
+        report::output(if self.json { found.to_string() } else { as_text(&found)? })?;
+        Ok(is_clean)
+    }
+
+    fn time(&self, context: &Context, poses: Option<Vec<Pose>>) -> Result<(Value, bool)> {
         let (document, is_clean) = context.open(&self.file)?;
         let bounds = document.world.resource::<Staged>().0.bounds();
         let poses = poses.unwrap_or_else(|| Pose::orbit(&bounds, self.size.size));
@@ -122,10 +136,7 @@ impl Bench {
 
         let mut found = pass.report();
         found["size"] = self.size.size.to_array().into();
-        found["threads"] = rayon::current_num_threads().into();
-        found["simd"] = context.simd.to_string().into();
-        report::output(if self.json { found.to_string() } else { as_text(&found)? })?;
-        Ok(is_clean)
+        Ok((found, is_clean))
     }
 }
 
@@ -180,8 +191,9 @@ fn as_text(report: &Value) -> Result<String> {
         1000.0 / mean
     )?;
     for (key, title, decimals) in [("stage_ms", "milliseconds in each stage", 3), ("counts", "counts for a frame", 0)] {
+        let Some(rows) = report[key].as_object() else { continue };
         write!(text, "\n\n{title}")?;
-        for (name, value) in report[key].as_object().into_iter().flatten() {
+        for (name, value) in rows {
             write!(text, "\n  {:<20}{:>10.decimals$}", name.replace('_', " "), number(value))?;
         }
     }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod editor;
 mod inspect;
 mod pose;
 mod render;
@@ -113,6 +114,6 @@ fn run(cli: Cli, registry: Registry) -> Result<bool> {
         Some(Verb::Bench(bench)) => bench.run(&context),
         Some(Verb::Inspect(inspect)) => inspect.run(&context),
         Some(Verb::Check(check)) => check.run(&context),
-        None => Ok(true),
+        None => editor::run(&context, cli.file),
     }
 }

@@ -3,7 +3,11 @@
 //! The text is the truth. Every change replaces the text of some blocks, and their entities are then read again,
 //! so what is on screen is always what reopening the saved file would give.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+    sync::Arc,
+};
 
 use bevy_ecs::prelude::*;
 use foldhash::HashMap;
@@ -13,11 +17,13 @@ use super::links::{Links, Names};
 use crate::{
     assets::{AssetRef, Loaded, Loader, SceneSource},
     formats::{
-        Flaw,
+        Flaw, TextStyle,
         scene::{EntityRecord, asset_paths, read_entity, read_settings, split},
     },
     raster::SimdLevel,
-    scene::{self, Asset, Environment, Hidden, Id, Library, Locked, Name, Parent, Rank, Registry, Transform},
+    scene::{
+        self, Asset, Environment, Hidden, Id, Isolation, Library, Locked, Name, Parent, Rank, Registry, Transform,
+    },
 };
 
 /// Names a block for as long as the document is open, through deleting and undoing.
@@ -50,6 +56,12 @@ pub(super) struct Block {
     pub flaws: Vec<Flaw>,
 }
 
+#[derive(Default)]
+pub(super) struct AssetState {
+    pub problems: Vec<String>,
+    files: Vec<PathBuf>,
+}
+
 /// Ranks start this far apart, and a block that is put between two takes at most the smaller step.
 const RANK_GAP: u64 = 1 << 36;
 const RANK_STEP: u64 = 1 << 20;
@@ -62,11 +74,13 @@ pub struct Document {
     pub(super) blocks: Vec<Option<Block>>,
     pub(super) order: BTreeMap<u64, Key>,
     pub(super) links: Links,
-    /// The blocks that are not entities, and the flaws of their joined text.
-    pub(super) settings: Vec<Key>,
+    /// The entities whose own text has flaws.
+    pub(super) flawed: BTreeSet<Key>,
+    /// The keys that are not for entities, and the flaws of their blocks' joined text.
+    settings: BTreeSet<Key>,
     pub(super) settings_flaws: Vec<Flaw>,
-    /// Every asset that has been named, with its problems.
-    pub(super) assets: HashMap<AssetRef, Vec<String>>,
+    /// Every asset that has been named.
+    pub(super) assets: HashMap<AssetRef, AssetState>,
     unloaded: Vec<AssetRef>,
     revision: u64,
     outline_revision: u64,
@@ -75,7 +89,7 @@ pub struct Document {
 impl Document {
     /// Its assets are not loaded yet.
     pub fn new(source: SceneSource, registry: Arc<Registry>, simd: SimdLevel) -> Self {
-        let (mut changes, mut settings) = (Vec::new(), Vec::new());
+        let (mut changes, mut settings) = (Vec::new(), BTreeSet::new());
         for (block, index) in split(&source.text).into_iter().zip(0..) {
             changes.push(Change {
                 key: Key(index),
@@ -90,6 +104,7 @@ impl Document {
             blocks: changes.iter().map(|_| None).collect(),
             order: BTreeMap::new(),
             links: Links::default(),
+            flawed: BTreeSet::new(),
             settings,
             settings_flaws: Vec::new(),
             assets: HashMap::default(),
@@ -114,16 +129,40 @@ impl Document {
         loader.load_all(&self.source.folder, references).into_iter().for_each(|loaded| self.receive(loaded));
     }
 
+    /// Loads one asset before anything names it, unless it is here already.
+    pub fn load_now(&mut self, reference: AssetRef, loader: &Loader) {
+        if !self.assets.contains_key(&reference) {
+            self.receive(loader.load(&self.source.folder, reference));
+        }
+    }
+
     /// The assets that have been named since the last call. The caller loads them for [`Self::receive`].
     pub fn take_unloaded(&mut self) -> Vec<AssetRef> {
         std::mem::take(&mut self.unloaded)
     }
 
-    pub fn receive(&mut self, Loaded { reference, asset, problems, .. }: Loaded) {
+    pub fn receive(&mut self, Loaded { reference, asset, problems, files }: Loaded) {
         let asset = asset.unwrap_or_else(|| Asset::placeholder(reference.0));
         self.world.resource_mut::<Library>().insert(reference.1.clone(), asset);
-        self.assets.insert(reference, problems);
+        self.assets.insert(reference, AssetState { problems, files });
         self.revision += 1;
+    }
+
+    /// The files on disk that the assets come from.
+    pub fn asset_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.assets.values().flat_map(|state| &state.files)
+    }
+
+    /// Has the assets that come from this file loaded again.
+    pub fn file_changed(&mut self, file: &PathBuf) {
+        let affected = self.assets.iter().filter(|(_, state)| state.files.contains(file));
+        self.unloaded.extend(affected.map(|(reference, _)| reference.clone()));
+    }
+
+    /// Has the assets that entities name from now on loaded afresh, since paths have changed their meaning.
+    pub(super) fn forget_assets(&mut self) {
+        self.assets.clear();
+        self.unloaded.clear();
     }
 
     pub fn registry(&self) -> &Arc<Registry> {
@@ -135,7 +174,7 @@ impl Document {
         self.revision
     }
 
-    /// Grows when an entity is added, removed, moved in the file, renamed or given another parent.
+    /// Grows when an entity is added, removed, moved in the file, renamed, hidden, locked or given another parent.
     pub fn outline_revision(&self) -> u64 {
         self.outline_revision
     }
@@ -161,8 +200,51 @@ impl Document {
         self.order.values().filter_map(|&key| Some((key, self.entity(key)?)))
     }
 
+    /// The entities that have no parent, in file order.
+    pub fn roots(&self) -> Vec<Key> {
+        let query = self.world.try_query_filtered::<(&Rank, &Key), Without<Parent>>();
+        let mut roots: Vec<_> =
+            query.into_iter().flat_map(|mut query| query.iter(&self.world).collect::<Vec<_>>()).collect();
+        roots.sort_unstable();
+        roots.into_iter().map(|(_, &key)| key).collect()
+    }
+
     pub fn entity_count(&self) -> usize {
-        self.order.len() - self.settings.len()
+        self.order.len() - self.settings().len()
+    }
+
+    /// The blocks that are not entities, in file order.
+    pub(super) fn settings(&self) -> Vec<Key> {
+        let mut keys: Vec<_> = self.settings.iter().copied().filter(|&key| self.block(key).is_some()).collect();
+        keys.sort_by_key(|&key| self.block(key).map(|block| block.rank));
+        keys
+    }
+
+    pub fn is_settings(&self, key: Key) -> bool {
+        self.settings.contains(&key)
+    }
+
+    pub fn parent(&self, key: Key) -> Option<Key> {
+        self.key(self.get::<Parent>(key)?.0)
+    }
+
+    /// The block before this one in the file.
+    pub fn key_before(&self, key: Key) -> Option<Key> {
+        self.order.range(..self.block(key)?.rank).next_back().map(|(_, &before)| before)
+    }
+
+    /// What to call an entity: its name, or else what it is.
+    pub fn label(&self, key: Key) -> String {
+        let Some(entity) = self.entity(key).map(|entity| self.world.entity(entity)) else { return String::new() };
+        let kind = || {
+            self.registry
+                .kinds()
+                .iter()
+                .rev()
+                .find(|kind| kind.key != Registry::TRANSFORM && (kind.get)(entity).is_some())
+        };
+        let name = entity.get::<Name>().map(Name::as_str).filter(|name| !name.is_empty());
+        name.map_or_else(|| format!("({})", kind().map_or("entity", |kind| kind.key).replace('_', " ")), Into::into)
     }
 
     /// The entity that this id, or this name that only one has, stands for.
@@ -179,26 +261,28 @@ impl Document {
         self.join(self.order.values().copied())
     }
 
+    /// Gives the whole file as it is now, later and on any thread.
+    pub fn text_later(&self) -> impl FnOnce() -> String + Send + use<> {
+        let (texts, style): (Vec<_>, _) =
+            (self.order.values().filter_map(|&key| self.block_text(key).cloned()).collect(), self.source.style);
+        move || joined(texts.iter(), style)
+    }
+
     pub(super) fn join(&self, keys: impl Iterator<Item = Key>) -> String {
-        let mut text = String::new();
-        for block in keys.filter_map(|key| self.block(key)) {
-            if !text.is_empty() && !text.ends_with('\n') {
-                text.push_str(&self.source.style.line_ends("\n"));
-            }
-            text.push_str(&block.text);
-        }
-        text
+        joined(keys.filter_map(|key| self.block_text(key)), self.source.style)
     }
 
     /// A key for a block that does not exist yet.
-    pub fn new_key(&mut self) -> Key {
+    pub(super) fn new_key(&mut self, is_entity: bool) -> Key {
+        let key = Key(self.blocks.len() as u32);
         self.blocks.push(None);
-        Key(self.blocks.len() as u32 - 1)
+        self.settings.extend((!is_entity).then_some(key));
+        key
     }
 
     /// Returns the changes that undo these.
     pub fn apply(&mut self, changes: Vec<Change>) -> Vec<Change> {
-        let is_settings = |key: &Key| self.settings.binary_search(key).is_ok();
+        let is_settings = |key: &Key| self.settings.contains(key);
         let touches_settings = changes.iter().any(|change| is_settings(&change.key));
         let records: Vec<Option<EntityRecord>> = (changes.par_iter().with_min_len(32))
             .map(|change| {
@@ -215,7 +299,7 @@ impl Document {
             set_or_remove(&mut self.world.entity_mut(child), parent);
         }
         if touches_settings {
-            let (environment, flaws) = read_settings(&self.join(self.settings.iter().copied()));
+            let (environment, flaws) = read_settings(&self.join(self.settings().into_iter()));
             self.world.resource_mut::<Environment>().set_if_neq(environment);
             self.settings_flaws = flaws;
         }
@@ -235,6 +319,7 @@ impl Document {
             self.outline_revision += 1;
         }
 
+        self.flawed.remove(&key);
         let entity = old.as_ref().and_then(|old| old.entity);
         let Some((text, position)) = to else {
             self.links.set(key, None);
@@ -250,8 +335,13 @@ impl Document {
         let mut block = Block { text, rank, entity: None, flaws: Vec::new() };
         if let Some(mut record) = record {
             block.flaws = std::mem::take(&mut record.flaws);
+            self.flawed.extend((!block.flaws.is_empty()).then_some(key));
             let entity = entity.unwrap_or_else(|| self.world.spawn((key, Rank(rank), Transform::default())).id());
             block.entity = Some(entity);
+            // What is added while others are isolated should not be invisible.
+            if !stays && let Some(only) = &mut self.world.resource_mut::<Isolation>().bypass_change_detection().0 {
+                only.insert(entity);
+            }
             self.update_entity(key, entity, Rank(rank), record);
         }
         self.blocks[key.0 as usize] = Some(block);
@@ -287,11 +377,13 @@ impl Document {
             self.outline_revision += 1;
         }
         let mut entity = self.world.entity_mut(entity);
+        self.outline_revision +=
+            u64::from(entity.contains::<Hidden>() != hidden || entity.contains::<Locked>() != locked);
         for (kind, component) in self.registry.kinds().iter().zip(components) {
             for (_, kind, path) in component.iter().flat_map(|component| asset_paths(component.as_partial_reflect())) {
                 self.assets.entry((kind, path.clone())).or_insert_with_key(|reference| {
                     self.unloaded.push(reference.clone());
-                    Vec::new()
+                    AssetState::default()
                 });
             }
             (kind.set)(&mut entity, component);
@@ -302,6 +394,17 @@ impl Document {
         set_or_remove(&mut entity, hidden.then_some(Hidden));
         set_or_remove(&mut entity, locked.then_some(Locked));
     }
+}
+
+fn joined<'a>(blocks: impl Iterator<Item = &'a Arc<str>>, style: TextStyle) -> String {
+    let mut text = String::new();
+    for block in blocks {
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push_str(&style.line_ends("\n"));
+        }
+        text.push_str(block);
+    }
+    text
 }
 
 fn set_or_remove<T: Component + PartialEq>(entity: &mut EntityWorldMut, value: Option<T>) {

@@ -25,7 +25,7 @@ impl Document {
     /// In file order.
     pub fn problems(&self) -> Vec<SceneProblem> {
         let mut flaws: HashMap<Key, Vec<Flaw>> = HashMap::default();
-        let own = self.order.values().flat_map(|&key| {
+        let own = self.flawed.iter().flat_map(|&key| {
             self.block(key).into_iter().flat_map(move |block| block.flaws.iter().map(move |flaw| (key, flaw.clone())))
         });
         for (key, flaw) in
@@ -55,11 +55,11 @@ impl Document {
 
     fn flaws_in_settings(&self) -> impl Iterator<Item = (Key, Flaw)> {
         self.settings_flaws.iter().map(|flaw| {
-            let (mut flaw, mut at_fault) = (flaw.clone(), Key::TOP);
-            for (index, &key) in self.settings.iter().enumerate() {
+            let (mut flaw, mut at_fault, settings) = (flaw.clone(), Key::TOP, self.settings());
+            for (index, &key) in settings.iter().enumerate() {
                 at_fault = key;
                 let length = self.block(key).map_or(0, |block| block.text.len());
-                if flaw.span.start < length || index + 1 == self.settings.len() {
+                if flaw.span.start < length || index + 1 == settings.len() {
                     break;
                 }
                 flaw.span = flaw.span.start - length..flaw.span.end - length;
@@ -95,7 +95,7 @@ impl Document {
         let mut unreported: HashSet<_> = self
             .assets
             .iter()
-            .filter(|(_, problems)| !problems.is_empty())
+            .filter(|(_, state)| !state.problems.is_empty())
             .map(|((kind, path), _)| (*kind, path))
             .collect();
         let mut flaws = Vec::new();
@@ -107,7 +107,7 @@ impl Document {
                 let Some(value) = (component.get)(self.world.entity(entity)) else { continue };
                 for (field, kind, path) in asset_paths(value.as_partial_reflect()) {
                     if unreported.remove(&(kind, path)) {
-                        let problems = self.assets[&(kind, path.clone())].iter();
+                        let problems = self.assets[&(kind, path.clone())].problems.iter();
                         flaws.extend(
                             problems.map(|problem| self.flaw_at(key, &[component.key, field], problem.clone())),
                         );

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use toml_edit::Value;
 
 use super::{Change, Document, Key, Position};
-use crate::formats::scene::{BlockEditor, KeyPath};
+use crate::formats::scene::BlockEditor;
 
 impl Document {
     pub fn editor(&self, key: Key) -> Result<BlockEditor> {
@@ -23,18 +23,6 @@ impl Document {
         Change { key, to: Some((self.source.style.line_ends(&editor.text()).into(), position)) }
     }
 
-    /// The change that sets these keys of a block, and removes those with no value.
-    pub fn change_values(&self, key: Key, values: &[(KeyPath, Option<Value>)]) -> Result<Change> {
-        let mut editor = self.editor(key)?;
-        for (path, value) in values {
-            match value {
-                Some(value) => editor.set(path, value.clone()),
-                None => editor.remove(path),
-            }
-        }
-        Ok(self.change_to(key, &editor, Position::Unchanged))
-    }
-
     /// The block of settings that holds the most of `path`.
     pub fn settings_block_for(&self, path: &[&str]) -> Key {
         let depth = |key: &Key| {
@@ -44,6 +32,6 @@ impl Document {
             let table = editor.get(&path[..depth]).and_then(|item| item.as_table());
             (depth, depth > 0 && table.is_none_or(|table| !table.is_implicit()))
         };
-        self.settings.iter().rev().copied().max_by_key(depth).unwrap_or(Key::TOP)
+        self.settings().into_iter().rev().max_by_key(depth).unwrap_or(Key::TOP)
     }
 }

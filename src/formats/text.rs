@@ -21,14 +21,13 @@ pub fn decode_text(file: &str, bytes: &[u8]) -> Result<(String, TextStyle), Prob
 }
 
 impl TextStyle {
-    pub fn encode(self, mut text: String) -> Vec<u8> {
-        if self.marked.is_some() {
-            text.insert(0, '\u{feff}');
-        }
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        let mark = if self.marked.is_some() { "\u{feff}" } else { "" };
+        let units = mark.encode_utf16().chain(text.encode_utf16());
         match self.marked {
-            Some(encoding) if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Some(encoding) if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            _ => text.into_bytes(),
+            Some(encoding) if encoding == UTF_16LE => units.flat_map(u16::to_le_bytes).collect(),
+            Some(encoding) if encoding == UTF_16BE => units.flat_map(u16::to_be_bytes).collect(),
+            _ => [mark, text].concat().into_bytes(),
         }
     }
 

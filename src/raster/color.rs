@@ -9,8 +9,14 @@ pub fn srgb_to_linear(value: f32) -> f32 {
     if value <= TOE * TOE_SLOPE { value / TOE_SLOPE } else { libm::powf((value + 0.055) / 1.055, 2.4) }
 }
 
-pub fn linear_to_srgb(value: f32) -> f32 {
-    if value <= TOE { value * TOE_SLOPE } else { 1.055 * libm::powf(value, 1.0 / 2.4) - 0.055 }
+/// A packed pixel moved toward another by `amount` 256ths.
+#[inline]
+pub fn mix_pixels(from: u32, to: u32, amount: u32) -> u32 {
+    let half = |shift: u32| {
+        let [from, to] = [from, to].map(|pixel| (pixel >> shift) & 0x00ff_00ff);
+        (((from * (256 - amount) + to * amount + 0x0080_0080) >> 8) & 0x00ff_00ff) << shift
+    };
+    half(0) | half(8)
 }
 
 /// The sRGB curve for values from 0 to 1, as a polynomial in the fourth root. It is off by at most 0.03 / 255.

@@ -27,6 +27,13 @@ impl Dropped {
         })
     }
 
+    fn add(&mut self, item: usize) {
+        self.0.resize(self.0.len().max(1), Vec::new());
+        let leaves = &mut self.0[0];
+        leaves.resize(leaves.len().max(item / LANES + 1), 0);
+        leaves[item / LANES] |= 1 << (item % LANES);
+    }
+
     /// Returns how many items are kept.
     fn cull(&mut self, tree: &BoxTree, frustum: &Frustum, simd: SimdLevel) -> usize {
         self.0.resize(tree.height(), Vec::new());
@@ -84,6 +91,12 @@ impl Visible {
         self.kept =
             self.quads.cull(&stage.quads.tree, frustum, simd) + self.models.cull(&stage.models.tree, frustum, simd);
         self.culled = stage.object_count() - self.kept;
+    }
+
+    /// Drops an object wherever it is, as picking needs in order to look past it.
+    pub fn leave_out(&mut self, stage: &Stage, id: ObjectId) {
+        stage.quads.slot(id).into_iter().for_each(|slot| self.quads.add(slot));
+        stage.models.slot(id).into_iter().for_each(|slot| self.models.add(slot));
     }
 
     pub fn is_culled(&self, stage: &Stage, id: ObjectId) -> bool {

@@ -6,10 +6,12 @@ use std::{
 };
 
 use fearless_simd::dispatch;
+use foldhash::HashMap;
 use glam::{DVec3, UVec2};
 
 use super::{
-    Look, ObjectId, SimdLevel, Stage, View, Visible,
+    Look, ObjectId, Overlay, SimdLevel, Stage, View, Visible,
+    overlay::draw_outline,
     tile::{Counts, Job, Purpose, Scratch, Sunlight, TILE, Tile},
 };
 
@@ -28,7 +30,7 @@ pub struct FrameStats {
 pub struct Hit {
     pub object: ObjectId,
     /// For a model, the index of the part.
-    pub part: Option<usize>,
+    pub part: Option<u32>,
     pub point: DVec3,
     /// A unit vector, on the side that is seen.
     pub normal: DVec3,
@@ -55,11 +57,13 @@ impl Renderer {
         &mut self,
         stage: &Stage,
         (view, visible): (&View, &Visible),
-        look: &Look,
+        (look, overlay): (&Look, &Overlay),
         rows: impl Iterator<Item = &'a mut [u32]>,
     ) -> FrameStats {
-        let sunlight = Sunlight::new(stage, view, &look.sun);
-        let job = Job { stage, view, visible, look, sunlight: sunlight.as_ref(), purpose: Purpose::Picture };
+        let sunlight = Sunlight::new(stage, view, look);
+        let (outlined, marked) = (overlay.outlined.as_ref(), Mutex::new(HashMap::default()));
+        let lines: Vec<_> = overlay.lines.iter().filter_map(|line| line.project(view)).collect();
+        let job = Job { stage, view, visible, look, sunlight: sunlight.as_ref(), outlined, purpose: Purpose::Picture };
         let targets = split_into_tiles(view.size(), rows);
         let threads = rayon::current_num_threads().min(targets.len());
         self.scratches.resize_with(self.scratches.len().max(threads), Scratch::default);
@@ -73,6 +77,12 @@ impl Renderer {
                 dispatch!(level, s => tile.walk(s, origin));
                 let walked = Instant::now();
                 dispatch!(level, s => tile.shade(s, &mut rows));
+                lines.iter().for_each(|line| tile.draw_line(line, &mut rows));
+                if let Some(bits) = tile.take_marked()
+                    && let Ok(mut marked) = marked.lock()
+                {
+                    marked.insert(origin, (bits, rows));
+                }
                 visibility += walked - started;
                 shading += walked.elapsed();
             }
@@ -87,27 +97,31 @@ impl Renderer {
             [only] => work(only),
             all => rayon::scope(|scope| all.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)))),
         }
-        FrameStats { tiles: started.elapsed(), ..total.into_inner().unwrap_or_default() }
+        let tiles = started.elapsed();
+        if let (Some(outlined), Ok(marked)) = (outlined, marked.into_inner()) {
+            draw_outline(marked, view.size(), outlined.color);
+        }
+        FrameStats { tiles, ..total.into_inner().unwrap_or_default() }
     }
 
     /// What the nearest face at a pixel belongs to, by the same code that draws it.
-    pub fn pick(&mut self, stage: &Stage, view: &View, look: &Look, pixel: UVec2) -> Option<Hit> {
+    pub fn pick(
+        &mut self,
+        stage: &Stage,
+        (view, visible): (&View, &Visible),
+        look: &Look,
+        pixel: UVec2,
+    ) -> Option<Hit> {
         if pixel.cmpge(view.size()).any() {
             return None;
         }
         self.scratches.resize_with(self.scratches.len().max(1), Scratch::default);
-        let visible = &Visible::default();
-        let job = Job { stage, view, visible, look, sunlight: None, purpose: Purpose::Picture };
+        let job = Job { stage, view, visible, look, sunlight: None, outlined: None, purpose: Purpose::Picture };
         let mut tile = Tile::new(job, &mut self.scratches[0]);
-        let (source, nearness) = dispatch!(self.simd.level, s => {
+        dispatch!(self.simd.level, s => {
             tile.walk(s, pixel / TILE * TILE);
-            tile.face_at(s, pixel % TILE)
-        })?;
-        let place = pixel.as_dvec2() + 0.5;
-        let (point, ray) = (view.relative_point(place, nearness.into()) + view.frame().eye, view.ray(place));
-        let normal = source.normal.normalize_or(-ray.direction);
-        let normal = if normal.dot(ray.direction) > 0.0 { -normal } else { normal };
-        Some(Hit { object: source.object, part: source.part, point, normal })
+            tile.hit_at(s, pixel % TILE)
+        })
     }
 }
 

@@ -11,6 +11,8 @@ pub struct Look {
     pub ambient_lean: Vec3,
     pub sun: Sun,
     pub fog: Option<Fog>,
+    /// Nothing above this height is drawn, or casts a shadow.
+    pub cut_height: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

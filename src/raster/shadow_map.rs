@@ -10,7 +10,7 @@ use std::sync::{
 use foldhash::HashMap;
 use glam::{DAffine3, DMat3, DVec2, DVec3, I64Vec2, UVec2};
 
-use super::{View, tile::TILE};
+use super::{Look, View, tile::TILE};
 use crate::geometry::{Aabb, CameraFrame, Lens};
 
 /// Texels round a page that repeat its neighbours, so that a filter never leaves it.
@@ -27,12 +27,14 @@ pub struct Layout {
     /// A page's nearness runs from 0 at height `bottom` to 1 at `bottom + span`.
     pub bottom: f64,
     pub span: f64,
+    cut_height: Option<f64>,
 }
 
 impl Layout {
     /// The heights snap to powers of two, so that they seldom change when something moves.
-    pub fn new(direction: DVec3, bounds: &Aabb) -> Self {
-        let mut layout = Self { frame: CameraFrame::looking_along(DVec3::ZERO, direction), bottom: 0.0, span: 1.0 };
+    pub fn new(look: &Look, bounds: &Aabb) -> Self {
+        let frame = CameraFrame::looking_along(DVec3::ZERO, look.sun.direction);
+        let mut layout = Self { frame, bottom: 0.0, span: 1.0, cut_height: look.cut_height };
         layout.span = libm::exp2(libm::ceil(libm::log2(bounds.radius().max(1e-9) * 4.0)));
         let step = layout.span / 8.0;
         layout.bottom = (((layout.to_light() * bounds.centre()).z / step).round() - 4.0) * step;

@@ -24,6 +24,10 @@ impl Image {
         Self { width: width as usize, height: height as usize, pixels, opaque }
     }
 
+    pub fn size(&self) -> glam::UVec2 {
+        glam::UVec2::new(self.width as u32, self.height as u32)
+    }
+
     pub fn is_opaque(&self) -> bool {
         self.opaque
     }

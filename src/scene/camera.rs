@@ -1,6 +1,6 @@
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 
 use super::{Limits, Transform, Unit, WhenSet};
 use crate::geometry::{Aabb, CameraFrame, Lens};
@@ -41,8 +41,13 @@ impl Default for Camera {
 impl Camera {
     pub const FOV_LIMITS: Limits = Limits(0.01, 179.0);
 
-    /// `scene` holds all that there is to see from `eye`.
-    pub fn lens(&self, eye: DVec3, scene: &Aabb) -> Lens {
+    /// Its frame and lens when its entity has this world matrix. `scene` holds all that there is to see.
+    pub fn optics(&self, world: &DAffine3, scene: &Aabb) -> (CameraFrame, Lens) {
+        let frame = CameraFrame::of_matrix(world);
+        (frame, self.lens(frame.eye, scene))
+    }
+
+    fn lens(&self, eye: DVec3, scene: &Aabb) -> Lens {
         let near = self.near;
         let far = self.far.map(|far| far.max(near * 1.001));
         match self.projection {

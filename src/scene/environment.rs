@@ -71,6 +71,7 @@ impl Environment {
                 color: sunlight,
                 shadows: self.sun.shadows && sunlight != Vec3::ZERO,
             },
+            cut_height: None,
             fog: self.fog.as_ref().map(|fog| raster::Fog {
                 color: fog.color.unwrap_or(self.background).packed(),
                 start: fog.start,

@@ -47,6 +47,11 @@ pub fn bounds_of(world: &World, entity: Entity) -> Aabb {
     shapes_of(world, entity).map(|shape| Aabb::around(shape.vertices(placed.matrix))).collect()
 }
 
+/// The box that the entity is culled by. It is quick, but loose round a turned model, and empty if it is hidden.
+pub fn rough_bounds_of(world: &World, entity: Entity) -> Aabb {
+    object_ids(entity).into_iter().filter_map(|id| world.resource::<Staged>().0.bounds_of(id)).collect()
+}
+
 /// Whether the entity has geometry on the stage, and the frustum dropped all of it.
 pub fn is_culled(stage: &Stage, visible: &Visible, entity: Entity) -> bool {
     let mut objects = object_ids(entity).into_iter().filter(|&id| stage.contains(id)).peekable();

@@ -39,6 +39,34 @@ impl Transform {
     pub fn matrix(&self) -> DAffine3 {
         DAffine3::from_mat3_translation(self.rotation().mul_diagonal_scale(self.scale), self.translate)
     }
+
+    /// The transform that keeps an entity in place when `change` takes its old parent's space to its new one's,
+    /// and whether that is exact. It is not where it would take shear.
+    pub fn carried_over(&self, change: &DAffine3) -> (Self, bool) {
+        let axes = change.matrix3 * self.rotation();
+        let mut stretch = DVec3::from([0, 1, 2].map(|axis| axes.col(axis).length()));
+        stretch.x *= axes.determinant().signum();
+        let skewed = axes.mul_diagonal_scale(stretch.recip());
+        let z = skewed.z_axis.normalize_or(DVec3::Z);
+        let x = skewed.y_axis.cross(z).normalize_or(z.any_orthonormal_vector());
+        let rotation = DMat3::from_cols(x, z.cross(x), z);
+        let carried = Self {
+            translate: tidy(change.transform_point3(self.translate), self.translate),
+            rotate: tidy(self.order.angles_near(rotation, self.rotate), self.rotate),
+            scale: tidy(self.scale * stretch, self.scale),
+            order: self.order,
+        };
+        (carried, rotation.abs_diff_eq(skewed, 1e-5))
+    }
+}
+
+/// `new` without the noise of arithmetic, so that it is written short. What did not move stays exactly as it was.
+pub fn tidy(new: DVec3, old: DVec3) -> DVec3 {
+    let short = new.map(|value| {
+        let scale = if value.abs() < 0.01 { 1e9 } else { 1e6 };
+        (value * scale).round() / scale + 0.0
+    });
+    DVec3::select((new - old).abs().cmplt(DVec3::splat(1e-9)) | !new.abs().cmple(DVec3::splat(1e15)), old, short)
 }
 
 /// What an entity gets from its own transform and those above it. It is derived, and never saved.

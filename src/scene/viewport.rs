@@ -1,17 +1,21 @@
 //! Views of the scene, and the camera, culling and render systems that fill them.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use bevy_ecs::prelude::*;
 use glam::UVec2;
 
-use super::{Camera, Environment, Staged, WorldTransform};
+use super::{Camera, Environment, Staged, WorldTransform, entity_of, object_ids};
 use crate::{
     geometry::{CameraFrame, Lens},
-    raster::{FrameStats, Look, Picture, Renderer, View, Visible},
+    raster::{FrameStats, Hit, Look, ObjectId, Overlay, Picture, Renderer, View, Visible},
 };
 
 /// The renderer that all viewports share.
 #[derive(Resource, Default)]
 pub struct Rendering(pub Renderer);
+
+static PICTURES_DRAWN: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Eye {
@@ -25,19 +29,22 @@ pub enum Eye {
 pub struct Viewport {
     pub eye: Eye,
     pub size: UVec2,
+    pub overlay: Overlay,
+    /// Nothing above this height is drawn.
+    pub cut_height: Option<f64>,
     view: View,
     visible: Visible,
     picture: Picture,
     stats: FrameStats,
     /// What the picture shows: it is drawn again when one of these changes.
-    drawn: Option<(View, Look, u64)>,
-    times_drawn: u64,
+    drawn: Option<(View, Look, Overlay, u64)>,
+    serial: u64,
 }
 
 impl Viewport {
     pub fn new(eye: Eye, size: UVec2) -> Self {
-        let (view, visible, picture, stats) = Default::default();
-        Self { eye, size, view, visible, picture, stats, drawn: None, times_drawn: 0 }
+        let (overlay, view, visible, picture, stats) = Default::default();
+        Self { eye, size, overlay, cut_height: None, view, visible, picture, stats, drawn: None, serial: 0 }
     }
 
     /// # Panics
@@ -72,8 +79,9 @@ impl Viewport {
         &self.stats
     }
 
-    pub fn times_drawn(&self) -> u64 {
-        self.times_drawn
+    /// Differs for every picture that has been drawn.
+    pub fn serial(&self) -> u64 {
+        self.serial
     }
 }
 
@@ -84,8 +92,7 @@ pub fn cameras(mut viewports: Query<&mut Viewport>, cameras: Query<(&Camera, &Wo
             Eye::Free(frame, lens) => (frame, lens),
             Eye::Through(entity) => {
                 let Ok((camera, placed)) = cameras.get(entity) else { continue };
-                let frame = CameraFrame::of_matrix(&placed.matrix);
-                (frame, camera.lens(frame.eye, &staged.0.bounds()))
+                camera.optics(&placed.matrix, &staged.0.bounds())
             }
         };
         viewport.view = View::through(frame, lens, viewport.size);
@@ -105,14 +112,32 @@ pub fn render(
     (staged, environment): (Res<Staged>, Res<Environment>),
     mut rendering: ResMut<Rendering>,
 ) {
-    let look = environment.look();
     for viewport in &mut viewports {
-        let Viewport { view, visible, picture, stats, drawn, times_drawn, .. } = viewport.into_inner();
-        let wanted = Some((view.clone(), look.clone(), staged.0.revision()));
+        let Viewport { overlay, cut_height, view, visible, picture, stats, drawn, serial, .. } = viewport.into_inner();
+        let look = Look { cut_height: *cut_height, ..environment.look() };
+        let wanted = Some((view.clone(), look.clone(), overlay.clone(), staged.0.revision()));
         if *drawn != wanted {
-            *stats = rendering.0.draw(&staged.0, (view, visible), &look, picture.resized_rows(view.size()));
+            *stats = rendering.0.draw(&staged.0, (view, visible), (&look, overlay), picture.resized_rows(view.size()));
             *drawn = wanted;
-            *times_drawn += 1;
+            *serial = PICTURES_DRAWN.fetch_add(1, Ordering::Relaxed) + 1;
         }
     }
+}
+
+/// The entity at a pixel of a view, looking past those in `ignored` and what is above `cut_height`.
+pub fn pick(
+    world: &mut World,
+    view: &View,
+    pixel: UVec2,
+    cut_height: Option<f64>,
+    ignored: &[Entity],
+) -> Option<(Entity, Hit)> {
+    world.resource_scope(|world, mut rendering: Mut<Rendering>| {
+        let (stage, look) =
+            (&world.resource::<Staged>().0, Look { cut_height, ..world.resource::<Environment>().look() });
+        let mut visible = Visible::default();
+        ignored.iter().flat_map(|&entity| object_ids(entity)).for_each(|id: ObjectId| visible.leave_out(stage, id));
+        let hit = rendering.0.pick(stage, (view, &visible), &look, pixel)?;
+        Some((entity_of(world, hit.object)?, hit))
+    })
 }

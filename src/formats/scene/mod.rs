@@ -10,5 +10,5 @@ mod write;
 pub use field::{Field, FieldMut, asset_paths, fields_of, optional_content, set_optional};
 pub use read::{EntityRecord, FORMAT, read_entity, read_settings, span_of};
 pub use split::{Block, split};
-pub use value::{changed_values, number, to_json, to_value};
+pub use value::{changed_values, number, repeat_edit, to_json, to_value};
 pub use write::{BlockEditor, KeyPath};

@@ -47,6 +47,25 @@ pub fn changed_values(
     }
 }
 
+/// Makes in `target` the edit that turned `before` into `after`, down to single parts of a vector.
+pub fn repeat_edit(before: &dyn PartialReflect, after: &dyn PartialReflect, target: &mut dyn PartialReflect) {
+    if before.reflect_partial_eq(after) == Some(true) {
+        return;
+    }
+    match (before.reflect_ref().as_struct(), after.reflect_ref().as_struct(), target.reflect_mut().as_struct()) {
+        (Ok(before), Ok(after), Ok(target)) => {
+            for index in 0..after.field_len() {
+                if let (Some(before), Some(after), Some(target)) =
+                    (before.field_at(index), after.field_at(index), target.field_at_mut(index))
+                {
+                    repeat_edit(before, after, target);
+                }
+            }
+        }
+        _ => target.apply(after),
+    }
+}
+
 pub fn to_json(value: &Value) -> serde_json::Value {
     match value {
         Value::String(text) => text.value().as_str().into(),

@@ -6,6 +6,7 @@ use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value};
 /// Keys from the top of an entity, or of the settings.
 pub type KeyPath = Vec<&'static str>;
 
+#[derive(Clone)]
 pub struct BlockEditor {
     document: DocumentMut,
     is_entity: bool,
@@ -62,6 +63,16 @@ impl BlockEditor {
         }
         if id_was_last {
             self.root().sort_values_by(|a, _, b, _| (a.get() == "id").cmp(&(b.get() == "id")));
+        }
+    }
+
+    /// Sets each key that has a value, and removes each that has none.
+    pub fn update(&mut self, values: Vec<(KeyPath, Option<Value>)>) {
+        for (path, value) in values {
+            match value {
+                Some(value) => self.set(&path, value),
+                None => self.remove(&path),
+            }
         }
     }
 

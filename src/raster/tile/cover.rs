@@ -4,7 +4,7 @@ use super::{
     BLOCK, CELL, CELLS_ACROSS, CellMask, Tile,
     faces::FaceId,
     outline::Outline,
-    rect::{block_origins, cell_origin},
+    rect::{block_origins, cell_origin, pixel_places},
     sample::{self, Mapping},
 };
 use crate::raster::{lanes::*, primitives::fetch_one};
@@ -72,7 +72,7 @@ impl<'a, S: Simd> Stepper<'a, S> {
 }
 
 impl Tile<'_> {
-    /// With `WRITE`, the depth buffer takes the pixels that are won.
+    /// With `WRITE`, the depth buffer takes the pixels that are won, and the face must be under the cut-away.
     #[inline(always)]
     pub(super) fn cover<S: Simd, const WRITE: bool>(&mut self, s: S, stepper: &Stepper<S>, cell: usize) -> Covered {
         let Outline { edges, rect, plane, range, face } = stepper.outline;
@@ -96,8 +96,12 @@ impl Tile<'_> {
         let mut ties = [0; LANES];
         for block in ones(touched) {
             let [a, b, c, d] = each!(k in 4 => stepper.edges[k] + at_blocks[k][block]);
-            let inside = (a | b | c | d).simd_ge(0);
+            let mut inside = (a | b | c | d).simd_ge(0);
             let (nearness, before) = (stepper.nearness(covered.origins[block]), buffer[block].load(s));
+            if let Some(cut) = self.cut.filter(|_| !WRITE) {
+                let [x, y] = pixel_places(s, self.origin, cell, block);
+                inside &= row_times_point(cut, [x, y, nearness]).simd_ge(0.0);
+            }
             let won = inside & nearness.simd_gt(before);
             if WRITE {
                 buffer[block] = won.select(nearness, before).into();

@@ -49,14 +49,6 @@ impl FaceId {
     }
 }
 
-pub struct FaceSource {
-    pub object: ObjectId,
-    /// For a model, the index of the part.
-    pub part: Option<usize>,
-    /// Along the face's normal in the world, either way and of any length.
-    pub normal: DVec3,
-}
-
 #[derive(Clone, Copy)]
 pub enum Faces<'a> {
     Mesh(&'a Packet),
@@ -144,9 +136,11 @@ impl<'a> Faces<'a> {
 }
 
 /// What the faces of a packet keep when they are cut into pieces.
-struct PacketInTile<'a> {
+struct PacketInTile {
     slot: usize,
-    paints: &'a Paints,
+    blended: u16,
+    /// Lanes whose pixels are tested one by one, against their alpha or the cut-away.
+    tested: u16,
     /// Lanes that are drawn when they turn counter-clockwise, and when they turn clockwise.
     shown: [u16; 2],
     planes: [Lanes<f32>; 3],
@@ -176,18 +170,28 @@ impl<'a> Tile<'a> {
         }
     }
 
-    pub(super) fn source_of(&self, face: FaceId) -> FaceSource {
+    /// The face's object and, in a model, the index of its part.
+    pub(super) fn owner_of(&self, face: FaceId) -> (ObjectId, Option<u32>) {
+        let (Slot { placement, index, .. }, stage) = (self.scratch.slots[face.slot()], self.job.stage);
+        match self.placements[placement as usize].mesh {
+            Some(placed) => (stage.models.at(placed.slot as usize).id, Some(placed.part)),
+            None => (stage.quads.at(index as usize * LANES + face.lane()).id, None),
+        }
+    }
+
+    /// Along the face's normal in the world, either way and of any length.
+    pub(super) fn normal_of(&self, face: FaceId) -> DVec3 {
         let (Slot { placement, index, .. }, stage) = (self.scratch.slots[face.slot()], self.job.stage);
         let Some(placed) = self.placements[placement as usize].mesh else {
             let object = stage.quads.at(index as usize * LANES + face.lane());
             let [_, m, n] = object.shape.quad.vectors(&object.matrix);
-            return FaceSource { object: object.id, part: None, normal: n.cross(m) };
+            return n.cross(m);
         };
         let (object, part) = (stage.models.at(placed.slot as usize), placed.part as usize);
         let matrix = object.matrix.matrix3 * object.shape.model.parts()[part].matrix.matrix3;
         let corners = &placed.mesh.packets[index as usize].corners;
         let [p, m, n] = BASIS.map(|k| matrix * DVec3::from(corners[k].map(|axis| f64::from(axis[face.lane()]))));
-        FaceSource { object: object.id, part: Some(part), normal: (n - p).cross(m - p) }
+        (n - p).cross(m - p)
     }
 
     /// Draws the opaque faces among `lanes` of a packet, and queues the others.
@@ -204,6 +208,15 @@ impl<'a> Tile<'a> {
 
         let local = faces.corners(s);
         let corners: Corners<S> = each!(k in 4 => each!(i in 4 => row_times_point(placement.to_picture[i], local[k])));
+        let mut tested = paints.cut_out;
+        if let Some(cut) = self.cut {
+            let [a, b, c, d] = each!(k in 4 => {
+                let [x, y, z, w] = corners[k];
+                bits((row_times_direction(cut, [x, y, z]) + w * cut.w).simd_lt(0.0))
+            });
+            lanes &= !(a & b & c & d);
+            tested |= a | b | c | d;
+        }
         let snapped = Snapped::new(s, &corners, self.picture_centre(), self.origin, self.size);
         let whole = lanes & snapped.touching & !snapped.need_clipping;
         let mut to_cut = lanes & snapped.need_clipping;
@@ -223,7 +236,8 @@ impl<'a> Tile<'a> {
         };
         let mut packet = PacketInTile {
             slot: self.scratch.slots.len(),
-            paints,
+            blended: paints.blended,
+            tested,
             shown: [!mirrored | two_sided, mirrored | two_sided],
             planes: faces.planes(s, placement),
             ranges: [
@@ -340,9 +354,9 @@ impl<'a> Tile<'a> {
                     range: each!(end in 2 => packet.ranges[end][lane]),
                     face: FaceId((packet.slot * LANES + lane) as u32),
                 };
-                if (packet.paints.blended | packet.paints.cut_out) >> lane & 1 == 0 {
+                if (packet.blended | packet.tested) >> lane & 1 == 0 {
                     self.draw_opaque(s, &outline);
-                } else if packet.paints.blended >> lane & 1 != 0 {
+                } else if packet.blended >> lane & 1 != 0 {
                     self.scratch.blended.push((packet.centre_nearness[lane], outline));
                 } else {
                     self.queue_cut_out(outline);

@@ -8,6 +8,7 @@ mod clip;
 mod cover;
 mod depth;
 mod faces;
+mod marks;
 mod outline;
 mod placement;
 mod rect;
@@ -19,7 +20,7 @@ mod walk;
 
 use std::{collections::BinaryHeap, ops::AddAssign};
 
-use glam::UVec2;
+use glam::{DVec4, UVec2, Vec4};
 
 pub use self::sunlight::Sunlight;
 use self::{
@@ -31,7 +32,7 @@ use self::{
     shading::Shading,
     walk::Visit,
 };
-use super::{Look, Stage, View, Visible, lanes::*};
+use super::{Hit, Look, Outlined, Stage, View, Visible, lanes::*};
 
 pub const TILE: u32 = 128;
 const CELL: usize = 16;
@@ -41,6 +42,9 @@ const CELLS: usize = CELLS_ACROSS * CELLS_ACROSS;
 
 /// The pixels of each block of a cell that something applies to.
 type CellMask = [u16; LANES];
+
+/// A bit for each pixel of a tile, row by row.
+pub type TileBits = [u128; TILE as usize];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -57,6 +61,7 @@ pub struct Job<'a> {
     pub visible: &'a Visible,
     pub look: &'a Look,
     pub sunlight: Option<&'a Sunlight<'a>>,
+    pub outlined: Option<&'a Outlined>,
     pub purpose: Purpose,
 }
 
@@ -113,13 +118,18 @@ pub struct Tile<'a> {
     /// The first is for quads, which are in world space already.
     placements: Vec<Placement<'a>>,
     pages: sunlight::RecentPages,
+    /// What is under the cut-away has a positive dot product with this, as (x, y, nearness, 1) in the picture.
+    cut: Option<Vec4>,
+    marked: Option<Box<TileBits>>,
     pub counts: Counts,
 }
 
 impl<'a> Tile<'a> {
     pub fn new(job: Job<'a>, scratch: &'a mut Scratch) -> Self {
         let (origin, size, pages) = (UVec2::ZERO, UVec2::ZERO, Default::default());
-        Self { job, scratch, origin, size, placements: Vec::new(), pages, counts: Counts::default() }
+        let below = |height: f64| DVec4::new(0.0, -1.0, 0.0, height - job.view.frame().eye.y);
+        let cut = job.look.cut_height.map(|height| (job.view.from_screen.transpose() * below(height)).as_vec4());
+        Self { job, scratch, origin, size, placements: Vec::new(), pages, cut, marked: None, counts: Counts::default() }
     }
 
     fn start(&mut self, origin: UVec2) {
@@ -138,14 +148,15 @@ impl<'a> Tile<'a> {
     }
 
     /// The nearness of a pixel of the tile, or 0 where nothing solid was drawn.
+    #[inline]
     pub fn nearness(&self, pixel: UVec2) -> f32 {
         let (cell, block, lane) = rect::locate(pixel);
         self.scratch.depth.nearness[cell][block][lane]
     }
 
-    /// The nearest face at a pixel of the tile, blended or not, and its nearness.
+    /// What the nearest face at a pixel of the tile belongs to, blended or not.
     #[inline(always)]
-    pub fn face_at<S: Simd>(&mut self, s: S, pixel: UVec2) -> Option<(faces::FaceSource, f32)> {
+    pub fn hit_at<S: Simd>(&mut self, s: S, pixel: UVec2) -> Option<Hit> {
         let (cell, block, lane) = rect::locate(pixel);
         let solid = self.scratch.depth.patches_in(cell).find(|patch| patch.pixels[block] >> lane & 1 != 0);
         let mut nearest: Option<(FaceId, f32)> = solid.map(|patch| (patch.face, self.nearness(pixel)));
@@ -161,6 +172,11 @@ impl<'a> Tile<'a> {
                 nearest = Some((outline.face, nearness));
             }
         }
-        nearest.map(|(face, nearness)| (self.source_of(face), nearness))
+        let ((face, nearness), view, place) = (nearest?, self.job.view, (self.origin + pixel).as_dvec2() + 0.5);
+        let ((object, part), toward_eye) = (self.owner_of(face), -view.ray(place).direction);
+        let (point, normal) =
+            (view.relative_point(place, nearness.into()), self.normal_of(face).normalize_or(toward_eye));
+        let normal = normal * normal.dot(toward_eye).signum();
+        Some(Hit { object, part, point: point + view.frame().eye, normal })
     }
 }

@@ -63,7 +63,15 @@ pub fn block_origins<S: Simd>(s: S, cell: usize) -> [Floats<S>; 2] {
     each!(axis in 2 => grid[axis] * BLOCK as f32 + origin[axis] as f32)
 }
 
+/// The x and y of each pixel of a block, when the tile starts at `tile`.
+#[inline(always)]
+pub fn pixel_places<S: Simd>(s: S, tile: UVec2, cell: usize, block: usize) -> [Floats<S>; 2] {
+    let (grid, origin, within) = (grid(s), cell_origin(cell), [block % 4, block / 4]);
+    each!(axis in 2 => grid[axis] + (tile[axis] as i32 + origin[axis] + (within[axis] * BLOCK) as i32) as f32)
+}
+
 /// The cell, block and lane of a pixel.
+#[inline]
 pub fn locate(pixel: UVec2) -> (usize, usize, usize) {
     let (x, y) = (pixel.x as usize, pixel.y as usize);
     (y / CELL * CELLS_ACROSS + x / CELL, y % CELL / BLOCK * 4 + x % CELL / BLOCK, y % BLOCK * BLOCK + x % BLOCK)

@@ -199,6 +199,9 @@ impl Tile<'_> {
     ) {
         let blocks = if WHOLE { u16::MAX } else { blocks };
         self.counts.blocks_shaded += u64::from(blocks.count_ones());
+        if let Some(outlined) = self.job.outlined {
+            self.mark(outlined, face, cell, pixels);
+        }
         let (shading, lane) = (self.shading_for(s, face), face.lane());
         let (shading, out) = (&self.scratch.shadings[shading], &mut self.scratch.colors.fragments[cell % 2]);
         let mapping = Mapping::new(s, shading, lane, &self.job.stage.texels, cell);

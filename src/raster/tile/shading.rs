@@ -1,9 +1,9 @@
 //! Plane vectors and light for the sixteen faces of a packet. Only packets that show in the tile get them.
 
 use super::{
-    BLOCK, Tile,
+    Tile,
     faces::{FaceId, Faces},
-    rect::cell_origin,
+    rect::pixel_places,
     sample::Mapping,
 };
 use crate::{
@@ -45,8 +45,7 @@ impl Shading {
     /// The weights of M and N at the pixels of a block. `per_c` is 1 / S·C.
     #[inline(always)]
     pub fn weights<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize, per_c: Floats<S>) -> [Floats<S>; 2] {
-        let (grid, origin, within) = (grid(s), cell_origin(cell), [GRID_X[block], GRID_Y[block]]);
-        let [x, y] = each!(axis in 2 => grid[axis] + (origin[axis] + within[axis] * BLOCK as i32) as f32);
+        let [x, y] = pixel_places(s, glam::UVec2::ZERO, cell, block);
         each!(i in 2 => (x * self.a_and_b[i][0][lane] + y * self.a_and_b[i][1][lane] + self.a_and_b[i][2][lane]) * per_c)
     }
 
@@ -120,7 +119,7 @@ impl Tile<'_> {
         if let Some(placed) = placement.mesh {
             out.sampler.iter_mut().for_each(|material| *material = placed.samplers[*material as usize]);
         }
-        if paints.cut_out != 0 {
+        if paints.cut_out != 0 || self.cut.is_some() {
             out.cutoff = paints.cutoff;
         }
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::{DMat4, I64Vec2, UVec2, Vec2, Vec4};
 
-use super::{BLOCK, Job, Purpose, TILE, Tile, rect::cell_origin};
+use super::{BLOCK, Job, Purpose, TILE, Tile, rect::pixel_places};
 use crate::raster::{
-    Stage, Sun, View, Visible,
+    Look, Stage, View, Visible,
     color::pack,
     lanes::*,
     primitives::fetch_four,
@@ -53,9 +53,9 @@ pub struct Sunlight<'a> {
 }
 
 impl<'a> Sunlight<'a> {
-    pub fn new(stage: &'a Stage, view: &View, sun: &Sun) -> Option<Self> {
-        let bounds = stage.bounds().non_empty().filter(|_| sun.shadows)?;
-        let layout = Layout::new(sun.direction, &bounds);
+    pub fn new(stage: &'a Stage, view: &View, look: &Look) -> Option<Self> {
+        let bounds = stage.bounds().non_empty().filter(|_| look.sun.shadows)?;
+        let layout = Layout::new(look, &bounds);
         stage.shadows.begin(layout);
         let (eye, scene_level) = (layout.to_light() * view.frame().eye, libm::ilogb(layout.span));
         let finest =
@@ -106,8 +106,7 @@ impl Tile<'_> {
         nearness: Floats<S>,
         lift: Words<S>,
     ) -> Floats<S> {
-        let (grid, origin, within) = (grid(s), cell_origin(cell), [GRID_X[block], GRID_Y[block]]);
-        let [x, y] = each!(i in 2 => grid[i] + (self.origin[i] as i32 + origin[i] + within[i] * BLOCK as i32) as f32);
+        let [x, y] = pixel_places(s, self.origin, cell, block);
         let w = (nearness * sun.from_screen[3].z + sun.from_screen[3].w).recip();
         let point = each!(axis in 3 => row_times_point(sun.from_screen[axis], [x, y, nearness]) * w);
         let lift = each!(axis in 3 => {

@@ -1,0 +1,40 @@
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use glam::UVec2;
+
+use super::{Context, bench::frame_times};
+use crate::{
+    assets::{SceneSource, UserFolders},
+    editor::{Editor, Flight, Startup},
+    scene::Pose,
+    window,
+};
+
+fn show(context: &Context, source: SceneSource, size: Option<UVec2>, flight: Option<Flight>) -> Result<Editor> {
+    // A timed flight uses the default layout, and leaves the user's files alone.
+    let user = UserFolders::standard().filter(|_| flight.is_none());
+    let startup = Startup { source, registry: context.registry.clone(), simd: context.simd, user, flight };
+    window::run(size, |egui| Ok(Editor::new(egui, startup)))
+}
+
+pub fn run(context: &Context, file: Option<PathBuf>) -> Result<bool> {
+    let source = file.map_or_else(|| Ok(SceneSource::demo()), |file| SceneSource::open(&file))?;
+    show(context, source, None, None).map(|_| true)
+}
+
+/// Flies the poses in a window of this size, and reports the frames' times and the size of the view in it.
+pub fn time(
+    context: &Context,
+    source: SceneSource,
+    size: UVec2,
+    poses: Option<Vec<Pose>>,
+) -> Result<serde_json::Value> {
+    let flight = show(context, source, Some(size), Some(Flight::new(poses)))?.into_flight();
+    let report = flight.and_then(|flight| {
+        let mut report = frame_times(flight.frames()?);
+        report["size"] = flight.viewport_size.to_array().into();
+        Some(report)
+    });
+    report.context("the window was closed before the flight ended")
+}

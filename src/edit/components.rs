@@ -1,0 +1,95 @@
+//! Edits to the components and properties of the selection, and to the environment.
+
+use anyhow::{Context, Result, ensure};
+use bevy_reflect::PartialReflect;
+use toml_edit::{InlineTable, Value};
+
+use super::{Key, Session};
+use crate::{
+    formats::scene::{changed_values, repeat_edit},
+    scene::{ComponentKind, Environment},
+};
+
+impl Session {
+    /// Makes the edit that turned `before` into `after` in each selected entity's own component.
+    pub fn edit_component(
+        &mut self,
+        kind: &ComponentKind,
+        before: &dyn PartialReflect,
+        after: &dyn PartialReflect,
+    ) -> Result<()> {
+        let Some((path, _)) = changed_values(&[], before, after).pop() else { return Ok(()) };
+        let selection = self.selection().clone();
+        self.edit(format!("Set {} of {}", path.join(" "), self.subject()), |draft| {
+            for &key in selection.keys() {
+                let entity = draft.document.world.entity(draft.document.entity(key).context("the entity is gone")?);
+                let Some(own) = (kind.get)(entity) else { continue };
+                let (own, mut edited) = (own.reflect_clone()?, own.reflect_clone()?);
+                repeat_edit(before, after, edited.as_partial_reflect_mut());
+                draft.change(key, kind.key, own.as_partial_reflect(), edited.as_partial_reflect())?;
+            }
+            Ok(None)
+        })
+    }
+
+    /// Sets a key of each selected entity. Removing it resets a field, or takes a component away.
+    pub fn set_key(&mut self, verb: &str, path: &[&str], value: Option<Value>) -> Result<()> {
+        let selection = self.selection().clone();
+        self.edit(format!("{verb} {} of {}", path.last().unwrap_or(&"").replace('_', " "), self.subject()), |draft| {
+            for &key in selection.keys() {
+                let is_in_component = path.len() > 1 && path[0] != "properties";
+                match &value {
+                    Some(_) if is_in_component && draft.block(key)?.get(&path[..1]).is_none() => {}
+                    Some(value) => draft.block(key)?.set(path, value.clone()),
+                    None => draft.block(key)?.remove(path),
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    /// Gives the component, with its defaults, to each selected entity that lacks it.
+    pub fn add_component(&mut self, kind: &ComponentKind) -> Result<()> {
+        let selection = self.selection().clone();
+        self.edit(format!("Add {} to {}", kind.key.replace('_', " "), self.subject()), |draft| {
+            for &key in selection.keys() {
+                let block = draft.block(key)?;
+                if block.get(&[kind.key]).is_none() {
+                    block.set(&[kind.key], InlineTable::new().into());
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    pub fn rename_property(&mut self, key: Key, old: &str, new: &str) -> Result<()> {
+        self.edit(format!("Rename {old} of {}", self.document.label(key)), |draft| {
+            let block = draft.block(key)?;
+            ensure!(!new.is_empty() && block.get(&["properties", new]).is_none(), "a property needs a name of its own");
+            let value = block.get(&["properties", old]).and_then(|item| item.clone().into_value().ok());
+            block.set(&["properties", new], value.context("the property is gone")?.decorated(" ", ""));
+            block.remove(&["properties", old]);
+            Ok(None)
+        })
+    }
+
+    pub fn set_environment(&mut self, environment: &Environment) -> Result<()> {
+        let values = changed_values(&["environment"], self.document.world.resource::<Environment>(), environment);
+        let Some((path, _)) = values.last() else { return Ok(()) };
+        self.edit(format!("Set {}", path[1..].join(" ")), |draft| {
+            for (path, value) in values.clone() {
+                draft.block(draft.document.settings_block_for(&path))?.update(vec![(path, value)]);
+            }
+            Ok(None)
+        })
+    }
+
+    /// `path` starts inside the environment.
+    pub fn reset_environment(&mut self, path: &[&str]) -> Result<()> {
+        self.edit(format!("Reset {}", path.join(" ")), |draft| {
+            let path = [&["environment"], path].concat();
+            draft.block(draft.document.settings_block_for(&path))?.remove(&path);
+            Ok(None)
+        })
+    }
+}

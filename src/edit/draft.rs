@@ -1,0 +1,140 @@
+//! Gathers the changes of one edit, so that it happens whole or not at all.
+
+use anyhow::Result;
+use bevy_reflect::PartialReflect;
+use foldhash::{HashMap, HashSet};
+
+use super::{Change, Document, Key, Position};
+use crate::{
+    formats::scene::{BlockEditor, changed_values},
+    scene::{Id, Registry, Transform},
+};
+
+enum Fate {
+    Edited(Box<BlockEditor>, Position),
+    Removed,
+}
+
+pub struct Draft<'a> {
+    /// As it was before the edit.
+    pub document: &'a mut Document,
+    random: &'a mut fastrand::Rng,
+    fates: Vec<(Key, Fate)>,
+    index_of: HashMap<Key, usize>,
+    /// Ids and names that this edit has given out, and the last number tried after each name.
+    claimed: HashSet<String>,
+    numbers: HashMap<String, u64>,
+    given_ids: HashMap<Key, String>,
+    last_added: Option<Key>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(document: &'a mut Document, random: &'a mut fastrand::Rng) -> Self {
+        let (fates, index_of, claimed, numbers, given_ids) = Default::default();
+        Self { document, random, fates, index_of, claimed, numbers, given_ids, last_added: None }
+    }
+
+    fn set_fate(&mut self, key: Key, fate: Fate) {
+        self.index_of.insert(key, self.fates.len());
+        self.fates.push((key, fate));
+    }
+
+    pub fn block(&mut self, key: Key) -> Result<&mut BlockEditor> {
+        if !self.index_of.contains_key(&key) {
+            self.set_fate(key, Fate::Edited(self.document.editor(key)?.into(), Position::Unchanged));
+        }
+        match &mut self.fates[self.index_of[&key]].1 {
+            Fate::Edited(editor, _) => Ok(editor),
+            Fate::Removed => anyhow::bail!("the entity is gone"),
+        }
+    }
+
+    /// Moves happen in the order in which they are asked for.
+    pub fn move_after(&mut self, key: Key, before: Key) -> Result<()> {
+        let editor = self.block(key)?.clone();
+        self.set_fate(key, Fate::Edited(editor.into(), Position::After(before)));
+        Ok(())
+    }
+
+    /// Adds an entity after the block `before`, or else at the end of the file.
+    pub fn add(&mut self, editor: BlockEditor, before: Option<Key>) -> Key {
+        let (key, before) =
+            (self.document.new_key(true), before.or(self.last_added).unwrap_or(self.document.last_key()));
+        self.set_fate(key, Fate::Edited(editor.into(), Position::After(before)));
+        *self.last_added.insert(key)
+    }
+
+    pub fn remove(&mut self, key: Key) {
+        self.set_fate(key, Fate::Removed);
+    }
+
+    fn claim(&mut self, text: &str) -> bool {
+        !self.document.links.is_taken(text) && self.claimed.insert(text.to_owned())
+    }
+
+    /// Long enough that two branches are most unlikely to choose the same.
+    pub fn new_id(&mut self) -> String {
+        loop {
+            let id: String =
+                (0..7).map(|place| if place == 0 { self.random.lowercase() } else { self.random.digit(36) }).collect();
+            if self.claim(&id) {
+                return id;
+            }
+        }
+    }
+
+    /// `name`, or failing that `name 2`, `name 3` and so on.
+    pub fn new_name(&mut self, name: &str) -> String {
+        let numbered = name.rsplit_once(' ').and_then(|(stem, number)| Some((stem, number.parse::<u32>().ok()?)));
+        let (stem, first) = numbered.unwrap_or((name, 1));
+        let mut candidate = name.to_owned();
+        while !self.claim(&candidate) {
+            let number = self.numbers.entry(stem.to_owned()).or_insert(first.into());
+            *number += 1;
+            candidate = format!("{stem} {number}");
+        }
+        candidate
+    }
+
+    /// The id by which to refer to an entity. It is given one if it has none of its own.
+    pub fn id_of(&mut self, key: Key) -> Result<String> {
+        let own = self.document.get::<Id>(key).map(|id| &id.0).filter(|id| self.document.find(id) == Some(key));
+        if let Some(id) = self.given_ids.get(&key).or(own) {
+            return Ok(id.clone());
+        }
+        let id = self.new_id();
+        self.block(key)?.set(&["id"], id.as_str().into());
+        self.given_ids.insert(key, id.clone());
+        Ok(id)
+    }
+
+    /// Writes the fields of a component that differ.
+    pub fn change(
+        &mut self,
+        key: Key,
+        component: &'static str,
+        before: &dyn PartialReflect,
+        after: &dyn PartialReflect,
+    ) -> Result<()> {
+        let values = changed_values(&[component], before, after);
+        if !values.is_empty() {
+            self.block(key)?.update(values);
+        }
+        Ok(())
+    }
+
+    pub fn set_transform(&mut self, key: Key, transform: &Transform) -> Result<()> {
+        let before = self.document.get::<Transform>(key).copied().unwrap_or_default();
+        self.change(key, Registry::TRANSFORM, &before, transform)
+    }
+
+    pub fn finish(self) -> Vec<Change> {
+        let latest = self.fates.iter().enumerate().filter(|(index, (key, _))| self.index_of[key] == *index);
+        latest
+            .map(|(_, (key, fate))| match fate {
+                Fate::Edited(editor, position) => self.document.change_to(*key, editor, *position),
+                Fate::Removed => Change { key: *key, to: None },
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,43 @@
+use std::sync::Arc;
+
+use super::{Change, Selection};
+
+pub(super) struct Step {
+    pub label: String,
+    /// Applying these undoes the step if it is done, and redoes it if not.
+    pub changes: Vec<Change>,
+    /// Before the step, and after.
+    pub selections: [Arc<Selection>; 2],
+    /// Names the state that the step leads to.
+    pub state: u64,
+}
+
+/// Every edit since the scene was opened.
+#[derive(Default)]
+pub struct History {
+    pub(super) steps: Vec<Step>,
+    pub(super) done: usize,
+    states: u64,
+}
+
+impl History {
+    pub fn labels(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.steps.iter().map(|step| step.label.as_str())
+    }
+
+    /// How many of the steps are in effect.
+    pub fn done(&self) -> usize {
+        self.done
+    }
+
+    pub(super) fn state(&self) -> u64 {
+        self.steps[..self.done].last().map_or(0, |step| step.state)
+    }
+
+    pub(super) fn push(&mut self, label: String, changes: Vec<Change>, selections: [Arc<Selection>; 2]) {
+        self.states += 1;
+        self.steps.truncate(self.done);
+        self.steps.push(Step { label, changes, selections, state: self.states });
+        self.done += 1;
+    }
+}

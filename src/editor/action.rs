@@ -1,0 +1,91 @@
+//! The one table of actions. The menus, the keys, the command palette and the manual's key list all come from it.
+
+macro_rules! actions {
+    ($($menu:literal: [$([$($action:ident $key:literal $label:literal),* $(,)?]),* $(,)?]),* $(,)?) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Action {
+            $($($($action,)*)*)*
+        }
+
+        impl Action {
+            /// Each menu's title and its groups of actions.
+            pub const MENUS: &[(&str, &[&[Self]])] = &[$(($menu, &[$(&[$(Self::$action),*]),*])),*];
+
+            /// What the settings file calls it.
+            pub fn key(self) -> &'static str {
+                match self {
+                    $($($(Self::$action => $key,)*)*)*
+                }
+            }
+
+            pub fn label(self) -> &'static str {
+                match self {
+                    $($($(Self::$action => $label,)*)*)*
+                }
+            }
+        }
+    };
+}
+
+actions! {
+    "File": [
+        [New "new" "New scene", Open "open" "Open…", OpenDemo "open_demo" "Open the demo"],
+        [Save "save" "Save", SaveAs "save_as" "Save as…"],
+        [Quit "quit" "Quit"],
+    ],
+    "Edit": [
+        [Undo "undo" "Undo", Redo "redo" "Redo"],
+        [Cut "cut" "Cut", Copy "copy" "Copy", Paste "paste" "Paste", Duplicate "duplicate" "Duplicate", Delete "delete" "Delete"],
+        [Rename "rename" "Rename", Group "group" "Group", Unparent "unparent" "Move to the top level"],
+        [Hide "hide" "Hide or show", ShowAll "show_all" "Show all", Lock "lock" "Lock or unlock", Isolate "isolate" "Isolate"],
+        [SelectAll "select_all" "Select all", SelectNone "select_none" "Select none", Find "find" "Find an entity"],
+    ],
+    "Add": [
+        [AddModel "add_model" "Model…", AddPicture "add_picture" "Picture…"],
+        [AddFloor "add_floor" "Floor", AddWall "add_wall" "Wall"],
+        [AddCamera "add_camera" "Camera", AddEmpty "add_empty" "Empty entity"],
+    ],
+    "Transform": [
+        [MoveTool "move_tool" "Move", RotateTool "rotate_tool" "Rotate", ScaleTool "scale_tool" "Scale"],
+        [LocalSpace "local_space" "Local axes", Snap "snap" "Snap", SnapToVertex "snap_to_vertex" "Snap to vertices"],
+        [DropToFloor "drop_to_floor" "Drop to the floor"],
+        [
+            NudgeLeft "nudge_left" "Nudge left", NudgeRight "nudge_right" "Nudge right",
+            NudgeAway "nudge_away" "Nudge away", NudgeCloser "nudge_closer" "Nudge closer",
+            NudgeUp "nudge_up" "Nudge up", NudgeDown "nudge_down" "Nudge down",
+        ],
+    ],
+    "View": [
+        [Frame "frame" "Frame the selection", FrameAll "frame_all" "Frame everything", Fly "fly" "Fly"],
+        [Perspective "perspective" "Perspective", Top "top" "Top", Front "front" "Front", Side "side" "Side", FourViews "four_views" "Four views"],
+        [LookThrough "look_through" "Look through the camera", CameraToView "camera_to_view" "Move the camera to this view"],
+        [Grid "grid" "Grid", FinerGrid "finer_grid" "Finer grid", CoarserGrid "coarser_grid" "Coarser grid", CutAway "cut_away" "Cut away"],
+    ],
+    "Window": [
+        [
+            ShowTree "show_tree" "Scene tree", ShowInspector "show_inspector" "Inspector", ShowAssets "show_assets" "Assets",
+            ShowProblems "show_problems" "Problems", ShowHistory "show_history" "History",
+        ],
+        [ResetLayout "reset_layout" "Reset the layout"],
+    ],
+    "Help": [[Palette "palette" "Command palette…", Keys "keys" "Keys and mouse…"]],
+}
+
+impl Action {
+    /// Each with the title of its menu.
+    pub fn all() -> impl Iterator<Item = (&'static str, Self)> {
+        Self::MENUS.iter().flat_map(|(menu, groups)| {
+            groups.iter().flat_map(move |group| group.iter().map(move |&action| (*menu, action)))
+        })
+    }
+
+    /// Whether holding its key does it again and again.
+    pub fn repeats(self) -> bool {
+        matches!(self, Self::Undo | Self::Redo) || (Self::NudgeLeft..=Self::NudgeDown).contains(&self)
+    }
+
+    /// Whether its key works while text is being typed, if it has Ctrl in it.
+    pub fn works_while_typing(self) -> bool {
+        (Self::New..=Self::Quit).contains(&self) || self == Self::Palette
+    }
+}

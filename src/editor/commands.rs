@@ -1,0 +1,250 @@
+//! What each action does, and when it can.
+
+use anyhow::Result;
+use egui::{Event, Key as KeyboardKey, Modifiers, ViewportCommand};
+use glam::DVec3;
+
+use super::{
+    Action, Editor, Shortcut,
+    dock::{self, Pane},
+    files::{Leaving, Purpose},
+    prompts::Prompt,
+    view::{Direction, Tool},
+};
+use crate::{
+    edit::{Destination, Key, Motion, NeedsShear, NewEntity, Selection},
+    scene::{Hidden, Isolation, Locked},
+};
+
+/// This frame's key presses, each with whether it is the keyboard repeating.
+pub fn pressed_shortcuts(egui: &egui::Context) -> Vec<(Shortcut, bool)> {
+    let pressed = |event: &Event| match *event {
+        Event::Key { key, pressed: true, repeat, modifiers, .. }
+            if !key.name().contains("Left") || key == KeyboardKey::ArrowLeft =>
+        {
+            (!key.name().contains("Right") || key == KeyboardKey::ArrowRight)
+                .then(|| (Shortcut::new(key, modifiers), repeat))
+        }
+        Event::Copy => Some((Shortcut::new(KeyboardKey::C, Modifiers::COMMAND), false)),
+        Event::Cut => Some((Shortcut::new(KeyboardKey::X, Modifiers::COMMAND), false)),
+        _ => None,
+    };
+    egui.input(|input| input.events.iter().filter_map(pressed).collect())
+}
+
+/// A change of parents, which may need the user's leave to alter a shape.
+#[derive(Clone, Copy)]
+pub enum Regrouping {
+    Reparent(Destination),
+    Group,
+}
+
+impl Editor {
+    pub(super) fn take_shortcuts(&mut self) {
+        // egui has already taken the focus away if this frame's key is Escape.
+        let is_typing = self.egui.text_edit_focused() || self.panels.was_typing;
+        if self.is_in_dialog() || self.views.is_dragging() || egui::Popup::is_any_open(&self.egui) {
+            return;
+        }
+        for (shortcut, is_repeat) in pressed_shortcuts(&self.egui) {
+            let Some(action) = self.settings.action_for(shortcut).filter(|action| !is_repeat || action.repeats())
+            else {
+                continue;
+            };
+            let is_free = match (is_typing, self.views.is_looking()) {
+                (true, _) => shortcut.has_ctrl() && action.works_while_typing(),
+                (_, true) => shortcut.has_ctrl() || action == Action::Fly,
+                _ => true,
+            };
+            if is_free && is_typing {
+                // Losing the focus commits what was typed, before the action runs.
+                self.egui.memory_mut(|memory| memory.stop_text_input());
+            }
+            self.actions.extend(is_free.then_some(action));
+        }
+        let pasted = self.egui.input(|input| {
+            input.events.iter().find_map(|event| if let Event::Paste(text) = event { Some(text.clone()) } else { None })
+        });
+        if let Some(text) = pasted.filter(|_| !is_typing) {
+            let outcome = self.session.paste(&text);
+            self.report(outcome);
+        }
+    }
+
+    pub(super) fn is_available(&self, action: Action) -> bool {
+        use Action::*;
+        let (history, has_selection) = (self.session.history(), !self.session.selection().is_empty());
+        match action {
+            Undo => history.done() > 0,
+            Redo => history.done() < history.labels().len(),
+            Cut | Copy | Duplicate | Delete | Rename | Group | Unparent | Hide | Lock | SelectNone | DropToFloor => {
+                has_selection
+            }
+            NudgeLeft | NudgeRight | NudgeAway | NudgeCloser | NudgeUp | NudgeDown => has_selection,
+            Isolate => has_selection || self.is_on(Isolate),
+            _ => true,
+        }
+    }
+
+    pub(super) fn is_on(&self, action: Action) -> bool {
+        let tools = &self.workspace.tools;
+        match action {
+            Action::MoveTool => tools.tool == Tool::Move,
+            Action::RotateTool => tools.tool == Tool::Rotate,
+            Action::ScaleTool => tools.tool == Tool::Scale,
+            Action::LocalSpace => tools.local_space,
+            Action::Snap => tools.snap,
+            Action::SnapToVertex => self.views.snaps_to_vertices,
+            Action::Grid => tools.shows_grid,
+            Action::CutAway => self.views.cut_height.is_some(),
+            Action::FourViews => self.views.shows_four,
+            Action::LookThrough => self.views.active().through.is_some(),
+            Action::Isolate => self.session.document.world.resource::<Isolation>().0.is_some(),
+            _ => false,
+        }
+    }
+
+    pub(super) fn run(&mut self, action: Action) {
+        if self.is_available(action) {
+            self.notice = None;
+            self.session.end_gesture();
+            let outcome = self.try_run(action);
+            self.report(outcome);
+        }
+    }
+
+    fn try_run(&mut self, action: Action) -> Result<()> {
+        let (selection, tools) = (self.session.selection().clone(), &mut self.workspace.tools);
+        let is_flagged =
+            |has: fn(&Self, Key) -> bool, editor: &Self| selection.keys().iter().all(|&key| has(editor, key));
+        match action {
+            Action::New => self.leave(Leaving::New),
+            Action::Open => self.ask_for_file(Purpose::Open),
+            Action::OpenDemo => self.leave(Leaving::Demo),
+            Action::Save => self.save(false, None),
+            Action::SaveAs => self.ask_for_file(Purpose::SaveAs(None)),
+            Action::Quit => self.leave(Leaving::Quit),
+
+            Action::Undo | Action::Redo => {
+                let (history, is_redo) = (self.session.history(), action == Action::Redo);
+                let label = history.labels().nth(history.done() - usize::from(!is_redo)).unwrap_or_default().to_owned();
+                if is_redo {
+                    self.session.redo()
+                } else {
+                    self.session.undo()
+                }
+                self.notify(format!("{}: {label}", action.label()));
+            }
+            Action::Cut | Action::Copy => {
+                self.egui.copy_text(self.session.copy());
+                if action == Action::Cut { self.session.delete()? } else { self.notify("Copied as scene text") }
+            }
+            Action::Paste => self.egui.send_viewport_cmd(ViewportCommand::RequestPaste),
+            Action::Duplicate => self.session.duplicate()?,
+            Action::Delete => self.session.delete()?,
+            Action::Rename => {
+                self.show_pane(Pane::Tree);
+                self.panels.tree.start_renaming(&self.session);
+            }
+            Action::Group => self.regroup(Regrouping::Group, false),
+            Action::Unparent => self.regroup(Regrouping::Reparent(Destination::Into(None)), false),
+            Action::Hide => {
+                let hides = !is_flagged(|editor, key| editor.session.document.get::<Hidden>(key).is_some(), self);
+                self.session.set_flag(if hides { "Hide" } else { "Show" }, selection.keys(), "hidden", hides)?;
+            }
+            Action::Lock => {
+                let locks = !is_flagged(|editor, key| editor.session.document.get::<Locked>(key).is_some(), self);
+                self.session.set_flag(if locks { "Lock" } else { "Unlock" }, selection.keys(), "locked", locks)?;
+            }
+            Action::ShowAll => {
+                self.session.isolate(false);
+                let document = &self.session.document;
+                let hidden: Vec<_> = document
+                    .entities()
+                    .map(|(key, _)| key)
+                    .filter(|&key| document.get::<Hidden>(key).is_some())
+                    .collect();
+                self.session.set_flag("Show", &hidden, "hidden", false)?;
+            }
+            Action::Isolate => self.session.isolate(!self.is_on(Action::Isolate)),
+            Action::SelectAll => self.session.select(self.session.document.entities().map(|(key, _)| key).collect()),
+            Action::SelectNone => self.session.select(Selection::default()),
+            Action::Find => {
+                self.show_pane(Pane::Tree);
+                self.panels.tree.wants_search = true;
+            }
+
+            Action::AddModel => self.ask_for_file(Purpose::Place(crate::scene::AssetKind::Model)),
+            Action::AddPicture => self.ask_for_file(Purpose::Place(crate::scene::AssetKind::Texture)),
+            Action::AddFloor => self.create_ahead(NewEntity::Floor)?,
+            Action::AddWall => self.create_ahead(NewEntity::Wall)?,
+            Action::AddEmpty => self.create_ahead(NewEntity::Empty)?,
+            Action::AddCamera => self.create_ahead(NewEntity::Camera(*self.views.active().view.frame()))?,
+
+            Action::MoveTool => tools.tool = Tool::Move,
+            Action::RotateTool => tools.tool = Tool::Rotate,
+            Action::ScaleTool => tools.tool = Tool::Scale,
+            Action::LocalSpace => tools.local_space ^= true,
+            Action::Snap => tools.snap ^= true,
+            Action::SnapToVertex => self.views.snaps_to_vertices ^= true,
+            Action::DropToFloor => self.session.drop_to_floor(self.views.grid_height)?,
+            Action::NudgeLeft => self.nudge(DVec3::NEG_X)?,
+            Action::NudgeRight => self.nudge(DVec3::X)?,
+            Action::NudgeAway => self.nudge(DVec3::NEG_Z)?,
+            Action::NudgeCloser => self.nudge(DVec3::Z)?,
+            Action::NudgeUp => self.nudge(DVec3::Y)?,
+            Action::NudgeDown => self.nudge(DVec3::NEG_Y)?,
+
+            Action::Frame => self.frame(!selection.is_empty()),
+            Action::FrameAll => self.frame(false),
+            Action::Fly => self.views.toggle_flying(),
+            Action::Perspective => self.views.look(None),
+            Action::Top => self.views.look(Some(Direction::TOP)),
+            Action::Front => self.views.look(Some(Direction::FRONT)),
+            Action::Side => self.views.look(Some(Direction::SIDE)),
+            Action::FourViews => self.views.toggle_four(),
+            Action::LookThrough => self.toggle_looking_through()?,
+            Action::CameraToView => {
+                self.session.move_to_frame(self.chosen_camera()?, self.views.active().view.frame())?
+            }
+            Action::Grid => tools.shows_grid ^= true,
+            Action::FinerGrid => tools.set_cell(tools.cell / 2.0),
+            Action::CoarserGrid => tools.set_cell(tools.cell * 2.0),
+            Action::CutAway => self.views.cut_height = self.views.cut_height.xor(Some(self.views.grid_height + 2.0)),
+
+            Action::ShowTree => self.show_pane(Pane::Tree),
+            Action::ShowInspector => self.show_pane(Pane::Inspector),
+            Action::ShowAssets => self.show_pane(Pane::Assets),
+            Action::ShowProblems => self.show_pane(Pane::Problems),
+            Action::ShowHistory => self.show_pane(Pane::History),
+            Action::ResetLayout => self.workspace.layout = dock::default_layout(),
+            Action::Palette => self.palette = Some(Default::default()),
+            Action::Keys => self.key_window = Some(Default::default()),
+        }
+        Ok(())
+    }
+
+    pub(super) fn regroup(&mut self, how: Regrouping, allow_shear: bool) {
+        let outcome = match how {
+            Regrouping::Reparent(destination) => self.session.reparent(destination, allow_shear),
+            Regrouping::Group => self.session.group(allow_shear),
+        };
+        match outcome {
+            Err(error) if error.is::<NeedsShear>() => self.prompt = Some(Prompt::Shear(error.to_string(), how)),
+            outcome => self.report(outcome),
+        }
+    }
+
+    /// Moves the selection one cell along the world axis that looks most like `direction`, where −Z is away.
+    fn nudge(&mut self, direction: DVec3) -> Result<()> {
+        let frame = self.views.active().view.frame();
+        let nearest_axis =
+            |vector: DVec3| DVec3::AXES[vector.abs().max_position()] * vector[vector.abs().max_position()].signum();
+        let right = nearest_axis(frame.u);
+        // A front or side view shows no depth, so there "away" is up the screen.
+        let is_flat = self.views.active().is_orthographic() && frame.n.y.abs() < 0.01;
+        let closer = if is_flat { DVec3::NEG_Y } else { right.cross(DVec3::Y) };
+        let step = (right * direction.x + DVec3::Y * direction.y + closer * direction.z) * self.workspace.tools.cell;
+        self.session.release(&self.session.grab(), Motion::Move(step))
+    }
+}

@@ -1,0 +1,339 @@
+//! Opening and saving, following files that change, and rescuing unsaved work.
+
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use egui::ViewportCommand;
+use egui_file_dialog::{DialogState, FileDialog, Filter};
+
+use super::{Editor, Settings, dock::Pane, prompts::Prompt, view::Views};
+use crate::{
+    assets::{Folder, Rescue, Rescuer, SceneSource, Unsaved, UserFolders, Watcher, kind_of_file},
+    edit::{ChangedOnDisk, Document, Session},
+    formats::Problem,
+    scene::AssetKind,
+};
+
+/// The most work that a crash can cost.
+const RESCUE_INTERVAL: Duration = Duration::from_secs(2);
+
+/// What comes after the open scene is given up.
+#[derive(Clone)]
+pub enum Leaving {
+    New,
+    Demo,
+    Open(PathBuf),
+    Quit,
+}
+
+/// Why a file is being asked for.
+#[derive(Clone)]
+pub enum Purpose {
+    Open,
+    SaveAs(Option<Leaving>),
+    Place(AssetKind),
+    /// To set this key of the selection.
+    Field(AssetKind, Vec<&'static str>),
+    AssetFolder,
+}
+
+pub struct Files {
+    dialog: Option<(FileDialog, Purpose)>,
+    watcher: Watcher,
+    rescuer: Option<Rescuer>,
+    /// The revision that the rescue copy holds, and when it was written.
+    rescued: Option<(u64, Instant)>,
+    /// Still to be offered.
+    abandoned: Vec<Rescue>,
+    /// Why the file on disk could not be taken in.
+    pub disk_problems: Vec<Problem>,
+    scene_has_changed: bool,
+    title: String,
+    is_quitting: bool,
+}
+
+impl Files {
+    pub fn new(egui: &egui::Context, user: Option<&UserFolders>) -> Self {
+        let egui = egui.clone();
+        Self {
+            dialog: None,
+            watcher: Watcher::new(move || egui.request_repaint()),
+            rescuer: user.map(|user| Rescuer::new(user.recovery())),
+            rescued: None,
+            abandoned: user.map_or_else(Vec::new, |user| Rescue::find_all(&user.recovery())),
+            disk_problems: Vec::new(),
+            scene_has_changed: false,
+            title: String::new(),
+            is_quitting: false,
+        }
+    }
+
+    pub fn has_dialog(&self) -> bool {
+        self.dialog.is_some()
+    }
+}
+
+pub fn file_name(label: &str) -> String {
+    Path::new(label).file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn is_scene(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+}
+
+impl Editor {
+    /// Asks first if there are unsaved edits.
+    pub(super) fn leave(&mut self, to: Leaving) {
+        if self.session.has_unsaved_edits() { self.prompt = Some(Prompt::Unsaved(to)) } else { self.leave_now(to) }
+    }
+
+    pub(super) fn leave_now(&mut self, to: Leaving) {
+        match to {
+            Leaving::New => self.start_opening(|| Ok(SceneSource::empty()), None),
+            Leaving::Demo => self.start_opening(|| Ok(SceneSource::demo()), None),
+            Leaving::Open(path) => self.start_opening(move || SceneSource::open(&path), None),
+            Leaving::Quit => {
+                self.files.is_quitting = true;
+                self.workspace.save(self.user.as_ref());
+                self.egui.send_viewport_cmd(ViewportCommand::Close);
+            }
+        }
+    }
+
+    pub(super) fn recover(&mut self, rescue: Rescue) {
+        let Unsaved { label, folder, file, original, .. } = &rescue.unsaved;
+        let mut source =
+            SceneSource { file: file.clone(), ..SceneSource::from_text(label, folder.clone(), original.clone()) };
+        source.style =
+            file.as_deref().and_then(|file| SceneSource::open(file).ok()).map_or(source.style, |on_disk| on_disk.style);
+        self.start_opening(|| Ok(source), Some(rescue));
+    }
+
+    pub(super) fn finish_opening(&mut self, opened: Result<Document, Problem>, rescue: Option<Rescue>) {
+        self.session = match opened {
+            Ok(document) => Session::new(document),
+            Err(problem) => return self.prompt = Some(Prompt::Failure("Cannot open the file", problem.to_string())),
+        };
+        (self.views, self.panels, self.notice) = (Views::default(), Default::default(), None);
+        self.files.disk_problems.clear();
+        self.files.rescued = None;
+        match rescue {
+            Some(rescue) => {
+                self.session.replace_text("Recover unsaved work", &rescue.unsaved.text);
+                self.session.document.load_assets(&self.background.loader);
+                self.write_rescue_copy(Some(rescue));
+                self.files.scene_has_changed = true;
+            }
+            None => self.files.rescuer.iter().for_each(Rescuer::clear),
+        }
+        self.start_views();
+        self.after_file_changed();
+        if self.problem_count() > 0 {
+            self.show_pane(Pane::Problems);
+        }
+    }
+
+    /// The scene now has another file, or other assets.
+    fn after_file_changed(&mut self) {
+        let source = &self.session.document.source;
+        let model = source.folder.locate(&file_name(&source.label)).filter(|_| source.shows_model);
+        source.file.iter().chain(&model).for_each(|file| self.workspace.add_recent(file));
+        self.workspace.save(self.user.as_ref());
+        self.watch_files();
+    }
+
+    pub(super) fn watch_files(&self) {
+        let document = &self.session.document;
+        let settings = self.user.as_ref().map(UserFolders::settings);
+        self.files.watcher.watch(document.asset_files().chain(&document.source.file).chain(&settings).cloned());
+    }
+
+    pub(super) fn save(&mut self, overwrite: bool, then: Option<Leaving>) {
+        if self.session.document.source.file.is_none() {
+            return self.ask_for_file(Purpose::SaveAs(then));
+        }
+        match self.session.save(overwrite) {
+            Err(error) if error.is::<ChangedOnDisk>() => self.prompt = Some(Prompt::Overwrite(then)),
+            outcome => self.after_saving(outcome, then),
+        }
+    }
+
+    pub(super) fn save_as(&mut self, file: &Path, then: Option<Leaving>) {
+        let outcome = self.session.save_as(file);
+        self.session.document.load_assets(&self.background.loader);
+        self.after_saving(outcome, then);
+    }
+
+    fn after_saving(&mut self, outcome: anyhow::Result<()>, then: Option<Leaving>) {
+        if let Err(error) = outcome {
+            let text = format!(
+                "{error:#}\n\nThe old file is untouched and your edits are still here. Save as can put them elsewhere."
+            );
+            return self.prompt = Some(Prompt::Failure("The scene was not saved", text));
+        }
+        self.files.disk_problems.clear();
+        self.notify(format!("Saved {}", self.session.document.source.label));
+        self.after_file_changed();
+        then.into_iter().for_each(|to| self.leave_now(to));
+    }
+
+    pub(super) fn reload(&mut self, source: SceneSource) {
+        self.files.disk_problems = self.session.reload(source).err().unwrap_or_default();
+        match self.files.disk_problems.is_empty() {
+            true => self.notify("Reloaded, since the file changed on disk"),
+            false => self.keep_last_good_scene(),
+        }
+    }
+
+    fn keep_last_good_scene(&mut self) {
+        self.report(Err(anyhow::anyhow!("The file on disk has errors, so this is still the last good scene")));
+        self.show_pane(Pane::Problems);
+    }
+
+    pub(super) fn follow_files(&mut self) {
+        for file in self.files.watcher.take_changed() {
+            self.session.document.file_changed(&file);
+            self.files.scene_has_changed |= self.session.document.source.file.as_ref() == Some(&file);
+            if self.user.as_ref().is_some_and(|user| user.settings() == file) {
+                (self.settings, self.settings_problems) = Settings::load(&file);
+            }
+        }
+        if !self.is_in_dialog() && !self.views.is_dragging() {
+            if std::mem::take(&mut self.files.scene_has_changed) {
+                self.compare_with_disk();
+            } else if !self.session.has_unsaved_edits() {
+                self.prompt = self.files.abandoned.pop().map(Prompt::Recover);
+            }
+        }
+
+        let (is_closing, dropped) =
+            self.egui.input(|input| (input.viewport().close_requested(), input.raw.dropped_files.clone()));
+        if is_closing && !self.files.is_quitting {
+            self.egui.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.leave(Leaving::Quit);
+        }
+        for file in dropped.iter().map(|file| file.path()).filter(|_| !self.is_in_dialog()).collect::<Vec<_>>() {
+            match kind_of_file(file) {
+                Some(kind) => self.place_file(kind, file, self.egui.pointer_hover_pos()),
+                None if file.is_dir() => self.browse(file.to_owned()),
+                None => self.leave(Leaving::Open(file.to_owned())),
+            }
+        }
+
+        let unsaved = if self.session.has_unsaved_edits() { "*" } else { "" };
+        let title = format!("{unsaved}{} - softbox", file_name(&self.session.document.source.label));
+        if self.files.title != title {
+            self.egui.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.files.title = title;
+        }
+    }
+
+    fn compare_with_disk(&mut self) {
+        let Some(file) = &self.session.document.source.file else { return };
+        match SceneSource::open(file)
+            .map(|source| SceneSource { label: self.session.document.source.label.clone(), ..source })
+        {
+            Ok(source) if source.text == self.session.document.source.text => self.files.disk_problems.clear(),
+            Ok(source) if self.session.has_unsaved_edits() => self.prompt = Some(Prompt::Conflict(source)),
+            Ok(source) => self.reload(source),
+            Err(problem) => {
+                if !file.exists() {
+                    self.session.forget_saved();
+                }
+                self.files.disk_problems = vec![problem];
+                self.keep_last_good_scene();
+            }
+        }
+    }
+
+    pub(super) fn keep_rescue_copy(&mut self) {
+        let Some(rescuer) = &self.files.rescuer else { return };
+        if let Some(error) = rescuer.take_error() {
+            return self.report(Err(error.context("unsaved work cannot be kept safe from a crash")));
+        }
+        match self.files.rescued {
+            _ if self.files.is_quitting || !self.session.has_unsaved_edits() => {
+                self.files.rescued.take().into_iter().for_each(|_| rescuer.clear())
+            }
+            Some((revision, _)) if revision == self.session.document.revision() => {}
+            Some((_, when)) if when.elapsed() < RESCUE_INTERVAL => {
+                self.egui.request_repaint_after(RESCUE_INTERVAL.saturating_sub(when.elapsed()))
+            }
+            _ => self.write_rescue_copy(None),
+        }
+    }
+
+    fn write_rescue_copy(&mut self, replaces: Option<Rescue>) {
+        let (document, Some(rescuer)) = (&self.session.document, &self.files.rescuer) else { return };
+        let (SceneSource { label, folder, file, text: original, .. }, text) =
+            (document.source.clone(), document.text_later());
+        rescuer.keep(move || Unsaved { label, folder, file, original: original.to_string(), text: text() }, replaces);
+        self.files.rescued = Some((document.revision(), Instant::now()));
+    }
+
+    pub(super) fn ask_for_file(&mut self, purpose: Purpose) {
+        let source = &self.session.document.source;
+        let own_folder = match &source.folder {
+            Folder::Disk(folder) => folder.clone(),
+            Folder::Demo => std::env::current_dir().unwrap_or_default(),
+        };
+        let showing = |title: &str, name: &str, filter: Filter<Path>, folder: PathBuf| {
+            FileDialog::new()
+                .title(title)
+                .add_file_filter(name, filter)
+                .default_file_filter(name)
+                .initial_directory(folder)
+        };
+        let mut dialog = match &purpose {
+            Purpose::Open => {
+                let filter = Filter::new(|path: &Path| is_scene(path) || kind_of_file(path) == Some(AssetKind::Model));
+                showing("Open", "Scenes and models", filter, own_folder)
+            }
+            Purpose::SaveAs(_) => {
+                let name = Path::new(&file_name(&source.label)).with_extension("toml");
+                FileDialog::new()
+                    .title("Save as")
+                    .default_file_name(&name.to_string_lossy())
+                    .initial_directory(own_folder)
+            }
+            &(Purpose::Place(kind) | Purpose::Field(kind, _)) => {
+                let filter = Filter::new(move |path: &Path| kind_of_file(path) == Some(kind));
+                showing("Choose a file", &format!("{kind:?}s"), filter, self.asset_folder())
+            }
+            Purpose::AssetFolder => {
+                FileDialog::new().title("Choose a folder of assets").initial_directory(self.asset_folder())
+            }
+        }
+        .canonicalize_paths(false)
+        .allow_path_edit_to_save_file_without_extension(false)
+        .anchor(egui::Align2::CENTER_CENTER, [0.0, 0.0]);
+        match purpose {
+            Purpose::SaveAs(_) => dialog.save_file(),
+            Purpose::AssetFolder => dialog.pick_directory(),
+            _ => dialog.pick_file(),
+        }
+        self.files.dialog = Some((dialog, purpose));
+    }
+
+    pub(super) fn file_dialog(&mut self) {
+        let Some((mut dialog, purpose)) = self.files.dialog.take() else { return };
+        dialog.update(&self.egui);
+        let Some(file) = dialog.take_picked() else {
+            return self.files.dialog = matches!(dialog.state(), DialogState::Open).then_some((dialog, purpose));
+        };
+        match purpose {
+            Purpose::Open => self.leave(Leaving::Open(file)),
+            Purpose::SaveAs(then) if is_scene(&file) => self.save_as(&file, then),
+            // The dialog has only asked about the name as it was typed.
+            Purpose::SaveAs(then) => match file.with_added_extension("toml") {
+                file if file.exists() => self.prompt = Some(Prompt::Replace(file, then)),
+                file => self.save_as(&file, then),
+            },
+            Purpose::Place(kind) => self.place_file(kind, &file, None),
+            Purpose::Field(_, path) => self.set_path_field(&path, &file),
+            Purpose::AssetFolder => self.browse(file),
+        }
+    }
+}

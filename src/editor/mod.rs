@@ -1,0 +1,211 @@
+//! The editor's interface. Panels, gizmos and keys turn input into edits, and never write to components.
+
+mod action;
+mod background;
+mod commands;
+mod dock;
+mod files;
+mod flight;
+mod key_window;
+mod menus;
+mod palette;
+mod panels;
+mod prompts;
+mod settings;
+mod theme;
+mod view;
+mod workspace;
+
+use std::{sync::Arc, time::Duration};
+
+pub use action::Action;
+use anyhow::Result;
+pub use flight::Flight;
+pub use settings::{Settings, Shortcut};
+
+use self::{background::Background, files::Files, panels::Panels, prompts::Prompt, view::Views, workspace::Workspace};
+use crate::{
+    assets::{Loader, SceneSource, UserFolders},
+    edit::{Document, Session},
+    formats::Problem,
+    raster::{Picture, SimdLevel, View},
+    scene::{self, Registry},
+    window::Application,
+};
+
+/// What the editor is started with.
+pub struct Startup {
+    pub source: SceneSource,
+    pub registry: Arc<Registry>,
+    pub simd: SimdLevel,
+    /// Without these, nothing is remembered or rescued.
+    pub user: Option<UserFolders>,
+    /// A path to fly and time, after which the window closes.
+    pub flight: Option<Flight>,
+}
+
+/// A message in the status line, which stays until the next edit or action.
+struct Notice {
+    text: String,
+    is_error: bool,
+    revision: u64,
+}
+
+pub struct Editor {
+    egui: egui::Context,
+    session: Session,
+    simd: SimdLevel,
+    user: Option<UserFolders>,
+    settings: Settings,
+    settings_problems: Vec<Problem>,
+    workspace: Workspace,
+    background: Background,
+    files: Files,
+    views: Views,
+    panels: Panels,
+    prompt: Option<Prompt>,
+    palette: Option<palette::Palette>,
+    key_window: Option<key_window::KeyWindow>,
+    notice: Option<Notice>,
+    /// Asked for in this frame. They run once every panel has taken its own input.
+    actions: Vec<Action>,
+    flight: Option<Flight>,
+    /// Of the last frame in which a view was drawn.
+    frame_time: Duration,
+    has_drawn: bool,
+}
+
+impl Editor {
+    /// The scene loads in the background.
+    pub fn new(egui: &egui::Context, Startup { source, registry, simd, user, flight }: Startup) -> Self {
+        theme::apply(egui);
+        let (settings, settings_problems) =
+            user.as_ref().map(|user| Settings::load(&user.settings())).unwrap_or_default();
+        let mut editor = Self {
+            egui: egui.clone(),
+            session: Session::new(Document::load(SceneSource::empty(), registry, simd, &Loader::default())),
+            simd,
+            settings,
+            settings_problems,
+            workspace: Workspace::load(user.as_ref()),
+            background: Background::new(egui),
+            files: Files::new(egui, user.as_ref()),
+            views: Views::default(),
+            panels: Panels::default(),
+            user,
+            prompt: None,
+            palette: None,
+            key_window: None,
+            notice: None,
+            actions: Vec::new(),
+            flight,
+            frame_time: Duration::ZERO,
+            has_drawn: false,
+        };
+        editor.start_opening(move || Ok(source), None);
+        editor
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Whether a scene or an asset is still on its way.
+    pub fn is_loading(&self) -> bool {
+        self.background.is_busy()
+    }
+
+    /// The active view's camera, and where it is in the window.
+    pub fn active_view(&self) -> (&View, egui::Rect) {
+        (&self.views.active().view, self.views.active().rect)
+    }
+
+    pub fn into_flight(self) -> Option<Flight> {
+        self.flight
+    }
+
+    fn notify(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), is_error: false, revision: self.session.document.revision() });
+    }
+
+    /// Shows why an edit was refused.
+    fn report(&mut self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            self.notice =
+                Some(Notice { text: format!("{error:#}"), is_error: true, revision: self.session.document.revision() });
+        }
+    }
+
+    /// Whether a dialog has the user's attention.
+    fn is_in_dialog(&self) -> bool {
+        self.prompt.is_some()
+            || self.palette.is_some()
+            || self.key_window.is_some()
+            || self.files.has_dialog()
+            || self.background.is_opening()
+    }
+}
+
+impl Application for Editor {
+    fn update(&mut self, ui: &mut egui::Ui) {
+        let before = (self.session.document.revision(), self.session.selection().clone());
+        self.take_background_results();
+        self.follow_files();
+        self.take_shortcuts();
+        self.step_flight();
+        if ui.input(|input| input.pointer.any_pressed()) {
+            self.session.end_gesture();
+        }
+
+        self.menu_bar(ui);
+        self.status_line(ui);
+        self.dock(ui);
+        self.dialogs();
+        self.command_palette();
+        self.keys_window();
+
+        let has_acted = !self.actions.is_empty();
+        std::mem::take(&mut self.actions).into_iter().for_each(|action| self.run(action));
+        self.load_new_assets();
+        self.keep_rescue_copy();
+        self.remember_workspace();
+        self.notice.take_if(|notice| notice.revision != self.session.document.revision());
+        // Panels that were laid out before the change show it in the next frame.
+        if has_acted
+            || before.0 != self.session.document.revision()
+            || !Arc::ptr_eq(&before.1, self.session.selection())
+        {
+            ui.ctx().request_repaint();
+        }
+    }
+
+    fn draw(&mut self) {
+        self.prepare_viewports();
+        let serials =
+            |editor: &Self| (0..4).filter_map(|index| editor.picture(index)).map(|(_, serial)| serial).sum::<u64>();
+        let before = serials(self);
+        scene::run_frame(&mut self.session.document.world);
+        self.has_drawn = serials(self) != before;
+    }
+
+    fn picture(&self, index: u64) -> Option<(&Picture, u64)> {
+        let viewport = self.views.viewport(index as usize, &self.session.document.world)?;
+        Some((viewport.picture(), viewport.serial()))
+    }
+
+    fn holds_pointer(&self) -> bool {
+        self.views.is_looking()
+    }
+
+    fn is_timing(&self) -> bool {
+        self.flight.is_some()
+    }
+
+    fn presented(&mut self, took: Duration) {
+        if self.has_drawn {
+            self.frame_time = took;
+            self.egui.request_repaint_after(Duration::from_millis(100)); // for the status line
+        }
+        self.flight.iter_mut().for_each(|flight| flight.record(took));
+    }
+}

@@ -1,0 +1,190 @@
+//! Shows and edits the selection's components, or with nothing selected the environment.
+
+use std::path::Path;
+
+use bevy_reflect::DynamicTyped;
+use egui::{RichText, Ui};
+use glam::{DAffine3, DMat4};
+
+use super::fields::{Form, Request, row, sentence_case, text_field};
+use crate::{
+    edit::Key,
+    editor::{Editor, files::Purpose, theme},
+    scene::{ComponentKind, Environment, Name, Registry, Transform},
+};
+
+/// Only this many entities are compared, to say whether a field differs among them.
+const MOST_COMPARED: usize = 500;
+
+/// A titled part of the panel. Returns whether its remove button, if it has one, was clicked.
+pub fn section(ui: &mut Ui, title: &str, help: &str, is_removable: bool, body: impl FnOnce(&mut Ui)) -> bool {
+    ui.separator();
+    let state = egui::collapsing_header::CollapsingState::load_with_default_open(
+        ui.ctx(),
+        egui::Id::new(("section", title)),
+        true,
+    );
+    let header = state.show_header(ui, |ui| {
+        ui.strong(title).on_hover_text(help);
+        let button = |ui: &mut Ui| {
+            let response = ui.add(egui::Button::new("🗑").frame(false)).on_hover_text("Remove this component");
+            response
+                .widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Button, true, format!("Remove {title}")));
+            response.clicked()
+        };
+        is_removable && ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), button).inner
+    });
+    header.body_unindented(body).1.inner
+}
+
+fn matrix(ui: &mut Ui, matrix: DAffine3) {
+    let (rows, width) = (DMat4::from(matrix).transpose().to_cols_array_2d(), ui.available_width() / 4.0);
+    let (rect, response) = ui.allocate_exact_size(egui::vec2(width * 4.0, 64.0), egui::Sense::click());
+    for (index, value) in rows.as_flattened().iter().enumerate() {
+        let corner = rect.min + egui::vec2((index % 4 + 1) as f32 * width - 6.0, (index / 4) as f32 * 16.0);
+        let text = theme::short(*value, if value.abs() < 1000.0 { 3 } else { 0 });
+        ui.painter().text(
+            corner,
+            egui::Align2::RIGHT_TOP,
+            text,
+            egui::FontId::monospace(12.0),
+            ui.visuals().text_color(),
+        );
+    }
+    if response.on_hover_text("Click to copy").clicked() {
+        ui.ctx().copy_text(format!("{rows:?}"));
+    }
+}
+
+impl Editor {
+    pub(in crate::editor) fn inspector_panel(&mut self, ui: &mut Ui) {
+        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| match self.session.selection().active() {
+            // Each entity has widgets of its own, so that half-typed text cannot land on another.
+            Some(key) => drop(ui.push_id(key, |ui| self.inspect(ui, key))),
+            None => self.inspect_environment(ui),
+        });
+    }
+
+    fn inspect(&mut self, ui: &mut Ui, key: Key) {
+        let (registry, count) = (self.session.document.registry().clone(), self.session.selection().keys().len());
+        if count > 1 {
+            ui.strong(format!("{} entities", theme::grouped(count)));
+        } else {
+            let name = self.session.document.get::<Name>(key).map(Name::to_string).unwrap_or_default();
+            if let Some(typed) =
+                row(ui, "Name".into(), "", |ui| text_field(ui, "name", &name, "none", ui.available_width()).1)
+            {
+                let outcome = self.session.rename(key, &typed);
+                self.report(outcome);
+            }
+        }
+        if let Some((_, part)) = self.selected_part() {
+            let (local, _) = Transform::default().carried_over(&part.matrix);
+            section(
+                ui,
+                &format!("Part: {}", part.name),
+                "A part of the model. Its place in the model comes from the file.",
+                false,
+                |ui| {
+                    for (label, vector) in
+                        [("Translate", local.translate), ("Rotate", local.rotate), ("Scale", local.scale)]
+                    {
+                        row(ui, label.into(), "", |ui| {
+                            ui.label(vector.to_array().map(|part| theme::short(part, 3)).join(",  "))
+                        });
+                    }
+                    row(ui, "Triangles".into(), "", |ui| ui.label(theme::grouped(part.mesh.triangle_count())));
+                    ui.weak("The part's world matrix");
+                    matrix(ui, self.session.world_matrix(Some(key)) * part.matrix);
+                },
+            );
+        }
+
+        let missing: Vec<_> = registry.kinds().iter().filter(|kind| !self.component(ui, kind)).collect();
+        if count == 1 {
+            self.properties(ui, key);
+            let help = "The parent's world matrix times this entity's T·R·S";
+            section(ui, "World matrix", help, false, |ui| matrix(ui, self.session.world_matrix(Some(key))));
+        }
+        ui.separator();
+        ui.add_enabled_ui(!missing.is_empty(), |ui| {
+            ui.menu_button("Add component", |ui| {
+                for kind in missing {
+                    if ui
+                        .button(sentence_case(kind.key))
+                        .on_hover_text(kind.info.docs().unwrap_or_default().trim())
+                        .clicked()
+                    {
+                        let outcome = self.session.add_component(kind);
+                        self.report(outcome);
+                    }
+                }
+            })
+        });
+    }
+
+    /// Shows the last selected entity's component of this kind. Returns whether they all have one.
+    fn component(&mut self, ui: &mut Ui, kind: &ComponentKind) -> bool {
+        let (document, keys) = (&self.session.document, self.session.selection().keys());
+        let values = keys
+            .iter()
+            .rev()
+            .take(MOST_COMPARED)
+            .filter_map(|&key| (kind.get)(document.world.entity(document.entity(key)?)));
+        let values: Vec<_> = values.filter_map(|value| value.reflect_ref().as_struct().ok()).collect();
+        let is_on_all = values.len() == keys.len().min(MOST_COMPARED);
+        let copy = || values.first()?.reflect_clone().ok();
+        let (Some(before), Some(mut edited), default) = (copy(), copy(), (kind.default)()) else { return false };
+
+        let mut form = Form::default();
+        let help = kind.info.docs().unwrap_or_default().trim();
+        let is_removed = section(ui, &sentence_case(kind.key), help, kind.key != Registry::TRANSFORM, |ui| {
+            if let Ok(table) = edited.reflect_mut().as_struct() {
+                ui.push_id(kind.key, |ui| form.table(ui, table, default.reflect_ref().as_struct().ok(), &values[1..]));
+            }
+        });
+        self.continue_gesture(&form);
+        let mut outcome = self.session.edit_component(kind, before.as_partial_reflect(), edited.as_partial_reflect());
+        if is_removed {
+            outcome = self.session.set_key("Remove", &[kind.key], None);
+        }
+        let whole = |path: Vec<&'static str>| [vec![kind.key], path].concat();
+        for request in form.requests {
+            match request {
+                Request::Reset(path) => outcome = self.session.set_key("Reset", &whole(path), None),
+                Request::Browse(asset, path) => self.ask_for_file(Purpose::Field(asset, whole(path))),
+                Request::SetFile(path, file) => self.set_path_field(&whole(path), &file),
+            }
+        }
+        self.report(outcome);
+        is_on_all
+    }
+
+    /// Everything that one press of the button changes is one step.
+    fn continue_gesture(&mut self, form: &Form) {
+        if form.is_dragging {
+            self.session.begin_gesture();
+        }
+    }
+
+    pub(in crate::editor) fn set_path_field(&mut self, path: &[&str], file: &Path) {
+        let value = self.session.document.source.folder.path_to(file);
+        let outcome = self.session.set_key("Set", path, Some(value.as_str().into()));
+        self.report(outcome);
+    }
+
+    fn inspect_environment(&mut self, ui: &mut Ui) {
+        ui.label(RichText::new("Select an entity to see its components.").weak());
+        let (mut edited, mut form) = (self.session.document.world.resource::<Environment>().clone(), Form::default());
+        let help = edited.reflect_type_info().docs().unwrap_or_default().trim();
+        section(ui, "Environment", help, false, |ui| form.table(ui, &mut edited, Some(&Environment::default()), &[]));
+        self.continue_gesture(&form);
+        let mut outcome = self.session.set_environment(&edited);
+        for request in form.requests {
+            if let Request::Reset(path) = request {
+                outcome = self.session.reset_environment(&path);
+            }
+        }
+        self.report(outcome);
+    }
+}

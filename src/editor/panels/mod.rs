@@ -1,0 +1,23 @@
+//! The panels round the view.
+
+mod arithmetic;
+mod assets;
+mod fields;
+mod inspector;
+mod lists;
+mod properties;
+mod thumbnails;
+mod tree;
+
+pub use assets::DraggedAsset;
+pub use fields::number_field;
+
+/// What the panels keep between frames. It starts afresh with each scene.
+#[derive(Default)]
+pub struct Panels {
+    pub tree: tree::Tree,
+    assets: assets::Browser,
+    problems: lists::Problems,
+    /// Whether a text field had the focus at the end of the last frame.
+    pub was_typing: bool,
+}

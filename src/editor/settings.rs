@@ -1,0 +1,239 @@
+//! The built-in `config/settings.toml`, with the user's own file laid over it.
+
+use std::{collections::BTreeMap, fmt, path::Path, str::FromStr};
+
+use anyhow::{Context, Result};
+use egui::{Key, Modifiers};
+use serde::Deserialize;
+use toml::de::{DeTable, DeValue};
+
+use super::Action;
+use crate::{
+    assets::{read_file, write_file},
+    formats::{Flaw, Problem, decode_text, scene::BlockEditor, suggestion},
+};
+
+const DEFAULTS: &str = include_str!("../../config/settings.toml");
+
+/// A key with the modifiers that must be down.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Shortcut {
+    pub key: Key,
+    /// Ctrl, Alt and Shift.
+    held: [bool; 3],
+}
+
+const MODIFIERS: [&str; 3] = ["Ctrl", "Alt", "Shift"];
+
+impl Shortcut {
+    pub fn new(key: Key, modifiers: Modifiers) -> Self {
+        Self { key, held: [modifiers.command || modifiers.ctrl, modifiers.alt, modifiers.shift] }
+    }
+
+    pub fn has_ctrl(self) -> bool {
+        self.held[0]
+    }
+}
+
+impl FromStr for Shortcut {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut parts: Vec<_> = text.split('+').map(str::trim).collect();
+        let name = parts.pop().unwrap_or_default();
+        let key =
+            Key::from_name(name).or_else(|| Key::ALL.iter().copied().find(|key| key.name().eq_ignore_ascii_case(name)));
+        let held = MODIFIERS.map(|modifier| parts.iter().any(|part| part.eq_ignore_ascii_case(modifier)));
+        let is_whole = held.iter().filter(|&&held| held).count() == parts.len();
+        key.filter(|_| is_whole)
+            .map(|key| Self { key, held })
+            .ok_or(format!("`{text}` is not a shortcut like \"Ctrl+Shift+S\""))
+    }
+}
+
+impl TryFrom<String> for Shortcut {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Shortcut {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        MODIFIERS.iter().zip(self.held).filter(|(_, held)| *held).try_for_each(|(name, _)| write!(f, "{name}+"))?;
+        let symbol = self.key.symbol_or_name();
+        f.write_str(if symbol.is_ascii() && symbol != "+" { symbol } else { self.key.name() })
+    }
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(untagged, expecting = "it must be a shortcut like \"Ctrl+Shift+S\", or a list of them")]
+enum Shortcuts {
+    Single(Shortcut),
+    Several(Vec<Shortcut>),
+}
+
+/// A number above 0.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Positive(pub f64);
+
+impl TryFrom<f64> for Positive {
+    type Error = &'static str;
+
+    fn try_from(number: f64) -> Result<Self, Self::Error> {
+        (1e-6..=1e6).contains(&number).then_some(Self(number)).ok_or("it must be above 0, and at most a million")
+    }
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Steering {
+    pub speed: Positive,
+    pub fast: Positive,
+    pub wheel_speed: Positive,
+    pub look: Positive,
+    pub orbit: Positive,
+    pub zoom: Positive,
+    pub invert_y: bool,
+    pub fov: Positive,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Snap {
+    pub angle: Positive,
+    pub scale: Positive,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct FlyKeys {
+    pub forward: Shortcut,
+    pub back: Shortcut,
+    pub left: Shortcut,
+    pub right: Shortcut,
+    pub down: Shortcut,
+    pub up: Shortcut,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Settings {
+    pub steering: Steering,
+    pub snap: Snap,
+    pub fly: FlyKeys,
+    keys: BTreeMap<String, Shortcuts>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::with_overrides("").0
+    }
+}
+
+impl Settings {
+    /// The defaults alone if there is no such file.
+    pub fn load(file: &Path) -> (Self, Vec<Problem>) {
+        let label = file.display().to_string();
+        match read_text(file) {
+            Ok(text) => {
+                let (settings, flaws) = Self::with_overrides(&text.0);
+                (settings, flaws.iter().map(|flaw| flaw.locate(&label, &text.0, 1)).collect())
+            }
+            Err(problem) => (Self::default(), vec![problem]),
+        }
+    }
+
+    /// Each value that is wrong keeps its default.
+    pub fn with_overrides(text: &str) -> (Self, Vec<Flaw>) {
+        let mut merged: toml::Table = DEFAULTS.parse().expect("the defaults are valid");
+        if let Some(keys) = merged["keys"].as_table_mut() {
+            Action::all()
+                .for_each(|(_, action)| _ = keys.entry(action.key()).or_insert(toml::Value::Array(Vec::new())));
+        }
+        let mut flaws = Vec::new();
+        let spanned = DeTable::parse(text)
+            .map(|table| table.into_inner())
+            .inspect_err(|error| flaws.push(Flaw::of_syntax(error)));
+        let own: toml::Table = text.parse().unwrap_or_default();
+        let unknown = |name: &toml::Spanned<_>, known: &toml::Table| {
+            let name_text: &toml::de::DeString = name.get_ref();
+            Flaw::new(name.span(), format!("there is no setting `{name_text}`"))
+                .with_help(suggestion(name_text, known.keys().map(String::as_str)))
+        };
+        for (section, entries) in spanned.iter().flatten() {
+            let (title, DeValue::Table(entries), true) =
+                (&**section.get_ref(), entries.get_ref(), merged.contains_key(&**section.get_ref()))
+            else {
+                flaws.push(unknown(section, &merged));
+                continue;
+            };
+            for (name, entry) in entries {
+                let mut trial = merged.clone();
+                let Some(slot) = trial[title].get_mut(&**name.get_ref()) else {
+                    flaws.extend(merged[title].as_table().map(|known| unknown(name, known)));
+                    continue;
+                };
+                *slot = own[title][&**name.get_ref()].clone();
+                match trial.clone().try_into::<Self>() {
+                    Ok(_) => merged = trial,
+                    Err(error) => {
+                        flaws.push(Flaw::new(entry.span(), format!("`{}`: {}", name.get_ref(), error.message())))
+                    }
+                }
+            }
+        }
+        let mut settings: Self = merged.try_into().expect("each override was tried");
+        settings.prefer_own_keys(own.get("keys").and_then(toml::Value::as_table));
+        (settings, flaws)
+    }
+
+    /// A shortcut that the user gave to one action no longer does what it did by default.
+    fn prefer_own_keys(&mut self, own: Option<&toml::Table>) {
+        let (own, others): (Vec<_>, Vec<_>) = Action::all()
+            .map(|(_, action)| action)
+            .partition(|action| own.is_some_and(|own| own.contains_key(action.key())));
+        let taken: Vec<_> = own.into_iter().flat_map(|action| self.shortcuts(action).to_vec()).collect();
+        for action in others {
+            let kept = self.shortcuts(action).iter().copied().filter(|shortcut| !taken.contains(shortcut)).collect();
+            self.keys.insert(action.key().into(), Shortcuts::Several(kept));
+        }
+    }
+
+    pub fn shortcuts(&self, action: Action) -> &[Shortcut] {
+        match self.keys.get(action.key()) {
+            Some(Shortcuts::Single(one)) => std::slice::from_ref(one),
+            Some(Shortcuts::Several(several)) => several,
+            None => &[],
+        }
+    }
+
+    /// The first shortcut, or nothing.
+    pub fn shortcut_text(&self, action: Action) -> String {
+        self.shortcuts(action).first().map(Shortcut::to_string).unwrap_or_default()
+    }
+
+    pub fn action_for(&self, shortcut: Shortcut) -> Option<Action> {
+        Action::all().map(|(_, action)| action).find(|&action| self.shortcuts(action).contains(&shortcut))
+    }
+
+    /// Writes an action's new shortcut in the user's file and takes it from any other, or with None resets it.
+    pub fn rebind(&self, file: &Path, action: Action, shortcut: Option<Shortcut>) -> Result<()> {
+        let (text, style) = read_text(file)?;
+        let mut editor = BlockEditor::new(&text, false)?;
+        let loser = shortcut.and_then(|shortcut| self.action_for(shortcut));
+        if let Some(loser) = loser.filter(|loser| editor.get(&["keys", loser.key()]).is_some()) {
+            let kept = self.shortcuts(loser).iter().filter(|&&other| Some(other) != shortcut);
+            editor.set(&["keys", loser.key()], kept.map(Shortcut::to_string).collect());
+        }
+        editor.update(vec![(vec!["keys", action.key()], shortcut.map(|shortcut| shortcut.to_string().into()))]);
+        write_file(file, &style.encode(&style.line_ends(&editor.text())))
+            .with_context(|| format!("cannot save {}", file.display()))
+    }
+}
+
+fn read_text(file: &Path) -> Result<(String, crate::formats::TextStyle), Problem> {
+    let label = file.display().to_string();
+    let bytes =
+        if file.exists() { read_file(file).map_err(|error| Problem::in_file(&label, error))? } else { Vec::new() };
+    decode_text(&label, &bytes)
+}

@@ -1,0 +1,57 @@
+use egui::{Color32, CornerRadius, Shadow, Stroke, Theme, Visuals};
+
+pub const AXES: [Color32; 3] =
+    [Color32::from_rgb(240, 84, 96), Color32::from_rgb(134, 204, 62), Color32::from_rgb(72, 146, 246)];
+pub const AXIS_NAMES: [&str; 3] = ["X", "Y", "Z"];
+pub const SELECTED: Color32 = Color32::from_rgb(255, 166, 44);
+pub const HOT: Color32 = Color32::from_rgb(255, 232, 110);
+pub const ERROR: Color32 = Color32::from_rgb(255, 122, 112);
+pub const PANEL: Color32 = Color32::from_rgb(42, 46, 54);
+pub const BAR: Color32 = Color32::from_rgb(30, 33, 39);
+/// Behind text that is drawn over a view.
+pub const SHADE: Color32 = Color32::from_rgba_premultiplied(14, 15, 18, 190);
+
+/// As `0xRRGGBB`.
+pub fn packed(color: Color32) -> u32 {
+    u32::from_be_bytes([0, color.r(), color.g(), color.b()])
+}
+
+pub fn apply(egui: &egui::Context) {
+    let mut visuals = Visuals::dark();
+    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, Color32::from_rgb(24, 26, 31));
+    (visuals.error_fg_color, visuals.selection.bg_fill) = (ERROR, Color32::from_rgb(52, 98, 160));
+    visuals.selection.stroke.color = Color32::WHITE;
+    // Blurred shadows and blinking are costly for a processor, and for a remote desktop.
+    (visuals.window_shadow, visuals.popup_shadow, visuals.text_cursor.blink) = (Shadow::NONE, Shadow::NONE, false);
+    visuals.window_stroke = Stroke::new(1.0, Color32::from_rgb(84, 90, 104));
+    let widgets = &mut visuals.widgets;
+    widgets.noninteractive.bg_stroke.color = Color32::from_rgb(60, 65, 76);
+    for (widget, fill, text) in [
+        (&mut widgets.noninteractive, PANEL, 196),
+        (&mut widgets.inactive, Color32::from_rgb(58, 63, 74), 220),
+        (&mut widgets.hovered, Color32::from_rgb(74, 81, 95), 245),
+    ] {
+        (widget.bg_fill, widget.weak_bg_fill, widget.corner_radius) = (fill, fill, CornerRadius::same(3));
+        widget.fg_stroke.color = Color32::from_gray(text);
+    }
+    egui.set_theme(Theme::Dark);
+    egui.style_mut_of(Theme::Dark, |style| {
+        (style.visuals, style.animation_time, style.interaction.selectable_labels) = (visuals, 0.0, false);
+        style.spacing.scroll = egui::style::ScrollStyle::solid();
+        style.spacing.item_spacing = egui::vec2(6.0, 4.0);
+    });
+}
+
+/// `12,345`.
+pub fn grouped(number: usize) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
+    }
+}
+
+/// With at most `decimals` decimals, and none that are not needed.
+pub fn short(number: f64, decimals: i32) -> String {
+    let scale = 10_f64.powi(decimals);
+    ((number * scale).round() / scale + 0.0).to_string()
+}

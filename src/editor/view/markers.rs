@@ -1,0 +1,132 @@
+//! What stands for things that have no shape: camera icons, the view's name, and the axis widget.
+
+use bevy_ecs::prelude::*;
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Sense, Stroke, Ui, vec2};
+use glam::{DVec2, DVec3, UVec2};
+
+use super::{Direction, Editor};
+use crate::{
+    editor::{Action, theme},
+    raster::{Line, View},
+    scene::{Camera, Staged, WorldTransform},
+};
+
+const RADIUS: f32 = 11.0;
+
+pub struct Marker {
+    pub entity: Entity,
+    pub position: Pos2,
+}
+
+impl Marker {
+    pub fn is_at(&self, pointer: Pos2) -> bool {
+        self.position.distance(pointer) <= RADIUS
+    }
+}
+
+/// Text on a dark ground, which is readable over any picture.
+pub fn badge(painter: &Painter, position: Pos2, anchor: Align2, text: &str) {
+    let galley = painter.layout_no_wrap(text.into(), FontId::proportional(13.0), Color32::WHITE);
+    let rect = anchor.anchor_size(position, galley.size() + vec2(12.0, 6.0));
+    painter.rect_filled(rect, 3, theme::SHADE);
+    painter.galley(rect.min + vec2(6.0, 3.0), galley, Color32::WHITE);
+}
+
+impl Editor {
+    /// The cameras that are in front of a view.
+    pub(super) fn markers(&self, index: usize) -> Vec<Marker> {
+        let (world, port) = (&self.session.document.world, &self.views.ports[index]);
+        let Some(mut cameras) = world.try_query_filtered::<(Entity, &WorldTransform), With<Camera>>() else {
+            return Vec::new();
+        };
+        let shown = cameras.iter(world).filter(|(_, placed)| {
+            !placed.hidden && (port.is_orthographic() || placed.matrix.translation != port.view.frame().eye)
+        });
+        shown
+            .filter_map(|(entity, placed)| {
+                Some(Marker { entity, position: port.to_window(placed.matrix.translation)? })
+            })
+            .collect()
+    }
+
+    pub(super) fn paint_markers(&self, painter: &Painter, index: usize) {
+        for Marker { entity, position } in self.markers(index) {
+            let is_selected =
+                self.session.document.key(entity).is_some_and(|key| self.session.selection().contains(key));
+            let color = if is_selected { theme::SELECTED } else { Color32::WHITE };
+            painter.circle_filled(position, RADIUS, theme::SHADE);
+            painter.text(position, Align2::CENTER_CENTER, "🎥", FontId::proportional(13.0), color);
+        }
+        if self.session.document.entity_count() == 0 && !self.is_in_dialog() && index == self.views.active {
+            let hint = "Drag a model in from Assets, or start with Add > Floor";
+            badge(painter, self.views.ports[index].rect.center_top() + vec2(0.0, 60.0), Align2::CENTER_TOP, hint);
+        }
+    }
+
+    /// The edges of what the selected camera sees.
+    pub(super) fn camera_lines(&self, index: usize) -> Vec<Line> {
+        let (document, port) = (&self.session.document, &self.views.ports[index]);
+        let key = self.session.selection().active().filter(|&key| port.through != Some(key));
+        let Some(camera) = key.and_then(|key| document.get::<Camera>(key)) else { return Vec::new() };
+        let (frame, lens) =
+            camera.optics(&self.session.world_matrix(key), &document.world.resource::<Staged>().0.bounds());
+        let (view, length) = (View::through(frame, lens, UVec2::new(16, 9)), port.point_size_at(frame.eye) * 160.0);
+        let rays = [[0.0, 0.0], [16.0, 0.0], [16.0, 9.0], [0.0, 9.0]].map(|corner| view.ray(DVec2::from(corner)));
+        let edges = (0..4)
+            .flat_map(|i| [rays[i].origin, rays[(i + 1) % 4].at(length)].map(|other| [rays[i].at(length), other]));
+        edges.map(|ends| Line { ends, color: theme::packed(theme::SELECTED), opacity: [1.0; 2] }).collect()
+    }
+
+    pub(super) fn corner_widgets(&mut self, ui: &mut Ui, index: usize) {
+        let port = &self.views.ports[index];
+        let (rect, to_camera) = (port.rect, port.view.frame().basis().transpose());
+        let mut name = port.through.map_or_else(
+            || port.navigator.name().into(),
+            |key| format!("Through {}", self.session.document.label(key)),
+        );
+        if self.is_on(Action::Isolate) {
+            name += &format!("    Isolated: {} shows the rest", self.settings.shortcut_text(Action::Isolate));
+        }
+        let painter = ui.painter_at(rect);
+        badge(&painter, rect.min + vec2(6.0, 6.0), Align2::LEFT_TOP, &name);
+
+        let middle = rect.right_top() + vec2(-44.0, 44.0);
+        let mut ends: Vec<_> =
+            (0..6).map(|end| (end / 2, DVec3::AXES[end / 2] * if end % 2 == 0 { 1.0 } else { -1.0 })).collect();
+        ends.sort_by(|a, b| (to_camera * a.1).z.total_cmp(&(to_camera * b.1).z));
+        for (axis, direction) in ends {
+            let (seen, color, is_positive) =
+                ((to_camera * direction).as_vec3(), theme::AXES[axis], direction[axis] > 0.0);
+            let (position, label) = (
+                middle + vec2(seen.x, -seen.y) * 28.0,
+                format!("Look from {}{}", if is_positive { "+" } else { "-" }, theme::AXIS_NAMES[axis]),
+            );
+            let response = ui.interact(
+                Rect::from_center_size(position, vec2(17.0, 17.0)),
+                ui.id().with((index, &label)),
+                Sense::CLICK,
+            );
+            response.widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Button, true, &label));
+            let rim = Stroke::new(1.5, if response.hovered() { Color32::WHITE } else { color });
+            if is_positive {
+                painter.line_segment([middle, position], Stroke::new(2.0, color));
+                painter.circle(position, 8.0, color, rim);
+                painter.text(
+                    position,
+                    Align2::CENTER_CENTER,
+                    theme::AXIS_NAMES[axis],
+                    FontId::proportional(11.0),
+                    Color32::BLACK,
+                );
+            } else {
+                painter.circle(position, 6.0, color.gamma_multiply(0.35), rim);
+            }
+            if response.on_hover_text(label).clicked() {
+                // A second click goes back to perspective.
+                self.views.active = index;
+                let is_there = self.views.active().is_orthographic() && seen.z > 0.999;
+                self.views.look((!is_there).then(|| Direction::along(-direction)));
+            }
+        }
+    }
+}

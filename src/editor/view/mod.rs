@@ -1,0 +1,270 @@
+//! The 3D views: their cameras, what is drawn over them, and what the pointer does in them.
+
+mod cameras;
+mod drag;
+mod dropping;
+mod gizmo;
+mod grid;
+mod markers;
+mod navigator;
+mod picking;
+mod steering;
+mod toolbar;
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use egui::{Color32, Pos2, Rect, Sense, TextureId, Ui, emath::GuiRounding};
+use glam::{DVec2, DVec3, UVec2};
+use serde::{Deserialize, Serialize};
+
+pub use self::navigator::Direction;
+use self::{drag::Drag, navigator::Navigator, steering::Steering};
+use super::{Editor, theme};
+use crate::{
+    edit::{Key, Selection},
+    raster::{Outlined, Overlay, View},
+    scene::{self, Eye, Viewport},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Tool {
+    Move,
+    Rotate,
+    Scale,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tools {
+    pub tool: Tool,
+    pub local_space: bool,
+    pub snap: bool,
+    pub shows_grid: bool,
+    /// The grid's spacing, which is also the step of snapping and nudging.
+    pub cell: f64,
+}
+
+impl Default for Tools {
+    fn default() -> Self {
+        Self { tool: Tool::Move, local_space: false, snap: false, shows_grid: true, cell: 1.0 }
+    }
+}
+
+impl Tools {
+    pub fn set_cell(&mut self, cell: f64) {
+        self.cell = cell.clamp(1.0 / 1024.0, 1e6);
+    }
+}
+
+/// One of the four views.
+pub struct Port {
+    navigator: Navigator,
+    /// The scene camera that it looks through, until it is steered.
+    pub through: Option<Key>,
+    eye: Eye,
+    pub view: View,
+    /// In the window, in points.
+    pub rect: Rect,
+    is_shown: bool,
+    viewport: Option<Entity>,
+}
+
+impl Port {
+    fn new(direction: Option<Direction>) -> Self {
+        let rect = Rect::from_min_size(Pos2::ZERO, egui::vec2(1.0, 1.0));
+        let eye = Eye::Through(Entity::PLACEHOLDER);
+        Self {
+            navigator: Navigator::new(direction),
+            through: None,
+            eye,
+            view: View::default(),
+            rect,
+            is_shown: false,
+            viewport: None,
+        }
+    }
+
+    pub fn is_orthographic(&self) -> bool {
+        self.view.projection().w_axis.w != 0.0
+    }
+
+    fn pixels_per_point(&self) -> f64 {
+        f64::from(self.view.size().y) / f64::from(self.rect.height().max(1.0))
+    }
+
+    fn to_picture(&self, position: Pos2) -> DVec2 {
+        let offset = position - self.rect.min;
+        DVec2::new(offset.x.into(), offset.y.into()) * self.pixels_per_point()
+    }
+
+    /// None behind the camera.
+    fn to_window(&self, point: DVec3) -> Option<Pos2> {
+        let offset = (self.view.project(point)? / self.pixels_per_point()).as_vec2();
+        (offset.abs().max_element() < 1e6).then(|| self.rect.min + egui::vec2(offset.x, offset.y))
+    }
+
+    /// How much of the world one point of the window spans at the depth of `point`.
+    fn point_size_at(&self, point: DVec3) -> f64 {
+        self.view.pixel_size_at(point) * self.pixels_per_point()
+    }
+}
+
+/// What follows from the selection, kept until it or the tree changes.
+struct Chosen {
+    selection: Arc<Selection>,
+    outline_revision: u64,
+    movable: Vec<Key>,
+    outlined: Option<Outlined>,
+}
+
+pub struct Views {
+    ports: [Port; 4],
+    active: usize,
+    pub shows_four: bool,
+    pub grid_height: f64,
+    pub cut_height: Option<f64>,
+    pub snaps_to_vertices: bool,
+    steering: Steering,
+    drag: Option<Drag>,
+    chosen: Option<Chosen>,
+    /// The view is framed once its size is known.
+    wants_framing: bool,
+    has_arranged_four: bool,
+}
+
+impl Default for Views {
+    fn default() -> Self {
+        Self {
+            ports: [None, Some(Direction::TOP), Some(Direction::FRONT), Some(Direction::SIDE)].map(Port::new),
+            active: 0,
+            shows_four: false,
+            grid_height: 0.0,
+            cut_height: None,
+            snaps_to_vertices: false,
+            steering: Steering::default(),
+            drag: None,
+            chosen: None,
+            wants_framing: false,
+            has_arranged_four: false,
+        }
+    }
+}
+
+impl Views {
+    pub fn active(&self) -> &Port {
+        &self.ports[self.active]
+    }
+
+    pub fn active_index(&self) -> usize {
+        self.active
+    }
+
+    pub fn viewport<'w>(&self, index: usize, world: &'w World) -> Option<&'w Viewport> {
+        world.get(self.ports.get(index)?.viewport?)
+    }
+
+    pub fn is_dragging(&self) -> bool {
+        self.drag.is_some()
+    }
+
+    pub fn begin_frame(&mut self) {
+        self.ports.iter_mut().for_each(|port| port.is_shown = false);
+    }
+}
+
+impl Editor {
+    pub(super) fn view_pane(&mut self, ui: &mut Ui) {
+        self.toolbar(ui);
+        let area = ui.available_rect_before_wrap();
+        if !area.is_positive() {
+            return;
+        }
+        let quarter = |index: usize| {
+            let size = (area.size() - egui::vec2(2.0, 2.0)) / 2.0;
+            Rect::from_min_size(
+                area.min + (area.size() - size) * egui::vec2((index % 2) as f32, (index / 2) as f32),
+                size,
+            )
+        };
+        match self.views.shows_four {
+            true => (0..4).for_each(|index| self.port(ui, index, quarter(index))),
+            false => self.port(ui, self.views.active, area),
+        }
+    }
+
+    fn port(&mut self, ui: &mut Ui, index: usize, rect: Rect) {
+        let rect = rect.round_to_pixels(ui.pixels_per_point());
+        let size =
+            (glam::Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
+        let response = ui.interact(rect, ui.id().with(("view", index)), Sense::CLICK | Sense::DRAG);
+        response
+            .widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Other, true, format!("3D view {}", index + 1)));
+        let is_pointed_at = response.hovered() && !self.is_in_dialog();
+        if is_pointed_at && !self.views.is_dragging() && !self.views.is_steering() {
+            self.views.active = index;
+        }
+        (self.views.ports[index].rect, self.views.ports[index].is_shown) = (rect, true);
+        self.aim(index, size);
+        if index == self.views.active {
+            if std::mem::take(&mut self.views.wants_framing) {
+                self.frame(false);
+            }
+            self.steer(ui, is_pointed_at);
+            self.aim(index, size);
+            self.follow_pointer(ui, is_pointed_at);
+        }
+
+        let painter = ui.painter_at(rect);
+        painter.image(
+            TextureId::User(index as u64),
+            rect,
+            Rect::from_min_max(Pos2::ZERO, egui::pos2(1.0, 1.0)),
+            Color32::WHITE,
+        );
+        self.paint_markers(&painter, index);
+        self.paint_gizmo(&painter, index, is_pointed_at.then(|| ui.ctx().pointer_hover_pos()).flatten());
+        self.paint_drag(&painter, index);
+        self.accept_drop(&painter, &response);
+        self.corner_widgets(ui, index);
+        if self.views.shows_four && index == self.views.active {
+            painter.rect_stroke(rect, 0, ui.visuals().selection.stroke, egui::StrokeKind::Inside);
+        }
+    }
+
+    fn chosen(&mut self) -> &Chosen {
+        let (session, outline_revision) = (&self.session, self.session.document.outline_revision());
+        self.views.chosen.take_if(|chosen| {
+            !Arc::ptr_eq(&chosen.selection, session.selection()) || chosen.outline_revision != outline_revision
+        });
+        self.views.chosen.get_or_insert_with(|| {
+            let selection = session.selection().clone();
+            let objects = Arc::new(session.with_descendants().into_iter().flat_map(scene::object_ids).collect());
+            let outlined = (!selection.is_empty()).then_some(Outlined {
+                objects,
+                part: selection.part,
+                color: theme::packed(theme::SELECTED),
+            });
+            Chosen { selection, outline_revision, movable: session.movable(), outlined }
+        })
+    }
+
+    /// Gives each view that is shown a viewport in the world, and takes the others' away.
+    pub(super) fn prepare_viewports(&mut self) {
+        let outlined = self.chosen().outlined.clone();
+        for index in 0..self.views.ports.len() {
+            let mut lines = self.grid_lines(index);
+            lines.extend(self.camera_lines(index));
+            let (port, world) = (&mut self.views.ports[index], &mut self.session.document.world);
+            if !port.is_shown {
+                port.viewport.take().into_iter().for_each(|entity| _ = world.despawn(entity));
+                continue;
+            }
+            let (eye, size) = (port.eye, port.view.size());
+            let entity = *port.viewport.get_or_insert_with(|| world.spawn(Viewport::new(eye, size)).id());
+            let mut viewport = Viewport::of_mut(world, entity);
+            (viewport.eye, viewport.size, viewport.cut_height) = (eye, size, self.views.cut_height);
+            viewport.overlay = Overlay { lines, outlined: outlined.clone() };
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! The event loop. It sleeps until there is input or egui asks for a frame.
+
+use std::{
+    num::NonZeroU32,
+    rc::Rc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, anyhow};
+use egui::{ViewportCommand, ViewportEvent, ViewportId};
+use glam::{DVec2, UVec2};
+use winit::{
+    application::ApplicationHandler,
+    dpi::{LogicalSize, PhysicalSize},
+    event::{DeviceEvent, DeviceId, WindowEvent},
+    event_loop::{ActiveEventLoop, ControlFlow, EventLoop},
+    window::{Window, WindowId},
+};
+
+use super::{Application, Painter, PixelRect, display, pointer::Pointer};
+
+/// Opens a window of `size` pixels, or one that suits the screen, and returns the application when it closes.
+pub fn run<A: Application>(size: Option<UVec2>, create: impl FnOnce(&egui::Context) -> Result<A>) -> Result<A> {
+    display::check()?;
+    let cannot_connect = |_| anyhow!("cannot connect to the display; {}", display::WITHOUT_A_WINDOW);
+    let events = EventLoop::<Instant>::with_user_event().build().map_err(cannot_connect)?;
+    let (egui, proxy) = (egui::Context::default(), events.create_proxy());
+    egui.set_request_repaint_callback(move |request| {
+        Instant::now().checked_add(request.delay).into_iter().for_each(|when| _ = proxy.send_event(when));
+    });
+    let mut host = Host {
+        application: create(&egui)?,
+        egui,
+        size,
+        open: None,
+        due: None,
+        last_frame: Instant::now(),
+        outcome: Ok(()),
+    };
+    events.run_app(&mut host)?;
+    host.outcome.map(|()| host.application)
+}
+
+struct Host<A> {
+    application: A,
+    egui: egui::Context,
+    size: Option<UVec2>,
+    open: Option<Open>,
+    /// When the next frame is wanted.
+    due: Option<Instant>,
+    last_frame: Instant,
+    outcome: Result<()>,
+}
+
+struct Open {
+    window: Rc<Window>,
+    surface: softbuffer::Surface<Rc<Window>, Rc<Window>>,
+    input: egui_winit::State,
+    info: egui::ViewportInfo,
+    painter: Painter,
+    pointer: Pointer,
+    /// The display's refresh interval.
+    interval: Duration,
+    /// The system has lost what the window showed.
+    is_exposed: bool,
+    /// Asking the system where the window is takes several round trips, so it waits for a reason.
+    has_moved: bool,
+}
+
+/// softbuffer's errors cannot cross threads, which anyhow requires.
+fn surface_error(error: softbuffer::SoftBufferError) -> anyhow::Error {
+    anyhow!("cannot draw in the window, which needs a display with 24-bit colour: {error}")
+}
+
+impl Open {
+    fn new(events: &ActiveEventLoop, egui: &egui::Context, size: Option<UVec2>) -> Result<Self> {
+        let monitor = events.primary_monitor().or_else(|| events.available_monitors().next());
+        let screen = monitor
+            .as_ref()
+            .map(|monitor| monitor.size().to_logical::<f64>(monitor.scale_factor()))
+            .filter(|screen| screen.width > 0.0);
+        let suited = screen.map_or(LogicalSize::new(1280.0, 800.0), |screen| {
+            LogicalSize::new((screen.width * 0.94).min(1600.0), (screen.height * 0.9).min(960.0))
+        });
+        let size: winit::dpi::Size = size.map_or(suited.into(), |size| PhysicalSize::new(size.x, size.y).into());
+        let attributes = Window::default_attributes().with_title("softbox").with_inner_size(size);
+        let window = Rc::new(events.create_window(attributes).context("cannot open the window")?);
+        let context = softbuffer::Context::new(window.clone()).map_err(surface_error)?;
+        let millihertz = monitor.and_then(|monitor| monitor.refresh_rate_millihertz()).unwrap_or(0).max(60_000);
+        Ok(Self {
+            surface: softbuffer::Surface::new(&context, window.clone()).map_err(surface_error)?,
+            input: egui_winit::State::new(
+                egui.clone(),
+                ViewportId::ROOT,
+                &*window,
+                Some(window.scale_factor() as f32),
+                None,
+                None,
+            ),
+            info: egui::ViewportInfo::default(),
+            painter: Painter::default(),
+            pointer: Pointer::default(),
+            interval: Duration::from_secs(1000) / millihertz,
+            is_exposed: true,
+            has_moved: true,
+            window,
+        })
+    }
+
+    fn add_motion(&mut self, pixels: Option<DVec2>) -> bool {
+        let Some(pixels) = pixels else { return false };
+        let points = pixels.as_vec2() / self.input.egui_ctx().pixels_per_point();
+        self.input.egui_input_mut().events.push(egui::Event::MouseMoved(egui::vec2(points.x, points.y)));
+        true
+    }
+
+    /// Returns whether the window should close.
+    fn frame(&mut self, egui: &egui::Context, application: &mut impl Application) -> Result<bool> {
+        let started = Instant::now();
+        if std::mem::take(&mut self.has_moved) {
+            egui_winit::update_viewport_info(&mut self.info, egui, &self.window, false);
+        }
+        let mut input = self.input.take_egui_input(&self.window);
+        let is_asked_to_close = self.info.close_requested();
+        input.viewports.insert(ViewportId::ROOT, self.info.clone());
+        self.info.events.clear();
+        let size = input.screen_rect.map(|rect| rect.size() * egui_winit::pixels_per_point(egui, &self.window));
+        let mut output = egui.run_ui(input, |ui| application.update(ui));
+        self.input.handle_platform_output(&self.window, output.platform_output);
+        self.pointer.hold(&self.window, application.holds_pointer());
+
+        let commands =
+            output.viewport_output.remove(&ViewportId::ROOT).map(|output| output.commands).unwrap_or_default();
+        let closes = commands.contains(&ViewportCommand::Close)
+            || is_asked_to_close && !commands.contains(&ViewportCommand::CancelClose);
+        if commands.contains(&ViewportCommand::RequestPaste) {
+            let text = self.input.clipboard_text().unwrap_or_default();
+            self.input.egui_input_mut().events.push(egui::Event::Paste(text));
+            egui.request_repaint();
+        }
+        egui_winit::process_viewport_commands(egui, &mut self.info, commands, &self.window, &mut Vec::new());
+
+        self.painter.set_textures(&mut output.textures_delta);
+        let size = size.map_or(UVec2::ZERO, |size| glam::Vec2::new(size.x, size.y).round().as_uvec2());
+        if let (Some(width), Some(height), false) = (NonZeroU32::new(size.x), NonZeroU32::new(size.y), closes) {
+            application.draw();
+            let primitives = egui.tessellate(output.shapes, output.pixels_per_point);
+            self.surface.resize(width, height).map_err(surface_error)?;
+            let mut buffer = self.surface.buffer_mut().map_err(surface_error)?;
+            let (age, application) = (buffer.age(), &*application);
+            let mut damage =
+                self.painter.paint((&mut buffer, size, age), (&primitives, output.pixels_per_point), &|index| {
+                    application.picture(index)
+                });
+            if std::mem::take(&mut self.is_exposed) {
+                damage = vec![PixelRect { min: glam::IVec2::ZERO, end: size.as_ivec2() }];
+            }
+            buffer
+                .present_with_damage(&damage.into_iter().filter_map(damage_rect).collect::<Vec<_>>())
+                .map_err(surface_error)?;
+        }
+        self.painter.free_textures(&mut output.textures_delta);
+        application.presented(started.elapsed());
+        Ok(closes)
+    }
+}
+
+fn damage_rect(rect: PixelRect) -> Option<softbuffer::Rect> {
+    let (min, size) = (rect.min.as_uvec2(), (rect.end - rect.min).as_uvec2());
+    Some(softbuffer::Rect { x: min.x, y: min.y, width: NonZeroU32::new(size.x)?, height: NonZeroU32::new(size.y)? })
+}
+
+impl<A: Application> Host<A> {
+    fn want_frame(&mut self, when: Instant) {
+        self.due = Some(self.due.map_or(when, |due| due.min(when)));
+    }
+
+    fn frame(&mut self, events: &ActiveEventLoop) {
+        let Some(open) = self.open.as_mut().filter(|_| !events.exiting()) else { return };
+        (self.due, self.last_frame) = (None, Instant::now());
+        match open.frame(&self.egui, &mut self.application) {
+            Ok(false) => return,
+            outcome => self.outcome = outcome.map(drop),
+        }
+        events.exit();
+    }
+}
+
+impl<A: Application> ApplicationHandler<Instant> for Host<A> {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        match self.open.take().map_or_else(|| Open::new(events, &self.egui, self.size), Ok) {
+            Ok(open) => self.open = Some(open),
+            Err(error) => {
+                self.outcome = Err(error);
+                events.exit();
+            }
+        }
+    }
+
+    fn user_event(&mut self, _: &ActiveEventLoop, when: Instant) {
+        self.want_frame(when);
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some(open) = &mut self.open else { return };
+        match event {
+            WindowEvent::RedrawRequested => {
+                open.is_exposed = true;
+                return self.frame(events);
+            }
+            WindowEvent::CloseRequested => open.info.events.push(ViewportEvent::Close),
+            WindowEvent::CursorMoved { position, .. } => {
+                let step = open.pointer.cursor_moved(&open.window, DVec2::new(position.x, position.y));
+                open.add_motion(step);
+            }
+            WindowEvent::CursorLeft { .. } => open.pointer.cursor_left(),
+            WindowEvent::Resized(_) | WindowEvent::ScaleFactorChanged { .. } | WindowEvent::Focused(_) => {
+                open.has_moved = true
+            }
+            _ => {}
+        }
+        if open.input.on_window_event(&open.window, &event).repaint {
+            self.want_frame(Instant::now());
+        }
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        if let (Some(open), DeviceEvent::MouseMotion { delta }) = (&mut self.open, event) {
+            let step = open.pointer.raw_motion(&open.window, delta.into());
+            if open.add_motion(step) {
+                self.want_frame(Instant::now());
+            }
+        }
+    }
+
+    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        let interval =
+            self.open.as_ref().filter(|_| !self.application.is_timing()).map_or(Duration::ZERO, |open| open.interval);
+        if self.due.is_some_and(|due| due.max(self.last_frame + interval) <= Instant::now()) {
+            self.frame(events);
+        }
+        events.set_control_flow(
+            self.due.map_or(ControlFlow::Wait, |due| ControlFlow::WaitUntil(due.max(self.last_frame + interval))),
+        );
+    }
+
+    /// The clipboard must let go of the display before the loop closes it.
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.open = None;
+    }
+}
