@@ -78,7 +78,15 @@ impl Folder {
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         match self.locate(path) {
             Some(file) => read_file(&file),
-            None => Ok(DEMO.get_file(path).context("the demo has no such file")?.contents().to_vec()),
+            None => {
+                let mut direct = PathBuf::new();
+                for part in Path::new(path).components().filter(|part| *part != Component::CurDir) {
+                    if part != Component::ParentDir || !direct.pop() {
+                        direct.push(part);
+                    }
+                }
+                Ok(DEMO.get_file(direct).context("the demo has no such file")?.contents().to_vec())
+            }
         }
     }
 }

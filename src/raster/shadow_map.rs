@@ -17,8 +17,8 @@ use crate::geometry::{Aabb, CameraFrame, Lens};
 pub const APRON: u32 = 2;
 pub const PAGE_INSIDE: u32 = TILE - 2 * APRON;
 
-/// 128 MB.
-const MOST_PAGES: usize = 2048;
+/// 256 MB.
+const MOST_PAGES: usize = 4096;
 
 /// How the light's space is laid over the stage: x across, y down, and z as height toward the sun.
 #[derive(Clone, Copy, PartialEq)]

@@ -5,7 +5,7 @@ use glam::{DVec3, Vec3};
 use super::{Color, Unit, WhenSet};
 use crate::raster::{self, Look};
 
-const AMBIENT: Color = Color::rgb(0xaaaeb6);
+const AMBIENT: Color = Color::rgb(0x9ea4b0);
 
 /// The light and air of the whole scene.
 #[derive(Resource, Clone, Debug, PartialEq, Reflect)]
@@ -47,7 +47,7 @@ pub struct Fog {
 
 impl Default for Environment {
     fn default() -> Self {
-        let sun = Sun { direction: DVec3::new(-0.45, -0.8, -0.3), color: Color::rgb(0xd0c8b8), shadows: true };
+        let sun = Sun { direction: DVec3::new(-0.45, -0.8, -0.3), color: Color::rgb(0xdcd2be), shadows: true };
         Self { background: Color::rgb(0x9db8d6), ambient: None, sun, fog: None }
     }
 }
@@ -65,7 +65,7 @@ impl Environment {
         Look {
             background: self.background.packed(),
             ambient: self.ambient.unwrap_or(AMBIENT).linear().truncate(),
-            ambient_lean: if self.ambient.is_some() { Vec3::ZERO } else { Vec3::new(0.22, 0.36, 0.1) },
+            ambient_lean: if self.ambient.is_some() { Vec3::ZERO } else { Vec3::new(0.24, 0.2, 0.1) },
             sun: raster::Sun {
                 direction: sun.unwrap_or(DVec3::NEG_Y),
                 color: sunlight,

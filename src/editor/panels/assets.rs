@@ -21,11 +21,14 @@ pub struct DraggedAsset {
     pub file: PathBuf,
 }
 
+/// A sub-folder has no kind.
+type Entry = (PathBuf, Option<AssetKind>);
+
 #[derive(Default)]
 pub struct Browser {
     filter: String,
-    /// A folder and what is in it. A sub-folder has no kind.
-    listing: Option<(PathBuf, Vec<(PathBuf, Option<AssetKind>)>)>,
+    /// A folder and what is in it.
+    listing: Option<(PathBuf, Vec<Entry>)>,
     thumbnails: Thumbnails,
 }
 

@@ -16,7 +16,7 @@ use crate::raster::{
 const LEVELS: usize = 32;
 
 /// A texel spans between half this many pixels and this many.
-const PIXELS_PER_TEXEL: f64 = 4.0;
+const PIXELS_PER_TEXEL: f64 = 2.0;
 
 /// Texels are no finer than 2 to this power in metres, which is what makes near shadows soft.
 /// A scene too small for that has this many levels below its own size.

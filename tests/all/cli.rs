@@ -1,0 +1,113 @@
+use std::{path::Path, process::Command};
+
+use serde_json::{Value, json};
+
+use crate::common::*;
+
+const SCENE: &str = "[[entity]]\nname = \"Wall\"\ntransform.translate = [0, 0, -4]\ntextured_quad = {}\nproperties.hp = 3\n\n[[entity]]\nid = \"back\"\nparent = \"Wall\"\ntransform.translate = [0, 0, 9]\ntextured_quad = {}\n\n[[entity]]\nname = \"Cam\"\ncamera.fov = 90\n";
+
+/// The exit status, standard output and standard error, with no display.
+fn softbox(folder: &Path, arguments: &str) -> (i32, String, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_softbox"));
+    let output = command
+        .args(arguments.split_whitespace())
+        .current_dir(folder)
+        .env_remove("DISPLAY")
+        .env_remove("WAYLAND_DISPLAY")
+        .output()
+        .unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn folder_with(scene: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "a.toml", scene);
+    folder
+}
+
+#[test]
+fn inspect_reports_matrices_bounds_and_what_is_culled() {
+    let report: Value =
+        serde_json::from_str(&softbox(folder_with(SCENE).path(), "inspect --json a.toml --size 100x100").1).unwrap();
+    let [wall, back, camera] = &report["entities"].as_array().unwrap()[..] else { panic!() };
+    assert_eq!(
+        json!([wall["id"], wall["culled"], back["parent"], back["culled"], camera["bounds"]]),
+        json!(["#0", false, "#0", true, null])
+    );
+    assert_eq!(back["world"][2], json!([0.0, 0.0, 1.0, 5.0]));
+    assert_eq!(wall["bounds"], json!({ "min": [-0.5, -0.5, -4.0], "max": [0.5, 0.5, -4.0] }));
+    assert_eq!(
+        json!([wall["components"]["properties"], wall["components"]["textured_quad"]["color"]]),
+        json!([{ "hp": 3 }, "#ffffff"])
+    );
+    assert!((report["camera"]["projection"][0][0].as_f64().unwrap() - 1.0).abs() < 1e-12);
+}
+
+#[test]
+fn the_last_frame_of_bench_is_what_render_draws() {
+    let (folder, demo) = (folder_with(""), project("assets/demo"));
+    let poses = write(
+        folder.path(),
+        "p.json",
+        r#"[{"eye": [9, 9, 9], "target": [0, 0, 0]}, {"eye": [-3, 2, 6], "target": [0, 1, 0], "fov": 50}]"#,
+    );
+    let [timed, rendered] = ["timed.png", "rendered.png"].map(|name| folder.path().join(name));
+    let report = softbox(
+        &demo,
+        &format!("bench scene.toml --poses {} --size 300x200 --out {} --json", poses.display(), timed.display()),
+    )
+    .1;
+    let flags = "--size 300x200 --samples 1 --eye=-3,2,6 --target 0,1,0 --fov=50 --threads 1 --simd baseline";
+    assert_eq!(softbox(&demo, &format!("render scene.toml --out {} {flags}", rendered.display())).0, 0);
+    assert_eq!(serde_json::from_str::<Value>(&report).unwrap()["frame_ms"].as_array().unwrap().len(), 2);
+    assert_eq!(std::fs::read(timed).unwrap(), std::fs::read(rendered).unwrap());
+}
+
+#[test]
+fn a_missing_model_gets_a_placeholder_and_exit_status_1() {
+    let folder = folder_with("[[entity]]\nmodel.path = \"gone.glb\"");
+    let (status, _, message) = softbox(folder.path(), "render a.toml --out a.png");
+    assert!(status == 1 && message.contains("a.toml:2:14") && message.contains("gone.glb"), "{message}");
+    let picture = image::open(folder.path().join("a.png")).unwrap().into_rgb8();
+    assert!(picture.pixels().filter(|pixel| pixel[0] > 120 && pixel[1] == 0).count() > 10_000);
+}
+
+#[test]
+fn check_goes_through_every_file() {
+    let folder = folder_with("[[entity]]\nnmae = \"a\"");
+    let (status, report, _) = softbox(folder.path(), "check a.toml gone.toml --json");
+    let problems = &serde_json::from_str::<Value>(&report).unwrap()["problems"];
+    assert_eq!(
+        json!([status, problems[0]["line"], problems[0]["help"], problems[1]["file"]]),
+        json!([1, 2, "did you mean `name`?", "gone.toml"])
+    );
+}
+
+#[test]
+fn wrong_calls_exit_2_and_bad_input_exits_1() {
+    let folder = folder_with(SCENE);
+    for (arguments, status, words) in [
+        ("render a.toml", 2, "--out"),
+        ("render a.toml --out a.toml", 2, ".png"),
+        ("render a.toml --out a.png --size 0x5", 2, "1280x720"),
+        ("render a.toml --out a.png --eye=1,1,1 --target=1,1,1", 2, "same point"),
+        ("inspect a.toml --simd mmx", 2, "baseline"),
+        ("inspect a.toml --camera cam", 1, "did you mean `Cam`?"),
+        ("inspect .", 1, "it is a folder"),
+        ("bench a.toml --poses a.toml", 1, "not a list of poses"),
+    ] {
+        let (found, _, message) = softbox(folder.path(), arguments);
+        assert!(found == status && message.contains(words), "{arguments}: {found} {message}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn with_no_display_the_editor_points_to_render() {
+    let (status, _, message) = softbox(folder_with("").path(), "");
+    assert!(status == 1 && message.contains("softbox render"), "{message}");
+}

@@ -1,0 +1,433 @@
+//! Drives the real panels and gizmos, by label and pointer.
+
+use std::time::{Duration, Instant};
+
+use egui::{Event, Key, Modifiers, PointerButton, Pos2, vec2};
+use egui_kittest::{Harness, kittest::Queryable};
+use glam::DVec3;
+use softbox::{
+    assets::{SceneSource, UserFolders},
+    edit::Session,
+    editor::{Editor, Startup},
+    geometry::CameraFrame,
+    scene::{Camera, Environment, Hidden, TexturedQuad},
+    window::Application,
+};
+
+use crate::common::*;
+
+const SCENE: &str = "[[entity]]\nname = \"Eye\"\ntransform = { translate = [4, 4, 8], rotate = [-22, 25, 0] }\ncamera = {}\n\n\
+    [[entity]]\nname = \"Box\"\nmodel.path = \"a-assets/models/crate.glb\"\n\n\
+    [[entity]]\nname = \"Sign\"\ntransform.translate = [-3, 1, 0]\ntextured_quad = {}\n";
+
+struct Driver {
+    harness: Harness<'static, Option<Editor>>,
+    folder: tempfile::TempDir,
+}
+
+impl Driver {
+    fn new(scene: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let file = write(folder.path(), "a.toml", scene);
+        softbox::assets::Folder::write_demo_beside(&file).unwrap();
+        let user = Some(UserFolders { config: folder.path().join(".config"), state: folder.path().join(".state") });
+        let mut startup = Some(Startup {
+            source: SceneSource::open(&file).unwrap(),
+            registry: Default::default(),
+            simd: Default::default(),
+            user,
+            flight: None,
+        });
+        let show = move |ui: &mut egui::Ui, editor: &mut Option<Editor>| {
+            let editor = editor.get_or_insert_with(|| Editor::new(ui.ctx(), startup.take().unwrap()));
+            editor.update(ui);
+            editor.draw();
+        };
+        let mut driver = Self {
+            harness: Harness::builder().with_size([1400.0, 900.0]).with_step_dt(0.05).build_ui_state(show, None),
+            folder,
+        };
+        driver.until(|driver| !driver.editor().is_loading());
+        driver
+    }
+
+    fn editor(&self) -> &Editor {
+        self.harness.state().as_ref().unwrap()
+    }
+
+    fn session(&self) -> &Session {
+        self.editor().session()
+    }
+
+    fn camera(&self) -> CameraFrame {
+        *self.editor().active_view().0.frame()
+    }
+
+    fn selected(&self) -> Vec<String> {
+        self.session().selection().keys().iter().map(|&key| self.session().document.label(key)).collect()
+    }
+
+    fn settle(&mut self) {
+        self.harness.run_steps(3);
+    }
+
+    /// For what happens on other threads.
+    #[track_caller]
+    fn until(&mut self, is_done: impl Fn(&Self) -> bool) {
+        let started = Instant::now();
+        while !is_done(self) {
+            assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+            std::thread::sleep(Duration::from_millis(10));
+            self.harness.step();
+        }
+        self.settle();
+    }
+
+    fn shows(&self, label: &str) -> bool {
+        self.harness.query_all_by_label_contains(label).next().is_some()
+    }
+
+    fn place_of(&self, label: &str) -> Pos2 {
+        self.harness.get_all_by_label(label).last().unwrap().rect().center()
+    }
+
+    fn in_view(&self, point: [f64; 3]) -> Pos2 {
+        let (view, rect) = self.editor().active_view();
+        let place = view.project(point.into()).unwrap().as_vec2();
+        rect.min + vec2(place.x, place.y)
+    }
+
+    /// Where the handle of a gizmo at the origin is, this share of the way along it.
+    fn on_gizmo(&self, direction: [f64; 3], share: f64) -> Pos2 {
+        self.in_view(
+            (DVec3::from(direction) * self.editor().active_view().0.pixel_size_at(DVec3::ZERO) * 90.0 * share).into(),
+        )
+    }
+
+    fn button(&mut self, pos: Pos2, button: PointerButton, pressed: bool, modifiers: Modifiers) {
+        self.harness.hover_at(pos);
+        self.harness.event_modifiers(Event::PointerButton { pos, button, pressed, modifiers }, modifiers);
+        self.harness.step();
+    }
+
+    fn drag_with(&mut self, from: Pos2, to: Pos2, modifiers: Modifiers) {
+        self.button(from, PointerButton::Primary, true, modifiers);
+        self.harness.hover_at(from.lerp(to, 0.5));
+        self.button(to, PointerButton::Primary, false, modifiers);
+        self.settle();
+    }
+
+    fn drag(&mut self, from: Pos2, to: Pos2) {
+        self.drag_with(from, to, Modifiers::NONE);
+    }
+
+    fn click(&mut self, label: &str) {
+        self.drag(self.place_of(label), self.place_of(label));
+    }
+
+    fn menu(&mut self, menu: &str, item: &str) {
+        self.click(menu);
+        self.harness.get_all_by_label_contains(item).last().unwrap().click();
+        self.settle();
+    }
+
+    fn press(&mut self, modifiers: Modifiers, key: Key) {
+        self.harness.key_press_modifiers(modifiers, key);
+        self.settle();
+    }
+
+    fn type_text(&mut self, text: &str) {
+        for letter in text.chars().map(String::from) {
+            Key::from_name(&letter).into_iter().for_each(|key| self.harness.key_press(key));
+            self.harness.event(Event::Text(letter));
+        }
+        self.press(Modifiers::NONE, Key::Enter);
+    }
+
+    fn fill(&mut self, label: &str, text: &str) {
+        self.click(label);
+        self.press(Modifiers::COMMAND, Key::A);
+        self.type_text(text);
+    }
+
+    fn file(&self) -> String {
+        std::fs::read_to_string(self.folder.path().join("a.toml")).unwrap()
+    }
+}
+
+#[test]
+fn clicks_and_boxes_select_and_a_second_click_enters_a_model() {
+    let mut driver = Driver::new(SCENE);
+    let (cargo, sign) = (driver.in_view([-0.3, 0.8, 0.5]), driver.in_view([-3.0, 1.0, 0.0]));
+    driver.drag(cargo, cargo);
+    driver.drag(cargo, cargo);
+    assert!(driver.selected() == ["Box"] && driver.shows("Part: crate"));
+    driver.drag_with(sign, sign, Modifiers::SHIFT);
+    assert_eq!(driver.selected(), ["Box", "Sign"]);
+    driver.press(Modifiers::NONE, Key::L);
+    driver.press(Modifiers::NONE, Key::Escape);
+    driver.drag(cargo, cargo);
+    assert!(driver.selected().is_empty(), "what is locked cannot be picked");
+    driver.press(Modifiers::COMMAND, Key::Z);
+    driver.drag(sign - vec2(60.0, 60.0), sign + vec2(60.0, 60.0));
+    assert_eq!(driver.selected(), ["Sign"]);
+}
+
+#[test]
+fn each_gizmo_makes_one_snapped_step_and_escape_cancels() {
+    let mut driver = Driver::new(SCENE);
+    driver.click("Box");
+    driver.click("Snap");
+    driver.button(driver.on_gizmo([1.0, 0.0, 0.0], 0.8), PointerButton::Primary, true, Modifiers::NONE);
+    driver.harness.hover_at(driver.in_view([3.0, 0.0, 0.0]));
+    driver.settle();
+    assert_eq!(transform(driver.session(), "Box").translate, DVec3::X * 2.0);
+    driver.press(Modifiers::NONE, Key::Escape);
+    driver.button(driver.in_view([3.0, 0.0, 0.0]), PointerButton::Primary, false, Modifiers::NONE);
+    assert_eq!((transform(driver.session(), "Box").translate, driver.session().history().done()), (DVec3::ZERO, 0));
+
+    driver.press(Modifiers::NONE, Key::E);
+    driver.drag(driver.on_gizmo([0.6, 0.0, 0.8], 1.0), driver.on_gizmo([0.8, 0.0, -0.6], 1.0));
+    driver.press(Modifiers::NONE, Key::R);
+    driver.drag(driver.on_gizmo([0.0, 1.0, 0.0], 0.9), driver.on_gizmo([0.0, 1.0, 0.0], 1.7));
+    driver.press(Modifiers::NONE, Key::W);
+    driver.drag(driver.on_gizmo([1.0, 0.0, 1.0], 0.36), driver.in_view([2.4, 0.0, -0.6]));
+    driver.press(Modifiers::NONE, Key::ArrowLeft);
+    assert!(
+        driver
+            .session()
+            .document
+            .text()
+            .contains("transform = { rotate = [0, 90, 0], scale = [1, 2, 1], translate = [1, 0, -1] }"),
+        "{}",
+        driver.session().document.text()
+    );
+    assert_eq!(
+        driver.session().history().labels().collect::<Vec<_>>(),
+        ["Rotate Box", "Scale Box", "Move Box", "Move Box"]
+    );
+}
+
+#[test]
+fn a_vertex_snaps_to_another_entitys_vertex() {
+    let mut driver = Driver::new(SCENE);
+    driver.click("Sign");
+    driver.press(Modifiers::NONE, Key::V);
+    driver.drag(driver.in_view([-3.45, 0.55, 0.0]), driver.in_view([0.45, 1.0, 0.45]));
+    assert_eq!(transform(driver.session(), "Sign").translate, DVec3::new(1.0, 1.5, 0.5));
+}
+
+#[test]
+fn the_inspector_takes_sums_keeps_angles_and_resets() {
+    let mut driver = Driver::new(SCENE);
+    driver.click("Sign");
+    driver.fill("translate Y", "2*1.5");
+    driver.fill("rotate X", "450");
+    driver.fill("color", "f80");
+    driver.fill("new property", "hp = 3");
+    let sign = transform(driver.session(), "Sign");
+    assert_eq!((sign.translate.y, sign.rotate.x), (3.0, 450.0));
+    assert!(
+        driver
+            .session()
+            .document
+            .text()
+            .ends_with("textured_quad = { color = \"#ff8800\" }\nproperties = { hp = 3 }\n"),
+        "{}",
+        driver.session().document.text()
+    );
+    driver.click("Reset rotate");
+    assert_eq!(transform(driver.session(), "Sign").rotate, DVec3::ZERO);
+
+    let (steps, field) = (driver.session().history().done(), driver.place_of("translate Z"));
+    driver.drag(field, field + vec2(-100.0, 0.0));
+    assert_eq!((transform(driver.session(), "Sign").translate.z, driver.session().history().done()), (-1.0, steps + 1));
+
+    driver.click("Remove Textured quad");
+    driver.menu("Add component", "Camera");
+    let (document, sign) = (&driver.session().document, key(driver.session(), "Sign"));
+    assert!(document.get::<Camera>(sign).is_some() && document.get::<TexturedQuad>(sign).is_none());
+    driver.press(Modifiers::NONE, Key::Escape);
+    driver.click("set fog");
+    driver.fill("fog end", "77");
+    assert_eq!(driver.session().document.world.resource::<Environment>().fog.as_ref().unwrap().end, 77.0);
+}
+
+#[test]
+fn typing_a_name_moves_nothing_and_changes_no_tool() {
+    let mut driver = Driver::new(SCENE);
+    driver.click("Box");
+    let camera = driver.camera();
+    driver.harness.hover_at(driver.in_view([0.0; 3]));
+    driver.press(Modifiers::NONE, Key::F2);
+    driver.type_text("washer");
+    assert_eq!(
+        (driver.selected(), driver.camera(), driver.session().history().done()),
+        (vec!["washer".to_owned()], camera, 1)
+    );
+    driver.drag(driver.on_gizmo([0.0, 1.0, 0.0], 0.8), driver.on_gizmo([0.0, 1.0, 0.0], 2.0));
+    assert_eq!(driver.session().history().labels().last(), Some("Move washer"));
+}
+
+#[test]
+fn flying_uses_the_keys_places_and_stops_when_the_focus_goes() {
+    let mut driver = Driver::new(SCENE);
+    let start = driver.camera();
+    driver.button(driver.in_view([0.0; 3]), PointerButton::Secondary, true, Modifiers::NONE);
+    // On an AZERTY keyboard, Z is where W would be.
+    driver.harness.event(Event::Key {
+        key: Key::Z,
+        physical_key: Some(Key::W),
+        pressed: true,
+        repeat: false,
+        modifiers: Modifiers::NONE,
+    });
+    driver.harness.run_steps(5);
+    assert!((driver.camera().eye - start.eye).normalize().abs_diff_eq(-start.n, 1e-9));
+    driver.harness.event(Event::WindowFocused(false));
+    driver.harness.step();
+    let stopped = driver.camera();
+    driver.settle();
+    assert_eq!(driver.camera(), stopped);
+}
+
+#[test]
+fn a_trackpad_orbits_pans_and_zooms() {
+    let mut driver = Driver::new(SCENE);
+    driver.click("Box");
+    let (start, spot) = (driver.camera(), driver.in_view([0.0; 3]));
+    driver.button(spot + vec2(150.0, 0.0), PointerButton::Primary, true, Modifiers::ALT);
+    driver.harness.event(Event::MouseMoved(vec2(100.0, 0.0)));
+    driver.button(spot, PointerButton::Primary, false, Modifiers::ALT);
+    assert!(driver.camera().eye.distance(start.eye) > 3.0 && driver.in_view([0.0; 3]).distance(spot) < 0.01);
+
+    let (orbited, unit, phase) = (driver.camera(), egui::MouseWheelUnit::Point, egui::TouchPhase::Move);
+    driver.harness.event(Event::MouseWheel { unit, delta: vec2(0.0, 30.0), phase, modifiers: Modifiers::NONE });
+    driver.settle();
+    let panned = driver.camera();
+    assert!((panned.eye - orbited.eye).normalize().abs_diff_eq(orbited.v, 1e-9));
+    driver.harness.event(Event::Zoom(2.0));
+    driver.settle();
+    assert!(driver.camera().eye.length() < panned.eye.length() * 0.7);
+}
+
+#[test]
+fn the_tree_reparents_reorders_hides_and_searches() {
+    let mut driver = Driver::new(SCENE);
+    driver.drag(driver.place_of("Sign"), driver.place_of("Eye") - vec2(0.0, 8.0));
+    assert_eq!(driver.session().document.roots()[0], key(driver.session(), "Sign"));
+    driver.drag(driver.place_of("Sign"), driver.place_of("Box"));
+    assert_eq!(driver.session().document.parent(key(driver.session(), "Sign")), Some(key(driver.session(), "Box")));
+    driver.harness.hover_at(driver.place_of("Box"));
+    driver.settle();
+    driver.click("Hide Box");
+    assert!(driver.session().document.get::<Hidden>(key(driver.session(), "Box")).is_some());
+    driver.fill("Search the scene", "SIG");
+    assert!(driver.harness.query_by_label("Sign").is_some() && driver.harness.query_by_label("Eye").is_none());
+}
+
+#[test]
+fn an_asset_lands_on_the_surface_under_the_pointer() {
+    let mut driver = Driver::new(SCENE);
+    driver.click("a-assets");
+    driver.click("models");
+    driver.drag(driver.place_of("bench.glb"), driver.in_view([0.0, 1.0, 0.0]));
+    assert!(transform(driver.session(), "bench").translate.abs_diff_eq(DVec3::Y, 0.03));
+    assert!(driver.session().document.text().contains("path = \"a-assets/models/bench.glb\""));
+}
+
+#[test]
+fn the_palette_runs_commands_and_keys_can_be_rebound() {
+    let mut driver = Driver::new(SCENE);
+    driver.press(Modifiers::COMMAND, Key::P);
+    driver.type_text("add wall");
+    assert_eq!(driver.selected(), ["Wall"]);
+    driver.press(Modifiers::NONE, Key::F1);
+    driver.click("Ctrl+D");
+    driver.press(Modifiers::NONE, Key::W);
+    driver.click("Close");
+    driver.press(Modifiers::NONE, Key::W);
+    assert_eq!(driver.selected(), ["Wall 2"]);
+    assert_eq!(
+        std::fs::read_to_string(driver.folder.path().join(".config/settings.toml")).unwrap().trim(),
+        "[keys]\nduplicate = \"W\""
+    );
+}
+
+#[test]
+fn a_problem_leads_to_its_entity() {
+    let mut driver = Driver::new(&format!("{SCENE}colour = 1\n"));
+    driver.harness.get_by_label_contains("has no key `colour`").click();
+    driver.settle();
+    assert_eq!(driver.selected(), ["Sign"]);
+}
+
+#[test]
+fn leaving_with_unsaved_edits_asks() {
+    let mut driver = Driver::new(SCENE);
+    driver.menu("Add", "Floor");
+    driver.press(Modifiers::COMMAND, Key::N);
+    driver.click("Cancel");
+    assert_eq!((driver.session().document.entity_count(), driver.file()), (4, SCENE.into()));
+    driver.press(Modifiers::COMMAND, Key::N);
+    driver.click("Save");
+    driver.until(|driver| driver.session().document.entity_count() == 0);
+    assert!(driver.file().contains("name = \"Floor\""));
+}
+
+#[test]
+fn a_file_that_changes_reloads_unless_it_is_broken_or_there_are_edits() {
+    let mut driver = Driver::new(SCENE);
+    driver.click("Sign");
+    let camera = driver.camera();
+    write(driver.folder.path(), "a.toml", SCENE.replace("-3, 1, 0", "-3, 25, 0"));
+    driver.until(|driver| transform(driver.session(), "Sign").translate.y == 25.0);
+    assert_eq!((driver.selected(), driver.camera()), (vec!["Sign".to_owned()], camera));
+
+    write(driver.folder.path(), "a.toml", format!("{SCENE}oops"));
+    driver.until(|driver| driver.shows("a.toml:14"));
+    assert_eq!(transform(driver.session(), "Sign").translate.y, 25.0);
+
+    driver.press(Modifiers::SHIFT, Key::ArrowUp);
+    write(driver.folder.path(), "a.toml", SCENE);
+    driver.until(|driver| driver.shows("Keep mine"));
+    driver.click("Keep mine");
+    driver.press(Modifiers::COMMAND, Key::S);
+    assert_eq!(driver.file(), SCENE);
+    driver.click("Overwrite");
+    assert!(driver.file().contains("[-3, 26, 0]"));
+}
+
+#[test]
+fn a_texture_that_changes_reloads() {
+    let mut driver = Driver::new(SCENE);
+    let pixels = |driver: &Driver| {
+        driver
+            .editor()
+            .picture(0)
+            .unwrap()
+            .0
+            .pixels()
+            .iter()
+            .filter(|&&pixel| pixel & 0xffff00 == 0 && pixel > 0x40)
+            .count()
+    };
+    assert_eq!(pixels(&driver), 0);
+    write_png(&driver.folder.path().join("a-assets/textures/crate.png"), 1, &[0x0000ffff]);
+    driver.until(|driver| pixels(driver) > 1000);
+}
+
+#[test]
+fn nothing_is_drawn_while_nothing_changes_and_a_tiny_window_is_harmless() {
+    let mut driver = Driver::new(SCENE);
+    let serial = driver.editor().picture(0).unwrap().1;
+    driver.harness.hover_at(driver.in_view([0.0; 3]));
+    driver.settle();
+    assert_eq!(driver.editor().picture(0).unwrap().1, serial);
+    driver.click("Four views");
+    assert!((0..4).all(|index| driver.editor().picture(index).is_some()));
+    driver.harness.set_size(vec2(1.0, 1.0)).run_steps(3);
+    driver.harness.set_size(vec2(1400.0, 900.0)).set_pixels_per_point(2.0).run_steps(3);
+    let (view, rect) = driver.editor().active_view();
+    assert_eq!(view.size().x as f32, rect.width() * 2.0);
+}

@@ -1,0 +1,172 @@
+use std::path::Path;
+
+use base64::Engine;
+use serde_json::{Value, json};
+use softbox::{
+    assets::{Folder, Loader},
+    edit::Document,
+    raster::Picture,
+    scene::{Asset, AssetKind, AssetPath},
+};
+
+use crate::common::*;
+
+/// A square from −1 to 1 facing +Z, whose texture is red on the left and blue on the right.
+fn square() -> Value {
+    let floats: [f32; 44] = [
+        -1., -1., 0., 1., -1., 0., 1., 1., 0., -1., 1., 0., // positions
+        0., 1., 1., 1., 1., 0., 0., 0., // coordinates
+        1., 1., 3., 1., 3., 0., 1., 0., // coordinates past the edge
+        1., 0., 0., 1., 0., 0., 0., 1., 0., 0., 0., 1., 1., 0., 0., 1., // colours
+    ];
+    let data = base64::engine::general_purpose::STANDARD.encode(bytemuck::cast_slice(&floats));
+    let accessor = |offset: u32, shape: &str| json!({ "bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": 4, "type": shape });
+    json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0, "TEXCOORD_0": 1, "TEXCOORD_1": 2 }, "mode": 6, "material": 0 }] }],
+        "materials": [{ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }],
+        "textures": [{ "source": 0, "sampler": 0 }],
+        "samplers": [{ "magFilter": 9728 }],
+        "images": [{ "uri": "two%20colours.png" }],
+        "accessors": [accessor(0, "VEC3"), accessor(48, "VEC2"), accessor(80, "VEC2"), accessor(112, "VEC4")],
+        "bufferViews": [{ "buffer": 0, "byteLength": 176 }],
+        "buffers": [{ "uri": format!("data:application/octet-stream;base64,{data}") }],
+    })
+}
+
+fn scene_with(change: impl FnOnce(&mut Value)) -> Document {
+    let (folder, mut model) = (tempfile::tempdir().unwrap(), square());
+    change(&mut model);
+    write_png(&folder.path().join("two colours.png"), 2, &[0xff0000ff, 0x0000ff40]);
+    write(folder.path(), "model.gltf", model.to_string());
+    open(&write(folder.path(), "scene.toml", format!("{PLAIN}[[entity]]\nmodel.path = \"model.gltf\"")))
+}
+
+/// The square fills it.
+fn drawn(change: impl FnOnce(&mut Value)) -> Picture {
+    let mut scene = scene_with(change);
+    assert_eq!(problems(&scene), [""; 0]);
+    picture(&mut scene, [[0.0, 0.0, 3_f64.sqrt()], [0.0; 3]], [81, 81])
+}
+
+fn stripes(change: impl FnOnce(&mut Value)) -> [u32; 4] {
+    let picture = drawn(change);
+    [10, 30, 50, 70].map(|x| picture.pixel(x, 40))
+}
+
+const RED: u32 = 0xff0000;
+const BLUE: u32 = 0x0000ff;
+
+#[test]
+fn samplers_coordinate_sets_and_transforms_are_followed() {
+    assert_eq!(stripes(|_| {}), [RED, RED, BLUE, BLUE]);
+    for (wrap, expected) in [(10497, [RED, BLUE, RED, BLUE]), (33071, [BLUE; 4]), (33648, [BLUE, RED, RED, BLUE])] {
+        let change = |model: &mut Value| {
+            model["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["texCoord"] = 1.into();
+            model["samplers"][0]["wrapS"] = wrap.into();
+        };
+        assert_eq!(stripes(change), expected, "{wrap}");
+    }
+    let shifted = json!({ "KHR_texture_transform": { "offset": [0.25, 0] } });
+    assert_eq!(
+        stripes(|model| model["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["extensions"] = shifted),
+        [RED, BLUE, BLUE, RED]
+    );
+}
+
+#[test]
+fn alpha_modes_are_followed() {
+    assert_eq!(stripes(|model| model["materials"][0]["alphaMode"] = "MASK".into()), [RED, RED, 0, 0]);
+    assert_eq!(stripes(|model| model["materials"][0]["alphaMode"] = "BLEND".into()), [RED, RED, 0x40, 0x40]);
+}
+
+#[test]
+fn nodes_nest_and_share_meshes_and_a_mirror_keeps_its_front() {
+    let nodes = json!([{ "children": [1, 2], "scale": [0.5, 1, 1] }, { "mesh": 0, "translation": [-1, 0, 0] }, { "mesh": 0, "translation": [1, 0, 0], "scale": [-1, 1, 1] }]);
+    assert_eq!(stripes(|model| model["nodes"] = nodes), [RED, BLUE, BLUE, RED]);
+}
+
+#[test]
+fn vertex_colours_blend_in_linear_values() {
+    let picture = drawn(|model| {
+        model["meshes"][0]["primitives"][0] = json!({ "attributes": { "POSITION": 0, "COLOR_0": 3 }, "mode": 6 })
+    });
+    assert_color(picture.pixel(40, 20), 0xbc0000);
+}
+
+#[test]
+fn a_faulty_model_is_refused_with_its_cause() {
+    for (pointer, value, cause) in [
+        ("/accessors/0/count", json!(1_u64 << 60), "accessor 0: it runs past the end of buffer view 0"),
+        ("/accessors/1/count", json!(3), "TEXCOORD_0 has 3 values for 4 vertices"),
+        ("/nodes/0", json!({ "children": [0] }), "node 0 has two parents, or is its own ancestor"),
+        ("/nodes/0/mesh", json!(4), "there is no mesh 4"),
+        ("/bufferViews/0/byteLength", json!(999), "buffer view 0 runs past the end of its buffer"),
+        ("/asset/version", json!("1.0"), "it is glTF 1.0, and softbox reads glTF 2.0"),
+        ("/images/0/uri", json!("gone.png"), "cannot read `gone.png`: there is no such file"),
+    ] {
+        let found = problems(&scene_with(|model| *model.pointer_mut(pointer).unwrap() = value));
+        assert!(found.len() == 1 && found[0].ends_with(cause), "{found:?}");
+    }
+    let found = problems(&scene_with(|model| model["extensionsRequired"] = json!(["EXT_made_up"])));
+    assert!(found[0].ends_with("it requires EXT_made_up, which softbox does not read"));
+}
+
+#[test]
+fn a_glb_that_is_cut_short_anywhere_is_an_error() {
+    let (folder, bytes) =
+        (tempfile::tempdir().unwrap(), std::fs::read(project("assets/demo/models/crate.glb")).unwrap());
+    for length in (0..bytes.len()).step_by(13) {
+        let file = write(folder.path(), "cut.glb", &bytes[..length]);
+        assert!(
+            Loader::default()
+                .load(&Folder::of_file(&file), (AssetKind::Model, AssetPath::new("cut.glb")))
+                .asset
+                .is_none()
+        );
+    }
+}
+
+fn models_under(folder: &Path) -> Vec<std::path::PathBuf> {
+    let entries = softbox::assets::list_folder(folder).into_iter();
+    entries
+        .flat_map(|(path, kind)| {
+            if kind.is_none() {
+                models_under(&path)
+            } else {
+                Vec::from_iter((kind == Some(AssetKind::Model)).then_some(path))
+            }
+        })
+        .collect()
+}
+
+#[test]
+#[ignore = "reads ../shared/data"]
+fn every_uncompressed_sample_loads() {
+    let models = models_under(&project("../shared/data"));
+    assert!(models.len() > 300);
+    for model in models {
+        let (found, name) = (problems(&open(&model)).join("\n"), model.to_string_lossy());
+        let must_be_refused = name.contains("Compatibility_04") || name.contains("Compatibility_05");
+        let is_compressed = ["draco", "meshopt", "webp", "gpu_instancing"]
+            .iter()
+            .any(|codec| found.contains("it requires") && found.contains(codec));
+        assert!(is_compressed || found.is_empty() != must_be_refused, "{name}: {found}");
+    }
+}
+
+#[test]
+#[ignore = "reads ../shared/data"]
+fn the_image_that_every_kit_piece_embeds_is_kept_once() {
+    let pieces = models_under(&project("../shared/data/kits/dungeon"));
+    let references = pieces.iter().map(|piece| (AssetKind::Model, AssetPath::new(&piece.to_string_lossy())));
+    let loaded = Loader::default().load_all(&Folder::Demo, references.collect());
+    let models = loaded
+        .iter()
+        .filter_map(|loaded| if let Some(Asset::Model(model)) = &loaded.asset { Some(model) } else { None });
+    let images: Vec<_> =
+        models.filter_map(|model| model.materials()[0].texture.as_ref()).map(|texture| &texture.image).collect();
+    assert!(images.len() > 200 && images.iter().all(|image| std::sync::Arc::ptr_eq(image, images[0])));
+}

@@ -1,0 +1,14 @@
+//! One test program, since each takes long to link. Those marked `ignore` need what `.ci/run` provides.
+
+mod cli;
+mod common;
+mod editing;
+mod editor;
+mod geometry;
+mod gltf;
+mod layers;
+mod pictures;
+mod saving;
+mod scene_file;
+mod shadows;
+mod window;

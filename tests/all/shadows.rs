@@ -1,0 +1,87 @@
+use glam::DVec3;
+use softbox::{edit::Motion, raster::Picture};
+
+use crate::common::*;
+
+fn sunlit(direction: &str, entities: &[String]) -> String {
+    let environment = format!(
+        "[environment]\nbackground = \"#00f\"\nambient = \"#404040\"\nsun = {{ direction = {direction}, color = \"#fff\" }}\n"
+    );
+    entities.iter().fold(environment, |text, entity| format!("{text}[[entity]]\n{entity}\n"))
+}
+
+fn slab(height: f64, half: f64, more: &str) -> String {
+    let side = half * 2.0;
+    format!(
+        "textured_quad = {{ corner = [-{half}, {height}, -{half}], across = [{side}, 0, 0], down = [0, 0, {side}]{more} }}"
+    )
+}
+
+fn shades(picture: &Picture) -> Vec<u32> {
+    let mut shades = picture.pixels().to_vec();
+    shades.sort_unstable();
+    shades.dedup();
+    shades
+}
+
+const FROM_BELOW_THE_ROOF: [[f64; 3]; 2] = [[0.0, 3.0, 0.0], [0.0; 3]];
+
+#[test]
+fn an_open_floor_has_no_acne_at_any_angle_of_the_sun() {
+    for direction in ["[0, -1, 0]", "[-0.45, -0.8, -0.3]", "[1, -0.3, 0.4]", "[0.2, -0.05, -1]"] {
+        let mut scene = document(&sunlit(direction, &[slab(0.0, 900.0, "")]));
+        assert_eq!(
+            shades(&picture(&mut scene, [[3.0, 1.7, 5.0], [0.0, -0.6, 2.0]], [400, 300])).len(),
+            1,
+            "{direction}"
+        );
+    }
+}
+
+#[test]
+fn no_light_leaks_into_a_room_with_thin_walls() {
+    let walls = (0..4).map(|turn| format!("transform.rotate = [0, {}, 0]\ntextured_quad = {{ corner = [-2, 3, -2], across = [4, 0, 0], down = [0, -3, 0] }}", turn * 90));
+    let room: Vec<_> = walls.chain([slab(0.0, 30.0, ""), slab(3.0, 2.0, "")]).collect();
+    for direction in ["[-0.45, -0.8, -0.3]", "[-1, -0.5, 0]", "[-0.6, -0.3, -0.8]"] {
+        for target in [[2.0, 0.0, 2.0], [2.0, 0.0, 0.0], [-2.0, 3.0, -2.0], [-2.0, 0.0, 2.0]] {
+            let picture = picture(&mut document(&sunlit(direction, &room)), [[0.0, 1.5, 0.0], target], [400, 300]);
+            assert_eq!(shades(&picture), [0x404040], "{direction} toward {target:?}");
+        }
+    }
+}
+
+#[test]
+fn an_edge_is_soft_and_stays_sharp_near_the_camera_in_a_large_scene() {
+    let mut scene = document(&sunlit("[0, -1, 0]", &[slab(0.0, 2000.0, ""), slab(5.0, 1.0, "")]));
+    let picture = picture(&mut scene, FROM_BELOW_THE_ROOF, [400, 400]);
+    let penumbra = (200..400).filter(|&x| ![0x404040, 0xffffff].contains(&picture.pixel(x, 200))).count();
+    // A pixel is 8.7 mm here, and the edge is 115 pixels out.
+    assert!((3..14).contains(&penumbra), "{penumbra}");
+    assert_eq!([picture.pixel(305, 200), picture.pixel(325, 200)], [0x404040, 0xffffff]);
+}
+
+#[test]
+fn backs_cast_shadows_and_blended_faces_do_not() {
+    let under = |more: &str| {
+        picture(
+            &mut document(&sunlit("[0, -1, 0]", &[slab(0.0, 9.0, ""), slab(5.0, 1.0, more)])),
+            FROM_BELOW_THE_ROOF,
+            [9, 9],
+        )
+        .pixel(4, 4)
+    };
+    assert_eq!(under(", two_sided = false }\ntransform = { scale = [1, -1, 1], translate = [0, 10, 0]"), 0x404040);
+    assert_eq!(under(", color = \"#ffffff80\""), 0xffffff);
+}
+
+#[test]
+fn a_shadow_follows_its_caster_within_the_frame() {
+    let mut session =
+        session(&sunlit("[-0.1, -1, 0]", &[slab(0.0, 40.0, ""), format!("name = \"roof\"\n{}", slab(5.0, 1.0, ""))]));
+    let before = picture(&mut session.document, FROM_BELOW_THE_ROOF, [300, 300]);
+    select(&mut session, &["roof"]);
+    session.release(&session.grab(), Motion::Move(DVec3::X * 1.5)).unwrap();
+    let after = picture(&mut session.document, FROM_BELOW_THE_ROOF, [300, 300]);
+    assert_ne!(before, after);
+    assert_eq!(after, picture(&mut document(&session.document.text()), FROM_BELOW_THE_ROOF, [300, 300]));
+}
