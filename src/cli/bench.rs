@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     assets::{SceneSource, read_file},
+    edit::Document,
     formats::{Problem, decode_text},
     raster::Counts,
     scene::{Pose, Staged, Timings, Transform, Viewport, run_frame},
@@ -113,7 +114,7 @@ impl Bench {
         let (document, is_clean) = context.open(&self.file)?;
         let bounds = document.world.resource::<Staged>().0.bounds();
         let poses = poses.unwrap_or_else(|| Pose::orbit(&bounds, self.size.size));
-        let mut motion = Motion::new(document.entities().map(|(_, entity)| entity), self.moving);
+        let mut motion = Motion::new(document, self.moving);
         let world = &mut document.world;
         let viewport = world.spawn(Viewport::new(poses[0].eye(&bounds), self.size.size)).id();
 
@@ -200,27 +201,31 @@ fn as_text(report: &Value) -> Result<String> {
     Ok(text)
 }
 
+#[derive(Component)]
+struct Moving;
+
 /// Sways entities that are spread evenly through the file.
 struct Motion {
-    entities: Vec<Entity>,
+    moving: QueryState<&'static mut Transform, With<Moving>>,
     frame: u32,
 }
 
 impl Motion {
-    fn new(all: impl Iterator<Item = Entity>, percent: f64) -> Self {
+    fn new(document: &mut Document, percent: f64) -> Self {
         let chosen_before = |place: usize| (place as f64 * percent / 100.0).ceil();
-        let chosen = all.enumerate().filter(|&(place, _)| chosen_before(place + 1) > chosen_before(place));
-        Self { entities: chosen.map(|(_, entity)| entity).collect(), frame: 0 }
+        let chosen =
+            document.entities().enumerate().filter(|&(place, _)| chosen_before(place + 1) > chosen_before(place));
+        let chosen: Vec<_> = chosen.map(|(_, (_, entity))| (entity, Moving)).collect();
+        document.world.insert_batch(chosen);
+        Self { moving: document.world.query_filtered(), frame: 0 }
     }
 
     fn step(&mut self, world: &mut World) {
         self.frame += 1;
         let (sin, cos) = libm::sincos(f64::from(self.frame) * 0.3);
-        for &entity in &self.entities {
-            if let Some(mut transform) = world.get_mut::<Transform>(entity) {
-                transform.translate += DVec3::new(cos, 0.0, sin) * 0.05;
-                transform.rotate.y += cos;
-            }
+        for mut transform in self.moving.iter_mut(world) {
+            transform.translate += DVec3::new(cos, 0.0, sin) * 0.05;
+            transform.rotate.y += cos;
         }
     }
 }

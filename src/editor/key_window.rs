@@ -56,7 +56,7 @@ impl Editor {
                     user.settings().display()
                 ));
             }
-            ui.button("Close").clicked()
+            ui.button("Done").clicked()
         });
         self.key_window = (!modal.inner && (was_listening || !modal.should_close())).then_some(window);
     }

@@ -14,27 +14,33 @@ impl Aabb {
         points.into_iter().map(|point| Self { min: point, max: point }).collect()
     }
 
+    #[inline]
     pub fn from_centre(centre: DVec3, half_size: DVec3) -> Self {
         Self { min: centre - half_size, max: centre + half_size }
     }
 
     /// True too for a box that is not finite, which nothing can be done with.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         !(self.min.cmple(self.max).all() && self.size().is_finite())
     }
 
+    #[inline]
     pub fn non_empty(self) -> Option<Self> {
         (!self.is_empty()).then_some(self)
     }
 
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    #[inline]
     pub fn centre(&self) -> DVec3 {
         (self.min + self.max) * 0.5
     }
 
+    #[inline]
     pub fn size(&self) -> DVec3 {
         self.max - self.min
     }

@@ -27,16 +27,21 @@ impl RotationOrder {
     }
 
     /// The rotation by `degrees` about X, Y and Z.
+    #[inline]
     pub fn matrix(self, degrees: DVec3) -> DMat3 {
-        let mut columns = DVec3::AXES;
+        if degrees == DVec3::ZERO {
+            return DMat3::IDENTITY;
+        }
+        let (sin, cos) = sin_cos_degrees(degrees);
+        let [mut x, mut y, mut z] = DVec3::AXES;
         for axis in self.axes() {
-            if degrees[axis] != 0.0 {
-                let (sin, cos) = sin_cos_degrees(degrees[axis]);
-                let (a, b) = ((axis + 1) % 3, (axis + 2) % 3);
-                (columns[a], columns[b]) = (columns[a] * cos + columns[b] * sin, columns[b] * cos - columns[a] * sin);
+            match axis {
+                0 => (y, z) = (y * cos.x + z * sin.x, z * cos.x - y * sin.x),
+                1 => (z, x) = (z * cos.y + x * sin.y, x * cos.y - z * sin.y),
+                _ => (x, y) = (x * cos.z + y * sin.z, y * cos.z - x * sin.z),
             }
         }
-        DMat3::from_cols(columns[0], columns[1], columns[2])
+        DMat3::from_cols(x, y, z)
     }
 
     /// Of all the angles that give `rotation`, those closest to `near`, so that fields do not jump.
@@ -64,11 +69,35 @@ impl RotationOrder {
 }
 
 /// Exact at right angles, so that walls turned by 90° meet without a gap.
-fn sin_cos_degrees(degrees: f64) -> (f64, f64) {
-    let degrees = if degrees.abs() < 1e9 { degrees } else { degrees % 360.0 };
-    let quarters = (degrees / 90.0 + 0.5_f64.copysign(degrees)) as i64;
-    let (sin, cos) = libm::sincos((degrees - quarters as f64 * 90.0).to_radians());
-    [(sin, cos), (cos, -sin), (-sin, -cos), (-cos, sin)][(quarters & 3) as usize]
+#[inline]
+fn sin_cos_degrees(degrees: DVec3) -> (DVec3, DVec3) {
+    /// Adding this rounds a number, and leaves the integer in the low bits.
+    const SHIFT: f64 = (3_u64 << 51) as f64;
+    /// 1/n!. Within 45°, this much of each Taylor series is exact to the last bit or two, and far quicker than libm.
+    const TERMS: [f64; 18] = {
+        let (mut terms, mut n) = ([1.0; 18], 1);
+        while n < terms.len() {
+            terms[n] = terms[n - 1] / n as f64;
+            n += 1;
+        }
+        terms
+    };
+    let quarters = degrees * (1.0 / 90.0) + SHIFT;
+    let angle = (degrees - (quarters - SHIFT) * 90.0) * 1_f64.to_radians();
+    // In pairs of terms, which do not have to wait for each other.
+    let (square, fourth) = (angle * angle, (angle * angle) * (angle * angle));
+    let series = |first: usize| {
+        let pair = |n: usize| TERMS[first + n] - square * TERMS[first + n + 2];
+        let high = pair(8) + fourth * (pair(12) + fourth * TERMS[first + 16]);
+        (pair(0) + fourth * pair(4)) + (fourth * fourth) * high
+    };
+    let (sin, cos) = (angle * series(1), series(0));
+    let turned = |axis: usize, more: u64| {
+        let quarter = quarters[axis].to_bits().wrapping_add(more);
+        let size = std::hint::select_unpredictable(quarter & 1 == 0, sin[axis].to_bits(), cos[axis].to_bits());
+        f64::from_bits(size ^ (quarter & 2) << 62)
+    };
+    (DVec3::new(turned(0, 0), turned(1, 0), turned(2, 0)), DVec3::new(turned(0, 1), turned(1, 1), turned(2, 1)))
 }
 
 /// Transforms cross products. It is the inverse transpose times the determinant, and survives a scale of 0.

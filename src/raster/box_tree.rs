@@ -24,25 +24,35 @@ pub struct Node {
 
 impl Node {
     /// `entries` are each lane's box and its number of items.
-    fn new(entries: impl Iterator<Item = (Option<Aabb>, u32)>) -> Self {
+    #[inline]
+    fn new(entries: impl Iterator<Item = (Aabb, u32)>) -> Self {
         let mut node = Self::default();
         let mut all = Aabb::EMPTY;
-        for (lane, (bounds, items)) in entries.enumerate() {
-            let Some(bounds) = bounds else { continue };
-            let (centre, half) = (bounds.centre(), bounds.size() * 0.5);
-            let slack = (centre.abs() + half).max_element() * SLACK;
-            scatter(&mut node.centre, lane, centre.as_vec3().to_array());
-            scatter(&mut node.half_size, lane, (half + slack).as_vec3().to_array());
-            node.occupied |= 1 << lane;
-            node.items += items;
-            all = all.union(bounds);
+        for (lane, (bounds, items)) in (0..LANES).zip(entries) {
+            node.set(lane, bounds);
+            if node.occupied >> lane & 1 != 0 {
+                node.items += items;
+                all = all.union(bounds);
+            }
         }
         node.bounds = all.non_empty();
         node
     }
 
+    #[inline]
+    fn set(&mut self, lane: usize, bounds: Aabb) {
+        let (centre, half) = (bounds.centre(), bounds.size() * 0.5);
+        let slack = (centre.abs() + half).element_sum() * SLACK;
+        if half.cmpge(DVec3::ZERO).all() && slack.is_finite() {
+            scatter(&mut self.centre, lane, centre.as_vec3().to_array());
+            scatter(&mut self.half_size, lane, (half + slack).as_vec3().to_array());
+            self.occupied |= 1 << lane;
+        }
+    }
+
+    #[inline]
     pub fn of_items(boxes: impl Iterator<Item = Aabb>) -> Self {
-        Self::new(boxes.map(|bounds| (bounds.non_empty(), 1)))
+        Self::new(boxes.map(|bounds| (bounds, 1)))
     }
 
     /// The centres and half sizes, relative to `origin`.
@@ -114,7 +124,7 @@ impl BoxTree {
             above.resize_with(below.len().div_ceil(LANES), Node::default);
             for &index in &changed {
                 let children = below[index * LANES..].iter().take(LANES);
-                above[index] = Node::new(children.map(|child| (child.bounds, child.items)));
+                above[index] = Node::new(children.map(|child| (child.bounds.unwrap_or(Aabb::EMPTY), child.items)));
             }
             level += 1;
         }

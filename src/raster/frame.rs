@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use glam::{DVec3, UVec2};
 
 use super::{
-    Look, ObjectId, Overlay, SimdLevel, Stage, View, Visible,
+    Look, ObjectId, Overlay, Picture, SimdLevel, Stage, View, Visible,
     overlay::draw_outline,
     tile::{Counts, Job, Purpose, Scratch, Sunlight, TILE, Tile},
 };
@@ -52,26 +52,27 @@ impl Renderer {
         Self { simd, scratches: Vec::new() }
     }
 
-    /// Fills `rows` with `0x00RRGGBB` pixels. They must have the view's size, and may be part of a larger picture.
-    pub fn draw<'a>(
+    /// Gives the picture the view's size, and draws all of it.
+    pub fn draw(
         &mut self,
         stage: &Stage,
         (view, visible): (&View, &Visible),
         (look, overlay): (&Look, &Overlay),
-        rows: impl Iterator<Item = &'a mut [u32]>,
+        picture: &mut Picture,
     ) -> FrameStats {
         let sunlight = Sunlight::new(stage, view, look);
         let (outlined, marked) = (overlay.outlined.as_ref(), Mutex::new(HashMap::default()));
         let lines: Vec<_> = overlay.lines.iter().filter_map(|line| line.project(view)).collect();
         let job = Job { stage, view, visible, look, sunlight: sunlight.as_ref(), outlined, purpose: Purpose::Picture };
-        let targets = split_into_tiles(view.size(), rows);
-        let threads = rayon::current_num_threads().min(targets.len());
+        let targets = Targets::new(picture, view.size());
+        let threads =
+            rayon::current_num_threads().min(view.size().map(|side| side.div_ceil(TILE)).element_product() as usize);
         self.scratches.resize_with(self.scratches.len().max(threads), Scratch::default);
 
         let (targets, total, level) = (Mutex::new(targets), Mutex::new(FrameStats::default()), self.simd.level);
         let work = |scratch: &mut Scratch| {
             let (mut tile, mut visibility, mut shading) = (Tile::new(job, scratch), Duration::ZERO, Duration::ZERO);
-            let next = || targets.lock().ok()?.pop();
+            let next = || targets.lock().ok()?.next();
             while let Some((origin, mut rows)) = next() {
                 let started = Instant::now();
                 dispatch!(level, s => tile.walk(s, origin));
@@ -125,20 +126,32 @@ impl Renderer {
     }
 }
 
-/// The tiles to draw first come last. Those are the middle rows: the horizon is usually there, and a slow tile
-/// at the end would leave the other threads idle.
-fn split_into_tiles<'a>(size: UVec2, rows: impl Iterator<Item = &'a mut [u32]>) -> Vec<TileTarget<'a>> {
-    let (side, across) = (TILE as usize, size.x.div_ceil(TILE) as usize);
-    let mut tiles: Vec<TileTarget> = (0..size.y.div_ceil(TILE))
-        .flat_map(|y| (0..across as u32).map(move |x| (UVec2::new(x, y) * TILE, Vec::with_capacity(side))))
-        .collect();
-    let mut count = 0;
-    for (y, row) in rows.enumerate() {
-        assert!(row.len() == size.x as usize && y < size.y as usize, "the rows do not have the view's size");
-        tiles[y / side * across..].iter_mut().zip(row.chunks_mut(side)).for_each(|(tile, part)| tile.1.push(part));
-        count += 1;
+/// Hands out the tiles of a picture. A band is cut up only when it is reached, so the other threads are busy by then.
+struct Targets<'a> {
+    width: usize,
+    /// Each with its top row. The next is last.
+    bands: Vec<(u32, &'a mut [u32])>,
+    tiles: Vec<TileTarget<'a>>,
+}
+
+impl<'a> Targets<'a> {
+    fn new(picture: &'a mut Picture, size: UVec2) -> Self {
+        let bands = picture.resized(size).chunks_mut((size.x * TILE) as usize);
+        let mut bands: Vec<_> = (0..).step_by(TILE as usize).zip(bands).collect();
+        // The middle goes first: the horizon is usually there, and a slow tile at the end would leave threads idle.
+        bands.sort_by_key(|(top, _): &(u32, _)| std::cmp::Reverse((top + TILE / 2).abs_diff(size.y * 2 / 5)));
+        Self { width: size.x as usize, bands, tiles: Vec::new() }
     }
-    assert_eq!(count, size.y, "the rows do not have the view's size");
-    tiles.sort_by_key(|(origin, _)| std::cmp::Reverse((origin.y + TILE / 2).abs_diff(size.y * 2 / 5)));
-    tiles
+
+    fn next(&mut self) -> Option<TileTarget<'a>> {
+        if self.tiles.is_empty() {
+            let (top, band) = self.bands.pop()?;
+            let mut rows: Vec<_> = band.chunks_mut(self.width).collect();
+            self.tiles.extend((0..self.width).step_by(TILE as usize).rev().map(|left| {
+                let parts = rows.iter_mut().map(|row| row.split_off_mut(left..).unwrap_or_default());
+                (UVec2::new(left as u32, top), parts.collect())
+            }));
+        }
+        self.tiles.pop()
+    }
 }

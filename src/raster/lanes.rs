@@ -152,6 +152,7 @@ pub fn least_of_each<S: Simd>(s: S, vectors: &[Lanes<f32>; LANES]) -> Floats<S> 
 }
 
 /// Writes one lane of each of several vectors.
+#[inline(always)]
 pub fn scatter<T: Copy, const N: usize>(vectors: &mut [Lanes<T>; N], lane: usize, values: [T; N]) {
     for (vector, value) in vectors.iter_mut().zip(values) {
         vector[lane] = value;

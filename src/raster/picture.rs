@@ -23,11 +23,11 @@ impl Picture {
         self.pixels[(y * self.size.x + x) as usize]
     }
 
-    /// The rows at a new size, holding whatever was there before.
-    pub fn resized_rows(&mut self, size: UVec2) -> impl Iterator<Item = &mut [u32]> {
+    /// The pixels at a new size, holding whatever was there before.
+    pub(super) fn resized(&mut self, size: UVec2) -> &mut [u32] {
         self.size = size;
         self.pixels.resize(size.element_product() as usize, 0);
-        self.pixels.chunks_mut(size.x.max(1) as usize)
+        &mut self.pixels
     }
 
     /// Red, green and blue bytes.

@@ -99,20 +99,9 @@ interleave!(low_pairs, high_pairs, u64x2:
     [_mm512_unpacklo_epi64, _mm256_unpacklo_epi64, _mm_unpacklo_epi64],
     [_mm512_unpackhi_epi64, _mm256_unpackhi_epi64, _mm_unpackhi_epi64]);
 
-/// The four words that start at each lane's index. Quarter `q` of vector `i` has those of lane `4q + i`.
+/// In each quarter, word `j` of result `i` is word `i` of vector `j`.
 #[inline(always)]
-pub fn fetch_quarters<S: Simd>(s: S, words: &[u32], index: &Lanes<u32>) -> [Words<S>; 4] {
-    let index = checked(s, words, index, 4);
-    each!(i in 4 => join(each!(quarter in 4 => {
-        // SAFETY: `checked` showed that four words follow every index.
-        u32x4::load_array(s, unsafe { words.as_ptr().add(index[quarter * 4 + i] as usize).cast::<[u32; 4]>().read() })
-    })))
-}
-
-/// Vector `i` has, for each lane, the word that is `i` after its index.
-#[inline(always)]
-pub fn fetch_four<S: Simd>(s: S, words: &[u32], index: &Lanes<u32>) -> [Words<S>; 4] {
-    let [a, b, c, d] = fetch_quarters(s, words, index);
+pub fn transpose_quarters<S: Simd>(s: S, [a, b, c, d]: [Words<S>; 4]) -> [Words<S>; 4] {
     let (low, high) = ([low_words(s, a, b), low_words(s, c, d)], [high_words(s, a, b), high_words(s, c, d)]);
     [
         low_pairs(s, low[0], low[1]),
@@ -122,32 +111,64 @@ pub fn fetch_four<S: Simd>(s: S, words: &[u32], index: &Lanes<u32>) -> [Words<S>
     ]
 }
 
-/// For each lane, the word at its index.
-#[inline(always)]
-pub fn fetch_one<S: Simd>(s: S, words: &[u32], index: &Lanes<u32>, found: &mut Lanes<u32>) {
-    let index = checked(s, words, index, 1);
-    for lane in 0..LANES {
-        // SAFETY: `checked` showed that every index is inside `words`. The write is volatile only to keep it scalar.
-        unsafe { (&raw mut found[lane]).write_volatile(*words.get_unchecked(index[lane] as usize)) };
+/// Indices into some words, for several vectors, that are known to have `RUN` words from each on.
+pub struct Places<'a, const RUN: usize> {
+    words: &'a [u32],
+    indices: &'a [Lanes<u32>],
+}
+
+impl<'a, const RUN: usize> Places<'a, RUN> {
+    /// # Panics
+    /// If any index is out of range. Checking many at once costs far less than checking each read.
+    #[inline(always)]
+    pub fn new<S: Simd>(s: S, words: &'a [u32], indices: &'a [Lanes<u32>]) -> Self {
+        let mut greatest = Words::splat(s, 0);
+        for vector in indices {
+            greatest = greatest.max(vector.load(s));
+        }
+        let starts = (words.len() + 1).saturating_sub(RUN).min(u32::MAX as usize) as u32;
+        assert!(greatest.simd_lt(starts).all_true(), "a fetch is out of range");
+        // Hidden from the optimiser, the indices are read by plain loads, which beat extracting them from a vector.
+        Self { words, indices: std::hint::black_box(indices) }
+    }
+
+    #[inline(always)]
+    fn run(&self, vector: usize, lane: usize) -> [u32; RUN] {
+        // SAFETY: `new` showed that this many words follow every index.
+        unsafe { self.words.as_ptr().add(self.indices[vector][lane] as usize).cast::<[u32; RUN]>().read() }
     }
 }
 
-/// Asks for the cache line of `words[index]`, which need not exist.
+impl Places<'_, 4> {
+    /// Quarter `q` of result `i` has the four words of lane `4q + i`.
+    #[inline(always)]
+    pub fn quarters<S: Simd>(&self, s: S, vector: usize) -> [Words<S>; 4] {
+        each!(i in 4 => join(each!(quarter in 4 => u32x4::load_array(s, self.run(vector, quarter * 4 + i)))))
+    }
+
+    /// Result `i` has, for each lane, the word that is `i` after its index.
+    #[inline(always)]
+    pub fn words<S: Simd>(&self, s: S, vector: usize) -> [Words<S>; 4] {
+        transpose_quarters(s, self.quarters(s, vector))
+    }
+}
+
+impl Places<'_, 1> {
+    /// For each lane, the word at its index.
+    #[inline(always)]
+    pub fn word<S: Simd>(&self, s: S, vector: usize) -> Words<S> {
+        join(each!(quarter in 4 => u32x4::load_array(s, each!(i in 4 => self.run(vector, quarter * 4 + i)[0]))))
+    }
+}
+
+/// Asks for the cache line of `items[index]`, which need not exist.
 #[inline(always)]
-pub fn prefetch(words: &[u32], index: usize) {
+pub fn prefetch<T>(items: &[T], index: usize) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, whatever the address.
     unsafe {
-        _mm_prefetch::<_MM_HINT_T0>(words.as_ptr().wrapping_add(index).cast());
+        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (words, index);
-}
-
-#[inline(always)]
-fn checked<'a, S: Simd>(s: S, words: &[u32], index: &'a Lanes<u32>, count: usize) -> &'a Lanes<u32> {
-    let starts = (words.len() + 1).saturating_sub(count).min(u32::MAX as usize) as u32;
-    assert!(index.load(s).simd_lt(starts).all_true(), "a fetch is out of range");
-    // Hidden from the optimiser, the indices are read by plain loads, which beat extracting them from a vector.
-    std::hint::black_box(index)
+    let _ = (items, index);
 }

@@ -1,12 +1,6 @@
 use glam::{DAffine3, DVec3, Vec2};
 
-use super::{
-    Material,
-    lanes::*,
-    material::Paints,
-    shelf::{Object, Shelved},
-    texel_store::SamplerId,
-};
+use super::{Material, lanes::*, material::Paints, shelf::Shelved, texel_store::SamplerId};
 use crate::geometry::Aabb;
 
 /// A parallelogram: P is `corner`, M is `across` and N is `down`. Its front faces along N × M.
@@ -22,6 +16,7 @@ pub struct Quad {
 
 impl Quad {
     /// P, M and N with `matrix` applied.
+    #[inline]
     pub fn vectors(&self, matrix: &DAffine3) -> [DVec3; 3] {
         [matrix.transform_point3(self.corner), matrix.matrix3 * self.across, matrix.matrix3 * self.down]
     }
@@ -48,20 +43,27 @@ pub struct QuadBatch {
     pub paints: Paints,
 }
 
+#[inline]
+fn box_around([p, m, n]: [DVec3; 3]) -> Aabb {
+    Aabb::from_centre(p + (m + n) * 0.5, (m.abs() + n.abs()) * 0.5)
+}
+
 impl Shelved for StagedQuad {
     type Batch = QuadBatch;
 
+    #[inline]
     fn bounds(&self, matrix: &DAffine3) -> Aabb {
-        let [p, m, n] = self.quad.vectors(matrix);
-        Aabb::from_centre(p + (m + n) * 0.5, (m.abs() + n.abs()) * 0.5)
+        box_around(self.quad.vectors(matrix))
     }
 
-    fn place_in(object: &Object<Self>, batch: &mut QuadBatch, lane: usize) {
-        for (lanes, vector) in batch.vectors.iter_mut().zip(object.shape.quad.vectors(&object.matrix)) {
+    #[inline]
+    fn place_in(&self, matrix: &DAffine3, batch: &mut QuadBatch, lane: usize) -> Aabb {
+        let vectors = self.quad.vectors(matrix);
+        for (lanes, vector) in batch.vectors.iter_mut().zip(vectors) {
             scatter(lanes, lane, vector.to_array());
         }
-        let mirrored = object.matrix.matrix3.determinant() < 0.0;
-        batch.mirrored = batch.mirrored & !(1 << lane) | u16::from(mirrored) << lane;
+        batch.mirrored = batch.mirrored & !(1 << lane) | u16::from(matrix.matrix3.determinant() < 0.0) << lane;
+        box_around(vectors)
     }
 
     fn paint_in(&self, batch: &mut QuadBatch, lane: usize) {

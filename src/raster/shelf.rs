@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::{
     box_tree::{BoxTree, Node, cluster},
     lanes::LANES,
+    primitives::prefetch,
 };
 use crate::geometry::Aabb;
 
@@ -16,7 +17,6 @@ pub struct Object<T> {
     pub id: ObjectId,
     /// At equal depth the lower rank is drawn.
     pub rank: u64,
-    pub matrix: DAffine3,
     pub shape: T,
 }
 
@@ -26,8 +26,10 @@ pub trait Shelved: Sized + Send + Sync {
 
     fn bounds(&self, matrix: &DAffine3) -> Aabb;
 
-    /// Writes what depends on the object's matrix.
-    fn place_in(_object: &Object<Self>, _batch: &mut Self::Batch, _lane: usize) {}
+    /// Writes what depends on the matrix, and returns [`Self::bounds`].
+    fn place_in(&self, matrix: &DAffine3, _batch: &mut Self::Batch, _lane: usize) -> Aabb {
+        self.bounds(matrix)
+    }
 
     /// Writes what does not.
     fn paint_in(&self, _batch: &mut Self::Batch, _lane: usize) {}
@@ -40,14 +42,23 @@ struct Stale {
     paint: u16,
 }
 
-const NO_SLOT: u32 = u32::MAX;
+/// An object's slot, and the index of its matrix.
+#[derive(Clone, Copy)]
+struct Address {
+    slot: u32,
+    matrix: u32,
+}
 
 pub struct Shelf<T: Shelved> {
     /// The items of the tree. A removed object leaves a gap.
     pub slots: Vec<Option<Object<T>>>,
+    /// In the order that objects were added, which is the order they tend to move in, so that writes are sequential.
+    matrices: Vec<DAffine3>,
+    /// By slot. A gap keeps its matrix for the next object.
+    matrix_of: Vec<u32>,
     pub batches: Vec<T::Batch>,
     pub tree: BoxTree,
-    slot_of: Vec<u32>,
+    address_of: Vec<Option<Address>>,
     gaps: Vec<u32>,
     stale: Vec<Stale>,
     stale_leaves: Vec<usize>,
@@ -61,9 +72,11 @@ impl<T: Shelved> Default for Shelf<T> {
     fn default() -> Self {
         Self {
             slots: Vec::new(),
+            matrices: Vec::new(),
             batches: Vec::new(),
             tree: BoxTree::new(&[]),
-            slot_of: Vec::new(),
+            address_of: Vec::new(),
+            matrix_of: Vec::new(),
             gaps: Vec::new(),
             stale: Vec::new(),
             stale_leaves: Vec::new(),
@@ -75,12 +88,27 @@ impl<T: Shelved> Default for Shelf<T> {
 }
 
 impl<T: Shelved> Shelf<T> {
-    pub fn slot(&self, id: ObjectId) -> Option<usize> {
-        self.slot_of.get(id as usize).filter(|&&slot| slot != NO_SLOT).map(|&slot| slot as usize)
+    #[inline]
+    fn address(&self, id: ObjectId) -> Option<Address> {
+        *self.address_of.get(id as usize)?
     }
 
-    pub fn get(&self, id: ObjectId) -> Option<&Object<T>> {
-        self.slots[self.slot(id)?].as_ref()
+    pub fn slot(&self, id: ObjectId) -> Option<usize> {
+        self.address(id).map(|address| address.slot as usize)
+    }
+
+    #[inline]
+    pub fn matrix(&self, slot: usize) -> &DAffine3 {
+        &self.matrices[self.matrix_of[slot] as usize]
+    }
+
+    pub fn bounds_of(&self, id: ObjectId) -> Option<Aabb> {
+        self.slot(id).map(|slot| self.at(slot).shape.bounds(self.matrix(slot)))
+    }
+
+    pub fn into_objects(self) -> impl Iterator<Item = (Object<T>, DAffine3)> {
+        let objects = self.slots.into_iter().zip(self.matrix_of);
+        objects.filter_map(move |(object, matrix)| Some((object?, self.matrices[matrix as usize])))
     }
 
     /// The object in a slot that the tree says is occupied.
@@ -88,41 +116,46 @@ impl<T: Shelved> Shelf<T> {
         self.slots[slot].as_ref().expect("the tree leaves out empty slots")
     }
 
-    pub fn insert(&mut self, object: Object<T>) {
+    pub fn insert(&mut self, object: Object<T>, matrix: DAffine3) {
         let slot = self.slot(object.id).unwrap_or_else(|| {
             self.added_since_clustering += 1;
             self.gaps.pop().map_or(self.slots.len(), |gap| gap as usize)
         });
         if slot == self.slots.len() {
             self.slots.push(None);
-            self.stale.resize(self.slots.len().div_ceil(LANES), Stale::default());
+            self.matrix_of.push(self.matrices.len() as u32);
+            self.matrices.push(matrix);
         }
-        if self.slot_of.len() <= object.id as usize {
-            self.slot_of.resize(object.id as usize + 1, NO_SLOT);
-        }
-        self.slot_of[object.id as usize] = slot as u32;
+        self.matrices[self.matrix_of[slot] as usize] = matrix;
+        self.settle(slot, object);
+    }
+
+    fn settle(&mut self, slot: usize, object: Object<T>) {
+        let id = object.id as usize;
+        self.address_of.resize(self.address_of.len().max(id + 1), None);
+        self.address_of[id] = Some(Address { slot: slot as u32, matrix: self.matrix_of[slot] });
         self.slots[slot] = Some(object);
+        self.stale.resize(self.slots.len().div_ceil(LANES), Stale::default());
         self.mark(slot).paint |= 1 << (slot % LANES);
     }
 
     pub fn remove(&mut self, id: ObjectId) {
-        if let Some(slot) = self.slot(id) {
-            self.slots[slot] = None;
-            self.slot_of[id as usize] = NO_SLOT;
-            self.gaps.push(slot as u32);
-            self.mark(slot);
+        if let Some(Address { slot, .. }) = self.address_of.get_mut(id as usize).and_then(Option::take) {
+            self.slots[slot as usize] = None;
+            self.gaps.push(slot);
+            self.mark(slot as usize);
         }
     }
 
+    #[inline]
     pub fn place(&mut self, id: ObjectId, matrix: &DAffine3) {
-        if let Some(slot) = self.slot(id) {
-            self.mark(slot);
-            if let Some(object) = &mut self.slots[slot] {
-                object.matrix = *matrix;
-            }
+        if let Some(address) = self.address(id) {
+            self.mark(address.slot as usize);
+            self.matrices[address.matrix as usize] = *matrix;
         }
     }
 
+    #[inline]
     fn mark(&mut self, slot: usize) -> &mut Stale {
         let stale = &mut self.stale[slot / LANES];
         if stale.place == 0 {
@@ -137,7 +170,7 @@ impl<T: Shelved> Shelf<T> {
         if self.stale_leaves.is_empty() {
             return;
         }
-        let mostly_new = self.added_since_clustering * 2 > self.slots.len();
+        let mostly_new = self.added_since_clustering * 2 > self.slots.len() - self.gaps.len();
         if !mostly_new {
             self.refresh();
         }
@@ -149,14 +182,19 @@ impl<T: Shelved> Shelf<T> {
     }
 
     fn recluster(&mut self) {
-        let mut objects: Vec<_> = std::mem::take(&mut self.slots);
-        objects.retain(Option::is_some);
-        let order = cluster(objects.iter().flatten().map(|object| object.shape.bounds(&object.matrix)));
-        *self = Self { slots: Vec::with_capacity(objects.len()), ..Self::default() };
-        for object in order.into_iter().filter_map(|index| objects[index as usize].take()) {
-            self.insert(object);
+        let (mut occupied, gaps): (Vec<_>, Vec<_>) =
+            (0..self.slots.len()).partition(|&slot| self.slots[slot].is_some());
+        let order = cluster(occupied.iter().map(|&slot| self.at(slot).shape.bounds(self.matrix(slot))));
+        occupied = order.into_iter().map(|index| occupied[index as usize]).collect();
+
+        let Self { mut slots, matrices, matrix_of, .. } = std::mem::take(self);
+        self.matrices = matrices;
+        self.matrix_of = occupied.iter().chain(&gaps).map(|&slot| matrix_of[slot]).collect();
+        self.slots.resize_with(slots.len(), || None);
+        self.gaps = (occupied.len() as u32..slots.len() as u32).rev().collect();
+        for (slot, object) in occupied.into_iter().filter_map(|slot| slots[slot].take()).enumerate() {
+            self.settle(slot, object);
         }
-        self.added_since_clustering = 0;
     }
 
     fn refresh(&mut self) {
@@ -175,16 +213,24 @@ impl<T: Shelved> Shelf<T> {
         let growth: Vec<f64> = (jobs.into_par_iter().with_min_len(64))
             .map(|(leaf, ((node, batch), stale))| {
                 let (stale, before) = (std::mem::take(stale), area(node));
+                // Asking for all the matrices first lets their cache misses overlap.
+                for &matrix in self.matrix_of[leaf * LANES..].iter().take(LANES) {
+                    let matrix = &self.matrices[matrix as usize];
+                    prefetch(std::slice::from_ref(matrix), 0);
+                    prefetch(std::slice::from_ref(&matrix.translation), 0);
+                }
                 *node =
                     Node::of_items(self.slots[leaf * LANES..].iter().take(LANES).enumerate().map(|(lane, slot)| {
                         let Some(object) = slot else { return Aabb::EMPTY };
                         if stale.paint >> lane & 1 != 0 {
                             object.shape.paint_in(batch, lane);
                         }
+                        let matrix = &self.matrices[self.matrix_of[leaf * LANES + lane] as usize];
                         if stale.place >> lane & 1 != 0 {
-                            T::place_in(object, batch, lane);
+                            object.shape.place_in(matrix, batch, lane)
+                        } else {
+                            object.shape.bounds(matrix)
                         }
-                        object.shape.bounds(&object.matrix)
                     }));
                 area(node) - before
             })

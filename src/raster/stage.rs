@@ -72,12 +72,12 @@ impl Stage {
             Shape::Quad(quad) => {
                 let sampler = quad.material.texture.as_ref().map_or(UNTEXTURED, |texture| self.texels.intern(texture));
                 self.models.remove(id);
-                self.quads.insert(Object { id, rank, matrix, shape: StagedQuad { quad, sampler } });
+                self.quads.insert(Object { id, rank, shape: StagedQuad { quad, sampler } }, matrix);
             }
             Shape::Model(model) => {
                 let shape = self.staged(model);
                 self.quads.remove(id);
-                self.models.insert(Object { id, rank, matrix, shape });
+                self.models.insert(Object { id, rank, shape }, matrix);
             }
         }
         self.note_change(id);
@@ -91,11 +91,17 @@ impl Stage {
     }
 
     /// Moves an object, if there is one with this id.
+    #[inline]
     pub fn place(&mut self, id: ObjectId, matrix: &DAffine3) {
-        self.note_change(id);
+        let is_tracked = self.changed.len() < MOST_TRACKED_CHANGES;
+        if is_tracked {
+            self.note_change(id);
+        }
         self.quads.place(id, matrix);
         self.models.place(id, matrix);
-        self.note_change(id);
+        if is_tracked {
+            self.note_change(id);
+        }
     }
 
     pub fn commit(&mut self) {
@@ -135,10 +141,10 @@ impl Stage {
 
     /// The box that an object is culled by. It may be loose around a turned model.
     pub fn bounds_of(&self, id: ObjectId) -> Option<Aabb> {
-        let quad = self.quads.get(id).map(|quad| quad.shape.bounds(&quad.matrix));
-        quad.or_else(|| self.models.get(id).map(|model| model.shape.bounds(&model.matrix)))
+        self.quads.bounds_of(id).or_else(|| self.models.bounds_of(id))
     }
 
+    #[inline(never)]
     fn note_change(&mut self, id: ObjectId) {
         if self.changed.len() < MOST_TRACKED_CHANGES {
             self.changed.extend(self.bounds_of(id));
@@ -161,10 +167,10 @@ impl Stage {
             return;
         }
         let old = std::mem::replace(self, Self { revision: self.revision, ..Self::default() });
-        for Object { id, rank, matrix, shape } in old.quads.slots.into_iter().flatten() {
+        for (Object { id, rank, shape }, matrix) in old.quads.into_objects() {
             self.insert(id, rank, matrix, Shape::Quad(shape.quad));
         }
-        for Object { id, rank, matrix, shape } in old.models.slots.into_iter().flatten() {
+        for (Object { id, rank, shape }, matrix) in old.models.into_objects() {
             self.insert(id, rank, matrix, Shape::Model(shape.model));
         }
         self.revision += 1;

@@ -31,11 +31,13 @@ impl Default for Transform {
 }
 
 impl Transform {
+    #[inline]
     pub fn rotation(&self) -> DMat3 {
         self.order.matrix(self.rotate)
     }
 
     /// T·R·S.
+    #[inline]
     pub fn matrix(&self) -> DAffine3 {
         DAffine3::from_mat3_translation(self.rotation().mul_diagonal_scale(self.scale), self.translate)
     }
@@ -86,61 +88,113 @@ pub struct Flipped(pub Vec<Entity>);
 /// Fewer entities than this are not worth another thread.
 const BATCH: usize = 2048;
 
-type Authored = (&'static Transform, Option<&'static Parent>, Option<&'static Children>, Has<Hidden>);
+impl WorldTransform {
+    #[inline]
+    fn under(parent: Option<&Self>, transform: &Transform, is_hidden: bool) -> Self {
+        let matrix = parent.map_or_else(|| transform.matrix(), |parent| parent.matrix * transform.matrix());
+        Self { matrix, hidden: is_hidden || parent.is_some_and(|parent| parent.hidden) }
+    }
+}
 
-/// Updates the world transforms of what changed and all that is under it, one generation at a time.
+/// A set of entities, by index.
+#[derive(Default)]
+pub struct Marks(Vec<bool>);
+
+impl Marks {
+    fn insert(&mut self, entity: Entity) {
+        let index = entity.index_u32() as usize;
+        if self.0.len() <= index {
+            self.0.resize(index + 1, false);
+        }
+        self.0[index] = true;
+    }
+
+    fn contains(&self, entity: Entity) -> bool {
+        self.0.get(entity.index_u32() as usize) == Some(&true)
+    }
+}
+
+type Placed = (Entity, &'static Transform, Option<&'static Parent>, Has<Hidden>, &'static mut WorldTransform);
+type Branches<'w, 's> = Query<'w, 's, (Placed, &'static Children)>;
+
+/// Updates the world transforms of what changed, and of all that is under it.
 pub fn world_transforms(
     mut changes: (Changes<Transform>, Changes<Parent>, Changes<Hidden>),
-    locals: Query<Authored>,
-    mut worlds: Query<&mut WorldTransform>,
+    mut branches: Branches,
+    mut leaves: Query<Placed, Without<Children>>,
     mut flipped: ResMut<Flipped>,
-    mut is_changed: Local<Vec<bool>>,
+    (mut changed, mut stale): (Local<Vec<Entity>>, Local<Marks>),
 ) {
-    let mut changed = Vec::new();
+    changed.clear();
     changes.0.add_to(&mut changed);
     changes.1.add_to(&mut changed);
     changes.2.add_to(&mut changed);
-    changed.retain(|&entity| {
-        let index = entity.index_u32() as usize;
-        if is_changed.len() <= index {
-            is_changed.resize(index + 1, false);
-        }
-        locals.contains(entity) && !std::mem::replace(&mut is_changed[index], true)
-    });
+    if changed.is_empty() {
+        return;
+    }
+    stale.0.fill(false);
+    changed.iter().for_each(|&entity| stale.insert(entity));
+    update_branches(&mut branches, &changed, &mut stale, &mut flipped.0);
 
-    let parent_of = |entity: &Entity| Some(locals.get(*entity).ok()?.1?.0);
-    let marks: &[bool] = &is_changed;
+    // Leaves are most of a scene, and none depends on another, so threads update them where they are stored.
+    let (stale, branches): (&Marks, _) = (&stale, branches.as_readonly());
+    for (entities, transforms, parents, is_hidden, worlds) in
+        leaves.contiguous_iter_mut().expect("components are stored in tables")
+    {
+        let (worlds, mut ticks) = ContiguousMut::bypass_change_detection_split(worlds);
+        let mut updated = Vec::new();
+        let batches = worlds.par_chunks_mut(BATCH).enumerate().map(|(batch, worlds)| {
+            let (mut rows, mut flipped, mut last_parent) = (Vec::new(), Vec::new(), (None, None));
+            for (row, world) in (batch * BATCH..).zip(worlds) {
+                let parent = parents.map(|parents| parents[row].0);
+                if stale.contains(entities[row]) || parent.is_some_and(|parent| stale.contains(parent)) {
+                    if last_parent.0 != parent {
+                        last_parent = (parent, parent.and_then(|parent| Some(branches.get(parent).ok()?.0.4)));
+                    }
+                    let was_hidden = world.hidden;
+                    *world = WorldTransform::under(last_parent.1, &transforms[row], is_hidden);
+                    flipped.extend((world.hidden != was_hidden).then_some(entities[row]));
+                    rows.push(row as u32);
+                }
+            }
+            (rows, flipped)
+        });
+        batches.collect_into_vec(&mut updated);
+        for (rows, more) in updated {
+            for run in rows.chunk_by(|row, next| row + 1 == *next) {
+                ticks.reborrow().slice(run[0]..run[0] + run.len() as u32).mark_all_as_changed();
+            }
+            flipped.0.extend(more);
+        }
+    }
+}
+
+/// Updates the entities that have children, a generation at a time, and marks them.
+fn update_branches(branches: &mut Branches, changed: &[Entity], stale: &mut Marks, flipped: &mut Vec<Entity>) {
+    let parent_of = |entity: &Entity| Some(branches.get(*entity).ok()?.0.2?.0);
     let is_topmost = |entity: &&Entity| {
-        !std::iter::successors(parent_of(entity), parent_of)
-            .any(|above| marks.get(above.index_u32() as usize) == Some(&true))
+        branches.contains(**entity)
+            && !std::iter::successors(parent_of(entity), parent_of).any(|above| stale.contains(above))
     };
     let mut generation: Vec<Entity> = changed.par_iter().with_min_len(BATCH).filter(is_topmost).copied().collect();
-    changed.iter().for_each(|entity| is_changed[entity.index_u32() as usize] = false);
-
+    generation.sort_unstable();
+    generation.dedup();
     while !generation.is_empty() {
-        let mut next = Vec::new();
-        // In parts, so that the results are still in cache when they are written.
-        for part in generation.chunks(BATCH * 8) {
-            let placed: Vec<_> = (part.par_iter().with_min_len(BATCH))
-                .map(|&entity| {
-                    let (transform, parent, children, hidden) = locals.get(entity).ok()?;
-                    let above = parent.and_then(|parent| worlds.get(parent.0).ok());
-                    let matrix = above.map_or_else(|| transform.matrix(), |above| above.matrix * transform.matrix());
-                    Some((
-                        WorldTransform { matrix, hidden: hidden || above.is_some_and(|above| above.hidden) },
-                        children,
-                    ))
-                })
-                .collect();
-            for (&entity, placed) in part.iter().zip(&placed) {
-                let (Some((placed, children)), Ok(mut world)) = (placed, worlds.get_mut(entity)) else { continue };
-                if world.hidden != placed.hidden {
-                    flipped.0.push(entity);
-                }
-                *world = *placed;
-                next.extend(children.map_or(&[][..], Children::entities));
-            }
+        for &entity in &generation {
+            let Ok(((_, transform, parent, is_hidden, old), _)) = branches.get(entity) else { continue };
+            let new = WorldTransform::under(
+                parent.and_then(|parent| Some(branches.get(parent.0).ok()?.0.4)),
+                transform,
+                is_hidden,
+            );
+            flipped.extend((new.hidden != old.hidden).then_some(entity));
+            branches.get_mut(entity).into_iter().for_each(|((.., mut world), _)| *world = new);
+            stale.insert(entity);
         }
-        generation = next;
+        let children = generation
+            .par_iter()
+            .with_min_len(64)
+            .flat_map_iter(|&entity| branches.get(entity).map_or(&[][..], |(_, children)| children.entities()));
+        generation = children.copied().filter(|&child| branches.contains(child)).collect();
     }
 }

@@ -117,7 +117,7 @@ pub fn render(
         let look = Look { cut_height: *cut_height, ..environment.look() };
         let wanted = Some((view.clone(), look.clone(), overlay.clone(), staged.0.revision()));
         if *drawn != wanted {
-            *stats = rendering.0.draw(&staged.0, (view, visible), (&look, overlay), picture.resized_rows(view.size()));
+            *stats = rendering.0.draw(&staged.0, (view, visible), (&look, overlay), picture);
             *drawn = wanted;
             *serial = PICTURES_DRAWN.fetch_add(1, Ordering::Relaxed) + 1;
         }

@@ -345,7 +345,7 @@ fn the_palette_runs_commands_and_keys_can_be_rebound() {
     driver.press(Modifiers::NONE, Key::F1);
     driver.click("Ctrl+D");
     driver.press(Modifiers::NONE, Key::W);
-    driver.click("Close");
+    driver.click("Done");
     driver.press(Modifiers::NONE, Key::W);
     assert_eq!(driver.selected(), ["Wall 2"]);
     assert_eq!(
@@ -427,7 +427,8 @@ fn nothing_is_drawn_while_nothing_changes_and_a_tiny_window_is_harmless() {
     driver.click("Four views");
     assert!((0..4).all(|index| driver.editor().picture(index).is_some()));
     driver.harness.set_size(vec2(1.0, 1.0)).run_steps(3);
-    driver.harness.set_size(vec2(1400.0, 900.0)).set_pixels_per_point(2.0).run_steps(3);
+    driver.harness.input_mut().viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(2.0);
+    driver.harness.set_size(vec2(1400.0, 900.0)).run_steps(3);
     let (view, rect) = driver.editor().active_view();
     assert_eq!(view.size().x as f32, rect.width() * 2.0);
 }

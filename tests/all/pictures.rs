@@ -39,7 +39,7 @@ fn draw(stage: &Stage, view: &View, visible: &Visible) -> Picture {
     let sun = Sun { direction: DVec3::NEG_Y, color: Vec3::ZERO, shadows: false };
     let look = Look { background: 0, ambient: Vec3::ONE, ambient_lean: Vec3::ZERO, sun, fog: None, cut_height: None };
     let mut picture = Picture::default();
-    Renderer::default().draw(stage, (view, visible), (&look, &Overlay::default()), picture.resized_rows(view.size()));
+    Renderer::default().draw(stage, (view, visible), (&look, &Overlay::default()), &mut picture);
     picture
 }
 

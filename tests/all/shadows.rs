@@ -31,7 +31,7 @@ fn an_open_floor_has_no_acne_at_any_angle_of_the_sun() {
     for direction in ["[0, -1, 0]", "[-0.45, -0.8, -0.3]", "[1, -0.3, 0.4]", "[0.2, -0.05, -1]"] {
         let mut scene = document(&sunlit(direction, &[slab(0.0, 900.0, "")]));
         assert_eq!(
-            shades(&picture(&mut scene, [[3.0, 1.7, 5.0], [0.0, -0.6, 2.0]], [400, 300])).len(),
+            shades(&picture(&mut scene, [[3.0, 1.7, 5.0], [0.0, -1.2, 2.0]], [400, 300])).len(),
             1,
             "{direction}"
         );

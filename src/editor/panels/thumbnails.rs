@@ -98,12 +98,7 @@ fn draw(kind: AssetKind, file: &Path, loader: &Loader, simd: SimdLevel) -> Resul
     let (view, mut picture) = (View::through(frame, lens, UVec2::splat(SIDE * 2)), Picture::default());
     let mut look = Look { background: theme::packed(theme::BAR), ..Environment::default().look() };
     look.sun.shadows = false;
-    Renderer::new(simd).draw(
-        &stage,
-        (&view, &Visible::default()),
-        (&look, &Overlay::default()),
-        picture.resized_rows(view.size()),
-    );
+    Renderer::new(simd).draw(&stage, (&view, &Visible::default()), (&look, &Overlay::default()), &mut picture);
     let pixels = picture
         .pixels()
         .iter()

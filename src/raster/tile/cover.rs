@@ -1,13 +1,15 @@
 //! Finds the pixels that a face covers and wins.
 
+use fearless_simd::u16x16;
+
 use super::{
-    BLOCK, CELL, CELLS_ACROSS, CellMask, Tile,
-    faces::FaceId,
+    BLOCK, CELL, CELLS_ACROSS, CellMask, Tile, blocks_with_pixels,
+    depth::DepthTile,
     outline::Outline,
     rect::{block_origins, cell_origin, pixel_places},
     sample::{self, Mapping},
 };
-use crate::raster::{lanes::*, primitives::fetch_one};
+use crate::raster::{lanes::*, primitives::Places};
 
 /// A face's edges and nearness across the pixels of a block, measured from its top left one.
 pub struct Stepper<'a, S: Simd> {
@@ -28,7 +30,7 @@ pub struct Covered {
 impl<'a, S: Simd> Stepper<'a, S> {
     #[inline(always)]
     pub fn new(s: S, outline: &'a Outline) -> Self {
-        let edges = each!(k in 4 => GRID_X.load(s) * outline.edges[k][0] + GRID_Y.load(s) * outline.edges[k][1]);
+        let edges = each!(k in 4 => GRID_X.load(s) * outline.edges[0][k] + GRID_Y.load(s) * outline.edges[1][k]);
         let [x, y] = grid(s);
         Self { outline, edges, nearness: x * outline.plane[0] + y * outline.plane[1] }
     }
@@ -41,7 +43,7 @@ impl<'a, S: Simd> Stepper<'a, S> {
     /// How much edge `k` rises from the top left pixel of a square to its best one.
     #[inline(always)]
     fn rise(&self, k: usize, side: usize) -> i32 {
-        let [a, b, _] = self.outline.edges[k];
+        let [a, b] = each!(term in 2 => self.outline.edges[term][k]);
         (a.max(0) + b.max(0)) * (side as i32 - 1)
     }
 
@@ -58,11 +60,11 @@ impl<'a, S: Simd> Stepper<'a, S> {
             const ROW: Lanes<i32> = Lanes([0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1]);
             let edges = &self.outline.edges;
             let first = each!(k in 4 => {
-                let steps = (COLUMN.load(s) * edges[k][0] + ROW.load(s) * edges[k][1]) * CELL as i32;
-                steps + edges[k][2] + self.rise(k, CELL)
+                let steps = (COLUMN.load(s) * edges[0][k] + ROW.load(s) * edges[1][k]) * CELL as i32;
+                steps + edges[2][k] + self.rise(k, CELL)
             });
             let [a, b, c, d] = each!(pair in 4 => {
-                let [a, b, c, d] = each!(k in 4 => first[k] + edges[k][1] * (pair * 2 * CELL) as i32);
+                let [a, b, c, d] = each!(k in 4 => first[k] + edges[1][k] * (pair * 2 * CELL) as i32);
                 (a | b | c | d).simd_ge(0).to_bitmask() << (pair * 2 * CELLS_ACROSS)
             });
             cells &= a | b | c | d;
@@ -71,88 +73,162 @@ impl<'a, S: Simd> Stepper<'a, S> {
     }
 }
 
-impl Tile<'_> {
-    /// With `WRITE`, the depth buffer takes the pixels that are won, and the face must be under the cut-away.
+/// A face's edges and plane at the top left pixel of each block of a cell.
+struct InCell {
+    edges: [Lanes<i32>; 4],
+    origins: Lanes<f32>,
+    /// The blocks in which it might win a pixel.
+    touched: u16,
+}
+
+impl<S: Simd> Stepper<'_, S> {
     #[inline(always)]
-    pub(super) fn cover<S: Simd, const WRITE: bool>(&mut self, s: S, stepper: &Stepper<S>, cell: usize) -> Covered {
-        let Outline { edges, rect, plane, range, face } = stepper.outline;
+    fn in_cell(&self, s: S, cell: usize, depth: &DepthTile) -> InCell {
+        let Outline { edges, rect, plane, .. } = self.outline;
         let [x, y] = cell_origin(cell);
-        let at_blocks = each!(k in 4 => {
-            let [a, b, c] = edges[k];
-            (stepper.edges[k] << BLOCK.ilog2()) + (a * x + b * y).wrapping_add(c)
+        let edges = each!(k in 4 => {
+            let [a, b, c] = each!(term in 3 => edges[term][k]);
+            (self.edges[k] << BLOCK.ilog2()) + (a * x + b * y).wrapping_add(c)
         });
-        let [a, b, c, d] = each!(k in 4 => at_blocks[k] + stepper.rise(k, BLOCK));
+        let [a, b, c, d] = each!(k in 4 => edges[k] + self.rise(k, BLOCK));
         let [block_x, block_y] = block_origins(s, cell);
         let origins = block_x * plane[0] + block_y * plane[1] + plane[2];
-        let rise = plane[0].max(0.0) * (BLOCK - 1) as f32 + plane[1].max(0.0) * (BLOCK - 1) as f32;
-        let open =
-            (origins + rise).max(range[0]).min(range[1]).simd_ge(self.scratch.depth.block_farthest[cell].load(s));
+        let open = self.in_blocks(origins, f32::max).simd_ge(depth.block_farthest[cell].load(s));
         let touched = bits((a | b | c | d).simd_ge(0) & open) & rect.blocks_in(cell);
+        InCell { edges: each!(k in 4 => edges[k].into()), origins: origins.into(), touched }
+    }
 
-        let at_blocks: [Lanes<i32>; 4] = each!(k in 4 => at_blocks[k].into());
-        let mut covered = Covered { pixels: [0; LANES], blocks: 0, origins: origins.into() };
-        let mut tied = 0;
-        let buffer = &mut self.scratch.depth.nearness[cell];
-        let mut ties = [0; LANES];
-        for block in ones(touched) {
-            let [a, b, c, d] = each!(k in 4 => stepper.edges[k] + at_blocks[k][block]);
-            let mut inside = (a | b | c | d).simd_ge(0);
-            let (nearness, before) = (stepper.nearness(covered.origins[block]), buffer[block].load(s));
-            if let Some(cut) = self.cut.filter(|_| !WRITE) {
-                let [x, y] = pixel_places(s, self.origin, cell, block);
-                inside &= row_times_point(cut, [x, y, nearness]).simd_ge(0.0);
-            }
-            let won = inside & nearness.simd_gt(before);
-            if WRITE {
-                buffer[block] = won.select(nearness, before).into();
-            }
-            covered.pixels[block] = bits(won);
-            covered.blocks |= u16::from(bits(won) != 0) << block;
-            ties[block] = bits(inside & nearness.simd_eq(before));
-            tied |= ties[block];
+    /// The most nearness in each block, or the least.
+    #[inline(always)]
+    fn in_blocks(&self, origins: Floats<S>, extreme: fn(f32, f32) -> f32) -> Floats<S> {
+        let Outline { plane, range, .. } = self.outline;
+        let change = extreme(plane[0], 0.0) * (BLOCK - 1) as f32 + extreme(plane[1], 0.0) * (BLOCK - 1) as f32;
+        (origins + change).max(range[0]).min(range[1])
+    }
+
+    #[inline(always)]
+    fn fills(&self, in_cell: &InCell) -> bool {
+        let falls =
+            each!(k in 4 => (self.outline.edges[0][k].min(0) + self.outline.edges[1][k].min(0)) * (CELL as i32 - 1));
+        let [a, b, c, d] = each!(k in 4 => in_cell.edges[k][0].wrapping_add(falls[k]));
+        in_cell.touched == u16::MAX && (a | b | c | d) >= 0
+    }
+
+    #[inline(always)]
+    fn inside(&self, in_cell: &InCell, block: usize) -> Mask<S> {
+        let [a, b, c, d] = each!(k in 4 => self.edges[k] + in_cell.edges[k][block]);
+        (a | b | c | d).simd_ge(0)
+    }
+}
+
+impl Tile<'_> {
+    /// What a face would win in a cell, under the cut-away. The depth buffer stays as it is.
+    #[inline(always)]
+    pub(super) fn cover<S: Simd>(&mut self, s: S, stepper: &Stepper<S>, cell: usize) -> Covered {
+        let in_cell = stepper.in_cell(s, cell, &self.scratch.depth);
+        let mut covered = Covered { pixels: [0; LANES], blocks: 0, origins: in_cell.origins };
+        if in_cell.touched == 0 {
+            return covered;
         }
-        if tied != 0 {
-            self.settle_ties(*face, cell, ties, &mut covered);
+        self.scratch.depth.make_ready(s, cell);
+        let mut tied = Mask::splat(s, false);
+        for block in ones(in_cell.touched) {
+            let (inside, nearness) = self.inside_and_under_cut(s, stepper, &in_cell, cell, block);
+            let before = self.scratch.depth.nearness[cell][block].load(s);
+            covered.pixels[block] = bits(inside & nearness.simd_gt(before));
+            covered.blocks |= u16::from(covered.pixels[block] != 0) << block;
+            tied |= inside & nearness.simd_eq(before);
+        }
+        if tied.any_true() {
+            covered.blocks |= self.settle_ties(s, stepper.outline, cell, &mut covered.pixels);
         }
         covered
     }
 
-    /// Gives `face` the tied pixels whose owners rank after it.
+    #[inline(always)]
+    fn inside_and_under_cut<S: Simd>(
+        &self,
+        s: S,
+        stepper: &Stepper<S>,
+        in_cell: &InCell,
+        cell: usize,
+        block: usize,
+    ) -> (Mask<S>, Floats<S>) {
+        let (mut inside, nearness) = (stepper.inside(in_cell, block), stepper.nearness(in_cell.origins[block]));
+        if let Some(cut) = self.cut {
+            let [x, y] = pixel_places(s, self.origin, cell, block);
+            inside &= row_times_point(cut, [x, y, nearness]).simd_ge(0.0);
+        }
+        (inside, nearness)
+    }
+
+    /// Adds to `won` the pixels at the face's own depth whose owners rank after it. Returns their blocks.
     #[cold]
-    fn settle_ties(&self, face: FaceId, cell: usize, mut ties: CellMask, covered: &mut Covered) {
-        let rank = self.rank_of(face);
-        for patch in self.scratch.depth.patches_in(cell) {
-            let contested: CellMask = std::array::from_fn(|block| ties[block] & patch.pixels[block]);
-            if contested == [0; LANES] {
-                continue;
-            }
-            let wins = rank < self.rank_of(patch.face);
-            for (block, pixels) in contested.into_iter().enumerate() {
-                ties[block] ^= pixels;
-                if wins && pixels != 0 {
-                    covered.pixels[block] |= pixels;
-                    covered.blocks |= 1 << block;
-                }
-            }
-            if ties == [0; LANES] {
-                break;
+    #[inline(never)]
+    #[simd]
+    fn settle_ties<S: Simd>(&self, s: S, outline: &Outline, cell: usize, won: &mut CellMask) -> u16 {
+        let (stepper, depth) = (Stepper::new(s, outline), &self.scratch.depth);
+        let (in_cell, mut ties) = (stepper.in_cell(s, cell, depth), [0; LANES]);
+        for block in ones(in_cell.touched) {
+            let (inside, nearness) = self.inside_and_under_cut(s, &stepper, &in_cell, cell, block);
+            ties[block] = bits(inside & nearness.simd_eq(depth.nearness[cell][block].load(s))) & !won[block];
+        }
+        let (rank, mut ties, mut gained) =
+            (self.rank_of(outline.face), u16x16::load_array(s, ties), u16x16::splat(s, 0));
+        let mut cursor = depth.newest_patch[cell];
+        while let Some(patch) = depth.next_patch(&mut cursor).filter(|_| blocks_with_pixels(ties) != 0) {
+            let contested = ties & u16x16::load_array_ref(s, &patch.pixels);
+            ties ^= contested;
+            if blocks_with_pixels(contested) != 0 && rank < self.rank_of(patch.face) {
+                gained |= contested;
             }
         }
+        (u16x16::load_array_ref(s, won) | gained).store_array(won);
+        blocks_with_pixels(gained)
     }
 
     #[inline(always)]
-    pub(super) fn draw_opaque<S: Simd>(&mut self, s: S, outline: &Outline) {
+    pub(super) fn draw_opaque<S: Simd, const LARGE: bool>(&mut self, s: S, outline: &Outline) {
         self.counts.faces_rasterised += 1;
         let stepper = Stepper::new(s, outline);
-        let is_large = outline.rect.area() > (CELL * CELL * 4) as u32;
         for cell in ones(stepper.cells(s, self)) {
-            if is_large {
-                self.scratch.depth.refresh(s, cell);
+            let depth = &mut self.scratch.depth;
+            if LARGE {
+                depth.refresh(s, cell);
             }
-            let covered = self.cover::<S, true>(s, &stepper, cell);
-            if covered.blocks != 0 {
-                self.scratch.depth.record(cell, outline.face, covered.pixels);
+            let in_cell = stepper.in_cell(s, cell, depth);
+            if in_cell.touched == 0 {
+                continue;
             }
+            if LARGE && !depth.is_ready(cell) && outline.range[0] > 0.0 && stepper.fills(&in_cell) {
+                let (pixels, buffer) = depth.open_patch(cell, outline.face);
+                *pixels = [u16::MAX; LANES];
+                for (block, &origin) in buffer.iter_mut().zip(in_cell.origins.iter()) {
+                    *block = stepper.nearness(origin).into();
+                }
+                depth.close_patch(cell, true);
+                depth.set_farthest(s, cell, stepper.in_blocks(in_cell.origins.load(s), f32::min));
+                continue;
+            }
+
+            depth.make_ready(s, cell);
+            let (pixels, buffer) = depth.open_patch(cell, outline.face);
+            let (mut any, mut tied) = (0, Mask::splat(s, false));
+            for block in ones(in_cell.touched) {
+                let (inside, nearness) = (stepper.inside(&in_cell, block), stepper.nearness(in_cell.origins[block]));
+                let before = buffer[block].load(s);
+                let won = inside & nearness.simd_gt(before);
+                buffer[block] = won.select(nearness, before).into();
+                pixels[block] = bits(won);
+                any |= bits(won);
+                tied |= inside & nearness.simd_eq(before);
+            }
+            if tied.any_true() {
+                let mut pixels = *pixels;
+                any |= self.settle_ties(s, outline, cell, &mut pixels);
+                self.scratch.depth.patches.last_mut().into_iter().for_each(|patch| patch.pixels = pixels);
+            }
+            self.scratch.depth.close_patch(cell, any != 0);
         }
     }
 
@@ -163,39 +239,36 @@ impl Tile<'_> {
         let stepper = Stepper::new(s, outline);
         let (shading, lane) = (self.shading_for(s, outline.face), outline.face.lane());
         let store = &self.job.stage.texels;
+        self.scratch.alpha_test[0].fill(Lanes::default());
         for cell in ones(stepper.cells(s, self)) {
-            let mut covered = self.cover::<S, false>(s, &stepper, cell);
+            let covered = self.cover(s, &stepper, cell);
             if covered.blocks == 0 {
                 continue;
             }
-            let (shading, [places, weights, alphas]) = (&self.scratch.shadings[shading], &mut *self.scratch.alpha_test);
+            let (shading, [places, weights]) = (&self.scratch.shadings[shading], &mut *self.scratch.alpha_test);
             let mapping = Mapping::new(s, shading, lane, store, cell);
-            // In three short loops, so that the reads of many blocks are under way at once.
+            // In two short loops, so that the reads of many blocks are under way at once.
             if let Some(offset) = mapping.sampler.alpha_offset {
                 for block in ones(covered.blocks) {
                     let taps =
                         if mapping.is_usual() { mapping.taps::<true>(block) } else { mapping.taps::<false>(block) };
                     (places[block], weights[block]) = (((taps.start >> 1) + offset).into(), taps.weights.into());
                 }
-                for block in ones(covered.blocks) {
-                    fetch_one(s, &store.alphas, &places[block], &mut alphas[block]);
-                }
             }
-            let buffer = &mut self.scratch.depth.nearness[cell];
-            let mut any = 0;
+            let places =
+                if mapping.sampler.alpha_offset.is_some() { Some(Places::new(s, &store.alphas, places)) } else { None };
+            let ((pixels, buffer), mut any) = (self.scratch.depth.open_patch(cell, outline.face), 0);
             for block in ones(covered.blocks) {
-                let mut alpha = shading.opacity(s, lane, cell, block, &mapping);
-                if mapping.sampler.alpha_offset.is_some() {
-                    alpha *= sample::filter_alpha(s, alphas[block].load(s), weights[block].load(s));
+                let mut alpha = shading.opacity(s, lane, cell, block);
+                if let Some(places) = &places {
+                    alpha *= sample::filter_alpha(s, places.word(s, block), weights[block].load(s));
                 }
                 let kept = mask(s, covered.pixels[block]) & alpha.simd_ge(shading.cutoff[lane]);
                 buffer[block] = kept.select(stepper.nearness(covered.origins[block]), buffer[block].load(s)).into();
-                covered.pixels[block] = bits(kept);
+                pixels[block] = bits(kept);
                 any |= bits(kept);
             }
-            if any != 0 {
-                self.scratch.depth.record(cell, outline.face, covered.pixels);
-            }
+            self.scratch.depth.close_patch(cell, any != 0);
         }
     }
 }

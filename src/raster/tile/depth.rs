@@ -26,8 +26,8 @@ pub struct DepthTile {
     cell_farthest: [Lanes<f32>; CELLS / LANES],
     /// Cells whose coarse levels lag behind.
     stale: u64,
-    /// Cells that are not as `clear` leaves a whole tile.
-    used: u64,
+    /// Cells whose `nearness` belongs to this tile. The others are cleared when they are first needed.
+    ready: u64,
     pub patches: Vec<Patch>,
     pub newest_patch: [u32; CELLS],
 }
@@ -39,7 +39,7 @@ impl Default for DepthTile {
             block_farthest: Box::new([Default::default(); CELLS]),
             cell_farthest: Default::default(),
             stale: 0,
-            used: 0,
+            ready: 0,
             patches: Vec::new(),
             newest_patch: [NO_PATCH; CELLS],
         }
@@ -49,8 +49,7 @@ impl Default for DepthTile {
 impl DepthTile {
     #[inline(always)]
     pub fn clear(&mut self, size: UVec2) {
-        for cell in ones(std::mem::take(&mut self.used)) {
-            self.nearness[cell] = Default::default();
+        for cell in ones(std::mem::take(&mut self.ready)) {
             self.block_farthest[cell] = Default::default();
         }
         self.cell_farthest = Default::default();
@@ -70,7 +69,7 @@ impl DepthTile {
             if inside.min_element() <= 0 {
                 self.cell_farthest[cell / LANES][cell % LANES] = f32::INFINITY;
             } else if inside.min_element() < CELL as i32 {
-                self.used |= 1 << cell;
+                self.ready |= 1 << cell;
                 for (block, pixels) in self.nearness[cell].iter_mut().enumerate() {
                     let corner = [GRID_X[block], GRID_Y[block]].map(|place| place * BLOCK as i32);
                     for lane in 0..LANES {
@@ -83,11 +82,43 @@ impl DepthTile {
     }
 
     #[inline(always)]
-    pub fn record(&mut self, cell: usize, face: FaceId, pixels: CellMask) {
-        let earlier = std::mem::replace(&mut self.newest_patch[cell], self.patches.len() as u32);
-        self.patches.push(Patch { pixels, face, earlier });
-        self.stale |= 1 << cell;
-        self.used |= 1 << cell;
+    pub fn is_ready(&self, cell: usize) -> bool {
+        self.ready >> cell & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn make_ready<S: Simd>(&mut self, s: S, cell: usize) {
+        if !self.is_ready(cell) {
+            self.ready |= 1 << cell;
+            self.nearness[cell].fill(Floats::splat(s, 0.0).into());
+        }
+    }
+
+    /// Adds a patch for the caller to fill in and [`Self::close_patch`]. Also gives the cell's nearness.
+    #[inline(always)]
+    pub fn open_patch(&mut self, cell: usize, face: FaceId) -> (&mut CellMask, &mut [Lanes<f32>; LANES]) {
+        let patch = self.patches.push_mut(Patch { pixels: [0; LANES], face, earlier: self.newest_patch[cell] });
+        (&mut patch.pixels, &mut self.nearness[cell])
+    }
+
+    #[inline(always)]
+    pub fn close_patch(&mut self, cell: usize, has_pixels: bool) {
+        // Without a branch, which could not be predicted.
+        let last = self.patches.len() - 1;
+        self.newest_patch[cell] = std::hint::select_unpredictable(has_pixels, last as u32, self.newest_patch[cell]);
+        self.stale |= u64::from(has_pixels) << cell;
+        self.patches.truncate(last + usize::from(has_pixels));
+    }
+
+    /// Says that a cell's nearness has been written, and what the least in each of its blocks is.
+    #[inline(always)]
+    pub fn set_farthest<S: Simd>(&mut self, s: S, cell: usize, farthest: Floats<S>) {
+        self.stale &= !(1 << cell);
+        self.ready |= 1 << cell;
+        self.block_farthest[cell] = farthest.into();
+        // A whole vector is written, since the next read of one would wait for a narrower store.
+        let group = &mut self.cell_farthest[cell / LANES];
+        *group = mask(s, 1 << (cell % LANES)).select(Floats::splat(s, farthest.reduce_min()), group.load(s)).into();
     }
 
     /// The patch at `*cursor`, which then moves to the one before it in its cell.
@@ -115,12 +146,7 @@ impl DepthTile {
     #[inline(always)]
     pub fn refresh<S: Simd>(&mut self, s: S, cell: usize) {
         if self.stale >> cell & 1 != 0 {
-            self.stale ^= 1 << cell;
-            let farthest = least_of_each(s, &self.nearness[cell]);
-            self.block_farthest[cell] = farthest.into();
-            // A whole vector is written, since the next read of one would wait for a narrower store.
-            let group = &mut self.cell_farthest[cell / LANES];
-            *group = mask(s, 1 << (cell % LANES)).select(Floats::splat(s, farthest.reduce_min()), group.load(s)).into();
+            self.set_farthest(s, cell, least_of_each(s, &self.nearness[cell]));
         }
     }
 

@@ -183,12 +183,13 @@ impl<'a> Tile<'a> {
     pub(super) fn normal_of(&self, face: FaceId) -> DVec3 {
         let (Slot { placement, index, .. }, stage) = (self.scratch.slots[face.slot()], self.job.stage);
         let Some(placed) = self.placements[placement as usize].mesh else {
-            let object = stage.quads.at(index as usize * LANES + face.lane());
-            let [_, m, n] = object.shape.quad.vectors(&object.matrix);
+            let slot = index as usize * LANES + face.lane();
+            let [_, m, n] = stage.quads.at(slot).shape.quad.vectors(stage.quads.matrix(slot));
             return n.cross(m);
         };
         let (object, part) = (stage.models.at(placed.slot as usize), placed.part as usize);
-        let matrix = object.matrix.matrix3 * object.shape.model.parts()[part].matrix.matrix3;
+        let matrix =
+            stage.models.matrix(placed.slot as usize).matrix3 * object.shape.model.parts()[part].matrix.matrix3;
         let corners = &placed.mesh.packets[index as usize].corners;
         let [p, m, n] = BASIS.map(|k| matrix * DVec3::from(corners[k].map(|axis| f64::from(axis[face.lane()]))));
         (n - p).cross(m - p)
@@ -348,18 +349,18 @@ impl<'a> Tile<'a> {
                 }
                 self.scratch.slots[packet.slot].counter_clockwise |= u16::from(side == 0) << lane;
                 let outline = Outline {
-                    edges: each!(k in 4 => each!(term in 3 => edges.edges[k][term][piece])),
+                    edges: edges.of(piece),
                     rect: Rect::unpack(rects[piece]),
                     plane: each!(term in 3 => packet.planes[term][lane]),
                     range: each!(end in 2 => packet.ranges[end][lane]),
                     face: FaceId((packet.slot * LANES + lane) as u32),
                 };
-                if (packet.blended | packet.tested) >> lane & 1 == 0 {
-                    self.draw_opaque(s, &outline);
+                if (packet.blended | packet.tested) >> lane & 1 == 0 && !outline.rect.is_large() {
+                    self.draw_opaque::<S, false>(s, &outline);
                 } else if packet.blended >> lane & 1 != 0 {
                     self.scratch.blended.push((packet.centre_nearness[lane], outline));
                 } else {
-                    self.queue_cut_out(outline);
+                    self.queue_face(outline, packet.tested >> lane & 1 != 0);
                 }
             }
         }

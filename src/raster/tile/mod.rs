@@ -43,6 +43,11 @@ const CELLS: usize = CELLS_ACROSS * CELLS_ACROSS;
 /// The pixels of each block of a cell that something applies to.
 type CellMask = [u16; LANES];
 
+#[inline(always)]
+fn blocks_with_pixels<S: Simd>(pixels: fearless_simd::u16x16<S>) -> u16 {
+    pixels.simd_ne(0).to_bitmask() as u16
+}
+
 /// A bit for each pixel of a tile, row by row.
 pub type TileBits = [u128; TILE as usize];
 
@@ -98,12 +103,13 @@ pub struct Scratch {
     /// Only the first `shadings_used` belong to this tile.
     shadings: Vec<Shading>,
     shadings_used: usize,
-    cut_outs: Vec<Outline>,
+    waiting: Vec<Outline>,
     /// With the nearness of each face's centre.
     blended: Vec<(f32, Outline)>,
     colors: Box<CellColors>,
-    /// For each block of a cell: where its alphas are, their weights, and the alphas.
-    alpha_test: Box<[[Lanes<u32>; LANES]; 3]>,
+    /// For each block of a cell: where its alphas are, and their weights.
+    alpha_test: Box<[[Lanes<u32>; LANES]; 2]>,
+    lookups: Box<[sunlight::Lookup; LANES]>,
     /// For the shadow pages that are drawn in the middle of shading.
     nested: Option<Box<Scratch>>,
 }
@@ -143,7 +149,7 @@ impl<'a> Tile<'a> {
         scratch.queue.clear();
         scratch.slots.clear();
         scratch.shadings_used = 0;
-        scratch.cut_outs.clear();
+        scratch.waiting.clear();
         scratch.blended.clear();
     }
 
@@ -151,7 +157,7 @@ impl<'a> Tile<'a> {
     #[inline]
     pub fn nearness(&self, pixel: UVec2) -> f32 {
         let (cell, block, lane) = rect::locate(pixel);
-        self.scratch.depth.nearness[cell][block][lane]
+        if self.scratch.depth.is_ready(cell) { self.scratch.depth.nearness[cell][block][lane] } else { 0.0 }
     }
 
     /// What the nearest face at a pixel of the tile belongs to, blended or not.
@@ -166,7 +172,7 @@ impl<'a> Tile<'a> {
                 continue;
             }
             let stepper = cover::Stepper::new(s, &outline);
-            let covered = self.cover::<S, false>(s, &stepper, cell);
+            let covered = self.cover(s, &stepper, cell);
             let nearness = stepper.nearness(covered.origins[block])[lane];
             if covered.pixels[block] >> lane & 1 != 0 && nearest.is_none_or(|(_, other)| nearness >= other) {
                 nearest = Some((outline.face, nearness));

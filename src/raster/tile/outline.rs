@@ -6,7 +6,7 @@
 use glam::{UVec2, Vec2};
 
 use super::{faces::FaceId, rect::Rect};
-use crate::raster::lanes::*;
+use crate::raster::{lanes::*, primitives::transpose_quarters};
 
 const SUBPIXEL_BITS: u32 = 8;
 const SUBPIXELS: i32 = 1 << SUBPIXEL_BITS;
@@ -20,14 +20,26 @@ pub type Corners<S> = [[Floats<S>; 4]; 4];
 /// One face in one tile.
 #[derive(Clone, Copy)]
 pub struct Outline {
-    /// A pixel is inside where `a·x + b·y + c` is not negative for all four of these `[a, b, c]`.
-    pub edges: [[i32; 3]; 4],
+    /// A pixel is inside where `a·x + b·y + c` is not negative for all four edges. These are the a's, b's and c's.
+    pub edges: [[i32; 4]; 3],
     pub rect: Rect,
     /// Nearness as `[a, b, c]` in the same way.
     pub plane: [f32; 3],
     /// The least and most nearness. Snapping can take a pixel just outside a steep face, and far along its plane.
     pub range: [f32; 2],
     pub face: FaceId,
+}
+
+impl Outline {
+    /// No pixel of it in the tile is nearer.
+    #[inline(always)]
+    pub fn nearest(&self) -> f32 {
+        let (Rect { left, top, right, bottom }, [a, b, c]) = (self.rect, self.plane);
+        let terms =
+            [a * f32::from(if a > 0.0 { right } else { left }), b * f32::from(if b > 0.0 { bottom } else { top }), c];
+        let rounding = ((a.abs() + b.abs()) * super::TILE as f32 + c.abs()) * 1e-6;
+        (terms[0] + terms[1] + terms[2] + rounding).max(self.range[0]).min(self.range[1])
+    }
 }
 
 /// The corners in 256ths of a pixel from the tile's first pixel centre.
@@ -41,12 +53,19 @@ pub struct Snapped<S: Simd> {
     pub rects: Lanes<i32>,
 }
 
-#[derive(Default)]
 pub struct Edges {
-    pub edges: [[Lanes<i32>; 3]; 4],
+    /// Transposed, so that a face's four a's are adjacent, as are its b's and its c's.
+    terms: [[Lanes<i32>; 4]; 3],
     /// Seen from the eye, which way each face turns. One that snapping has bent or folded is in both.
     pub counter_clockwise: u16,
     pub clockwise: u16,
+}
+
+impl Edges {
+    #[inline(always)]
+    pub fn of(&self, lane: usize) -> [[i32; 4]; 3] {
+        each!(term in 3 => self.terms[term][lane % 4].as_chunks().0[lane / 4 % 4])
+    }
 }
 
 impl<S: Simd> Snapped<S> {
@@ -99,8 +118,12 @@ impl<S: Simd> Snapped<S> {
             let estimate = a.to_float::<Floats<S>>() * whole_x.to_float::<Floats<S>>()
                 + b.to_float::<Floats<S>>() * whole_y.to_float::<Floats<S>>();
             let side = estimate.simd_gt(0.0).select(Ints::splat(s, -FAR), Ints::splat(s, FAR));
-            [a.into(), b.into(), estimate.abs().simd_lt(FAR as f32).select(exact, side).into()]
+            [a, b, estimate.abs().simd_lt(FAR as f32).select(exact, side)]
         });
-        Edges { edges, counter_clockwise: bits(counter_clockwise), clockwise: bits(clockwise) }
+        let terms = each!(term in 3 => {
+            let by_face = transpose_quarters(s, each!(k in 4 => edges[k][term].cast_unsigned()));
+            each!(i in 4 => by_face[i].cast_signed().into())
+        });
+        Edges { terms, counter_clockwise: bits(counter_clockwise), clockwise: bits(clockwise) }
     }
 }

@@ -26,8 +26,8 @@ impl Rect {
     }
 
     #[inline(always)]
-    pub fn area(self) -> u32 {
-        (u32::from(self.right - self.left) + 1) * (u32::from(self.bottom - self.top) + 1)
+    pub fn is_large(self) -> bool {
+        (u32::from(self.right - self.left) + 1) * (u32::from(self.bottom - self.top) + 1) > (CELL * CELL * 4) as u32
     }
 
     /// A bit for each cell that it touches.

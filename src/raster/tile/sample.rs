@@ -6,7 +6,7 @@ use crate::raster::{
     color::{Fractions, Pixels, STEPS_PER_LEVEL, spread},
     lanes::*,
     primitives::*,
-    texel_store::{SUBTEXELS, Sampler, TexelStore, UNTEXTURED},
+    texel_store::{SUBTEXELS, Sampler, TexelStore},
 };
 
 /// Where each lane's four taps start in the store, and how to weigh them.
@@ -26,11 +26,12 @@ const UNSIGNED: i16 = 128 * STEPS_PER_LEVEL;
 /// One face's texture across one cell.
 pub struct Mapping<'a, S: Simd> {
     pub sampler: &'a Sampler,
-    pub is_textured: bool,
     /// S·C and the two numerators: across a block from its top left pixel, and at that pixel of each block.
     within_block: [Floats<S>; 3],
     at_blocks: [Lanes<f32>; 3],
     levels: Lanes<i32>,
+    /// Blocks with at least about a quarter of a texel to a pixel.
+    dense: u16,
 }
 
 impl<'a, S: Simd> Mapping<'a, S> {
@@ -53,21 +54,30 @@ impl<'a, S: Simd> Mapping<'a, S> {
             du * du + dv * dv
         });
         // The nearest level is log2(texels a pixel) + 1/2 rounded down, which is in the exponent of twice the square.
-        let squared = limit(across, 0.5, 1e9).max(limit(down, 0.5, 1e9));
-        let levels = ((squared.bitcast::<Ints<S>>() >> 23) - 126) >> 1;
+        let squared = limit(across, 0.0, 1e9).max(limit(down, 0.0, 1e9));
+        let levels = ((squared.max(0.5).bitcast::<Ints<S>>() >> 23) - 126) >> 1;
         Self {
             sampler,
-            is_textured: shading.sampler[lane] != UNTEXTURED,
             within_block,
             at_blocks: each!(i in 3 => at_blocks[i].into()),
             levels: levels.into(),
+            dense: bits(squared.simd_gt(0.05)),
         }
     }
 
     /// 1 / S·C at each pixel of a block: the one division of a pixel.
     #[inline(always)]
-    pub fn per_c(&self, block: usize) -> Floats<S> {
+    fn per_c(&self, block: usize) -> Floats<S> {
         (self.within_block[0] + self.at_blocks[0][block]).recip()
+    }
+
+    /// Whether these blocks read many cache lines, of a mip level that is too large to stay near the core.
+    #[inline(always)]
+    pub fn is_far_flung(&self, blocks: u16) -> bool {
+        const SMALL: f32 = (64 * 64 * SUBTEXELS * SUBTEXELS) as f32;
+        let level = self.levels[blocks.trailing_zeros() as usize % LANES];
+        let [width, height] = self.sampler.levels[level as usize % LANES].span;
+        self.dense & blocks != 0 && width * height > SMALL
     }
 
     /// Whether the texture repeats both ways and is filtered, as most are.
@@ -106,15 +116,10 @@ impl<'a, S: Simd> Mapping<'a, S> {
     }
 }
 
-/// The left taps and the right ones, each for the two halves of [`Pixels`].
 #[inline(always)]
-pub fn fetch<S: Simd>(s: S, store: &TexelStore, start: &Lanes<u32>) -> [[Words<S>; 2]; 2] {
-    let [a, b, c, d] = fetch_quarters(s, &store.texels, start);
-    [[low_pairs(s, a, b), low_pairs(s, c, d)], [high_pairs(s, a, b), high_pairs(s, c, d)]]
-}
-
-#[inline(always)]
-pub fn filter<S: Simd>(s: S, taps: [[Words<S>; 2]; 2], weights: Words<S>) -> Pixels<S> {
+pub fn filter<S: Simd>(s: S, places: &Places<4>, block: usize, weights: Words<S>) -> Pixels<S> {
+    let [a, b, c, d] = places.quarters(s, block);
+    let taps = [[low_pairs(s, a, b), low_pairs(s, c, d)], [high_pairs(s, a, b), high_pairs(s, c, d)]];
     let down = spread(s, weights, 0);
     let [left, right] = each!(side in 2 => Pixels(each!(half in 2 => weighted_pairs(s, down[half], taps[side][half]))));
     let mixed = left.mix(s, right, Fractions(spread(s, weights, 1)));

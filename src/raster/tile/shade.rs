@@ -3,7 +3,7 @@
 use fearless_simd::u16x16;
 
 use super::{
-    BLOCK, CELL, CELLS, CellMask, Tile,
+    BLOCK, CELL, CELLS, CellMask, Tile, blocks_with_pixels,
     cover::Stepper,
     faces::FaceId,
     rect::cell_origin,
@@ -13,7 +13,8 @@ use crate::raster::{
     Fog, View,
     color::{Fractions, Pixels},
     lanes::*,
-    primitives::prefetch,
+    primitives::{Places, prefetch},
+    texel_store::UNTEXTURED,
 };
 
 /// One vector for each block of a cell.
@@ -24,25 +25,26 @@ type Blocks = [Lanes<u32>; LANES];
 /// A cell goes through several short loops rather than one long one. A block's work is one chain of dependent
 /// steps, and short loops let the processor overlap those of many blocks.
 #[derive(Default)]
-struct Fragments {
+pub struct Fragments {
     /// The pixels that solid faces cover.
     covered: CellMask,
     /// Blocks with a textured face. In those, the lanes of other faces read the store's white texel.
     textured: u16,
+    /// Whether its texels are worth asking for early.
+    is_far_flung: bool,
     tap_starts: Blocks,
     tap_weights: Blocks,
     /// In the sun, and in shadow.
-    tints: [Blocks; 2],
-    lifts: Blocks,
+    pub tints: [Blocks; 2],
+    pub lifts: Blocks,
 }
 
 #[derive(Default)]
 pub struct CellColors {
     /// For even and odd cells. They are written a cell ahead, which gives their texels time to arrive in the cache.
-    fragments: [Fragments; 2],
-    taps: [[[Lanes<u32>; 2]; 2]; LANES],
+    pub fragments: [Fragments; 2],
     /// Of a blended face: its nearness, and its colour before blending.
-    blended_nearness: [Lanes<f32>; LANES],
+    pub blended_nearness: [Lanes<f32>; LANES],
     blended: Blocks,
     pixels: Blocks,
 }
@@ -56,6 +58,8 @@ struct FogCurve {
     color: u32,
     above: [f32; 2],
     below: [f32; 2],
+    /// What is nearer than this has no fog.
+    clear_from: f32,
 }
 
 impl FogCurve {
@@ -65,6 +69,9 @@ impl FogCurve {
         let above = |nearness: f64| (-view.frame().n.dot(at(nearness).truncate()) - fog.start * at(nearness).w) * scale;
         Self {
             color: fog.color,
+            clear_from: Some(above(0.0) / (above(0.0) - above(1.0)))
+                .filter(|_| above(1.0) < 0.0)
+                .map_or(f32::INFINITY, |at| at as f32),
             above: [above(1.0) - above(0.0), above(0.0)].map(|term| term as f32),
             below: [view.from_screen.z_axis.w as f32, view.from_screen.w_axis.w as f32],
         }
@@ -74,11 +81,6 @@ impl FogCurve {
     fn amount<S: Simd>(&self, s: S, nearness: Floats<S>) -> Fractions<S> {
         Fractions::of_32768(s, (nearness * self.above[0] + self.above[1]) / (nearness * self.below[0] + self.below[1]))
     }
-}
-
-#[inline(always)]
-fn blocks_with_pixels<S: Simd>(pixels: u16x16<S>) -> u16 {
-    pixels.simd_ne(0).to_bitmask() as u16
 }
 
 /// Writes the `pixels` of a block, which are all of them if `WHOLE`.
@@ -116,6 +118,7 @@ impl Tile<'_> {
     fn gather_solid<S: Simd>(&mut self, s: S, cell: usize) {
         let mut cursor = self.scratch.depth.newest_patch[cell];
         let mut open = u16x16::splat(s, u16::MAX);
+        self.scratch.colors.fragments[cell % 2].is_far_flung = false;
         self.scratch.colors.fragments[cell % 2].textured = 0;
         while let Some(patch) = self.scratch.depth.next_patch(&mut cursor) {
             let (face, pixels) = (patch.face, u16x16::load_array_ref(s, &patch.pixels) & open);
@@ -137,6 +140,9 @@ impl Tile<'_> {
         let covered = self.scratch.colors.fragments[cell % 2].covered;
         let open = !u16x16::load_array(s, covered);
         if blocks_with_pixels(!open) != 0 {
+            if fog.is_some() {
+                self.scratch.depth.refresh(s, cell);
+            }
             self.resolve::<S, false>(s, cell, &covered, fog);
         }
         let (background, pixels) = (Words::splat(s, self.job.look.background), open.to_array());
@@ -154,7 +160,7 @@ impl Tile<'_> {
         });
         let mut entries = Vec::new();
         for (index, (_, outline)) in blended.iter().enumerate() {
-            if !self.scratch.depth.hides(s, outline.rect, outline.range[1]) {
+            if !self.scratch.depth.hides(s, outline.rect, outline.nearest()) {
                 let cells = Stepper::new(s, outline).cells(s, self);
                 entries.extend(ones(cells).map(|cell| (cell as u8, index as u32)));
             }
@@ -168,7 +174,7 @@ impl Tile<'_> {
     fn blend<S: Simd>(&mut self, s: S, cell: usize, index: usize, fog: Option<FogCurve>) {
         let outline = self.scratch.blended[index].1;
         let stepper = Stepper::new(s, &outline);
-        let covered = self.cover::<S, false>(s, &stepper, cell);
+        let covered = self.cover(s, &stepper, cell);
         if covered.blocks == 0 {
             return;
         }
@@ -204,15 +210,15 @@ impl Tile<'_> {
         }
         let (shading, lane) = (self.shading_for(s, face), face.lane());
         let (shading, out) = (&self.scratch.shadings[shading], &mut self.scratch.colors.fragments[cell % 2]);
-        let mapping = Mapping::new(s, shading, lane, &self.job.stage.texels, cell);
-        let has_shadows = self.job.sunlight.is_some();
-
-        if mapping.is_textured {
+        let (is_textured, has_shadows) = (shading.sampler[lane] != UNTEXTURED, self.job.sunlight.is_some());
+        if is_textured {
+            let mapping = Mapping::new(s, shading, lane, &self.job.stage.texels, cell);
             if !WHOLE && out.textured == 0 {
                 out.tap_starts = Blocks::default();
                 out.tap_weights = [Lanes([sample::FIRST_TAP; LANES]); LANES];
             }
             out.textured |= blocks;
+            out.is_far_flung |= mapping.is_far_flung(blocks);
             let is_usual = mapping.is_usual();
             for block in ones(blocks) {
                 let taps = if is_usual { mapping.taps::<true>(block) } else { mapping.taps::<false>(block) };
@@ -223,14 +229,14 @@ impl Tile<'_> {
         }
         if shading.varying >> lane & 1 != 0 {
             for block in ones(blocks) {
-                let weights = shading.weights(s, lane, cell, block, mapping.per_c(block));
+                let weights = shading.weights(s, lane, cell, block);
                 merge::<S, WHOLE>(s, &mut out.tints[0][block], pixels[block], shading.tint(lane, 0, weights));
                 if has_shadows {
                     merge::<S, WHOLE>(s, &mut out.tints[1][block], pixels[block], shading.tint(lane, 1, weights));
                     merge::<S, WHOLE>(s, &mut out.lifts[block], pixels[block], Words::splat(s, shading.lift[lane]));
                 }
             }
-        } else if has_shadows || !mapping.is_textured {
+        } else if has_shadows || !is_textured {
             for block in ones(blocks) {
                 merge::<S, WHOLE>(s, &mut out.tints[0][block], pixels[block], Words::splat(s, shading.tints[0][lane]));
                 if has_shadows {
@@ -251,53 +257,39 @@ impl Tile<'_> {
     fn resolve<S: Simd, const BLENDED: bool>(&mut self, s: S, cell: usize, wanted: &CellMask, fog: Option<FogCurve>) {
         let blocks = blocks_with_pixels(u16x16::load_array_ref(s, wanted));
         if let Some(sunlight) = self.job.sunlight {
-            for block in ones(blocks) {
-                let (colors, fragments) = (&*self.scratch.colors, &self.scratch.colors.fragments[cell % 2]);
-                let [sunlit, shaded] = each!(light in 2 => fragments.tints[light][block].load(s));
-                let facing_sun = wanted[block] & bits(sunlit.simd_ne(shaded));
-                if facing_sun != 0 {
-                    let nearness = if BLENDED { &colors.blended_nearness } else { &self.scratch.depth.nearness[cell] };
-                    let (nearness, lift) = (nearness[block].load(s), fragments.lifts[block].load(s));
-                    let shadow = Fractions::of_32768(
-                        s,
-                        self.shadow(s, sunlight, (cell, block), facing_sun, nearness, lift) * 32768.0,
-                    );
-                    let tint = Pixels::unpack(s, sunlit).mix(s, Pixels::unpack(s, shaded), shadow);
-                    self.scratch.colors.fragments[cell % 2].tints[0][block] = tint.pack(s).into();
-                }
-            }
+            self.cast_shadows(s, sunlight, cell, wanted, BLENDED);
         }
 
-        let (colors, store) = (&mut *self.scratch.colors, &self.job.stage.texels);
+        let (colors, texels) = (&mut *self.scratch.colors, &self.job.stage.texels.texels[..]);
         let (fragments, next) = (&colors.fragments[cell % 2], &colors.fragments[(cell + 1) % 2]);
-        for block in ones(fragments.textured) {
-            let taps = sample::fetch(s, store, &fragments.tap_starts[block]);
-            colors.taps[block] = each!(side in 2 => each!(half in 2 => taps[side][half].into()));
-        }
         let (nearness, out) = match BLENDED {
             true => (&colors.blended_nearness, &mut colors.blended),
             false => (&self.scratch.depth.nearness[cell], &mut colors.pixels),
         };
-        let fog_color = Pixels::unpack(s, Words::splat(s, fog.map_or(0, |fog| fog.color)));
-        for block in ones(blocks) {
-            if !BLENDED && next.textured != 0 {
-                PREFETCHED.into_iter().for_each(|lane| prefetch(&store.texels, next.tap_starts[block][lane] as usize));
+        for block in ones(blocks & !fragments.textured) {
+            out[block] = fragments.tints[0][block];
+        }
+        if fragments.textured != 0 {
+            let (places, fetches_ahead) =
+                (Places::new(s, texels, &fragments.tap_starts), !BLENDED && next.is_far_flung);
+            for block in ones(fragments.textured) {
+                if fetches_ahead {
+                    PREFETCHED.into_iter().for_each(|lane| prefetch(texels, next.tap_starts[block][lane] as usize));
+                }
+                let texel = sample::filter(s, &places, block, fragments.tap_weights[block].load(s));
+                out[block] = texel.times(s, Fractions::of_bytes(s, fragments.tints[0][block].load(s))).pack(s).into();
             }
-            let tint = fragments.tints[0][block].load(s);
-            let mut pixels = if fragments.textured >> block & 1 != 0 {
-                let taps = each!(side in 2 => each!(half in 2 => colors.taps[block][side][half].load(s)));
-                sample::filter(s, taps, fragments.tap_weights[block].load(s)).times(s, Fractions::of_bytes(s, tint))
-            } else {
-                Pixels::unpack(s, tint)
-            };
-            let clear = pixels;
-            if let Some(fog) = &fog {
-                pixels = pixels.mix(s, fog_color, fog.amount(s, nearness[block].load(s)));
-            }
+        }
+
+        let Some(fog) = fog else { return };
+        let farthest =
+            if BLENDED { least_of_each(s, nearness) } else { self.scratch.depth.block_farthest[cell].load(s) };
+        let fog_color = Pixels::unpack(s, Words::splat(s, fog.color));
+        for block in ones(blocks & bits(farthest.simd_le(fog.clear_from))) {
+            let clear = out[block].load(s);
+            let fogged = Pixels::unpack(s, clear).mix(s, fog_color, fog.amount(s, nearness[block].load(s))).pack(s);
             // Fog leaves alpha alone.
-            out[block] =
-                if BLENDED { (pixels.pack(s) & 0x00ff_ffff) | (clear.pack(s) & 0xff00_0000) } else { pixels.pack(s) }
-                    .into();
+            out[block] = if BLENDED { (fogged & 0x00ff_ffff) | (clear & 0xff00_0000) } else { fogged }.into();
         }
     }
 

@@ -4,7 +4,6 @@ use super::{
     Tile,
     faces::{FaceId, Faces},
     rect::pixel_places,
-    sample::Mapping,
 };
 use crate::{
     geometry::{PlaneVectors, cross, dot},
@@ -42,11 +41,13 @@ pub struct Shading {
 }
 
 impl Shading {
-    /// The weights of M and N at the pixels of a block. `per_c` is 1 / S·C.
+    /// The weights of M and N at the pixels of a block.
     #[inline(always)]
-    pub fn weights<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize, per_c: Floats<S>) -> [Floats<S>; 2] {
-        let [x, y] = pixel_places(s, glam::UVec2::ZERO, cell, block);
-        each!(i in 2 => (x * self.a_and_b[i][0][lane] + y * self.a_and_b[i][1][lane] + self.a_and_b[i][2][lane]) * per_c)
+    pub fn weights<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize) -> [Floats<S>; 2] {
+        let ([x, y], planes) =
+            (pixel_places(s, glam::UVec2::ZERO, cell, block), [&self.a_and_b[0], &self.a_and_b[1], &self.c]);
+        let [a, b, c] = each!(i in 3 => x * planes[i][0][lane] + y * planes[i][1][lane] + planes[i][2][lane]);
+        [a * c.recip(), b * c.recip()]
     }
 
     /// The packed colour of a varying face: in the sun for `light` 0, and in shadow for 1.
@@ -61,11 +62,11 @@ impl Shading {
 
     /// The alpha of the face's colour, from 0 to 1.
     #[inline(always)]
-    pub fn opacity<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize, mapping: &Mapping<S>) -> Floats<S> {
+    pub fn opacity<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize) -> Floats<S> {
         if self.varying >> lane & 1 == 0 {
             return Floats::splat(s, self.alpha[0][lane]);
         }
-        along(&self.alpha, lane, self.weights(s, lane, cell, block, mapping.per_c(block)))
+        along(&self.alpha, lane, self.weights(s, lane, cell, block))
     }
 }
 

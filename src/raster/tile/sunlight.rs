@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use glam::{DMat4, I64Vec2, UVec2, Vec2, Vec4};
 
-use super::{BLOCK, Job, Purpose, TILE, Tile, rect::pixel_places};
+use super::{BLOCK, CELLS, CellMask, Job, Purpose, TILE, Tile, rect::pixel_places};
 use crate::raster::{
     Look, Stage, View, Visible,
-    color::pack,
+    color::{Fractions, Pixels, pack},
     lanes::*,
-    primitives::fetch_four,
+    primitives::Places,
     shadow_map::{APRON, Layout, PAGE_INSIDE, Page, PageKey, ShadowMap},
 };
 
@@ -84,10 +84,19 @@ impl<'a> Sunlight<'a> {
     #[inline(always)]
     pub fn lift<S: Simd>(&self, normal: [Floats<S>; 3]) -> Words<S> {
         let normal = each!(axis in 3 => row_times_direction(self.to_light[axis], normal));
-        let scale = ((normal[0].abs() + normal[1].abs()) * 1.5 + 0.55) * (0.5 / LIFT_RANGE);
-        let [x, y, z] = each!(axis in 3 => limit(normal[axis] * scale + 0.5, 0.0, 1.0));
+        let (scale, margin) = ((normal[0].abs() + normal[1].abs()) * 1.5 + 0.05, [0.0, 0.0, 0.5]);
+        let [x, y, z] =
+            each!(axis in 3 => limit((normal[axis] * scale + margin[axis]) * (0.5 / LIFT_RANGE) + 0.5, 0.0, 1.0));
         pack([z, y, x, x])
     }
+}
+
+/// Where the pixels of a block are in the light's space, lifted, in texels of their level.
+#[derive(Clone, Copy, Default)]
+pub struct Lookup {
+    /// Counted from the finest.
+    level: Lanes<i32>,
+    from_eye: [Lanes<f32>; 3],
 }
 
 /// The pages that a thread used last, which spares it the map's lock.
@@ -95,60 +104,92 @@ impl<'a> Sunlight<'a> {
 pub struct RecentPages([Option<(PageKey, Arc<Page>)>; 32]);
 
 impl Tile<'_> {
-    /// How much of the sun is blocked at the `wanted` pixels of a block, from 0 to 1.
-    #[inline(always)]
-    pub(super) fn shadow<S: Simd>(
+    /// Darkens the `wanted` pixels of a cell where the sun is blocked.
+    #[simd]
+    pub(super) fn cast_shadows<S: Simd>(
         &mut self,
         s: S,
         sun: &Sunlight,
-        (cell, block): (usize, usize),
-        mut wanted: u16,
-        nearness: Floats<S>,
-        lift: Words<S>,
-    ) -> Floats<S> {
-        let [x, y] = pixel_places(s, self.origin, cell, block);
-        let w = (nearness * sun.from_screen[3].z + sun.from_screen[3].w).recip();
-        let point = each!(axis in 3 => row_times_point(sun.from_screen[axis], [x, y, nearness]) * w);
-        let lift = each!(axis in 3 => {
-            let byte: Floats<S> = ((lift >> (8 * axis as u32)) & 0xff).cast_signed().to_float();
-            byte * (2.0 * LIFT_RANGE / 255.0) - LIFT_RANGE
-        });
-        let exponent = (w * sun.texel_per_w).bitcast::<Ints<S>>() >> 23;
-        let levels = (exponent - (127 + sun.finest)).max(0).min(LEVELS as i32 - 1);
-
-        // Nearly always the lanes share a page, and this goes round once.
-        let mut shadow = Floats::splat(s, 0.0);
-        while wanted != 0 {
-            let lane = wanted.trailing_zeros() as usize % LANES;
-            let index = Lanes::from(levels)[lane];
-            let level = &sun.levels[index as usize % LEVELS];
-            let mut here = mask(s, wanted) & levels.simd_eq(index);
-            let mut page = [0; 2];
-            let place = each!(axis in 2 => {
-                let place = limit(point[axis] * level.per_texel + lift[axis] + level.eye_place[axis], -4e6, 4e6);
-                let pages = (place * (1.0 / PAGE_INSIDE as f32)).floor();
-                let chosen = Lanes::from(pages)[lane];
-                here &= pages.simd_eq(chosen);
-                page[axis] = level.eye_page[axis].wrapping_add(chosen as i64);
-                limit(place - chosen * PAGE_INSIDE as f32, 0.0, PAGE_INSIDE as f32 - 1e-3)
-            });
-            wanted &= !bits(here);
-
-            let texels_per_nearness = level.per_texel / sun.per_span;
-            let height = point[2] * sun.per_span + sun.eye_nearness + lift[2] * texels_per_nearness.recip();
-            let texels = self.page_texels(s, sun, PageKey { level: sun.finest + index, place: page.into() });
-            shadow = here.select(filter(s, texels, place, height, texels_per_nearness, here), shadow);
+        cell: usize,
+        wanted: &CellMask,
+        is_blended: bool,
+    ) {
+        let (scratch, mut facing_sun, mut blocks) = (&mut *self.scratch, [0; LANES], 0);
+        let fragments = &scratch.colors.fragments[cell % 2];
+        let nearness = if is_blended { &scratch.colors.blended_nearness } else { &scratch.depth.nearness[cell] };
+        for block in 0..LANES {
+            facing_sun[block] =
+                wanted[block] & bits(fragments.tints[0][block].load(s).simd_ne(fragments.tints[1][block].load(s)));
+            blocks |= u16::from(facing_sun[block] != 0) << block;
         }
-        shadow
+        for block in ones(blocks) {
+            let ([x, y], nearness) = (pixel_places(s, self.origin, cell, block), nearness[block].load(s));
+            let w = (nearness * sun.from_screen[3].z + sun.from_screen[3].w).recip();
+            let level =
+                (((w * sun.texel_per_w).bitcast::<Ints<S>>() >> 23) - (127 + sun.finest)).max(0).min(LEVELS as i32 - 1);
+            let per_texel: Floats<S> = ((-level + (127 - sun.finest)) << 23).bitcast();
+            let (lift, scale) = (fragments.lifts[block].load(s), w * per_texel);
+            scratch.lookups[block] = Lookup {
+                level: level.into(),
+                from_eye: each!(axis in 3 => {
+                    let byte: Floats<S> = ((lift >> (8 * axis as u32)) & 0xff).cast_signed().to_float();
+                    let point = row_times_point(sun.from_screen[axis], [x, y, nearness]) * scale;
+                    (point + (byte * (2.0 * LIFT_RANGE / 255.0) - LIFT_RANGE)).into()
+                }),
+            };
+        }
+
+        // A page at a time. Most cells lie in one.
+        while blocks != 0 {
+            let first = blocks.trailing_zeros() as usize % LANES;
+            let (lookup, lane) = (&self.scratch.lookups[first], facing_sun[first].trailing_zeros() as usize % LANES);
+            let (index, inside) = (lookup.level[lane], PAGE_INSIDE as f32);
+            let level = &sun.levels[index as usize % LEVELS];
+            let page = each!(axis in 2 => ((lookup.from_eye[axis][lane] + level.eye_place[axis]) / inside).floor());
+            let key = PageKey {
+                level: sun.finest + index,
+                place: level.eye_page.wrapping_add(Vec2::from(page).as_i64vec2()),
+            };
+            let recent = self.fetch_page(s, sun, key);
+            let texels =
+                self.pages.0[recent].as_ref().and_then(|(_, page)| page.texels.get()).expect("the page was just drawn");
+            let (texels_per_nearness, mut must_take) = (level.per_texel / sun.per_span, 1 << lane);
+
+            let fragments = &mut self.scratch.colors.fragments[cell % 2];
+            for block in ones(blocks) {
+                let lookup = &self.scratch.lookups[block];
+                let mut fits = lookup.level.load(s).simd_eq(index);
+                let place = each!(axis in 2 => {
+                    let place = lookup.from_eye[axis].load(s) + (level.eye_place[axis] - page[axis] * inside);
+                    fits &= (place - inside / 2.0).abs().simd_le(inside / 2.0);
+                    limit(place, 0.0, inside - 1e-3)
+                });
+                // Rounding must not leave out the very pixel that chose the page.
+                let here = facing_sun[block] & (bits(fits) | std::mem::take(&mut must_take));
+                facing_sun[block] ^= here;
+                blocks ^= u16::from(facing_sun[block] == 0) << block;
+                if here == 0 {
+                    continue;
+                }
+                let height = lookup.from_eye[2].load(s) * texels_per_nearness.recip() + sun.eye_nearness;
+                if let Some(shadow) = filter(s, texels, place, height, texels_per_nearness, mask(s, here)) {
+                    let shadow = Fractions::of_32768(s, mask(s, here).select(shadow * 32768.0, Floats::splat(s, 0.0)));
+                    let [sunlit, shaded] =
+                        each!(light in 2 => Pixels::unpack(s, fragments.tints[light][block].load(s)));
+                    fragments.tints[0][block] = sunlit.mix(s, shaded, shadow).pack(s).into();
+                }
+            }
+        }
     }
 
+    /// Returns the page's index among the recent ones.
     #[inline(always)]
-    fn page_texels<S: Simd>(&mut self, s: S, sun: &Sunlight, key: PageKey) -> &[u32] {
+    fn fetch_page<S: Simd>(&mut self, s: S, sun: &Sunlight, key: PageKey) -> usize {
         let index = ((key.place.x & 3) | (key.place.y & 3) << 2 | i64::from(key.level & 1) << 4) as usize;
         if self.pages.0[index].as_ref().is_none_or(|(known, _)| *known != key) {
             self.pages.0[index] = Some((key, self.drawn_page(s, sun, key)));
         }
-        self.pages.0[index].as_ref().and_then(|(_, page)| page.texels.get()).expect("the page was just drawn")
+        index
     }
 
     #[cold]
@@ -161,6 +202,7 @@ impl Tile<'_> {
             let job = Job { view: &view, visible: &visible, sunlight: None, purpose: Purpose::Shadow, ..self.job };
             let mut tile = Tile::new(job, self.scratch.nested.get_or_insert_default());
             tile.walk(s, UVec2::ZERO);
+            (0..CELLS).for_each(|cell| tile.scratch.depth.make_ready(s, cell));
             let mut texels = vec![0; (TILE * TILE) as usize];
             for (run, out) in texels.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
                 let first = (run * BLOCK) as u32;
@@ -174,6 +216,7 @@ impl Tile<'_> {
 }
 
 /// The share of the 3×3 texels round `place` that are above `height`, weighted by a quadratic B-spline.
+/// None if it is 0 for all that are `wanted`.
 #[inline(always)]
 fn filter<S: Simd>(
     s: S,
@@ -182,23 +225,25 @@ fn filter<S: Simd>(
     height: Floats<S>,
     texels_per_nearness: f32,
     wanted: Mask<S>,
-) -> Floats<S> {
+) -> Option<Floats<S>> {
     let whole: [Ints<S>; 2] = each!(axis in 2 => place[axis].to_int());
-    let start = Lanes::from((whole[1] * TILE as i32 + whole[0] + ((APRON - 1) * (TILE + 1)) as i32).cast_unsigned());
+    let start = (whole[1] * TILE as i32 + whole[0] + ((APRON - 1) * (TILE + 1)) as i32).cast_unsigned();
+    let starts = each!(row in 3 => Lanes::from(start + row as u32 * TILE));
+    let places = Places::new(s, texels, &starts);
     let taps: [[Floats<S>; 3]; 3] = each!(row in 3 => {
-        let four = fetch_four(s, &texels[row * TILE as usize..], &start);
+        let four = places.words(s, row);
         each!(column in 3 => four[column].bitcast())
     });
     let (zero, one) = (Floats::splat(s, 0.0), Floats::splat(s, 1.0));
     let [a, b, c] = each!(row in 3 => taps[row][0].max(taps[row][1]).max(taps[row][2]));
     let any_above = a.max(b).max(c).simd_gt(height);
     if !(wanted & any_above).any_true() {
-        return zero;
+        return None;
     }
     let [a, b, c] = each!(row in 3 => taps[row][0].min(taps[row][1]).min(taps[row][2]));
     let all_above = a.min(b).min(c).simd_gt(height);
     if (!wanted | all_above).all_true() {
-        return one;
+        return Some(one);
     }
 
     let weights = each!(axis in 2 => {
@@ -206,15 +251,17 @@ fn filter<S: Simd>(
         let (first, last) = ((one - after) * (one - after) * 0.5, after * after * 0.5);
         [first, one - first - last, last]
     });
-    let (mut share, mut contact) = (zero, zero);
+    let (mut share, mut near_share, mut near_height) = (zero, zero, zero);
     for (row, down) in taps.into_iter().zip(weights[1]) {
         for (tap, across) in row.into_iter().zip(weights[0]) {
             let (above, weight) = (((tap - height) * texels_per_nearness).max(-CONTACT), across * down);
+            let near_weight = above.simd_lt(CONTACT).select(weight, zero);
             share += above.simd_gt(0.0).select(weight, zero);
-            contact += above.simd_lt(CONTACT).select(above * weight, zero);
+            near_share += above.simd_gt(0.0).select(near_weight, zero);
+            near_height += above * near_weight;
         }
     }
     // Beside a wall, some taps are below the point whichever side it is on, which would let light under the wall.
-    // The spline reproduces a plane exactly, so the weighted height tells the side.
-    any_above.select(limit(share.max(contact * 2.0 + 1.0), 0.0, 1.0), zero)
+    // The spline reproduces a plane exactly, so the weighted height tells the side, to within a texel at a corner.
+    Some(limit(share.max((near_share * 8.0).min(near_height + 2.0)), 0.0, 1.0))
 }

@@ -21,7 +21,8 @@ enum Tree {
     Parts(u32),
     /// Of the mesh with this placement.
     Packets(u32),
-    /// Not a tree: the index is into the tile's cut-outs.
+    /// Not trees: the index is into the tile's waiting faces.
+    Opaque,
     CutOuts,
 }
 
@@ -65,12 +66,12 @@ impl Tile<'_> {
         self.scratch.visits.push(visit);
     }
 
-    /// Cut-outs cost a texture read for each pixel, so each waits for its own turn.
+    /// A face that is large or cut out is costly to draw in vain, so it waits for its own turn.
     #[inline(always)]
-    pub(super) fn queue_cut_out(&mut self, outline: Outline) {
-        let index = self.scratch.cut_outs.len() as u32;
-        self.queue(outline.range[1], Visit { tree: Tree::CutOuts, height: 0, index, rect: outline.rect });
-        self.scratch.cut_outs.push(outline);
+    pub(super) fn queue_face(&mut self, outline: Outline, is_tested: bool) {
+        let (tree, index) = (if is_tested { Tree::CutOuts } else { Tree::Opaque }, self.scratch.waiting.len() as u32);
+        self.queue(outline.nearest(), Visit { tree, height: 0, index, rect: outline.rect });
+        self.scratch.waiting.push(outline);
     }
 
     #[simd]
@@ -80,7 +81,8 @@ impl Tile<'_> {
         // An item that is a tree of its own leads straight on to that tree's root.
         let (node, (origin, rows), dropped): (&Node, (Origin, Rows), u16) = loop {
             match (tree, height) {
-                (Tree::CutOuts, _) => return self.draw_cut_out(s, &{ self.scratch.cut_outs[index] }),
+                (Tree::Opaque, _) => return self.draw_opaque::<S, true>(s, &{ self.scratch.waiting[index] }),
+                (Tree::CutOuts, _) => return self.draw_cut_out(s, &{ self.scratch.waiting[index] }),
                 (Tree::Quads, 1) => {
                     let lanes = stage.quads.tree.node(1, index).occupied & !visible.quads.lanes(1, index);
                     return self.draw_packet(s, 0, index as u32, lanes);
@@ -100,7 +102,9 @@ impl Tile<'_> {
                     let object = stage.models.at(slot as usize);
                     let part = object.shape.model.part_of_item[index];
                     let placed = &object.shape.model.parts()[part as usize];
-                    let matrix = object.matrix * placed.matrix * DAffine3::from_translation(placed.mesh.origin);
+                    let matrix = *stage.models.matrix(slot as usize)
+                        * placed.matrix
+                        * DAffine3::from_translation(placed.mesh.origin);
                     let mesh = PlacedMesh { mesh: &placed.mesh, samplers: &object.shape.samplers, slot, part };
                     height = if placed.mesh.packets.len() == 1 { 0 } else { placed.mesh.tree.height() };
                     (tree, index) = (Tree::Packets(self.placements.len() as u32), 0);
@@ -108,7 +112,7 @@ impl Tile<'_> {
                 }
                 (Tree::Parts(slot), _) => {
                     let object = stage.models.at(slot as usize);
-                    let rows = to_tile(view, self.origin, &object.matrix);
+                    let rows = to_tile(view, self.origin, stage.models.matrix(slot as usize));
                     break (object.shape.model.tree.node(height, index), (Origin::default(), rows), 0);
                 }
                 (Tree::Packets(placement), _) => {
