@@ -164,11 +164,23 @@ impl Places<'_, 1> {
 /// Asks for the cache line of `items[index]`, which need not exist.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {
+    prefetch_at(items.as_ptr().wrapping_add(index).cast());
+}
+
+#[inline(always)]
+fn prefetch_at(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, whatever the address.
     unsafe {
-        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (items, index);
+    let _ = address;
+}
+
+/// Asks for every cache line of a value.
+#[inline(always)]
+pub fn prefetch_whole<T>(value: &T) {
+    let (bytes, size) = (std::ptr::from_ref(value).cast::<u8>(), size_of::<T>());
+    (0..size).step_by(64).chain([size.saturating_sub(1)]).for_each(|offset| prefetch_at(bytes.wrapping_add(offset)));
 }

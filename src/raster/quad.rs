@@ -1,6 +1,6 @@
 use glam::{DAffine3, DVec3, Vec2};
 
-use super::{Material, lanes::*, material::Paints, shelf::Shelved, texel_store::SamplerId};
+use super::{Material, lanes::*, material::Paints, primitives::prefetch_whole, shelf::Shelved, texel_store::SamplerId};
 use crate::geometry::Aabb;
 
 /// A parallelogram: P is `corner`, M is `across` and N is `down`. Its front faces along N × M.
@@ -15,22 +15,34 @@ pub struct Quad {
 }
 
 impl Quad {
-    /// P, M and N with `matrix` applied.
-    #[inline]
-    pub fn vectors(&self, matrix: &DAffine3) -> [DVec3; 3] {
-        [matrix.transform_point3(self.corner), matrix.matrix3 * self.across, matrix.matrix3 * self.down]
-    }
-
     /// The corners with `matrix` applied, in order round the edge.
     pub fn vertices(&self, matrix: &DAffine3) -> [DVec3; 4] {
-        let [p, m, n] = self.vectors(matrix);
+        let [p, m, n] = placed([self.corner, self.across, self.down], matrix);
         [p, p + n, p + m + n, p + m]
     }
 }
 
+/// P, M and N with `matrix` applied.
+#[inline]
+fn placed([p, m, n]: [DVec3; 3], matrix: &DAffine3) -> [DVec3; 3] {
+    [matrix.transform_point3(p), matrix.matrix3 * m, matrix.matrix3 * n]
+}
+
 pub struct StagedQuad {
-    pub quad: Quad,
-    pub sampler: SamplerId,
+    /// P, M and N. Moving the quad reads nothing else.
+    local: [DVec3; 3],
+    pub source: Box<(Quad, SamplerId)>,
+}
+
+impl StagedQuad {
+    pub fn new(quad: Quad, sampler: SamplerId) -> Self {
+        Self { local: [quad.corner, quad.across, quad.down], source: Box::new((quad, sampler)) }
+    }
+
+    #[inline]
+    pub fn vectors(&self, matrix: &DAffine3) -> [DVec3; 3] {
+        placed(self.local, matrix)
+    }
 }
 
 /// Sixteen quads in world space. They stay f64 until the eye is subtracted, so neighbours share corners exactly.
@@ -53,12 +65,12 @@ impl Shelved for StagedQuad {
 
     #[inline]
     fn bounds(&self, matrix: &DAffine3) -> Aabb {
-        box_around(self.quad.vectors(matrix))
+        box_around(self.vectors(matrix))
     }
 
     #[inline]
     fn place_in(&self, matrix: &DAffine3, batch: &mut QuadBatch, lane: usize) -> Aabb {
-        let vectors = self.quad.vectors(matrix);
+        let vectors = self.vectors(matrix);
         for (lanes, vector) in batch.vectors.iter_mut().zip(vectors) {
             scatter(lanes, lane, vector.to_array());
         }
@@ -66,9 +78,15 @@ impl Shelved for StagedQuad {
         box_around(vectors)
     }
 
+    #[inline]
+    fn prefetch_places(batch: &QuadBatch) {
+        prefetch_whole(&batch.vectors);
+        prefetch_whole(&batch.mirrored);
+    }
+
     fn paint_in(&self, batch: &mut QuadBatch, lane: usize) {
-        let Quad { tile, material, .. } = &self.quad;
+        let (Quad { tile, material, .. }, sampler) = &*self.source;
         batch.paints.set(lane, material, [Vec2::ZERO, Vec2::X * tile.x, Vec2::Y * tile.y], 1.0);
-        batch.paints.texture[lane] = self.sampler;
+        batch.paints.texture[lane] = *sampler;
     }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{
     box_tree::{BoxTree, Node, cluster},
     lanes::LANES,
-    primitives::prefetch,
+    primitives::prefetch_whole,
 };
 use crate::geometry::Aabb;
 
@@ -31,7 +31,10 @@ pub trait Shelved: Sized + Send + Sync {
         self.bounds(matrix)
     }
 
-    /// Writes what does not.
+    /// Asks for the memory that `place_in` writes.
+    fn prefetch_places(_batch: &Self::Batch) {}
+
+    /// Writes what does not depend on the matrix.
     fn paint_in(&self, _batch: &mut Self::Batch, _lane: usize) {}
 }
 
@@ -206,36 +209,45 @@ impl<T: Shelved> Shelf<T> {
 
         let area = |node: &Node| node.bounds.map_or(0.0, |bounds| bounds.size().length_squared());
         let (mut rest, mut next) = (leaves.iter_mut().zip(&mut self.batches).zip(&mut self.stale), 0);
-        let jobs: Vec<_> = changed
+        let mut jobs: Vec<_> = changed
             .iter()
             .filter_map(|&leaf| Some((leaf, rest.nth(leaf - std::mem::replace(&mut next, leaf + 1))?)))
             .collect();
-        let growth: Vec<f64> = (jobs.into_par_iter().with_min_len(64))
-            .map(|(leaf, ((node, batch), stale))| {
-                let (stale, before) = (std::mem::take(stale), area(node));
-                // Asking for all the matrices first lets their cache misses overlap.
-                for &matrix in self.matrix_of[leaf * LANES..].iter().take(LANES) {
-                    let matrix = &self.matrices[matrix as usize];
-                    prefetch(std::slice::from_ref(matrix), 0);
-                    prefetch(std::slice::from_ref(&matrix.translation), 0);
+        let members = |leaf: usize| {
+            let slots = leaf * LANES..self.slots.len().min((leaf + 1) * LANES);
+            self.slots[slots.clone()]
+                .iter()
+                .zip(self.matrix_of[slots].iter().map(|&matrix| &self.matrices[matrix as usize]))
+        };
+        let growth = jobs.par_chunks_mut(256).map(|mut jobs| {
+            let mut growth = 0.0;
+            while let Some((leaf, ((node, batch), stale))) = jobs.split_off_first_mut() {
+                // This is bound by memory, so the next leaf is asked for while this one is worked on.
+                if let Some((next, ((node, batch), _))) = jobs.first() {
+                    for (slot, matrix) in members(*next) {
+                        prefetch_whole(slot);
+                        prefetch_whole(matrix);
+                    }
+                    prefetch_whole(&**node);
+                    T::prefetch_places(batch);
                 }
-                *node =
-                    Node::of_items(self.slots[leaf * LANES..].iter().take(LANES).enumerate().map(|(lane, slot)| {
-                        let Some(object) = slot else { return Aabb::EMPTY };
-                        if stale.paint >> lane & 1 != 0 {
-                            object.shape.paint_in(batch, lane);
-                        }
-                        let matrix = &self.matrices[self.matrix_of[leaf * LANES + lane] as usize];
-                        if stale.place >> lane & 1 != 0 {
-                            object.shape.place_in(matrix, batch, lane)
-                        } else {
-                            object.shape.bounds(matrix)
-                        }
-                    }));
-                area(node) - before
-            })
-            .collect();
-        self.sprawl += growth.iter().sum::<f64>();
+                let (stale, before) = (std::mem::take(*stale), area(node));
+                **node = Node::of_items(members(*leaf).enumerate().map(|(lane, (slot, matrix))| {
+                    let Some(Object { shape, .. }) = slot else { return Aabb::EMPTY };
+                    if stale.paint >> lane & 1 != 0 {
+                        shape.paint_in(batch, lane);
+                    }
+                    if stale.place >> lane & 1 != 0 {
+                        shape.place_in(matrix, batch, lane)
+                    } else {
+                        shape.bounds(matrix)
+                    }
+                }));
+                growth += area(node) - before;
+            }
+            growth
+        });
+        self.sprawl += growth.collect::<Vec<f64>>().iter().sum::<f64>();
         self.tree.refit(changed);
     }
 }

@@ -72,7 +72,7 @@ impl Stage {
             Shape::Quad(quad) => {
                 let sampler = quad.material.texture.as_ref().map_or(UNTEXTURED, |texture| self.texels.intern(texture));
                 self.models.remove(id);
-                self.quads.insert(Object { id, rank, shape: StagedQuad { quad, sampler } }, matrix);
+                self.quads.insert(Object { id, rank, shape: StagedQuad::new(quad, sampler) }, matrix);
             }
             Shape::Model(model) => {
                 let shape = self.staged(model);
@@ -168,7 +168,7 @@ impl Stage {
         }
         let old = std::mem::replace(self, Self { revision: self.revision, ..Self::default() });
         for (Object { id, rank, shape }, matrix) in old.quads.into_objects() {
-            self.insert(id, rank, matrix, Shape::Quad(shape.quad));
+            self.insert(id, rank, matrix, Shape::Quad(shape.source.0));
         }
         for (Object { id, rank, shape }, matrix) in old.models.into_objects() {
             self.insert(id, rank, matrix, Shape::Model(shape.model));

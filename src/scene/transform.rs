@@ -172,11 +172,13 @@ pub fn world_transforms(
 /// Updates the entities that have children, a generation at a time, and marks them.
 fn update_branches(branches: &mut Branches, changed: &[Entity], stale: &mut Marks, flipped: &mut Vec<Entity>) {
     let parent_of = |entity: &Entity| Some(branches.get(*entity).ok()?.0.2?.0);
-    let is_topmost = |entity: &&Entity| {
-        branches.contains(**entity)
+    let mut is_branch = Marks::default();
+    branches.iter().for_each(|((entity, ..), _)| is_branch.insert(entity));
+    let is_topmost = |entity: &Entity| {
+        is_branch.contains(*entity)
             && !std::iter::successors(parent_of(entity), parent_of).any(|above| stale.contains(above))
     };
-    let mut generation: Vec<Entity> = changed.par_iter().with_min_len(BATCH).filter(is_topmost).copied().collect();
+    let mut generation: Vec<Entity> = changed.iter().copied().filter(is_topmost).collect();
     generation.sort_unstable();
     generation.dedup();
     while !generation.is_empty() {
@@ -192,9 +194,9 @@ fn update_branches(branches: &mut Branches, changed: &[Entity], stale: &mut Mark
             stale.insert(entity);
         }
         let children = generation
-            .par_iter()
-            .with_min_len(64)
-            .flat_map_iter(|&entity| branches.get(entity).map_or(&[][..], |(_, children)| children.entities()));
-        generation = children.copied().filter(|&child| branches.contains(child)).collect();
+            .iter()
+            .filter_map(|&entity| branches.get(entity).ok())
+            .flat_map(|(_, children)| children.entities());
+        generation = children.copied().filter(|&child| is_branch.contains(child)).collect();
     }
 }

@@ -144,14 +144,15 @@ impl Open {
         let size = size.map_or(UVec2::ZERO, |size| glam::Vec2::new(size.x, size.y).round().as_uvec2());
         if let (Some(width), Some(height), false) = (NonZeroU32::new(size.x), NonZeroU32::new(size.y), closes) {
             application.draw();
-            let primitives = egui.tessellate(output.shapes, output.pixels_per_point);
             self.surface.resize(width, height).map_err(surface_error)?;
             let mut buffer = self.surface.buffer_mut().map_err(surface_error)?;
             let (age, application) = (buffer.age(), &*application);
-            let mut damage =
-                self.painter.paint((&mut buffer, size, age), (&primitives, output.pixels_per_point), &|index| {
-                    application.picture(index)
-                });
+            let mut damage = self.painter.paint(
+                egui,
+                (&mut buffer, size, age),
+                (output.shapes, output.pixels_per_point),
+                &|index| application.picture(index),
+            );
             if std::mem::take(&mut self.is_exposed) {
                 damage = vec![PixelRect { min: glam::IVec2::ZERO, end: size.as_ivec2() }];
             }

@@ -1,22 +1,21 @@
-//! Paints egui's output. The window is cut into patches, and only those whose shapes changed are painted again.
-
-use std::hash::BuildHasher;
+//! Paints egui's output. Only where a shape differs from the last frame's is anything tessellated or painted.
 
 use egui::{
     ClippedPrimitive, ColorImage, ImageData, TextureId, TexturesDelta,
-    epaint::{Primitive, Vertex},
+    epaint::{ClippedShape, Primitive, Vertex},
 };
-use foldhash::{HashMap, quality::FixedState};
+use foldhash::HashMap;
 use glam::{IVec2, UVec2};
 use rayon::prelude::*;
 
 use super::shapes::{Canvas, Outline, Shape, Source, first_pixel};
 use crate::raster::Picture;
 
-const PATCH: IVec2 = IVec2::new(128, 32);
+/// Threads share out bands of this many rows.
+const BAND: usize = 32;
 
 /// `end` is just past the last pixel.
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PixelRect {
     pub min: IVec2,
     pub end: IVec2,
@@ -41,11 +40,35 @@ impl PixelRect {
     }
 }
 
+/// Rectangles that do not overlap.
 #[derive(Clone, Default)]
-struct Patch {
-    shapes: Vec<u32>,
-    /// Of its shapes in this frame, the last one, and the one before.
-    hashes: [u64; 3],
+struct Damage(Vec<PixelRect>);
+
+impl Damage {
+    fn add(&mut self, mut rect: PixelRect) {
+        if rect.is_empty() {
+            return;
+        }
+        while let Some(index) = self.0.iter().position(|other| !other.intersect(rect).is_empty()) {
+            let other = self.0.swap_remove(index);
+            rect = PixelRect { min: rect.min.min(other.min), end: rect.end.max(other.end) };
+        }
+        self.0.push(rect);
+    }
+}
+
+/// One of egui's shapes, as it was painted.
+struct Painted {
+    shape: ClippedShape,
+    /// Of its picture, if it shows one.
+    version: u64,
+    bounds: PixelRect,
+}
+
+impl PartialEq for Painted {
+    fn eq(&self, other: &Self) -> bool {
+        self.version == other.version && self.shape == other.shape
+    }
 }
 
 /// Finds a viewport's picture, and a number that changes when it does.
@@ -53,22 +76,22 @@ pub type Pictures<'a> = &'a dyn Fn(u64) -> Option<(&'a Picture, u64)>;
 
 #[derive(Default)]
 pub struct Painter {
-    /// Each with the number of times that it has been set.
-    textures: HashMap<TextureId, (ColorImage, u64)>,
-    size: UVec2,
-    shapes: Vec<Shape>,
-    patches: Vec<Patch>,
+    textures: HashMap<TextureId, ColorImage>,
+    /// The size in pixels, and pixels to a point. None if everything must be painted again.
+    scale: Option<(UVec2, f32)>,
+    last: Vec<Painted>,
+    last_damage: Damage,
 }
 
 impl Painter {
     /// Takes the new textures. Those to be freed stay in `delta` for [`Self::free_textures`], after painting.
     pub fn set_textures(&mut self, delta: &mut TexturesDelta) {
         for (id, changes) in delta.set.drain() {
-            let (image, version) = self.textures.entry(id).or_default();
-            *version += 1;
+            let image = self.textures.entry(id).or_default();
             for change in changes {
                 let ImageData::Color(new) = change.image;
                 let Some([x, y]) = change.pos else {
+                    self.scale.take_if(|_| !image.pixels.is_empty());
                     *image = std::sync::Arc::unwrap_or_clone(new);
                     continue;
                 };
@@ -87,107 +110,90 @@ impl Painter {
     /// Returns what differs from the last frame.
     pub fn paint(
         &mut self,
+        egui: &egui::Context,
         (pixels, size, age): (&mut [u32], UVec2, u8),
-        (primitives, pixels_per_point): (&[ClippedPrimitive], f32),
+        (shapes, pixels_per_point): (Vec<ClippedShape>, f32),
         pictures: Pictures,
     ) -> Vec<PixelRect> {
-        let counts = (size.as_ivec2() + PATCH - 1) / PATCH;
-        if std::mem::replace(&mut self.size, size) != size {
-            self.patches = vec![Patch::default(); counts.element_product() as usize];
+        let window = PixelRect { min: IVec2::ZERO, end: size.as_ivec2() };
+        let clip_of = |rect: egui::Rect| PixelRect::of(rect * pixels_per_point).intersect(window);
+        let describe = |shape: ClippedShape| {
+            let version = if let TextureId::User(index) = shape.shape.texture_id() {
+                pictures(index).map_or(0, |picture| picture.1)
+            } else {
+                0
+            };
+            // Smoothing and snapping take a shape a little past its own bounds.
+            Painted {
+                version,
+                bounds: clip_of(shape.shape.visual_bounding_rect().expand(2.0).intersect(shape.clip_rect)),
+                shape,
+            }
+        };
+        let last = std::mem::replace(&mut self.last, shapes.into_iter().map(describe).collect());
+        let is_comparable = self.scale.replace((size, pixels_per_point)) == Some((size, pixels_per_point));
+        let damage = if is_comparable && age > 0 { differences(&last, &self.last) } else { Damage(vec![window]) };
+        let mut stale = std::mem::replace(&mut self.last_damage, damage.clone());
+        match age {
+            1 => stale = damage.clone(),
+            2 => damage.0.iter().for_each(|&rect| stale.add(rect)),
+            _ => stale = Damage(vec![window]),
         }
-        self.shapes.clear();
-        for patch in &mut self.patches {
-            patch.shapes.clear();
-            patch.hashes = [1, patch.hashes[0], patch.hashes[1]];
-        }
-        let mut sources = HashMap::default();
-        for ClippedPrimitive { clip_rect, primitive } in primitives {
+
+        let needed =
+            self.last.iter().filter(|painted| stale.0.iter().any(|rect| !rect.intersect(painted.bounds).is_empty()));
+        let mut shapes = Vec::new();
+        for ClippedPrimitive { clip_rect, primitive } in
+            egui.tessellate(needed.map(|painted| painted.shape.clone()).collect(), pixels_per_point)
+        {
             let Primitive::Mesh(mesh) = primitive else { continue };
             let source = match mesh.texture_id {
-                TextureId::User(index) => pictures(index).map(|(picture, version)| (Source::Picture(picture), version)),
-                id => self.textures.get(&id).map(|(image, version)| (Source::Image(image), *version)),
+                TextureId::User(index) => pictures(index).map(|(picture, _)| Source::Picture(picture)),
+                id => self.textures.get(&id).map(Source::Image),
             };
-            let Some((source, version)) = source else { continue };
-            sources.insert(mesh.texture_id, source);
-            let clip = PixelRect::of(*clip_rect * pixels_per_point)
-                .intersect(PixelRect { min: IVec2::ZERO, end: size.as_ivec2() });
-            let hasher = FixedState::with_seed(FixedState::default().hash_one((mesh.texture_id, version, clip)));
-            for_each_outline(mesh, pixels_per_point, |outline, vertices| {
+            let (Some(source), clip) = (source, clip_of(clip_rect)) else { continue };
+            for_each_outline(&mesh, pixels_per_point, |outline, vertices| {
                 let around = vertices
                     .iter()
                     .fold(egui::Rect::NOTHING, |rect, vertex| rect.union(egui::Rect::from_pos(vertex.pos)));
-                let shape = Shape { outline, bounds: PixelRect::of(around).intersect(clip), texture: mesh.texture_id };
-                if !shape.bounds.is_empty() {
-                    add_to_patches(
-                        &mut self.patches,
-                        counts.x,
-                        &shape,
-                        self.shapes.len() as u32,
-                        hasher.hash_one(bytemuck::cast_slice::<_, u8>(vertices)),
-                    );
-                    self.shapes.push(shape);
-                }
+                shapes.push((
+                    Shape { outline, bounds: PixelRect::of(around).intersect(clip), texture: mesh.texture_id },
+                    source,
+                ));
             });
         }
 
-        let is_stale =
-            |patch: &Patch, age: u8| age == 0 || patch.hashes.get(usize::from(age)) != Some(&patch.hashes[0]);
-        let area = |column: usize, row: usize| {
-            let min = IVec2::new(column as i32, row as i32) * PATCH;
-            PixelRect { min, end: (min + PATCH).min(size.as_ivec2()) }
-        };
-        let bands =
-            pixels.par_chunks_mut(size.x as usize * PATCH.y as usize).zip(self.patches.par_chunks(counts.x as usize));
-        bands.enumerate().for_each(|(row, (pixels, patches))| {
-            let mut canvas = Canvas { pixels, width: size.x as usize, top: row as i32 * PATCH.y };
-            let mut column = 0;
-            // Neighbours with the same shapes, such as those inside a viewport, are painted in long spans.
-            for run in patches.chunk_by(|a, b| a.shapes == b.shapes && is_stale(a, age) == is_stale(b, age)) {
-                let clip = PixelRect { end: area(column + run.len() - 1, row).end, ..area(column, row) };
-                column += run.len();
-                if is_stale(&run[0], age) {
-                    let shapes = run[0].shapes.iter().map(|&index| &self.shapes[index as usize]);
-                    if shapes
-                        .clone()
-                        .next()
-                        .is_none_or(|first| !first.is_opaque() || first.bounds.intersect(clip) != clip)
-                    {
-                        clip.rows().for_each(|y| canvas.span(y, clip.min.x, clip.end.x).fill(0));
-                    }
-                    shapes.for_each(|shape| shape.paint(&mut canvas, clip, sources[&shape.texture]));
+        pixels.par_chunks_mut(size.x as usize * BAND).enumerate().for_each(|(band, pixels)| {
+            let mut canvas = Canvas { pixels, width: size.x as usize, top: (band * BAND) as i32 };
+            let band = PixelRect { min: IVec2::Y * canvas.top, end: window.end.with_y(canvas.top + BAND as i32) };
+            for clip in stale.0.iter().map(|rect| rect.intersect(band)).filter(|clip| !clip.is_empty()) {
+                let lowest =
+                    shapes.iter().rposition(|(shape, _)| shape.bounds.intersect(clip) == clip && shape.is_opaque());
+                if lowest.is_none() {
+                    clip.rows().for_each(|y| canvas.span(y, clip.min.x, clip.end.x).fill(0));
                 }
+                let showing =
+                    shapes[lowest.unwrap_or(0)..].iter().filter(|(shape, _)| !shape.bounds.intersect(clip).is_empty());
+                showing.for_each(|(shape, source)| shape.paint(&mut canvas, clip, *source));
             }
         });
-
-        let mut damage: Vec<PixelRect> = Vec::new();
-        for (row, patches) in self.patches.chunks(counts.x as usize).enumerate() {
-            let mut changed = (0..patches.len()).filter(|&column| is_stale(&patches[column], age.min(1)));
-            let Some(first) = changed.next() else { continue };
-            let span = PixelRect { end: area(changed.next_back().unwrap_or(first), row).end, ..area(first, row) };
-            match damage.last_mut() {
-                Some(above) if (above.min.x, above.end.x, above.end.y) == (span.min.x, span.end.x, span.min.y) => {
-                    above.end = span.end
-                }
-                _ => damage.push(span),
-            }
-        }
-        damage
+        damage.0
     }
 }
 
-fn add_to_patches(patches: &mut [Patch], across: i32, shape: &Shape, index: u32, hash: u64) {
-    let (first, last, is_opaque) = (shape.bounds.min / PATCH, (shape.bounds.end - 1) / PATCH, shape.is_opaque());
-    for y in first.y..=last.y {
-        for x in first.x..=last.x {
-            let (patch, min) = (&mut patches[(y * across + x) as usize], IVec2::new(x, y) * PATCH);
-            if is_opaque && shape.bounds.min.cmple(min).all() && shape.bounds.end.cmpge(min + PATCH).all() {
-                patch.shapes.clear();
-                patch.hashes[0] = 1;
-            }
-            patch.shapes.push(index);
-            patch.hashes[0] = patch.hashes[0].rotate_left(5).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ hash;
-        }
+/// Where two frames' shapes differ. A few that come or go do not put the rest out of step.
+fn differences(mut old: &[Painted], mut new: &[Painted]) -> Damage {
+    const LOOKAHEAD: usize = 24;
+    let mut damage = Damage::default();
+    while !old.is_empty() || !new.is_empty() {
+        let mut skips = (0..LOOKAHEAD).flat_map(|total| (0..=total).map(move |in_old| (in_old, total - in_old)));
+        let is_match = |&(in_old, in_new): &(usize, usize)| matches!((old.get(in_old), new.get(in_new)), (Some(a), Some(b)) if a.bounds == b.bounds && a == b);
+        let found = skips.find(is_match);
+        let (in_old, in_new) = found.unwrap_or((old.len().min(LOOKAHEAD / 2), new.len().min(LOOKAHEAD / 2)));
+        old[..in_old].iter().chain(&new[..in_new]).for_each(|painted| damage.add(painted.bounds));
+        (old, new) = (&old[in_old + usize::from(found.is_some())..], &new[in_new + usize::from(found.is_some())..]);
     }
+    damage
 }
 
 /// Gives each outline of a mesh, in pixels, with its vertices.

@@ -11,7 +11,7 @@ use softbox::{
     editor::{Editor, Startup},
     geometry::CameraFrame,
     scene::{Camera, Environment, Hidden, TexturedQuad},
-    window::Application,
+    window::{Application, Painter},
 };
 
 use crate::common::*;
@@ -431,4 +431,49 @@ fn nothing_is_drawn_while_nothing_changes_and_a_tiny_window_is_harmless() {
     driver.harness.set_size(vec2(1400.0, 900.0)).run_steps(3);
     let (view, rect) = driver.editor().active_view();
     assert_eq!(view.size().x as f32, rect.width() * 2.0);
+}
+
+#[test]
+fn painting_only_what_changed_gives_the_same_pixels_as_painting_everything() {
+    let egui = egui::Context::default();
+    let startup = Startup {
+        source: SceneSource::demo(),
+        registry: Default::default(),
+        simd: Default::default(),
+        user: None,
+        flight: None,
+    };
+    let (mut editor, size, mut random) =
+        (Editor::new(&egui, startup), glam::UVec2::new(900, 600), fastrand::Rng::with_seed(3));
+    // Each painter has its buffers' age: none is kept, the last one is, or two take turns.
+    let mut painters = [0, 1, 2].map(|age| (Painter::default(), age, [(); 2].map(|()| vec![7; 900 * 600])));
+    for frame in 0..120 {
+        let pos = egui::pos2(random.f32() * 700.0, 20.0 + random.f32() * 400.0);
+        let press = Event::PointerButton {
+            pos,
+            button: PointerButton::Primary,
+            pressed: frame % 2 == 0,
+            modifiers: Modifiers::NONE,
+        };
+        let screen_rect = Some(egui::Rect::from_min_size(Pos2::ZERO, vec2(900.0, 600.0)));
+        let events = if editor.is_loading() { Vec::new() } else { vec![Event::PointerMoved(pos), press] };
+        let mut output =
+            egui.run_ui(egui::RawInput { screen_rect, events, ..Default::default() }, |ui| editor.update(ui));
+        editor.draw();
+        let painted = painters.each_mut().map(|(painter, age, buffers)| {
+            let (mut delta, buffer) =
+                (output.textures_delta.clone(), &mut buffers[if *age == 2 { frame % 2 } else { 0 }]);
+            painter.set_textures(&mut delta);
+            painter.paint(
+                &egui,
+                (buffer, size, if frame < 2 { 0 } else { *age }),
+                (output.shapes.clone(), 1.0),
+                &|index| editor.picture(index),
+            );
+            painter.free_textures(&mut delta);
+            buffer.clone()
+        });
+        output.textures_delta.clear();
+        assert!(painted[0] == painted[1] && painted[0] == painted[2] && !painted[0].contains(&7), "frame {frame}");
+    }
 }

@@ -184,7 +184,7 @@ impl<'a> Tile<'a> {
         let (Slot { placement, index, .. }, stage) = (self.scratch.slots[face.slot()], self.job.stage);
         let Some(placed) = self.placements[placement as usize].mesh else {
             let slot = index as usize * LANES + face.lane();
-            let [_, m, n] = stage.quads.at(slot).shape.quad.vectors(stage.quads.matrix(slot));
+            let [_, m, n] = stage.quads.at(slot).shape.vectors(stage.quads.matrix(slot));
             return n.cross(m);
         };
         let (object, part) = (stage.models.at(placed.slot as usize), placed.part as usize);
