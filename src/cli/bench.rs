@@ -11,7 +11,7 @@ use glam::DVec3;
 use serde_json::{Value, json};
 
 use super::{
-    Context, editor,
+    Context, edit_bench, editor,
     pose::Size,
     render::{parse_png_path, save_picture},
     report,
@@ -42,6 +42,9 @@ pub struct Bench {
     /// Fly the poses in the editor, in a window of --size, and time whole frames. It needs a display
     #[arg(long, conflicts_with_all = ["moving", "cold", "out"])]
     window: bool,
+    /// Time picking, dragging, undoing and saving in the editor, in a window of --size. It needs no display
+    #[arg(long, conflicts_with_all = ["poses", "moving", "cold", "window", "out"])]
+    edits: bool,
     /// Save the last frame
     #[arg(long, short, value_name = "A.png", value_parser = parse_png_path)]
     out: Option<PathBuf>,
@@ -102,6 +105,7 @@ impl Bench {
         let poses = self.poses.as_deref().map(read_poses).transpose()?;
         let (mut found, is_clean) = match self.window {
             true => (editor::time(context, SceneSource::open(&self.file)?, self.size.size, poses)?, true),
+            false if self.edits => (edit_bench::time(context, SceneSource::open(&self.file)?, self.size.size)?, true),
             false => self.time(context, poses)?,
         };
         found["threads"] = rayon::current_num_threads().into();
@@ -191,7 +195,11 @@ fn as_text(report: &Value) -> Result<String> {
         "mean {mean:.2} ms ({:.0} frames a second), median {median:.2} ms, worst {worst:.2} ms",
         1000.0 / mean
     )?;
-    for (key, title, decimals) in [("stage_ms", "milliseconds in each stage", 3), ("counts", "counts for a frame", 0)] {
+    for (key, title, decimals) in [
+        ("added_ms", "milliseconds that each edit adds", 2),
+        ("stage_ms", "milliseconds in each stage", 3),
+        ("counts", "counts for a frame", 0),
+    ] {
         let Some(rows) = report[key].as_object() else { continue };
         write!(text, "\n\n{title}")?;
         for (name, value) in rows {

@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod edit_bench;
 mod editor;
 mod inspect;
 mod pose;

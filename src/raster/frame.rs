@@ -61,7 +61,10 @@ impl Renderer {
         picture: &mut Picture,
     ) -> FrameStats {
         let sunlight = Sunlight::new(stage, view, look);
-        let (outlined, marked) = (overlay.outlined.as_ref(), Mutex::new(HashMap::default()));
+        let (outlined, marked) = (
+            overlay.outlined.as_ref().map(|outlined| (outlined, outlined.area(stage, view))),
+            Mutex::new(HashMap::default()),
+        );
         let lines: Vec<_> = overlay.lines.iter().filter_map(|line| line.project(view)).collect();
         let job = Job { stage, view, visible, look, sunlight: sunlight.as_ref(), outlined, purpose: Purpose::Picture };
         let targets = Targets::new(picture, view.size());
@@ -99,7 +102,7 @@ impl Renderer {
             all => rayon::scope(|scope| all.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)))),
         }
         let tiles = started.elapsed();
-        if let (Some(outlined), Ok(marked)) = (outlined, marked.into_inner()) {
+        if let (Some((outlined, _)), Ok(marked)) = (outlined, marked.into_inner()) {
             draw_outline(marked, view.size(), outlined.color);
         }
         FrameStats { tiles, ..total.into_inner().unwrap_or_default() }

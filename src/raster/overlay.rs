@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use glam::{DVec3, DVec4, UVec2, Vec3};
+use glam::{DVec3, DVec4, UVec2, Vec2, Vec3};
 
 use super::{
-    ObjectId, View,
+    ObjectId, Stage, View,
     lanes::ones,
     tile::{TILE, TileBits},
 };
+use crate::geometry::Aabb;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overlay {
@@ -42,12 +43,25 @@ impl PartialEq for Outlined {
     }
 }
 
+impl Outlined {
+    /// The corners of a part of the picture that holds all of the objects. Tiles elsewhere need not look for them.
+    pub(super) fn area(&self, stage: &Stage, view: &View) -> [Vec2; 2] {
+        const MOST_MEASURED: usize = 4096;
+        let bounds: Aabb = self.objects.iter().take(MOST_MEASURED).filter_map(|&id| stage.bounds_of(id)).collect();
+        let mut corners = bounds.corners().into_iter().map(|corner| view.project(corner).map(|place| place.as_vec2()));
+        let area = corners.try_fold([Vec2::MAX, Vec2::MIN], |[low, high], place| {
+            Some([low.min(place? - 1.0), high.max(place? + 1.0)])
+        });
+        area.filter(|_| self.objects.len() <= MOST_MEASURED).unwrap_or([Vec2::MIN, Vec2::MAX])
+    }
+}
+
 /// A line that has been clipped to the picture.
 pub struct ScreenLine {
     /// Each end's x, y and nearness.
     pub ends: [Vec3; 2],
     /// Each end's opacity over w, and 1 over w. Both change evenly across the picture.
-    pub fades: [glam::Vec2; 2],
+    pub fades: [Vec2; 2],
     pub color: u32,
 }
 
@@ -75,7 +89,7 @@ impl Line {
         let [first, last] = [enter, leave].map(|along| {
             let (point, opacity) =
                 (from.lerp(to, along), self.opacity[0] + (self.opacity[1] - self.opacity[0]) * along as f32);
-            ((point.truncate() / point.w).as_vec3(), glam::Vec2::new(opacity, 1.0) / point.w as f32)
+            ((point.truncate() / point.w).as_vec3(), Vec2::new(opacity, 1.0) / point.w as f32)
         });
         (enter < leave).then_some(ScreenLine { ends: [first.0, last.0], fades: [first.1, last.1], color: self.color })
     }

@@ -63,8 +63,10 @@ struct Open {
     interval: Duration,
     /// The system has lost what the window showed.
     is_exposed: bool,
-    /// Asking the system where the window is takes several round trips, so it waits for a reason.
+    /// Asking X11 about the window waits until it has copied the last frame, so that is done only for a reason.
     has_moved: bool,
+    size: UVec2,
+    opened: Instant,
 }
 
 /// softbuffer's errors cannot cross threads, which anyhow requires.
@@ -103,6 +105,8 @@ impl Open {
             interval: Duration::from_secs(1000) / millihertz,
             is_exposed: true,
             has_moved: true,
+            size: UVec2::ZERO,
+            opened: Instant::now(),
             window,
         })
     }
@@ -119,12 +123,15 @@ impl Open {
         let started = Instant::now();
         if std::mem::take(&mut self.has_moved) {
             egui_winit::update_viewport_info(&mut self.info, egui, &self.window, false);
+            self.size = <[u32; 2]>::from(self.window.inner_size()).into();
         }
-        let mut input = self.input.take_egui_input(&self.window);
-        let is_asked_to_close = self.info.close_requested();
+        let (mut input, is_asked_to_close) = (self.input.egui_input_mut().take(), self.info.close_requested());
+        let points = self.size.as_vec2() / egui_winit::pixels_per_point(egui, &self.window);
+        input.screen_rect = (points.min_element() > 0.0)
+            .then(|| egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(points.x, points.y)));
+        input.time = Some(self.opened.elapsed().as_secs_f64());
         input.viewports.insert(ViewportId::ROOT, self.info.clone());
         self.info.events.clear();
-        let size = input.screen_rect.map(|rect| rect.size() * egui_winit::pixels_per_point(egui, &self.window));
         let mut output = egui.run_ui(input, |ui| application.update(ui));
         self.input.handle_platform_output(&self.window, output.platform_output);
         self.pointer.hold(&self.window, application.holds_pointer());
@@ -141,7 +148,7 @@ impl Open {
         egui_winit::process_viewport_commands(egui, &mut self.info, commands, &self.window, &mut Vec::new());
 
         self.painter.set_textures(&mut output.textures_delta);
-        let size = size.map_or(UVec2::ZERO, |size| glam::Vec2::new(size.x, size.y).round().as_uvec2());
+        let size = self.size;
         if let (Some(width), Some(height), false) = (NonZeroU32::new(size.x), NonZeroU32::new(size.y), closes) {
             application.draw();
             self.surface.resize(width, height).map_err(surface_error)?;
@@ -211,7 +218,8 @@ impl<A: Application> ApplicationHandler<Instant> for Host<A> {
             }
             WindowEvent::CloseRequested => open.info.events.push(ViewportEvent::Close),
             WindowEvent::CursorMoved { position, .. } => {
-                let step = open.pointer.cursor_moved(&open.window, DVec2::new(position.x, position.y));
+                let step =
+                    open.pointer.cursor_moved(&open.window, open.size.as_dvec2(), DVec2::new(position.x, position.y));
                 open.add_motion(step);
             }
             WindowEvent::CursorLeft { .. } => open.pointer.cursor_left(),

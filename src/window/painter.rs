@@ -1,8 +1,10 @@
 //! Paints egui's output. Only where a shape differs from the last frame's is anything tessellated or painted.
 
+use std::sync::Arc;
+
 use egui::{
     ClippedPrimitive, ColorImage, ImageData, TextureId, TexturesDelta,
-    epaint::{ClippedShape, Primitive, Vertex},
+    epaint::{ClippedShape, Primitive, TextShape, Vertex},
 };
 use foldhash::HashMap;
 use glam::{IVec2, UVec2};
@@ -67,7 +69,23 @@ struct Painted {
 
 impl PartialEq for Painted {
     fn eq(&self, other: &Self) -> bool {
-        self.version == other.version && self.shape == other.shape
+        match (&self.shape.shape, &other.shape.shape) {
+            // egui keeps a text's layout while it is unchanged, which spares comparing every glyph.
+            (egui::Shape::Text(one), egui::Shape::Text(two)) if Arc::ptr_eq(&one.galley, &two.galley) => {
+                let look = |text: &TextShape| {
+                    (
+                        text.pos,
+                        text.underline,
+                        text.fallback_color,
+                        text.override_text_color,
+                        text.opacity_factor,
+                        text.angle,
+                    )
+                };
+                look(one) == look(two) && self.shape.clip_rect == other.shape.clip_rect
+            }
+            _ => self.version == other.version && self.shape == other.shape,
+        }
     }
 }
 
@@ -92,7 +110,7 @@ impl Painter {
                 let ImageData::Color(new) = change.image;
                 let Some([x, y]) = change.pos else {
                     self.scale.take_if(|_| !image.pixels.is_empty());
-                    *image = std::sync::Arc::unwrap_or_clone(new);
+                    *image = Arc::unwrap_or_clone(new);
                     continue;
                 };
                 for (row, pixels) in new.pixels.chunks(new.size[0].max(1)).enumerate() {

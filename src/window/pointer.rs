@@ -42,9 +42,8 @@ pub struct Pointer {
 }
 
 impl Pointer {
-    pub fn cursor_moved(&mut self, window: &Window, to: DVec2) -> Option<DVec2> {
+    pub fn cursor_moved(&mut self, window: &Window, size: DVec2, to: DVec2) -> Option<DVec2> {
         let step = self.motion.cursor_moved(to);
-        let size = DVec2::new(window.inner_size().width.into(), window.inner_size().height.into());
         let is_near_edge = ((to - size / 2.0).abs() / size).max_element() > 0.45;
         if self.held_at.is_some()
             && !self.motion.is_locked

@@ -20,7 +20,7 @@ mod walk;
 
 use std::{collections::BinaryHeap, ops::AddAssign};
 
-use glam::{DVec4, UVec2, Vec4};
+use glam::{DVec4, UVec2, Vec2, Vec4};
 
 pub use self::sunlight::Sunlight;
 use self::{
@@ -66,7 +66,8 @@ pub struct Job<'a> {
     pub visible: &'a Visible,
     pub look: &'a Look,
     pub sunlight: Option<&'a Sunlight<'a>>,
-    pub outlined: Option<&'a Outlined>,
+    /// With its [`Outlined::area`].
+    pub outlined: Option<(&'a Outlined, [Vec2; 2])>,
     pub purpose: Purpose,
 }
 
@@ -126,6 +127,8 @@ pub struct Tile<'a> {
     pages: sunlight::RecentPages,
     /// What is under the cut-away has a positive dot product with this, as (x, y, nearness, 1) in the picture.
     cut: Option<Vec4>,
+    /// If any of it may be in this tile.
+    outlined: Option<&'a Outlined>,
     marked: Option<Box<TileBits>>,
     pub counts: Counts,
 }
@@ -135,12 +138,26 @@ impl<'a> Tile<'a> {
         let (origin, size, pages) = (UVec2::ZERO, UVec2::ZERO, Default::default());
         let below = |height: f64| DVec4::new(0.0, -1.0, 0.0, height - job.view.frame().eye.y);
         let cut = job.look.cut_height.map(|height| (job.view.from_screen.transpose() * below(height)).as_vec4());
-        Self { job, scratch, origin, size, placements: Vec::new(), pages, cut, marked: None, counts: Counts::default() }
+        Self {
+            job,
+            scratch,
+            origin,
+            size,
+            placements: Vec::new(),
+            pages,
+            cut,
+            outlined: None,
+            marked: None,
+            counts: Counts::default(),
+        }
     }
 
     fn start(&mut self, origin: UVec2) {
         self.origin = origin;
         self.size = (self.job.view.size() - origin).min(UVec2::splat(TILE));
+        let reaches =
+            |[low, high]: [Vec2; 2]| low.cmple((origin + TILE).as_vec2()).all() && high.cmpge(origin.as_vec2()).all();
+        self.outlined = self.job.outlined.and_then(|(outlined, area)| reaches(area).then_some(outlined));
         self.placements.clear();
         self.placements.push(Placement::of_quads(self.job.view, origin));
         let scratch = &mut *self.scratch;

@@ -205,7 +205,7 @@ impl Tile<'_> {
     ) {
         let blocks = if WHOLE { u16::MAX } else { blocks };
         self.counts.blocks_shaded += u64::from(blocks.count_ones());
-        if let Some(outlined) = self.job.outlined {
+        if let Some(outlined) = self.outlined {
             self.mark(outlined, face, cell, pixels);
         }
         let (shading, lane) = (self.shading_for(s, face), face.lane());

@@ -254,8 +254,8 @@ fn filter<S: Simd>(
     let (mut share, mut near_share, mut near_height) = (zero, zero, zero);
     for (row, down) in taps.into_iter().zip(weights[1]) {
         for (tap, across) in row.into_iter().zip(weights[0]) {
-            let (above, weight) = (((tap - height) * texels_per_nearness).max(-CONTACT), across * down);
-            let near_weight = above.simd_lt(CONTACT).select(weight, zero);
+            let (above, weight) = ((tap - height) * texels_per_nearness, across * down);
+            let near_weight = above.abs().simd_lt(CONTACT).select(weight, zero);
             share += above.simd_gt(0.0).select(weight, zero);
             near_share += above.simd_gt(0.0).select(near_weight, zero);
             near_height += above * near_weight;
