@@ -1,7 +1,5 @@
 //! Putting entities on surfaces, and cameras at views.
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use bevy_reflect::PartialReflect;
 use foldhash::HashMap;
@@ -54,8 +52,6 @@ fn onto_base(bounds: Aabb) -> DVec3 {
 
 impl Session {
     pub fn create(&mut self, new: NewEntity, spot: Spot) -> Result<()> {
-        let stem =
-            |path: &AssetPath| Path::new(path.as_str()).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let at = |point: DVec3| Transform { translate: tidy(point, DVec3::ZERO), ..Transform::default() };
         let quad = |[corner, across, down]: [[f64; 3]; 3]| {
             Box::new(TexturedQuad {
@@ -75,12 +71,16 @@ impl Session {
             }
             NewEntity::Picture(texture) => {
                 let frame = CameraFrame::looking_along(spot.point + spot.normal * PICTURE_GAP, -spot.normal);
-                (stem(&texture), transform_of(&frame), Some(Box::new(TexturedQuad { texture, ..Default::default() })))
+                (
+                    texture.stem().into(),
+                    transform_of(&frame),
+                    Some(Box::new(TexturedQuad { texture, ..Default::default() })),
+                )
             }
             NewEntity::Model(path) => {
                 let model = self.document.world.resource::<Library>().model(&path);
                 let offset = model.map_or(DVec3::ZERO, |model| onto_base(model.bounds()));
-                (stem(&path), at(spot.point + offset), Some(Box::new(Model { path })))
+                (path.stem().into(), at(spot.point + offset), Some(Box::new(Model { path })))
             }
             NewEntity::Camera(frame) => ("Camera".into(), transform_of(&frame), Some(Box::new(Camera::default()))),
         };

@@ -46,7 +46,11 @@ impl Editor {
         if self.is_in_dialog() || self.views.is_dragging() || egui::Popup::is_any_open(&self.egui) {
             return;
         }
+        let is_in_tree = std::mem::take(&mut self.panels.tree.is_pointed_at) && !is_typing && !self.views.is_looking();
         for (shortcut, is_repeat) in pressed_shortcuts(&self.egui) {
+            if is_in_tree && self.panels.tree.step(&mut self.session, shortcut.key) {
+                continue;
+            }
             let Some(action) = self.settings.action_for(shortcut).filter(|action| !is_repeat || action.repeats())
             else {
                 continue;

@@ -236,7 +236,10 @@ impl Editor {
             .map(|source| SceneSource { label: self.session.document.source.label.clone(), ..source })
         {
             Ok(source) if source.text == self.session.document.source.text => self.files.disk_problems.clear(),
-            Ok(source) if self.session.has_unsaved_edits() => self.prompt = Some(Prompt::Conflict(source)),
+            Ok(source) if self.session.has_unsaved_edits() => {
+                self.files.disk_problems.clear();
+                self.prompt = Some(Prompt::Conflict(source));
+            }
             Ok(source) => self.reload(source),
             Err(problem) => {
                 if !file.exists() {
@@ -307,6 +310,7 @@ impl Editor {
             }
         }
         .canonicalize_paths(false)
+        .show_devices(cfg!(windows))
         .allow_path_edit_to_save_file_without_extension(false)
         .anchor(egui::Align2::CENTER_CENTER, [0.0, 0.0]);
         match purpose {

@@ -5,7 +5,7 @@ use egui::Key;
 use super::{Action, Editor, Settings, Shortcut, commands::pressed_shortcuts};
 
 const MOUSE: [(&str, &str); 7] = [
-    ("Look and fly", "Right drag, with the fly keys. Shift is faster, and the wheel sets the speed"),
+    ("Look and fly", "Right drag, with WASD, Q and E. Shift is faster; the wheel sets the speed"),
     ("Orbit", "Middle drag, or Alt and drag"),
     ("Pan", "Shift with either of those, or two fingers"),
     ("Zoom", "The wheel, a pinch, or Ctrl and two fingers"),
@@ -35,6 +35,7 @@ impl Editor {
         }
         let modal = egui::Modal::new("keys".into()).show(&self.egui.clone(), |ui| {
             ui.set_width(620.0);
+            ui.set_height(ui.ctx().content_rect().height() * 0.7 + 70.0);
             ui.heading("Keys and mouse");
             egui::ScrollArea::vertical()
                 .max_height(ui.ctx().content_rect().height() * 0.7)

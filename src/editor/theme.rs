@@ -34,6 +34,12 @@ pub fn apply(egui: &egui::Context) {
         (widget.bg_fill, widget.weak_bg_fill, widget.corner_radius) = (fill, fill, CornerRadius::same(3));
         widget.fg_stroke.color = Color32::from_gray(text);
     }
+    visuals.widgets.inactive.bg_fill = Color32::from_rgb(78, 85, 100); // so that an empty checkbox shows
+    egui.options_mut(|options| {
+        options.quit_shortcuts.clear(); // the table of actions has its own
+        // What was typed is then committed before a click can change the selection.
+        options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses;
+    });
     egui.set_theme(Theme::Dark);
     egui.style_mut_of(Theme::Dark, |style| {
         (style.visuals, style.animation_time, style.interaction.selectable_labels) = (visuals, 0.0, false);

@@ -71,6 +71,12 @@ impl AssetPath {
         &self.0
     }
 
+    /// The file's name without its extension, or both of those in `chair.gltf.glb`.
+    pub fn stem(&self) -> &str {
+        let name = self.0.rsplit('/').next().unwrap_or_default();
+        name.rsplit_once('.').map_or(name, |(stem, _)| stem).trim_end_matches(".gltf")
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -32,6 +32,7 @@ pub struct Viewport {
     pub overlay: Overlay,
     /// Nothing above this height is drawn.
     pub cut_height: Option<f64>,
+    pub shows_fog: bool,
     view: View,
     visible: Visible,
     picture: Picture,
@@ -44,7 +45,19 @@ pub struct Viewport {
 impl Viewport {
     pub fn new(eye: Eye, size: UVec2) -> Self {
         let (overlay, view, visible, picture, stats) = Default::default();
-        Self { eye, size, overlay, cut_height: None, view, visible, picture, stats, drawn: None, serial: 0 }
+        Self {
+            eye,
+            size,
+            overlay,
+            cut_height: None,
+            shows_fog: true,
+            view,
+            visible,
+            picture,
+            stats,
+            drawn: None,
+            serial: 0,
+        }
     }
 
     /// # Panics
@@ -113,8 +126,10 @@ pub fn render(
     mut rendering: ResMut<Rendering>,
 ) {
     for viewport in &mut viewports {
-        let Viewport { overlay, cut_height, view, visible, picture, stats, drawn, serial, .. } = viewport.into_inner();
-        let look = Look { cut_height: *cut_height, ..environment.look() };
+        let Viewport { overlay, cut_height, shows_fog, view, visible, picture, stats, drawn, serial, .. } =
+            viewport.into_inner();
+        let mut look = Look { cut_height: *cut_height, ..environment.look() };
+        look.fog.take_if(|_| !*shows_fog);
         let wanted = Some((view.clone(), look.clone(), overlay.clone(), staged.0.revision()));
         if *drawn != wanted {
             *stats = rendering.0.draw(&staged.0, (view, visible), (&look, overlay), picture);

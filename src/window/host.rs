@@ -138,8 +138,11 @@ impl Open {
 
         let commands =
             output.viewport_output.remove(&ViewportId::ROOT).map(|output| output.commands).unwrap_or_default();
-        let closes = commands.contains(&ViewportCommand::Close)
-            || is_asked_to_close && !commands.contains(&ViewportCommand::CancelClose);
+        // Every way of closing comes back as a request in the next frame, which the application may cancel.
+        let closes = is_asked_to_close && !commands.contains(&ViewportCommand::CancelClose);
+        if commands.contains(&ViewportCommand::Close) {
+            egui.request_repaint();
+        }
         if commands.contains(&ViewportCommand::RequestPaste) {
             let text = self.input.clipboard_text().unwrap_or_default();
             self.input.egui_input_mut().events.push(egui::Event::Paste(text));

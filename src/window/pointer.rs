@@ -20,12 +20,16 @@ struct Motion {
     distrusts_raw: bool,
     /// After a warp, a step longer than this is the warp, or a remote desktop undoing it.
     longest_step: Option<f64>,
+    /// Where the cursor was last put back. Its arrival there is not motion.
+    put_back: Option<DVec2>,
 }
 
 impl Motion {
     fn cursor_moved(&mut self, to: DVec2) -> Option<DVec2> {
         let step = to - self.cursor.replace(to)?;
-        (!self.is_locked && self.longest_step.is_none_or(|longest| step.length() < longest)).then_some(step)
+        let is_put_back = self.put_back.take_if(|place| place.distance(to) < 1.0).is_some();
+        (!self.is_locked && !is_put_back && self.longest_step.is_none_or(|longest| step.length() < longest))
+            .then_some(step)
     }
 
     fn raw(&mut self, delta: DVec2) -> Option<DVec2> {
@@ -74,7 +78,7 @@ impl Pointer {
             self.grab(window);
         } else if let Some(place) = self.held_at.take_if(|_| !is_held) {
             if !self.motion.is_locked && warp(window, place) {
-                self.motion.cursor = None;
+                self.motion.put_back = Some(place);
             }
             let _ = window.set_cursor_grab(CursorGrabMode::None);
             (self.motion.is_locked, self.motion.longest_step) = (false, None);
@@ -112,6 +116,13 @@ mod tests {
         assert_eq!(motion.raw(DVec2::X), None);
         assert_eq!(motion.cursor_moved(DVec2::splat(100.0)), None);
         assert_eq!(motion.cursor_moved(DVec2::new(104.0, 97.0)), Some(DVec2::new(4.0, -3.0)));
+    }
+
+    #[test]
+    fn being_put_back_is_not_motion_even_after_other_moves() {
+        let mut motion = Motion { cursor: Some(DVec2::X * 900.0), put_back: Some(DVec2::ZERO), ..Motion::default() };
+        let steps = [905.0, 0.0, 2.0].map(|x| motion.cursor_moved(DVec2::X * x));
+        assert_eq!(steps, [Some(DVec2::X * 5.0), None, Some(DVec2::X * 2.0)]);
     }
 
     #[test]

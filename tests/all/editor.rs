@@ -334,6 +334,8 @@ fn an_asset_lands_on_the_surface_under_the_pointer() {
     driver.drag(driver.place_of("bench.glb"), driver.in_view([0.0, 1.0, 0.0]));
     assert!(transform(driver.session(), "bench").translate.abs_diff_eq(DVec3::Y, 0.03));
     assert!(driver.session().document.text().contains("path = \"a-assets/models/bench.glb\""));
+    driver.press(Modifiers::COMMAND, Key::Z);
+    assert_eq!(driver.session().document.entity_count(), 3);
 }
 
 #[test]
@@ -476,4 +478,15 @@ fn painting_only_what_changed_gives_the_same_pixels_as_painting_everything() {
         output.textures_delta.clear();
         assert!(painted[0] == painted[1] && painted[0] == painted[2] && !painted[0].contains(&7), "frame {frame}");
     }
+}
+
+#[test]
+fn quitting_asks_and_arrows_step_through_the_tree() {
+    let mut driver = Driver::new(SCENE);
+    driver.click("Eye");
+    driver.press(Modifiers::NONE, Key::ArrowDown);
+    assert_eq!((driver.selected(), driver.session().history().done()), (vec!["Box".to_owned()], 0));
+    driver.press(Modifiers::NONE, Key::Delete);
+    driver.press(Modifiers::COMMAND, Key::Q);
+    assert!(driver.shows("Save your changes?"));
 }

@@ -34,6 +34,12 @@ fn every_problem_is_reported_with_its_line_and_cause() {
     );
     check("[[entity]]\ntransform.translate = [nan, 0, 0]", &["2: `translate` must be a number between -1e15 and 1e15"]);
     check("[entity]\nname = \"a\"", &["1: each entity must start with `[[entity]]`, in double brackets"]);
+    let lines: Vec<_> = document("[[entity]]\nname = Chair\ntransform = { translate = (1, 2, 3) }")
+        .problems()
+        .into_iter()
+        .map(|found| found.problem.place.unwrap().line)
+        .collect();
+    assert_eq!(lines, [2, 3]);
     check("format = 2", &["1: this scene has format 2, and this softbox reads up to 1 (open it with a newer softbox)"]);
     check("[[entity]]\n\nmodel.path = \"gone.glb\"", &["3: cannot read `gone.glb`: the demo has no such file"]);
 }

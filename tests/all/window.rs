@@ -120,7 +120,9 @@ fn an_empty_scene_becomes_a_saved_file() {
     desktop.until_titled("room.toml");
     let saved = softbox::edit::Session::new(open(&desktop.home.path().join("room.toml")));
     assert_eq!(transform(&saved, "Floor").translate.distance(transform(&saved, "Floor 2").translate), 2.0);
-    desktop.xdotool("key ctrl+q");
+    desktop.xdotool("key Delete, key ctrl+q, key Escape");
+    assert!(editor.0.try_wait().unwrap().is_none(), "it asks before it loses an edit");
+    desktop.xdotool("key ctrl+z, key ctrl+q");
     assert!(editor.0.wait().unwrap().success());
 }
 

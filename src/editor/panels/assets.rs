@@ -11,7 +11,7 @@ use super::{
 use crate::{
     assets::{Folder, list_folder},
     editor::{Editor, files::Purpose, theme},
-    scene::AssetKind,
+    scene::{AssetKind, AssetPath},
 };
 
 const CELL: egui::Vec2 = vec2(SIDE as f32 + 20.0, SIDE as f32 + 34.0);
@@ -23,6 +23,11 @@ pub struct DraggedAsset {
 
 /// A sub-folder has no kind.
 type Entry = (PathBuf, Option<AssetKind>);
+
+fn label_of((path, kind): &Entry) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if kind.is_some() { AssetPath::new(&name).stem().replace('_', " ") } else { name.into_owned() }
+}
 
 #[derive(Default)]
 pub struct Browser {
@@ -78,12 +83,18 @@ impl Editor {
         browser.listing.take_if(|(listed, _)| *listed != folder);
         let (_, entries) = browser.listing.get_or_insert_with(|| (folder.clone(), list_folder(&folder)));
         let filter = browser.filter.trim().to_lowercase();
-        let matches = |file: &Path| {
-            filter.is_empty() || file.file_name().unwrap_or_default().to_string_lossy().to_lowercase().contains(&filter)
-        };
-        let shown: Vec<usize> = (0..entries.len()).filter(|&index| matches(&entries[index].0)).collect();
-        if shown.is_empty() {
+        let label = |index: usize| label_of(&entries[index]).to_lowercase();
+        let words: Vec<_> = filter.split([' ', '_']).collect();
+        let mut shown: Vec<usize> = (0..entries.len())
+            .filter(|&index| filter.is_empty() || words.iter().all(|word| label(index).contains(word)))
+            .collect();
+        if !filter.is_empty() {
+            shown.sort_by_cached_key(|&index| (!label(index).starts_with(words[0]), label(index)));
+        }
+        if entries.is_empty() {
             ui.weak("No models or textures here. Choose a folder that has .glb, .gltf, .png or .jpg files.");
+        } else if shown.is_empty() {
+            ui.weak("Nothing here matches the filter.");
         }
         let across = (((ui.available_width() - 14.0) / CELL.x) as usize).max(1);
         ui.spacing_mut().item_spacing = egui::Vec2::ZERO;
@@ -106,12 +117,15 @@ impl Editor {
         let response = ui.interact(rect, ui.id().with(&file), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, &name));
         if response.hovered() {
-            ui.painter().rect_filled(rect, 3, ui.visuals().widgets.inactive.bg_fill);
+            ui.painter().rect_filled(rect, 3, ui.visuals().widgets.inactive.weak_bg_fill);
         }
         let square = Rect::from_min_size(rect.min + vec2(10.0, 3.0), egui::Vec2::splat(SIDE as f32));
-        let stem = name.split('.').next().filter(|_| kind.is_some()).unwrap_or(&name).replace('_', " ");
-        let mut job =
-            egui::text::LayoutJob::simple(stem, FontId::proportional(11.0), ui.visuals().text_color(), CELL.x - 4.0);
+        let mut job = egui::text::LayoutJob::simple(
+            label_of(&(file.clone(), kind)),
+            FontId::proportional(11.0),
+            ui.visuals().text_color(),
+            CELL.x - 4.0,
+        );
         (job.wrap.max_rows, job.halign) = (2, egui::Align::Center);
         ui.painter().galley(square.center_bottom() + vec2(0.0, 2.0), ui.painter().layout_job(job), Color32::WHITE);
         let symbol = |text: &str, color| {

@@ -227,6 +227,7 @@ impl Form {
 
     fn path(&mut self, ui: &mut Ui, info: &NamedField, path: &mut AssetPath, name: &str) {
         let (response, typed) = text_field(ui, name, path.as_str(), "none", ui.available_width() - 26.0);
+        let response = if path.is_empty() { response } else { response.on_hover_text(path.as_str()) };
         typed.into_iter().for_each(|typed| *path = AssetPath::new(typed.trim()));
         let Some(&kind) = info.get_attribute::<AssetKind>() else { return };
         if let Some(asset) = response.dnd_release_payload::<DraggedAsset>().filter(|asset| asset.kind == kind) {

@@ -45,6 +45,8 @@ pub struct Tree {
     /// With whether its field is still to take the focus.
     renaming: Option<(Key, bool)>,
     pub wants_search: bool,
+    /// While it is, the arrow keys belong to the tree.
+    pub is_pointed_at: bool,
 }
 
 impl Tree {
@@ -80,6 +82,24 @@ impl Tree {
         }
     }
 
+    /// Up and Down go through the rows, and Right and Left open and close one. Returns whether `key` is among them.
+    pub fn step(&mut self, session: &mut Session, key: egui::Key) -> bool {
+        let active = session.selection().active();
+        let row = self.rows.iter().position(|row| Some(row.key) == active);
+        let next = match key {
+            egui::Key::ArrowUp => self.rows.get(row.unwrap_or(0).saturating_sub(1)).map(|row| row.key),
+            egui::Key::ArrowDown => self.rows.get(row.map_or(0, |row| row + 1)).map(|row| row.key),
+            egui::Key::ArrowRight => active.inspect(|&key| _ = self.expanded.insert(key)),
+            egui::Key::ArrowLeft => {
+                active.filter(|key| !self.expanded.remove(key)).and_then(|key| session.document.parent(key))
+            }
+            _ => return false,
+        };
+        next.into_iter().for_each(|key| session.select([key].into_iter().collect()));
+        self.listed = None;
+        true
+    }
+
     /// Opens the way to a selection that was made elsewhere. Returns its row.
     fn reveal(&mut self, session: &Session) -> Option<usize> {
         let is_new =
@@ -111,6 +131,7 @@ impl Editor {
         tree.list(&self.session.document);
 
         let space = ui.available_rect_before_wrap();
+        tree.is_pointed_at = ui.rect_contains_pointer(space);
         let background = ui.interact(space, ui.id().with("below the rows"), Sense::CLICK);
         let mut area = egui::ScrollArea::vertical()
             .auto_shrink(false)
@@ -157,7 +178,7 @@ impl Editor {
             ui.painter().rect_filled(
                 rect,
                 0,
-                if is_selected { ui.visuals().selection.bg_fill } else { ui.visuals().widgets.inactive.bg_fill },
+                if is_selected { ui.visuals().selection.bg_fill } else { ui.visuals().widgets.inactive.weak_bg_fill },
             );
         }
 

@@ -28,7 +28,9 @@ impl Views {
 
     pub fn toggle_four(&mut self) {
         self.shows_four ^= true;
-        if !std::mem::replace(&mut self.has_arranged_four, true) {
+        if !self.shows_four {
+            self.active = self.single.unwrap_or(0);
+        } else if self.single.replace(self.active).is_none() {
             let first = self.ports[0].navigator;
             self.ports[1..].iter_mut().for_each(|port| port.navigator.set_pivot(first.pivot(), first.distance));
         }

@@ -34,13 +34,17 @@ impl Editor {
     }
 
     pub(in crate::editor) fn create_ahead(&mut self, new: NewEntity) -> Result<()> {
-        let spot = self.spot_at(self.views.active().rect.center());
+        let mut spot = self.spot_at(self.views.active().rect.center());
+        if matches!(new, NewEntity::Floor | NewEntity::Wall) {
+            spot.point.y = self.views.grid_height;
+        }
         self.session.create(new, spot)
     }
 
     /// Adds a model or a picture at a position in the window, or in the middle of the view.
     /// A texture that is dropped on a quad becomes that quad's.
     pub(in crate::editor) fn place_file(&mut self, kind: AssetKind, file: &Path, position: Option<Pos2>) {
+        self.egui.memory_mut(|memory| memory.stop_text_input());
         let position = position.filter(|&position| self.views.active().rect.contains(position));
         let (path, under) =
             (self.session.document.source.folder.path_to(file), position.and_then(|position| self.pick(position, &[])));

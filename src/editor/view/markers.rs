@@ -84,6 +84,9 @@ impl Editor {
             || port.navigator.name().into(),
             |key| format!("Through {}", self.session.document.label(key)),
         );
+        if self.hides_fog(index) {
+            name += "    No fog";
+        }
         if self.is_on(Action::Isolate) {
             name += &format!("    Isolated: {} shows the rest", self.settings.shortcut_text(Action::Isolate));
         }

@@ -24,7 +24,7 @@ use super::{Editor, theme};
 use crate::{
     edit::{Key, Selection},
     raster::{Outlined, Overlay, View},
-    scene::{self, Eye, Viewport},
+    scene::{self, Environment, Eye, Staged, Viewport},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -130,7 +130,8 @@ pub struct Views {
     chosen: Option<Chosen>,
     /// The view is framed once its size is known.
     wants_framing: bool,
-    has_arranged_four: bool,
+    /// The view that was shown alone, once there have been four.
+    single: Option<usize>,
 }
 
 impl Default for Views {
@@ -146,7 +147,7 @@ impl Default for Views {
             drag: None,
             chosen: None,
             wants_framing: false,
-            has_arranged_four: false,
+            single: None,
         }
     }
 }
@@ -232,6 +233,16 @@ impl Editor {
         }
     }
 
+    /// Fog would blank a flat view, or one from well outside the scene.
+    fn hides_fog(&self, index: usize) -> bool {
+        let (port, world) = (&self.views.ports[index], &self.session.document.world);
+        let (fog, scene) =
+            (world.resource::<Environment>().fog.as_ref(), world.resource::<Staged>().0.bounds().non_empty());
+        let (Some(fog), Some(scene), None) = (fog, scene, port.through) else { return false };
+        let eye = port.view.frame().eye;
+        port.is_orthographic() || eye.distance(eye.clamp(scene.min, scene.max)) > fog.end / 2.0
+    }
+
     fn chosen(&mut self) -> &Chosen {
         let (session, outline_revision) = (&self.session, self.session.document.outline_revision());
         self.views.chosen.take_if(|chosen| {
@@ -253,7 +264,7 @@ impl Editor {
     pub(super) fn prepare_viewports(&mut self) {
         let outlined = self.chosen().outlined.clone();
         for index in 0..self.views.ports.len() {
-            let mut lines = self.grid_lines(index);
+            let (mut lines, shows_fog) = (self.grid_lines(index), !self.hides_fog(index));
             lines.extend(self.camera_lines(index));
             let (port, world) = (&mut self.views.ports[index], &mut self.session.document.world);
             if !port.is_shown {
@@ -264,6 +275,7 @@ impl Editor {
             let entity = *port.viewport.get_or_insert_with(|| world.spawn(Viewport::new(eye, size)).id());
             let mut viewport = Viewport::of_mut(world, entity);
             (viewport.eye, viewport.size, viewport.cut_height) = (eye, size, self.views.cut_height);
+            viewport.shows_fog = shows_fog;
             viewport.overlay = Overlay { lines, outlined: outlined.clone() };
         }
     }

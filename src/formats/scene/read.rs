@@ -23,6 +23,10 @@ const LARGEST_NUMBER: f64 = 1e15;
 /// The keys of an entity that are not components.
 const ENTITY_KEYS: [&str; 6] = ["name", "id", "parent", "hidden", "locked", "properties"];
 
+/// What other editors call some of our keys.
+const SYNONYMS: [(&str, &str); 5] =
+    [("position", "translate"), ("pos", "translate"), ("location", "translate"), ("mesh", "model"), ("file", "path")];
+
 #[derive(Default)]
 pub struct EntityRecord {
     pub name: Option<String>,
@@ -113,10 +117,24 @@ struct Reader {
 
 impl Reader {
     fn parse<'a>(&mut self, text: &'a str) -> DeTable<'a> {
-        DeTable::parse(text).map(Spanned::into_inner).unwrap_or_else(|error| {
-            self.flaws.push(Flaw::of_syntax(&error));
-            DeTable::new()
-        })
+        let (table, errors) = DeTable::parse_recoverable(text);
+        if errors.is_empty() {
+            return table.into_inner();
+        }
+        // After the first error on a line, the rest are its echoes.
+        let mut flaws: Vec<_> = errors.iter().map(Flaw::of_syntax).collect();
+        flaws.sort_by_key(|flaw| flaw.span.start);
+        flaws.dedup_by(|next, first| {
+            !text.get(first.span.start..next.span.start).is_some_and(|between| between.contains('\n'))
+        });
+        for flaw in &mut flaws {
+            let line = text.get(..flaw.span.end).and_then(|before| before.lines().next_back()).unwrap_or_default();
+            if line.contains("= (") {
+                flaw.help = Some("a list goes in square brackets, like [1, 0.5, 3]".into());
+            }
+        }
+        self.flaws.extend(flaws);
+        DeTable::new()
     }
 
     fn flaw(&mut self, span: Range<usize>, message: impl Into<String>) {
@@ -136,7 +154,11 @@ impl Reader {
         misplaced: Option<String>,
     ) {
         let all = || format!("its keys are {}", keys.clone().collect::<Vec<_>>().join(", "));
-        let help = misplaced.or_else(|| suggestion(key.get_ref(), keys.clone())).unwrap_or_else(all);
+        let word = SYNONYMS
+            .iter()
+            .find(|(other, _)| key.get_ref().eq_ignore_ascii_case(other))
+            .map_or(&**key.get_ref(), |(_, ours)| ours);
+        let help = misplaced.or_else(|| suggestion(word, keys.clone())).unwrap_or_else(all);
         self.flaws.push(Flaw::new(key.span(), format!("{owner} has no key `{}`", key.get_ref())).with_help(Some(help)));
     }
 
