@@ -41,13 +41,15 @@ fn transform_of(frame: &CameraFrame) -> Transform {
     Transform { translate: short(frame.eye, 1e4), rotate: short(rotate, 100.0), ..Transform::default() }
 }
 
-/// What to add to a spot for a model to stand on it. A kit piece's own origin is kept, since grids rely on it.
+/// What to add to a spot for a model to stand on it. A kit piece's own origin, at its base or at the top of
+/// a floor, is kept, since grids rely on it.
 fn onto_base(bounds: Aabb) -> DVec3 {
     let Some(bounds) = bounds.non_empty() else { return DVec3::ZERO };
     let near = bounds.size().max_element() * 0.1;
     let is_inside = bounds.min.cmple(DVec3::splat(near)) & bounds.max.cmpge(DVec3::splat(-near));
     let sideways = if is_inside.x && is_inside.z { DVec3::ZERO } else { -bounds.centre() };
-    (sideways.with_y(if bounds.min.y.abs() < near { 0.0 } else { -bounds.min.y }) * 1e4).round() / 1e4
+    (sideways.with_y(if bounds.min.y.abs().min(bounds.max.y.abs()) < near { 0.0 } else { -bounds.min.y }) * 1e4).round()
+        / 1e4
 }
 
 impl Session {

@@ -48,7 +48,10 @@ impl Editor {
         }
         let is_in_tree = std::mem::take(&mut self.panels.tree.is_pointed_at) && !is_typing && !self.views.is_looking();
         for (shortcut, is_repeat) in pressed_shortcuts(&self.egui) {
-            if is_in_tree && self.panels.tree.step(&mut self.session, shortcut.key) {
+            if is_in_tree
+                && shortcut == Shortcut::new(shortcut.key, Modifiers::NONE)
+                && self.panels.tree.step(&mut self.session, shortcut.key)
+            {
                 continue;
             }
             let Some(action) = self.settings.action_for(shortcut).filter(|action| !is_repeat || action.repeats())

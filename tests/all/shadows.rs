@@ -38,15 +38,33 @@ fn an_open_floor_has_no_acne_at_any_angle_of_the_sun() {
     }
 }
 
+/// A room of quads with no thickness, from its middle.
+fn in_closed_room(sun: &str, target: [f64; 3]) -> Picture {
+    let wall = "textured_quad = { corner = [-2, 3, -2], across = [4, 0, 0], down = [0, -3, 0] }";
+    let walls = (0..4).map(|turn| format!("transform.rotate = [0, {}, 0]\n{wall}", turn * 90));
+    let room: Vec<_> = walls.chain([slab(0.0, 30.0, ""), slab(3.0, 2.0, "")]).collect();
+    picture(&mut document(&sunlit(sun, &room)), [[0.0, 1.5, 0.0], target], [400, 300])
+}
+
+const CORNERS: [[f64; 3]; 4] = [[2.0, 0.0, 2.0], [2.0, 0.0, 0.0], [-2.0, 3.0, -2.0], [-2.0, 0.0, 2.0]];
+
 #[test]
 fn no_light_leaks_into_a_room_with_thin_walls() {
-    let walls = (0..4).map(|turn| format!("transform.rotate = [0, {}, 0]\ntextured_quad = {{ corner = [-2, 3, -2], across = [4, 0, 0], down = [0, -3, 0] }}", turn * 90));
-    let room: Vec<_> = walls.chain([slab(0.0, 30.0, ""), slab(3.0, 2.0, "")]).collect();
-    for direction in ["[-0.45, -0.8, -0.3]", "[-1, -0.5, 0]", "[-0.6, -0.3, -0.8]"] {
-        for target in [[2.0, 0.0, 2.0], [2.0, 0.0, 0.0], [-2.0, 3.0, -2.0], [-2.0, 0.0, 2.0]] {
-            let picture = picture(&mut document(&sunlit(direction, &room)), [[0.0, 1.5, 0.0], target], [400, 300]);
-            assert_eq!(shades(&picture), [0x404040], "{direction} toward {target:?}");
+    for sun in ["[-0.45, -0.8, -0.3]", "[-0.6, -0.3, -0.8]"] {
+        for target in CORNERS {
+            assert_eq!(shades(&in_closed_room(sun, target)), [0x404040], "{sun} toward {target:?}");
         }
+    }
+}
+
+/// The sun cannot see such a wall, so the soft edge of the roof's shadow straddles it. `docs/renderer.md` says so.
+#[test]
+fn beside_a_thin_wall_that_is_edge_on_to_the_sun_only_the_soft_edge_gets_in() {
+    for target in CORNERS {
+        let picture = in_closed_room("[-1, -0.5, 0]", target);
+        let is_lit = |x: u32, y: u32| picture.pixel(x, y) != 0x404040;
+        let is_deep_in_light = |(x, y): (u32, u32)| (0..16).all(|i| is_lit(x + i % 4, y + i / 4));
+        assert!(!(0..397).flat_map(|x| (0..297).map(move |y| (x, y))).any(is_deep_in_light), "{target:?}");
     }
 }
 

@@ -89,7 +89,7 @@ impl Editor {
             .filter(|&index| filter.is_empty() || words.iter().all(|word| label(index).contains(word)))
             .collect();
         if !filter.is_empty() {
-            shown.sort_by_cached_key(|&index| (!label(index).starts_with(words[0]), label(index)));
+            shown.sort_by_cached_key(|&index| (!label(index).starts_with(&words.join(" ")), label(index)));
         }
         if entries.is_empty() {
             ui.weak("No models or textures here. Choose a folder that has .glb, .gltf, .png or .jpg files.");

@@ -13,6 +13,9 @@ use crate::{
     scene::{AssetKind, TexturedQuad},
 };
 
+/// In metres.
+const FLOOR_RELIEF: f64 = 0.06;
+
 impl Editor {
     /// On the surface under `position`, or else on the grid, or else in the air ahead.
     fn spot_at(&mut self, position: Pos2) -> Spot {
@@ -30,6 +33,10 @@ impl Editor {
         // It snaps along the surface, and stays on it.
         let (mut point, upright) = (spot.point.map(|along| snap(along, step)), spot.normal.abs().max_position());
         point[upright] = snap(point[upright] - (point - spot.point).dot(spot.normal) / spot.normal[upright], 1e-4);
+        // A kit's floor tiles stand a little proud of the grid that its walls are made for.
+        if tools.snap && (point.y - ground.y).abs() <= FLOOR_RELIEF.min(tools.cell / 10.0) {
+            point.y = ground.y;
+        }
         Spot { point, ..spot }
     }
 

@@ -84,9 +84,8 @@ impl<'a> Sunlight<'a> {
     #[inline(always)]
     pub fn lift<S: Simd>(&self, normal: [Floats<S>; 3]) -> Words<S> {
         let normal = each!(axis in 3 => row_times_direction(self.to_light[axis], normal));
-        let (scale, margin) = ((normal[0].abs() + normal[1].abs()) * 1.5 + 0.05, [0.0, 0.0, 0.5]);
-        let [x, y, z] =
-            each!(axis in 3 => limit((normal[axis] * scale + margin[axis]) * (0.5 / LIFT_RANGE) + 0.5, 0.0, 1.0));
+        let scale = ((normal[0].abs() + normal[1].abs()) * 1.5 + 0.25) * (0.5 / LIFT_RANGE);
+        let [x, y, z] = each!(axis in 3 => limit(normal[axis] * scale + 0.5, 0.0, 1.0));
         pack([z, y, x, x])
     }
 }
@@ -251,17 +250,18 @@ fn filter<S: Simd>(
         let (first, last) = ((one - after) * (one - after) * 0.5, after * after * 0.5);
         [first, one - first - last, last]
     });
-    let (mut share, mut near_share, mut near_height) = (zero, zero, zero);
+    let (mut share, mut near_share, mut side) = (zero, zero, zero);
     for (row, down) in taps.into_iter().zip(weights[1]) {
         for (tap, across) in row.into_iter().zip(weights[0]) {
             let (above, weight) = ((tap - height) * texels_per_nearness, across * down);
             let near_weight = above.abs().simd_lt(CONTACT).select(weight, zero);
-            share += above.simd_gt(0.0).select(weight, zero);
+            share += limit(above, 0.0, 1.0) * weight;
             near_share += above.simd_gt(0.0).select(near_weight, zero);
-            near_height += above * near_weight;
+            // What is above counts double, since the ridge of a corner is higher than its taps.
+            side += (above + above.max(0.0)) * near_weight;
         }
     }
     // Beside a wall, some taps are below the point whichever side it is on, which would let light under the wall.
-    // The spline reproduces a plane exactly, so the weighted height tells the side, to within a texel at a corner.
-    Some(limit(share.max((near_share * 8.0).min(near_height + 2.0)), 0.0, 1.0))
+    // The spline reproduces a plane exactly, so the weighted height tells the side.
+    Some(limit(share.max((near_share * 8.0).min(side * 2.5 + 1.3)), 0.0, 1.0))
 }
