@@ -14,7 +14,7 @@ use crate::{
     window::Application,
 };
 
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 41;
 
 struct Rehearsal {
     egui: egui::Context,

@@ -89,6 +89,15 @@ fn nodes_nest_and_share_meshes_and_a_mirror_keeps_its_front() {
 }
 
 #[test]
+fn an_instanced_node_draws_its_mesh_at_each_place() {
+    let scene = scene_with(|model| {
+        model["nodes"][0]["extensions"] = json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": 0 } } })
+    });
+    let bounds = softbox::scene::bounds_of(&scene.world, scene.entities().next().unwrap().1);
+    assert_eq!([bounds.min.to_array(), bounds.max.to_array()], [[-2.0, -2.0, 0.0], [2.0, 2.0, 0.0]]);
+}
+
+#[test]
 fn vertex_colours_blend_in_linear_values() {
     let picture = drawn(|model| {
         model["meshes"][0]["primitives"][0] = json!({ "attributes": { "POSITION": 0, "COLOR_0": 3 }, "mode": 6 })
@@ -150,9 +159,8 @@ fn every_uncompressed_sample_loads() {
     for model in models {
         let (found, name) = (problems(&open(&model)).join("\n"), model.to_string_lossy());
         let must_be_refused = name.contains("Compatibility_04") || name.contains("Compatibility_05");
-        let is_compressed = ["draco", "meshopt", "webp", "gpu_instancing"]
-            .iter()
-            .any(|codec| found.contains("it requires") && found.contains(codec));
+        let is_compressed =
+            ["draco", "meshopt", "webp"].iter().any(|codec| found.contains("it requires") && found.contains(codec));
         assert!(is_compressed || found.is_empty() != must_be_refused, "{name}: {found}");
     }
 }

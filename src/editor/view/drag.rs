@@ -35,7 +35,7 @@ struct Hold {
     /// Where the selection's vertices were, when it snaps by them.
     vertices: Vec<DVec3>,
     motion: Option<Motion>,
-    /// The two points that were brought together by snapping to a vertex.
+    /// The vertex that it has snapped to.
     snapped_to: Option<DVec3>,
 }
 

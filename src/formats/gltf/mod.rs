@@ -14,8 +14,15 @@ use self::{data::Data, schema::Root};
 use crate::raster::{Image, Mesh, Model, Part, Surface};
 
 /// A file may require these. The other material extensions only add to the base colour that is drawn.
-const KNOWN_EXTENSIONS: [&str; 4] =
-    ["KHR_materials_", "KHR_texture_transform", "KHR_mesh_quantization", "KHR_lights_punctual"];
+const KNOWN_EXTENSIONS: [&str; 5] = [
+    "KHR_materials_",
+    "KHR_texture_transform",
+    "KHR_mesh_quantization",
+    "KHR_lights_punctual",
+    "EXT_mesh_gpu_instancing",
+];
+
+const MOST_PARTS: usize = 4_000_000;
 
 /// What a model needs from outside its own file.
 pub trait Sources: Sync {
@@ -32,7 +39,7 @@ pub fn read(bytes: &[u8], sources: &dyn Sources) -> Result<(Model, Vec<String>)>
     let root: Root = serde_json::from_str(json.trim_end_matches('\0')).context("it is not valid glTF")?;
     check_version(&root)?;
     let data = Data::new(&root, binary, sources)?;
-    let nodes = placed_meshes(&root)?;
+    let nodes = placed_meshes(&data)?;
     let used: std::collections::BTreeSet<usize> = nodes.iter().map(|&(_, mesh, _)| mesh).collect();
 
     let mut problems = Vec::new();
@@ -69,7 +76,8 @@ fn check_version(root: &Root) -> Result<()> {
 }
 
 /// Each node of the default scene that has a mesh: its index, the mesh's, and its matrix in the model.
-fn placed_meshes(root: &Root) -> Result<Vec<(usize, usize, DAffine3)>> {
+fn placed_meshes(data: &Data) -> Result<Vec<(usize, usize, DAffine3)>> {
+    let root = data.root;
     let tops: Vec<usize> = if root.scenes.is_empty() {
         let children: foldhash::HashSet<_> = root.nodes.iter().flat_map(|node| &node.children).collect();
         (0..root.nodes.len()).filter(|node| !children.contains(node)).collect()
@@ -83,16 +91,35 @@ fn placed_meshes(root: &Root) -> Result<Vec<(usize, usize, DAffine3)>> {
         ensure!(!std::mem::replace(&mut seen[index], true), "node {index} has two parents, or is its own ancestor");
         let local = match &node.matrix {
             Some(columns) => DAffine3::from_mat4(DMat4::from_cols_array(columns)),
-            None => DAffine3::from_scale_rotation_translation(
-                node.scale.map_or(DVec3::ONE, DVec3::from),
-                DQuat::from_vec4(node.rotation.map_or(DVec4::W, |xyzw| DVec4::from(xyzw).normalize_or(DVec4::W))),
-                node.translation.into(),
-            ),
+            None => compose(node.translation.into(), node.rotation.map(DVec4::from), node.scale.map(DVec3::from)),
         };
-        placed.extend(node.mesh.map(|mesh| (index, mesh, parent * local)));
+        if let Some(mesh) = node.mesh {
+            let copies = instances(data, node).with_context(|| format!("node {index}"))?;
+            ensure!(placed.len() + copies.len() <= MOST_PARTS, "it places more than {MOST_PARTS} meshes");
+            placed.extend(copies.into_iter().map(|copy| (index, mesh, parent * local * copy)));
+        }
         pending.extend(node.children.iter().rev().map(|&child| (child, parent * local)));
     }
     Ok(placed)
+}
+
+fn compose(translation: DVec3, rotation: Option<DVec4>, scale: Option<DVec3>) -> DAffine3 {
+    let rotation = DQuat::from_vec4(rotation.map_or(DVec4::W, |xyzw| xyzw.normalize_or(DVec4::W)));
+    DAffine3::from_scale_rotation_translation(scale.unwrap_or(DVec3::ONE), rotation, translation)
+}
+
+/// Where a node's mesh is drawn within the node: once, unless it is instanced.
+fn instances(data: &Data, node: &schema::Node) -> Result<Vec<DAffine3>> {
+    let read = |name: &str, width: usize| {
+        let accessor = node.extensions.instancing.attributes.get(name);
+        accessor.map_or(Ok(Vec::new()), |&accessor| data.read(accessor, &[width], DVec4::from))
+    };
+    let (places, turns, scales) = (read("TRANSLATION", 3)?, read("ROTATION", 4)?, read("SCALE", 3)?);
+    let count = places.len().max(turns.len()).max(scales.len()).clamp(1, MOST_PARTS + 1);
+    let xyz = |values: &[DVec4], index: usize| values.get(index).map(|value| value.truncate());
+    Ok((0..count)
+        .map(|i| compose(xyz(&places, i).unwrap_or_default(), turns.get(i).copied(), xyz(&scales, i)))
+        .collect())
 }
 
 fn read_surfaces(data: &Data, mesh: usize) -> Result<Vec<Surface>> {

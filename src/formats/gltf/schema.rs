@@ -45,6 +45,20 @@ pub struct Node {
     pub translation: [f64; 3],
     pub rotation: Option<[f64; 4]>,
     pub scale: Option<[f64; 3]>,
+    pub extensions: NodeExtensions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct NodeExtensions {
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    pub instancing: Instancing,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Instancing {
+    pub attributes: BTreeMap<String, usize>,
 }
 
 #[derive(Default, Deserialize)]

@@ -11,6 +11,9 @@ use crate::raster::{
 /// A line this little behind a surface is taken to lie on it.
 const LINE_LIFT: f32 = 1.000_02;
 
+/// A line is not drawn where it has faded below this opacity.
+const FAINTEST: f32 = 0.03;
+
 impl Tile<'_> {
     /// Notes the `pixels` of a cell, if `face` belongs to an outlined object.
     pub(super) fn mark(&mut self, outlined: &Outlined, face: FaceId, cell: usize, pixels: &CellMask) {
@@ -49,7 +52,8 @@ impl Tile<'_> {
         for along in first as u32..end as u32 {
             let steps = along as f32 - from[long];
             let across = from[short] + steps * step[short] + 1.0;
-            if !(across > 0.0 && across < size[short] + 1.0) {
+            let fade = line.fades[0] + fade_step * steps;
+            if !(across > 0.0 && across < size[short] + 1.0 && fade.x > fade.y * FAINTEST) {
                 continue;
             }
             let (after, last) = (across as u32, self.size[short] - 1);
@@ -59,8 +63,7 @@ impl Tile<'_> {
             if (from.z + steps * step.z) * LINE_LIFT < self.nearness(pixels[0]).min(self.nearness(pixels[1])) {
                 continue;
             }
-            let (fade, share) = (line.fades[0] + fade_step * steps, across - after as f32);
-            let opacity = fade.x / fade.y * 256.0;
+            let (opacity, share) = (fade.x / fade.y * 256.0, across - after as f32);
             for (pixel, share, is_here) in [(pixels[0], 1.0 - share, after > 0), (pixels[1], share, after <= last)] {
                 if is_here {
                     let pixel = &mut rows[pixel.y as usize][pixel.x as usize];
