@@ -27,7 +27,7 @@ impl RotationOrder {
     }
 
     /// The rotation by `degrees` about X, Y and Z.
-    #[inline]
+    #[inline(always)]
     pub fn matrix(self, degrees: DVec3) -> DMat3 {
         if degrees == DVec3::ZERO {
             return DMat3::IDENTITY;
@@ -69,7 +69,7 @@ impl RotationOrder {
 }
 
 /// Exact at right angles, so that walls turned by 90° meet without a gap.
-#[inline]
+#[inline(always)]
 fn sin_cos_degrees(degrees: DVec3) -> (DVec3, DVec3) {
     /// Adding this rounds a number, and leaves the integer in the low bits.
     const SHIFT: f64 = (3_u64 << 51) as f64;

@@ -2,6 +2,7 @@
 //!
 //! The tree is implicit. Items have height 0; entry `i` at height `h` holds entries `16i` to `16i + 15` below it.
 
+use fearless_simd::{Level, dispatch, f64x8, mask64x8};
 use glam::{DVec3, Vec3, Vec3A};
 
 use super::lanes::*;
@@ -22,37 +23,58 @@ pub struct Node {
     pub bounds: Option<Aabb>,
 }
 
+/// Sixteen exact boxes, lane by lane.
+#[derive(Clone, Default)]
+pub struct Boxes {
+    pub centre: [Lanes<f64>; 3],
+    pub half_size: [Lanes<f64>; 3],
+}
+
+impl Boxes {
+    pub fn set(&mut self, lane: usize, bounds: Aabb) {
+        scatter(&mut self.centre, lane, bounds.centre().to_array());
+        scatter(&mut self.half_size, lane, (bounds.size() * 0.5).to_array());
+    }
+}
+
 impl Node {
-    /// `entries` are each lane's box and its number of items.
-    #[inline]
-    fn new(entries: impl Iterator<Item = (Aabb, u32)>) -> Self {
-        let mut node = Self::default();
-        let mut all = Aabb::EMPTY;
-        for (lane, (bounds, items)) in (0..LANES).zip(entries) {
-            node.set(lane, bounds);
-            if node.occupied >> lane & 1 != 0 {
-                node.items += items;
-                all = all.union(bounds);
-            }
+    /// A node of items, from those of these `lanes` whose boxes are finite and not empty.
+    #[inline(always)]
+    pub fn of_boxes<S: Simd>(s: S, boxes: &Boxes, lanes: u16) -> Self {
+        let [centre, half_size] = each!(i in 2 => each!(axis in 3 => each!(half in [0, 8] => {
+            f64x8::from_slice(s, &[&boxes.centre, &boxes.half_size][i][axis][half..][..8])
+        })));
+        let slack = each!(half in 2 => {
+            let [x, y, z] = each!(axis in 3 => centre[axis][half].abs() + half_size[axis][half]);
+            (x + y + z) * SLACK
+        });
+        let [low, high] = each!(half in 2 => {
+            let [x, y, z] = each!(axis in 3 => half_size[axis][half].simd_ge(0.0));
+            (x & y & z & slack[half].simd_lt(f64::INFINITY)).to_bitmask() as u16
+        });
+        let occupied = lanes & (low | high << 8);
+        let counted = each!(half in [0, 8] => mask64x8::from_bitmask(s, (occupied >> half & 0xff).into()));
+        // The high end is the low end of the mirrored boxes.
+        let [min, max] = each!(end in 2 => each!(axis in 3 => {
+            let sign = [1.0, -1.0][end];
+            let [a, b] = each!(half in 2 => {
+                counted[half].select(centre[axis][half] * sign - half_size[axis][half], f64x8::splat(s, f64::INFINITY))
+            });
+            a.min(b).reduce_min() * sign
+        }));
+        Self {
+            centre: each!(axis in 3 => centre[axis][0].narrow(centre[axis][1]).into()),
+            half_size: each!(axis in 3 => (half_size[axis][0] + slack[0]).narrow(half_size[axis][1] + slack[1]).into()),
+            occupied,
+            items: occupied.count_ones(),
+            bounds: Aabb { min: min.into(), max: max.into() }.non_empty(),
         }
-        node.bounds = all.non_empty();
-        node
     }
 
-    #[inline]
-    fn set(&mut self, lane: usize, bounds: Aabb) {
-        let (centre, half) = (bounds.centre(), bounds.size() * 0.5);
-        let slack = (centre.abs() + half).element_sum() * SLACK;
-        if half.cmpge(DVec3::ZERO).all() && slack.is_finite() {
-            scatter(&mut self.centre, lane, centre.as_vec3().to_array());
-            scatter(&mut self.half_size, lane, (half + slack).as_vec3().to_array());
-            self.occupied |= 1 << lane;
-        }
-    }
-
-    #[inline]
-    pub fn of_items(boxes: impl Iterator<Item = Aabb>) -> Self {
-        Self::new(boxes.map(|bounds| (bounds, 1)))
+    fn of_items(items: impl ExactSizeIterator<Item = Aabb>) -> Self {
+        let (mut boxes, lanes) = (Boxes::default(), first_lanes(items.len()));
+        items.enumerate().for_each(|(lane, bounds)| boxes.set(lane, bounds));
+        dispatch!(Level::new(), s => Self::of_boxes(s, &boxes, lanes))
     }
 
     /// The centres and half sizes, relative to `origin`.
@@ -124,7 +146,8 @@ impl BoxTree {
             above.resize_with(below.len().div_ceil(LANES), Node::default);
             for &index in &changed {
                 let children = below[index * LANES..].iter().take(LANES);
-                above[index] = Node::new(children.map(|child| (child.bounds.unwrap_or(Aabb::EMPTY), child.items)));
+                let node = Node::of_items(children.clone().map(|child| child.bounds.unwrap_or(Aabb::EMPTY)));
+                above[index] = Node { items: children.map(|child| child.items).sum(), ..node };
             }
             level += 1;
         }

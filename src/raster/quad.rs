@@ -1,6 +1,9 @@
 use glam::{DAffine3, DVec3, Vec2};
 
-use super::{Material, lanes::*, material::Paints, primitives::prefetch_whole, shelf::Shelved, texel_store::SamplerId};
+use super::{
+    Material, box_tree::Boxes, lanes::*, material::Paints, primitives::prefetch_whole, shelf::Shelved,
+    texel_store::SamplerId,
+};
 use crate::geometry::Aabb;
 
 /// A parallelogram: P is `corner`, M is `across` and N is `down`. Its front faces along N × M.
@@ -55,9 +58,10 @@ pub struct QuadBatch {
     pub paints: Paints,
 }
 
-#[inline]
-fn box_around([p, m, n]: [DVec3; 3]) -> Aabb {
-    Aabb::from_centre(p + (m + n) * 0.5, (m.abs() + n.abs()) * 0.5)
+/// The centre and half size of a quad's box along one axis, from that part of its P, M and N.
+#[inline(always)]
+fn extent([p, m, n]: [f64; 3]) -> (f64, f64) {
+    (p + (m + n) * 0.5, (m.abs() + n.abs()) * 0.5)
 }
 
 impl Shelved for StagedQuad {
@@ -65,17 +69,28 @@ impl Shelved for StagedQuad {
 
     #[inline]
     fn bounds(&self, matrix: &DAffine3) -> Aabb {
-        box_around(self.vectors(matrix))
+        let vectors = self.vectors(matrix);
+        let [x, y, z] = [0, 1, 2].map(|axis| extent(vectors.map(|vector| vector[axis])));
+        Aabb::from_centre(DVec3::new(x.0, y.0, z.0), DVec3::new(x.1, y.1, z.1))
     }
 
-    #[inline]
-    fn place_in(&self, matrix: &DAffine3, batch: &mut QuadBatch, lane: usize) -> Aabb {
-        let vectors = self.vectors(matrix);
-        for (lanes, vector) in batch.vectors.iter_mut().zip(vectors) {
+    #[inline(always)]
+    fn place_in(&self, matrix: &DAffine3, batch: &mut QuadBatch, lane: usize) {
+        for (lanes, vector) in batch.vectors.iter_mut().zip(self.vectors(matrix)) {
             scatter(lanes, lane, vector.to_array());
         }
         batch.mirrored = batch.mirrored & !(1 << lane) | u16::from(matrix.matrix3.determinant() < 0.0) << lane;
-        box_around(vectors)
+    }
+
+    #[inline(always)]
+    fn boxes(batch: &QuadBatch) -> Boxes {
+        let mut boxes = Boxes::default();
+        for (axis, (centre, half_size)) in boxes.centre.iter_mut().zip(&mut boxes.half_size).enumerate() {
+            for lane in 0..LANES {
+                (centre[lane], half_size[lane]) = extent(each!(k in 3 => batch.vectors[k][axis][lane]));
+            }
+        }
+        boxes
     }
 
     #[inline]

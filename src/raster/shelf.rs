@@ -1,11 +1,12 @@
 //! Objects of one kind under a tree of boxes, kept up to date at a cost that follows what changed.
 
+use fearless_simd::{Level, dispatch};
 use glam::DAffine3;
 use rayon::prelude::*;
 
 use super::{
-    box_tree::{BoxTree, Node, cluster},
-    lanes::LANES,
+    box_tree::{BoxTree, Boxes, Node, cluster},
+    lanes::{LANES, ones},
     primitives::prefetch_whole,
 };
 use crate::geometry::Aabb;
@@ -26,10 +27,11 @@ pub trait Shelved: Sized + Send + Sync {
 
     fn bounds(&self, matrix: &DAffine3) -> Aabb;
 
-    /// Writes what depends on the matrix, and returns [`Self::bounds`].
-    fn place_in(&self, matrix: &DAffine3, _batch: &mut Self::Batch, _lane: usize) -> Aabb {
-        self.bounds(matrix)
-    }
+    /// Writes what depends on the matrix.
+    fn place_in(&self, matrix: &DAffine3, batch: &mut Self::Batch, lane: usize);
+
+    /// The bounds of what was last placed in each lane.
+    fn boxes(batch: &Self::Batch) -> Boxes;
 
     /// Asks for the memory that `place_in` writes.
     fn prefetch_places(_batch: &Self::Batch) {}
@@ -38,9 +40,10 @@ pub trait Shelved: Sized + Send + Sync {
     fn paint_in(&self, _batch: &mut Self::Batch, _lane: usize) {}
 }
 
-/// The lanes of a leaf that are out of date.
+/// The lanes of a leaf that hold objects, and those whose place or paint is out of date.
 #[derive(Clone, Copy, Default)]
 struct Stale {
+    occupied: u16,
     place: u16,
     paint: u16,
 }
@@ -139,14 +142,16 @@ impl<T: Shelved> Shelf<T> {
         self.address_of[id] = Some(Address { slot: slot as u32, matrix: self.matrix_of[slot] });
         self.slots[slot] = Some(object);
         self.stale.resize(self.slots.len().div_ceil(LANES), Stale::default());
-        self.mark(slot).paint |= 1 << (slot % LANES);
+        let leaf = self.mark(slot);
+        leaf.paint |= 1 << (slot % LANES);
+        leaf.occupied |= 1 << (slot % LANES);
     }
 
     pub fn remove(&mut self, id: ObjectId) {
         if let Some(Address { slot, .. }) = self.address_of.get_mut(id as usize).and_then(Option::take) {
             self.slots[slot as usize] = None;
             self.gaps.push(slot);
-            self.mark(slot as usize);
+            self.mark(slot as usize).occupied &= !(1 << (slot as usize % LANES));
         }
     }
 
@@ -213,39 +218,35 @@ impl<T: Shelved> Shelf<T> {
             .iter()
             .filter_map(|&leaf| Some((leaf, rest.nth(leaf - std::mem::replace(&mut next, leaf + 1))?)))
             .collect();
-        let members = |leaf: usize| {
-            let slots = leaf * LANES..self.slots.len().min((leaf + 1) * LANES);
-            self.slots[slots.clone()]
-                .iter()
-                .zip(self.matrix_of[slots].iter().map(|&matrix| &self.matrices[matrix as usize]))
-        };
-        let growth = jobs.par_chunks_mut(256).map(|mut jobs| {
-            let mut growth = 0.0;
-            while let Some((leaf, ((node, batch), stale))) = jobs.split_off_first_mut() {
-                // This is bound by memory, so the next leaf is asked for while this one is worked on.
-                if let Some((next, ((node, batch), _))) = jobs.first() {
-                    for (slot, matrix) in members(*next) {
-                        prefetch_whole(slot);
-                        prefetch_whole(matrix);
+        let member = |slot: usize| (&self.slots[slot], &self.matrices[self.matrix_of[slot] as usize]);
+        let growth = jobs.par_chunks_mut(128).map(|mut jobs| {
+            dispatch!(Level::new(), s => {
+                let mut growth = 0.0;
+                while let Some((leaf, ((node, batch), stale))) = jobs.split_off_first_mut() {
+                    // This is bound by memory, so the next leaf is asked for while this one is worked on.
+                    if let Some((next, ((node, batch), stale))) = jobs.first() {
+                        for lane in ones(stale.place) {
+                            let (slot, matrix) = member(next * LANES + lane);
+                            prefetch_whole(slot);
+                            prefetch_whole(matrix);
+                        }
+                        prefetch_whole(&**node);
+                        T::prefetch_places(batch);
                     }
-                    prefetch_whole(&**node);
-                    T::prefetch_places(batch);
+                    let paint = std::mem::take(&mut stale.paint);
+                    for lane in ones(std::mem::take(&mut stale.place)) {
+                        let (Some(Object { shape, .. }), matrix) = member(*leaf * LANES + lane) else { continue };
+                        if paint >> lane & 1 != 0 {
+                            shape.paint_in(batch, lane);
+                        }
+                        shape.place_in(matrix, batch, lane);
+                    }
+                    growth -= area(node);
+                    **node = Node::of_boxes(s, &T::boxes(batch), stale.occupied);
+                    growth += area(node);
                 }
-                let (stale, before) = (std::mem::take(*stale), area(node));
-                **node = Node::of_items(members(*leaf).enumerate().map(|(lane, (slot, matrix))| {
-                    let Some(Object { shape, .. }) = slot else { return Aabb::EMPTY };
-                    if stale.paint >> lane & 1 != 0 {
-                        shape.paint_in(batch, lane);
-                    }
-                    if stale.place >> lane & 1 != 0 {
-                        shape.place_in(matrix, batch, lane)
-                    } else {
-                        shape.bounds(matrix)
-                    }
-                }));
-                growth += area(node) - before;
-            }
-            growth
+                growth
+            })
         });
         self.sprawl += growth.collect::<Vec<f64>>().iter().sum::<f64>();
         self.tree.refit(changed);

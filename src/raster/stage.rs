@@ -7,6 +7,7 @@ use glam::{DAffine3, DVec3};
 
 use super::{
     Model, Quad,
+    box_tree::Boxes,
     quad::StagedQuad,
     shadow_map::ShadowMap,
     shelf::{Object, ObjectId, Shelf, Shelved},
@@ -38,7 +39,15 @@ pub struct StagedModel {
 }
 
 impl Shelved for StagedModel {
-    type Batch = ();
+    type Batch = Boxes;
+
+    fn place_in(&self, matrix: &DAffine3, batch: &mut Boxes, lane: usize) {
+        batch.set(lane, self.bounds(matrix));
+    }
+
+    fn boxes(batch: &Boxes) -> Boxes {
+        batch.clone()
+    }
 
     fn bounds(&self, matrix: &DAffine3) -> Aabb {
         self.model.bounds().transformed(matrix)

@@ -1,5 +1,6 @@
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
+use fearless_simd::{Level, dispatch};
 use glam::{DAffine3, DMat3, DVec3};
 use rayon::prelude::*;
 
@@ -31,13 +32,13 @@ impl Default for Transform {
 }
 
 impl Transform {
-    #[inline]
+    #[inline(always)]
     pub fn rotation(&self) -> DMat3 {
         self.order.matrix(self.rotate)
     }
 
     /// T·R·S.
-    #[inline]
+    #[inline(always)]
     pub fn matrix(&self) -> DAffine3 {
         DAffine3::from_mat3_translation(self.rotation().mul_diagonal_scale(self.scale), self.translate)
     }
@@ -89,7 +90,7 @@ pub struct Flipped(pub Vec<Entity>);
 const BATCH: usize = 2048;
 
 impl WorldTransform {
-    #[inline]
+    #[inline(always)]
     fn under(parent: Option<&Self>, transform: &Transform, is_hidden: bool) -> Self {
         let matrix = parent.map_or_else(|| transform.matrix(), |parent| parent.matrix * transform.matrix());
         Self { matrix, hidden: is_hidden || parent.is_some_and(|parent| parent.hidden) }
@@ -137,6 +138,7 @@ pub fn world_transforms(
     update_branches(&mut branches, &changed, &mut stale, &mut flipped.0);
 
     // Leaves are most of a scene, and none depends on another, so threads update them where they are stored.
+    // The processor's best instructions give the same results, sooner.
     let (stale, branches): (&Marks, _) = (&stale, branches.as_readonly());
     for (entities, transforms, parents, is_hidden, worlds) in
         leaves.contiguous_iter_mut().expect("components are stored in tables")
@@ -144,20 +146,22 @@ pub fn world_transforms(
         let (worlds, mut ticks) = ContiguousMut::bypass_change_detection_split(worlds);
         let mut updated = Vec::new();
         let batches = worlds.par_chunks_mut(BATCH).enumerate().map(|(batch, worlds)| {
-            let (mut rows, mut flipped, mut last_parent) = (Vec::new(), Vec::new(), (None, None));
-            for (row, world) in (batch * BATCH..).zip(worlds) {
-                let parent = parents.map(|parents| parents[row].0);
-                if stale.contains(entities[row]) || parent.is_some_and(|parent| stale.contains(parent)) {
-                    if last_parent.0 != parent {
-                        last_parent = (parent, parent.and_then(|parent| Some(branches.get(parent).ok()?.0.4)));
+            dispatch!(Level::new(), _ => {
+                let (mut rows, mut flipped, mut last_parent) = (Vec::new(), Vec::new(), (None, None));
+                for (row, world) in (batch * BATCH..).zip(worlds) {
+                    let parent = parents.map(|parents| parents[row].0);
+                    if stale.contains(entities[row]) || parent.is_some_and(|parent| stale.contains(parent)) {
+                        if last_parent.0 != parent {
+                            last_parent = (parent, parent.and_then(|parent| Some(branches.get(parent).ok()?.0.4)));
+                        }
+                        let was_hidden = world.hidden;
+                        *world = WorldTransform::under(last_parent.1, &transforms[row], is_hidden);
+                        flipped.extend((world.hidden != was_hidden).then_some(entities[row]));
+                        rows.push(row as u32);
                     }
-                    let was_hidden = world.hidden;
-                    *world = WorldTransform::under(last_parent.1, &transforms[row], is_hidden);
-                    flipped.extend((world.hidden != was_hidden).then_some(entities[row]));
-                    rows.push(row as u32);
                 }
-            }
-            (rows, flipped)
+                (rows, flipped)
+            })
         });
         batches.collect_into_vec(&mut updated);
         for (rows, more) in updated {
