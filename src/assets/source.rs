@@ -35,9 +35,11 @@ impl SceneSource {
         }
     }
 
-    pub fn demo() -> Self {
-        let text = DEMO.get_file("scene.toml").and_then(|file| file.contents_utf8()).expect("the demo is built in");
-        Self::from_text("demo", Folder::Demo, TextStyle::default().line_ends(text))
+    /// One of the scenes that are built in, by its file's stem.
+    pub fn demo(name: &str) -> Self {
+        let text =
+            DEMO.get_file(format!("{name}.toml")).and_then(|file| file.contents_utf8()).expect("the demo is built in");
+        Self::from_text(name, Folder::Demo, TextStyle::default().line_ends(text))
     }
 
     pub fn empty() -> Self {

@@ -15,6 +15,7 @@ use super::{
     pose::Size,
     render::{parse_png_path, save_picture},
     report,
+    screen::ScreenFlags,
 };
 use crate::{
     assets::{SceneSource, read_file},
@@ -33,6 +34,8 @@ pub struct Bench {
     poses: Option<PathBuf>,
     #[command(flatten)]
     size: Size,
+    #[command(flatten)]
+    screen: ScreenFlags,
     /// Move and turn this share of the entities in every frame
     #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = parse_percent)]
     moving: f64,
@@ -40,10 +43,10 @@ pub struct Bench {
     #[arg(long)]
     cold: bool,
     /// Fly the poses in the editor, in a window of --size, and time whole frames. It needs a display
-    #[arg(long, conflicts_with_all = ["moving", "cold", "out"])]
+    #[arg(long, conflicts_with_all = ["moving", "cold", "out", "renderer", "resolution"])]
     window: bool,
     /// Time picking, dragging, undoing and saving in the editor, in a window of --size. It needs no display
-    #[arg(long, conflicts_with_all = ["poses", "moving", "cold", "window", "out"])]
+    #[arg(long, conflicts_with_all = ["poses", "moving", "cold", "window", "out", "renderer", "resolution"])]
     edits: bool,
     /// Save the last frame
     #[arg(long, short, value_name = "A.png", value_parser = parse_png_path)]
@@ -87,12 +90,11 @@ pub fn frame_times(frames: &[Duration]) -> Value {
     })
 }
 
-const STAGES: [&str; 7] = ["moving", "transforms", "staging", "culling", "preparing", "visibility", "shading"];
-
 #[derive(Default)]
 struct Pass {
     frames: Vec<Duration>,
-    stages: [Duration; STAGES.len()],
+    moving: Duration,
+    stages: [Duration; Timings::STAGES.len()],
     counts: Counts,
     /// The time that threads spent on tiles, summed.
     busy: Duration,
@@ -116,6 +118,7 @@ impl Bench {
 
     fn time(&self, context: &Context, poses: Option<Vec<Pose>>) -> Result<(Value, bool)> {
         let (document, is_clean) = context.open(&self.file)?;
+        self.screen.apply(document);
         let bounds = document.world.resource::<Staged>().0.bounds();
         let poses = poses.unwrap_or_else(|| Pose::orbit(&bounds, self.size.size));
         let mut motion = Motion::new(document, self.moving);
@@ -140,7 +143,7 @@ impl Bench {
         self.out.iter().try_for_each(|out| save_picture(document, viewport, out))?;
 
         let mut found = pass.report();
-        found["size"] = self.size.size.to_array().into();
+        found["size"] = Viewport::of(&document.world, viewport).view().size().to_array().into();
         Ok((found, is_clean))
     }
 }
@@ -148,20 +151,8 @@ impl Bench {
 impl Pass {
     fn add(&mut self, moving: Duration, timings: &Timings, viewport: &Viewport) {
         let stats = viewport.stats();
-        // The threads do both at once, so the wall time is shared out as their own time was.
-        let busy = (stats.visibility + stats.shading).as_secs_f64().max(1e-12);
-        let visibility = stats.tiles.mul_f64(stats.visibility.as_secs_f64() / busy).min(stats.tiles);
-        let preparing = timings.render.saturating_sub(stats.tiles);
-        let stages = [
-            moving,
-            timings.transforms,
-            timings.staging,
-            timings.culling,
-            preparing,
-            visibility,
-            stats.tiles - visibility,
-        ];
-        self.stages.iter_mut().zip(stages).for_each(|(total, stage)| *total += stage);
+        self.moving += moving;
+        self.stages.iter_mut().zip(timings.stages(stats)).for_each(|(total, stage)| *total += stage);
         self.counts += stats.counts;
         self.busy += stats.visibility + stats.shading;
         self.kept += viewport.visible().kept;
@@ -171,9 +162,9 @@ impl Pass {
     /// Stages and counts are means for a frame.
     fn report(&self) -> Value {
         let (mut report, frames) = (frame_times(&self.frames), self.frames.len() as f64);
-        report["stage_ms"] =
-            STAGES.iter().zip(self.stages).map(|(&name, total)| (name, milliseconds(total) / frames)).collect();
-        let in_tiles: Duration = self.stages[STAGES.len() - 2..].iter().sum();
+        let stages = std::iter::once(("moving", self.moving)).chain(Timings::STAGES.into_iter().zip(self.stages));
+        report["stage_ms"] = stages.map(|(name, total)| (name, milliseconds(total) / frames)).collect();
+        let in_tiles: Duration = self.stages[self.stages.len() - 2..].iter().sum();
         report["outside_tiles_percent"] = (100.0 - 100.0 * in_tiles.div_duration_f64(self.frames.iter().sum())).into();
         report["busy_threads"] = self.busy.div_duration_f64(self.frames.iter().sum()).into();
         let mut counts = json!({ "objects_kept": self.kept, "objects_culled": self.culled });
@@ -203,7 +194,7 @@ fn as_text(report: &Value) -> Result<String> {
         let Some(rows) = report[key].as_object() else { continue };
         write!(text, "\n\n{title}")?;
         for (name, value) in rows {
-            write!(text, "\n  {:<20}{:>10.decimals$}", name.replace('_', " "), number(value))?;
+            write!(text, "\n  {:<22}{:>10.decimals$}", name.replace('_', " "), number(value))?;
         }
     }
     Ok(text)

@@ -19,7 +19,7 @@ fn show(context: &Context, source: SceneSource, size: Option<UVec2>, flight: Opt
 }
 
 pub fn run(context: &Context, file: Option<PathBuf>) -> Result<bool> {
-    let source = file.map_or_else(|| Ok(SceneSource::demo()), |file| SceneSource::open(&file))?;
+    let source = file.map_or_else(|| Ok(SceneSource::demo("cloister")), |file| SceneSource::open(&file))?;
     show(context, source, None, None).map(|_| true)
 }
 

@@ -1,9 +1,9 @@
 use std::{fmt::Write, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use bevy_ecs::entity::{Entity, EntityHashMap};
 use clap::Args;
-use glam::DMat4;
+use glam::{DMat4, UVec2};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -12,7 +12,8 @@ use super::{Context, pose::ViewFlags, report};
 use crate::{
     edit::{Document, Key},
     formats::scene::{to_json, to_value},
-    scene::{self, Hidden, Id, Locked, Name, Parent, Staged, Viewport, WorldTransform},
+    raster::Probe,
+    scene::{self, Hidden, Id, Locked, Name, Parent, Sight, Staged, Viewport, WorldTransform},
 };
 
 #[derive(Args)]
@@ -21,9 +22,18 @@ pub struct Inspect {
     file: PathBuf,
     #[command(flatten)]
     view: ViewFlags,
+    /// Say how this pixel got its colour, counting from 0,0 at the top left
+    #[arg(long, value_name = "X,Y", value_parser = parse_pixel)]
+    pixel: Option<UVec2>,
     /// Print one JSON object on standard output
     #[arg(long)]
     json: bool,
+}
+
+fn parse_pixel(text: &str) -> Result<UVec2> {
+    let parts =
+        text.split_once(',').and_then(|(x, y)| Some(UVec2::new(x.trim().parse().ok()?, y.trim().parse().ok()?)));
+    parts.context("write two whole numbers, like 640,360")
 }
 
 type Rows = [[f64; 4]; 4];
@@ -36,6 +46,8 @@ fn rows(matrix: impl Into<DMat4>) -> Rows {
 #[derive(Serialize)]
 struct Report<'a> {
     camera: CameraReport,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pixel: Option<Map<String, Value>>,
     entities: Vec<EntityReport<'a>>,
 }
 
@@ -53,7 +65,21 @@ struct EntityReport<'a> {
     world: Rows,
     bounds: Option<Bounds>,
     culled: bool,
+    visibility: Visibility<'a>,
     components: Map<String, Value>,
+}
+
+#[derive(Serialize)]
+struct Visibility<'a> {
+    reason: &'static str,
+    /// The id of what hides it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    by: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plane: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pixels: Option<u64>,
+    message: String,
 }
 
 #[derive(Serialize)]
@@ -67,6 +93,7 @@ impl Inspect {
         let (document, is_clean) = context.open(&self.file)?;
         let viewport = self.view.spawn(document)?;
         scene::run_without_drawing(&mut document.world);
+        let probed = self.pixel.map(|pixel| probe(document, viewport, pixel));
         let (document, world) = (&*document, &document.world);
         let (viewport, stage) = (Viewport::of(world, viewport), &world.resource::<Staged>().0);
 
@@ -74,7 +101,22 @@ impl Inspect {
         let id = |place: usize, entity| world.get::<Id>(entity).map_or_else(|| format!("#{place}"), |id| id.0.clone());
         let ids: EntityHashMap<String> =
             entities.iter().enumerate().map(|(place, &(_, e))| (e, id(place, e))).collect();
-        let entities = entities.par_iter().map(|&(key, entity)| EntityReport {
+        let call = |entity: Entity| world.get::<Name>(entity).map_or(&*ids[&entity], Name::as_str);
+        let pixel = probed.map(|(pixel, probe)| {
+            let mut found = scene::pixel_report(world, pixel, &probe, &|entity| ids[&entity].clone());
+            let entity = probe.faces.first().and_then(|face| scene::entity_of(world, face.hit.object));
+            found.shift_insert(
+                3,
+                "name".into(),
+                entity.and_then(|entity| world.get::<Name>(entity)).map(Name::as_str).into(),
+            );
+            found
+        });
+        if let Some(pixel) = pixel.as_ref().filter(|_| !self.json) {
+            return report::output(pixel_text(pixel).trim_end()).map(|()| is_clean);
+        }
+        let sights = scene::sights(world, viewport, &entities.iter().map(|&(_, entity)| entity).collect::<Vec<_>>());
+        let entities = entities.par_iter().zip(sights).map(|(&(key, entity), sight)| EntityReport {
             id: &ids[&entity],
             name: world.get::<Name>(entity).map(Name::as_str),
             parent: world.get::<Parent>(entity).map(|parent| &*ids[&parent.0]),
@@ -83,6 +125,13 @@ impl Inspect {
                 .non_empty()
                 .map(|box_| Bounds { min: box_.min.into(), max: box_.max.into() }),
             culled: scene::is_culled(stage, viewport.visible(), entity),
+            visibility: Visibility {
+                reason: sight.key(),
+                by: sight.culprit().map(|culprit| &*ids[&culprit]),
+                plane: if let Sight::OutsideFrustum(plane) = sight { plane } else { None },
+                pixels: if let Sight::Visible { pixels } = sight { Some(pixels) } else { None },
+                message: sight.explain(sight.culprit().map_or("", call)),
+            },
             components: components(document, key, entity),
         });
         let view = viewport.view();
@@ -90,10 +139,32 @@ impl Inspect {
             world_to_camera: rows(view.frame().world_to_camera()),
             projection: rows(*view.projection()),
         };
-        let found = Report { camera, entities: entities.collect() };
+        let found = Report { camera, pixel, entities: entities.collect() };
         report::output(if self.json { serde_json::to_string(&found)? } else { found.as_text()? })?;
         Ok(is_clean)
     }
+}
+
+/// The pixel that was drawn for this one of the picture, and how.
+fn probe(document: &mut Document, viewport: Entity, pixel: UVec2) -> (UVec2, Probe) {
+    let shown = Viewport::of(&document.world, viewport);
+    let (size, drawn) = (shown.size, shown.screen(document.world.resource()).drawn_pixel(shown.size, pixel));
+    drawn.and_then(|drawn| Some((drawn, scene::probe(&mut document.world, viewport, drawn)?))).unwrap_or_else(|| {
+        let place = if pixel.cmplt(size).all() { "in the black margin of" } else { "outside" };
+        report::wrong_call(format!("the pixel {},{} is {place} the {}x{} picture", pixel.x, pixel.y, size.x, size.y))
+    })
+}
+
+fn pixel_text(report: &Map<String, Value>) -> String {
+    let entry = |(key, value): (&String, &Value)| match (key.as_str(), value) {
+        ("entity", Value::Null) => "nothing but the background\n".into(),
+        (_, Value::Null) => String::new(),
+        ("behind", Value::Array(faces)) => {
+            faces.iter().filter_map(Value::as_object).map(|face| format!("\nbehind it\n{}", pixel_text(face))).collect()
+        }
+        _ => format!("{:<14}{}\n", key.replace('_', " "), scene::entry_text(value)),
+    };
+    report.iter().map(entry).collect()
 }
 
 /// Spelled as in the scene file, with the defaults filled in.
@@ -125,6 +196,7 @@ impl Report<'_> {
             write!(text, "\n{} {}", entity.id, entity.name.unwrap_or_default())?;
             writeln!(text, "{}", if entity.culled { " (culled)" } else { "" })?;
             entity.parent.iter().try_for_each(|parent| writeln!(text, "  {:<16}{parent}", "parent"))?;
+            writeln!(text, "  {:<16}{}", "visibility", entity.visibility.message)?;
             let keys: Vec<_> = entity.components.keys().map(String::as_str).collect();
             writeln!(text, "  {:<16}{}", "components", keys.join(", "))?;
             if let Some(Bounds { min, max }) = entity.bounds {

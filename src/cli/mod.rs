@@ -8,6 +8,7 @@ mod inspect;
 mod pose;
 mod render;
 mod report;
+mod screen;
 
 use std::{
     num::NonZeroUsize,
@@ -59,7 +60,7 @@ enum Verb {
     Render(render::Render),
     /// Time frames; needs no display
     Bench(bench::Bench),
-    /// List entities with their world matrices and bounds, and say which are culled
+    /// List entities with their world matrices and bounds, and say why each is or is not seen
     Inspect(inspect::Inspect),
     /// Report every problem in some files; change nothing
     Check(check::Check),

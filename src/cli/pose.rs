@@ -5,13 +5,13 @@ use bevy_ecs::entity::Entity;
 use clap::Args;
 use glam::{DVec3, UVec2};
 
-use super::report;
+use super::{report, screen::ScreenFlags};
 use crate::{
     edit::Document,
     formats::{Problem, suggestion},
     geometry::CameraFrame,
     raster::MAX_PICTURE_SIDE,
-    scene::{Camera, Eye, FRAMING_DIRECTION, Limits, Name, Pose, Staged, Viewport, default_lens, framing},
+    scene::{Camera, Environment, Eye, FRAMING_DIRECTION, Limits, Name, Pose, Staged, Viewport, default_lens, framing},
 };
 
 #[derive(Args)]
@@ -37,9 +37,11 @@ pub struct ViewFlags {
     /// The vertical field of view in degrees [default: the camera's, or 60]
     #[arg(long, value_name = "DEG", value_parser = parse_fov)]
     fov: Option<f64>,
+    #[command(flatten)]
+    screen: ScreenFlags,
 }
 
-fn parse_size(text: &str) -> Result<UVec2> {
+pub fn parse_size(text: &str) -> Result<UVec2> {
     let sides: Vec<u32> = text.split(['x', 'X', '×']).map(|side| side.trim().parse().unwrap_or(0)).collect();
     let fits = sides.len() == 2 && sides.iter().all(|side| (1..=MAX_PICTURE_SIDE).contains(side));
     ensure!(fits, "write it like 1280x720, with each side from 1 to {MAX_PICTURE_SIDE}");
@@ -61,6 +63,7 @@ fn parse_fov(text: &str) -> Result<f64> {
 impl ViewFlags {
     /// Adds the viewport that the flags describe.
     pub fn spawn(&self, document: &mut Document) -> Result<Entity> {
+        self.screen.apply(document);
         let eye = self.eye(document)?;
         Ok(document.world.spawn(Viewport::new(eye, self.size.size)).id())
     }
@@ -79,7 +82,7 @@ impl ViewFlags {
             return Ok(Eye::Through(entity));
         }
         let (bounds, fov) = (document.world.resource::<Staged>().0.bounds(), self.fov.unwrap_or(Camera::default().fov));
-        let size = self.size.size.as_dvec2();
+        let size = document.world.resource::<Environment>().screen().fit(self.size.size).0.as_dvec2();
         let framed = framing(&bounds, FRAMING_DIRECTION, fov, size.x / size.y);
         if self.eye.is_none() && self.target.is_none() {
             return Ok(Eye::Free(framed, default_lens(fov, &bounds)));

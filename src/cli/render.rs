@@ -9,6 +9,7 @@ use crate::{
     assets::write_file,
     edit::Document,
     formats::{Problem, image::encode_png},
+    raster::Style,
     scene::{Viewport, run_frame},
 };
 
@@ -21,6 +22,9 @@ pub struct Render {
     out: PathBuf,
     #[command(flatten)]
     view: ViewFlags,
+    /// What to show of the faces
+    #[arg(long = "view", value_name = "NAME", default_value = "lit", ignore_case = true)]
+    style: Style,
     /// Samples for each pixel. 1, the frame that the window draws, is the only number so far
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=1))]
     samples: u8,
@@ -30,6 +34,7 @@ impl Render {
     pub fn run(self, context: &Context) -> Result<bool> {
         let (document, is_clean) = context.open(&self.file)?;
         let viewport = self.view.spawn(document)?;
+        Viewport::of_mut(&mut document.world, viewport).style = self.style;
         run_frame(&mut document.world);
         save_picture(document, viewport, &self.out)?;
         Ok(is_clean)

@@ -21,9 +21,7 @@ use crate::{
         scene::{EntityRecord, asset_paths, read_entity, read_settings, split},
     },
     raster::SimdLevel,
-    scene::{
-        self, Asset, Environment, Hidden, Id, Isolation, Library, Locked, Name, Parent, Rank, Registry, Transform,
-    },
+    scene::{self, Environment, Hidden, Id, Isolation, Library, Locked, Name, Parent, Rank, Registry, Transform},
 };
 
 /// Names a block for as long as the document is open, through deleting and undoing.
@@ -142,8 +140,7 @@ impl Document {
     }
 
     pub fn receive(&mut self, Loaded { reference, asset, problems, files }: Loaded) {
-        let asset = asset.unwrap_or_else(|| Asset::placeholder(reference.0));
-        self.world.resource_mut::<Library>().insert(reference.1.clone(), asset);
+        self.world.resource_mut::<Library>().insert(reference.0, reference.1.clone(), asset);
         self.assets.insert(reference, AssetState { problems, files });
         self.revision += 1;
     }

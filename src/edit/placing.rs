@@ -10,7 +10,7 @@ use super::{Key, Motion, Session};
 use crate::{
     formats::scene::{BlockEditor, changed_values},
     geometry::{Aabb, CameraFrame, Lens, RotationOrder},
-    raster::View,
+    raster::{Billboard, View},
     scene::{self, AssetPath, Camera, Library, Model, Registry, Staged, TexturedQuad, Transform, tidy},
 };
 
@@ -27,6 +27,8 @@ pub enum NewEntity {
     Wall,
     Floor,
     Picture(AssetPath),
+    /// A picture that stands on the spot and faces the camera.
+    Sprite(AssetPath),
     /// It lands on its base if it is in the library already.
     Model(AssetPath),
     Camera(CameraFrame),
@@ -77,6 +79,14 @@ impl Session {
                     texture.stem().into(),
                     transform_of(&frame),
                     Some(Box::new(TexturedQuad { texture, ..Default::default() })),
+                )
+            }
+            NewEntity::Sprite(texture) => {
+                let (corner, billboard) = (DVec3::new(-0.5, 1.0, 0.0), Billboard::Upright);
+                (
+                    texture.stem().into(),
+                    at(spot.point),
+                    Some(Box::new(TexturedQuad { texture, corner, billboard, ..Default::default() })),
                 )
             }
             NewEntity::Model(path) => {

@@ -1,5 +1,7 @@
 //! The one table of actions. The menus, the keys, the command palette and the manual's key list all come from it.
 
+use crate::raster::Style;
+
 macro_rules! actions {
     ($($menu:literal: [$([$($action:ident $key:literal $label:literal),* $(,)?]),* $(,)?]),* $(,)?) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,7 +31,8 @@ macro_rules! actions {
 
 actions! {
     "File": [
-        [New "new" "New scene", Open "open" "Open…", OpenDemo "open_demo" "Open the demo"],
+        [New "new" "New scene", Open "open" "Open…"],
+        [OpenDemo "open_demo" "Demo: cloister", OpenMaze "open_maze" "Demo: maze"],
         [Save "save" "Save", SaveAs "save_as" "Save as…"],
         [Quit "quit" "Quit"],
     ],
@@ -41,7 +44,7 @@ actions! {
         [SelectAll "select_all" "Select all", SelectNone "select_none" "Select none", Find "find" "Find an entity"],
     ],
     "Add": [
-        [AddModel "add_model" "Model…", AddPicture "add_picture" "Picture…"],
+        [AddModel "add_model" "Model…", AddPicture "add_picture" "Picture…", AddSprite "add_sprite" "Sprite…"],
         [AddFloor "add_floor" "Floor", AddWall "add_wall" "Wall"],
         [AddCamera "add_camera" "Camera", AddEmpty "add_empty" "Empty entity"],
     ],
@@ -61,6 +64,15 @@ actions! {
         [LookThrough "look_through" "Look through the camera", CameraToView "camera_to_view" "Move the camera to this view"],
         [Grid "grid" "Grid", FinerGrid "finer_grid" "Finer grid", CoarserGrid "coarser_grid" "Coarser grid", CutAway "cut_away" "Cut away"],
     ],
+    "Pipeline": [
+        [ShowPipeline "show_pipeline" "Why can't I see it?", Probe "probe" "Probe a pixel", FreezeCulling "freeze_culling" "Freeze culling"],
+        [
+            ViewLit "view_lit" "Lit", ViewUnlit "view_unlit" "Unlit", ViewWireframe "view_wireframe" "Wireframe",
+            ViewDepth "view_depth" "Depth", ViewNormals "view_normals" "Normals", ViewUv "view_uv" "UV checker",
+            ViewMip "view_mip" "Mip level", ViewOverdraw "view_overdraw" "Overdraw", ViewAffine "view_affine" "Affine mapping",
+        ],
+        [Columns "columns" "Column renderer", LowResolution "low_resolution" "Low resolution"],
+    ],
     "Window": [
         [
             ShowTree "show_tree" "Scene tree", ShowInspector "show_inspector" "Inspector", ShowAssets "show_assets" "Assets",
@@ -77,6 +89,24 @@ impl Action {
         Self::MENUS.iter().flat_map(|(menu, groups)| {
             groups.iter().flat_map(move |group| group.iter().map(move |&action| (*menu, action)))
         })
+    }
+
+    /// In the order of [`Style::ALL`].
+    pub const STYLES: [Self; 9] = [
+        Self::ViewLit,
+        Self::ViewUnlit,
+        Self::ViewWireframe,
+        Self::ViewDepth,
+        Self::ViewNormals,
+        Self::ViewUv,
+        Self::ViewMip,
+        Self::ViewOverdraw,
+        Self::ViewAffine,
+    ];
+
+    /// The style that it chooses.
+    pub fn style(self) -> Option<Style> {
+        Some(Style::ALL[Self::STYLES.iter().position(|&action| action == self)?])
     }
 
     /// Whether holding its key does it again and again.

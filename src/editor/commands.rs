@@ -9,11 +9,12 @@ use super::{
     dock::{self, Pane},
     files::{Leaving, Purpose},
     prompts::Prompt,
-    view::{Direction, Tool},
+    view::{Direction, Mode, Tool},
 };
 use crate::{
     edit::{Destination, Key, Motion, NeedsShear, NewEntity, Selection},
-    scene::{Hidden, Isolation, Locked},
+    raster::Method,
+    scene::{Environment, Hidden, Isolation, Locked},
 };
 
 /// This frame's key presses, each with whether it is the keyboard repeating.
@@ -84,9 +85,7 @@ impl Editor {
         match action {
             Undo => history.done() > 0,
             Redo => history.done() < history.labels().len(),
-            Cut | Copy | Duplicate | Delete | Rename | Group | Unparent | Hide | Lock | SelectNone | DropToFloor => {
-                has_selection
-            }
+            Cut | Copy | Duplicate | Delete | Rename | Group | Unparent | Hide | Lock | DropToFloor => has_selection,
             NudgeLeft | NudgeRight | NudgeAway | NudgeCloser | NudgeUp | NudgeDown => has_selection,
             Isolate => has_selection || self.is_on(Isolate),
             _ => true,
@@ -96,9 +95,13 @@ impl Editor {
     pub(super) fn is_on(&self, action: Action) -> bool {
         let tools = &self.workspace.tools;
         match action {
-            Action::MoveTool => tools.tool == Tool::Move,
-            Action::RotateTool => tools.tool == Tool::Rotate,
-            Action::ScaleTool => tools.tool == Tool::Scale,
+            Action::MoveTool => tools.tool == Tool::Move && self.views.mode.is_none(),
+            Action::RotateTool => tools.tool == Tool::Rotate && self.views.mode.is_none(),
+            Action::ScaleTool => tools.tool == Tool::Scale && self.views.mode.is_none(),
+            Action::Probe => self.views.mode == Some(Mode::Probe),
+            Action::FreezeCulling => self.views.frozen.is_some(),
+            Action::Columns => self.environment().renderer == Method::Columns,
+            Action::LowResolution => self.environment().resolution.is_some(),
             Action::LocalSpace => tools.local_space,
             Action::Snap => tools.snap,
             Action::SnapToVertex => self.views.snaps_to_vertices,
@@ -107,8 +110,12 @@ impl Editor {
             Action::FourViews => self.views.shows_four,
             Action::LookThrough => self.views.active().through.is_some(),
             Action::Isolate => self.session.document.world.resource::<Isolation>().0.is_some(),
-            _ => false,
+            _ => action.style() == Some(self.views.style),
         }
+    }
+
+    pub(super) fn environment(&self) -> &Environment {
+        self.session.document.world.resource()
     }
 
     pub(super) fn run(&mut self, action: Action) {
@@ -127,7 +134,8 @@ impl Editor {
         match action {
             Action::New => self.leave(Leaving::New),
             Action::Open => self.ask_for_file(Purpose::Open),
-            Action::OpenDemo => self.leave(Leaving::Demo),
+            Action::OpenDemo => self.leave(Leaving::Demo("cloister")),
+            Action::OpenMaze => self.leave(Leaving::Demo("maze")),
             Action::Save => self.save(false, None),
             Action::SaveAs => self.ask_for_file(Purpose::SaveAs(None)),
             Action::Quit => self.leave(Leaving::Quit),
@@ -175,7 +183,11 @@ impl Editor {
             }
             Action::Isolate => self.session.isolate(!self.is_on(Action::Isolate)),
             Action::SelectAll => self.session.select(self.session.document.entities().map(|(key, _)| key).collect()),
-            Action::SelectNone => self.session.select(Selection::default()),
+            Action::SelectNone if self.views.mode.is_some() => self.views.set_mode(None),
+            Action::SelectNone => {
+                self.views.probed = None;
+                self.session.select(Selection::default());
+            }
             Action::Find => {
                 self.show_pane(Pane::Tree);
                 self.panels.tree.wants_search = true;
@@ -183,14 +195,15 @@ impl Editor {
 
             Action::AddModel => self.ask_for_file(Purpose::Place(crate::scene::AssetKind::Model)),
             Action::AddPicture => self.ask_for_file(Purpose::Place(crate::scene::AssetKind::Texture)),
+            Action::AddSprite => self.ask_for_file(Purpose::Sprite),
             Action::AddFloor => self.create_ahead(NewEntity::Floor)?,
             Action::AddWall => self.create_ahead(NewEntity::Wall)?,
             Action::AddEmpty => self.create_ahead(NewEntity::Empty)?,
-            Action::AddCamera => self.create_ahead(NewEntity::Camera(*self.views.active().view.frame()))?,
+            Action::AddCamera => self.create_ahead(NewEntity::Camera(self.views.active().frame))?,
 
-            Action::MoveTool => tools.tool = Tool::Move,
-            Action::RotateTool => tools.tool = Tool::Rotate,
-            Action::ScaleTool => tools.tool = Tool::Scale,
+            Action::MoveTool => self.take_gizmo(Tool::Move),
+            Action::RotateTool => self.take_gizmo(Tool::Rotate),
+            Action::ScaleTool => self.take_gizmo(Tool::Scale),
             Action::LocalSpace => tools.local_space ^= true,
             Action::Snap => tools.snap ^= true,
             Action::SnapToVertex => self.views.snaps_to_vertices ^= true,
@@ -211,13 +224,37 @@ impl Editor {
             Action::Side => self.views.look(Some(Direction::SIDE)),
             Action::FourViews => self.views.toggle_four(),
             Action::LookThrough => self.toggle_looking_through()?,
-            Action::CameraToView => {
-                self.session.move_to_frame(self.chosen_camera()?, self.views.active().view.frame())?
-            }
+            Action::CameraToView => self.session.move_to_frame(self.chosen_camera()?, &self.views.active().frame)?,
             Action::Grid => tools.shows_grid ^= true,
             Action::FinerGrid => tools.set_cell(tools.cell / 2.0),
             Action::CoarserGrid => tools.set_cell(tools.cell * 2.0),
             Action::CutAway => self.views.cut_height = self.views.cut_height.xor(Some(self.views.grid_height + 2.0)),
+
+            Action::ShowPipeline => self.show_pane(Pane::Pipeline),
+            Action::Probe => {
+                self.views.toggle_mode(Mode::Probe);
+                self.show_pane(Pane::Pipeline);
+            }
+            Action::FreezeCulling => self.views.toggle_frozen(),
+            Action::ViewLit
+            | Action::ViewUnlit
+            | Action::ViewWireframe
+            | Action::ViewDepth
+            | Action::ViewNormals
+            | Action::ViewUv
+            | Action::ViewMip
+            | Action::ViewOverdraw
+            | Action::ViewAffine => {
+                self.views.style = action.style().filter(|&style| style != self.views.style).unwrap_or_default();
+            }
+            Action::Columns if self.is_on(action) => self.session.reset_environment(&["renderer"])?,
+            Action::Columns => self
+                .session
+                .set_environment(&Environment { renderer: Method::Columns, ..self.environment().clone() })?,
+            Action::LowResolution => {
+                let resolution = self.environment().resolution.xor(Some(Environment::LOW_RESOLUTION));
+                self.session.set_environment(&Environment { resolution, ..self.environment().clone() })?;
+            }
 
             Action::ShowTree => self.show_pane(Pane::Tree),
             Action::ShowInspector => self.show_pane(Pane::Inspector),
@@ -229,6 +266,11 @@ impl Editor {
             Action::Keys => self.key_window = Some(Default::default()),
         }
         Ok(())
+    }
+
+    fn take_gizmo(&mut self, tool: Tool) {
+        self.workspace.tools.tool = tool;
+        self.views.set_mode(None);
     }
 
     pub(super) fn regroup(&mut self, how: Regrouping, allow_shear: bool) {

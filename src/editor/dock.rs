@@ -13,6 +13,7 @@ pub enum Pane {
     View,
     Tree,
     Inspector,
+    Pipeline,
     Assets,
     Problems,
     History,
@@ -20,13 +21,16 @@ pub enum Pane {
 
 pub fn default_layout() -> Tree<Pane> {
     let mut tiles = Tiles::default();
-    let [view, tree, inspector, bottom] =
-        [&[Pane::View][..], &[Pane::Tree], &[Pane::Inspector], &[Pane::Assets, Pane::Problems, Pane::History]].map(
-            |panes| {
-                let panes = panes.iter().map(|&pane| tiles.insert_pane(pane)).collect();
-                tiles.insert_tab_tile(panes)
-            },
-        );
+    let [view, tree, inspector, bottom] = [
+        &[Pane::View][..],
+        &[Pane::Tree],
+        &[Pane::Inspector, Pane::Pipeline],
+        &[Pane::Assets, Pane::Problems, Pane::History],
+    ]
+    .map(|panes| {
+        let panes = panes.iter().map(|&pane| tiles.insert_pane(pane)).collect();
+        tiles.insert_tab_tile(panes)
+    });
     let middle = tiles.insert_container(Linear::new_binary(LinearDir::Vertical, [view, bottom], 0.79));
     let mut columns = Linear::new(LinearDir::Horizontal, vec![tree, middle, inspector]);
     [(tree, 0.16), (middle, 0.62), (inspector, 0.22)]
@@ -82,6 +86,7 @@ impl Behavior<Pane> for Editor {
             }
             Pane::Tree => Self::tree_panel,
             Pane::Inspector => Self::inspector_panel,
+            Pane::Pipeline => Self::pipeline_panel,
             Pane::Assets => Self::assets_panel,
             Pane::Problems => Self::problems_panel,
             Pane::History => Self::history_panel,

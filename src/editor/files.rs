@@ -11,7 +11,7 @@ use egui_file_dialog::{DialogState, FileDialog, Filter};
 use super::{Editor, Settings, dock::Pane, prompts::Prompt, view::Views};
 use crate::{
     assets::{Folder, Rescue, Rescuer, SceneSource, Unsaved, UserFolders, Watcher, kind_of_file},
-    edit::{ChangedOnDisk, Document, Session},
+    edit::{ChangedOnDisk, Document, NewEntity, Session},
     formats::Problem,
     scene::AssetKind,
 };
@@ -23,7 +23,7 @@ const RESCUE_INTERVAL: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 pub enum Leaving {
     New,
-    Demo,
+    Demo(&'static str),
     Open(PathBuf),
     Quit,
 }
@@ -34,6 +34,7 @@ pub enum Purpose {
     Open,
     SaveAs(Option<Leaving>),
     Place(AssetKind),
+    Sprite,
     /// To set this key of the selection.
     Field(AssetKind, Vec<&'static str>),
     AssetFolder,
@@ -92,7 +93,7 @@ impl Editor {
     pub(super) fn leave_now(&mut self, to: Leaving) {
         match to {
             Leaving::New => self.start_opening(|| Ok(SceneSource::empty()), None),
-            Leaving::Demo => self.start_opening(|| Ok(SceneSource::demo()), None),
+            Leaving::Demo(name) => self.start_opening(move || Ok(SceneSource::demo(name)), None),
             Leaving::Open(path) => self.start_opening(move || SceneSource::open(&path), None),
             Leaving::Quit => {
                 self.files.is_quitting = true;
@@ -305,6 +306,10 @@ impl Editor {
                 let filter = Filter::new(move |path: &Path| kind_of_file(path) == Some(kind));
                 showing("Choose a file", &format!("{kind:?}s"), filter, self.asset_folder())
             }
+            Purpose::Sprite => {
+                let filter = Filter::new(|path: &Path| kind_of_file(path) == Some(AssetKind::Texture));
+                showing("Choose a picture", "Textures", filter, self.asset_folder())
+            }
             Purpose::AssetFolder => {
                 FileDialog::new().title("Choose a folder of assets").initial_directory(self.asset_folder())
             }
@@ -336,6 +341,10 @@ impl Editor {
                 file => self.save_as(&file, then),
             },
             Purpose::Place(kind) => self.place_file(kind, &file, None),
+            Purpose::Sprite => {
+                let outcome = self.create_ahead(NewEntity::Sprite(self.session.document.source.folder.path_to(&file)));
+                self.report(outcome);
+            }
             Purpose::Field(_, path) => self.set_path_field(&path, &file),
             Purpose::AssetFolder => self.browse(file),
         }

@@ -204,6 +204,7 @@ impl Application for Editor {
     fn presented(&mut self, took: Duration) {
         if self.has_drawn {
             self.frame_time = took;
+            self.record_frame(took);
             self.egui.request_repaint_after(Duration::from_millis(100)); // for the status line
         }
         self.flight.iter_mut().for_each(|flight| flight.record(took));

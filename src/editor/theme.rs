@@ -16,6 +16,11 @@ pub fn packed(color: Color32) -> u32 {
     u32::from_be_bytes([0, color.r(), color.g(), color.b()])
 }
 
+pub fn unpacked(color: u32) -> Color32 {
+    let [_, red, green, blue] = color.to_be_bytes();
+    Color32::from_rgb(red, green, blue)
+}
+
 pub fn apply(egui: &egui::Context) {
     let mut visuals = Visuals::dark();
     (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, Color32::from_rgb(24, 26, 31));

@@ -55,6 +55,16 @@ impl Aabb {
         std::array::from_fn(|i| DVec3::select(glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min))
     }
 
+    pub fn edges(&self) -> impl Iterator<Item = [DVec3; 2]> + use<> {
+        Self::edges_between(self.corners())
+    }
+
+    /// The twelve edges of any shape whose corners are in the order of [`Self::corners`].
+    pub fn edges_between(corners: [DVec3; 8]) -> impl Iterator<Item = [DVec3; 2]> {
+        let pairs = (0..8).flat_map(|corner| [1, 2, 4].map(|bit| (corner, corner | bit)));
+        pairs.filter(|(from, to)| from != to).map(move |(from, to)| [corners[from], corners[to]])
+    }
+
     /// The smallest box that holds this one after `matrix`.
     pub fn transformed(&self, matrix: &DAffine3) -> Self {
         if self.is_empty() {

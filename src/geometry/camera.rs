@@ -33,6 +33,21 @@ impl CameraFrame {
         Self { eye, u, v: n.cross(u), n }
     }
 
+    /// A camera that is level instead of looking up or down, and the slope of the ray that then belongs in the
+    /// middle of its picture. A slid picture stretches, so past 50° the camera begins to tilt after all.
+    pub fn levelled(self) -> (Self, f64) {
+        const STEEPEST_SLIDE: f64 = 50.0;
+        let pitch = libm::atan2(-self.n.y, self.v.y).to_degrees();
+        if self.u.y.abs() > 1e-9 || pitch.abs() >= 90.0 {
+            return (self, 0.0);
+        }
+        let most = STEEPEST_SLIDE.min(STEEPEST_SLIDE * (90.0 - pitch.abs()) / (90.0 - STEEPEST_SLIDE));
+        let slide = pitch.clamp(-most, most);
+        let ((sin, cos), u) = (libm::sincos((pitch - slide).to_radians()), self.u.with_y(0.0));
+        let n = u.cross(DVec3::Y) * cos - DVec3::Y * sin;
+        (Self { eye: self.eye, u, v: n.cross(u), n }, libm::tan(slide.to_radians()))
+    }
+
     /// Takes camera directions to world directions.
     pub fn basis(&self) -> DMat3 {
         DMat3::from_cols(self.u, self.v, self.n)

@@ -27,6 +27,12 @@ pub fn encode<S: Simd>(linear: Floats<S>) -> Floats<S> {
     linear.simd_le(TOE).select(linear * TOE_SLOPE, curve)
 }
 
+/// Undoes [`encode`]. It is slow, and only for the view of normals.
+#[inline(never)]
+pub fn decode<S: Simd>(encoded: Floats<S>) -> Floats<S> {
+    Lanes(encoded.to_array().map(srgb_to_linear)).load(encoded.simd)
+}
+
 /// Packs red, green, blue and alpha, each from 0 to 1.
 #[inline(always)]
 pub fn pack<S: Simd>(rgba: [Floats<S>; 4]) -> Words<S> {

@@ -7,12 +7,12 @@ use std::{
 
 use fearless_simd::dispatch;
 use foldhash::HashMap;
-use glam::{DVec3, UVec2};
+use glam::UVec2;
 
 use super::{
-    Look, ObjectId, Overlay, Picture, SimdLevel, Stage, View, Visible,
+    Look, Method, Overlay, Picture, SimdLevel, Stage, View, Visible,
     overlay::draw_outline,
-    tile::{Counts, Job, Purpose, Scratch, Sunlight, TILE, Tile},
+    tile::{Counts, Job, RayTables, Scratch, Sunlight, TILE, Tile},
 };
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,15 +25,13 @@ pub struct FrameStats {
     pub counts: Counts,
 }
 
-/// What a pixel shows.
-#[derive(Clone, Copy, Debug)]
-pub struct Hit {
-    pub object: ObjectId,
-    /// For a model, the index of the part.
-    pub part: Option<u32>,
-    pub point: DVec3,
-    /// A unit vector, on the side that is seen.
-    pub normal: DVec3,
+impl std::ops::AddAssign for FrameStats {
+    fn add_assign(&mut self, other: Self) {
+        self.visibility += other.visibility;
+        self.shading += other.shading;
+        self.tiles += other.tiles;
+        self.counts += other.counts;
+    }
 }
 
 /// Draws stages, on the threads of the current rayon pool.
@@ -42,6 +40,7 @@ pub struct Renderer {
     pub simd: SimdLevel,
     /// One for each thread.
     scratches: Vec<Scratch>,
+    rays: RayTables,
 }
 
 /// A tile's top left pixel, and its part of each row.
@@ -49,7 +48,7 @@ type TileTarget<'a> = (UVec2, Vec<&'a mut [u32]>);
 
 impl Renderer {
     pub fn new(simd: SimdLevel) -> Self {
-        Self { simd, scratches: Vec::new() }
+        Self { simd, scratches: Vec::new(), rays: RayTables::default() }
     }
 
     /// Gives the picture the view's size, and draws all of it.
@@ -66,13 +65,14 @@ impl Renderer {
             Mutex::new(HashMap::default()),
         );
         let lines: Vec<_> = overlay.lines.iter().filter_map(|line| line.project(view)).collect();
-        let job = Job { stage, view, visible, look, sunlight: sunlight.as_ref(), outlined, purpose: Purpose::Picture };
+
         let targets = Targets::new(picture, view.size());
         let threads =
             rayon::current_num_threads().min(view.size().map(|side| side.div_ceil(TILE)).element_product() as usize);
-        self.scratches.resize_with(self.scratches.len().max(threads), Scratch::default);
-
         let (targets, total, level) = (Mutex::new(targets), Mutex::new(FrameStats::default()), self.simd.level);
+        let (scratches, rays) = self.prepare(view, look, threads);
+        let job = Job { sunlight: sunlight.as_ref(), outlined, rays, ..Job::plain(stage, (view, visible), look) };
+
         let work = |scratch: &mut Scratch| {
             let (mut tile, mut visibility, mut shading) = (Tile::new(job, scratch), Duration::ZERO, Duration::ZERO);
             let next = || targets.lock().ok()?.next();
@@ -80,7 +80,7 @@ impl Renderer {
                 let started = Instant::now();
                 dispatch!(level, s => tile.walk(s, origin));
                 let walked = Instant::now();
-                dispatch!(level, s => tile.shade(s, &mut rows));
+                dispatch!(level, s => tile.paint(s, &mut rows));
                 lines.iter().for_each(|line| tile.draw_line(line, &mut rows));
                 if let Some(bits) = tile.take_marked()
                     && let Ok(mut marked) = marked.lock()
@@ -91,13 +91,11 @@ impl Renderer {
                 shading += walked.elapsed();
             }
             if let Ok(mut total) = total.lock() {
-                total.visibility += visibility;
-                total.shading += shading;
-                total.counts += tile.counts;
+                *total += FrameStats { visibility, shading, tiles: Duration::ZERO, counts: tile.counts };
             }
         };
         let started = Instant::now();
-        match &mut self.scratches[..threads] {
+        match scratches {
             [only] => work(only),
             all => rayon::scope(|scope| all.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)))),
         }
@@ -108,24 +106,14 @@ impl Renderer {
         FrameStats { tiles, ..total.into_inner().unwrap_or_default() }
     }
 
-    /// What the nearest face at a pixel belongs to, by the same code that draws it.
-    pub fn pick(
-        &mut self,
-        stage: &Stage,
-        (view, visible): (&View, &Visible),
-        look: &Look,
-        pixel: UVec2,
-    ) -> Option<Hit> {
-        if pixel.cmpge(view.size()).any() {
-            return None;
+    /// Memory for this many threads, and the column renderer's tables if it is wanted.
+    pub(super) fn prepare(&mut self, view: &View, look: &Look, threads: usize) -> (&mut [Scratch], Option<&RayTables>) {
+        self.scratches.resize_with(self.scratches.len().max(threads), Scratch::default);
+        let by_columns = look.method == Method::Columns && !view.is_orthographic();
+        if by_columns {
+            self.rays.update(view);
         }
-        self.scratches.resize_with(self.scratches.len().max(1), Scratch::default);
-        let job = Job { stage, view, visible, look, sunlight: None, outlined: None, purpose: Purpose::Picture };
-        let mut tile = Tile::new(job, &mut self.scratches[0]);
-        dispatch!(self.simd.level, s => {
-            tile.walk(s, pixel / TILE * TILE);
-            tile.hit_at(s, pixel % TILE)
-        })
+        (&mut self.scratches[..threads], by_columns.then_some(&self.rays))
     }
 }
 

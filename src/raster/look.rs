@@ -1,4 +1,16 @@
+use bevy_reflect::Reflect;
 use glam::{DVec3, Vec3};
+
+use super::Style;
+
+/// How faces are turned into pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+pub enum Method {
+    #[default]
+    Tiles,
+    /// Upright walls go column by column, and floors row by row. It needs [`super::View::with_slid_horizon`].
+    Columns,
+}
 
 /// Everything about a picture's colours that is not in the objects.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +25,9 @@ pub struct Look {
     pub fog: Option<Fog>,
     /// Nothing above this height is drawn, or casts a shadow.
     pub cut_height: Option<f64>,
+    pub method: Method,
+    /// Set it through [`Self::in_style`].
+    pub style: Style,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -39,7 +39,8 @@ pub struct Packet {
     pub normals: Option<Box<[[Lanes<f32>; 3]; 3]>>,
     /// At the corners of [`BASIS`]. None if they are all white.
     pub colors: Option<Box<[[Lanes<f32>; 4]; 3]>>,
-    /// Each face's place in the mesh, which settles ties in depth.
+    /// The index in the mesh of each face's first triangle, which settles ties in depth. A quadrilateral's second one
+    /// is the next, and lies beyond the diagonal from corner 1 to corner 3.
     pub rank: Lanes<u32>,
 }
 
@@ -55,15 +56,20 @@ pub struct Mesh {
 #[derive(Clone, Copy)]
 struct Face {
     surface: u32,
+    triangle: u32,
     corners: [u32; 4],
 }
 
 impl Mesh {
     /// `materials` are those of the model that will hold this mesh.
     pub fn new(surfaces: Vec<Surface>, materials: &[Material]) -> Self {
-        let faces: Vec<Face> = (surfaces.par_iter().enumerate())
-            .flat_map_iter(|(index, surface)| {
-                surface.faces().into_iter().map(move |corners| Face { surface: index as u32, corners })
+        let counts = surfaces.iter().map(|surface| surface.triangles.len() as u32);
+        let firsts: Vec<u32> = counts.scan(0, |total, count| Some(std::mem::replace(total, *total + count))).collect();
+        let faces: Vec<Face> = (surfaces.par_iter().zip(firsts).enumerate())
+            .flat_map_iter(|(index, (surface, first))| {
+                let face =
+                    move |(triangle, corners)| Face { surface: index as u32, triangle: first + triangle, corners };
+                surface.faces().into_iter().map(face)
             })
             .collect();
         let bounds_of = |face: &Face| {
@@ -77,7 +83,7 @@ impl Mesh {
             .par_chunks(LANES)
             .map(|ranks| {
                 let mut packet = Packet { occupied: first_lanes(ranks.len()), ..Packet::default() };
-                packet.rank[..ranks.len()].copy_from_slice(ranks);
+
                 let members: Vec<_> = ranks.iter().map(|&rank| faces[rank as usize]).collect();
                 packet.fill(&members, &surfaces, materials, origin);
                 let bounds: Aabb = members.iter().map(bounds_of).collect();
@@ -96,12 +102,12 @@ impl Mesh {
         Aabb { min: bounds.min + self.origin, max: bounds.max + self.origin }
     }
 
-    /// The corners of all triangles.
-    pub fn vertices(&self) -> impl Iterator<Item = DVec3> {
-        self.surfaces.iter().flat_map(|surface| {
-            let corners = surface.triangles.iter().flatten().map(|&index| surface.positions[index as usize]);
-            corners.filter(|corner| corner.is_finite()).map(Vec3::as_dvec3)
-        })
+    /// Those that are finite.
+    pub fn triangles(&self) -> impl Iterator<Item = [DVec3; 3]> {
+        let all = self.surfaces.iter().flat_map(|surface| {
+            surface.triangles.iter().map(|corners| corners.map(|index| surface.positions[index as usize].as_dvec3()))
+        });
+        all.filter(|corners| corners.iter().all(|corner| corner.is_finite()))
     }
 
     pub fn triangle_count(&self) -> usize {
@@ -131,6 +137,7 @@ impl Packet {
             let least_alpha = p.color.w.min(m.color.w).min(n.color.w);
             self.paints.set(lane, &materials[surface.material as usize], [p.uv, m.uv - p.uv, n.uv - p.uv], least_alpha);
             self.paints.texture[lane] = surface.material;
+            self.rank[lane] = face.triangle;
         }
         self.normals = curved.then(|| Box::new(normals));
         self.colors = colored.then(|| Box::new(colors));
@@ -161,13 +168,14 @@ impl Surface {
     }
 
     /// Joins consecutive triangles into quadrilaterals where that draws the same, and drops those that are not finite.
-    fn faces(&self) -> Vec<[u32; 4]> {
-        let is_finite = |triangle: &&[u32; 3]| triangle.iter().all(|&i| self.positions[i as usize].is_finite());
-        let mut triangles = self.triangles.iter().filter(is_finite).copied().peekable();
+    /// Each comes with the index of its first triangle.
+    fn faces(&self) -> Vec<(u32, [u32; 4])> {
+        let is_finite = |triangle: &[u32; 3]| triangle.iter().all(|&i| self.positions[i as usize].is_finite());
+        let mut triangles = self.triangles.iter().copied().zip(0..).peekable();
         let mut faces = Vec::with_capacity(self.triangles.len());
-        while let Some([a, b, c]) = triangles.next() {
-            let quad = triangles.next_if_map(|next| self.join([a, b, c], next).ok_or(next));
-            faces.push(quad.unwrap_or([a, b, c, c]));
+        while let Some(([a, b, c], index)) = triangles.find(|(triangle, _)| is_finite(triangle)) {
+            let quad = triangles.next_if_map(|next| self.join([a, b, c], next.0).ok_or(next));
+            faces.push((index, quad.unwrap_or([a, b, c, c])));
         }
         faces
     }

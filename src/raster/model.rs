@@ -49,9 +49,13 @@ impl Model {
 
     /// Every corner of the model, with `matrix` applied.
     pub fn vertices(&self, matrix: DAffine3) -> impl Iterator<Item = DVec3> {
+        self.triangles(matrix).flatten()
+    }
+
+    pub fn triangles(&self, matrix: DAffine3) -> impl Iterator<Item = [DVec3; 3]> {
         self.parts.iter().flat_map(move |part| {
             let matrix = matrix * part.matrix;
-            part.mesh.vertices().map(move |vertex| matrix.transform_point3(vertex))
+            part.mesh.triangles().map(move |corners| corners.map(|corner| matrix.transform_point3(corner)))
         })
     }
 

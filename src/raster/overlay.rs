@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use glam::{DVec3, DVec4, UVec2, Vec2, Vec3};
+use glam::{DVec3, UVec2, Vec2, Vec3};
 
 use super::{
     ObjectId, Stage, View,
     lanes::ones,
     tile::{TILE, TileBits},
 };
-use crate::geometry::Aabb;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overlay {
@@ -47,12 +46,10 @@ impl Outlined {
     /// The corners of a part of the picture that holds all of the objects. Tiles elsewhere need not look for them.
     pub(super) fn area(&self, stage: &Stage, view: &View) -> [Vec2; 2] {
         const MOST_MEASURED: usize = 4096;
-        let bounds: Aabb = self.objects.iter().take(MOST_MEASURED).filter_map(|&id| stage.bounds_of(id)).collect();
-        let mut corners = bounds.corners().into_iter().map(|corner| view.project(corner).map(|place| place.as_vec2()));
-        let area = corners.try_fold([Vec2::MAX, Vec2::MIN], |[low, high], place| {
-            Some([low.min(place? - 1.0), high.max(place? + 1.0)])
-        });
-        area.filter(|_| self.objects.len() <= MOST_MEASURED).unwrap_or([Vec2::MIN, Vec2::MAX])
+        match self.objects.len() <= MOST_MEASURED {
+            true => view.area_of(&self.objects.iter().filter_map(|&id| stage.bounds_of(id)).collect()),
+            false => [Vec2::MIN, Vec2::MAX],
+        }
     }
 }
 
@@ -66,18 +63,15 @@ pub struct ScreenLine {
 }
 
 impl Line {
+    pub fn solid(ends: [DVec3; 2], color: u32) -> Self {
+        Self { ends, color, opacity: [1.0; 2] }
+    }
+
     pub fn project(&self, view: &View) -> Option<ScreenLine> {
         let [from, to] = self.ends.map(|end| view.to_screen * (end - view.frame().eye).extend(1.0));
-        let size = view.size().as_dvec2();
+
         let (mut enter, mut leave) = (0.0_f64, 1.0_f64);
-        for plane in [
-            DVec4::W - DVec4::Z,
-            DVec4::Z,
-            DVec4::W + DVec4::X,
-            DVec4::W * size.x - DVec4::X,
-            DVec4::W + DVec4::Y,
-            DVec4::W * size.y - DVec4::Y,
-        ] {
+        for plane in view.screen_planes() {
             let (start, end) = (plane.dot(from), plane.dot(to));
             match (start >= 0.0, end >= 0.0) {
                 (true, true) => {}

@@ -30,6 +30,22 @@ impl Picture {
         &mut self.pixels
     }
 
+    /// Becomes a black picture of this size, with `small` in its middle at `zoom` pixels to each of its own.
+    pub fn enlarge(&mut self, small: &Self, zoom: u32, size: UVec2) {
+        let (margin, zoom) = ((size - small.size * zoom) / 2, zoom as usize);
+        let (width, rows) = (size.x as usize, small.pixels.chunks(small.size.x as usize));
+        let (above, mut rest) = self.resized(size).split_at_mut(margin.y as usize * width);
+        above.fill(0);
+        for row in rows {
+            let band = rest.split_off_mut(..zoom * width).expect("the small picture fits");
+            band[..width].fill(0);
+            let runs = band[margin.x as usize..width].chunks_mut(zoom);
+            runs.zip(row).for_each(|(run, &pixel)| run.fill(pixel));
+            (1..zoom).for_each(|copy| band.copy_within(..width, copy * width));
+        }
+        rest.fill(0);
+    }
+
     /// Red, green and blue bytes.
     pub fn to_rgb(&self) -> Vec<u8> {
         self.pixels.iter().flat_map(|pixel| [16, 8, 0].map(|shift| (pixel >> shift) as u8)).collect()

@@ -112,6 +112,11 @@ impl<T: Shelved> Shelf<T> {
         self.slot(id).map(|slot| self.at(slot).shape.bounds(self.matrix(slot)))
     }
 
+    pub fn boxes(&self) -> impl Iterator<Item = (ObjectId, Aabb)> {
+        let objects = self.slots.iter().enumerate().filter_map(|(slot, object)| Some((slot, object.as_ref()?)));
+        objects.map(|(slot, object)| (object.id, object.shape.bounds(self.matrix(slot))))
+    }
+
     pub fn into_objects(self) -> impl Iterator<Item = (Object<T>, DAffine3)> {
         let objects = self.slots.into_iter().zip(self.matrix_of);
         objects.filter_map(move |(object, matrix)| Some((object?, self.matrices[matrix as usize])))

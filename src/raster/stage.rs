@@ -13,7 +13,7 @@ use super::{
     shelf::{Object, ObjectId, Shelf, Shelved},
     texel_store::{SamplerId, TexelStore, UNTEXTURED},
 };
-use crate::geometry::Aabb;
+use crate::geometry::{Aabb, CameraFrame};
 
 #[derive(Clone)]
 pub enum Shape {
@@ -28,6 +28,27 @@ impl Shape {
             Self::Quad(quad) => Box::new(quad.vertices(&matrix).into_iter()),
             Self::Model(model) => Box::new(model.vertices(matrix)),
         }
+    }
+
+    /// How many [`Self::vertices`] there can be.
+    pub fn corner_count(&self) -> usize {
+        if let Self::Model(model) = self { model.triangle_count() * 3 } else { 4 }
+    }
+
+    /// Every triangle, with `matrix` applied.
+    pub fn triangles(&self, matrix: DAffine3) -> Box<dyn Iterator<Item = [DVec3; 3]> + '_> {
+        match self {
+            Self::Quad(quad) => {
+                let [a, b, c, d] = quad.vertices(&matrix);
+                Box::new([[a, b, d], [b, c, d]].into_iter())
+            }
+            Self::Model(model) => Box::new(model.triangles(matrix)),
+        }
+    }
+
+    /// The matrix that it is drawn with for this camera, given its world matrix.
+    pub fn matrix_for(&self, world: &DAffine3, camera: &CameraFrame) -> DAffine3 {
+        if let Self::Quad(quad) = self { quad.billboard.matrix(world, camera) } else { *world }
     }
 }
 
@@ -151,6 +172,16 @@ impl Stage {
     /// The box that an object is culled by. It may be loose around a turned model.
     pub fn bounds_of(&self, id: ObjectId) -> Option<Aabb> {
         self.quads.bounds_of(id).or_else(|| self.models.bounds_of(id))
+    }
+
+    /// Every object, with the box that it is culled by.
+    pub fn boxes(&self) -> impl Iterator<Item = (ObjectId, Aabb)> {
+        self.quads.boxes().chain(self.models.boxes())
+    }
+
+    pub(super) fn rank_of(&self, id: ObjectId) -> Option<u64> {
+        let quad = self.quads.slot(id).map(|slot| self.quads.at(slot).rank);
+        quad.or_else(|| self.models.slot(id).map(|slot| self.models.at(slot).rank))
     }
 
     #[inline(never)]

@@ -17,6 +17,9 @@ pub type SamplerId = u32;
 /// The sampler of a face with no texture. It reads white from the start of the store.
 pub const UNTEXTURED: SamplerId = 0;
 
+/// The sampler of [`Image::uv_checker`].
+pub const UV_CHECKER: SamplerId = 1;
+
 /// How many places a sample can take from one texel to the next.
 pub const SUBTEXELS: u32 = 128;
 
@@ -62,12 +65,10 @@ struct Stored {
 impl Default for TexelStore {
     fn default() -> Self {
         let samplers = vec![Sampler::default()];
-        Self {
-            texels: [paired(u32::MAX, u32::MAX); 2].concat(),
-            alphas: Vec::new(),
-            samplers,
-            known: HashMap::default(),
-        }
+        let texels = [paired(u32::MAX, u32::MAX); 2].concat();
+        let mut store = Self { texels, alphas: Vec::new(), samplers, known: HashMap::default() };
+        store.intern(&Texture::repeating(Image::uv_checker(), Filter::Nearest));
+        store
     }
 }
 

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bevy_reflect::Reflect;
 use rayon::prelude::*;
@@ -22,6 +22,19 @@ impl Image {
         assert_eq!(pixels.len(), width as usize * height as usize);
         let opaque = pixels.iter().fold(u32::MAX, |all, pixel| all & pixel) >> 24 == 0xff;
         Self { width: width as usize, height: height as usize, pixels, opaque }
+    }
+
+    /// Eight checks each way, which grow redder along u and greener along v.
+    pub(super) fn uv_checker() -> Arc<Self> {
+        static CHECKS: LazyLock<Arc<Image>> = LazyLock::new(|| {
+            let check = |index: u32| {
+                let (x, y) = (index % 8, index / 8);
+                let [red, green, blue] = [80 + x * 25, 80 + y * 25, 190].map(|level| level * (3 + (x + y) % 2 * 2) / 5);
+                0xff00_0000 | red << 16 | green << 8 | blue
+            };
+            Arc::new(Image::new(8, 8, (0..64).map(check).collect()))
+        });
+        CHECKS.clone()
     }
 
     pub fn size(&self) -> glam::UVec2 {

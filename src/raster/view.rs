@@ -1,7 +1,16 @@
-use glam::{DMat4, DVec2, DVec3, DVec4, UVec2};
+use glam::{DMat4, DVec2, DVec3, DVec4, UVec2, Vec2, Vec4Swizzles};
 
 use super::MAX_PICTURE_SIDE;
-use crate::geometry::{CameraFrame, Frustum, Lens, Ray};
+use crate::geometry::{Aabb, CameraFrame, Frustum, Lens, PlaneVectors, Ray};
+
+/// A point of the world in each space on its way to the picture.
+#[derive(Clone, Copy, Debug)]
+pub struct Trace {
+    pub camera: DVec3,
+    pub clip: DVec4,
+    /// With pixel centres at halves. None if the point is nearer than the near plane.
+    pub screen: Option<DVec2>,
+}
 
 /// A camera and the size of its picture.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +54,20 @@ impl View {
         Self::new(frame, lens.projection(sides.x / sides.y), size)
     }
 
+    /// The same view with its horizon slid instead of its camera tilted, which keeps walls upright in the picture.
+    pub fn with_slid_horizon(self) -> Self {
+        if self.is_orthographic() {
+            return self;
+        }
+        let ((frame, slope), mut projection) = (self.frame.levelled(), self.projection);
+        projection.z_axis.y += slope * projection.y_axis.y;
+        Self::new(frame, projection, self.size)
+    }
+
+    pub fn is_orthographic(&self) -> bool {
+        self.projection.w_axis.w != 0.0
+    }
+
     pub fn frame(&self) -> &CameraFrame {
         &self.frame
     }
@@ -65,6 +88,52 @@ impl View {
     pub fn project(&self, point: DVec3) -> Option<DVec2> {
         let screen = self.to_screen * (point - self.frame.eye).extend(1.0);
         (screen.z <= screen.w).then(|| DVec2::new(screen.x, screen.y) / screen.w + 0.5)
+    }
+
+    pub fn trace(&self, point: DVec3) -> Trace {
+        let camera = self.frame.world_to_camera().matrix3 * (point - self.frame.eye);
+        Trace { camera, clip: self.projection * camera.extend(1.0), screen: self.project(point) }
+    }
+
+    /// The corners of a part of the picture that holds all of a box.
+    pub(super) fn area_of(&self, bounds: &Aabb) -> [Vec2; 2] {
+        let mut places = bounds.corners().into_iter().map(|corner| self.project(corner).map(|place| place.as_vec2()));
+        let widen = |[low, high]: [Vec2; 2], place: Option<Vec2>| Some([low.min(place? - 1.0), high.max(place? + 1.0)]);
+        places.try_fold([Vec2::MAX, Vec2::MIN], widen).unwrap_or([Vec2::MIN, Vec2::MAX])
+    }
+
+    /// Inside these, a point as (x, y, nearness, 1) times w is in the picture or within a pixel of it.
+    pub(super) fn screen_planes(&self) -> [DVec4; 6] {
+        let size = self.size.as_dvec2();
+        [
+            DVec4::W - DVec4::Z,
+            DVec4::Z,
+            DVec4::W + DVec4::X,
+            DVec4::W * size.x - DVec4::X,
+            DVec4::W + DVec4::Y,
+            DVec4::W * size.y - DVec4::Y,
+        ]
+    }
+
+    /// How far along the view axis a value of the depth buffer is.
+    #[inline]
+    pub(super) fn depth_at(&self, nearness: f64) -> f64 {
+        let point = self.from_screen.w_axis + self.from_screen.z_axis * nearness;
+        -self.frame.n.dot(point.truncate()) / point.w
+    }
+
+    /// The S of a place in the picture: in camera space, the point at depth 1 that it looks at.
+    pub(super) fn camera_ray(&self, place: DVec2) -> DVec3 {
+        let device = (place / self.size.as_dvec2() * 2.0 - 1.0) * DVec2::new(1.0, -1.0);
+        let DMat4 { x_axis, y_axis, z_axis, w_axis } = self.projection;
+        ((device + z_axis.xy() - w_axis.xy()) / DVec2::new(x_axis.x, y_axis.y)).extend(-1.0)
+    }
+
+    /// The plane vectors, for [`Self::camera_ray`], of a P, M and N in camera space.
+    pub(super) fn plane_vectors(&self, [p, m, n]: [DVec3; 3]) -> PlaneVectors<f64> {
+        // An orthographic view ignores depth, as if everything were at 1.
+        let [p, m, n] = if self.is_orthographic() { [p.with_z(-1.0), m.with_z(0.0), n.with_z(0.0)] } else { [p, m, n] };
+        PlaneVectors::new(p.into(), m.into(), n.into())
     }
 
     /// The ray that a place in the picture looks along, from the near plane.

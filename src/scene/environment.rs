@@ -1,9 +1,9 @@
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
-use glam::{DVec3, Vec3};
+use glam::{DVec2, DVec3, Vec3};
 
-use super::{Color, Unit, WhenSet};
-use crate::raster::{self, Look};
+use super::{Color, Limits, Screen, Unit, WhenSet, Whole};
+use crate::raster::{self, Look, MAX_PICTURE_SIDE, Method, Style};
 
 const AMBIENT: Color = Color::rgb(0x9ea4b0);
 
@@ -20,6 +20,11 @@ pub struct Environment {
     /// Fades things with distance.
     #[reflect(@WhenSet(Fog::default()))]
     pub fog: Option<Fog>,
+    /// "columns" draws as Doom did: walls by columns, floors by rows, and a horizon that slides.
+    pub renderer: Method,
+    /// Draws this many pixels across and down, and scales them up by a whole number.
+    #[reflect(@Whole, @Limits(1.0, MAX_PICTURE_SIDE.into()), @WhenSet(Self::LOW_RESOLUTION))]
+    pub resolution: Option<DVec2>,
 }
 
 #[derive(Clone, Debug, PartialEq, Reflect)]
@@ -48,7 +53,14 @@ pub struct Fog {
 impl Default for Environment {
     fn default() -> Self {
         let sun = Sun { direction: DVec3::new(-0.45, -0.8, -0.3), color: Color::rgb(0xdcd2be), shadows: true };
-        Self { background: Color::rgb(0x9db8d6), ambient: None, sun, fog: None }
+        Self {
+            background: Color::rgb(0x9db8d6),
+            ambient: None,
+            sun,
+            fog: None,
+            renderer: Method::Tiles,
+            resolution: None,
+        }
     }
 }
 
@@ -59,6 +71,12 @@ impl Default for Fog {
 }
 
 impl Environment {
+    pub const LOW_RESOLUTION: DVec2 = DVec2::new(320.0, 200.0);
+
+    pub fn screen(&self) -> Screen {
+        Screen { method: self.renderer, resolution: self.resolution.map(|size| size.as_uvec2()) }
+    }
+
     pub fn look(&self) -> Look {
         let sun = self.sun.direction.try_normalize();
         let sunlight = sun.map_or(Vec3::ZERO, |_| self.sun.color.linear().truncate());
@@ -72,6 +90,8 @@ impl Environment {
                 shadows: self.sun.shadows && sunlight != Vec3::ZERO,
             },
             cut_height: None,
+            method: Method::Tiles,
+            style: Style::Lit,
             fog: self.fog.as_ref().map(|fog| raster::Fog {
                 color: fog.color.unwrap_or(self.background).packed(),
                 start: fog.start,

@@ -96,7 +96,11 @@ pub enum Unit {
     Degrees,
 }
 
-/// Marks a number with its least and greatest value.
+/// Marks a number or vector that has no fractions.
+#[derive(Reflect)]
+pub struct Whole;
+
+/// Marks a number, or the parts of a vector, with its least and greatest value.
 #[derive(Clone, Copy, Reflect)]
 pub struct Limits(pub f64, pub f64);
 

@@ -17,7 +17,7 @@ pub enum Asset {
 
 impl Asset {
     /// What stands in for a file that could not be read.
-    pub fn placeholder(kind: AssetKind) -> Self {
+    fn placeholder(kind: AssetKind) -> Self {
         static CUBE: LazyLock<Arc<raster::Model>> = LazyLock::new(checked_cube);
         match kind {
             AssetKind::Texture => Self::Texture(Self::missing_image()),
@@ -58,17 +58,24 @@ fn checked_cube() -> Arc<raster::Model> {
 pub struct Library {
     textures: HashMap<AssetPath, Arc<Image>>,
     models: HashMap<AssetPath, Arc<raster::Model>>,
+    missing: foldhash::HashSet<AssetPath>,
     /// Paths whose entities must be staged again.
     pub(super) arrived: foldhash::HashSet<AssetPath>,
 }
 
 impl Library {
-    pub fn insert(&mut self, path: AssetPath, asset: Asset) {
+    /// A file that could not be read has no asset, and gets a placeholder.
+    pub fn insert(&mut self, kind: AssetKind, path: AssetPath, asset: Option<Asset>) {
         self.arrived.insert(path.clone());
-        match asset {
+        _ = if asset.is_none() { self.missing.insert(path.clone()) } else { self.missing.remove(&path) };
+        match asset.unwrap_or_else(|| Asset::placeholder(kind)) {
             Asset::Texture(image) => drop(self.textures.insert(path, image)),
             Asset::Model(model) => drop(self.models.insert(path, model)),
         }
+    }
+
+    pub fn is_missing(&self, path: &AssetPath) -> bool {
+        self.missing.contains(path)
     }
 
     pub fn image(&self, path: &AssetPath) -> Option<Arc<Image>> {

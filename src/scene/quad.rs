@@ -3,7 +3,7 @@ use bevy_reflect::Reflect;
 use glam::{DVec2, DVec3};
 
 use super::{AssetKind, AssetPath, Color, Library, OneForAll, Transform, Unit};
-use crate::raster::{Alpha, Filter, Material, Quad, Texture};
+use crate::raster::{Alpha, Billboard, Filter, Material, Quad, Texture};
 
 /// What the alpha of a texture and colour does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
@@ -45,6 +45,8 @@ pub struct TexturedQuad {
     pub unlit: bool,
     /// "nearest" keeps texels square.
     pub filter: Filter,
+    /// Makes it a sprite that faces the camera: "upright" turns only about the vertical. A sprite casts no shadow.
+    pub billboard: Billboard,
 }
 
 impl Default for TexturedQuad {
@@ -60,6 +62,7 @@ impl Default for TexturedQuad {
             two_sided: true,
             unlit: false,
             filter: Filter::Linear,
+            billboard: Billboard::Off,
         }
     }
 }
@@ -75,6 +78,13 @@ impl TexturedQuad {
         };
         let texture = library.image(&self.texture).map(|image| Texture::repeating(image, self.filter));
         let material = Material { texture, color, alpha, two_sided: self.two_sided, unlit: self.unlit };
-        Quad { corner: self.corner, across: self.across, down: self.down, tile: self.tile.as_vec2(), material }
+        Quad {
+            corner: self.corner,
+            across: self.across,
+            down: self.down,
+            tile: self.tile.as_vec2(),
+            billboard: self.billboard,
+            material,
+        }
     }
 }

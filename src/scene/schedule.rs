@@ -10,7 +10,7 @@ use super::{
     transform::{Flipped, world_transforms},
     viewport::{cameras, frustum_culling, render},
 };
-use crate::raster::{Renderer, SimdLevel};
+use crate::raster::{FrameStats, Renderer, SimdLevel};
 
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 struct Frame;
@@ -36,6 +36,19 @@ pub struct Timings {
     pub staging: Duration,
     pub culling: Duration,
     pub render: Duration,
+}
+
+impl Timings {
+    pub const STAGES: [&str; 6] = ["transforms", "staging", "culling", "preparing", "visibility", "shading"];
+
+    /// The wall time of each of [`Self::STAGES`], given how the frame's picture went.
+    pub fn stages(&self, stats: &FrameStats) -> [Duration; 6] {
+        // The threads do the last two at once, so the wall time is shared out as their own time was.
+        let busy = (stats.visibility + stats.shading).as_secs_f64().max(1e-12);
+        let visibility = stats.tiles.mul_f64(stats.visibility.as_secs_f64() / busy).min(stats.tiles);
+        let preparing = self.render.saturating_sub(stats.tiles);
+        [self.transforms, self.staging, self.culling, preparing, visibility, stats.tiles - visibility]
+    }
 }
 
 #[derive(Resource)]

@@ -5,7 +5,7 @@ use bevy_ecs::{
     prelude::*,
 };
 
-use super::{Library, Model, Rank, TexturedQuad, WorldTransform, changes::Changes, transform::Flipped};
+use super::{AssetPath, Library, Model, Rank, TexturedQuad, WorldTransform, changes::Changes, transform::Flipped};
 use crate::{
     geometry::Aabb,
     raster::{ObjectId, Shape, Stage, Visible},
@@ -19,7 +19,7 @@ pub struct Staged(pub Stage);
 pub struct Isolation(pub Option<EntityHashSet>);
 
 /// An entity may have a quad and a model.
-const SHAPES: u32 = 2;
+pub const SHAPES: u32 = 2;
 
 pub fn object_ids(entity: Entity) -> [ObjectId; SHAPES as usize] {
     [0, 1].map(|shape| entity.index_u32() * SHAPES + shape)
@@ -39,6 +39,12 @@ fn shapes(quad: Option<&TexturedQuad>, model: Option<&Model>, library: &Library)
 /// The entity's own geometry, in its own space.
 pub fn shapes_of(world: &World, entity: Entity) -> impl Iterator<Item = Shape> + use<> {
     shapes(world.get(entity), world.get(entity), world.resource()).into_iter().flatten()
+}
+
+/// The files that the entity's geometry comes from.
+pub fn files_of(world: &World, entity: Entity) -> impl Iterator<Item = &AssetPath> {
+    let texture = world.get::<TexturedQuad>(entity).map(|quad| &quad.texture);
+    world.get::<Model>(entity).map(|model| &model.path).into_iter().chain(texture)
 }
 
 /// The exact world box of the entity's own geometry. It visits every vertex.

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bevy_ecs::prelude::*;
 use glam::UVec2;
 
-use super::{Camera, Environment, Staged, WorldTransform, entity_of, object_ids};
+use super::{Camera, Environment, Screen, Staged, WorldTransform, entity_of, object_ids};
 use crate::{
-    geometry::{CameraFrame, Lens},
-    raster::{FrameStats, Hit, Look, ObjectId, Overlay, Picture, Renderer, View, Visible},
+    geometry::{CameraFrame, Frustum, Lens},
+    raster::{FrameStats, Hit, Look, ObjectId, Overlay, Picture, Probe, Renderer, Style, View, Visible},
 };
 
 /// The renderer that all viewports share.
@@ -33,12 +33,19 @@ pub struct Viewport {
     /// Nothing above this height is drawn.
     pub cut_height: Option<f64>,
     pub shows_fog: bool,
+    pub style: Style,
+    /// Overrides the scene's.
+    pub screen: Option<Screen>,
+    /// Culls in place of the camera's own frustum.
+    pub frozen: Option<Frustum>,
     view: View,
     visible: Visible,
     picture: Picture,
+    /// The picture before it is enlarged, at a fixed resolution.
+    small: Picture,
     stats: FrameStats,
     /// What the picture shows: it is drawn again when one of these changes.
-    drawn: Option<(View, Look, Overlay, u64)>,
+    drawn: Option<(View, Look, Overlay, u64, Frustum, UVec2)>,
     serial: u64,
 }
 
@@ -51,6 +58,10 @@ impl Viewport {
             overlay,
             cut_height: None,
             shows_fog: true,
+            style: Style::Lit,
+            screen: None,
+            frozen: None,
+            small: Picture::default(),
             view,
             visible,
             picture,
@@ -75,6 +86,23 @@ impl Viewport {
         self.drawn = None;
     }
 
+    pub fn screen(&self, environment: &Environment) -> Screen {
+        self.screen.unwrap_or_else(|| environment.screen())
+    }
+
+    pub fn look(&self, environment: &Environment) -> Look {
+        let mut look =
+            Look { cut_height: self.cut_height, method: self.screen(environment).method, ..environment.look() };
+        look.fog.take_if(|_| !self.shows_fog);
+        look.in_style(self.style)
+    }
+
+    /// The one that culls.
+    pub fn frustum(&self) -> Frustum {
+        self.frozen.unwrap_or_else(|| self.view.frustum())
+    }
+
+    /// Its size is the one that is drawn, before any enlarging.
     pub fn view(&self) -> &View {
         &self.view
     }
@@ -99,7 +127,11 @@ impl Viewport {
 }
 
 /// Makes each viewport's camera orthonormal, so that [`View`] gets the world-to-camera matrix by transposition.
-pub fn cameras(mut viewports: Query<&mut Viewport>, cameras: Query<(&Camera, &WorldTransform)>, staged: Res<Staged>) {
+pub fn cameras(
+    mut viewports: Query<&mut Viewport>,
+    cameras: Query<(&Camera, &WorldTransform)>,
+    (staged, environment): (Res<Staged>, Res<Environment>),
+) {
     for mut viewport in &mut viewports {
         let (frame, lens) = match viewport.eye {
             Eye::Free(frame, lens) => (frame, lens),
@@ -108,15 +140,15 @@ pub fn cameras(mut viewports: Query<&mut Viewport>, cameras: Query<(&Camera, &Wo
                 camera.optics(&placed.matrix, &staged.0.bounds())
             }
         };
-        viewport.view = View::through(frame, lens, viewport.size);
+        viewport.view = viewport.screen(&environment).view(frame, lens, viewport.size);
     }
 }
 
 /// Drops the objects that lie wholly outside one of each viewport's six planes.
 pub fn frustum_culling(mut viewports: Query<&mut Viewport>, staged: Res<Staged>, rendering: Res<Rendering>) {
-    for viewport in &mut viewports {
-        let Viewport { view, visible, .. } = viewport.into_inner();
-        visible.cull(&staged.0, &view.frustum(), rendering.0.simd);
+    for mut viewport in &mut viewports {
+        let frustum = viewport.frustum();
+        viewport.visible.cull(&staged.0, &frustum, rendering.0.simd);
     }
 }
 
@@ -126,17 +158,32 @@ pub fn render(
     mut rendering: ResMut<Rendering>,
 ) {
     for viewport in &mut viewports {
-        let Viewport { overlay, cut_height, shows_fog, view, visible, picture, stats, drawn, serial, .. } =
-            viewport.into_inner();
-        let mut look = Look { cut_height: *cut_height, ..environment.look() };
-        look.fog.take_if(|_| !*shows_fog);
-        let wanted = Some((view.clone(), look.clone(), overlay.clone(), staged.0.revision()));
+        let (look, frustum, screen) = (viewport.look(&environment), viewport.frustum(), viewport.screen(&environment));
+        let Viewport { size, overlay, view, visible, picture, small, stats, drawn, serial, .. } = viewport.into_inner();
+        let wanted = Some((view.clone(), look.clone(), overlay.clone(), staged.0.revision(), frustum, *size));
         if *drawn != wanted {
-            *stats = rendering.0.draw(&staged.0, (view, visible), (&look, overlay), picture);
+            let is_enlarged = screen.resolution.is_some() && view.size().cmplt(*size).any();
+            *stats = rendering.0.draw(
+                &staged.0,
+                (view, visible),
+                (&look, overlay),
+                if is_enlarged { small } else { picture },
+            );
+            if is_enlarged {
+                picture.enlarge(small, screen.fit(*size).1, *size);
+            }
             *drawn = wanted;
             *serial = PICTURES_DRAWN.fetch_add(1, Ordering::Relaxed) + 1;
         }
     }
+}
+
+/// How a drawn pixel of a viewport got its colour, as of the last frame.
+pub fn probe(world: &mut World, viewport: Entity, pixel: UVec2) -> Option<Probe> {
+    world.resource_scope(|world, mut rendering: Mut<Rendering>| {
+        let (stage, viewport) = (&world.resource::<Staged>().0, Viewport::of(world, viewport));
+        rendering.0.probe(stage, (&viewport.view, &viewport.visible), &viewport.look(world.resource()), pixel)
+    })
 }
 
 /// The entity at a pixel of a view, looking past those in `ignored` and what is above `cut_height`.

@@ -58,11 +58,11 @@ fn the_last_frame_of_bench_is_what_render_draws() {
     let [timed, rendered] = ["timed.png", "rendered.png"].map(|name| folder.path().join(name));
     let report = softbox(
         &demo,
-        &format!("bench scene.toml --poses {} --size 300x200 --out {} --json", poses.display(), timed.display()),
+        &format!("bench cloister.toml --poses {} --size 300x200 --out {} --json", poses.display(), timed.display()),
     )
     .1;
     let flags = "--size 300x200 --samples 1 --eye=-3,2,6 --target 0,1,0 --fov=50 --threads 1 --simd baseline";
-    assert_eq!(softbox(&demo, &format!("render scene.toml --out {} {flags}", rendered.display())).0, 0);
+    assert_eq!(softbox(&demo, &format!("render cloister.toml --out {} {flags}", rendered.display())).0, 0);
     assert_eq!(serde_json::from_str::<Value>(&report).unwrap()["frame_ms"].as_array().unwrap().len(), 2);
     assert_eq!(std::fs::read(timed).unwrap(), std::fs::read(rendered).unwrap());
 }
@@ -110,4 +110,30 @@ fn wrong_calls_exit_2_and_bad_input_exits_1() {
 fn with_no_display_the_editor_points_to_render() {
     let (status, _, message) = softbox(folder_with("").path(), "");
     assert!(status == 1 && message.contains("softbox render"), "{message}");
+}
+
+#[test]
+fn inspect_explains_a_pixel_and_what_is_not_seen() {
+    let folder = folder_with(SCENE);
+    let report: Value =
+        serde_json::from_str(&softbox(folder.path(), "inspect --json a.toml --size 101x101 --pixel=50,50").1).unwrap();
+    let (pixel, back) = (&report["pixel"], &report["entities"][1]["visibility"]);
+    assert_eq!(
+        json!([pixel["name"], pixel["P"], back["reason"], back["plane"]]),
+        json!(["Wall", [-0.5, 0.5, -4.0], "outside_frustum", "near"])
+    );
+    assert!(
+        [("u", 0.5), ("v", 0.5), ("depth", 4.0)]
+            .iter()
+            .all(|(key, value)| (pixel[key].as_f64().unwrap() - value).abs() < 1e-5)
+    );
+
+    assert_eq!(softbox(folder.path(), "render a.toml --size 101x101 --out a.png --renderer COLUMNS --view lit").0, 0);
+    let [red, green, blue] = image::open(folder.path().join("a.png")).unwrap().into_rgb8().get_pixel(50, 50).0;
+    assert!(
+        softbox(folder.path(), "inspect a.toml --size 101x101 --pixel 50,50")
+            .1
+            .contains(&format!("#{red:02x}{green:02x}{blue:02x}"))
+    );
+    assert_eq!(softbox(folder.path(), "inspect a.toml --size 101x101 --pixel=101,0").0, 2);
 }

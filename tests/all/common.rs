@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use bevy_ecs::entity::Entity;
 use glam::{DAffine3, DVec3, UVec2};
 use proptest::{prelude::*, test_runner::RngSeed};
 use softbox::{
@@ -57,12 +58,13 @@ pub fn problems(document: &Document) -> Vec<String> {
     document.problems().iter().map(|found| found.problem.to_string()).collect()
 }
 
-pub fn picture_with(
+/// Adds a viewport, and draws it.
+pub fn viewport(
     document: &mut Document,
     [eye, target]: [[f64; 3]; 2],
     size: [u32; 2],
     adjust: impl FnOnce(&mut Viewport),
-) -> Picture {
+) -> Entity {
     let world = &mut document.world;
     scene::run_without_drawing(world);
     let eye = Pose { eye: eye.into(), target: target.into(), fov: 60.0 }.eye(&world.resource::<Staged>().0.bounds());
@@ -70,8 +72,18 @@ pub fn picture_with(
     adjust(&mut viewport);
     let entity = world.spawn(viewport).id();
     scene::run_frame(world);
-    let picture = Viewport::of(world, entity).picture().clone();
-    world.despawn(entity);
+    entity
+}
+
+pub fn picture_with(
+    document: &mut Document,
+    pose: [[f64; 3]; 2],
+    size: [u32; 2],
+    adjust: impl FnOnce(&mut Viewport),
+) -> Picture {
+    let entity = viewport(document, pose, size, adjust);
+    let picture = Viewport::of(&document.world, entity).picture().clone();
+    document.world.despawn(entity);
     picture
 }
 

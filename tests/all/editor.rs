@@ -126,7 +126,13 @@ impl Driver {
     }
 
     fn menu(&mut self, menu: &str, item: &str) {
-        self.click(menu);
+        let title = self
+            .harness
+            .get_all_by_label(menu)
+            .map(|node| node.rect().center())
+            .min_by(|a, b| a.y.total_cmp(&b.y))
+            .unwrap();
+        self.drag(title, title);
         self.harness.get_all_by_label_contains(item).last().unwrap().click();
         self.settle();
     }
@@ -439,7 +445,7 @@ fn nothing_is_drawn_while_nothing_changes_and_a_tiny_window_is_harmless() {
 fn painting_only_what_changed_gives_the_same_pixels_as_painting_everything() {
     let egui = egui::Context::default();
     let startup = Startup {
-        source: SceneSource::demo(),
+        source: SceneSource::demo("cloister"),
         registry: Default::default(),
         simd: Default::default(),
         user: None,
@@ -489,4 +495,21 @@ fn quitting_asks_and_arrows_step_through_the_tree() {
     driver.press(Modifiers::NONE, Key::Delete);
     driver.press(Modifiers::COMMAND, Key::Q);
     assert!(driver.shows("Save your changes?"));
+}
+
+#[test]
+fn the_pipeline_panel_probes_a_pixel_and_says_why_something_is_not_seen() {
+    let mut driver = Driver::new(SCENE);
+    driver.press(Modifiers::NONE, Key::P);
+    let sign = driver.in_view([-3.2, 1.2, 0.0]);
+    driver.drag(sign, sign);
+    assert!(driver.selected() == ["Sign"] && driver.shows("Sign: It shows in") && driver.shows("A = P × N"));
+    assert!(driver.shows("-3.5, 1.5, 0"), "the nearest corner is followed");
+    driver.press(Modifiers::NONE, Key::H);
+    assert!(driver.shows("Sign is hidden") && driver.shows("Nothing but the background"));
+
+    driver.menu("Pipeline", "Column renderer");
+    driver.menu("Pipeline", "Low resolution");
+    assert!(driver.session().document.text().contains("renderer = \"columns\"\nresolution = [320, 200]"));
+    assert_eq!((driver.editor().active_view().0.size().x, driver.camera().v), (320, DVec3::Y));
 }

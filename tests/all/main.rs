@@ -1,6 +1,7 @@
 //! One test program, since each takes long to link. Those marked `ignore` need what `.ci/run` provides.
 
 mod cli;
+mod columns;
 mod common;
 mod editing;
 mod editor;
@@ -8,6 +9,7 @@ mod geometry;
 mod gltf;
 mod layers;
 mod pictures;
+mod pipeline;
 mod saving;
 mod scene_file;
 mod shadows;

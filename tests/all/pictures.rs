@@ -37,7 +37,13 @@ fn stage_of(objects: impl IntoIterator<Item = (DAffine3, Shape)>) -> Stage {
 
 fn draw(stage: &Stage, view: &View, visible: &Visible) -> Picture {
     let sun = Sun { direction: DVec3::NEG_Y, color: Vec3::ZERO, shadows: false };
-    let look = Look { background: 0, ambient: Vec3::ONE, ambient_lean: Vec3::ZERO, sun, fog: None, cut_height: None };
+    let look = Look {
+        background: 0,
+        ambient: Vec3::ONE,
+        ambient_lean: Vec3::ZERO,
+        sun,
+        ..scene::Environment::default().look()
+    };
     let mut picture = Picture::default();
     Renderer::default().draw(stage, (view, visible), (&look, &Overlay::default()), &mut picture);
     picture
@@ -76,6 +82,7 @@ fn clutter(seed: u64) -> Vec<(DAffine3, Shape)> {
             ..Material::default()
         };
         let quad = || Quad {
+            billboard: [Billboard::Off, Billboard::Off, Billboard::Upright, Billboard::Full][index % 4],
             corner: DVec3::ZERO,
             across: DVec3::X,
             down: DVec3::Y,
@@ -132,7 +139,7 @@ proptest! {
         let material = Material { texture, two_sided: true, ..Material::default() };
         let (view, normal) = (view(DVec3::Z * 3.0, DVec3::NEG_Z, [320, 240]), across.cross(down));
         prop_assume!(normal.length() > 8.0 && (corner - view.frame().eye).dot(normal.normalize()).abs() > 2.0);
-        let stage = stage_of([(DAffine3::IDENTITY, Shape::Quad(Quad { corner, across, down, tile: Vec2::ONE, material }))]);
+        let stage = stage_of([(DAffine3::IDENTITY, Shape::Quad(Quad { corner, across, down, tile: Vec2::ONE, billboard: Billboard::Off, material }))]);
         let picture = draw(&stage, &view, &Visible::default());
         for pixel in (0..320 * 240).step_by(7).map(|index| UVec2::new(index % 320, index / 320)) {
             let Some(point) = view.ray(pixel.as_dvec2() + 0.5).meet_plane(corner, normal) else { continue };
@@ -149,14 +156,19 @@ proptest! {
 
 #[test]
 fn every_simd_level_and_thread_count_draws_the_same_bytes() {
-    for pose in
-        [[[-7.5, 3.4, 12.5], [0.0, 2.0, 0.0]], [[3.0, 0.4, 4.0], [0.0, 0.6, -9.0]], [[40.0, 30.0, 9.0], [0.0; 3]]]
-    {
+    let poses =
+        [[[-7.5, 3.4, 12.5], [0.0, 2.0, 0.0]], [[3.0, 0.4, 4.0], [0.0, 0.6, -9.0]], [[40.0, 30.0, 9.0], [0.0; 3]]];
+    let lit =
+        poses.into_iter().flat_map(|pose| [Method::Tiles, Method::Columns].map(|method| (pose, method, Style::Lit)));
+    for (pose, method, style) in lit.chain(Style::ALL.map(|style| (poses[0], Method::Tiles, style))) {
         let pictures = SimdLevel::available().zip([1, 2, 3, 7].into_iter().cycle()).map(|(simd, threads)| {
-            let (mut demo, pool) =
-                (load(SceneSource::demo()), rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
+            let (mut demo, pool) = (
+                load(SceneSource::demo("cloister")),
+                rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap(),
+            );
             demo.world.resource_mut::<Rendering>().0.simd = simd;
-            pool.install(|| picture(&mut demo, pose, [517, 301]))
+            demo.world.resource_mut::<scene::Environment>().renderer = method;
+            pool.install(|| picture_with(&mut demo, pose, [517, 301], |viewport| viewport.style = style))
         });
         let pictures: Vec<_> = pictures.collect();
         assert!(pictures.len() > 1 && pictures.iter().all(|picture| *picture == pictures[0]));

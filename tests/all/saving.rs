@@ -66,9 +66,9 @@ fn a_failed_save_keeps_the_edits_to_save_elsewhere() {
 fn saving_the_demo_writes_its_assets_and_overwrites_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let own = write(folder.path(), "demo-assets/textures/brick.png", "mine");
-    Session::new(load(SceneSource::demo())).save_as(&folder.path().join("demo.toml")).unwrap();
+    Session::new(load(SceneSource::demo("cloister"))).save_as(&folder.path().join("demo.toml")).unwrap();
     assert_eq!(fs::read_to_string(own).unwrap(), "mine");
-    let [saved, built_in] = [open(&folder.path().join("demo.toml")), load(SceneSource::demo())]
+    let [saved, built_in] = [open(&folder.path().join("demo.toml")), load(SceneSource::demo("cloister"))]
         .map(|mut scene| picture(&mut scene, [[5.0, 3.0, 9.0], [0.0; 3]], [200, 100]));
     assert_eq!(saved, built_in);
 }

@@ -15,7 +15,7 @@ fn check(text: &str, expected: &[&str]) {
 
 #[test]
 fn the_demo_has_no_problems() {
-    assert_eq!(problems(&load(SceneSource::demo())), [""; 0]);
+    assert_eq!(problems(&load(SceneSource::demo("cloister"))), [""; 0]);
 }
 
 #[test]

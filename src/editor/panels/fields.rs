@@ -9,7 +9,7 @@ use super::{DraggedAsset, arithmetic};
 use crate::{
     editor::theme,
     formats::scene::{Field, FieldMut, KeyPath, fields_of, set_optional},
-    scene::{AssetKind, AssetPath, Color, Limits, Unit},
+    scene::{AssetKind, AssetPath, Color, Limits, Unit, Whole},
 };
 
 const ROW_HEIGHT: f32 = 20.0;
@@ -184,7 +184,8 @@ impl Form {
         let is_angle = info.get_attribute() == Some(&Unit::Degrees);
         let Limits(least, most) = info.get_attribute().copied().unwrap_or(Limits(-1e15, 1e15));
         let mut edited = *value;
-        let field = number_field(&mut edited, if is_angle { 0.5 } else { 0.01 })
+        let is_whole = info.has_attribute::<Whole>();
+        let field = number_field(&mut edited, if is_angle || is_whole { 0.5 } else { 0.01 })
             .range(least..=most)
             .clamp_existing_to_range(false);
         let scope = ui.scope(|ui| {
@@ -204,7 +205,7 @@ impl Form {
         response.widget_info(|| WidgetInfo { label: Some(name.into()), ..WidgetInfo::drag_value(true, edited) });
         self.is_dragging |= response.dragged();
         if response.changed() {
-            *value = edited;
+            *value = if is_whole { edited.round() } else { edited };
         }
         response
     }

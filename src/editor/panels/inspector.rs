@@ -4,9 +4,11 @@ use std::path::Path;
 
 use bevy_reflect::DynamicTyped;
 use egui::{RichText, Ui};
-use glam::{DAffine3, DMat4};
 
-use super::fields::{Form, Request, row, sentence_case, text_field};
+use super::{
+    fields::{Form, Request, row, sentence_case, text_field},
+    matrix::matrix,
+};
 use crate::{
     edit::Key,
     editor::{Editor, files::Purpose, theme},
@@ -35,25 +37,6 @@ pub fn section(ui: &mut Ui, title: &str, help: &str, is_removable: bool, body: i
         is_removable && ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), button).inner
     });
     header.body_unindented(body).1.inner
-}
-
-fn matrix(ui: &mut Ui, matrix: DAffine3) {
-    let (rows, width) = (DMat4::from(matrix).transpose().to_cols_array_2d(), ui.available_width() / 4.0);
-    let (rect, response) = ui.allocate_exact_size(egui::vec2(width * 4.0, 64.0), egui::Sense::click());
-    for (index, value) in rows.as_flattened().iter().enumerate() {
-        let corner = rect.min + egui::vec2((index % 4 + 1) as f32 * width - 6.0, (index / 4) as f32 * 16.0);
-        let text = theme::short(*value, if value.abs() < 1000.0 { 3 } else { 0 });
-        ui.painter().text(
-            corner,
-            egui::Align2::RIGHT_TOP,
-            text,
-            egui::FontId::monospace(12.0),
-            ui.visuals().text_color(),
-        );
-    }
-    if response.on_hover_text("Click to copy").clicked() {
-        ui.ctx().copy_text(format!("{rows:?}"));
-    }
 }
 
 impl Editor {
@@ -94,8 +77,7 @@ impl Editor {
                         });
                     }
                     row(ui, "Triangles".into(), "", |ui| ui.label(theme::grouped(part.mesh.triangle_count())));
-                    ui.weak("The part's world matrix");
-                    matrix(ui, self.session.world_matrix(Some(key)) * part.matrix);
+                    matrix(ui, "The part's world matrix", self.session.world_matrix(Some(key)) * part.matrix);
                 },
             );
         }
@@ -104,7 +86,9 @@ impl Editor {
         if count == 1 {
             self.properties(ui, key);
             let help = "The parent's world matrix times this entity's T·R·S";
-            section(ui, "World matrix", help, false, |ui| matrix(ui, self.session.world_matrix(Some(key))));
+            section(ui, "World matrix", help, false, |ui| {
+                matrix(ui, "parent · T · R · S", self.session.world_matrix(Some(key)))
+            });
         }
         ui.separator();
         ui.add_enabled_ui(!missing.is_empty(), |ui| {

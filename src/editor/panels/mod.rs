@@ -3,8 +3,11 @@
 mod arithmetic;
 mod assets;
 mod fields;
+mod frame_plot;
 mod inspector;
 mod lists;
+mod matrix;
+mod pipeline;
 mod properties;
 mod thumbnails;
 mod tree;
@@ -18,6 +21,8 @@ pub struct Panels {
     pub tree: tree::Tree,
     assets: assets::Browser,
     problems: lists::Problems,
+    pub pipeline: pipeline::Pipeline,
+    frames: frame_plot::Frames,
     /// Whether a text field had the focus at the end of the last frame.
     pub was_typing: bool,
 }

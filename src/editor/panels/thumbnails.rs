@@ -87,8 +87,14 @@ fn draw(kind: AssetKind, file: &Path, loader: &Loader, simd: SimdLevel) -> Resul
                 ..Material::default()
             };
             let corner = DVec3::new(-size.x / 2.0, size.y / 2.0, -1.0);
-            let quad =
-                Quad { corner, across: DVec3::X * size.x, down: DVec3::NEG_Y * size.y, tile: Vec2::ONE, material };
+            let quad = Quad {
+                corner,
+                across: DVec3::X * size.x,
+                down: DVec3::NEG_Y * size.y,
+                tile: Vec2::ONE,
+                billboard: Default::default(),
+                material,
+            };
             (Shape::Quad(quad), CameraFrame::default(), Lens::Orthographic { height: 1.0, near: 0.0, far: 2.0 })
         }
     };

@@ -8,7 +8,6 @@ use super::{Direction, Editor, Views};
 use crate::{
     edit::Key,
     geometry::{Aabb, CameraFrame},
-    raster::View,
     scene::{self, Camera, Eye, Limits, Pose, Staged, Viewport},
 };
 
@@ -22,7 +21,7 @@ impl Views {
     pub(super) fn stop_looking_through(&mut self) {
         let port = &mut self.ports[self.active];
         if port.through.take().is_some() {
-            port.navigator.take_place_of(port.view.frame());
+            port.navigator.take_place_of(&port.frame);
         }
     }
 
@@ -61,7 +60,8 @@ impl Editor {
             || port.navigator.camera(fov, &scene),
             |(key, camera)| camera.optics(&self.session.world_matrix(Some(key)), &scene),
         );
-        (port.eye, port.view) = (Eye::Free(frame, lens), View::through(frame, lens, size));
+        (port.eye, port.frame, port.size) = (Eye::Free(frame, lens), frame, size);
+        port.view = port.screen.view(frame, lens, size);
     }
 
     /// Starts from the scene's first camera, or else with everything in view, at a speed that suits the scene.

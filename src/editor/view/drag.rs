@@ -254,7 +254,7 @@ impl Editor {
     }
 }
 
-fn nearest(points: impl IntoIterator<Item = DVec3>, to: DVec3) -> Option<DVec3> {
+pub fn nearest(points: impl IntoIterator<Item = DVec3>, to: DVec3) -> Option<DVec3> {
     points.into_iter().min_by(|a, b| a.distance_squared(to).total_cmp(&b.distance_squared(to)))
 }
 

@@ -146,6 +146,9 @@ impl Gizmo {
 impl Editor {
     /// It stands amid the origins of what can move, and takes its axes from the active entity.
     pub(super) fn gizmo(&mut self) -> Option<Gizmo> {
+        if self.views.mode.is_some() {
+            return None;
+        }
         self.chosen();
         let (chosen, tools) = (self.views.chosen.as_ref()?, &self.workspace.tools);
         let origins = chosen.movable.iter().map(|&key| self.session.world_matrix(Some(key)).translation);

@@ -1,13 +1,14 @@
 //! What stands for things that have no shape: camera icons, the view's name, and the axis widget.
 
 use bevy_ecs::prelude::*;
-use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Sense, Stroke, Ui, vec2};
-use glam::{DVec2, DVec3, UVec2};
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Sense, Stroke, TextFormat, Ui, text::LayoutJob, vec2};
+use glam::{DVec3, UVec2};
 
-use super::{Direction, Editor};
+use super::{Direction, Editor, frozen};
 use crate::{
     editor::{Action, theme},
-    raster::{Line, View},
+    geometry::Aabb,
+    raster::{Line, Style, View},
     scene::{Camera, Staged, WorldTransform},
 };
 
@@ -27,6 +28,10 @@ impl Marker {
 /// Text on a dark ground, which is readable over any picture.
 pub fn badge(painter: &Painter, position: Pos2, anchor: Align2, text: &str) {
     let galley = painter.layout_no_wrap(text.into(), FontId::proportional(13.0), Color32::WHITE);
+    on_dark_ground(painter, position, anchor, galley);
+}
+
+fn on_dark_ground(painter: &Painter, position: Pos2, anchor: Align2, galley: std::sync::Arc<egui::Galley>) {
     let rect = anchor.anchor_size(position, galley.size() + vec2(12.0, 6.0));
     painter.rect_filled(rect, 3, theme::SHADE);
     painter.galley(rect.min + vec2(6.0, 3.0), galley, Color32::WHITE);
@@ -71,10 +76,42 @@ impl Editor {
         let (frame, lens) =
             camera.optics(&self.session.world_matrix(key), &document.world.resource::<Staged>().0.bounds());
         let (view, length) = (View::through(frame, lens, UVec2::new(16, 9)), port.point_size_at(frame.eye) * 160.0);
-        let rays = [[0.0, 0.0], [16.0, 0.0], [16.0, 9.0], [0.0, 9.0]].map(|corner| view.ray(DVec2::from(corner)));
-        let edges = (0..4)
-            .flat_map(|i| [rays[i].origin, rays[(i + 1) % 4].at(length)].map(|other| [rays[i].at(length), other]));
-        edges.map(|ends| Line { ends, color: theme::packed(theme::SELECTED), opacity: [1.0; 2] }).collect()
+        let edges = Aabb::edges_between(frozen::frustum_corners(&view, length));
+        edges.map(|ends| Line::solid(ends, theme::packed(theme::SELECTED))).collect()
+    }
+
+    /// Says what the colours mean, in the styles that need it and while culling is frozen.
+    fn paint_legend(&self, painter: &Painter, rect: Rect) {
+        let steps = |first: usize| (first..).zip(Style::HEAT).map(|(step, color)| (color, step.to_string())).collect();
+        let named = |entries: &[(u32, &str)]| entries.iter().map(|&(color, name)| (color, name.to_owned())).collect();
+        let style: Option<(&str, Vec<(u32, String)>)> = match self.views.style {
+            Style::MipLevel => Some(("Mip level", steps(0))),
+            Style::Overdraw => Some(("Faces drawn at a pixel", steps(1))),
+            Style::Depth => Some(("Depth", named(&[(0xffffff, "near"), (0x1e1e1e, "far")]))),
+            Style::Normals => Some(("Normals", named(&[(0xff8080, "+X"), (0x80ff80, "+Y"), (0x8080ff, "+Z")]))),
+            _ => None,
+        };
+        let culling = self.views.frozen.as_ref().map(|_| {
+            (
+                "Culling is frozen",
+                named(&[(frozen::FRUSTUM, "frustum"), (frozen::KEPT, "kept"), (frozen::DROPPED, "dropped")]),
+            )
+        });
+        for (row, (title, entries)) in style.into_iter().chain(culling).enumerate() {
+            let (mut job, format) =
+                (LayoutJob::default(), |color| TextFormat::simple(FontId::proportional(13.0), color));
+            job.append(title, 0.0, format(Color32::WHITE));
+            for (color, name) in entries {
+                job.append("■", 10.0, format(theme::unpacked(color)));
+                job.append(&name, 3.0, format(Color32::WHITE));
+            }
+            on_dark_ground(
+                painter,
+                rect.left_bottom() + vec2(6.0, -6.0 - row as f32 * 26.0),
+                Align2::LEFT_BOTTOM,
+                painter.layout_job(job),
+            );
+        }
     }
 
     pub(super) fn corner_widgets(&mut self, ui: &mut Ui, index: usize) {
@@ -92,6 +129,8 @@ impl Editor {
         }
         let painter = ui.painter_at(rect);
         badge(&painter, rect.min + vec2(6.0, 6.0), Align2::LEFT_TOP, &name);
+
+        self.paint_legend(&painter, rect);
 
         let middle = rect.right_top() + vec2(-44.0, 44.0);
         let mut ends: Vec<_> =

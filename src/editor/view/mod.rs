@@ -3,11 +3,14 @@
 mod cameras;
 mod drag;
 mod dropping;
+mod frozen;
 mod gizmo;
 mod grid;
 mod markers;
+mod mode;
 mod navigator;
 mod picking;
+mod probing;
 mod steering;
 mod toolbar;
 
@@ -18,13 +21,14 @@ use egui::{Color32, Pos2, Rect, Sense, TextureId, Ui, emath::GuiRounding};
 use glam::{DVec2, DVec3, UVec2};
 use serde::{Deserialize, Serialize};
 
-pub use self::navigator::Direction;
 use self::{drag::Drag, navigator::Navigator, steering::Steering};
+pub use self::{mode::Mode, navigator::Direction};
 use super::{Editor, theme};
 use crate::{
     edit::{Key, Selection},
-    raster::{Outlined, Overlay, View},
-    scene::{self, Environment, Eye, Staged, Viewport},
+    geometry::CameraFrame,
+    raster::{Line, Outlined, Overlay, Style, View},
+    scene::{self, Environment, Eye, Screen, Staged, Viewport},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,6 +67,11 @@ pub struct Port {
     /// The scene camera that it looks through, until it is steered.
     pub through: Option<Key>,
     eye: Eye,
+    /// The column renderer's view has a level frame in its place.
+    pub frame: CameraFrame,
+    screen: Screen,
+    /// In the window's pixels. At a fixed resolution, the view has fewer.
+    size: UVec2,
     pub view: View,
     /// In the window, in points.
     pub rect: Rect,
@@ -79,6 +88,9 @@ impl Port {
             through: None,
             eye,
             view: View::default(),
+            frame: CameraFrame::default(),
+            screen: Screen::default(),
+            size: UVec2::ONE,
             rect,
             is_shown: false,
             viewport: None,
@@ -86,7 +98,7 @@ impl Port {
     }
 
     pub fn is_orthographic(&self) -> bool {
-        self.view.projection().w_axis.w != 0.0
+        self.view.is_orthographic()
     }
 
     fn pixels_per_point(&self) -> f64 {
@@ -98,10 +110,25 @@ impl Port {
         DVec2::new(offset.x.into(), offset.y.into()) * self.pixels_per_point()
     }
 
+    #[expect(clippy::wrong_self_convention, reason = "it is the inverse of `to_picture`")]
+    fn from_picture(&self, place: DVec2) -> Pos2 {
+        let offset = (place / self.pixels_per_point()).as_vec2();
+        self.rect.min + egui::vec2(offset.x, offset.y)
+    }
+
     /// None behind the camera.
     fn to_window(&self, point: DVec3) -> Option<Pos2> {
-        let offset = (self.view.project(point)? / self.pixels_per_point()).as_vec2();
-        (offset.abs().max_element() < 1e6).then(|| self.rect.min + egui::vec2(offset.x, offset.y))
+        Some(self.from_picture(self.view.project(point).filter(|place| place.abs().max_element() < 1e6)?))
+    }
+
+    /// The part of a segment that is in view.
+    fn segment_in_window(&self, ends: [DVec3; 2]) -> Option<[Pos2; 2]> {
+        Some(
+            Line::solid(ends, 0)
+                .project(&self.view)?
+                .ends
+                .map(|end| self.from_picture(end.truncate().as_dvec2() + 0.5)),
+        )
     }
 
     /// How much of the world one point of the window spans at the depth of `point`.
@@ -125,6 +152,14 @@ pub struct Views {
     pub grid_height: f64,
     pub cut_height: Option<f64>,
     pub snaps_to_vertices: bool,
+    pub style: Style,
+    pub mode: Option<Mode>,
+    /// The view whose frustum culls for all of them.
+    pub frozen: Option<View>,
+    pub probed: Option<probing::Probed>,
+    /// Whether the pipeline panel has been shown in this frame, and was in the last.
+    pub shows_pipeline: bool,
+    showed_pipeline: bool,
     steering: Steering,
     drag: Option<Drag>,
     chosen: Option<Chosen>,
@@ -143,6 +178,12 @@ impl Default for Views {
             grid_height: 0.0,
             cut_height: None,
             snaps_to_vertices: false,
+            style: Style::Lit,
+            mode: None,
+            frozen: None,
+            probed: None,
+            shows_pipeline: false,
+            showed_pipeline: false,
             steering: Steering::default(),
             drag: None,
             chosen: None,
@@ -171,6 +212,7 @@ impl Views {
 
     pub fn begin_frame(&mut self) {
         self.ports.iter_mut().for_each(|port| port.is_shown = false);
+        self.showed_pipeline = std::mem::take(&mut self.shows_pipeline);
     }
 }
 
@@ -198,6 +240,15 @@ impl Editor {
         let rect = rect.round_to_pixels(ui.pixels_per_point());
         let size =
             (glam::Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
+        // The flat views are for measuring, so they keep every pixel.
+        let port = &mut self.views.ports[index];
+        let is_flat = port.navigator.is_orthographic && port.through.is_none();
+        port.screen =
+            if is_flat { Screen::default() } else { self.session.document.world.resource::<Environment>().screen() };
+        let (drawn, zoom) = port.screen.fit(size);
+        if drawn * zoom != size {
+            ui.painter().rect_filled(rect, 0, Color32::BLACK);
+        }
         let response = ui.interact(rect, ui.id().with(("view", index)), Sense::CLICK | Sense::DRAG);
         response
             .widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Other, true, format!("3D view {}", index + 1)));
@@ -205,6 +256,9 @@ impl Editor {
         if is_pointed_at && !self.views.is_dragging() && !self.views.is_steering() {
             self.views.active = index;
         }
+        let points = |pixels: UVec2| egui::vec2(pixels.x as f32, pixels.y as f32) / ui.pixels_per_point();
+        let (rect, size) =
+            (Rect::from_min_size(rect.min + points((size - drawn * zoom) / 2), points(drawn * zoom)), drawn * zoom);
         (self.views.ports[index].rect, self.views.ports[index].is_shown) = (rect, true);
         self.aim(index, size);
         if index == self.views.active {
@@ -213,7 +267,10 @@ impl Editor {
             }
             self.steer(ui, is_pointed_at);
             self.aim(index, size);
-            self.follow_pointer(ui, is_pointed_at);
+            match self.views.mode {
+                Some(mode) => self.follow_in_mode(ui, mode, is_pointed_at),
+                None => self.follow_pointer(ui, is_pointed_at),
+            }
         }
 
         let painter = ui.painter_at(rect);
@@ -226,6 +283,7 @@ impl Editor {
         self.paint_markers(&painter, index);
         self.paint_gizmo(&painter, index, is_pointed_at.then(|| ui.ctx().pointer_hover_pos()).flatten());
         self.paint_drag(&painter, index);
+        self.paint_probe(&painter, index);
         self.accept_drop(&painter, &response);
         self.corner_widgets(ui, index);
         if self.views.shows_four && index == self.views.active {
@@ -265,17 +323,18 @@ impl Editor {
         let outlined = self.chosen().outlined.clone();
         for index in 0..self.views.ports.len() {
             let (mut lines, shows_fog) = (self.grid_lines(index), !self.hides_fog(index));
-            lines.extend(self.camera_lines(index));
+            lines.extend(self.camera_lines(index).into_iter().chain(self.frozen_lines(index)));
             let (port, world) = (&mut self.views.ports[index], &mut self.session.document.world);
             if !port.is_shown {
                 port.viewport.take().into_iter().for_each(|entity| _ = world.despawn(entity));
                 continue;
             }
-            let (eye, size) = (port.eye, port.view.size());
+            let (eye, size) = (port.eye, port.size);
             let entity = *port.viewport.get_or_insert_with(|| world.spawn(Viewport::new(eye, size)).id());
             let mut viewport = Viewport::of_mut(world, entity);
             (viewport.eye, viewport.size, viewport.cut_height) = (eye, size, self.views.cut_height);
-            viewport.shows_fog = shows_fog;
+            (viewport.shows_fog, viewport.style, viewport.screen) = (shows_fog, self.views.style, Some(port.screen));
+            viewport.frozen = self.views.frozen.as_ref().map(View::frustum);
             viewport.overlay = Overlay { lines, outlined: outlined.clone() };
         }
     }

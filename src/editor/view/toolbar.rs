@@ -30,6 +30,8 @@ impl Editor {
                 }
                 ui.separator();
                 self.action_button(ui, Action::FourViews, "Four views");
+                let style = Action::STYLES.into_iter().find(|&action| self.is_on(action)).unwrap_or(Action::ViewLit);
+                ui.menu_button(format!("{} ⏷", style.label()), |ui| self.menu_items(ui, &[&Action::STYLES]));
             });
         });
     }

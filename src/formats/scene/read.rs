@@ -11,7 +11,7 @@ use toml::{
 use super::{FieldMut, fields_of, optional_content};
 use crate::{
     formats::{Flaw, suggestion},
-    scene::{AssetPath, Environment, Limits, OneForAll, Registry},
+    scene::{AssetPath, Environment, Limits, OneForAll, Registry, Whole},
 };
 
 /// The newest version of the scene file.
@@ -178,6 +178,18 @@ impl Reader {
         })
     }
 
+    fn allowed_number(&mut self, key: &str, entry: &Entry, info: Option<&NamedField>) -> Option<f64> {
+        match (self.number(key, entry)?, info.and_then(NamedField::get_attribute)) {
+            (number, Some(&Limits(least, most))) if !(least..=most).contains(&number) => {
+                self.expected(key, entry, &format!("from {least} to {most}"))
+            }
+            (number, _) if number.fract() != 0.0 && info.is_some_and(NamedField::has_attribute::<Whole>) => {
+                self.expected(key, entry, "a whole number")
+            }
+            (number, _) => Some(number),
+        }
+    }
+
     fn value(&mut self, key: &str, entry: &Entry, target: &mut dyn PartialReflect, info: Option<&NamedField>) {
         self.try_value(key, entry, FieldMut::of(target), info);
     }
@@ -187,20 +199,15 @@ impl Reader {
             FieldMut::Flag(flag) => {
                 *flag = entry.get_ref().as_bool().or_else(|| self.expected(key, entry, "true or false"))?
             }
-            FieldMut::Number(target) => match (self.number(key, entry)?, info.and_then(NamedField::get_attribute)) {
-                (number, Some(&Limits(least, most))) if !(least..=most).contains(&number) => {
-                    self.expected(key, entry, &format!("from {least} to {most}"))?
-                }
-                (number, _) => *target = number,
-            },
+            FieldMut::Number(target) => *target = self.allowed_number(key, entry, info)?,
             FieldMut::Vector(parts) => match entry.get_ref() {
                 DeValue::Array(items) if items.len() == parts.len() => {
                     for (part, item) in parts.iter_mut().zip(items) {
-                        *part = self.number(key, item)?;
+                        *part = self.allowed_number(key, item, info)?;
                     }
                 }
                 DeValue::Integer(_) | DeValue::Float(_) if info.is_some_and(NamedField::has_attribute::<OneForAll>) => {
-                    parts.fill(self.number(key, entry)?);
+                    parts.fill(self.allowed_number(key, entry, info)?);
                 }
                 _ => self.expected(key, entry, &format!("a list of {} numbers, like {parts:?}", parts.len()))?,
             },

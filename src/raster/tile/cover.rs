@@ -4,6 +4,7 @@ use fearless_simd::u16x16;
 
 use super::{
     BLOCK, CELL, CELLS_ACROSS, CellMask, Tile, blocks_with_pixels,
+    columns::Spans,
     depth::DepthTile,
     outline::Outline,
     rect::{block_origins, cell_origin, pixel_places},
@@ -124,7 +125,7 @@ impl<S: Simd> Stepper<'_, S> {
 impl Tile<'_> {
     /// What a face would win in a cell, under the cut-away. The depth buffer stays as it is.
     #[inline(always)]
-    pub(super) fn cover<S: Simd>(&mut self, s: S, stepper: &Stepper<S>, cell: usize) -> Covered {
+    pub(super) fn cover<S: Simd>(&mut self, s: S, stepper: &Stepper<S>, spans: Option<&Spans>, cell: usize) -> Covered {
         let in_cell = stepper.in_cell(s, cell, &self.scratch.depth);
         let mut covered = Covered { pixels: [0; LANES], blocks: 0, origins: in_cell.origins };
         if in_cell.touched == 0 {
@@ -133,7 +134,7 @@ impl Tile<'_> {
         self.scratch.depth.make_ready(s, cell);
         let mut tied = Mask::splat(s, false);
         for block in ones(in_cell.touched) {
-            let (inside, nearness) = self.inside_and_under_cut(s, stepper, &in_cell, cell, block);
+            let (inside, nearness) = self.inside_and_under_cut(s, (stepper, spans), &in_cell, cell, block);
             let before = self.scratch.depth.nearness[cell][block].load(s);
             covered.pixels[block] = bits(inside & nearness.simd_gt(before));
             covered.blocks |= u16::from(covered.pixels[block] != 0) << block;
@@ -149,12 +150,16 @@ impl Tile<'_> {
     fn inside_and_under_cut<S: Simd>(
         &self,
         s: S,
-        stepper: &Stepper<S>,
+        (stepper, spans): (&Stepper<S>, Option<&Spans>),
         in_cell: &InCell,
         cell: usize,
         block: usize,
     ) -> (Mask<S>, Floats<S>) {
-        let (mut inside, nearness) = (stepper.inside(in_cell, block), stepper.nearness(in_cell.origins[block]));
+        let mut inside = match spans {
+            Some(spans) => spans.inside(s, cell, block),
+            None => stepper.inside(in_cell, block),
+        };
+        let nearness = stepper.nearness(in_cell.origins[block]);
         if let Some(cut) = self.cut {
             let [x, y] = pixel_places(s, self.origin, cell, block);
             inside &= row_times_point(cut, [x, y, nearness]).simd_ge(0.0);
@@ -170,7 +175,7 @@ impl Tile<'_> {
         let (stepper, depth) = (Stepper::new(s, outline), &self.scratch.depth);
         let (in_cell, mut ties) = (stepper.in_cell(s, cell, depth), [0; LANES]);
         for block in ones(in_cell.touched) {
-            let (inside, nearness) = self.inside_and_under_cut(s, &stepper, &in_cell, cell, block);
+            let (inside, nearness) = self.inside_and_under_cut(s, (&stepper, None), &in_cell, cell, block);
             ties[block] = bits(inside & nearness.simd_eq(depth.nearness[cell][block].load(s))) & !won[block];
         }
         let (rank, mut ties, mut gained) =
@@ -235,18 +240,35 @@ impl Tile<'_> {
     /// Draws the pixels of a face that pass its alpha test.
     #[simd]
     pub(super) fn draw_cut_out<S: Simd>(&mut self, s: S, outline: &Outline) {
+        self.draw_covered(s, outline, None, true);
+    }
+
+    /// Draws a face within its `spans`, or else its edges. If it `is_tested`, only where it passes its alpha test.
+    #[inline(always)]
+    pub(super) fn draw_covered<S: Simd>(&mut self, s: S, outline: &Outline, spans: Option<&Spans>, is_tested: bool) {
         self.counts.faces_rasterised += 1;
         let stepper = Stepper::new(s, outline);
         let (shading, lane) = (self.shading_for(s, outline.face), outline.face.lane());
         let store = &self.job.stage.texels;
         self.scratch.alpha_test[0].fill(Lanes::default());
         for cell in ones(stepper.cells(s, self)) {
-            let covered = self.cover(s, &stepper, cell);
+            let covered = self.cover(s, &stepper, spans, cell);
             if covered.blocks == 0 {
                 continue;
             }
+            if !is_tested {
+                let (pixels, buffer) = self.scratch.depth.open_patch(cell, outline.face);
+                *pixels = covered.pixels;
+                for block in ones(covered.blocks) {
+                    let nearness = stepper.nearness(covered.origins[block]);
+                    buffer[block] = mask(s, pixels[block]).select(nearness, buffer[block].load(s)).into();
+                }
+                self.scratch.depth.close_patch(cell, true);
+                continue;
+            }
+            let is_stepped = self.step_texture(s, outline.face, shading, cell);
             let (shading, [places, weights]) = (&self.scratch.shadings[shading], &mut *self.scratch.alpha_test);
-            let mapping = Mapping::new(s, shading, lane, store, cell);
+            let mapping = Mapping::new(s, shading, lane, store, cell, is_stepped.then_some(&*self.scratch.coordinates));
             // In two short loops, so that the reads of many blocks are under way at once.
             if let Some(offset) = mapping.sampler.alpha_offset {
                 for block in ones(covered.blocks) {

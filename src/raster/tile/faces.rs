@@ -1,19 +1,18 @@
 //! Takes a packet of sixteen faces from its mesh or batch to outlines in the tile.
 
 use fearless_simd::f64x8;
-use glam::{DVec3, Vec2, Vec4};
+use glam::{Vec2, Vec4};
 
 use super::{
     Purpose, Tile,
-    clip::Polygon,
+    clip::clipped,
     outline::{Corners, Edges, Outline, Snapped},
     placement::{NEARNESS_SLACK, Placement},
     rect::Rect,
 };
 use crate::{
-    geometry::{cross, dot},
+    geometry::{CameraFrame, cross, dot},
     raster::{
-        ObjectId,
         lanes::*,
         material::Paints,
         mesh::{BASIS, Packet},
@@ -34,7 +33,7 @@ pub struct Slot {
 }
 
 /// A lane of one of the tile's slots.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FaceId(u32);
 
 impl FaceId {
@@ -52,8 +51,7 @@ impl FaceId {
 #[derive(Clone, Copy)]
 pub enum Faces<'a> {
     Mesh(&'a Packet),
-    /// With the eye.
-    Quads(&'a QuadBatch, DVec3),
+    Quads(&'a QuadBatch, &'a CameraFrame),
 }
 
 /// P, M and N for half of the lanes.
@@ -66,6 +64,12 @@ impl<'a> Faces<'a> {
             Self::Mesh(packet) => &packet.paints,
             Self::Quads(batch, _) => &batch.paints,
         }
+    }
+
+    /// The lanes that face the camera.
+    #[inline(always)]
+    pub fn sprites(self) -> u16 {
+        if let Self::Quads(batch, _) = self { batch.facing } else { 0 }
     }
 
     /// In the space that the placement starts from, as are `vectors` and `corners`.
@@ -81,10 +85,19 @@ impl<'a> Faces<'a> {
                     if k == 0 { wide[0][axis][half] } else { wide[k][axis][half] - wide[0][axis][half] }
                 })))
             }
-            Self::Quads(batch, eye) => each!(half in 2 => each!(k in 3 => each!(axis in 3 => {
-                let vector = f64x8::from_slice(s, &batch.vectors[k][axis][half * 8..][..8]);
-                if k == 0 { vector - eye[axis] } else { vector }
-            }))),
+            Self::Quads(batch, camera) => {
+                let turned;
+                let vectors = if batch.facing == 0 {
+                    &batch.vectors
+                } else {
+                    turned = batch.turned_to(camera);
+                    &turned
+                };
+                each!(half in 2 => each!(k in 3 => each!(axis in 3 => {
+                    let vector = f64x8::from_slice(s, &vectors[k][axis][half * 8..][..8]);
+                    if k == 0 { vector - camera.eye[axis] } else { vector }
+                })))
+            }
         }
     }
 
@@ -141,6 +154,8 @@ struct PacketInTile {
     blended: u16,
     /// Lanes whose pixels are tested one by one, against their alpha or the cut-away.
     tested: u16,
+    /// Lanes that are not drawn at once, however small they are.
+    queued: u16,
     /// Lanes that are drawn when they turn counter-clockwise, and when they turn clockwise.
     shown: [u16; 2],
     planes: [Lanes<f32>; 3],
@@ -154,45 +169,8 @@ impl<'a> Tile<'a> {
     pub(super) fn faces(&self, placement: u32, index: u32) -> Faces<'a> {
         match self.placements[placement as usize].mesh {
             Some(placed) => Faces::Mesh(&placed.mesh.packets[index as usize]),
-            None => Faces::Quads(&self.job.stage.quads.batches[index as usize], self.job.view.frame().eye),
+            None => Faces::Quads(&self.job.stage.quads.batches[index as usize], self.job.view.frame()),
         }
-    }
-
-    /// At equal depth the lower rank wins.
-    pub(super) fn rank_of(&self, face: FaceId) -> (u64, u32, u32) {
-        let (Slot { placement, index, .. }, stage) = (self.scratch.slots[face.slot()], self.job.stage);
-        match self.placements[placement as usize].mesh {
-            Some(placed) => {
-                let in_mesh = placed.mesh.packets[index as usize].rank[face.lane()];
-                (stage.models.at(placed.slot as usize).rank, placed.part, in_mesh)
-            }
-            None => (stage.quads.at(index as usize * LANES + face.lane()).rank, 0, 0),
-        }
-    }
-
-    /// The face's object and, in a model, the index of its part.
-    pub(super) fn owner_of(&self, face: FaceId) -> (ObjectId, Option<u32>) {
-        let (Slot { placement, index, .. }, stage) = (self.scratch.slots[face.slot()], self.job.stage);
-        match self.placements[placement as usize].mesh {
-            Some(placed) => (stage.models.at(placed.slot as usize).id, Some(placed.part)),
-            None => (stage.quads.at(index as usize * LANES + face.lane()).id, None),
-        }
-    }
-
-    /// Along the face's normal in the world, either way and of any length.
-    pub(super) fn normal_of(&self, face: FaceId) -> DVec3 {
-        let (Slot { placement, index, .. }, stage) = (self.scratch.slots[face.slot()], self.job.stage);
-        let Some(placed) = self.placements[placement as usize].mesh else {
-            let slot = index as usize * LANES + face.lane();
-            let [_, m, n] = stage.quads.at(slot).shape.vectors(stage.quads.matrix(slot));
-            return n.cross(m);
-        };
-        let (object, part) = (stage.models.at(placed.slot as usize), placed.part as usize);
-        let matrix =
-            stage.models.matrix(placed.slot as usize).matrix3 * object.shape.model.parts()[part].matrix.matrix3;
-        let corners = &placed.mesh.packets[index as usize].corners;
-        let [p, m, n] = BASIS.map(|k| matrix * DVec3::from(corners[k].map(|axis| f64::from(axis[face.lane()]))));
-        (n - p).cross(m - p)
     }
 
     /// Draws the opaque faces among `lanes` of a packet, and queues the others.
@@ -201,15 +179,20 @@ impl<'a> Tile<'a> {
         self.counts.packets_set_up += 1;
         let (faces, placement) = (self.faces(placement_index, index), &self.placements[placement_index as usize]);
         let paints = faces.paints();
-        let mut two_sided = paints.two_sided;
-        if self.job.purpose == Purpose::Shadow {
-            lanes &= !paints.blended;
-            two_sided = u16::MAX;
-        }
+        let (two_sided, blended, mut tested) = match self.job.purpose {
+            Purpose::Picture => (paints.two_sided, paints.blended, paints.cut_out),
+            Purpose::Shadow => {
+                lanes &= !(paints.blended | faces.sprites());
+                (u16::MAX, 0, paints.cut_out)
+            }
+            Purpose::Unblended => (paints.two_sided, 0, paints.cut_out | paints.blended),
+            Purpose::WithoutAlpha => (paints.two_sided, 0, 0),
+            Purpose::BothSides => (u16::MAX, 0, 0),
+        };
 
         let local = faces.corners(s);
         let corners: Corners<S> = each!(k in 4 => each!(i in 4 => row_times_point(placement.to_picture[i], local[k])));
-        let mut tested = paints.cut_out;
+
         if let Some(cut) = self.cut {
             let [a, b, c, d] = each!(k in 4 => {
                 let [x, y, z, w] = corners[k];
@@ -237,8 +220,10 @@ impl<'a> Tile<'a> {
         };
         let mut packet = PacketInTile {
             slot: self.scratch.slots.len(),
-            blended: paints.blended,
+            blended,
             tested,
+            // The column renderer finds its walls in the queue.
+            queued: blended | tested | if self.job.rays.is_some() && placement.mesh.is_none() { u16::MAX } else { 0 },
             shown: [!mirrored | two_sided, mirrored | two_sided],
             planes: faces.planes(s, placement),
             ranges: [
@@ -247,7 +232,7 @@ impl<'a> Tile<'a> {
             ],
             centre_nearness: Lanes::default(),
         };
-        if paints.blended != 0 {
+        if blended != 0 {
             let [z, w] = each!(i in [2, 3] => corners[0][i] + corners[1][i] + corners[2][i] + corners[3][i]);
             packet.centre_nearness = z.simd_le(w).select(z / w, Floats::splat(s, 1.0)).into();
         }
@@ -290,12 +275,12 @@ impl<'a> Tile<'a> {
         let (mut pieces, mut lane_of, mut count) = (<[[Lanes<f32>; 4]; 3]>::default(), [0; LANES], 0);
         for lane in ones(lanes) {
             let face = each!(k in 4 => Vec4::from(each!(i in 4 => corners[k][i][lane])));
-            for triangle in Polygon::clipped(face, self.picture_centre()).triangles() {
+            for triangle in clipped(face, self.picture_centre()).triangles() {
                 if count == LANES {
                     self.draw_pieces(s, packet, &pieces, &lane_of, std::mem::take(&mut count));
                 }
                 for (piece, corner) in pieces.iter_mut().zip(triangle) {
-                    scatter(piece, count, corner.to_array());
+                    scatter(piece, count, corner.as_vec4().to_array());
                 }
                 lane_of[count] = lane as u8;
                 count += 1;
@@ -355,7 +340,7 @@ impl<'a> Tile<'a> {
                     range: each!(end in 2 => packet.ranges[end][lane]),
                     face: FaceId((packet.slot * LANES + lane) as u32),
                 };
-                if (packet.blended | packet.tested) >> lane & 1 == 0 && !outline.rect.is_large() {
+                if packet.queued >> lane & 1 == 0 && !outline.rect.is_large() {
                     self.draw_opaque::<S, false>(s, &outline);
                 } else if packet.blended >> lane & 1 != 0 {
                     self.scratch.blended.push((packet.centre_nearness[lane], outline));

@@ -5,34 +5,34 @@
 //! pixel once.
 
 mod clip;
+mod columns;
 mod cover;
 mod depth;
 mod faces;
 mod marks;
 mod outline;
+mod placed_face;
 mod placement;
+mod probing;
 mod rect;
 mod sample;
 mod shade;
 mod shading;
+mod styles;
 mod sunlight;
+mod tally;
 mod walk;
 
 use std::{collections::BinaryHeap, ops::AddAssign};
 
 use glam::{DVec4, UVec2, Vec2, Vec4};
 
-pub use self::sunlight::Sunlight;
+pub use self::{columns::RayTables, sunlight::Sunlight, tally::Tally};
 use self::{
-    depth::DepthTile,
-    faces::{FaceId, Slot},
-    outline::Outline,
-    placement::Placement,
-    shade::CellColors,
-    shading::Shading,
+    depth::DepthTile, faces::Slot, outline::Outline, placement::Placement, shade::CellColors, shading::Shading,
     walk::Visit,
 };
-use super::{Hit, Look, Outlined, Stage, View, Visible, lanes::*};
+use super::{Look, Outlined, Stage, Style, View, Visible, lanes::*};
 
 pub const TILE: u32 = 128;
 const CELL: usize = 16;
@@ -54,8 +54,13 @@ pub type TileBits = [u128; TILE as usize];
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Picture,
-    /// Both sides of every face count, and blended faces do not.
+    /// Both sides of every face count, and blended faces and sprites do not.
     Shadow,
+    /// Blended faces are solid wherever they are not quite clear.
+    Unblended,
+    WithoutAlpha,
+    /// Without alpha too.
+    BothSides,
 }
 
 /// What all the tiles of one picture share.
@@ -69,6 +74,20 @@ pub struct Job<'a> {
     /// With its [`Outlined::area`].
     pub outlined: Option<(&'a Outlined, [Vec2; 2])>,
     pub purpose: Purpose,
+    /// With these, walls and floors go to the column renderer.
+    pub rays: Option<&'a RayTables>,
+}
+
+impl<'a> Job<'a> {
+    /// For finding which faces show where, without shadows or an overlay.
+    pub fn plain(stage: &'a Stage, (view, visible): (&'a View, &'a Visible), look: &'a Look) -> Self {
+        let purpose = match look.style {
+            style if style.is_blank() => Purpose::WithoutAlpha,
+            Style::Normals | Style::MipLevel => Purpose::Unblended,
+            _ => Purpose::Picture,
+        };
+        Self { stage, view, visible, look, sunlight: None, outlined: None, purpose, rays: None }
+    }
 }
 
 /// Work done, summed over tiles. What reaches into several tiles counts in each.
@@ -78,6 +97,8 @@ pub struct Counts {
     pub boxes_hidden: u64,
     pub packets_set_up: u64,
     pub faces_rasterised: u64,
+    /// Those among them that the column renderer drew.
+    pub faces_drawn_by_lines: u64,
     /// A 4×4 block counts once for each face that shows in it.
     pub blocks_shaded: u64,
     pub shadow_pages_drawn: u64,
@@ -88,6 +109,7 @@ impl AddAssign for Counts {
         self.boxes_hidden += other.boxes_hidden;
         self.packets_set_up += other.packets_set_up;
         self.faces_rasterised += other.faces_rasterised;
+        self.faces_drawn_by_lines += other.faces_drawn_by_lines;
         self.blocks_shaded += other.blocks_shaded;
         self.shadow_pages_drawn += other.shadow_pages_drawn;
     }
@@ -110,6 +132,9 @@ pub struct Scratch {
     colors: Box<CellColors>,
     /// For each block of a cell: where its alphas are, and their weights.
     alpha_test: Box<[[Lanes<u32>; LANES]; 2]>,
+    line_textures: columns::LineTextures,
+    /// Of the face and cell that were last stepped.
+    coordinates: Box<sample::Coordinates>,
     lookups: Box<[sunlight::Lookup; LANES]>,
     /// For the shadow pages that are drawn in the middle of shading.
     nested: Option<Box<Scratch>>,
@@ -130,6 +155,9 @@ pub struct Tile<'a> {
     /// If any of it may be in this tile.
     outlined: Option<&'a Outlined>,
     marked: Option<Box<TileBits>>,
+    /// Whether any texture may go without the division.
+    may_step: bool,
+    is_probed: bool,
     pub counts: Counts,
 }
 
@@ -148,6 +176,8 @@ impl<'a> Tile<'a> {
             cut,
             outlined: None,
             marked: None,
+            may_step: job.rays.is_some() || job.look.style == Style::Affine,
+            is_probed: false,
             counts: Counts::default(),
         }
     }
@@ -168,6 +198,7 @@ impl<'a> Tile<'a> {
         scratch.shadings_used = 0;
         scratch.waiting.clear();
         scratch.blended.clear();
+        scratch.line_textures.clear();
     }
 
     /// The nearness of a pixel of the tile, or 0 where nothing solid was drawn.
@@ -175,31 +206,5 @@ impl<'a> Tile<'a> {
     pub fn nearness(&self, pixel: UVec2) -> f32 {
         let (cell, block, lane) = rect::locate(pixel);
         if self.scratch.depth.is_ready(cell) { self.scratch.depth.nearness[cell][block][lane] } else { 0.0 }
-    }
-
-    /// What the nearest face at a pixel of the tile belongs to, blended or not.
-    #[inline(always)]
-    pub fn hit_at<S: Simd>(&mut self, s: S, pixel: UVec2) -> Option<Hit> {
-        let (cell, block, lane) = rect::locate(pixel);
-        let solid = self.scratch.depth.patches_in(cell).find(|patch| patch.pixels[block] >> lane & 1 != 0);
-        let mut nearest: Option<(FaceId, f32)> = solid.map(|patch| (patch.face, self.nearness(pixel)));
-        for index in 0..self.scratch.blended.len() {
-            let outline = self.scratch.blended[index].1;
-            if outline.rect.cells() >> cell & 1 == 0 {
-                continue;
-            }
-            let stepper = cover::Stepper::new(s, &outline);
-            let covered = self.cover(s, &stepper, cell);
-            let nearness = stepper.nearness(covered.origins[block])[lane];
-            if covered.pixels[block] >> lane & 1 != 0 && nearest.is_none_or(|(_, other)| nearness >= other) {
-                nearest = Some((outline.face, nearness));
-            }
-        }
-        let ((face, nearness), view, place) = (nearest?, self.job.view, (self.origin + pixel).as_dvec2() + 0.5);
-        let ((object, part), toward_eye) = (self.owner_of(face), -view.ray(place).direction);
-        let (point, normal) =
-            (view.relative_point(place, nearness.into()), self.normal_of(face).normalize_or(toward_eye));
-        let normal = normal * normal.dot(toward_eye).signum();
-        Some(Hit { object, part, point: point + view.frame().eye, normal })
     }
 }

@@ -70,6 +70,13 @@ pub fn pixel_places<S: Simd>(s: S, tile: UVec2, cell: usize, block: usize) -> [F
     each!(axis in 2 => grid[axis] + (tile[axis] as i32 + origin[axis] + (within[axis] * BLOCK) as i32) as f32)
 }
 
+/// Undoes [`locate`].
+#[inline]
+pub fn pixel_at(cell: usize, block: usize, lane: usize) -> UVec2 {
+    let [x, y] = cell_origin(cell).map(|place| place as usize);
+    UVec2::new((x + block % 4 * BLOCK + lane % BLOCK) as u32, (y + block / 4 * BLOCK + lane / BLOCK) as u32)
+}
+
 /// The cell, block and lane of a pixel.
 #[inline]
 pub fn locate(pixel: UVec2) -> (usize, usize, usize) {

@@ -1,12 +1,12 @@
 //! From a pixel to its texels: plane vectors, the mip level, wrapping and bilinear filtering.
 
-use super::{BLOCK, rect::block_origins, shading::Shading};
+use super::{BLOCK, Tile, faces::FaceId, rect::block_origins, shading::Shading};
 use crate::raster::{
-    Filter, Wrap,
+    Filter, Style, Wrap,
     color::{Fractions, Pixels, STEPS_PER_LEVEL, spread},
     lanes::*,
     primitives::*,
-    texel_store::{SUBTEXELS, Sampler, TexelStore},
+    texel_store::{SUBTEXELS, Sampler, TexelStore, UNTEXTURED},
 };
 
 /// Where each lane's four taps start in the store, and how to weigh them.
@@ -23,20 +23,39 @@ pub const FIRST_TAP: u32 = SUBTEXELS;
 /// Adds back what the store took from each channel.
 const UNSIGNED: i16 = 128 * STEPS_PER_LEVEL;
 
+/// The texture coordinates of each block of a cell, at 2³² to one repeat.
+pub type Coordinates = [[Lanes<u32>; LANES]; 2];
+
+/// Drops the whole repeats of a texture coordinate, for [`Coordinates`].
+#[inline(always)]
+pub fn to_fixed<S: Simd>(value: Floats<S>) -> Words<S> {
+    let fraction = limit(value - (value + 0.5).floor(), -0.5, 0.5);
+    (fraction * (1_u32 << 31) as f32).to_int::<Ints<S>>().cast_unsigned() << 1
+}
+
 /// One face's texture across one cell.
 pub struct Mapping<'a, S: Simd> {
     pub sampler: &'a Sampler,
     /// S·C and the two numerators: across a block from its top left pixel, and at that pixel of each block.
     within_block: [Floats<S>; 3],
     at_blocks: [Lanes<f32>; 3],
-    levels: Lanes<i32>,
+    pub levels: Lanes<i32>,
+    /// These stand in for the division at each pixel.
+    stepped: Option<&'a Coordinates>,
     /// Blocks with at least about a quarter of a texel to a pixel.
     dense: u16,
 }
 
 impl<'a, S: Simd> Mapping<'a, S> {
     #[inline(always)]
-    pub fn new(s: S, shading: &Shading, lane: usize, store: &'a TexelStore, cell: usize) -> Self {
+    pub fn new(
+        s: S,
+        shading: &Shading,
+        lane: usize,
+        store: &'a TexelStore,
+        cell: usize,
+        stepped: Option<&'a Coordinates>,
+    ) -> Self {
         let sampler = &store.samplers[shading.sampler[lane] as usize];
         let planes = [&shading.c, &shading.uv[0], &shading.uv[1]];
         let planes = each!(i in 3 => each!(term in 3 => planes[i][term][lane]));
@@ -61,14 +80,16 @@ impl<'a, S: Simd> Mapping<'a, S> {
             within_block,
             at_blocks: each!(i in 3 => at_blocks[i].into()),
             levels: levels.into(),
+            stepped,
             dense: bits(squared.simd_gt(0.05)),
         }
     }
 
-    /// 1 / S·C at each pixel of a block: the one division of a pixel.
+    /// The texture coordinates at each pixel of a block, by the one division of a pixel.
     #[inline(always)]
-    fn per_c(&self, block: usize) -> Floats<S> {
-        (self.within_block[0] + self.at_blocks[0][block]).recip()
+    pub fn coordinates(&self, block: usize) -> [Floats<S>; 2] {
+        let per_c = (self.within_block[0] + self.at_blocks[0][block]).recip();
+        each!(axis in 2 => (self.within_block[axis + 1] + self.at_blocks[axis + 1][block]) * per_c)
     }
 
     /// Whether these blocks read many cache lines, of a mip level that is too large to stay near the core.
@@ -83,7 +104,7 @@ impl<'a, S: Simd> Mapping<'a, S> {
     /// Whether the texture repeats both ways and is filtered, as most are.
     #[inline(always)]
     pub fn is_usual(&self) -> bool {
-        self.sampler.wrap == [Wrap::Repeat; 2] && self.sampler.filter == Filter::Linear
+        self.sampler.wrap == [Wrap::Repeat; 2] && self.sampler.filter == Filter::Linear && self.stepped.is_none()
     }
 
     /// `USUAL` may be true if [`Self::is_usual`] is, which spares the checks.
@@ -96,9 +117,15 @@ impl<'a, S: Simd> Mapping<'a, S> {
         // The border moves texels on by one; a linear sample starts half a texel back.
         let is_linear = USUAL || self.sampler.filter == Filter::Linear;
         let (bias, fraction) = if is_linear { (SUBTEXELS / 2, SUBTEXELS - 1) } else { (SUBTEXELS, 0) };
-        let per_c = self.per_c(block);
+        let places = match self.stepped.filter(|_| !USUAL) {
+            Some(stepped) => each!(axis in 2 => {
+                let fixed = stepped[axis][block].load(self.within_block[0].simd) >> 8;
+                fixed.cast_signed().to_float::<Floats<S>>() * (1.0 / (1 << 24) as f32)
+            }),
+            None => self.coordinates(block),
+        };
         let [x, y] = each!(axis in 2 => {
-            let place = (self.within_block[axis + 1] + self.at_blocks[axis + 1][block]) * per_c;
+            let place = places[axis];
             let wrapped = match if USUAL { Wrap::Repeat } else { self.sampler.wrap[axis] } {
                 Wrap::Repeat => place - place.floor(),
                 Wrap::Clamp => limit(place, 0.0, 1.0),
@@ -112,6 +139,28 @@ impl<'a, S: Simd> Mapping<'a, S> {
                 + ((x & WHOLE) >> (SUBTEXELS.ilog2() - 1))
                 + level.start,
             weights: ((x & fraction) << 24) + ((down << 8) - down + FIRST_TAP),
+        }
+    }
+}
+
+impl Tile<'_> {
+    /// Fills the scratch's coordinates for a face in a cell, if it goes without the division. Returns whether it does.
+    #[inline(always)]
+    pub(super) fn step_texture<S: Simd>(&mut self, s: S, face: FaceId, shading: usize, cell: usize) -> bool {
+        self.may_step && self.try_stepping(s, face, shading, cell)
+    }
+
+    #[inline(never)]
+    #[simd]
+    fn try_stepping<S: Simd>(&mut self, s: S, face: FaceId, shading: usize, cell: usize) -> bool {
+        let sampler = self.scratch.shadings[shading].sampler[face.lane()];
+        match self.job.look.style {
+            _ if sampler == UNTEXTURED => false,
+            Style::Affine => self.step_affinely(s, face, cell),
+            _ => {
+                self.job.stage.texels.samplers[sampler as usize].wrap == [Wrap::Repeat; 2]
+                    && self.scratch.line_textures.step(s, face, cell, &mut self.scratch.coordinates)
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ use super::{
     sample::{self, Mapping},
 };
 use crate::raster::{
-    Fog, View,
+    Fog, Style, View,
     color::{Fractions, Pixels},
     lanes::*,
     primitives::{Places, prefetch},
@@ -29,11 +29,11 @@ pub struct Fragments {
     /// The pixels that solid faces cover.
     covered: CellMask,
     /// Blocks with a textured face. In those, the lanes of other faces read the store's white texel.
-    textured: u16,
+    pub textured: u16,
     /// Whether its texels are worth asking for early.
     is_far_flung: bool,
-    tap_starts: Blocks,
-    tap_weights: Blocks,
+    pub tap_starts: Blocks,
+    pub tap_weights: Blocks,
     /// In the sun, and in shadow.
     pub tints: [Blocks; 2],
     pub lifts: Blocks,
@@ -54,7 +54,7 @@ const PREFETCHED: [usize; 8] = [0, 3, 5, 6, 9, 10, 12, 15];
 
 /// Fog in 32768ths is one linear function of nearness over another.
 #[derive(Clone, Copy)]
-struct FogCurve {
+pub struct FogCurve {
     color: u32,
     above: [f32; 2],
     below: [f32; 2],
@@ -63,7 +63,7 @@ struct FogCurve {
 }
 
 impl FogCurve {
-    fn new(fog: &Fog, view: &View) -> Self {
+    pub fn new(fog: &Fog, view: &View) -> Self {
         let at = |nearness: f64| view.from_screen.w_axis + view.from_screen.z_axis * nearness;
         let scale = 32768.0 / (fog.end - fog.start).max(1e-9);
         let above = |nearness: f64| (-view.frame().n.dot(at(nearness).truncate()) - fog.start * at(nearness).w) * scale;
@@ -78,21 +78,21 @@ impl FogCurve {
     }
 
     #[inline(always)]
-    fn amount<S: Simd>(&self, s: S, nearness: Floats<S>) -> Fractions<S> {
-        Fractions::of_32768(s, (nearness * self.above[0] + self.above[1]) / (nearness * self.below[0] + self.below[1]))
+    pub fn amount<S: Simd>(&self, nearness: Floats<S>) -> Floats<S> {
+        (nearness * self.above[0] + self.above[1]) / (nearness * self.below[0] + self.below[1])
     }
 }
 
 /// Writes the `pixels` of a block, which are all of them if `WHOLE`.
 #[inline(always)]
-fn merge<S: Simd, const WHOLE: bool>(s: S, into: &mut Lanes<u32>, pixels: u16, values: Words<S>) {
+pub fn merge<S: Simd, const WHOLE: bool>(s: S, into: &mut Lanes<u32>, pixels: u16, values: Words<S>) {
     *into = if WHOLE { values } else { mask(s, pixels).select(values, into.load(s)) }.into();
 }
 
 impl Tile<'_> {
     /// Fills `rows`, which are the tile's part of the picture.
     #[simd]
-    pub fn shade<S: Simd>(&mut self, s: S, rows: &mut [&mut [u32]]) {
+    pub(super) fn shade<S: Simd>(&mut self, s: S, rows: &mut [&mut [u32]]) {
         let fog = self.job.look.fog.as_ref().map(|fog| FogCurve::new(fog, self.job.view));
         let blended = self.blended_by_cell(s);
         let mut blended = blended.iter().peekable();
@@ -174,7 +174,7 @@ impl Tile<'_> {
     fn blend<S: Simd>(&mut self, s: S, cell: usize, index: usize, fog: Option<FogCurve>) {
         let outline = self.scratch.blended[index].1;
         let stepper = Stepper::new(s, &outline);
-        let covered = self.cover(s, &stepper, cell);
+        let covered = self.cover(s, &stepper, None, cell);
         if covered.blocks == 0 {
             return;
         }
@@ -195,7 +195,7 @@ impl Tile<'_> {
 
     /// Notes where a face's `pixels` read their texture, and their light. `WHOLE` says that it has all of the cell.
     #[simd]
-    fn write_fragments<S: Simd, const WHOLE: bool>(
+    pub(super) fn write_fragments<S: Simd, const WHOLE: bool>(
         &mut self,
         s: S,
         face: FaceId,
@@ -209,10 +209,11 @@ impl Tile<'_> {
             self.mark(outlined, face, cell, pixels);
         }
         let (shading, lane) = (self.shading_for(s, face), face.lane());
+        let stepped = self.step_texture(s, face, shading, cell).then_some(&*self.scratch.coordinates);
         let (shading, out) = (&self.scratch.shadings[shading], &mut self.scratch.colors.fragments[cell % 2]);
         let (is_textured, has_shadows) = (shading.sampler[lane] != UNTEXTURED, self.job.sunlight.is_some());
         if is_textured {
-            let mapping = Mapping::new(s, shading, lane, &self.job.stage.texels, cell);
+            let mapping = Mapping::new(s, shading, lane, &self.job.stage.texels, cell, stepped);
             if !WHOLE && out.textured == 0 {
                 out.tap_starts = Blocks::default();
                 out.tap_weights = [Lanes([sample::FIRST_TAP; LANES]); LANES];
@@ -249,6 +250,9 @@ impl Tile<'_> {
                     merge::<S, WHOLE>(s, &mut out.lifts[block], pixels[block], Words::splat(s, shading.lift[lane]));
                 }
             }
+        }
+        if matches!(self.job.look.style, Style::Normals | Style::MipLevel) {
+            self.paint_over(s, face, cell, pixels);
         }
     }
 
@@ -287,7 +291,8 @@ impl Tile<'_> {
         let fog_color = Pixels::unpack(s, Words::splat(s, fog.color));
         for block in ones(blocks & bits(farthest.simd_le(fog.clear_from))) {
             let clear = out[block].load(s);
-            let fogged = Pixels::unpack(s, clear).mix(s, fog_color, fog.amount(s, nearness[block].load(s))).pack(s);
+            let amount = Fractions::of_32768(s, fog.amount(nearness[block].load(s)));
+            let fogged = Pixels::unpack(s, clear).mix(s, fog_color, amount).pack(s);
             // Fog leaves alpha alone.
             out[block] = if BLENDED { (fogged & 0x00ff_ffff) | (clear & 0xff00_0000) } else { fogged }.into();
         }

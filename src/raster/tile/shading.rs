@@ -1,15 +1,17 @@
 //! Plane vectors and light for the sixteen faces of a packet. Only packets that show in the tile get them.
 
 use super::{
-    Tile,
+    Purpose, Tile,
     faces::{FaceId, Faces},
     rect::pixel_places,
 };
 use crate::{
     geometry::{PlaneVectors, cross, dot},
     raster::{
-        color::{encode, pack},
+        Style,
+        color::{decode, encode, pack},
         lanes::*,
+        texel_store::{UNTEXTURED, UV_CHECKER},
     },
 };
 
@@ -120,13 +122,28 @@ impl Tile<'_> {
         if let Some(placed) = placement.mesh {
             out.sampler.iter_mut().for_each(|material| *material = placed.samplers[*material as usize]);
         }
-        if paints.cut_out != 0 || self.cut.is_some() {
-            out.cutoff = paints.cutoff;
+        if look.style.is_blank() {
+            out.sampler.fill(if look.style == Style::UvChecker { UV_CHECKER } else { UNTEXTURED });
+        }
+        if paints.cut_out != 0 || self.cut.is_some() || self.job.purpose != Purpose::Picture {
+            out.cutoff = match self.job.purpose {
+                Purpose::Picture | Purpose::Shadow => paints.cutoff,
+                Purpose::Unblended => {
+                    mask(s, paints.blended).select(Floats::splat(s, 0.5 / 255.0), paints.cutoff.load(s)).into()
+                }
+                Purpose::WithoutAlpha | Purpose::BothSides => Lanes::default(),
+            };
         }
 
         // A normal is turned toward the side that is seen.
         let side = mask(s, slot.counter_clockwise).select(Floats::splat(s, 1.0), Floats::splat(s, -1.0));
-        let flat_normal = world_normal(&placement.normal_to_world, cross(n, m), side);
+        let mut flat_normal = world_normal(&placement.normal_to_world, cross(n, m), side);
+        if faces.sprites() != 0 {
+            // Lit like the ground, a sprite stays the same from every side.
+            let is_sprite = mask(s, faces.sprites());
+            flat_normal =
+                each!(axis in 3 => is_sprite.select(Floats::splat(s, glam::Vec3::Y[axis]), flat_normal[axis]));
+        }
         if let Some(sunlight) = self.job.sunlight {
             out.lift = sunlight.lift(flat_normal).into();
         }
@@ -150,6 +167,13 @@ impl Tile<'_> {
                 Some(colors) => paints.color[channel].load(s) * colors[k][channel].load(s),
                 None => paints.color[channel].load(s),
             });
+            if look.style.is_blank() {
+                color[k] = [one; 4];
+            } else if look.style == Style::Normals {
+                for axis in 0..3 {
+                    color[k][axis] = decode(normal[axis] * 0.5 + 0.5);
+                }
+            }
         }
         let mut graded = Mask::splat(s, false);
         for other in &color[1..corners] {
@@ -180,7 +204,7 @@ impl Tile<'_> {
                 out.ramps[light] = each!(channel in 3 => ramp(each!(k in 3 => lit[k][channel])));
             }
         }
-        if out.varying != 0 {
+        if out.varying != 0 || self.is_probed {
             out.alpha = ramp(each!(k in 3 => color[k][3]));
             out.a_and_b = [store3(vectors.a), store3(vectors.b)];
         }

@@ -6,7 +6,7 @@ use glam::{DMat4, I64Vec2, UVec2, Vec2, Vec4};
 
 use super::{BLOCK, CELLS, CellMask, Job, Purpose, TILE, Tile, rect::pixel_places};
 use crate::raster::{
-    Look, Stage, View, Visible,
+    Look, Stage, Style, View, Visible,
     color::{Fractions, Pixels, pack},
     lanes::*,
     primitives::Places,
@@ -198,7 +198,8 @@ impl Tile<'_> {
         page.texels.get_or_init(|| {
             self.counts.shadow_pages_drawn += 1;
             let (view, visible) = (sun.layout.view_of(key), Visible::default());
-            let job = Job { view: &view, visible: &visible, sunlight: None, purpose: Purpose::Shadow, ..self.job };
+            let look = Look { style: Style::Lit, ..self.job.look.clone() };
+            let job = Job { purpose: Purpose::Shadow, ..Job::plain(self.job.stage, (&view, &visible), &look) };
             let mut tile = Tile::new(job, self.scratch.nested.get_or_insert_default());
             tile.walk(s, UVec2::ZERO);
             (0..CELLS).for_each(|cell| tile.scratch.depth.make_ready(s, cell));

@@ -9,6 +9,7 @@ use super::{
     rect::Rect,
 };
 use crate::raster::{
+    ObjectId,
     box_tree::{Node, Origin},
     lanes::*,
 };
@@ -46,6 +47,24 @@ impl Tile<'_> {
                 self.enter(s, tree, boxes.height(), 0);
             }
         }
+        self.empty_queue(s);
+    }
+
+    /// Like [`Self::walk`], as if there were only this object.
+    #[simd]
+    pub fn walk_alone<S: Simd>(&mut self, s: S, origin: UVec2, object: ObjectId) {
+        self.start(origin);
+        if let Some(slot) = self.job.stage.quads.slot(object) {
+            self.draw_packet(s, 0, (slot / LANES) as u32, 1 << (slot % LANES));
+        }
+        if let Some(slot) = self.job.stage.models.slot(object) {
+            self.enter(s, Tree::Models, 0, slot);
+        }
+        self.empty_queue(s);
+    }
+
+    #[inline(always)]
+    fn empty_queue<S: Simd>(&mut self, s: S) {
         while let Some(entry) = self.scratch.queue.pop() {
             let (nearness, visit) = (f32::from_bits((entry >> 32) as u32), self.scratch.visits[entry as u32 as usize]);
             if !self.scratch.depth.hides(s, visit.rect, nearness) {
@@ -81,8 +100,14 @@ impl Tile<'_> {
         // An item that is a tree of its own leads straight on to that tree's root.
         let (node, (origin, rows), dropped): (&Node, (Origin, Rows), u16) = loop {
             match (tree, height) {
-                (Tree::Opaque, _) => return self.draw_opaque::<S, true>(s, &{ self.scratch.waiting[index] }),
-                (Tree::CutOuts, _) => return self.draw_cut_out(s, &{ self.scratch.waiting[index] }),
+                (Tree::Opaque | Tree::CutOuts, _) => {
+                    let (outline, is_tested) = (self.scratch.waiting[index], matches!(tree, Tree::CutOuts));
+                    return match self.lines_for(&outline) {
+                        Some(lines) => self.draw_by_lines(s, &outline, lines, is_tested),
+                        None if is_tested => self.draw_cut_out(s, &outline),
+                        None => self.draw_opaque::<S, true>(s, &outline),
+                    };
+                }
                 (Tree::Quads, 1) => {
                     let lanes = stage.quads.tree.node(1, index).occupied & !visible.quads.lanes(1, index);
                     return self.draw_packet(s, 0, index as u32, lanes);

@@ -1,0 +1,58 @@
+use glam::DVec4;
+
+/// Four corners and one more for each plane, with room for a face that rounding has bent.
+const MOST_CORNERS: usize = 16;
+
+/// A small convex polygon in homogeneous coordinates, which planes cut down.
+#[derive(Clone, Copy, Default)]
+pub struct ClippedPolygon {
+    corners: [DVec4; MOST_CORNERS],
+    len: usize,
+}
+
+impl ClippedPolygon {
+    /// What is left of the polygon where its dot product with every plane is not negative.
+    pub fn new(corners: impl IntoIterator<Item = DVec4>, planes: &[DVec4]) -> Self {
+        let mut polygon = Self::default();
+        corners.into_iter().for_each(|corner| polygon.push(corner));
+        for &plane in planes {
+            if polygon.corners().iter().any(|&corner| plane.dot(corner) < 0.0) {
+                polygon.keep_inside(plane);
+            }
+        }
+        polygon
+    }
+
+    pub fn corners(&self) -> &[DVec4] {
+        &self.corners[..self.len]
+    }
+
+    /// A fan round the first corner.
+    pub fn triangles(&self) -> impl Iterator<Item = [DVec4; 3]> {
+        (2..self.len).map(|i| [0, i - 1, i].map(|corner| self.corners[corner]))
+    }
+
+    fn push(&mut self, corner: DVec4) {
+        if self.len < MOST_CORNERS {
+            self.corners[self.len] = corner;
+            self.len += 1;
+        }
+    }
+
+    fn keep_inside(&mut self, plane: DVec4) {
+        let (corners, len) = (self.corners, std::mem::take(&mut self.len));
+        let mut from = (corners[len - 1], plane.dot(corners[len - 1]));
+        for &corner in &corners[..len] {
+            let to = (corner, plane.dot(corner));
+            if (from.1 >= 0.0) != (to.1 >= 0.0) {
+                // Always from the inner end, so that both faces of a shared edge get the same point.
+                let (inner, outer) = if from.1 >= 0.0 { (from, to) } else { (to, from) };
+                self.push(inner.0 + (outer.0 - inner.0) * (inner.1 / (inner.1 - outer.1)));
+            }
+            if to.1 >= 0.0 {
+                self.push(corner);
+            }
+            from = to;
+        }
+    }
+}
