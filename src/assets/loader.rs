@@ -9,9 +9,9 @@ use rayon::prelude::*;
 
 use super::Folder;
 use crate::{
-    formats::{self, gltf},
+    formats::{self, decode_text, gltf, scene::read_prefab},
     raster::Image,
-    scene::{Asset, AssetKind, AssetPath},
+    scene::{Asset, AssetKind, AssetPath, Prefab, Registry},
 };
 
 pub type AssetRef = (AssetKind, AssetPath);
@@ -19,10 +19,15 @@ pub type AssetRef = (AssetKind, AssetPath);
 /// What a file holds, going by its extension.
 pub fn kind_of_file(path: &Path) -> Option<AssetKind> {
     match path.extension()?.to_str()?.to_lowercase().as_str() {
-        "glb" | "gltf" => Some(AssetKind::Model),
+        "glb" | "gltf" | "toml" => Some(AssetKind::Model),
         "png" | "jpg" | "jpeg" => Some(AssetKind::Texture),
         _ => None,
     }
+}
+
+/// A scene that is used as a model is a prefab.
+pub fn is_scene(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
 
 /// A folder's sub-folders, which have no kind, and then its assets. Each group is sorted by name.
@@ -47,6 +52,8 @@ pub struct Loaded {
 /// Reads textures and models. Equal images are decoded and kept once, whichever files hold them.
 #[derive(Default)]
 pub struct Loader {
+    /// For reading prefabs.
+    registry: Arc<Registry>,
     /// By their encoded bytes.
     images: Mutex<HashMap<Box<[u8]>, SharedImage>>,
 }
@@ -59,6 +66,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Loader {
+    pub fn new(registry: Arc<Registry>) -> Self {
+        Self { registry, images: Mutex::default() }
+    }
+
+    pub fn registry(&self) -> &Arc<Registry> {
+        &self.registry
+    }
+
     pub fn load_all(&self, folder: &Folder, references: Vec<AssetRef>) -> Vec<Loaded> {
         lock(&self.images).retain(|_, image| Arc::strong_count(image) > 1 || lock(image).strong_count() > 0);
         references.into_par_iter().with_max_len(1).map(|reference| self.load(folder, reference)).collect()
@@ -73,7 +88,15 @@ impl Loader {
             if kind == AssetKind::Texture {
                 return Ok((Asset::Texture(self.decode_image(&bytes)?), Vec::new()));
             }
-            ensure!(kind_of_file(Path::new(name)) == Some(AssetKind::Model), "a model must be a .glb or .gltf file");
+            if is_scene(Path::new(name)) {
+                let (prefab, problems) = read_prefab(&decode_text(name, &bytes)?.0, &reference.1, &self.registry)?;
+                let file = folder.locate(path).map_or_else(|| Ok(path.into()), std::fs::canonicalize)?;
+                return Ok((Asset::Prefab(Prefab { file, ..prefab }.into()), problems));
+            }
+            ensure!(
+                kind_of_file(Path::new(name)) == Some(AssetKind::Model),
+                "a model must be a .glb, .gltf or .toml file"
+            );
             let (model, problems) = gltf::read(&bytes, &reading)?;
             Ok((Asset::Model(Arc::new(model)), problems))
         };

@@ -8,7 +8,7 @@ mod user;
 mod watcher;
 
 pub use folder::{Folder, read_file, write_file};
-pub use loader::{AssetRef, Loaded, Loader, kind_of_file, list_folder};
+pub use loader::{AssetRef, Loaded, Loader, is_scene, kind_of_file, list_folder};
 pub use recovery::{Rescue, Rescuer, Unsaved};
 pub use source::SceneSource;
 pub use user::UserFolders;

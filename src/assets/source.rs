@@ -3,7 +3,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Folder, folder::DEMO, kind_of_file, read_file};
+use super::{Folder, folder::DEMO, is_scene, kind_of_file, read_file};
 use crate::{
     formats::{Problem, TextStyle, decode_text, scene::FORMAT},
     scene::AssetKind,
@@ -49,7 +49,7 @@ impl SceneSource {
     /// A scene file, or a scene with one entity that shows a model.
     pub fn open(path: &Path) -> Result<Self, Problem> {
         let (label, folder) = (path.display().to_string(), Folder::of_file(path));
-        if kind_of_file(path) == Some(AssetKind::Model) {
+        if kind_of_file(path) == Some(AssetKind::Model) && !is_scene(path) {
             let [stem, name] = [path.file_stem(), path.file_name()]
                 .map(|part| toml_edit::Value::from(part.unwrap_or_default().to_string_lossy().as_ref()));
             let text = format!("format = {FORMAT}\n\n[[entity]]\nname = {stem}\nmodel = {{ path = {name} }}\n");

@@ -4,13 +4,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, vec2};
-use glam::UVec2;
+use glam::{DVec3, UVec2};
 use serde_json::{Value, json};
 
 use super::{Context, bench::milliseconds};
 use crate::{
     assets::SceneSource,
+    edit::Key as EntityKey,
     editor::{Editor, Startup},
+    scene::Solid,
     window::Application,
 };
 
@@ -45,6 +47,45 @@ impl Rehearsal {
         self.frame(events.into()).max(self.frame(Vec::new()))
     }
 
+    /// The median step of a drag from a point of the world, a metre at a time along `way`. It is then cancelled.
+    fn drag_step(&mut self, from: DVec3, way: DVec3) -> Option<Duration> {
+        let (view, rect) = self.editor.active_view();
+        let places = (0..6).map(|step| {
+            view.project(from + way * f64::from(step % 2 + step.min(1)))
+                .map(|at| rect.min + vec2(at.x as f32, at.y as f32))
+        });
+        let (places, before) = (places.collect::<Option<Vec<_>>>()?, self.editor.session().selection_bounds());
+        self.button(places[0], true);
+        let mut steps: Vec<_> = places[1..].iter().map(|&place| self.frame(vec![Event::PointerMoved(place)])).collect();
+        let has_moved = self.editor.session().selection_bounds() != before;
+        self.press(Modifiers::NONE, Key::Escape);
+        self.button(places[0], false);
+        steps.sort();
+        has_moved.then_some(steps[steps.len() / 2])
+    }
+
+    /// The times of a redraw, of a step of dragging a cutter, and of one of dragging the top of the solid above it.
+    fn solid_round(&mut self, cutter: EntityKey, solid: EntityKey) -> Option<[Duration; 3]> {
+        self.editor.focus(cutter);
+        self.frame(vec![Event::PointerMoved(self.editor.active_view().1.center())]);
+        self.frame(vec![Event::Zoom(0.15)]);
+        self.press(Modifiers::NONE, Key::W);
+        let redraw = self.frame(vec![Event::Zoom(1.000_001)]);
+        let origin = self.editor.session().world_matrix(Some(cutter)).translation;
+        let moved = self
+            .drag_step(origin + DVec3::X * self.editor.active_view().0.pixel_size_at(origin) * 75.0, DVec3::X * 0.4)?;
+
+        self.editor.focus(solid);
+        self.frame(vec![Event::Zoom(0.3)]);
+        self.press(Modifiers::NONE, Key::X);
+        let top = self
+            .editor
+            .session()
+            .world_matrix(Some(solid))
+            .transform_point3(DVec3::Y * self.editor.session().document.get::<Solid>(solid)?.size.y);
+        Some([redraw, moved, self.drag_step(top, DVec3::Y)?])
+    }
+
     /// The times of a redraw and of each edit, or None if there is nothing at `spot`.
     fn round(&mut self, spot: Pos2) -> Option<[Duration; 8]> {
         self.press(Modifiers::NONE, Key::Escape);
@@ -71,6 +112,18 @@ impl Rehearsal {
     }
 }
 
+/// The median of what each edit adds to the redraw that comes first in a round.
+fn added_times<'a, const N: usize>(
+    edits: &'a [&'a str],
+    rounds: &'a [[Duration; N]],
+) -> impl Iterator<Item = (&'a str, f64)> {
+    edits.iter().zip(1..).filter_map(|(&name, index)| {
+        let mut times: Vec<_> = rounds.iter().map(|round| round[index].saturating_sub(round[0])).collect();
+        times.sort();
+        Some((name, milliseconds(*times.get(times.len() / 2)?)))
+    })
+}
+
 /// It saves to a temporary file, never to the scene's own.
 pub fn time(context: &Context, source: SceneSource, size: UVec2) -> Result<Value> {
     let file = std::env::temp_dir().join(format!("softbox-{:016x}.toml", fastrand::u64(..)));
@@ -94,16 +147,20 @@ pub fn time(context: &Context, source: SceneSource, size: UVec2) -> Result<Value
     ensure!(!rounds.is_empty(), "nothing in the middle of the view could be picked and dragged");
     std::fs::remove_file(file)?;
 
-    let median = |time: &dyn Fn(&[Duration; 8]) -> Duration| {
-        let mut times: Vec<_> = rounds.iter().map(time).collect();
-        times.sort();
-        milliseconds(times[times.len() / 2])
-    };
-    let edits = ["pick", "drag_step", "drag_release", "undo_of_a_move", "delete", "undo_of_a_delete", "save"]
-        .into_iter()
-        .zip(1..);
-    let added: Value =
-        edits.map(|(name, index)| (name, median(&|round| round[index].saturating_sub(round[0])))).collect();
+    let document = &rehearsal.editor.session().document;
+    let is_solid = |key: EntityKey, cut: bool| document.get::<Solid>(key).is_some_and(|solid| solid.cut == cut);
+    let pairs = document
+        .entities()
+        .filter(|&(key, _)| is_solid(key, true))
+        .filter_map(|(key, _)| Some((key, document.parent(key)?)));
+    let pairs = random.choose_multiple(pairs.filter(|&(_, parent)| is_solid(parent, false)), ROUNDS);
+    let with_solids: Vec<_> =
+        pairs.into_iter().filter_map(|(cutter, solid)| rehearsal.solid_round(cutter, solid)).collect();
+
+    let edits = ["pick", "drag_step", "drag_release", "undo_of_a_move", "delete", "undo_of_a_delete", "save"];
+    let added: Value = added_times(&edits, &rounds)
+        .chain(added_times(&["cutter_drag_step", "face_drag_step"], &with_solids))
+        .collect();
     let mut report = super::bench::frame_times(&rounds.iter().map(|round| round[0]).collect::<Vec<_>>());
     (report["size"], report["added_ms"]) = (json!(rehearsal.editor.active_view().0.size()), added);
     Ok(report)

@@ -10,9 +10,10 @@ use serde_json::{Map, Value};
 
 use super::{Context, pose::ViewFlags, report};
 use crate::{
-    edit::{Document, Key},
+    edit::Document,
     formats::scene::{to_json, to_value},
-    raster::Probe,
+    geometry::Aabb,
+    raster::{Probe, ProbedFace},
     scene::{self, Hidden, Id, Locked, Name, Parent, Sight, Staged, Viewport, WorldTransform},
 };
 
@@ -101,38 +102,55 @@ impl Inspect {
         let id = |place: usize, entity| world.get::<Id>(entity).map_or_else(|| format!("#{place}"), |id| id.0.clone());
         let ids: EntityHashMap<String> =
             entities.iter().enumerate().map(|(place, &(_, e))| (e, id(place, e))).collect();
-        let call = |entity: Entity| world.get::<Name>(entity).map_or(&*ids[&entity], Name::as_str);
+        // What is inside a prefab goes by the entity that places it.
+        let listed = |entity: Entity| document.owner(entity).and_then(|key| document.entity(key)).unwrap_or(entity);
+        let call = |entity: Entity| world.get::<Name>(listed(entity)).map_or(&*ids[&listed(entity)], Name::as_str);
         let pixel = probed.map(|(pixel, probe)| {
-            let mut found = scene::pixel_report(world, pixel, &probe, &|entity| ids[&entity].clone());
-            let entity = probe.faces.first().and_then(|face| scene::entity_of(world, face.hit.object));
-            found.shift_insert(
-                3,
-                "name".into(),
-                entity.and_then(|entity| world.get::<Name>(entity)).map(Name::as_str).into(),
-            );
+            let mut found = scene::pixel_report(world, pixel, &probe, &|entity| ids[&listed(entity)].clone());
+            let name = |face: &ProbedFace| {
+                Value::from(
+                    scene::entity_of(world, face.hit.object)
+                        .and_then(|entity| world.get::<Name>(entity))
+                        .map(Name::as_str),
+                )
+            };
+            found.shift_insert(3, "name".into(), probe.faces.first().map(name).unwrap_or_default());
+            let behind = found["behind"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut);
+            behind
+                .zip(probe.faces.iter().skip(1))
+                .for_each(|(entries, face)| _ = entries.shift_insert(1, "name".into(), name(face)));
+            found.shift_insert(1, "resolution".into(), serde_json::json!(viewport.view().size()));
             found
         });
         if let Some(pixel) = pixel.as_ref().filter(|_| !self.json) {
             return report::output(pixel_text(pixel).trim_end()).map(|()| is_clean);
         }
-        let sights = scene::sights(world, viewport, &entities.iter().map(|&(_, entity)| entity).collect::<Vec<_>>());
-        let entities = entities.par_iter().zip(sights).map(|(&(key, entity), sight)| EntityReport {
+        let sights = scene::sights(
+            world,
+            viewport,
+            &entities.iter().map(|&(_, entity)| document.with_derived(entity)).collect::<Vec<_>>(),
+        );
+        let entities = entities.par_iter().zip(sights).map(|(&(_, entity), sight)| EntityReport {
             id: &ids[&entity],
             name: world.get::<Name>(entity).map(Name::as_str),
             parent: world.get::<Parent>(entity).map(|parent| &*ids[&parent.0]),
             world: rows(world.get::<WorldTransform>(entity).copied().unwrap_or_default().matrix),
-            bounds: scene::bounds_of(world, entity)
+            bounds: document
+                .with_derived(entity)
+                .into_iter()
+                .map(|entity| scene::bounds_of(world, entity))
+                .collect::<Aabb>()
                 .non_empty()
                 .map(|box_| Bounds { min: box_.min.into(), max: box_.max.into() }),
-            culled: scene::is_culled(stage, viewport.visible(), entity),
+            culled: scene::is_culled(stage, viewport.visible(), &document.with_derived(entity)),
             visibility: Visibility {
                 reason: sight.key(),
-                by: sight.culprit().map(|culprit| &*ids[&culprit]),
+                by: sight.culprit().map(|culprit| &*ids[&listed(culprit)]),
                 plane: if let Sight::OutsideFrustum(plane) = sight { plane } else { None },
                 pixels: if let Sight::Visible { pixels } = sight { Some(pixels) } else { None },
                 message: sight.explain(sight.culprit().map_or("", call)),
             },
-            components: components(document, key, entity),
+            components: components(document, entity),
         });
         let view = viewport.view();
         let camera = CameraReport {
@@ -168,14 +186,14 @@ fn pixel_text(report: &Map<String, Value>) -> String {
 }
 
 /// Spelled as in the scene file, with the defaults filled in.
-fn components(document: &Document, key: Key, entity: Entity) -> Map<String, Value> {
+fn components(document: &Document, entity: Entity) -> Map<String, Value> {
     let entity = document.world.entity(entity);
     let kinds = document.registry().kinds().iter();
     let values =
         kinds.filter_map(|kind| Some((kind.key, to_json(&to_value((kind.get)(entity)?.as_partial_reflect())?))));
     let flags = [("hidden", entity.contains::<Hidden>()), ("locked", entity.contains::<Locked>())];
     let flags = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| (key, true.into()));
-    let properties = document.properties(key).map(|properties| ("properties", to_json(&properties)));
+    let properties = document.properties(entity.id()).map(|properties| ("properties", to_json(&properties)));
     values.chain(flags).chain(properties).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 

@@ -109,8 +109,9 @@ pub fn main(registry: Registry) -> ExitCode {
 /// Whether all went well.
 fn run(cli: Cli, registry: Registry) -> Result<bool> {
     start_threads(cli.machine.threads.and_then(|count| NonZeroUsize::new(count.into())))?;
+    let registry = Arc::new(registry);
     let context =
-        Context { registry: Arc::new(registry), simd: cli.machine.simd.unwrap_or_default(), loader: Loader::default() };
+        Context { loader: Loader::new(registry.clone()), registry, simd: cli.machine.simd.unwrap_or_default() };
     match cli.verb {
         Some(Verb::Render(render)) => render.run(&context),
         Some(Verb::Bench(bench)) => bench.run(&context),

@@ -7,7 +7,7 @@ use toml_edit::{InlineTable, Value};
 use super::{Key, Session};
 use crate::{
     formats::scene::{changed_values, repeat_edit},
-    scene::{ComponentKind, Environment},
+    scene::{ComponentKind, Environment, Materials, Solid, SolidShape},
 };
 
 impl Session {
@@ -26,6 +26,9 @@ impl Session {
                 let Some(own) = (kind.get)(entity) else { continue };
                 let (own, mut edited) = (own.reflect_clone()?, own.reflect_clone()?);
                 repeat_edit(before, after, edited.as_partial_reflect_mut());
+                if let (Some(old), Some(new)) = (own.downcast_ref(), edited.downcast_mut()) {
+                    super::solids::settle(old, new)?;
+                }
                 draft.change(key, kind.key, own.as_partial_reflect(), edited.as_partial_reflect())?;
             }
             Ok(None)
@@ -37,9 +40,12 @@ impl Session {
         let selection = self.selection().clone();
         self.edit(format!("{verb} {} of {}", path.last().unwrap_or(&"").replace('_', " "), self.subject()), |draft| {
             for &key in selection.keys() {
+                let is_needed = path == ["solid", "points"]
+                    && draft.document.get::<Solid>(key).is_some_and(|solid| solid.shape == SolidShape::Convex);
+                ensure!(!is_needed, "a convex solid needs its points");
                 let is_in_component = path.len() > 1 && path[0] != "properties";
                 match &value {
-                    Some(_) if is_in_component && draft.block(key)?.get(&path[..1]).is_none() => {}
+                    Some(_) if is_in_component && !draft.document.has_component(key, path[0]) => {}
                     Some(value) => draft.block(key)?.set(path, value.clone()),
                     None => draft.block(key)?.remove(path),
                 }
@@ -76,19 +82,21 @@ impl Session {
     pub fn set_environment(&mut self, environment: &Environment) -> Result<()> {
         let values = changed_values(&["environment"], self.document.world.resource::<Environment>(), environment);
         let Some((path, _)) = values.last() else { return Ok(()) };
-        self.edit(format!("Set {}", path[1..].join(" ")), |draft| {
-            for (path, value) in values.clone() {
-                draft.block(draft.document.settings_block_for(&path))?.update(vec![(path, value)]);
-            }
-            Ok(None)
+        self.edit(format!("Set {}", path[1..].join(" ")), |draft| draft.update_settings(values.clone()).map(|()| None))
+    }
+
+    pub fn set_materials(&mut self, materials: &Materials) -> Result<()> {
+        let values = changed_values(&[], self.document.world.resource::<Materials>(), materials);
+        let Some((path, _)) = values.first() else { return Ok(()) };
+        self.edit(format!("Set material {}", path[1..].join(" ")), |draft| {
+            draft.update_settings(values.clone()).map(|()| None)
         })
     }
 
-    /// `path` starts inside the environment.
-    pub fn reset_environment(&mut self, path: &[&str]) -> Result<()> {
-        self.edit(format!("Reset {}", path.join(" ")), |draft| {
-            let path = [&["environment"], path].concat();
-            draft.block(draft.document.settings_block_for(&path))?.remove(&path);
+    /// Sets a key of the environment or of a material, or with None resets it.
+    pub fn set_setting(&mut self, path: &[&str], value: Option<Value>) -> Result<()> {
+        self.edit(format!("{} {}", if value.is_some() { "Set" } else { "Reset" }, path[1..].join(" ")), |draft| {
+            draft.block(draft.document.settings_block_for(path))?.put(path, value);
             Ok(None)
         })
     }

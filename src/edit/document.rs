@@ -13,15 +13,21 @@ use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::links::{Links, Names};
+use super::{
+    instances::Instance,
+    links::{Links, Names},
+};
 use crate::{
     assets::{AssetRef, Loaded, Loader, SceneSource},
     formats::{
         Flaw, TextStyle,
-        scene::{EntityRecord, asset_paths, read_entity, read_settings, split},
+        scene::{EntityRecord, Settings, read_entity, read_settings, split, visit_asset_paths},
     },
     raster::SimdLevel,
-    scene::{self, Environment, Hidden, Id, Isolation, Library, Locked, Name, Parent, Rank, Registry, Transform},
+    scene::{
+        self, AssetKind, AssetPath, Environment, Hidden, Id, Isolation, Library, Locked, Materials, Name, Parent, Rank,
+        Registry, Transform,
+    },
 };
 
 /// Names a block for as long as the document is open, through deleting and undoing.
@@ -75,13 +81,17 @@ pub struct Document {
     /// The entities whose own text has flaws.
     pub(super) flawed: BTreeSet<Key>,
     /// The keys that are not for entities, and the flaws of their blocks' joined text.
-    settings: BTreeSet<Key>,
+    pub(super) settings: BTreeSet<Key>,
     pub(super) settings_flaws: Vec<Flaw>,
     /// Every asset that has been named.
     pub(super) assets: HashMap<AssetRef, AssetState>,
     unloaded: Vec<AssetRef>,
+    /// The `part` of each entity that has one.
+    pub(super) parts: HashMap<Key, String>,
+    pub(super) instances: HashMap<Key, Instance>,
+    pub(super) derived_count: u64,
     revision: u64,
-    outline_revision: u64,
+    pub(super) outline_revision: u64,
 }
 
 impl Document {
@@ -107,6 +117,9 @@ impl Document {
             settings_flaws: Vec::new(),
             assets: HashMap::default(),
             unloaded: Vec::new(),
+            parts: HashMap::default(),
+            instances: HashMap::default(),
+            derived_count: 0,
             revision: 0,
             outline_revision: 0,
         };
@@ -123,14 +136,17 @@ impl Document {
     }
 
     pub fn load_assets(&mut self, loader: &Loader) {
-        let references = self.take_unloaded();
-        loader.load_all(&self.source.folder, references).into_iter().for_each(|loaded| self.receive(loaded));
+        // A prefab names more of them.
+        while !self.unloaded.is_empty() {
+            let references = self.take_unloaded();
+            self.receive(loader.load_all(&self.source.folder, references));
+        }
     }
 
     /// Loads one asset before anything names it, unless it is here already.
     pub fn load_now(&mut self, reference: AssetRef, loader: &Loader) {
         if !self.assets.contains_key(&reference) {
-            self.receive(loader.load(&self.source.folder, reference));
+            self.receive(vec![loader.load(&self.source.folder, reference)]);
         }
     }
 
@@ -139,10 +155,22 @@ impl Document {
         std::mem::take(&mut self.unloaded)
     }
 
-    pub fn receive(&mut self, Loaded { reference, asset, problems, files }: Loaded) {
-        self.world.resource_mut::<Library>().insert(reference.0, reference.1.clone(), asset);
-        self.assets.insert(reference, AssetState { problems, files });
+    pub fn receive(&mut self, loaded: Vec<Loaded>) {
+        let has_models = loaded.iter().any(|loaded| loaded.reference.0 == AssetKind::Model);
+        for Loaded { reference, asset, problems, files } in loaded {
+            self.world.resource_mut::<Library>().insert(reference.0, reference.1.clone(), asset);
+            self.assets.insert(reference, AssetState { problems, files });
+        }
+        self.derive_instances(self.instances.keys().copied().filter(|_| has_models).collect());
         self.revision += 1;
+    }
+
+    /// Has an asset loaded, unless it has been named before.
+    pub(super) fn name_asset(&mut self, kind: AssetKind, path: &AssetPath) {
+        self.assets.entry((kind, path.clone())).or_insert_with_key(|reference| {
+            self.unloaded.push(reference.clone());
+            AssetState::default()
+        });
     }
 
     /// The files on disk that the assets come from.
@@ -186,6 +214,19 @@ impl Document {
 
     pub fn key(&self, entity: Entity) -> Option<Key> {
         self.world.get(entity).copied()
+    }
+
+    /// The entity's key, or if it is derived from a prefab that of the nearest one above it.
+    pub fn owner(&self, entity: Entity) -> Option<Key> {
+        scene::ancestors(&self.world, entity).find_map(|above| self.key(above))
+    }
+
+    /// Those that have blocks, in file order.
+    pub fn children(&self, key: Key) -> Vec<Key> {
+        let children = self.get::<scene::Children>(key).map_or(&[][..], scene::Children::entities);
+        let mut keys: Vec<_> = children.iter().filter_map(|&child| self.key(child)).collect();
+        keys.sort_by_cached_key(|&key| self.get::<Rank>(key).copied());
+        keys
     }
 
     pub fn get<T: Component>(&self, key: Key) -> Option<&T> {
@@ -287,17 +328,32 @@ impl Document {
             })
             .collect();
 
+        let keys: Vec<_> = changes.iter().map(|change| change.key).collect();
+        let instances_of = |document: &Self, keys: &[Key]| -> Vec<Key> {
+            keys.iter()
+                .filter(|key| document.parts.contains_key(key))
+                .flat_map(|&key| [key, document.instance_of(key)])
+                .collect()
+        };
+        let mut stale = instances_of(self, &keys);
         let mut inverse: Vec<_> =
             changes.into_iter().zip(records).map(|(change, record)| self.apply_one(change, record)).collect();
         inverse.reverse();
-        for (child, parent) in self.links.relink() {
+        let (relinked, parents): (Vec<_>, Vec<_>) = self.links.relink().into_iter().unzip();
+        stale.extend(instances_of(self, &relinked));
+        for (&child, parent) in relinked.iter().zip(parents) {
             let Some(child) = self.entity(child) else { continue };
             let parent = parent.and_then(|parent| self.entity(parent)).map(Parent);
             set_or_remove(&mut self.world.entity_mut(child), parent);
         }
+        stale.extend([&keys, &relinked].into_iter().flat_map(|keys| instances_of(self, keys)));
+        stale.extend(keys.into_iter().filter(|&key| self.has_new_model(key)));
+        self.derive_instances(stale);
         if touches_settings {
-            let (environment, flaws) = read_settings(&self.join(self.settings().into_iter()));
+            let Settings { environment, materials, flaws } = read_settings(&self.join(self.settings().into_iter()));
+            visit_asset_paths(&materials, &mut Vec::new(), &mut |_, kind, path| self.name_asset(kind, path));
             self.world.resource_mut::<Environment>().set_if_neq(environment);
+            self.world.resource_mut::<Materials>().set_if_neq(materials);
             self.settings_flaws = flaws;
         }
         self.revision += 1;
@@ -317,6 +373,7 @@ impl Document {
         }
 
         self.flawed.remove(&key);
+        let was_part = self.parts.remove(&key).is_some();
         let entity = old.as_ref().and_then(|old| old.entity);
         let Some((text, position)) = to else {
             self.links.set(key, None);
@@ -339,6 +396,9 @@ impl Document {
             if !stays && let Some(only) = &mut self.world.resource_mut::<Isolation>().bypass_change_detection().0 {
                 only.insert(entity);
             }
+            if was_part {
+                self.world.entity_mut(entity).remove::<(super::Inherited, scene::ModelPiece, scene::PrefabMaterials)>();
+            }
             self.update_entity(key, entity, Rank(rank), record);
         }
         self.blocks[key.0 as usize] = Some(block);
@@ -353,9 +413,9 @@ impl Document {
         let Some(low) = self.block(before).map(|block| block.rank).or(self.order.keys().next_back().copied()) else {
             return 0;
         };
-        // A step of 2 leaves an entity's model a rank of its own, after its quad's.
+        // Each of an entity's shapes has a rank of its own.
         let step = self.order.range(low + 1..).next().map_or(RANK_GAP, |(high, _)| ((high - low) / 2).min(RANK_STEP));
-        if step >= 2 && low < u64::MAX / 2 {
+        if step >= 4 && low < u64::MAX / 2 {
             return low + step;
         }
         self.order = (0..).step_by(RANK_GAP as usize).zip(self.order.values().copied()).collect();
@@ -367,27 +427,30 @@ impl Document {
         self.rank_after(before)
     }
 
-    fn update_entity(&mut self, key: Key, entity: Entity, rank: Rank, record: EntityRecord) {
-        let EntityRecord { name, id, parent, hidden, locked, components, .. } = record;
+    fn update_entity(&mut self, key: Key, entity: Entity, rank: Rank, mut record: EntityRecord) {
         let shared = |text: &Option<String>| text.as_deref().map(Arc::from);
-        if self.links.set(key, Some(Names { id: shared(&id), name: shared(&name), parent: shared(&parent) })) {
-            self.outline_revision += 1;
+        let names = Names { id: shared(&record.id), name: shared(&record.name), parent: shared(&record.parent) };
+        self.outline_revision += u64::from(self.links.set(key, Some(names)));
+        self.parts.extend(record.part.take().map(|part| (key, part)));
+        set_or_remove(&mut self.world.entity_mut(entity), Some(rank));
+        set_or_remove(&mut self.world.entity_mut(entity), record.id.take().map(Id));
+        self.set_values(entity, record);
+    }
+
+    /// Its name, flags and components.
+    pub(super) fn set_values(&mut self, entity: Entity, record: EntityRecord) {
+        let EntityRecord { name, hidden, locked, components, .. } = record;
+        let mut keys = Vec::new();
+        for component in components.iter().flatten() {
+            visit_asset_paths(component.as_partial_reflect(), &mut keys, &mut |_, kind, path| {
+                self.name_asset(kind, path)
+            });
         }
         let mut entity = self.world.entity_mut(entity);
         self.outline_revision +=
             u64::from(entity.contains::<Hidden>() != hidden || entity.contains::<Locked>() != locked);
-        for (kind, component) in self.registry.kinds().iter().zip(components) {
-            for (_, kind, path) in component.iter().flat_map(|component| asset_paths(component.as_partial_reflect())) {
-                self.assets.entry((kind, path.clone())).or_insert_with_key(|reference| {
-                    self.unloaded.push(reference.clone());
-                    AssetState::default()
-                });
-            }
-            (kind.set)(&mut entity, component);
-        }
-        set_or_remove(&mut entity, Some(rank));
+        self.registry.kinds().iter().zip(components).for_each(|(kind, component)| (kind.set)(&mut entity, component));
         set_or_remove(&mut entity, name.map(Name::new));
-        set_or_remove(&mut entity, id.map(Id));
         set_or_remove(&mut entity, hidden.then_some(Hidden));
         set_or_remove(&mut entity, locked.then_some(Locked));
     }
@@ -404,7 +467,7 @@ fn joined<'a>(blocks: impl Iterator<Item = &'a Arc<str>>, style: TextStyle) -> S
     text
 }
 
-fn set_or_remove<T: Component + PartialEq>(entity: &mut EntityWorldMut, value: Option<T>) {
+pub(super) fn set_or_remove<T: Component + PartialEq>(entity: &mut EntityWorldMut, value: Option<T>) {
     if entity.get::<T>() != value.as_ref() {
         match value {
             Some(value) => entity.insert(value),

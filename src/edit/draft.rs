@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Change, Document, Key, Position};
 use crate::{
-    formats::scene::{BlockEditor, changed_values},
-    scene::{Id, Registry, Transform},
+    formats::scene::{BlockEditor, KeyPath, changed_values},
+    scene::{Id, Material, Materials, Registry, Transform},
 };
 
 enum Fate {
@@ -94,6 +94,44 @@ impl<'a> Draft<'a> {
             candidate = format!("{stem} {number}");
         }
         candidate
+    }
+
+    /// The id and block of an entity that is still to be added. `parent` is an id.
+    pub fn new_entity(
+        &mut self,
+        name: &str,
+        parent: Option<&str>,
+        transform: &Transform,
+        component: Option<&dyn PartialReflect>,
+    ) -> (String, BlockEditor) {
+        let id = self.new_id();
+        let mut entity = BlockEditor::new_entity(&id);
+        entity.set(&["name"], self.new_name(name).into());
+        entity.put(&["parent"], parent.map(Into::into));
+        entity.update(changed_values(&[Registry::TRANSFORM], &Transform::default(), transform));
+        let mut kinds = self.document.registry().kinds().iter();
+        if let Some((component, kind)) =
+            component.and_then(|new| Some((new, kinds.find(|kind| kind.info.type_path() == new.reflect_type_path())?)))
+        {
+            entity.set(&[kind.key], toml_edit::InlineTable::new().into());
+            entity.update(changed_values(&[kind.key], (kind.default)().as_partial_reflect(), component));
+        }
+        (id, entity)
+    }
+
+    /// Sets or removes keys of the scene's settings, each in the block that is closest to having it.
+    pub fn update_settings(&mut self, values: Vec<(KeyPath, Option<toml_edit::Value>)>) -> Result<()> {
+        values.into_iter().try_for_each(|(path, value)| {
+            let path: Vec<_> = path.iter().map(String::as_str).collect();
+            self.block(self.document.settings_block_for(&path)).map(|block| block.put(&path, value))
+        })
+    }
+
+    /// Defines those of the materials that the scene has no name for.
+    pub fn adopt_materials(&mut self, materials: impl IntoIterator<Item = (String, Material)>) -> Result<()> {
+        let own = &self.document.world.resource::<Materials>().materials;
+        let all = Materials { materials: materials.into_iter().chain(own.clone()).collect() };
+        self.update_settings(changed_values(&[], self.document.world.resource::<Materials>(), &all))
     }
 
     /// The id by which to refer to an entity. It is given one if it has none of its own.

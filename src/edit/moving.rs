@@ -3,8 +3,11 @@
 use anyhow::Result;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::{Key, Session};
-use crate::scene::{self, Registry, Transform, WorldTransform, tidy};
+use super::{Document, Key, Session};
+use crate::{
+    geometry::Aabb,
+    scene::{self, Registry, Solid, SolidShape, Transform, WorldTransform, tidy},
+};
 
 /// What a drag has done so far, in world space.
 #[derive(Clone, Copy, Debug)]
@@ -79,10 +82,53 @@ impl Held {
     }
 }
 
-impl Session {
+impl Document {
     /// The world matrix of an entity, or of the world itself.
     pub fn world_matrix(&self, key: Option<Key>) -> DAffine3 {
-        key.and_then(|key| self.document.get::<WorldTransform>(key)).map_or(DAffine3::IDENTITY, |placed| placed.matrix)
+        key.and_then(|key| self.get::<WorldTransform>(key)).map_or(DAffine3::IDENTITY, |placed| placed.matrix)
+    }
+}
+
+impl Session {
+    pub fn world_matrix(&self, key: Option<Key>) -> DAffine3 {
+        self.document.world_matrix(key)
+    }
+
+    /// The exact box of the selection and all that is under it, or else of its origins.
+    pub fn selection_bounds(&self) -> Aabb {
+        let boxes: Aabb =
+            self.with_descendants().into_iter().map(|entity| scene::bounds_of(&self.document.world, entity)).collect();
+        boxes.non_empty().unwrap_or_else(|| {
+            Aabb::around(self.topmost().into_iter().map(|key| self.world_matrix(Some(key)).translation))
+        })
+    }
+
+    /// Flips the selection along a world axis, in its own place.
+    pub fn mirror(&mut self, axis: usize) -> Result<()> {
+        let (flip, middle) = (1.0 - DVec3::AXES[axis] * 2.0, self.selection_bounds().centre());
+        let (mirror, keys) =
+            (DAffine3::from_scale_rotation_translation(flip, DQuat::IDENTITY, middle - middle * flip), self.movable());
+        self.edit(format!("Mirror {}", self.subject()), |draft| {
+            for key in keys {
+                let (document, space) = (&*draft.document, draft.document.world_matrix(draft.document.parent(key)));
+                let Some(old) = document.get::<Transform>(key).filter(|_| space.inverse().is_finite()) else {
+                    continue;
+                };
+                let (mut new, _) = old.carried_over(&(space.inverse() * mirror * space));
+                // The plain shapes are their own mirror images in x, so they need no negative scale.
+                let is_plain = |solid: &Solid| {
+                    solid.shape != SolidShape::Convex && solid.faces.is_empty() && solid.sides % 2.0 == 0.0
+                };
+                if document.get(key).is_some_and(is_plain)
+                    && document.get::<scene::Children>(key).is_none()
+                    && document.get::<scene::Model>(key).is_none()
+                {
+                    new.scale.x = new.scale.x.abs();
+                }
+                draft.set_transform(key, &new)?;
+            }
+            Ok(None)
+        })
     }
 
     /// The selected entities that moving the selection moves: the topmost ones that are not locked.

@@ -4,11 +4,8 @@ use anyhow::{Result, bail, ensure};
 use bevy_ecs::change_detection::DetectChangesMut;
 use glam::{DAffine3, DVec3};
 
-use super::{Key, Session, draft::Draft};
-use crate::{
-    formats::scene::{BlockEditor, changed_values},
-    scene::{Isolation, Name, Registry, Transform, tidy},
-};
+use super::{Inherited, Key, Session, draft::Draft};
+use crate::scene::{Isolation, Name, Transform, tidy};
 
 /// Where entities go in the tree.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,6 +54,7 @@ impl Draft<'_> {
         parent: Option<(&str, DAffine3)>,
         allow_shear: bool,
     ) -> Result<()> {
+        ensure!(!self.document.parts.contains_key(&key), "a part stays under the entity that it is part of");
         let change = parent.map_or(DAffine3::IDENTITY, |(_, matrix)| matrix).inverse() * old_parent;
         ensure!(change.is_finite(), "the new parent is scaled to nothing, so nothing under it can stay in place");
         let (transform, is_exact) =
@@ -81,7 +79,7 @@ impl Session {
         }
         self.edit(format!("Rename {}", self.document.label(key)), |draft| {
             [&old, name].into_iter().try_for_each(|name| draft.pin_references_to(name))?;
-            draft.block(key)?.update(vec![(vec!["name"], (!name.is_empty()).then(|| name.into()))]);
+            draft.block(key)?.put(&["name"], (!name.is_empty()).then(|| name.into()));
             Ok(None)
         })
     }
@@ -97,7 +95,12 @@ impl Session {
         let subject = if let [only] = keys { self.document.label(*only) } else { format!("{} entities", keys.len()) };
         self.edit(format!("{verb} {subject}"), |draft| {
             for &key in keys {
-                draft.block(key)?.update(vec![(vec![flag], is_set.then(|| true.into()))]);
+                // A part may have to say `false`, to differ from its prefab.
+                let inherits = draft
+                    .document
+                    .get::<Inherited>(key)
+                    .is_some_and(|part| part.layers.iter().any(|text| text.contains(flag)));
+                draft.block(key)?.put(&[flag], (is_set || inherits).then(|| is_set.into()));
             }
             Ok(None)
         })
@@ -160,13 +163,8 @@ impl Session {
         let moves: Vec<_> = keys.iter().map(|&key| (key, self.world_matrix(document.parent(key)))).collect();
 
         self.edit(format!("Group {}", self.subject()), |draft| {
-            let id = draft.new_id();
-            let mut group = BlockEditor::new_entity(&id);
-            group.set(&["name"], draft.new_name("Group").into());
-            if let Some(parent) = parent {
-                group.set(&["parent"], draft.id_of(parent)?.into());
-            }
-            group.update(changed_values(&[Registry::TRANSFORM], &Transform::default(), &transform));
+            let parent = parent.map(|parent| draft.id_of(parent)).transpose()?;
+            let (id, group) = draft.new_entity("Group", parent.as_deref(), &transform, None);
             let group = draft.add(group, draft.document.key_before(first));
             moves
                 .into_iter()

@@ -4,14 +4,12 @@ use anyhow::{Context, Result};
 use bevy_reflect::PartialReflect;
 use foldhash::HashMap;
 use glam::{DAffine3, DVec2, DVec3, UVec2};
-use toml_edit::InlineTable;
 
 use super::{Key, Motion, Session};
 use crate::{
-    formats::scene::{BlockEditor, changed_values},
     geometry::{Aabb, CameraFrame, Lens, RotationOrder},
     raster::{Billboard, View},
-    scene::{self, AssetPath, Camera, Library, Model, Registry, Staged, TexturedQuad, Transform, tidy},
+    scene::{self, AssetPath, Camera, Library, Model, Staged, TexturedQuad, Transform, tidy},
 };
 
 /// A point on a surface, with the surface's unit normal.
@@ -23,6 +21,7 @@ pub struct Spot {
 
 pub enum NewEntity {
     Empty,
+    Box,
     /// A quad that stands on the spot, and one that lies on it.
     Wall,
     Floor,
@@ -67,6 +66,7 @@ impl Session {
         };
         let (name, transform, component): (String, _, Option<Box<dyn PartialReflect>>) = match new {
             NewEntity::Empty => ("Entity".into(), at(spot.point), None),
+            NewEntity::Box => ("Box".into(), at(spot.point), Some(Box::new(scene::Solid::default()))),
             NewEntity::Wall => {
                 ("Wall".into(), at(spot.point), Some(quad([[-2., 3., 0.], [4., 0., 0.], [0., -3., 0.]])))
             }
@@ -96,17 +96,8 @@ impl Session {
             }
             NewEntity::Camera(frame) => ("Camera".into(), transform_of(&frame), Some(Box::new(Camera::default()))),
         };
-        let registry = self.document.registry().clone();
         self.edit(format!("Create {name}"), |draft| {
-            let mut entity = BlockEditor::new_entity(&draft.new_id());
-            entity.set(&["name"], draft.new_name(&name).into());
-            entity.update(changed_values(&[Registry::TRANSFORM], &Transform::default(), &transform));
-            if let Some(component) = component {
-                let kind = registry.kinds().iter().find(|kind| kind.info.type_path() == component.reflect_type_path());
-                let kind = kind.context("that component is not registered")?;
-                entity.set(&[kind.key], InlineTable::new().into());
-                entity.update(changed_values(&[kind.key], (kind.default)().as_partial_reflect(), &*component));
-            }
+            let (_, entity) = draft.new_entity(&name, None, &transform, component.as_deref());
             Ok(Some(vec![draft.add(entity, None)]))
         })
     }
@@ -125,6 +116,7 @@ impl Session {
     /// Lowers each selected entity, or lifts it, until it rests on what is below its middle, or else at `ground`.
     pub fn drop_to_floor(&mut self, ground: f64) -> Result<()> {
         let (ignored, mut falls) = (self.with_descendants(), HashMap::default());
+        let ignored = [ignored, scene::ghosts(&mut self.document.world)].concat();
         for key in self.movable() {
             let origin = self.world_matrix(Some(key)).translation;
             let entities = scene::descendants(&self.document.world, self.document.entity(key));

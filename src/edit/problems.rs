@@ -1,12 +1,19 @@
 //! Everything that is wrong with a document, with the line of each.
 
-use foldhash::{HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use bevy_ecs::entity::Entity;
+use bevy_reflect::Reflect;
+use foldhash::HashMap;
 
 use super::{Document, Key, links::Broken};
-use crate::formats::{
-    Flaw, Problem,
-    scene::{asset_paths, span_of},
-    suggestion,
+use crate::{
+    formats::{
+        Flaw, Problem,
+        scene::{span_of, visit_asset_paths},
+        suggestion,
+    },
+    scene::{Materials, PrefabMaterials, Solid, Solids, TexturedQuad},
 };
 
 /// A suggestion compares against every name in the scene, so only this many are made.
@@ -28,8 +35,12 @@ impl Document {
         let own = self.flawed.iter().flat_map(|&key| {
             self.block(key).into_iter().flat_map(move |block| block.flaws.iter().map(move |flaw| (key, flaw.clone())))
         });
-        for (key, flaw) in
-            own.chain(self.flaws_in_settings()).chain(self.flaws_in_links()).chain(self.flaws_in_assets())
+        for (key, flaw) in own
+            .chain(self.flaws_in_settings())
+            .chain(self.flaws_in_links())
+            .chain(self.flaws_in_assets())
+            .chain(self.flaws_in_instances())
+            .chain(self.flaws_in_solids())
         {
             flaws.entry(key).or_default().push(flaw);
         }
@@ -90,29 +101,87 @@ impl Document {
         )
     }
 
-    /// Each is reported once, at the first entity that uses the asset.
+    /// An entity inside a prefab has no text here, so its flaws go to the path of the prefab.
+    fn flaw_of(&self, entity: Entity, path: &[&str], message: String) -> Option<(Key, Flaw)> {
+        Some(match self.key(entity) {
+            Some(key) => self.flaw_at(key, path, message),
+            None => self.flaw_at(self.owner(entity)?, &["model", "path"], format!("in its prefab: {message}")),
+        })
+    }
+
+    /// Each is reported once, where the asset is first used.
     fn flaws_in_assets(&self) -> Vec<(Key, Flaw)> {
-        let mut unreported: HashSet<_> = self
-            .assets
-            .iter()
-            .filter(|(_, state)| !state.problems.is_empty())
-            .map(|((kind, path), _)| (*kind, path))
-            .collect();
+        let mut unreported: HashMap<_, _> =
+            self.assets.iter().filter(|(_, state)| !state.problems.is_empty()).collect();
         let mut flaws = Vec::new();
-        for (key, entity) in self.entities() {
+        visit_asset_paths(self.world.resource::<Materials>(), &mut Vec::new(), &mut |keys, kind, path| {
+            let problems = unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems);
+            flaws.extend(problems.map(|problem| self.flaw_at(self.settings_block_for(keys), keys, problem.clone())));
+        });
+        let derived =
+            |key: Key| self.instances.get(&key).into_iter().flat_map(|instance| instance.derived.iter().copied());
+        for entity in self.entities().flat_map(|(key, entity)| std::iter::once(entity).chain(derived(key))) {
             if unreported.is_empty() {
                 break;
             }
-            for component in self.registry.kinds() {
-                let Some(value) = (component.get)(self.world.entity(entity)) else { continue };
-                for (field, kind, path) in asset_paths(value.as_partial_reflect()) {
-                    if unreported.remove(&(kind, path)) {
-                        let problems = self.assets[&(kind, path.clone())].problems.iter();
-                        flaws.extend(
-                            problems.map(|problem| self.flaw_at(key, &[component.key, field], problem.clone())),
-                        );
-                    }
+            let components = self
+                .registry
+                .kinds()
+                .iter()
+                .filter_map(|kind| Some((kind.key, (kind.get)(self.world.entity(entity))?)));
+            let materials =
+                self.world.get::<PrefabMaterials>(entity).map(|materials| ("model", materials.0.as_reflect()));
+            for (key, value) in components.chain(materials) {
+                visit_asset_paths(value.as_partial_reflect(), &mut vec![key], &mut |keys, kind, path| {
+                    let problems =
+                        unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems);
+                    flaws.extend(problems.filter_map(|problem| self.flaw_of(entity, keys, problem.clone())));
+                });
+            }
+        }
+        flaws
+    }
+
+    fn flaws_in_instances(&self) -> impl Iterator<Item = (Key, Flaw)> {
+        self.instances.values().flat_map(|instance| &instance.faults).map(|(key, path, message, help)| {
+            let (key, flaw) = self.flaw_at(*key, path, message.clone());
+            (key, flaw.with_help(help.clone()))
+        })
+    }
+
+    /// Shapes that cannot be made, and faces and materials that do not exist.
+    fn flaws_in_solids(&self) -> Vec<(Key, Flaw)> {
+        let (mut flaws, materials) = (Vec::new(), self.world.resource::<Materials>());
+        let mut add = |entity: Entity, path: &[&str], message: String, help: Option<String>| {
+            flaws.extend(self.flaw_of(entity, path, message).map(|(key, flaw)| (key, flaw.with_help(help))));
+        };
+        let mut named = Vec::new();
+        for (entity, built) in self.world.resource::<Solids>().all() {
+            let Some(solid) = self.world.get::<Solid>(entity) else { continue };
+            named.extend(solid.material_names().map(|(face, name)| (entity, "solid", face, name)));
+            let faces = match &built.shape {
+                Ok(shape) => shape.faces.iter().flat_map(|face| [Some(face.name.as_str()), face.curve]).flatten(),
+                Err(why) => {
+                    add(entity, &["solid", "points"], why.clone(), None);
+                    continue;
                 }
+            };
+            for name in solid.faces.keys().filter(|name| faces.clone().all(|known| known != *name)) {
+                let sides: BTreeSet<_> = faces.clone().map(|name| name.trim_end_matches(char::is_numeric)).collect();
+                let help = format!("its faces are {}", Vec::from_iter(sides).join(", "));
+                add(entity, &["solid", "faces", name], format!("this solid has no face `{name}`"), Some(help));
+            }
+        }
+        let quads = self.world.try_query::<(Entity, &TexturedQuad)>();
+        for mut quads in quads.into_iter() {
+            let with_one = quads.iter(&self.world).filter(|(_, quad)| !quad.material.is_empty());
+            named.extend(with_one.map(|(entity, quad)| (entity, "textured_quad", None, quad.material.as_str())));
+        }
+        for (entity, component, face, name) in named {
+            if !materials.materials.contains_key(name) && materials.find(self.world.get(entity), name).is_none() {
+                let path = face.map_or(vec![component, "material"], |face| vec![component, "faces", face, "material"]);
+                let help = suggestion(name, materials.names()).unwrap_or("define it under `[materials]`".into());
+                add(entity, &path, format!("there is no material `{name}`"), Some(help));
             }
         }
         flaws

@@ -11,9 +11,9 @@ use crate::{
     assets::{Folder, SceneSource, read_file, write_file},
     formats::{
         Problem, decode_text,
-        scene::{BlockEditor, EntityRecord, asset_paths, read_entity, read_settings, split},
+        scene::{read_entity, read_settings, repoint, split},
     },
-    scene::Registry,
+    scene::{AssetPath, Registry},
 };
 
 /// The error for a save that would overwrite someone else's.
@@ -28,31 +28,16 @@ impl std::fmt::Display for ChangedOnDisk {
 
 impl std::error::Error for ChangedOnDisk {}
 
-/// Rewrites an entity's paths to mean the same files from another folder. Returns whether any changed.
-pub(super) fn repoint(
-    editor: &mut BlockEditor,
-    record: &EntityRecord,
-    registry: &Registry,
-    (from, to): (&Folder, &Folder),
-    absolute_too: bool,
-) -> bool {
-    let mut changed = false;
-    for (kind, component) in registry.kinds().iter().zip(&record.components) {
-        for (field, _, path) in component.iter().flat_map(|component| asset_paths(component.as_partial_reflect())) {
-            let stays = from == to || (Path::new(path.as_str()).is_absolute() && !absolute_too);
-            let new = from.locate(path.as_str()).filter(|_| !stays).map(|file| to.path_to(&file));
-            if let Some(new) = new.filter(|new| new != path) {
-                editor.set(&[kind.key, field], new.as_str().into());
-                changed = true;
-            }
-        }
-    }
-    changed
+/// The path that means the same file from another folder.
+pub(super) fn moved_path(path: &AssetPath, from: &Folder, to: &Folder, absolute_too: bool) -> AssetPath {
+    let stays = from == to || (Path::new(path.as_str()).is_absolute() && !absolute_too);
+    from.locate(path.as_str()).filter(|_| !stays).map_or_else(|| path.clone(), |file| to.path_to(&file))
 }
 
 impl Session {
     /// Saves to the scene's own file. Unless `overwrite` is set, it fails with [`ChangedOnDisk`] if that has changed.
     pub fn save(&mut self, overwrite: bool) -> Result<()> {
+        self.discard_trial();
         let source = &self.document.source;
         let file = source.file.clone().context("the scene has no file yet")?;
         let is_as_opened = |bytes: Vec<u8>| decode_text("", &bytes).is_ok_and(|(text, _)| *text == *source.text);
@@ -73,6 +58,7 @@ impl Session {
 
     /// Saves to another file, which becomes the scene's own. Its paths, and those in the history, keep their meaning.
     pub fn save_as(&mut self, file: &Path) -> Result<()> {
+        self.discard_trial();
         let (file, is_demo) = (std::path::absolute(file)?, self.document.source.folder == Folder::Demo);
         let to = Folder::of_file(&file);
         file.parent()
@@ -81,21 +67,20 @@ impl Session {
             .with_context(|| format!("cannot save {}", file.display()))?;
         let from = if is_demo { Folder::write_demo_beside(&file)? } else { self.document.source.folder.clone() };
         let (registry, style) = (self.document.registry().clone(), self.document.source.style);
-        let repointed = |text: &Arc<str>| {
-            let (mut editor, record) = (BlockEditor::new(text, true).ok()?, read_entity(text, &registry));
-            repoint(&mut editor, &record, &registry, (&from, &to), is_demo)
-                .then(|| Arc::from(style.line_ends(&editor.text())))
+        let settings: Vec<_> = self.document.settings.iter().copied().collect();
+        let repointed = |key: Key, text: &Arc<str>| {
+            let new = repoint(text, !settings.contains(&key), &registry, &|path| moved_path(path, &from, &to, is_demo));
+            new.map_or_else(|| text.clone(), |new| style.line_ends(&new).into())
         };
 
         if from == to {
             self.write(&file, self.document.text())?;
         } else {
             let blocks: Vec<_> =
-                self.document.entities().filter_map(|(key, _)| Some((key, self.document.block_text(key)?))).collect();
-            let changes = blocks.into_par_iter().map(|(key, text)| Change {
-                key,
-                to: Some((repointed(text).unwrap_or_else(|| text.clone()), Position::Unchanged)),
-            });
+                self.document.order.values().filter_map(|&key| Some((key, self.document.block_text(key)?))).collect();
+            let changes = blocks
+                .into_par_iter()
+                .map(|(key, text)| Change { key, to: Some((repointed(key, text), Position::Unchanged)) });
             let changes = changes.collect();
             self.document.forget_assets();
             let undo = self.apply(changes);
@@ -109,8 +94,8 @@ impl Session {
                 .steps
                 .iter_mut()
                 .flat_map(|step| &mut step.changes)
-                .filter_map(|change| change.to.as_mut());
-            remembered.for_each(|(text, _)| *text = repointed(text).unwrap_or_else(|| text.clone()));
+                .filter_map(|change| Some((change.key, change.to.as_mut()?)));
+            remembered.for_each(|(key, (text, _))| *text = repointed(key, text));
         }
         let source = &mut self.document.source;
         (source.label, source.folder, source.file, source.shows_model) =
@@ -132,6 +117,7 @@ impl Session {
 
     /// Turns the scene into this one. Entities that are still there keep their keys, and so stay selected.
     pub fn replace_text(&mut self, label: &str, text: &str) {
+        self.discard_trial();
         self.end_gesture();
         let changes = self.document.changes_to_become(text);
         self.perform(label.into(), changes, None);
@@ -143,7 +129,7 @@ fn fatal_problems(source: &SceneSource, registry: &Registry) -> Vec<Problem> {
     blocks.iter().for_each(|block| lines.push(lines[lines.len() - 1] + block.text.matches('\n').count()));
     let problems = blocks.par_iter().zip(lines).flat_map_iter(|(block, line)| {
         let flaws =
-            if block.is_entity { read_entity(&block.text, registry).flaws } else { read_settings(&block.text).1 };
+            if block.is_entity { read_entity(&block.text, registry).flaws } else { read_settings(&block.text).flaws };
         flaws.into_iter().filter(|flaw| flaw.is_fatal).map(move |flaw| flaw.locate(&source.label, &block.text, line))
     });
     problems.collect()

@@ -1,3 +1,4 @@
+use bevy_ecs::entity::Entity;
 use foldhash::HashSet;
 
 use super::Key;
@@ -7,8 +8,16 @@ use super::Key;
 pub struct Selection {
     keys: Vec<Key>,
     members: HashSet<Key>,
-    /// When one model is selected, a part of it that is being looked at.
-    pub part: Option<u32>,
+    /// When one model or prefab is selected, a part of it that is being looked at.
+    pub part: Option<PickedPart>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PickedPart {
+    /// The selected entity, or one that is derived from its prefab.
+    pub entity: Entity,
+    /// Among the parts of that entity's model.
+    pub index: Option<u32>,
 }
 
 impl Selection {

@@ -15,13 +15,24 @@ pub struct Session {
     pub(super) saved: Option<u64>,
     /// While a gesture lasts, the state from before it. Each of its edits replaces the one before.
     gesture: Option<u64>,
+    /// An edit that shows in the scene, but is not in the history yet.
+    trial: Option<Trial>,
+    is_trying: bool,
     pub(super) random: fastrand::Rng,
+}
+
+struct Trial {
+    label: String,
+    /// Applying these takes it back, or once it has been taken back does it again.
+    changes: Vec<Change>,
+    /// The selection on the other side of those changes.
+    selection: Arc<Selection>,
 }
 
 impl Session {
     pub fn new(document: Document) -> Self {
         let (history, selection, random) = Default::default();
-        Self { document, history, selection, saved: Some(0), gesture: None, random }
+        Self { document, history, selection, saved: Some(0), gesture: None, trial: None, is_trying: false, random }
     }
 
     pub fn history(&self) -> &History {
@@ -43,6 +54,7 @@ impl Session {
     }
 
     pub fn select(&mut self, selection: Selection) {
+        self.discard_trial();
         self.selection = Arc::new(selection);
     }
 
@@ -72,7 +84,7 @@ impl Session {
     }
 
     /// Names the selection in the label of a step.
-    pub(super) fn subject(&self) -> String {
+    pub fn subject(&self) -> String {
         match self.selection.keys() {
             [only] => self.document.label(*only),
             all => format!("{} entities", all.len()),
@@ -88,12 +100,48 @@ impl Session {
         self.gesture = None;
     }
 
+    /// Shows an edit in place of the last one that was tried, for a tool that follows the pointer. The edit starts from
+    /// the scene as it was before any trial. If it is refused, the last one stays.
+    pub fn try_out(&mut self, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let last = self.trial.take().map(|trial| self.flip(trial));
+        self.is_trying = true;
+        let outcome = edit(self);
+        self.is_trying = false;
+        if outcome.is_err() && self.trial.is_none() {
+            self.trial = last.map(|trial| self.flip(trial));
+        }
+        scene::run_without_drawing(&mut self.document.world);
+        outcome
+    }
+
+    fn flip(&mut self, Trial { label, changes, selection }: Trial) -> Trial {
+        let changes = self.document.apply(changes);
+        scene::update_transforms(&mut self.document.world);
+        Trial { label, changes, selection: std::mem::replace(&mut self.selection, selection) }
+    }
+
+    /// Makes a step of the edit that is being tried.
+    pub fn keep_trial(&mut self) {
+        if let Some(Trial { label, changes, selection }) = self.trial.take() {
+            self.history.push(label, changes, [selection, self.selection.clone()]);
+        }
+    }
+
+    /// Any other edit, an undo or a save does this first.
+    pub fn discard_trial(&mut self) {
+        if let Some(trial) = self.trial.take() {
+            self.flip(trial);
+            scene::run_without_drawing(&mut self.document.world);
+        }
+    }
+
     /// Makes a step of what `edit` drafts. It returns the new selection, or None to keep the old one.
     pub(super) fn edit(
         &mut self,
         label: String,
         edit: impl FnOnce(&mut Draft) -> Result<Option<Vec<Key>>>,
     ) -> Result<()> {
+        self.discard_trial();
         let mut draft = Draft::new(&mut self.document, &mut self.random);
         let selection = edit(&mut draft)?;
         let changes = draft.finish();
@@ -112,6 +160,9 @@ impl Session {
         let kept = || before.keys().iter().copied().filter(|&key| self.document.entity(key).is_some());
         if let Some(keys) = selection.or_else(|| (kept().count() < before.keys().len()).then(|| kept().collect())) {
             self.selection = Arc::new(keys.into_iter().collect());
+        }
+        if self.is_trying {
+            return self.trial = Some(Trial { label, changes: undo, selection: before });
         }
         let continues = self.gesture.is_some_and(|state| state != self.history.state()) && self.has_unsaved_edits();
         if let Some(last) = self.history.steps.pop_if(|last| continues && last.label == label) {
@@ -133,6 +184,7 @@ impl Session {
 
     /// Undoes or redoes until this many steps are in effect.
     pub fn go_to(&mut self, done: usize) {
+        self.discard_trial();
         self.end_gesture();
         while self.history.done != done.min(self.history.steps.len()) {
             let is_redo = done > self.history.done;

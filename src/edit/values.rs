@@ -1,9 +1,10 @@
 //! Changes to the values in a block.
 
 use anyhow::{Context, Result};
+use bevy_ecs::entity::Entity;
 use toml_edit::Value;
 
-use super::{Change, Document, Key, Position};
+use super::{Change, Document, Inherited, Key, Position};
 use crate::formats::scene::BlockEditor;
 
 impl Document {
@@ -12,10 +13,26 @@ impl Document {
         BlockEditor::new(&block.text, block.entity.is_some())
     }
 
-    /// The game's own data on an entity.
-    pub fn properties(&self, key: Key) -> Option<Value> {
-        self.block(key).filter(|block| block.text.contains("properties"))?;
-        self.editor(key).ok()?.get(&["properties"])?.clone().into_value().ok()
+    pub fn has_component(&self, key: Key, name: &str) -> bool {
+        let kind = self.registry.kinds().iter().find(|kind| kind.key == name);
+        kind.zip(self.entity(key)).is_some_and(|(kind, entity)| (kind.get)(self.world.entity(entity)).is_some())
+    }
+
+    /// The game's own data on an entity. A part's own keys are laid over those from its prefab.
+    pub fn properties(&self, entity: Entity) -> Option<Value> {
+        let inherited = self.world.get::<Inherited>(entity).into_iter().flat_map(|part| &part.layers);
+        let texts = inherited
+            .chain(self.key(entity).and_then(|key| self.block_text(key)))
+            .filter(|text| text.contains("properties"));
+        let layers =
+            texts.filter_map(|text| BlockEditor::new(text, true).ok()?.get(&["properties"])?.clone().into_value().ok());
+        layers.reduce(|under, over| match (under, over) {
+            (Value::InlineTable(mut under), Value::InlineTable(over)) => {
+                under.extend(over);
+                under.into()
+            }
+            (_, over) => over,
+        })
     }
 
     /// The change that gives a block this editor's text.

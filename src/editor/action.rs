@@ -1,5 +1,6 @@
 //! The one table of actions. The menus, the keys, the command palette and the manual's key list all come from it.
 
+use super::view::Mode;
 use crate::raster::Style;
 
 macro_rules! actions {
@@ -32,7 +33,7 @@ macro_rules! actions {
 actions! {
     "File": [
         [New "new" "New scene", Open "open" "Open…"],
-        [OpenDemo "open_demo" "Demo: cloister", OpenMaze "open_maze" "Demo: maze"],
+        [OpenDemo "open_demo" "Demo: cloister", OpenMaze "open_maze" "Demo: maze", OpenHouse "open_house" "Demo: house"],
         [Save "save" "Save", SaveAs "save_as" "Save as…"],
         [Quit "quit" "Quit"],
     ],
@@ -45,13 +46,21 @@ actions! {
     ],
     "Add": [
         [AddModel "add_model" "Model…", AddPicture "add_picture" "Picture…", AddSprite "add_sprite" "Sprite…"],
-        [AddFloor "add_floor" "Floor", AddWall "add_wall" "Wall"],
+        [AddBox "add_box" "Box", AddFloor "add_floor" "Floor", AddWall "add_wall" "Wall"],
         [AddCamera "add_camera" "Camera", AddEmpty "add_empty" "Empty entity"],
+    ],
+    "Build": [
+        [Draw "draw" "Draw a solid", CutOpening "opening" "Cut an opening", Plan "plan" "Draw a floor plan"],
+        [Reshape "reshape" "Reshape", Slice "slice" "Slice", Hollow "hollow" "Hollow into a room"],
+        [Paint "paint" "Paint", Align "align" "Align a texture", FitTexture "fit_texture" "Fit the texture", ResetTexture "reset_texture" "Reset the texture", TextureLock "texture_lock" "Texture lock"],
+        [Stamp "stamp" "Stamp", TurnStamp "turn_stamp" "Turn the stamp", Repeat "repeat" "Repeat…"],
+        [MakePrefab "make_prefab" "Make a prefab…", OpenPrefab "open_prefab" "Open the prefab", BackToScene "back_to_scene" "Back to the scene", Unpack "unpack" "Unpack the prefab"],
+        [Measure "measure" "Tape measure", Figure "figure" "Figure for scale", ShowCutters "show_cutters" "Show cutters"],
     ],
     "Transform": [
         [MoveTool "move_tool" "Move", RotateTool "rotate_tool" "Rotate", ScaleTool "scale_tool" "Scale"],
         [LocalSpace "local_space" "Local axes", Snap "snap" "Snap", SnapToVertex "snap_to_vertex" "Snap to vertices"],
-        [DropToFloor "drop_to_floor" "Drop to the floor"],
+        [DropToFloor "drop_to_floor" "Drop to the floor", MirrorX "mirror_x" "Mirror in X", MirrorY "mirror_y" "Mirror in Y", MirrorZ "mirror_z" "Mirror in Z"],
         [
             NudgeLeft "nudge_left" "Nudge left", NudgeRight "nudge_right" "Nudge right",
             NudgeAway "nudge_away" "Nudge away", NudgeCloser "nudge_closer" "Nudge closer",
@@ -76,7 +85,7 @@ actions! {
     "Window": [
         [
             ShowTree "show_tree" "Scene tree", ShowInspector "show_inspector" "Inspector", ShowAssets "show_assets" "Assets",
-            ShowProblems "show_problems" "Problems", ShowHistory "show_history" "History",
+            ShowMaterials "show_materials" "Materials", ShowFrameTime "show_frame_time" "Frame time", ShowProblems "show_problems" "Problems", ShowHistory "show_history" "History",
         ],
         [ResetLayout "reset_layout" "Reset the layout"],
     ],
@@ -107,6 +116,29 @@ impl Action {
     /// The style that it chooses.
     pub fn style(self) -> Option<Style> {
         Some(Style::ALL[Self::STYLES.iter().position(|&action| action == self)?])
+    }
+
+    /// The tool that it takes up, or puts down.
+    pub(super) fn mode(self) -> Option<Mode> {
+        Some(match self {
+            Self::Probe => Mode::Probe,
+            Self::Draw => Mode::Draw,
+            Self::CutOpening => Mode::Cut,
+            Self::Plan => Mode::Plan,
+            Self::Reshape => Mode::Reshape,
+            Self::Slice => Mode::Slice,
+            Self::Paint => Mode::Paint,
+            Self::Align => Mode::Align,
+            Self::Stamp => Mode::Stamp,
+            Self::Measure => Mode::Measure,
+            _ => return None,
+        })
+    }
+
+    /// Whether a tool can carry on with what it is in the middle of.
+    pub(super) fn only_changes_the_view(self) -> bool {
+        matches!(self, Self::Grid | Self::FinerGrid | Self::CoarserGrid | Self::CutAway | Self::Fly | Self::FrameAll)
+            || self.style().is_some()
     }
 
     /// Whether holding its key does it again and again.

@@ -32,11 +32,11 @@ pub struct Background {
 }
 
 impl Background {
-    pub fn new(egui: &egui::Context) -> Self {
+    pub fn new(egui: &egui::Context, loader: Loader) -> Self {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build();
         let pool = Arc::new(pool.expect("the drawing threads could be started, so these can"));
         Self {
-            loader: Arc::default(),
+            loader: loader.into(),
             pool,
             egui: egui.clone(),
             results: channel(),
@@ -105,7 +105,7 @@ impl Editor {
                     self.finish_opening(*opened, rescue);
                 }
                 Done::Assets(folder, loaded) if folder == self.session.document.source.folder => {
-                    loaded.into_iter().for_each(|loaded| self.session.document.receive(loaded));
+                    self.session.document.receive(loaded);
                     self.watch_files();
                 }
                 _ => {}

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     edit::{Destination, Key, Motion, NeedsShear, NewEntity, Selection},
     raster::Method,
-    scene::{Environment, Hidden, Isolation, Locked},
+    scene::{Environment, Hidden, Isolation, Locked, Solid},
 };
 
 /// This frame's key presses, each with whether it is the keyboard repeating.
@@ -87,6 +87,13 @@ impl Editor {
             Redo => history.done() < history.labels().len(),
             Cut | Copy | Duplicate | Delete | Rename | Group | Unparent | Hide | Lock | DropToFloor => has_selection,
             NudgeLeft | NudgeRight | NudgeAway | NudgeCloser | NudgeUp | NudgeDown => has_selection,
+            Hollow | TextureLock | Repeat | MakePrefab | MirrorX | MirrorY | MirrorZ => has_selection,
+            OpenPrefab | Unpack => {
+                self.session.selection().active().is_some_and(|key| self.session.document.is_prefab_instance(key))
+            }
+            BackToScene => self.files.way_back().is_some(),
+            TurnStamp => self.views.mode == Some(Mode::Stamp),
+            FitTexture | ResetTexture => self.views.mode == Some(Mode::Align),
             Isolate => has_selection || self.is_on(Isolate),
             _ => true,
         }
@@ -98,7 +105,17 @@ impl Editor {
             Action::MoveTool => tools.tool == Tool::Move && self.views.mode.is_none(),
             Action::RotateTool => tools.tool == Tool::Rotate && self.views.mode.is_none(),
             Action::ScaleTool => tools.tool == Tool::Scale && self.views.mode.is_none(),
-            Action::Probe => self.views.mode == Some(Mode::Probe),
+            _ if action.mode().is_some() => self.views.mode == action.mode(),
+            Action::Figure => self.views.figure.is_some(),
+            Action::ShowCutters => tools.shows_cutters,
+            Action::TextureLock => {
+                let mut solids = self
+                    .session
+                    .with_descendants()
+                    .into_iter()
+                    .filter_map(|entity| self.session.document.world.get::<Solid>(entity));
+                solids.next().is_some_and(|solid| solid.texture_lock.is_some())
+            }
             Action::FreezeCulling => self.views.frozen.is_some(),
             Action::Columns => self.environment().renderer == Method::Columns,
             Action::LowResolution => self.environment().resolution.is_some(),
@@ -119,6 +136,17 @@ impl Editor {
     }
 
     pub(super) fn run(&mut self, action: Action) {
+        if matches!(action, Action::Delete | Action::Undo) && self.take_back_a_corner() {
+            return;
+        }
+        let was_working = self.views.is_working();
+        if !action.only_changes_the_view() {
+            self.drop_work();
+        }
+        // These only cancel what a tool is in the middle of.
+        if was_working && matches!(action, Action::SelectNone | Action::Undo | Action::Delete) {
+            return;
+        }
         if self.is_available(action) {
             self.notice = None;
             self.session.end_gesture();
@@ -136,6 +164,7 @@ impl Editor {
             Action::Open => self.ask_for_file(Purpose::Open),
             Action::OpenDemo => self.leave(Leaving::Demo("cloister")),
             Action::OpenMaze => self.leave(Leaving::Demo("maze")),
+            Action::OpenHouse => self.leave(Leaving::Demo("house")),
             Action::Save => self.save(false, None),
             Action::SaveAs => self.ask_for_file(Purpose::SaveAs(None)),
             Action::Quit => self.leave(Leaving::Quit),
@@ -183,7 +212,7 @@ impl Editor {
             }
             Action::Isolate => self.session.isolate(!self.is_on(Action::Isolate)),
             Action::SelectAll => self.session.select(self.session.document.entities().map(|(key, _)| key).collect()),
-            Action::SelectNone if self.views.mode.is_some() => self.views.set_mode(None),
+            Action::SelectNone if self.views.mode.is_some() => self.set_mode(None),
             Action::SelectNone => {
                 self.views.probed = None;
                 self.session.select(Selection::default());
@@ -200,6 +229,22 @@ impl Editor {
             Action::AddWall => self.create_ahead(NewEntity::Wall)?,
             Action::AddEmpty => self.create_ahead(NewEntity::Empty)?,
             Action::AddCamera => self.create_ahead(NewEntity::Camera(self.views.active().frame))?,
+
+            Action::AddBox => self.create_ahead(NewEntity::Box)?,
+            Action::Hollow => self.session.hollow(tools.thickness)?,
+            Action::FitTexture | Action::ResetTexture => self.realign(action == Action::FitTexture)?,
+            Action::TextureLock => self.session.lock_textures(!self.is_on(action))?,
+            Action::TurnStamp => self.turn_stamp(),
+            Action::Repeat => self.start_repeating(),
+            Action::MakePrefab => self.ask_for_file(Purpose::Prefab),
+            Action::OpenPrefab => self.open_prefab()?,
+            Action::BackToScene => self.leave(Leaving::Back),
+            Action::Unpack => self.session.unpack()?,
+            Action::Figure => self.toggle_figure(),
+            Action::ShowCutters => tools.shows_cutters ^= true,
+            Action::MirrorX | Action::MirrorY | Action::MirrorZ => {
+                self.session.mirror(action as usize - Action::MirrorX as usize)?
+            }
 
             Action::MoveTool => self.take_gizmo(Tool::Move),
             Action::RotateTool => self.take_gizmo(Tool::Rotate),
@@ -231,9 +276,23 @@ impl Editor {
             Action::CutAway => self.views.cut_height = self.views.cut_height.xor(Some(self.views.grid_height + 2.0)),
 
             Action::ShowPipeline => self.show_pane(Pane::Pipeline),
-            Action::Probe => {
-                self.views.toggle_mode(Mode::Probe);
-                self.show_pane(Pane::Pipeline);
+            Action::Stamp if !self.is_on(action) => self.stamp_selection()?,
+            Action::Probe
+            | Action::Draw
+            | Action::CutOpening
+            | Action::Plan
+            | Action::Reshape
+            | Action::Slice
+            | Action::Paint
+            | Action::Align
+            | Action::Stamp
+            | Action::Measure => {
+                action.mode().into_iter().for_each(|mode| self.toggle_mode(mode));
+                match self.views.mode {
+                    Some(Mode::Probe) => self.show_pane(Pane::Pipeline),
+                    Some(Mode::Paint) => self.show_pane(Pane::Materials),
+                    _ => {}
+                }
             }
             Action::FreezeCulling => self.views.toggle_frozen(),
             Action::ViewLit
@@ -247,7 +306,7 @@ impl Editor {
             | Action::ViewAffine => {
                 self.views.style = action.style().filter(|&style| style != self.views.style).unwrap_or_default();
             }
-            Action::Columns if self.is_on(action) => self.session.reset_environment(&["renderer"])?,
+            Action::Columns if self.is_on(action) => self.session.set_setting(&["environment", "renderer"], None)?,
             Action::Columns => self
                 .session
                 .set_environment(&Environment { renderer: Method::Columns, ..self.environment().clone() })?,
@@ -259,6 +318,8 @@ impl Editor {
             Action::ShowTree => self.show_pane(Pane::Tree),
             Action::ShowInspector => self.show_pane(Pane::Inspector),
             Action::ShowAssets => self.show_pane(Pane::Assets),
+            Action::ShowMaterials => self.show_pane(Pane::Materials),
+            Action::ShowFrameTime => self.show_pane(Pane::FrameTime),
             Action::ShowProblems => self.show_pane(Pane::Problems),
             Action::ShowHistory => self.show_pane(Pane::History),
             Action::ResetLayout => self.workspace.layout = dock::default_layout(),
@@ -270,7 +331,7 @@ impl Editor {
 
     fn take_gizmo(&mut self, tool: Tool) {
         self.workspace.tools.tool = tool;
-        self.views.set_mode(None);
+        self.set_mode(None);
     }
 
     pub(super) fn regroup(&mut self, how: Regrouping, allow_shear: bool) {

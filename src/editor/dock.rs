@@ -15,8 +15,10 @@ pub enum Pane {
     Inspector,
     Pipeline,
     Assets,
+    Materials,
     Problems,
     History,
+    FrameTime,
 }
 
 pub fn default_layout() -> Tree<Pane> {
@@ -25,7 +27,7 @@ pub fn default_layout() -> Tree<Pane> {
         &[Pane::View][..],
         &[Pane::Tree],
         &[Pane::Inspector, Pane::Pipeline],
-        &[Pane::Assets, Pane::Problems, Pane::History],
+        &[Pane::Assets, Pane::Materials, Pane::Problems, Pane::History, Pane::FrameTime],
     ]
     .map(|panes| {
         let panes = panes.iter().map(|&pane| tiles.insert_pane(pane)).collect();
@@ -88,6 +90,8 @@ impl Behavior<Pane> for Editor {
             Pane::Inspector => Self::inspector_panel,
             Pane::Pipeline => Self::pipeline_panel,
             Pane::Assets => Self::assets_panel,
+            Pane::Materials => Self::materials_panel,
+            Pane::FrameTime => Self::frame_plot,
             Pane::Problems => Self::problems_panel,
             Pane::History => Self::history_panel,
         };
@@ -100,6 +104,7 @@ impl Behavior<Pane> for Editor {
         match (pane, self.problem_count()) {
             (Pane::Tree, _) => "Scene".into(),
             (Pane::View, _) => "3D".into(),
+            (Pane::FrameTime, _) => "Frame time".into(),
             (Pane::Problems, count @ 1..) => {
                 egui::RichText::new(format!("Problems ({count})")).color(theme::ERROR).into()
             }

@@ -8,12 +8,17 @@ use std::{
 use egui::ViewportCommand;
 use egui_file_dialog::{DialogState, FileDialog, Filter};
 
-use super::{Editor, Settings, dock::Pane, prompts::Prompt, view::Views};
+use super::{
+    Editor, Settings,
+    dock::Pane,
+    prompts::Prompt,
+    view::{Bookmark, Views},
+};
 use crate::{
-    assets::{Folder, Rescue, Rescuer, SceneSource, Unsaved, UserFolders, Watcher, kind_of_file},
+    assets::{Folder, Rescue, Rescuer, SceneSource, Unsaved, UserFolders, Watcher, is_scene, kind_of_file},
     edit::{ChangedOnDisk, Document, NewEntity, Session},
-    formats::Problem,
-    scene::AssetKind,
+    formats::{Problem, scene::KeyPath},
+    scene::{AssetKind, Model},
 };
 
 /// The most work that a crash can cost.
@@ -25,6 +30,9 @@ pub enum Leaving {
     New,
     Demo(&'static str),
     Open(PathBuf),
+    /// To edit a prefab of the scene, and to go back from one.
+    Prefab(PathBuf),
+    Back,
     Quit,
 }
 
@@ -35,8 +43,9 @@ pub enum Purpose {
     SaveAs(Option<Leaving>),
     Place(AssetKind),
     Sprite,
-    /// To set this key of the selection.
-    Field(AssetKind, Vec<&'static str>),
+    /// To set this key of the selection, or of the scene's materials.
+    Field(AssetKind, KeyPath),
+    Prefab,
     AssetFolder,
 }
 
@@ -51,6 +60,9 @@ pub struct Files {
     /// Why the file on disk could not be taken in.
     pub disk_problems: Vec<Problem>,
     scene_has_changed: bool,
+    /// The scenes that were left for their prefabs, and the views of the one that is being returned to.
+    trail: Vec<(PathBuf, Bookmark)>,
+    returning_to: Option<Bookmark>,
     title: String,
     is_quitting: bool,
 }
@@ -66,9 +78,16 @@ impl Files {
             abandoned: user.map_or_else(Vec::new, |user| Rescue::find_all(&user.recovery())),
             disk_problems: Vec::new(),
             scene_has_changed: false,
+            trail: Vec::new(),
+            returning_to: None,
             title: String::new(),
             is_quitting: false,
         }
+    }
+
+    /// The name of the scene whose prefab is open.
+    pub fn way_back(&self) -> Option<String> {
+        self.trail.last().map(|(file, _)| file_name(&file.to_string_lossy()))
     }
 
     pub fn has_dialog(&self) -> bool {
@@ -80,18 +99,38 @@ pub fn file_name(label: &str) -> String {
     Path::new(label).file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn is_scene(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
-}
-
 impl Editor {
     /// Asks first if there are unsaved edits.
     pub(super) fn leave(&mut self, to: Leaving) {
         if self.session.has_unsaved_edits() { self.prompt = Some(Prompt::Unsaved(to)) } else { self.leave_now(to) }
     }
 
+    pub(super) fn open_prefab(&mut self) -> anyhow::Result<()> {
+        let document = &self.session.document;
+        let model = self.session.selection().active().and_then(|key| document.get::<Model>(key));
+        let file = model.and_then(|model| document.source.folder.locate(model.path.as_str()));
+        self.leave(Leaving::Prefab(
+            file.ok_or_else(|| anyhow::anyhow!("save the demo first, so that its prefabs are files"))?,
+        ));
+        Ok(())
+    }
+
     pub(super) fn leave_now(&mut self, to: Leaving) {
+        if !matches!(to, Leaving::Prefab(_) | Leaving::Back) {
+            self.files.trail.clear();
+        }
         match to {
+            Leaving::Prefab(path) => {
+                self.files
+                    .trail
+                    .extend(self.session.document.source.file.clone().map(|file| (file, self.views.bookmark())));
+                self.start_opening(move || SceneSource::open(&path), None);
+            }
+            Leaving::Back => {
+                let Some((path, bookmark)) = self.files.trail.pop() else { return };
+                self.files.returning_to = Some(bookmark);
+                self.start_opening(move || SceneSource::open(&path), None);
+            }
             Leaving::New => self.start_opening(|| Ok(SceneSource::empty()), None),
             Leaving::Demo(name) => self.start_opening(move || Ok(SceneSource::demo(name)), None),
             Leaving::Open(path) => self.start_opening(move || SceneSource::open(&path), None),
@@ -113,6 +152,7 @@ impl Editor {
     }
 
     pub(super) fn finish_opening(&mut self, opened: Result<Document, Problem>, rescue: Option<Rescue>) {
+        let bookmark = self.files.returning_to.take();
         self.session = match opened {
             Ok(document) => Session::new(document),
             Err(problem) => return self.prompt = Some(Prompt::Failure("Cannot open the file", problem.to_string())),
@@ -130,6 +170,7 @@ impl Editor {
             None => self.files.rescuer.iter().for_each(Rescuer::clear),
         }
         self.start_views();
+        bookmark.into_iter().for_each(|bookmark| self.views.return_to(bookmark));
         self.after_file_changed();
         if self.problem_count() > 0 {
             self.show_pane(Pane::Problems);
@@ -201,7 +242,7 @@ impl Editor {
                 (self.settings, self.settings_problems) = Settings::load(&file);
             }
         }
-        if !self.is_in_dialog() && !self.views.is_dragging() {
+        if !self.is_in_dialog() && !self.views.is_dragging() && !self.views.is_working() {
             if std::mem::take(&mut self.files.scene_has_changed) {
                 self.compare_with_disk();
             } else if !self.session.has_unsaved_edits() {
@@ -216,7 +257,7 @@ impl Editor {
             self.leave(Leaving::Quit);
         }
         for file in dropped.iter().map(|file| file.path()).filter(|_| !self.is_in_dialog()).collect::<Vec<_>>() {
-            match kind_of_file(file) {
+            match kind_of_file(file).filter(|_| !is_scene(file)) {
                 Some(kind) => self.place_file(kind, file, self.egui.pointer_hover_pos()),
                 None if file.is_dir() => self.browse(file.to_owned()),
                 None => self.leave(Leaving::Open(file.to_owned())),
@@ -292,7 +333,7 @@ impl Editor {
         };
         let mut dialog = match &purpose {
             Purpose::Open => {
-                let filter = Filter::new(|path: &Path| is_scene(path) || kind_of_file(path) == Some(AssetKind::Model));
+                let filter = Filter::new(|path: &Path| kind_of_file(path) == Some(AssetKind::Model));
                 showing("Open", "Scenes and models", filter, own_folder)
             }
             Purpose::SaveAs(_) => {
@@ -305,6 +346,13 @@ impl Editor {
             &(Purpose::Place(kind) | Purpose::Field(kind, _)) => {
                 let filter = Filter::new(move |path: &Path| kind_of_file(path) == Some(kind));
                 showing("Choose a file", &format!("{kind:?}s"), filter, self.asset_folder())
+            }
+            Purpose::Prefab => {
+                let name = format!(
+                    "{}.toml",
+                    self.session.subject().to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "-")
+                );
+                FileDialog::new().title("Save the prefab as").default_file_name(&name).initial_directory(own_folder)
             }
             Purpose::Sprite => {
                 let filter = Filter::new(|path: &Path| kind_of_file(path) == Some(AssetKind::Texture));
@@ -319,7 +367,7 @@ impl Editor {
         .allow_path_edit_to_save_file_without_extension(false)
         .anchor(egui::Align2::CENTER_CENTER, [0.0, 0.0]);
         match purpose {
-            Purpose::SaveAs(_) => dialog.save_file(),
+            Purpose::SaveAs(_) | Purpose::Prefab => dialog.save_file(),
             Purpose::AssetFolder => dialog.pick_directory(),
             _ => dialog.pick_file(),
         }
@@ -345,7 +393,19 @@ impl Editor {
                 let outcome = self.create_ahead(NewEntity::Sprite(self.session.document.source.folder.path_to(&file)));
                 self.report(outcome);
             }
-            Purpose::Field(_, path) => self.set_path_field(&path, &file),
+            Purpose::Field(_, path) => self.set_path_field(&path.iter().map(String::as_str).collect::<Vec<_>>(), &file),
+            Purpose::Prefab => {
+                // The dialog has only asked about the name as it was typed.
+                let named = if is_scene(&file) { file.clone() } else { file.with_added_extension("toml") };
+                let is_free = named == file || !named.exists();
+                let outcome = if is_free {
+                    self.session.make_prefab(&named)
+                } else {
+                    Err(anyhow::anyhow!("{} already exists", named.display()))
+                };
+                self.report(outcome);
+                self.panels.assets = Default::default();
+            }
             Purpose::AssetFolder => self.browse(file),
         }
     }

@@ -11,6 +11,7 @@ mod menus;
 mod palette;
 mod panels;
 mod prompts;
+mod repeating;
 mod settings;
 mod theme;
 mod view;
@@ -66,6 +67,7 @@ pub struct Editor {
     prompt: Option<Prompt>,
     palette: Option<palette::Palette>,
     key_window: Option<key_window::KeyWindow>,
+    repeat: Option<repeating::Repeat>,
     notice: Option<Notice>,
     /// Asked for in this frame. They run once every panel has taken its own input.
     actions: Vec<Action>,
@@ -83,12 +85,12 @@ impl Editor {
             user.as_ref().map(|user| Settings::load(&user.settings())).unwrap_or_default();
         let mut editor = Self {
             egui: egui.clone(),
-            session: Session::new(Document::load(SceneSource::empty(), registry, simd, &Loader::default())),
+            session: Session::new(Document::load(SceneSource::empty(), registry.clone(), simd, &Loader::default())),
             simd,
             settings,
             settings_problems,
             workspace: Workspace::load(user.as_ref()),
-            background: Background::new(egui),
+            background: Background::new(egui, Loader::new(registry)),
             files: Files::new(egui, user.as_ref()),
             views: Views::default(),
             panels: Panels::default(),
@@ -96,6 +98,7 @@ impl Editor {
             prompt: None,
             palette: None,
             key_window: None,
+            repeat: None,
             notice: None,
             actions: Vec::new(),
             flight,
@@ -120,6 +123,12 @@ impl Editor {
         (&self.views.active().view, self.views.active().rect)
     }
 
+    /// Selects an entity, and frames it in the views.
+    pub fn focus(&mut self, key: crate::edit::Key) {
+        self.session.select([key].into_iter().collect());
+        self.frame(true);
+    }
+
     pub fn into_flight(self) -> Option<Flight> {
         self.flight
     }
@@ -141,6 +150,7 @@ impl Editor {
         self.prompt.is_some()
             || self.palette.is_some()
             || self.key_window.is_some()
+            || self.repeat.is_some()
             || self.files.has_dialog()
             || self.background.is_opening()
     }
@@ -163,6 +173,7 @@ impl Application for Editor {
         self.dialogs();
         self.command_palette();
         self.keys_window();
+        self.repeat_window();
 
         let has_acted = !self.actions.is_empty();
         std::mem::take(&mut self.actions).into_iter().for_each(|action| self.run(action));

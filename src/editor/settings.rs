@@ -225,7 +225,7 @@ impl Settings {
             let kept = self.shortcuts(loser).iter().filter(|&&other| Some(other) != shortcut);
             editor.set(&["keys", loser.key()], kept.map(Shortcut::to_string).collect());
         }
-        editor.update(vec![(vec!["keys", action.key()], shortcut.map(|shortcut| shortcut.to_string().into()))]);
+        editor.put(&["keys", action.key()], shortcut.map(|shortcut| shortcut.to_string().into()));
         write_file(file, &style.encode(&style.line_ends(&editor.text())))
             .with_context(|| format!("cannot save {}", file.display()))
     }

@@ -35,6 +35,11 @@ impl Aabb {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    /// Whether they share more than a face, an edge or a corner, by at least `depth` on every axis.
+    pub fn overlaps(&self, other: &Self, depth: f64) -> bool {
+        (self.max.min(other.max) - self.min.max(other.min)).min_element() >= depth
+    }
+
     #[inline]
     pub fn centre(&self) -> DVec3 {
         (self.min + self.max) * 0.5

@@ -1,19 +1,18 @@
 use glam::DVec4;
 
-/// Four corners and one more for each plane, with room for a face that rounding has bent.
-const MOST_CORNERS: usize = 16;
-
 /// A small convex polygon in homogeneous coordinates, which planes cut down.
-#[derive(Clone, Copy, Default)]
-pub struct ClippedPolygon {
+///
+/// By default it has room for four corners and one more for each plane, and for a face that rounding has bent.
+#[derive(Clone, Copy)]
+pub struct ClippedPolygon<const MOST_CORNERS: usize = 16> {
     corners: [DVec4; MOST_CORNERS],
     len: usize,
 }
 
-impl ClippedPolygon {
+impl<const MOST_CORNERS: usize> ClippedPolygon<MOST_CORNERS> {
     /// What is left of the polygon where its dot product with every plane is not negative.
     pub fn new(corners: impl IntoIterator<Item = DVec4>, planes: &[DVec4]) -> Self {
-        let mut polygon = Self::default();
+        let mut polygon = Self { corners: [DVec4::ZERO; MOST_CORNERS], len: 0 };
         corners.into_iter().for_each(|corner| polygon.push(corner));
         for &plane in planes {
             if polygon.corners().iter().any(|&corner| plane.dot(corner) < 0.0) {

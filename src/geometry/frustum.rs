@@ -34,6 +34,6 @@ impl Frustum {
     /// Whether any of the triangle is inside.
     pub fn touches(&self, triangle: [DVec3; 3]) -> bool {
         let corners = triangle.map(|corner| (corner - self.origin).extend(1.0));
-        !ClippedPolygon::new(corners, &self.planes).corners().is_empty()
+        !<ClippedPolygon>::new(corners, &self.planes).corners().is_empty()
     }
 }

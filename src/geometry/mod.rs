@@ -1,17 +1,28 @@
 //! Pure functions over glam. Space is right-handed with Y up and −Z forward; vectors are columns.
 
 mod aabb;
+mod alignment;
 mod camera;
+mod carving;
 mod clipping;
+mod convex;
 mod dda;
+mod floor_plan;
 mod frustum;
 mod plane_vectors;
+mod polyhedron;
 mod rotation;
+mod shapes;
 
 pub use aabb::Aabb;
+pub use alignment::Alignment;
 pub use camera::{CameraFrame, Lens, Ray};
+pub use carving::{CarvedTriangle, carve};
 pub use clipping::ClippedPolygon;
+pub use convex::MOST_POINTS;
 pub use dda::Dda;
+pub use floor_plan::{floor_pieces, wall_outlines};
 pub use frustum::Frustum;
 pub use plane_vectors::{PlaneVectors, Scalar, cross, dot};
+pub use polyhedron::{Face, Plane, Polyhedron, TOLERANCE};
 pub use rotation::{RotationOrder, cofactors};

@@ -39,7 +39,7 @@ pub use level::SimdLevel;
 pub use look::{Fog, Look, Method, Sun};
 pub use material::{Alpha, Material};
 pub use mesh::{Mesh, Surface};
-pub use model::{Model, Part};
+pub use model::{Model, Node, Part};
 pub use overlay::{Line, Outlined, Overlay};
 pub use picture::{MAX_PICTURE_SIDE, Picture};
 pub use probe::{Hit, Probe, ProbedFace, ProbedTexture};

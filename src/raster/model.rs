@@ -14,12 +14,24 @@ pub struct Part {
     pub name: String,
     pub mesh: Arc<Mesh>,
     pub matrix: DAffine3,
+    /// An index into the model's nodes.
+    pub node: Option<u32>,
+}
+
+/// A named place in a model's tree. It comes after its parent.
+#[derive(Clone)]
+pub struct Node {
+    pub name: String,
+    pub parent: Option<u32>,
+    /// In the model, not in its parent.
+    pub matrix: DAffine3,
 }
 
 /// Meshes that are placed and moved as one object.
 pub struct Model {
     materials: Vec<Material>,
     parts: Vec<Part>,
+    pub nodes: Arc<[Node]>,
     /// The part that each item of the tree stands for.
     pub(super) part_of_item: Vec<u32>,
     pub(super) tree: BoxTree,
@@ -31,7 +43,23 @@ impl Model {
         let boxes: Vec<_> = parts.iter().map(|part| part.mesh.bounds().transformed(&part.matrix)).collect();
         let part_of_item = cluster(boxes.iter().copied());
         let tree = BoxTree::new(&part_of_item.iter().map(|&part| boxes[part as usize]).collect::<Vec<_>>());
-        Self { materials, parts, part_of_item, tree }
+        Self { materials, parts, nodes: Arc::default(), part_of_item, tree }
+    }
+
+    /// The node, then its parent, and so on up.
+    pub fn nodes_above(&self, node: Option<u32>) -> impl Iterator<Item = u32> {
+        std::iter::successors(node, |&node| self.nodes[node as usize].parent)
+    }
+
+    /// What is in and under a node, or the whole, in that node's space. What is under the `taken` nodes is left out.
+    pub fn piece(&self, node: Option<u32>, taken: &[u32]) -> Self {
+        let to_node = node.map_or(DAffine3::IDENTITY, |node| self.nodes[node as usize].matrix.inverse());
+        let is_kept = |part: &&Part| {
+            self.nodes_above(part.node).find(|above| node == Some(*above) || taken.contains(above)) == node
+        };
+        let parts =
+            self.parts.iter().filter(is_kept).map(|part| Part { matrix: to_node * part.matrix, ..part.clone() });
+        Self { nodes: self.nodes.clone(), ..Self::new(self.materials.clone(), parts.collect()) }
     }
 
     pub fn materials(&self) -> &[Material] {

@@ -130,10 +130,14 @@ impl View {
     }
 
     /// The plane vectors, for [`Self::camera_ray`], of a P, M and N in camera space.
-    pub(super) fn plane_vectors(&self, [p, m, n]: [DVec3; 3]) -> PlaneVectors<f64> {
-        // An orthographic view ignores depth, as if everything were at 1.
-        let [p, m, n] = if self.is_orthographic() { [p.with_z(-1.0), m.with_z(0.0), n.with_z(0.0)] } else { [p, m, n] };
-        PlaneVectors::new(p.into(), m.into(), n.into())
+    pub(super) fn plane_vectors(&self, vectors: [DVec3; 3]) -> PlaneVectors<f64> {
+        let [p, m, n] = self.flattened(vectors).map(Into::into);
+        PlaneVectors::new(p, m, n)
+    }
+
+    /// An orthographic view ignores depth, as if P, M and N were all at depth 1.
+    pub(super) fn flattened(&self, [p, m, n]: [DVec3; 3]) -> [DVec3; 3] {
+        if self.is_orthographic() { [p.with_z(-1.0), m.with_z(0.0), n.with_z(0.0)] } else { [p, m, n] }
     }
 
     /// The ray that a place in the picture looks along, from the near plane.

@@ -77,6 +77,18 @@ impl AssetPath {
         name.rsplit_once('.').map_or(name, |(stem, _)| stem).trim_end_matches(".gltf")
     }
 
+    /// The same file, for a scene that refers to this path's own scene as `scene`.
+    pub fn seen_through(&self, scene: &Self) -> Self {
+        if self.is_empty() || std::path::Path::new(&self.0).is_absolute() {
+            return self.clone();
+        }
+        Self(format!(
+            "{}{}",
+            &scene.0[..scene.0.rfind('/').map_or(0, |slash| slash + 1)],
+            self.0.trim_start_matches("./")
+        ))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -108,6 +120,14 @@ pub struct Limits(pub f64, pub f64);
 #[derive(Reflect)]
 pub struct OneForAll;
 
-/// Marks an `Option` with the value that it starts from when it is set.
+/// Marks text that names a material.
+#[derive(Reflect)]
+pub struct MaterialName;
+
+/// Marks a field that counts only while the choice with this key is one of these variants, set apart by spaces.
+#[derive(Reflect)]
+pub struct OnlyFor(pub &'static str, pub &'static str);
+
+/// Marks an `Option` with the value that it starts from when it is set, or a map with that of a new entry.
 #[derive(Reflect)]
 pub struct WhenSet<T>(pub T);

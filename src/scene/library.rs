@@ -6,13 +6,14 @@ use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 use glam::{DAffine3, Vec2, Vec3};
 
-use super::{AssetKind, AssetPath};
+use super::{AssetKind, AssetPath, Prefab};
 use crate::raster::{self, Filter, Image, Material, Mesh, Part, Surface, Texture};
 
 #[derive(Clone)]
 pub enum Asset {
     Texture(Arc<Image>),
     Model(Arc<raster::Model>),
+    Prefab(Arc<Prefab>),
 }
 
 impl Asset {
@@ -50,7 +51,10 @@ fn checked_cube() -> Arc<raster::Model> {
     let texture = Some(Texture::repeating(Asset::missing_image(), Filter::Nearest));
     let materials = vec![Material { texture, two_sided: true, ..Material::default() }];
     let mesh = Arc::new(Mesh::new(vec![surface], &materials));
-    Arc::new(raster::Model::new(materials, vec![Part { name: "missing".into(), mesh, matrix: DAffine3::IDENTITY }]))
+    Arc::new(raster::Model::new(
+        materials,
+        vec![Part { name: "missing".into(), node: None, mesh, matrix: DAffine3::IDENTITY }],
+    ))
 }
 
 /// A path that is not here is still loading: its model is not drawn yet, and its texture is white.
@@ -58,6 +62,8 @@ fn checked_cube() -> Arc<raster::Model> {
 pub struct Library {
     textures: HashMap<AssetPath, Arc<Image>>,
     models: HashMap<AssetPath, Arc<raster::Model>>,
+    prefabs: HashMap<AssetPath, Arc<Prefab>>,
+    pub(super) has_new_textures: bool,
     missing: foldhash::HashSet<AssetPath>,
     /// Paths whose entities must be staged again.
     pub(super) arrived: foldhash::HashSet<AssetPath>,
@@ -68,10 +74,20 @@ impl Library {
     pub fn insert(&mut self, kind: AssetKind, path: AssetPath, asset: Option<Asset>) {
         self.arrived.insert(path.clone());
         _ = if asset.is_none() { self.missing.insert(path.clone()) } else { self.missing.remove(&path) };
+        self.has_new_textures |= kind == AssetKind::Texture;
+        if kind == AssetKind::Model {
+            self.models.remove(&path);
+            self.prefabs.remove(&path);
+        }
         match asset.unwrap_or_else(|| Asset::placeholder(kind)) {
             Asset::Texture(image) => drop(self.textures.insert(path, image)),
             Asset::Model(model) => drop(self.models.insert(path, model)),
+            Asset::Prefab(prefab) => drop(self.prefabs.insert(path, prefab)),
         }
+    }
+
+    pub fn prefab(&self, path: &AssetPath) -> Option<Arc<Prefab>> {
+        self.prefabs.get(path).cloned()
     }
 
     pub fn is_missing(&self, path: &AssetPath) -> bool {

@@ -2,8 +2,11 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use glam::{DVec2, DVec3};
 
-use super::{AssetKind, AssetPath, Color, Library, OneForAll, Transform, Unit};
-use crate::raster::{Alpha, Billboard, Filter, Material, Quad, Texture};
+use super::{
+    AssetKind, AssetPath, Color, Library, Material, MaterialName, Materials, OneForAll, PrefabMaterials, Transform,
+    Unit,
+};
+use crate::raster::{self, Alpha, Billboard, Filter, Quad};
 
 /// What the alpha of a texture and colour does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
@@ -23,6 +26,9 @@ pub struct TexturedQuad {
     /// A PNG or JPEG file. Without one the quad is a plain colour.
     #[reflect(@AssetKind::Texture)]
     pub texture: AssetPath,
+    /// A named material, in place of the texture, colour, alpha, light and filter here.
+    #[reflect(@MaterialName)]
+    pub material: String,
     /// The texture's top left corner.
     #[reflect(@Unit::Metres)]
     pub corner: DVec3,
@@ -53,6 +59,7 @@ impl Default for TexturedQuad {
     fn default() -> Self {
         Self {
             texture: AssetPath::default(),
+            material: String::new(),
             corner: DVec3::new(-0.5, 0.5, 0.0),
             across: DVec3::X,
             down: DVec3::NEG_Y,
@@ -67,24 +74,32 @@ impl Default for TexturedQuad {
     }
 }
 
-impl TexturedQuad {
-    pub fn shape(&self, library: &Library) -> Quad {
-        let color = self.color.linear();
-        let alpha = match self.alpha {
-            AlphaMode::Opaque => Alpha::Opaque,
-            AlphaMode::Blend => Alpha::Blend,
-            AlphaMode::Auto if color.w < 1.0 => Alpha::Blend,
-            AlphaMode::Auto | AlphaMode::Mask => Alpha::Mask { cutoff: 0.5 },
-        };
-        let texture = library.image(&self.texture).map(|image| Texture::repeating(image, self.filter));
-        let material = Material { texture, color, alpha, two_sided: self.two_sided, unlit: self.unlit };
-        Quad {
-            corner: self.corner,
-            across: self.across,
-            down: self.down,
-            tile: self.tile.as_vec2(),
-            billboard: self.billboard,
-            material,
+impl AlphaMode {
+    pub(super) fn for_opacity(self, opacity: f32) -> Alpha {
+        match self {
+            Self::Opaque => Alpha::Opaque,
+            Self::Blend => Alpha::Blend,
+            Self::Auto if opacity < 1.0 => Alpha::Blend,
+            Self::Auto | Self::Mask => Alpha::Mask { cutoff: 0.5 },
         }
+    }
+}
+
+impl TexturedQuad {
+    pub fn shape(&self, library: &Library, named: &Materials, prefab: Option<&PrefabMaterials>) -> Quad {
+        let Self { corner, across, down, mut tile, color, alpha, two_sided, unlit, filter, billboard, .. } = *self;
+        let material = if self.material.is_empty() {
+            Some(Material { texture: self.texture.clone(), color, size: DVec2::ONE, grid: false, alpha, unlit, filter })
+        } else {
+            named
+                .find(prefab, &self.material)
+                .inspect(|material| tile *= DVec2::new(across.length(), down.length()) / material.size)
+        };
+        let mut material = raster::Material { two_sided, ..Material::paint(material.as_ref(), library) };
+        if let Some(texture) = material.texture.as_mut().filter(|_| billboard != Billboard::Off && tile == DVec2::ONE) {
+            // Its feet would show as specks above its head.
+            texture.wrap = [raster::Wrap::Clamp; 2];
+        }
+        Quad { corner, across, down, tile: tile.as_vec2(), billboard, material }
     }
 }

@@ -3,7 +3,7 @@
 use bevy_ecs::{component::Mutable, prelude::*};
 use bevy_reflect::{Reflect, TypeInfo, Typed};
 
-use super::{Camera, Model, TexturedQuad, Transform};
+use super::{Camera, Model, Solid, TexturedQuad, Transform};
 
 /// One type of component, without its Rust type.
 pub struct ComponentKind {
@@ -25,6 +25,7 @@ impl Default for Registry {
         let mut registry = Self { kinds: Vec::new() };
         registry.register::<Transform>(Self::TRANSFORM);
         registry.register::<TexturedQuad>("textured_quad");
+        registry.register::<Solid>("solid");
         registry.register::<Model>("model");
         registry.register::<Camera>("camera");
         registry

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
 
 use super::{
-    Environment, Isolation, Library, Rendering, Staged,
+    Environment, Isolation, Library, Materials, Rendering, Solids, Staged,
+    solids::build_solids,
     staging::stage_entities,
     transform::{Flipped, world_transforms},
     viewport::{cameras, frustum_culling, render},
@@ -20,7 +21,7 @@ fn frame() -> Schedule {
     schedule.add_systems(
         (
             (world_transforms, lap(|timings| &mut timings.transforms)).chain(),
-            (stage_entities, lap(|timings| &mut timings.staging)).chain(),
+            (build_solids, stage_entities, lap(|timings| &mut timings.staging)).chain(),
             (cameras, frustum_culling, lap(|timings| &mut timings.culling)).chain(),
             (render.run_if(|clock: Res<Clock>| clock.draws), lap(|timings| &mut timings.render)).chain(),
         )
@@ -71,6 +72,8 @@ pub fn new_world(simd: SimdLevel) -> World {
     world.init_resource::<Environment>();
     world.init_resource::<Library>();
     world.init_resource::<Staged>();
+    world.init_resource::<Materials>();
+    world.init_resource::<Solids>();
     world.init_resource::<Isolation>();
     world.init_resource::<Flipped>();
     world.init_resource::<Timings>();
@@ -86,6 +89,11 @@ pub fn run_frame(world: &mut World) {
 /// A frame without its pictures.
 pub fn run_without_drawing(world: &mut World) {
     run(world, false);
+}
+
+/// Only the first step of a frame.
+pub fn update_transforms(world: &mut World) {
+    world.run_system_cached(world_transforms).expect("a scene has all that the system needs");
 }
 
 fn run(world: &mut World, draws: bool) {

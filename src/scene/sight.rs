@@ -4,8 +4,8 @@ use bevy_ecs::prelude::*;
 use rayon::prelude::*;
 
 use super::{
-    AssetPath, Hidden, Isolation, Library, Rendering, Staged, Viewport, WorldTransform, ancestors, entity_of, files_of,
-    object_ids, rough_bounds_of, shapes_of, staging::SHAPES,
+    AssetPath, Hidden, Isolation, Library, Rendering, Solid, Solids, Staged, Viewport, WorldTransform, ancestors,
+    entity_of, files_of, object_ids, rough_bounds_of, shapes_of, staging::SHAPES,
 };
 use crate::{geometry::Frustum, raster::Coverage};
 
@@ -20,9 +20,13 @@ pub enum Sight {
     Isolated,
     MissingFile(AssetPath),
     NoGeometry,
+    Cutter,
+    CarvedAway,
     ZeroArea,
     /// With the name of a plane that it is wholly beyond. There is none if it passes a corner.
     OutsideFrustum(Option<&'static str>),
+    /// The frustum that culls is not the camera's own.
+    FrozenOut,
     CutAway,
     FacingAway,
     CutOut,
@@ -40,8 +44,11 @@ impl Sight {
             Self::Isolated => "isolated",
             Self::MissingFile(_) => "missing_file",
             Self::NoGeometry => "no_geometry",
+            Self::Cutter => "cutter",
+            Self::CarvedAway => "carved_away",
             Self::ZeroArea => "zero_area",
             Self::OutsideFrustum(_) => "outside_frustum",
+            Self::FrozenOut => "frozen_out",
             Self::CutAway => "cut_away",
             Self::FacingAway => "facing_away",
             Self::CutOut => "cut_out",
@@ -67,24 +74,57 @@ impl Sight {
                 format!("`{}` cannot be read, so magenta checks stand in for it.", path.as_str())
             }
             Self::NoGeometry => "It has nothing of its own to draw.".into(),
+            Self::Cutter => "It is a cutter: it carves its parent and its siblings, and is not drawn.".into(),
+            Self::CarvedAway => "Cutters leave nothing of it.".into(),
             Self::ZeroArea => "It has no area: a scale is 0, or its edges are in line.".into(),
             Self::OutsideFrustum(Some("near")) => "It is behind the camera, or nearer than the near plane.".into(),
             Self::OutsideFrustum(Some(plane)) => format!("It is outside the {plane} plane of the frustum."),
             Self::OutsideFrustum(None) => "It passes outside a corner of the frustum.".into(),
+            Self::FrozenOut => "Culling is frozen, and it is outside the frozen frustum.".into(),
             Self::CutAway => "It is above the cut-away.".into(),
             Self::FacingAway => "It faces away from the camera, and its back is not drawn.".into(),
             Self::CutOut => "Its alpha cuts out every pixel of it that is in view.".into(),
-            Self::Behind(_) => format!("It is behind {culprit}."),
+            Self::Behind(_) => format!("It is behind {culprit}, or level with it and later in the file."),
             Self::LostInFog => "It is lost in the fog.".into(),
             Self::SmallerThanAPixel => "It is smaller or thinner than a pixel from here, or seen edge on.".into(),
         }
     }
 }
 
-/// Why each entity does or does not show in a viewport, as of the last frame.
-pub fn sights(world: &World, viewport: &Viewport, entities: &[Entity]) -> Vec<Sight> {
+/// Why each thing does or does not show in a viewport, as of the last frame. A thing is an entity and those inside its
+/// prefab, and goes by the one that comes closest to being seen.
+pub fn sights(world: &World, viewport: &Viewport, things: &[Vec<Entity>]) -> Vec<Sight> {
+    let mut each = of_entities(world, viewport, &things.concat()).into_iter();
+    let closeness = |sight: &Sight| match sight {
+        Sight::NoGeometry => 0,
+        Sight::Cutter | Sight::Hidden(_) | Sight::ZeroArea => 1,
+        Sight::OutsideFrustum(_) | Sight::FrozenOut => 2,
+        Sight::Visible { .. } => 4,
+        Sight::MissingFile(_) => 5,
+        _ => 3,
+    };
+    let closer = |one: Sight, other: Sight| match (one, other) {
+        (Sight::Visible { pixels }, Sight::Visible { pixels: more }) => Sight::Visible { pixels: pixels + more },
+        (one, other) => std::cmp::max_by_key(other, one, closeness),
+    };
+    things
+        .iter()
+        .map(|thing| {
+            let outer = each
+                .by_ref()
+                .take(thing.len())
+                .filter(|sight| !matches!(sight, Sight::Behind(other) if thing.contains(other)));
+            outer.reduce(closer).unwrap_or(Sight::NoGeometry)
+        })
+        .collect()
+}
+
+fn of_entities(world: &World, viewport: &Viewport, entities: &[Entity]) -> Vec<Sight> {
     let (stage, frustum) = (&world.resource::<Staged>().0, viewport.frustum());
-    let plain: Vec<_> = entities.par_iter().map(|&entity| without_drawing(world, &frustum, entity)).collect();
+    let plain: Vec<_> = entities
+        .par_iter()
+        .map(|&entity| without_drawing(world, &frustum, viewport.frozen.is_some(), entity))
+        .collect();
     let undecided = entities.iter().zip(&plain).filter(|(_, sight)| sight.is_none());
     let objects: Vec<_> = undecided.flat_map(|(&entity, _)| object_ids(entity)).collect();
     let census =
@@ -94,7 +134,7 @@ pub fn sights(world: &World, viewport: &Viewport, entities: &[Entity]) -> Vec<Si
     entities.iter().zip(plain).map(|(&entity, sight)| sight.unwrap_or_else(|| by_drawing(entity))).collect()
 }
 
-fn without_drawing(world: &World, frustum: &Frustum, entity: Entity) -> Option<Sight> {
+fn without_drawing(world: &World, frustum: &Frustum, is_frozen: bool, entity: Entity) -> Option<Sight> {
     let (placed, library) =
         (world.get::<WorldTransform>(entity).copied().unwrap_or_default(), world.resource::<Library>());
     let has_area =
@@ -105,12 +145,16 @@ fn without_drawing(world: &World, frustum: &Frustum, entity: Entity) -> Option<S
         Sight::Isolated
     } else if let Some(path) = files_of(world, entity).find(|path| library.is_missing(path)) {
         Sight::MissingFile(path.clone())
+    } else if world.get::<Solid>(entity).is_some_and(|solid| solid.cut) {
+        Sight::Cutter
     } else if shapes_of(world, entity).next().is_none() {
-        Sight::NoGeometry
+        let solid = world.resource::<Solids>().get(entity);
+        solid.map_or(Sight::NoGeometry, |solid| if solid.model.is_some() { Sight::CarvedAway } else { Sight::ZeroArea })
     } else if !shapes_of(world, entity).any(|shape| shape.triangles(placed.matrix).any(has_area)) {
         Sight::ZeroArea
     } else {
-        Sight::OutsideFrustum(Some(Frustum::PLANE_NAMES[frustum.plane_excluding(&rough_bounds_of(world, entity))?]))
+        let plane = Frustum::PLANE_NAMES[frustum.plane_excluding(&rough_bounds_of(world, entity))?];
+        if is_frozen { Sight::FrozenOut } else { Sight::OutsideFrustum(Some(plane)) }
     })
 }
 

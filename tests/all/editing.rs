@@ -4,8 +4,9 @@ use glam::{DMat3, DVec3};
 use proptest::prelude::*;
 use softbox::{
     assets::Loader,
-    edit::{Destination, Motion, NeedsShear, NewEntity, Session, Spot},
-    scene::{AssetPath, Color, Environment, Fog, Id, Name, Transform, WorldTransform},
+    edit::{Brush, Destination, Motion, NeedsShear, NewEntity, Session, Side, Spot},
+    geometry::Plane,
+    scene::{AssetPath, Color, Environment, Fog, Id, Name, Solid, SolidShape, Transform, WorldTransform},
 };
 
 use crate::common::*;
@@ -61,7 +62,36 @@ fn random_edit(session: &mut Session, random: &mut fastrand::Rng) -> anyhow::Res
     session.select((0..random.usize(1..3)).filter_map(|_| random.choice(keys.iter().copied())).collect());
     let (amount, registry) = (f64::from(random.i8(..)) / 10.0, session.document.registry().clone());
     let kind = &registry.kinds()[random.usize(1..registry.kinds().len())];
-    match random.u8(0..19) {
+    let (axis, face) = (random.usize(..3), random.usize(..5));
+    match random.u8(0..29) {
+        19 => {
+            let shape = [SolidShape::Box, SolidShape::Stairs, SolidShape::Cylinder][axis];
+            let solid = Solid { shape, size: DVec3::new(3.0, 2.0, 2.5), cut: random.bool(), ..Solid::default() };
+            session.add_solid(
+                &solid,
+                &glam::DAffine3::from_translation(DVec3::X * amount / 9.0),
+                random.bool().then_some(other),
+            )
+        }
+        20 => session.push_side(other, Side { face: Some(face), way: DVec3::AXES[axis] }, amount / 5.0),
+        21 => session.extrude_face(other, face, amount),
+        22 => session.move_corners(other, &[face], DVec3::AXES[axis] * amount / 5.0),
+        23 => session.slice(Plane::through(DVec3::Y, DVec3::new(amount, 1.0, 2.0))),
+        24 => session.hollow(0.25),
+        25 => session.mirror(axis),
+        26 => session.paint_face(other, face, &mut Brush { material: "red".into(), alignment: None }),
+        27 => session
+            .material_with(AssetPath::new("textures/roof.png"))
+            .and_then(|name| session.paint_whole(&[other], &name)),
+        28 => {
+            let outcome = session.try_out(|session| session.duplicate());
+            if random.bool() && keys.len() < 40 {
+                session.keep_trial()
+            } else {
+                session.discard_trial()
+            }
+            outcome
+        }
         0 => session.release(&session.grab(), Motion::Move(DVec3::new(amount, 0.1, 0.0))),
         1 => session.release(&session.grab(), turn(amount * 20.0)),
         2 => session.release(&session.grab(), stretch(amount / 6.0, Some(0.5))),

@@ -513,3 +513,112 @@ fn the_pipeline_panel_probes_a_pixel_and_says_why_something_is_not_seen() {
     assert!(driver.session().document.text().contains("renderer = \"columns\"\nresolution = [320, 200]"));
     assert_eq!((driver.editor().active_view().0.size().x, driver.camera().v), (320, DVec3::Y));
 }
+
+const EMPTY: &str =
+    "[[entity]]\nname = \"Eye\"\ntransform = { translate = [7, 8, 13], rotate = [-28, 27, 0] }\ncamera = {}\n";
+
+impl Driver {
+    fn drag_in_view(&mut self, from: [f64; 3], to: [f64; 3], modifiers: Modifiers) {
+        self.drag_with(self.in_view(from), self.in_view(to), modifiers);
+    }
+
+    fn click_in_view(&mut self, point: [f64; 3]) {
+        self.drag_in_view(point, point, Modifiers::NONE);
+    }
+
+    fn selected_bounds(&self) -> [[f64; 3]; 2] {
+        let bounds = self.session().selection_bounds();
+        [bounds.min, bounds.max].map(|corner| ((corner * 1e4).round() / 1e4).to_array())
+    }
+}
+
+#[test]
+fn a_solid_is_drawn_cut_reshaped_sliced_and_painted_with_the_pointer() {
+    let mut driver = Driver::new(EMPTY);
+    driver.press(Modifiers::NONE, Key::B);
+    driver.drag_in_view([-2.1, 0.0, -0.9], [2.2, 0.0, 1.1], Modifiers::NONE);
+    driver.click_in_view([2.0, 3.0, 1.0]);
+    assert_eq!(driver.selected_bounds(), [[-2.0, 0.0, -1.0], [2.0, 3.0, 1.0]]);
+
+    driver.press(Modifiers::NONE, Key::O);
+    driver.drag_in_view([-1.0, 0.2, 1.0], [0.1, 2.0, 1.0], Modifiers::NONE);
+    assert_eq!(
+        (driver.selected(), driver.selected_bounds()),
+        (vec!["Cutter".into()], [[-1.0, 0.0, -1.0], [0.0, 2.0, 1.0]])
+    );
+
+    driver.press(Modifiers::NONE, Key::X);
+    driver.drag_in_view([2.0, 2.5, 0.5], [4.0, 2.5, 0.5], Modifiers::NONE);
+    assert_eq!(driver.selected_bounds(), [[-2.0, 0.0, -1.0], [4.0, 3.0, 1.0]]);
+    driver.drag_in_view([1.0, 3.0, 0.0], [1.0, 4.0, 0.0], Modifiers::SHIFT);
+    assert_eq!(driver.selected_bounds(), [[-2.0, 3.0, -1.0], [4.0, 4.0, 1.0]]);
+    driver.drag_in_view([4.0, 4.0, 0.0], [4.0, 5.0, 0.0], Modifiers::SHIFT);
+    assert!(driver.session().document.text().contains("shape = \"convex\"") && driver.selected_bounds()[1][1] == 5.0);
+
+    driver.press(Modifiers::NONE, Key::K);
+    driver.drag_in_view([2.0, 0.3, 1.0], [2.0, 2.0, 1.0], Modifiers::NONE);
+    assert_eq!(driver.selected_bounds(), [[2.0, 0.0, -1.0], [4.0, 3.0, 1.0]]);
+
+    driver.press(Modifiers::NONE, Key::M);
+    driver.click("blue");
+    driver.click_in_view([3.0, 1.0, 1.0]);
+    assert!(driver.session().document.text().contains("faces = { front = { material = \"blue\" } }"));
+    driver.press(Modifiers::NONE, Key::U);
+    driver.click_in_view([2.5, 1.5, 1.0]);
+    driver.drag_in_view([3.0, 2.0, 1.0], [3.5, 2.0, 1.0], Modifiers::NONE);
+    assert!(driver.session().document.text().contains("across = [1.5, 0, 0]"));
+    assert_eq!(driver.session().history().done(), 8, "each is one step");
+}
+
+#[test]
+fn a_plan_is_raised_in_perspective_and_a_solid_is_drawn_and_resized_from_above() {
+    let mut driver = Driver::new(EMPTY);
+    driver.press(Modifiers::NONE, Key::N);
+    for [x, z] in [[-3.0, -3.0], [3.0, -3.0], [3.0, 0.0], [5.0, 5.0]] {
+        driver.click_in_view([x, 0.0, z]);
+    }
+    driver.press(Modifiers::NONE, Key::Backspace);
+    for point in [[0.0, 0.0, 0.0], [0.0, 0.0, 3.0], [-3.0, 0.0, 3.0], [-3.0, 0.0, -3.0], [-3.0, 1.0, -3.0]] {
+        driver.click_in_view(point);
+    }
+    assert_eq!(
+        (driver.session().document.entity_count(), driver.selected_bounds()),
+        (10, [[-3.0, -0.25, -3.0], [3.0, 4.0, 3.0]])
+    );
+
+    [Key::Num7, Key::Home, Key::B].into_iter().for_each(|key| driver.press(Modifiers::NONE, key));
+    driver.click("Stairs");
+    driver.drag_in_view([-2.0, 0.0, -2.0], [1.0, 0.0, -1.0], Modifiers::NONE);
+    driver.press(Modifiers::NONE, Key::X);
+    driver.drag_in_view([1.0, 0.0, -1.5], [2.0, 0.0, -1.5], Modifiers::NONE);
+    assert_eq!(driver.selected_bounds(), [[-2.0, 0.0, -2.0], [2.0, 3.0, -1.0]]);
+    assert!(
+        world(driver.session(), "Stairs").matrix3.z_axis == DVec3::NEG_X,
+        "they rise the way that they were dragged"
+    );
+
+    let before = driver.session().document.text();
+    driver.button(driver.in_view([2.0, 0.0, -1.5]), PointerButton::Primary, true, Modifiers::NONE);
+    driver.harness.hover_at(driver.in_view([0.0, 0.0, -1.5]));
+    driver.settle();
+    assert!(driver.session().document.text() != before);
+    driver.press(Modifiers::NONE, Key::Escape);
+    assert_eq!(driver.session().document.text(), before);
+}
+
+#[test]
+fn the_selection_is_stamped_in_a_row_and_repeated() {
+    let mut driver = Driver::new(&format!("{EMPTY}[[entity]]\nname = 'Wall'\nsolid.size = [2, 1, 0.5]\n"));
+    driver.click("Wall");
+    [Key::S, Key::Q].into_iter().for_each(|key| driver.press(Modifiers::NONE, key));
+    driver.drag_in_view([3.0, 0.0, -3.0], [3.2, 0.0, 3.0], Modifiers::NONE);
+    assert_eq!((driver.selected().len(), driver.selected_bounds()), (4, [[2.75, 0.0, -4.0], [3.25, 1.0, 4.0]]));
+    driver.harness.hover_at(driver.in_view([-3.0, 0.0, 0.0]));
+    driver.press(Modifiers::COMMAND, Key::S);
+    assert_eq!(driver.file().matches("[[entity]]").count(), 6, "the copy under the pointer is not saved");
+
+    driver.press(Modifiers::NONE, Key::Escape);
+    driver.press(Modifiers::COMMAND, Key::R);
+    driver.click("Repeat");
+    assert_eq!((driver.session().document.entity_count(), driver.session().history().done()), (18, 2));
+}

@@ -65,7 +65,10 @@ fn ball(rings: u32, roughness: f32, seed: u64, material: Material) -> Shape {
     }
     let materials = vec![material];
     let mesh = Arc::new(Mesh::new(vec![surface], &materials));
-    Shape::Model(Arc::new(Model::new(materials, vec![Part { name: String::new(), mesh, matrix: DAffine3::IDENTITY }])))
+    Shape::Model(Arc::new(Model::new(
+        materials,
+        vec![Part { name: String::new(), mesh, node: None, matrix: DAffine3::IDENTITY }],
+    )))
 }
 
 fn clutter(seed: u64) -> Vec<(DAffine3, Shape)> {

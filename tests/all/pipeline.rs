@@ -97,7 +97,7 @@ fn the_probe_names_the_triangle_that_a_ray_meets() {
 fn why(text: &str, adjust: impl FnOnce(&mut Viewport)) -> (Sight, String) {
     let mut scene = document(text);
     let entity = viewport(&mut scene, AHEAD, [200, 200], adjust);
-    let asked = [scene.entity(scene.find("A").unwrap()).unwrap()];
+    let asked = [scene.with_derived(scene.entity(scene.find("A").unwrap()).unwrap())];
     let sight = scene::sights(&scene.world, Viewport::of(&scene.world, entity), &asked).remove(0);
     let culprit = sight.culprit().map(|culprit| scene.label(scene.key(culprit).unwrap())).unwrap_or_default();
     (sight, culprit)
@@ -113,6 +113,8 @@ fn each_reason_for_not_being_seen_is_told_apart() {
         (&[&quad("hidden = true")], "hidden", "A"),
         (&[&quad("parent = 'B'"), "name = 'B'\nhidden = true"], "hidden", "B"),
         (&["name = 'A'"], "no_geometry", ""),
+        (&["name = 'A'\nsolid.cut = true"], "cutter", ""),
+        (&["name = 'A'\nsolid = {}", "solid = { cut = true, size = 2 }"], "carved_away", ""),
         (&["name = 'A'\nmodel.path = 'gone.glb'"], "missing_file", ""),
         (&["name = 'A'\ntextured_quad.texture = 'gone.png'"], "missing_file", ""),
         (&[&quad("transform.scale = [0, 1, 1]")], "zero_area", ""),

@@ -24,7 +24,7 @@ fn every_problem_is_reported_with_its_line_and_cause() {
         "[environment]\nbackgrund = \"#fff\"\n\n[[entity]]\ntransform = { scale = [1, 2] }\ntranslate = [0, 0, 0]\n\n[[entity]]\ntextured_quad = { color = \"red\", alpha = \"glass\" }\ncamera.fov = 500\n\n[environment.sun]\nshadows = 1\n",
         &[
             "2: `environment` has no key `backgrund` (did you mean `background`?)",
-            "5: `scale` must be a list of 3 numbers, like [1.0, 1.0, 1.0]",
+            "5: `scale` must be a list of 3 numbers, like [1, 1, 1]",
             "6: an entity has no key `translate` (it belongs inside `transform = { translate = … }`)",
             "9: `color` must be a colour: \"#rgb\", \"#rrggbb\" or \"#rrggbbaa\"",
             "9: `alpha` must be one of \"auto\", \"opaque\", \"mask\", \"blend\"",

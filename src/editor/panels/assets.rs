@@ -34,7 +34,7 @@ pub struct Browser {
     filter: String,
     /// A folder and what is in it.
     listing: Option<(PathBuf, Vec<Entry>)>,
-    thumbnails: Thumbnails,
+    pub(super) thumbnails: Thumbnails,
 }
 
 impl Editor {
@@ -92,7 +92,7 @@ impl Editor {
             shown.sort_by_cached_key(|&index| (!label(index).starts_with(&words.join(" ")), label(index)));
         }
         if entries.is_empty() {
-            ui.weak("No models or textures here. Choose a folder that has .glb, .gltf, .png or .jpg files.");
+            ui.weak("No models or textures here. Choose a folder that has .glb, .gltf, .toml, .png or .jpg files.");
         } else if shown.is_empty() {
             ui.weak("Nothing here matches the filter.");
         }
@@ -136,7 +136,10 @@ impl Editor {
             symbol("🗀", Color32::from_rgb(130, 170, 220));
             return response.clicked().then_some(file).into_iter().for_each(|folder| self.browse(folder));
         };
-        let mut hint = format!("{name}\nDrag it into the view, or double-click.");
+        let mut hint = format!(
+            "{name}\nDrag it into the view, or click and then {}.",
+            if kind == AssetKind::Model { "stamp it" } else { "paint with it" }
+        );
         match self.panels.assets.thumbnails.get(kind, &file, &self.background, self.simd) {
             Some(Ok(texture)) => {
                 let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
@@ -158,8 +161,16 @@ impl Editor {
             None => drop(ui.painter().rect_filled(square, 0, theme::BAR)),
         }
         response.dnd_set_drag_payload(DraggedAsset { kind, file: file.clone() });
-        if response.on_hover_text(hint).double_clicked() {
-            self.place_file(kind, &file, None);
+        match kind {
+            _ if !response.on_hover_text(hint).clicked() => {}
+            AssetKind::Model => self.stamp_file(&file),
+            AssetKind::Texture => {
+                let outcome = self
+                    .session
+                    .material_with(self.session.document.source.folder.path_to(&file))
+                    .map(|name| self.paint_with(&name));
+                self.report(outcome);
+            }
         }
     }
 }

@@ -8,8 +8,8 @@ use egui::{Align, DragValue, Layout, Response, RichText, Ui, WidgetInfo, vec2};
 use super::{DraggedAsset, arithmetic};
 use crate::{
     editor::theme,
-    formats::scene::{Field, FieldMut, KeyPath, fields_of, set_optional},
-    scene::{AssetKind, AssetPath, Color, Limits, Unit, Whole},
+    formats::scene::{Field, FieldMut, KeyPath, entries_of, fields_of, set_optional, starting_value},
+    scene::{AssetKind, AssetPath, Color, Limits, MaterialName, Materials, OnlyFor, Unit, Whole},
 };
 
 const ROW_HEIGHT: f32 = 20.0;
@@ -28,6 +28,8 @@ pub struct Form {
     path: KeyPath,
     /// The change is one of many that a drag is making.
     pub is_dragging: bool,
+    /// The names that a material can have.
+    materials: Vec<String>,
 }
 
 /// A number that can be dragged, or typed as a sum. Typing takes effect when it is finished.
@@ -77,9 +79,23 @@ pub fn row<R>(ui: &mut Ui, label: RichText, help: &str, content: impl FnOnce(&mu
 }
 
 impl Form {
+    pub fn with_materials(materials: &Materials) -> Self {
+        Self { materials: materials.names().map(Into::into).collect(), ..Self::default() }
+    }
+
     /// `others` are the same component of the other selected entities.
     pub fn table(&mut self, ui: &mut Ui, table: &mut dyn Struct, default: Option<&dyn Struct>, others: &[&dyn Struct]) {
         for (index, info) in fields_of(table).iter().enumerate() {
+            if let Some(&OnlyFor(key, variants)) = info.get_attribute()
+                && let Some(Field::Choice(choice)) = table.field(key).map(Field::of)
+                && !variants.split(' ').any(|variant| variant == choice.variant_name())
+            {
+                continue;
+            }
+            if table.field_at(index).is_some_and(|value| matches!(Field::of(value), Field::Map(map) if map.is_empty()))
+            {
+                continue;
+            }
             let (Some(value), default) =
                 (table.field_at_mut(index), default.and_then(|default| default.field_at(index)))
             else {
@@ -88,7 +104,7 @@ impl Form {
             let differs = |other: &dyn PartialReflect| other.reflect_partial_eq(value) != Some(true);
             let (is_mixed, is_set) =
                 (others.iter().filter_map(|other| other.field_at(index)).any(differs), default.is_some_and(differs));
-            self.path.push(info.name());
+            self.path.push(info.name().into());
             ui.push_id(info.name(), |ui| self.field(ui, info, value, default, is_mixed, is_set));
             self.path.pop();
         }
@@ -128,9 +144,41 @@ impl Form {
             FieldMut::Optional(option) => option.field_at_mut(0).map(FieldMut::of),
             other => Some(other),
         };
-        if let Some(FieldMut::Table(table)) = inner {
-            self.table(ui, table, default, &[]);
+        match inner {
+            Some(FieldMut::Table(table)) => self.table(ui, table, default, &[]),
+            Some(FieldMut::Points(points)) => self.points(ui, info, points),
+            Some(FieldMut::Map(map)) => {
+                let default = starting_value(info).and_then(|start| start.reflect_ref().as_struct().ok());
+                for name in entries_of(map).map(|(name, _)| name.clone()).collect::<Vec<_>>() {
+                    let Some(FieldMut::Table(table)) = map.get_mut(&name).map(FieldMut::of) else { continue };
+                    self.path.push(name.clone());
+                    egui::CollapsingHeader::new(&name).show_unindented(ui, |ui| self.table(ui, table, default, &[]));
+                    self.path.pop();
+                }
+            }
+            _ => {}
         }
+    }
+
+    /// A row for each, with a button that removes it.
+    fn points(&mut self, ui: &mut Ui, info: &NamedField, points: &mut Vec<glam::DVec3>) {
+        const MOST_SHOWN: usize = 64;
+        let mut index = 0;
+        points.retain_mut(|point| {
+            index += 1;
+            self.path.push(index.to_string());
+            let label = RichText::new(format!("    {index}"));
+            let is_removed = index <= MOST_SHOWN
+                && row(ui, label, "", |ui| {
+                    ui.spacing_mut().item_spacing.x = 3.0;
+                    ui.allocate_ui(vec2((ui.available_width() - 21.0).max(40.0), ROW_HEIGHT), |ui| {
+                        self.value(ui, info, point)
+                    });
+                    ui.add(egui::Button::new("🗑").frame(false)).on_hover_text("Remove this point").clicked()
+                });
+            self.path.pop();
+            !is_removed
+        });
     }
 
     fn value(&mut self, ui: &mut Ui, info: &NamedField, value: &mut dyn PartialReflect) {
@@ -145,6 +193,17 @@ impl Form {
                 for (axis, part) in parts.iter_mut().enumerate() {
                     let rect = self.number(ui, info, part, &format!("{name} {}", theme::AXIS_NAMES[axis]), width).rect;
                     ui.painter().rect_filled(rect.with_max_x(rect.min.x + 2.0), 0, theme::AXES[axis]);
+                }
+            }
+            FieldMut::Text(text) if info.has_attribute::<MaterialName>() => {
+                let shown = if text.is_empty() { "default".into() } else { text.clone() };
+                egui::ComboBox::from_id_salt("material").selected_text(shown).width(width).show_ui(ui, |ui| {
+                    self.materials.iter().for_each(|name| _ = ui.selectable_value(text, name.clone(), name));
+                });
+            }
+            FieldMut::Points(points) => {
+                if ui.button("Add a point").clicked() {
+                    points.push(points.last().map_or(glam::DVec3::ZERO, |&last| last + glam::DVec3::Y));
                 }
             }
             FieldMut::Text(text) => {
@@ -176,7 +235,7 @@ impl Form {
                 }
                 option.field_at_mut(0).into_iter().for_each(|content| self.value(ui, info, content));
             }
-            FieldMut::Table(_) | FieldMut::Unsupported => {}
+            FieldMut::Table(_) | FieldMut::Map(_) | FieldMut::Unsupported => {}
         }
     }
 

@@ -30,8 +30,10 @@ impl Editor {
         frames.push_front(std::array::from_fn(|index| time(index).as_secs_f32() * 1000.0));
     }
 
-    pub(super) fn frame_plot(&self, ui: &mut Ui) {
-        let (frames, (_, rect)) = (&self.panels.frames.0, ui.allocate_space(vec2(ui.available_width(), 80.0)));
+    pub(in crate::editor) fn frame_plot(&mut self, ui: &mut Ui) {
+        let (frames, rect) = (&self.panels.frames.0, ui.available_rect_before_wrap());
+        let (rect, legend) = rect.split_left_right_at_x((rect.max.x - 290.0).max(rect.center().x));
+        let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(legend.with_min_x(legend.min.x + 10.0)));
         let mut totals: Vec<f32> = frames.iter().map(|stages| stages.iter().sum()).collect();
         totals.sort_by(f32::total_cmp);
         // One slow frame should not flatten the others.
@@ -59,7 +61,7 @@ impl Editor {
             for (index, name) in Timings::STAGES.into_iter().chain(["interface"]).enumerate() {
                 columns[index / 4].horizontal(|ui| {
                     ui.label(RichText::new("■").color(theme::unpacked(COLORS[index])));
-                    ui.label(format!("{name} {:.2}", frames.front().map_or(0.0, |last| last[index])));
+                    ui.label(format!("{name} {:.2} ms", frames.front().map_or(0.0, |last| last[index])));
                 });
             }
         });

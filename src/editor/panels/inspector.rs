@@ -12,7 +12,7 @@ use super::{
 use crate::{
     edit::Key,
     editor::{Editor, files::Purpose, theme},
-    scene::{ComponentKind, Environment, Name, Registry, Transform},
+    scene::{ComponentKind, Environment, Name, Registry},
 };
 
 /// Only this many entities are compared, to say whether a field differs among them.
@@ -61,25 +61,8 @@ impl Editor {
                 self.report(outcome);
             }
         }
-        if let Some((_, part)) = self.selected_part() {
-            let (local, _) = Transform::default().carried_over(&part.matrix);
-            section(
-                ui,
-                &format!("Part: {}", part.name),
-                "A part of the model. Its place in the model comes from the file.",
-                false,
-                |ui| {
-                    for (label, vector) in
-                        [("Translate", local.translate), ("Rotate", local.rotate), ("Scale", local.scale)]
-                    {
-                        row(ui, label.into(), "", |ui| {
-                            ui.label(vector.to_array().map(|part| theme::short(part, 3)).join(",  "))
-                        });
-                    }
-                    row(ui, "Triangles".into(), "", |ui| ui.label(theme::grouped(part.mesh.triangle_count())));
-                    matrix(ui, "The part's world matrix", self.session.world_matrix(Some(key)) * part.matrix);
-                },
-            );
+        if count == 1 {
+            self.parts_section(ui, key);
         }
 
         let missing: Vec<_> = registry.kinds().iter().filter(|kind| !self.component(ui, kind)).collect();
@@ -120,7 +103,7 @@ impl Editor {
         let copy = || values.first()?.reflect_clone().ok();
         let (Some(before), Some(mut edited), default) = (copy(), copy(), (kind.default)()) else { return false };
 
-        let mut form = Form::default();
+        let mut form = Form::with_materials(document.world.resource());
         let help = kind.info.docs().unwrap_or_default().trim();
         let is_removed = section(ui, &sentence_case(kind.key), help, kind.key != Registry::TRANSFORM, |ui| {
             if let Ok(table) = edited.reflect_mut().as_struct() {
@@ -132,12 +115,15 @@ impl Editor {
         if is_removed {
             outcome = self.session.set_key("Remove", &[kind.key], None);
         }
-        let whole = |path: Vec<&'static str>| [vec![kind.key], path].concat();
         for request in form.requests {
-            match request {
-                Request::Reset(path) => outcome = self.session.set_key("Reset", &whole(path), None),
-                Request::Browse(asset, path) => self.ask_for_file(Purpose::Field(asset, whole(path))),
-                Request::SetFile(path, file) => self.set_path_field(&whole(path), &file),
+            let (Request::Reset(path) | Request::Browse(_, path) | Request::SetFile(path, _)) = &request;
+            let whole: Vec<_> = std::iter::once(kind.key).chain(path.iter().map(String::as_str)).collect();
+            match &request {
+                Request::Reset(_) => outcome = self.session.set_key("Reset", &whole, None),
+                Request::Browse(asset, _) => {
+                    self.ask_for_file(Purpose::Field(*asset, whole.into_iter().map(Into::into).collect()))
+                }
+                Request::SetFile(_, file) => self.set_path_field(&whole, file),
             }
         }
         self.report(outcome);
@@ -145,7 +131,7 @@ impl Editor {
     }
 
     /// Everything that one press of the button changes is one step.
-    fn continue_gesture(&mut self, form: &Form) {
+    pub(super) fn continue_gesture(&mut self, form: &Form) {
         if form.is_dragging {
             self.session.begin_gesture();
         }
@@ -153,7 +139,12 @@ impl Editor {
 
     pub(in crate::editor) fn set_path_field(&mut self, path: &[&str], file: &Path) {
         let value = self.session.document.source.folder.path_to(file);
-        let outcome = self.session.set_key("Set", path, Some(value.as_str().into()));
+        let value = Some(value.as_str().into());
+        let outcome = if path[0] == "materials" {
+            self.session.set_setting(path, value)
+        } else {
+            self.session.set_key("Set", path, value)
+        };
         self.report(outcome);
     }
 
@@ -166,7 +157,10 @@ impl Editor {
         let mut outcome = self.session.set_environment(&edited);
         for request in form.requests {
             if let Request::Reset(path) = request {
-                outcome = self.session.reset_environment(&path);
+                outcome = self.session.set_setting(
+                    &std::iter::once("environment").chain(path.iter().map(String::as_str)).collect::<Vec<_>>(),
+                    None,
+                );
             }
         }
         self.report(outcome);

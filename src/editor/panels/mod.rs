@@ -6,7 +6,9 @@ mod fields;
 mod frame_plot;
 mod inspector;
 mod lists;
+mod materials;
 mod matrix;
+mod parts;
 mod pipeline;
 mod properties;
 mod thumbnails;
@@ -19,7 +21,8 @@ pub use fields::number_field;
 #[derive(Default)]
 pub struct Panels {
     pub tree: tree::Tree,
-    assets: assets::Browser,
+    pub assets: assets::Browser,
+    pub repeat_was_typing: bool,
     problems: lists::Problems,
     pub pipeline: pipeline::Pipeline,
     frames: frame_plot::Frames,

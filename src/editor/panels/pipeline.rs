@@ -41,7 +41,7 @@ fn describe(key: &str) -> (String, &'static str) {
         "point" => ("World point", ""),
         "texture_uv" => ("Texture u, v", "1 is the whole width or height of the texture"),
         "texel" => ("Texel", "The nearest one, in this mip level"),
-        "light" => ("Light", "The face's colour times its light. It multiplies the texel"),
+        "light" => ("Colour × light", "In sRGB. It multiplies the texel"),
         "shadow" => ("Shadow", "The share of the sun that is blocked"),
         "fog" => ("Fog", "The share of the fog's colour"),
         _ => return (sentence_case(key), ""),
@@ -92,7 +92,7 @@ impl Editor {
             });
             if let Some((pixel, probe)) = self.probed_pixel() {
                 let document = &self.session.document;
-                let name = |entity| document.key(entity).map_or_else(String::new, |key| document.label(key));
+                let name = |entity| document.owner(entity).map_or_else(String::new, |key| document.label(key));
                 let report = scene::pixel_report(&document.world, pixel, &probe, &name);
                 section(ui, "Pixel", "How the probed pixel got its colour", false, |ui| pixel_entries(ui, &report));
             }
@@ -112,9 +112,6 @@ impl Editor {
             section(ui, "Camera to clip", "In view, x, y and z are all from −w to w", false, |ui| {
                 matrix(ui, "Projection", *self.views.active().view.projection());
             });
-            section(ui, "Frame time", "In milliseconds, for the frames in which a view was drawn", false, |ui| {
-                self.frame_plot(ui)
-            });
         });
     }
 
@@ -125,10 +122,16 @@ impl Editor {
         let asked = (key, viewport.serial() + document.revision());
         let known = &mut self.panels.pipeline.sight;
         known.take_if(|(answered, _)| *answered != asked);
-        let (_, sight) =
-            known.get_or_insert_with(|| (asked, scene::sights(&document.world, viewport, &[entity]).remove(0)));
+        let (_, sight) = known.get_or_insert_with(|| {
+            // A group goes by what is in it.
+            let is_group = scene::shapes_of(&document.world, entity).next().is_none()
+                && document.get::<scene::Solid>(key).is_none();
+            let thing =
+                if is_group { scene::descendants(&document.world, [entity]) } else { document.with_derived(entity) };
+            (asked, scene::sights(&document.world, viewport, &[thing]).remove(0))
+        });
 
-        let culprit = sight.culprit().and_then(|culprit| document.key(culprit));
+        let culprit = sight.culprit().and_then(|culprit| document.owner(culprit));
         let (name, is_visible) =
             (culprit.map(|key| document.label(key)).unwrap_or_default(), matches!(sight, Sight::Visible { .. }));
         let text = RichText::new(format!("{}: {}", document.label(key), sight.explain(&name)));
@@ -158,6 +161,11 @@ impl Editor {
         }
         let factors: Vec<_> = chain.iter().rev().map(|&key| document.label(key)).collect();
         matrix(ui, &format!("World = {}", factors.join(" · ")), self.session.world_matrix(Some(key)));
+        if let Some(quad) = document.get::<scene::TexturedQuad>(key).filter(|quad| quad.billboard != Default::default())
+        {
+            let turned = quad.billboard.matrix(&self.session.world_matrix(Some(key)), self.views.active().view.frame());
+            matrix(ui, "World, as the sprite faces this camera", turned);
+        }
     }
 
     fn vertex(&mut self, ui: &mut Ui, key: Key) {

@@ -13,7 +13,12 @@ fn parse(text: &str) -> Value {
 
 impl Editor {
     pub(super) fn properties(&mut self, ui: &mut Ui, key: Key) {
-        let properties = self.session.document.properties(key).unwrap_or_else(|| toml_edit::InlineTable::new().into());
+        let properties = self
+            .session
+            .document
+            .entity(key)
+            .and_then(|entity| self.session.document.properties(entity))
+            .unwrap_or_else(|| toml_edit::InlineTable::new().into());
         section(
             ui,
             "Properties",

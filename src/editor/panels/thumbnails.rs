@@ -10,14 +10,18 @@ use foldhash::HashMap;
 use glam::{DAffine3, DVec3, UVec2, Vec2};
 
 use crate::{
-    assets::{Folder, Loader},
+    assets::{Folder, Loader, SceneSource},
+    edit::Document,
     editor::{background::Background, theme},
     geometry::{CameraFrame, Lens},
     raster::{
         Alpha, Filter, Look, Material, Overlay, Picture, Quad, Renderer, Shape, SimdLevel, Stage, Texture, View,
         Visible,
     },
-    scene::{Asset, AssetKind, AssetPath, Environment, FRAMING_DIRECTION, default_lens, framing},
+    scene::{
+        Asset, AssetKind, AssetPath, Color, Environment, Eye, FRAMING_DIRECTION, Staged, Viewport, default_lens,
+        framing, run_frame,
+    },
 };
 
 /// In points. It is drawn twice as large, so that it is smooth when reduced.
@@ -78,6 +82,21 @@ fn draw(kind: AssetKind, file: &Path, loader: &Loader, simd: SimdLevel) -> Resul
             let bounds = model.bounds();
             (Shape::Model(model), framing(&bounds, FRAMING_DIRECTION, 25.0, 1.0), default_lens(25.0, &bounds))
         }
+        Asset::Prefab(_) => {
+            let mut document = Document::load(
+                SceneSource::open(file).map_err(|problem| problem.to_string())?,
+                loader.registry().clone(),
+                simd,
+                loader,
+            );
+            let (world, background) = (&mut document.world, Color::rgb(theme::packed(theme::BAR)));
+            let bounds = world.resource::<Staged>().0.bounds();
+            world.insert_resource(Environment { background, ..Environment::default() });
+            let eye = Eye::Free(framing(&bounds, FRAMING_DIRECTION, 25.0, 1.0), default_lens(25.0, &bounds));
+            let viewport = world.spawn(Viewport::new(eye, UVec2::splat(SIDE * 2))).id();
+            run_frame(world);
+            return Ok(image_of(Viewport::of(world, viewport).picture()));
+        }
         Asset::Texture(image) => {
             let size = image.size().as_dvec2() / f64::from(image.size().max_element());
             let material = Material {
@@ -105,10 +124,14 @@ fn draw(kind: AssetKind, file: &Path, loader: &Loader, simd: SimdLevel) -> Resul
     let mut look = Look { background: theme::packed(theme::BAR), ..Environment::default().look() };
     look.sun.shadows = false;
     Renderer::new(simd).draw(&stage, (&view, &Visible::default()), (&look, &Overlay::default()), &mut picture);
+    Ok(image_of(&picture))
+}
+
+fn image_of(picture: &Picture) -> ColorImage {
     let pixels = picture
         .pixels()
         .iter()
         .map(|pixel| pixel.to_be_bytes())
         .map(|[_, red, green, blue]| Color32::from_rgb(red, green, blue));
-    Ok(ColorImage::new([SIDE as usize * 2; 2], pixels.collect()))
+    ColorImage::new([SIDE as usize * 2; 2], pixels.collect())
 }

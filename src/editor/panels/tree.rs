@@ -7,9 +7,9 @@ use foldhash::HashSet;
 
 use super::fields::text_field;
 use crate::{
-    edit::{Destination, Document, Key, Selection, Session},
+    edit::{Destination, Document, Inherited, Key, Selection, Session},
     editor::{Action, Editor, commands::Regrouping, theme},
-    scene::{Camera, Children, Hidden, Id, Locked, Model, Name, Rank, TexturedQuad, WorldTransform},
+    scene::{Camera, Children, Hidden, Id, Locked, Model, Name, Solid, TexturedQuad, WorldTransform},
 };
 
 const ROW_HEIGHT: f32 = 20.0;
@@ -19,7 +19,7 @@ const MOST_INDENTS: usize = 10;
 const CONTEXT_MENU: &[&[Action]] = &[
     &[Action::Rename, Action::Frame],
     &[Action::Cut, Action::Copy, Action::Paste, Action::Duplicate, Action::Delete],
-    &[Action::Group, Action::Unparent],
+    &[Action::Group, Action::Unparent, Action::MakePrefab, Action::Repeat],
     &[Action::Hide, Action::Lock, Action::Isolate],
 ];
 
@@ -74,10 +74,9 @@ impl Tree {
         let mut pending: Vec<_> = document.roots().into_iter().rev().map(|key| Row { key, depth: 0 }).collect();
         while let Some(row) = pending.pop() {
             self.rows.push(row);
-            if let Some(children) = self.expanded.get(&row.key).and_then(|&key| document.get::<Children>(key)) {
-                let mut keys: Vec<_> = children.entities().iter().filter_map(|&child| document.key(child)).collect();
-                keys.sort_by_cached_key(|&key| document.get::<Rank>(key).copied());
-                pending.extend(keys.into_iter().rev().map(|key| Row { key, depth: row.depth + 1 }));
+            if self.expanded.contains(&row.key) {
+                pending
+                    .extend(document.children(row.key).into_iter().rev().map(|key| Row { key, depth: row.depth + 1 }));
             }
         }
     }
@@ -190,6 +189,16 @@ impl Editor {
         };
         let (icon, tint) = match () {
             () if document.get::<Camera>(key).is_some() => ("🎥", Color32::from_rgb(200, 160, 250)),
+            () if let Some(solid) = document.get::<Solid>(key) => {
+                if solid.cut {
+                    ("☐", Color32::from_rgb(255, 120, 90))
+                } else {
+                    ("⬛", Color32::from_rgb(140, 180, 240))
+                }
+            }
+            () if document.is_prefab_instance(key) || document.get::<Inherited>(key).is_some() => {
+                ("⬟", Color32::from_rgb(110, 210, 240))
+            }
             () if document.get::<Model>(key).is_some() => ("⬟", Color32::from_rgb(250, 176, 110)),
             () if document.get::<TexturedQuad>(key).is_some() => ("■", Color32::from_rgb(130, 200, 170)),
             () => ("○", Color32::from_gray(170)),
@@ -200,7 +209,9 @@ impl Editor {
             ("locked", "🔒", ["Lock", "Unlock"], document.get::<Locked>(key).is_some()),
             ("hidden", "👁", ["Hide", "Show"], document.get::<Hidden>(key).is_some()),
         ];
-        let has_children = document.get::<Children>(key).is_some() && self.panels.tree.search.trim().is_empty();
+        let children = document.get::<Children>(key).map_or(&[][..], Children::entities);
+        let has_children =
+            children.iter().any(|&child| document.key(child).is_some()) && self.panels.tree.search.trim().is_empty();
         ui.painter().text(cell(left + 14.0).center(), Align2::CENTER_CENTER, icon, FontId::proportional(11.0), tint);
 
         let text_rect = rect.with_min_x(left + 34.0);

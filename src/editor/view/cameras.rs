@@ -11,7 +11,19 @@ use crate::{
     scene::{self, Camera, Eye, Limits, Pose, Staged, Viewport},
 };
 
+/// Where the views were, to come back to.
+pub struct Bookmark([super::navigator::Navigator; 4]);
+
 impl Views {
+    pub fn bookmark(&self) -> Bookmark {
+        Bookmark(self.ports.each_ref().map(|port| port.navigator))
+    }
+
+    pub fn return_to(&mut self, Bookmark(navigators): Bookmark) {
+        self.ports.iter_mut().zip(navigators).for_each(|(port, navigator)| port.navigator = navigator);
+        self.wants_framing = false;
+    }
+
     pub fn look(&mut self, flat: Option<Direction>) {
         self.stop_looking_through();
         self.ports[self.active].navigator.look(flat);
@@ -105,7 +117,10 @@ impl Editor {
                     self.session.topmost().into_iter().map(|key| self.session.world_matrix(Some(key)).translation),
                 )
             };
-            self.selected_part().map(|(bounds, _)| bounds).or(boxes.non_empty()).unwrap_or_else(origins)
+            self.selected_mesh()
+                .map(|(part, matrix)| part.mesh.bounds().transformed(&matrix))
+                .or(boxes.non_empty())
+                .unwrap_or_else(origins)
         } else {
             world
                 .resource::<Staged>()

@@ -79,7 +79,7 @@ impl Editor {
         self.update_drag(ui.input(|input| input.modifiers.command));
     }
 
-    fn vertices_of(&self, entity: Entity) -> Vec<DVec3> {
+    pub(super) fn vertices_of(&self, entity: Entity) -> Vec<DVec3> {
         let world = &self.session.document.world;
         let matrix = world.get::<WorldTransform>(entity).map(|placed| placed.matrix).unwrap_or_default();
         scene::shapes_of(world, entity).flat_map(|shape| shape.vertices(matrix).collect::<Vec<_>>()).collect()
@@ -156,9 +156,11 @@ impl Editor {
         let Gizmo { pivot, axes, .. } = hold.gizmo;
         let is_flat = self.views.active().is_orthographic();
         let wants_surface = !hold.vertices.is_empty() || hold.handle == Handle::Middle && !is_flat;
-        let hit = wants_surface.then(|| self.pick(pointer, &hold.carried)).flatten();
+        let ignored =
+            wants_surface.then(|| [&hold.carried[..], &scene::ghosts(&mut self.session.document.world)].concat());
+        let hit = ignored.and_then(|ignored| self.pick(pointer, &ignored));
         let port = self.views.active();
-        let rays = [start, pointer].map(|position| port.view.ray(port.to_picture(position)));
+        let rays = [start, pointer].map(|position| port.ray(position));
         let across = |normal: DVec3| Some(rays[1].meet_plane(pivot, normal)? - rays[0].meet_plane(pivot, normal)?);
         // How far the handle may go along each of the gizmo's axes.
         let freedom = match hold.handle {
@@ -262,8 +264,7 @@ fn turn(hold: &Hold, port: &Port, [start, pointer]: [Pos2; 2], step: f64) -> Opt
     let (pivot, to_eye) = (hold.gizmo.pivot, hold.gizmo.toward_eye(port));
     let axis = if let Handle::Axis(index) = hold.handle { hold.gizmo.axes.col(index) } else { to_eye };
     let (grabbed, radians) = if axis.dot(to_eye).abs() > 0.2 {
-        let [from, to] =
-            [start, pointer].map(|position| port.view.ray(port.to_picture(position)).meet_plane(pivot, axis));
+        let [from, to] = [start, pointer].map(|position| port.ray(position).meet_plane(pivot, axis));
         let (from, to) = (from? - pivot, to? - pivot);
         (from, libm::atan2(from.cross(to).dot(axis), from.dot(to)))
     } else {

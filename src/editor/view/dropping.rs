@@ -8,9 +8,9 @@ use glam::DVec3;
 
 use super::Editor;
 use crate::{
-    edit::{NewEntity, Spot, snap},
+    edit::{Brush, NewEntity, Spot, snap},
     editor::{panels::DraggedAsset, theme},
-    scene::{AssetKind, TexturedQuad},
+    scene::AssetKind,
 };
 
 /// In metres.
@@ -18,9 +18,9 @@ const FLOOR_RELIEF: f64 = 0.06;
 
 impl Editor {
     /// On the surface under `position`, or else on the grid, or else in the air ahead.
-    fn spot_at(&mut self, position: Pos2) -> Spot {
-        let (hit, port) = (self.pick(position, &[]), self.views.active());
-        let (ray, ground) = (port.view.ray(port.to_picture(position)), DVec3::Y * self.views.grid_height);
+    pub(super) fn spot_at(&mut self, position: Pos2) -> Spot {
+        let (hit, port) = (self.pick_surface(position), self.views.active());
+        let (ray, ground) = (port.ray(position), DVec3::Y * self.views.grid_height);
         let is_near =
             |point: &DVec3| port.is_orthographic() || point.distance(ray.origin) < port.navigator.distance * 10.0;
         let spot = match (hit, ray.meet_plane(ground, DVec3::Y).filter(is_near)) {
@@ -49,19 +49,26 @@ impl Editor {
     }
 
     /// Adds a model or a picture at a position in the window, or in the middle of the view.
-    /// A texture that is dropped on a quad becomes that quad's.
+    /// A texture that is dropped on a quad becomes that quad's, and one on a solid becomes a material of that face.
     pub(in crate::editor) fn place_file(&mut self, kind: AssetKind, file: &Path, position: Option<Pos2>) {
         self.egui.memory_mut(|memory| memory.stop_text_input());
         let position = position.filter(|&position| self.views.active().rect.contains(position));
-        let (path, under) =
-            (self.session.document.source.folder.path_to(file), position.and_then(|position| self.pick(position, &[])));
-        let document = &self.session.document;
-        let quad = under
-            .and_then(|(entity, _)| document.key(entity))
-            .filter(|&key| document.get::<TexturedQuad>(key).is_some());
-        if let (AssetKind::Texture, Some(quad)) = (kind, quad) {
-            self.session.select([quad].into_iter().collect());
-            return self.set_path_field(&["textured_quad", "texture"], file);
+        let path = self.session.document.source.folder.path_to(file);
+        let under =
+            position.filter(|_| kind == AssetKind::Texture).and_then(|position| self.paintable_at(position).ok()?);
+        match under {
+            Some((key, Some(face), _)) => {
+                let outcome = self.session.material_with(path).and_then(|material| {
+                    self.views.brush = Brush { material, alignment: None };
+                    self.session.paint_face(key, face, &mut self.views.brush)
+                });
+                return self.report(outcome);
+            }
+            Some((quad, None, _)) => {
+                self.session.select([quad].into_iter().collect());
+                return self.set_path_field(&["textured_quad", "texture"], file);
+            }
+            None => {}
         }
         self.session.document.load_now((kind, path.clone()), &self.background.loader);
         self.watch_files();

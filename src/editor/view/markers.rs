@@ -9,7 +9,7 @@ use crate::{
     editor::{Action, theme},
     geometry::Aabb,
     raster::{Line, Style, View},
-    scene::{Camera, Staged, WorldTransform},
+    scene::{Camera, Solids, Staged, WorldTransform},
 };
 
 const RADIUS: f32 = 11.0;
@@ -63,7 +63,7 @@ impl Editor {
             painter.text(position, Align2::CENTER_CENTER, "🎥", FontId::proportional(13.0), color);
         }
         if self.session.document.entity_count() == 0 && !self.is_in_dialog() && index == self.views.active {
-            let hint = "Drag a model in from Assets, or start with Add > Floor";
+            let hint = "Start with Draw or Plan, or drag a model in from Assets";
             badge(painter, self.views.ports[index].rect.center_top() + vec2(0.0, 60.0), Align2::CENTER_TOP, hint);
         }
     }
@@ -78,6 +78,30 @@ impl Editor {
         let (view, length) = (View::through(frame, lens, UVec2::new(16, 9)), port.point_size_at(frame.eye) * 160.0);
         let edges = Aabb::edges_between(frozen::frustum_corners(&view, length));
         edges.map(|ends| Line::solid(ends, theme::packed(theme::SELECTED))).collect()
+    }
+
+    /// The edges of the cutters that are nearest the eye.
+    pub(super) fn cutter_lines(&self, index: usize) -> Vec<Line> {
+        const MOST_CUTTERS: usize = 100;
+        let (world, port) = (&self.session.document.world, &self.views.ports[index]);
+        let (frustum, is_shown) = (port.view.frustum(), port.is_shown && self.workspace.tools.shows_cutters);
+        let mut cutters: Vec<_> = world
+            .resource::<Solids>()
+            .cutters()
+            .filter(|(_, built)| is_shown && !frustum.excludes(&built.bounds))
+            .collect();
+        if cutters.len() > MOST_CUTTERS {
+            let distance = |bounds: &Aabb| bounds.centre().distance_squared(port.frame.eye);
+            cutters
+                .select_nth_unstable_by(MOST_CUTTERS, |a, b| distance(&a.1.bounds).total_cmp(&distance(&b.1.bounds)));
+        }
+        let placed = cutters.into_iter().take(MOST_CUTTERS).filter_map(|(entity, built)| {
+            Some((built.shape.as_ref().ok()?, world.get::<WorldTransform>(entity)?.matrix))
+        });
+        let edges = placed.flat_map(|(shape, matrix)| {
+            shape.edges().map(move |ends| ends.map(|end| matrix.transform_point3(shape.points[end])))
+        });
+        edges.map(|ends| Line { ends, color: 0xff5a30, opacity: [0.7; 2] }).collect()
     }
 
     /// Says what the colours mean, in the styles that need it and while culling is frozen.

@@ -1,16 +1,25 @@
 //! The 3D views: their cameras, what is drawn over them, and what the pointer does in them.
 
+mod aligning;
 mod cameras;
 mod drag;
+mod drawing;
 mod dropping;
 mod frozen;
 mod gizmo;
 mod grid;
+mod ground;
 mod markers;
+mod measuring;
 mod mode;
 mod navigator;
+mod painting;
 mod picking;
+mod planning;
 mod probing;
+mod reshaping;
+mod slicing;
+mod stamping;
 mod steering;
 mod toolbar;
 
@@ -21,14 +30,14 @@ use egui::{Color32, Pos2, Rect, Sense, TextureId, Ui, emath::GuiRounding};
 use glam::{DVec2, DVec3, UVec2};
 use serde::{Deserialize, Serialize};
 
+pub use self::{cameras::Bookmark, mode::Mode, navigator::Direction};
 use self::{drag::Drag, navigator::Navigator, steering::Steering};
-pub use self::{mode::Mode, navigator::Direction};
 use super::{Editor, theme};
 use crate::{
-    edit::{Key, Selection},
-    geometry::CameraFrame,
+    edit::{Brush, Key, Selection},
+    geometry::{CameraFrame, Ray},
     raster::{Line, Outlined, Overlay, Style, View},
-    scene::{self, Environment, Eye, Screen, Staged, Viewport},
+    scene::{self, Environment, Eye, Screen, SolidShape, Solids, Staged, Viewport},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,11 +56,34 @@ pub struct Tools {
     pub shows_grid: bool,
     /// The grid's spacing, which is also the step of snapping and nudging.
     pub cell: f64,
+    pub shows_cutters: bool,
+    /// What Draw makes, and what Opening cuts.
+    pub shape: SolidShape,
+    pub opening: SolidShape,
+    /// Of a plan's walls, and of what is drawn in a flat view.
+    pub height: f64,
+    /// Of walls and floors.
+    pub thickness: f64,
+    pub raises_floor: bool,
+    pub raises_walls: bool,
 }
 
 impl Default for Tools {
     fn default() -> Self {
-        Self { tool: Tool::Move, local_space: false, snap: false, shows_grid: true, cell: 1.0 }
+        Self {
+            tool: Tool::Move,
+            local_space: false,
+            snap: false,
+            shows_grid: true,
+            cell: 1.0,
+            shows_cutters: true,
+            shape: SolidShape::Box,
+            opening: SolidShape::Box,
+            height: 3.0,
+            thickness: 0.25,
+            raises_floor: true,
+            raises_walls: true,
+        }
     }
 }
 
@@ -116,6 +148,10 @@ impl Port {
         self.rect.min + egui::vec2(offset.x, offset.y)
     }
 
+    fn ray(&self, position: Pos2) -> Ray {
+        self.view.ray(self.to_picture(position))
+    }
+
     /// None behind the camera.
     fn to_window(&self, point: DVec3) -> Option<Pos2> {
         Some(self.from_picture(self.view.project(point).filter(|place| place.abs().max_element() < 1e6)?))
@@ -154,6 +190,14 @@ pub struct Views {
     pub snaps_to_vertices: bool,
     pub style: Style,
     pub mode: Option<Mode>,
+    work: Option<mode::Work>,
+    /// The last place of the pointer that the tool has seen, with the camera and the grid's cell then.
+    last_touch: Option<(mode::Touch, CameraFrame, f64)>,
+    pub brush: Brush,
+    aligned: Option<aligning::Aligned>,
+    stamp: Option<stamping::Stamp>,
+    tape: Option<measuring::Tape>,
+    pub figure: Option<Entity>,
     /// The view whose frustum culls for all of them.
     pub frozen: Option<View>,
     pub probed: Option<probing::Probed>,
@@ -180,6 +224,13 @@ impl Default for Views {
             snaps_to_vertices: false,
             style: Style::Lit,
             mode: None,
+            work: None,
+            last_touch: None,
+            brush: Brush::default(),
+            aligned: None,
+            stamp: None,
+            tape: None,
+            figure: None,
             frozen: None,
             probed: None,
             shows_pipeline: false,
@@ -253,7 +304,7 @@ impl Editor {
         response
             .widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Other, true, format!("3D view {}", index + 1)));
         let is_pointed_at = response.hovered() && !self.is_in_dialog();
-        if is_pointed_at && !self.views.is_dragging() && !self.views.is_steering() {
+        if is_pointed_at && !self.views.is_dragging() && !self.views.is_working() && !self.views.is_steering() {
             self.views.active = index;
         }
         let points = |pixels: UVec2| egui::vec2(pixels.x as f32, pixels.y as f32) / ui.pixels_per_point();
@@ -284,6 +335,7 @@ impl Editor {
         self.paint_gizmo(&painter, index, is_pointed_at.then(|| ui.ctx().pointer_hover_pos()).flatten());
         self.paint_drag(&painter, index);
         self.paint_probe(&painter, index);
+        self.paint_mode(&painter, index);
         self.accept_drop(&painter, &response);
         self.corner_widgets(ui, index);
         if self.views.shows_four && index == self.views.active {
@@ -308,10 +360,11 @@ impl Editor {
         });
         self.views.chosen.get_or_insert_with(|| {
             let selection = session.selection().clone();
-            let objects = Arc::new(session.with_descendants().into_iter().flat_map(scene::object_ids).collect());
+            let entities = selection.part.map_or_else(|| session.with_descendants(), |part| vec![part.entity]);
+            let objects = Arc::new(entities.into_iter().flat_map(scene::object_ids).collect());
             let outlined = (!selection.is_empty()).then_some(Outlined {
                 objects,
-                part: selection.part,
+                part: selection.part.and_then(|part| part.index),
                 color: theme::packed(theme::SELECTED),
             });
             Chosen { selection, outline_revision, movable: session.movable(), outlined }
@@ -321,9 +374,12 @@ impl Editor {
     /// Gives each view that is shown a viewport in the world, and takes the others' away.
     pub(super) fn prepare_viewports(&mut self) {
         let outlined = self.chosen().outlined.clone();
+        self.session.document.world.resource_mut::<Solids>().show_cutters(self.workspace.tools.shows_cutters);
         for index in 0..self.views.ports.len() {
             let (mut lines, shows_fog) = (self.grid_lines(index), !self.hides_fog(index));
-            lines.extend(self.camera_lines(index).into_iter().chain(self.frozen_lines(index)));
+            lines.extend(
+                self.camera_lines(index).into_iter().chain(self.frozen_lines(index)).chain(self.cutter_lines(index)),
+            );
             let (port, world) = (&mut self.views.ports[index], &mut self.session.document.world);
             if !port.is_shown {
                 port.viewport.take().into_iter().for_each(|entity| _ = world.despawn(entity));

@@ -2,14 +2,14 @@
 
 use bevy_ecs::prelude::*;
 use egui::{Pos2, Rect};
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 
 use super::Editor;
 use crate::{
-    edit::{Key, Selection},
+    edit::{Key, PickedPart, Selection},
     geometry::Aabb,
     raster::{Hit, Part},
-    scene::{self, Library, Locked, Model},
+    scene::{self, Locked, Solid},
 };
 
 impl Editor {
@@ -22,8 +22,7 @@ impl Editor {
     /// The surface under the pointer, or else the point there that is as far away as the pivot.
     pub(super) fn point_under(&mut self, position: Pos2) -> DVec3 {
         let (hit, port) = (self.pick(position, &[]), self.views.active());
-        let level_with_pivot =
-            || port.view.ray(port.to_picture(position)).meet_plane(port.navigator.pivot(), port.view.frame().n);
+        let level_with_pivot = || port.ray(position).meet_plane(port.navigator.pivot(), port.view.frame().n);
         hit.map(|(_, hit)| hit.point).or_else(level_with_pivot).unwrap_or(port.navigator.pivot())
     }
 
@@ -41,21 +40,39 @@ impl Editor {
             .markers(self.views.active)
             .into_iter()
             .find(|marker| marker.is_at(position) && !locked.contains(&marker.entity));
-        let found = marker
-            .map(|marker| (marker.entity, None))
-            .or_else(|| self.pick(position, &locked).map(|(entity, hit)| (entity, hit.part)));
-        let (old, key) = (self.session.selection(), found.and_then(|(entity, _)| self.session.document.key(entity)));
-        let selection = match key {
+        let ignored = [locked, Vec::from_iter(self.views.figure)].concat();
+        let mut found = marker.map(|marker| (marker.entity, None)).or_else(|| self.pick_part(position, &ignored));
+        let old = self.session.selection().clone();
+        // A second click on a cutter goes through it.
+        if let Some(cutter) =
+            old.active().filter(|&key| !adds && self.session.document.get::<Solid>(key).is_some_and(|solid| solid.cut))
+        {
+            let cutter = self
+                .session
+                .document
+                .entity(cutter)
+                .filter(|&cutter| found.is_some_and(|(entity, _)| entity == cutter));
+            found = cutter.and_then(|cutter| self.pick_part(position, &[&ignored[..], &[cutter]].concat())).or(found);
+        }
+        let document = &self.session.document;
+        let selection = match found.and_then(|(entity, _)| document.owner(entity)) {
             Some(key) if adds => old.toggled(key),
             None if adds => return,
             Some(key) if old.keys() == [key] => {
-                let mut selection = Selection::clone(old);
-                selection.part = found.and_then(|(_, part)| part).filter(|&part| old.part != Some(part));
+                let part = found.filter(|&(entity, index)| index.is_some() || document.key(entity).is_none());
+                let mut selection = Selection::clone(&old);
+                selection.part =
+                    part.map(|(entity, index)| PickedPart { entity, index }).filter(|&part| old.part != Some(part));
                 selection
             }
             key => key.into_iter().collect(),
         };
         self.session.select(selection);
+    }
+
+    /// With the index of the part, if it is a model that was hit.
+    fn pick_part(&mut self, position: Pos2, ignored: &[Entity]) -> Option<(Entity, Option<u32>)> {
+        self.pick(position, ignored).map(|(entity, hit)| (entity, hit.part.filter(|_| !scene::is_solid(hit.object))))
     }
 
     /// Takes what has its middle in the box, unless it is far larger, as the floor under the box would be.
@@ -65,7 +82,12 @@ impl Editor {
         let (document, port) = (&self.session.document, self.views.active());
         let room = area.expand2(area.size() * 0.5 + egui::vec2(10.0, 10.0));
         let is_inside = |entity: Entity| {
-            let bounds = scene::rough_bounds_of(&document.world, entity).non_empty();
+            let bounds = document
+                .with_derived(entity)
+                .into_iter()
+                .map(|entity| scene::rough_bounds_of(&document.world, entity))
+                .collect::<Aabb>()
+                .non_empty();
             bounds.filter(|bounds| self.views.cut_height.is_none_or(|height| bounds.min.y <= height)).is_some_and(
                 |bounds| {
                     let is_in = |area: Rect, point| port.to_window(point).is_some_and(|at| area.contains(at));
@@ -83,17 +105,11 @@ impl Editor {
         self.session.select(if adds { self.session.selection().with(keys) } else { keys.into_iter().collect() });
     }
 
-    /// The part of a model that is being looked at, and its box in the world.
-    pub(in crate::editor) fn selected_part(&self) -> Option<(Aabb, Part)> {
-        let (selection, document) = (self.session.selection(), &self.session.document);
-        let (index, key) = (selection.part?, selection.active()?);
-        let part = document
-            .world
-            .resource::<Library>()
-            .model(&document.get::<Model>(key)?.path)?
-            .parts()
-            .get(index as usize)?
-            .clone();
-        Some((part.mesh.bounds().transformed(&(self.session.world_matrix(Some(key)) * part.matrix)), part))
+    /// The mesh of a model that is being looked at, and its world matrix.
+    pub(in crate::editor) fn selected_mesh(&self) -> Option<(Part, DAffine3)> {
+        let (PickedPart { entity, index }, world) = (self.session.selection().part?, &self.session.document.world);
+        let part = scene::model_of(world, entity)?.parts().get(index? as usize)?.clone();
+        let matrix = world.get::<scene::WorldTransform>(entity)?.matrix * part.matrix;
+        Some((part, matrix))
     }
 }

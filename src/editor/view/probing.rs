@@ -30,7 +30,7 @@ impl Editor {
             Some(Probed { port: self.views.active, pixel: port.to_picture(position).as_uvec2(), found: None });
         let Some(face) = self.probed_pixel().and_then(|(_, probe)| probe.faces.into_iter().next()) else { return };
         let document = &self.session.document;
-        let Some(key) = scene::entity_of(&document.world, face.hit.object).and_then(|entity| document.key(entity))
+        let Some(key) = scene::entity_of(&document.world, face.hit.object).and_then(|entity| document.owner(entity))
         else {
             return;
         };

@@ -205,7 +205,7 @@ impl Editor {
                 fly.up,
                 if button.is_none() { "    Escape stops" } else { "" }
             ),
-            _ if let Some(mode) = self.views.mode => mode.hint().into(),
+            _ if let Some(mode) = self.views.mode => self.mode_hint(mode),
             _ if self.views.is_dragging() => "Ctrl turns snapping on or off    Escape cancels".into(),
             _ => format!(
                 "Right drag + {keys} or {toggle}: fly    Middle or Alt drag: orbit, with Shift: pan    Wheel: zoom    {frame}: frame    {help}: all keys"

@@ -11,7 +11,7 @@ use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Vec2, Vec3};
 use rayon::prelude::*;
 
 use self::{data::Data, schema::Root};
-use crate::raster::{Image, Mesh, Model, Part, Surface};
+use crate::raster::{Image, Mesh, Model, Node, Part, Surface};
 
 /// A file may require these. The other material extensions only add to the base colour that is drawn.
 const KNOWN_EXTENSIONS: [&str; 5] = [
@@ -39,8 +39,8 @@ pub fn read(bytes: &[u8], sources: &dyn Sources) -> Result<(Model, Vec<String>)>
     let root: Root = serde_json::from_str(json.trim_end_matches('\0')).context("it is not valid glTF")?;
     check_version(&root)?;
     let data = Data::new(&root, binary, sources)?;
-    let nodes = placed_meshes(&data)?;
-    let used: std::collections::BTreeSet<usize> = nodes.iter().map(|&(_, mesh, _)| mesh).collect();
+    let (nodes, placed) = read_nodes(&data)?;
+    let used: std::collections::BTreeSet<usize> = placed.iter().map(|&(_, mesh, _)| mesh).collect();
 
     let mut problems = Vec::new();
     let (materials, surfaces) = rayon::join(
@@ -50,12 +50,15 @@ pub fn read(bytes: &[u8], sources: &dyn Sources) -> Result<(Model, Vec<String>)>
     let materials = materials?;
     let meshes: BTreeMap<usize, Arc<Mesh>> =
         surfaces?.into_par_iter().map(|(mesh, surfaces)| (mesh, Arc::new(Mesh::new(surfaces, &materials)))).collect();
-    let parts = nodes.into_iter().map(|(node, mesh, matrix)| {
-        let name = root.nodes[node].name.as_ref().or(root.meshes[mesh].name.as_ref());
-        Part { name: name.cloned().unwrap_or_else(|| format!("node {node}")), mesh: meshes[&mesh].clone(), matrix }
+    let parts = placed.into_iter().map(|(node, mesh, matrix)| Part {
+        name: nodes[node as usize].name.clone(),
+        mesh: meshes[&mesh].clone(),
+        matrix,
+        node: Some(node),
     });
-    let parts = parts.filter(|part| !part.mesh.bounds().is_empty()).collect();
-    Ok((Model::new(materials, parts), problems))
+    let mut model = Model::new(materials, parts.filter(|part| !part.mesh.bounds().is_empty()).collect());
+    model.nodes = nodes.into();
+    Ok((model, problems))
 }
 
 fn item<'a, T>(items: &'a [T], index: usize, what: &str) -> Result<&'a T> {
@@ -75,8 +78,11 @@ fn check_version(root: &Root) -> Result<()> {
     Ok(())
 }
 
-/// Each node of the default scene that has a mesh: its index, the mesh's, and its matrix in the model.
-fn placed_meshes(data: &Data) -> Result<Vec<(usize, usize, DAffine3)>> {
+/// The index of a node among those that were read, the index of its mesh, and the mesh's matrix in the model.
+type PlacedMesh = (u32, usize, DAffine3);
+
+/// The nodes of the default scene. Each has a name of its own, by which a scene can refer to it.
+fn read_nodes(data: &Data) -> Result<(Vec<Node>, Vec<PlacedMesh>)> {
     let root = data.root;
     let tops: Vec<usize> = if root.scenes.is_empty() {
         let children: foldhash::HashSet<_> = root.nodes.iter().flat_map(|node| &node.children).collect();
@@ -84,7 +90,8 @@ fn placed_meshes(data: &Data) -> Result<Vec<(usize, usize, DAffine3)>> {
     } else {
         item(&root.scenes, root.scene, "scene")?.nodes.clone()
     };
-    let mut pending: Vec<_> = tops.into_iter().rev().map(|node| (node, DAffine3::IDENTITY)).collect();
+    let mut pending: Vec<_> = tops.into_iter().rev().map(|node| (node, None)).collect();
+    let (mut nodes, mut names): (Vec<Node>, _) = (Vec::new(), foldhash::HashSet::default());
     let (mut seen, mut placed) = (vec![false; root.nodes.len()], Vec::new());
     while let Some((index, parent)) = pending.pop() {
         let node = item(&root.nodes, index, "node")?;
@@ -93,14 +100,23 @@ fn placed_meshes(data: &Data) -> Result<Vec<(usize, usize, DAffine3)>> {
             Some(columns) => DAffine3::from_mat4(DMat4::from_cols_array(columns)),
             None => compose(node.translation.into(), node.rotation.map(DVec4::from), node.scale.map(DVec3::from)),
         };
+        let (place, matrix) =
+            (nodes.len() as u32, parent.map_or(local, |parent: u32| nodes[parent as usize].matrix * local));
+        let name =
+            node.name.as_ref().or_else(|| root.meshes.get(node.mesh?)?.name.as_ref()).filter(|name| !name.is_empty());
+        let name = name
+            .filter(|name| names.insert(*name))
+            .cloned()
+            .unwrap_or_else(|| format!("{} {index}", name.map_or("node", String::as_str)));
+        nodes.push(Node { name, parent, matrix });
         if let Some(mesh) = node.mesh {
             let copies = instances(data, node).with_context(|| format!("node {index}"))?;
             ensure!(placed.len() + copies.len() <= MOST_PARTS, "it places more than {MOST_PARTS} meshes");
-            placed.extend(copies.into_iter().map(|copy| (index, mesh, parent * local * copy)));
+            placed.extend(copies.into_iter().map(|copy| (place, mesh, matrix * copy)));
         }
-        pending.extend(node.children.iter().rev().map(|&child| (child, parent * local)));
+        pending.extend(node.children.iter().rev().map(|&child| (child, Some(place))));
     }
-    Ok(placed)
+    Ok((nodes, placed))
 }
 
 fn compose(translation: DVec3, rotation: Option<DVec4>, scale: Option<DVec3>) -> DAffine3 {

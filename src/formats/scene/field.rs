@@ -3,6 +3,7 @@
 use bevy_reflect::{
     NamedField, PartialReflect, ReflectMut, ReflectRef, TypeInfo,
     enums::{DynamicEnum, DynamicVariant, Enum},
+    map::Map,
     structs::Struct,
     tuple::DynamicTuple,
 };
@@ -20,6 +21,9 @@ pub enum Field<'a> {
     Choice(&'a dyn Enum),
     Optional(Option<&'a dyn PartialReflect>),
     Table(&'a dyn Struct),
+    Points(&'a [DVec3]),
+    /// Tables by name.
+    Map(&'a dyn Map),
     Unsupported,
 }
 
@@ -33,6 +37,8 @@ pub enum FieldMut<'a> {
     Choice(&'a mut dyn Enum),
     Optional(&'a mut dyn Enum),
     Table(&'a mut dyn Struct),
+    Points(&'a mut Vec<DVec3>),
+    Map(&'a mut dyn Map),
     Unsupported,
 }
 
@@ -57,6 +63,7 @@ impl<'a> Field<'a> {
             f64 => |number| Self::Number(*number),
             bool => |flag| Self::Flag(*flag),
             String => |text| Self::Text(text),
+            Vec<DVec3> => |points| Self::Points(points),
             Color => |color| Self::Color(*color),
             AssetPath => Self::Path
         );
@@ -64,6 +71,7 @@ impl<'a> Field<'a> {
             ReflectRef::Enum(value) if is_option(value) => Self::Optional(value.field_at(0)),
             ReflectRef::Enum(value) => Self::Choice(value),
             ReflectRef::Struct(value) => Self::Table(value),
+            ReflectRef::Map(value) => Self::Map(value),
             _ => Self::Unsupported,
         }
     }
@@ -77,6 +85,7 @@ impl<'a> FieldMut<'a> {
             f64 => Self::Number,
             bool => Self::Flag,
             String => Self::Text,
+            Vec<DVec3> => Self::Points,
             Color => Self::Color,
             AssetPath => Self::Path
         );
@@ -84,6 +93,7 @@ impl<'a> FieldMut<'a> {
             ReflectMut::Enum(value) if is_option(value) => Self::Optional(value),
             ReflectMut::Enum(value) => Self::Choice(value),
             ReflectMut::Struct(value) => Self::Table(value),
+            ReflectMut::Map(value) => Self::Map(value),
             _ => Self::Unsupported,
         }
     }
@@ -106,13 +116,33 @@ pub fn fields_of(table: &dyn Struct) -> &'static [NamedField] {
         .map_or(&[], |info| info.iter().as_slice())
 }
 
-/// Clears an option, or sets it to the value of its field's `WhenSet`.
-pub fn set_optional(option: &mut dyn Enum, info: &NamedField, is_set: bool) {
+/// The value of a field's `WhenSet`.
+pub fn starting_value(info: &NamedField) -> Option<&dyn PartialReflect> {
     let mut attributes = info.custom_attributes().iter().map(|(_, attribute)| attribute);
-    let when_set = attributes.find(|attribute| attribute.reflect_type_ident() == Some("WhenSet"));
-    let start =
-        when_set.and_then(|when_set| when_set.reflect_ref().as_tuple_struct().ok()?.field(0)?.reflect_clone().ok());
-    match start.filter(|_| is_set) {
+    attributes
+        .find(|attribute| attribute.reflect_type_ident() == Some("WhenSet"))?
+        .reflect_ref()
+        .as_tuple_struct()
+        .ok()?
+        .field(0)
+}
+
+pub fn entries_of(map: &dyn Map) -> impl Iterator<Item = (&String, &dyn PartialReflect)> {
+    map.iter().filter_map(|(name, entry)| Some((name.try_downcast_ref()?, entry)))
+}
+
+/// A map's entry, which is added first if need be.
+pub fn map_entry<'a>(map: &'a mut dyn Map, info: &NamedField, name: &str) -> Option<&'a mut dyn PartialReflect> {
+    let name = name.to_owned();
+    if map.get(&name).is_none() {
+        map.insert_boxed(Box::new(name.clone()), starting_value(info)?.reflect_clone().ok()?.into_partial_reflect());
+    }
+    map.get_mut(&name)
+}
+
+/// Clears an option, or sets it to its starting value.
+pub fn set_optional(option: &mut dyn Enum, info: &NamedField, is_set: bool) {
+    match starting_value(info).filter(|_| is_set).and_then(|start| start.reflect_clone().ok()) {
         Some(start) => {
             let content = DynamicTuple::from_iter([start.into_partial_reflect()]);
             option.apply(&DynamicEnum::new("Some", DynamicVariant::Tuple(content)));
@@ -129,12 +159,37 @@ pub fn optional_content<'a>(option: &'a mut dyn Enum, info: &NamedField) -> Opti
     option.field_at_mut(0)
 }
 
-/// The files that a component names, each with its field's key.
-pub fn asset_paths(component: &dyn PartialReflect) -> impl Iterator<Item = (&'static str, AssetKind, &AssetPath)> {
-    component.reflect_ref().as_struct().into_iter().flat_map(|table| {
-        fields_of(table).iter().enumerate().filter_map(move |(index, info)| {
-            let path = table.field_at(index)?.try_downcast_ref::<AssetPath>().filter(|path| !path.is_empty())?;
-            Some((info.name(), *info.get_attribute::<AssetKind>()?, path))
-        })
-    })
+/// Visits the files that a value names, each with the keys that lead to it.
+pub fn visit_asset_paths<'a>(
+    value: &'a dyn PartialReflect,
+    keys: &mut Vec<&'a str>,
+    visit: &mut impl FnMut(&[&'a str], AssetKind, &'a AssetPath),
+) {
+    match value.reflect_ref() {
+        ReflectRef::Struct(table) => {
+            for (info, value) in
+                fields_of(table).iter().enumerate().filter_map(|(index, info)| Some((info, table.field_at(index)?)))
+            {
+                keys.push(info.name());
+                match (value.try_downcast_ref::<AssetPath>(), value.reflect_ref()) {
+                    (Some(path), _) => info
+                        .get_attribute()
+                        .filter(|_| !path.is_empty())
+                        .into_iter()
+                        .for_each(|&kind| visit(keys, kind, path)),
+                    (None, ReflectRef::Map(_)) => visit_asset_paths(value, keys, visit),
+                    _ => {}
+                }
+                keys.pop();
+            }
+        }
+        ReflectRef::Map(map) => {
+            for (name, entry) in entries_of(map) {
+                keys.push(name);
+                visit_asset_paths(entry, keys, visit);
+                keys.pop();
+            }
+        }
+        _ => {}
+    }
 }

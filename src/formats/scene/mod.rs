@@ -2,13 +2,20 @@
 //! That keeps large files quick, and leaves everything that an edit does not touch exactly as it was.
 
 mod field;
+mod paths;
+mod prefab;
 mod read;
 mod split;
 mod value;
 mod write;
 
-pub use field::{Field, FieldMut, asset_paths, fields_of, optional_content, set_optional};
-pub use read::{EntityRecord, FORMAT, read_entity, read_settings, span_of};
+pub use field::{
+    Field, FieldMut, entries_of, fields_of, map_entry, optional_content, set_optional, starting_value,
+    visit_asset_paths,
+};
+pub use paths::repoint;
+pub use prefab::read_prefab;
+pub use read::{EntityRecord, FORMAT, Settings, read_entity, read_entity_over, read_settings, span_of};
 pub use split::{Block, split};
 pub use value::{changed_values, number, repeat_edit, to_json, to_value};
 pub use write::{BlockEditor, KeyPath};

@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use bevy_reflect::{NamedField, PartialReflect, Reflect, structs::Struct};
+use glam::DVec3;
 use toml::{
     Spanned,
     de::{DeString, DeTable, DeValue},
 };
 
-use super::{FieldMut, fields_of, optional_content};
+use super::{FieldMut, fields_of, map_entry, optional_content};
 use crate::{
     formats::{Flaw, suggestion},
-    scene::{AssetPath, Environment, Limits, OneForAll, Registry, Whole},
+    scene::{AssetPath, Environment, Limits, Materials, OneForAll, Registry, Whole},
 };
 
 /// The newest version of the scene file.
@@ -21,7 +22,7 @@ pub const FORMAT: i64 = 1;
 const LARGEST_NUMBER: f64 = 1e15;
 
 /// The keys of an entity that are not components.
-const ENTITY_KEYS: [&str; 6] = ["name", "id", "parent", "hidden", "locked", "properties"];
+const ENTITY_KEYS: [&str; 7] = ["name", "id", "parent", "part", "hidden", "locked", "properties"];
 
 /// What other editors call some of our keys.
 const SYNONYMS: [(&str, &str); 5] =
@@ -32,6 +33,8 @@ pub struct EntityRecord {
     pub name: Option<String>,
     pub id: Option<String>,
     pub parent: Option<String>,
+    /// What it stands for in its parent's model or prefab.
+    pub part: Option<String>,
     pub hidden: bool,
     pub locked: bool,
     /// One place for each kind in the registry.
@@ -39,12 +42,45 @@ pub struct EntityRecord {
     pub flaws: Vec<Flaw>,
 }
 
+impl EntityRecord {
+    /// With only a transform.
+    pub fn new(registry: &Registry) -> Self {
+        let components = registry.kinds().iter().map(|kind| (kind.key == Registry::TRANSFORM).then(kind.default));
+        Self { components: components.collect(), ..Self::default() }
+    }
+
+    pub fn get<T: Reflect>(&self) -> Option<&T> {
+        self.components.iter().flatten().find_map(|component| component.downcast_ref())
+    }
+
+    pub fn get_mut<T: Reflect>(&mut self) -> Option<&mut T> {
+        self.components.iter_mut().flatten().find_map(|component| component.downcast_mut())
+    }
+
+    /// What a part inherits: its name, flags and components.
+    pub fn inherited(&self) -> Self {
+        let components = self.components.iter().map(|component| component.as_ref()?.reflect_clone().ok()).collect();
+        Self { name: self.name.clone(), hidden: self.hidden, locked: self.locked, components, ..Self::default() }
+    }
+}
+
+/// All of a scene that is not an entity.
+#[derive(Default)]
+pub struct Settings {
+    pub environment: Environment,
+    pub materials: Materials,
+    pub flaws: Vec<Flaw>,
+}
+
 type Entry<'a> = Spanned<DeValue<'a>>;
 
 pub fn read_entity(text: &str, registry: &Registry) -> EntityRecord {
-    let kinds = registry.kinds();
-    let components = kinds.iter().map(|kind| (kind.key == Registry::TRANSFORM).then(kind.default)).collect();
-    let (mut record, mut reader) = (EntityRecord { components, ..Default::default() }, Reader::default());
+    read_entity_over(text, registry, EntityRecord::new(registry))
+}
+
+/// What the text leaves out keeps the value that it has in `record`.
+pub fn read_entity_over(text: &str, registry: &Registry, mut record: EntityRecord) -> EntityRecord {
+    let (kinds, mut reader) = (registry.kinds(), Reader::default());
     let document = reader.parse(text);
     let entity = document.get("entity").and_then(|entities| entities.get_ref().get(0)?.get_ref().as_table());
     for (key, entry) in entity.into_iter().flatten() {
@@ -53,6 +89,7 @@ pub fn read_entity(text: &str, registry: &Registry) -> EntityRecord {
             "name" => record.name = reader.text(name, entry).map(Into::into),
             "id" => record.id = reader.text(name, entry).map(Into::into),
             "parent" => record.parent = reader.text(name, entry).map(Into::into),
+            "part" => record.part = reader.text(name, entry).map(Into::into),
             "hidden" => reader.value(name, entry, &mut record.hidden, None),
             "locked" => reader.value(name, entry, &mut record.locked, None),
             "properties" => {}
@@ -75,11 +112,15 @@ pub fn read_entity(text: &str, registry: &Registry) -> EntityRecord {
 }
 
 /// Reads all that is not an entity, as one text.
-pub fn read_settings(text: &str) -> (Environment, Vec<Flaw>) {
-    let (mut environment, mut reader) = (Environment::default(), Reader::default());
+pub fn read_settings(text: &str) -> Settings {
+    let (Settings { mut environment, mut materials, .. }, mut reader) = (Settings::default(), Reader::default());
     for (key, entry) in &reader.parse(text) {
         match (&**key.get_ref(), entry.get_ref()) {
             ("environment", _) => reader.value("environment", entry, &mut environment, None),
+            ("materials", _) => {
+                let info = fields_of(&materials).first();
+                reader.value("materials", entry, &mut materials.materials, info);
+            }
             ("entity", DeValue::Array(entities)) if entities.is_empty() => {}
             ("entity", _) => reader.flaw(key.span(), "each entity must start with `[[entity]]`, in double brackets"),
             ("format", _) => match reader.number("format", entry) {
@@ -96,18 +137,23 @@ pub fn read_settings(text: &str) -> (Environment, Vec<Flaw>) {
             (name, _) => {
                 let belongs = fields_of(&environment).iter().any(|field| field.name() == name);
                 let misplaced = belongs.then(|| "it belongs under `[environment]`".to_owned());
-                reader.unknown(key, "a scene", ["format", "environment", "entity"].into_iter(), misplaced);
+                reader.unknown(key, "a scene", ["format", "environment", "materials", "entity"].into_iter(), misplaced);
             }
         }
     }
-    (environment, reader.flaws)
+    Settings { environment, materials, flaws: reader.flaws }
 }
 
-/// Where the value of a key of an entity's block is, or failing that its header.
+/// Where the value of a key of a block is, or failing that its header.
 pub fn span_of(text: &str, path: &[&str]) -> Range<usize> {
     let document = Reader::default().parse(text);
-    let Some(entity) = document.get("entity").and_then(|entities| entities.get_ref().get(0)) else { return 0..0 };
-    path.iter().try_fold(entity, |entry, key| entry.get_ref().get(*key)).unwrap_or(entity).span()
+    let entity = document.get("entity").and_then(|entities| entities.get_ref().get(0));
+    let Some((top, path)) =
+        entity.map(|entity| (entity, path)).or_else(|| Some((document.get(*path.first()?)?, &path[1..])))
+    else {
+        return 0..0;
+    };
+    path.iter().try_fold(top, |entry, key| entry.get_ref().get(*key)).unwrap_or(top).span()
 }
 
 #[derive(Default)]
@@ -209,7 +255,15 @@ impl Reader {
                 DeValue::Integer(_) | DeValue::Float(_) if info.is_some_and(NamedField::has_attribute::<OneForAll>) => {
                     parts.fill(self.allowed_number(key, entry, info)?);
                 }
-                _ => self.expected(key, entry, &format!("a list of {} numbers, like {parts:?}", parts.len()))?,
+                _ => self.expected(
+                    key,
+                    entry,
+                    &format!(
+                        "a list of {} numbers, like [{}]",
+                        parts.len(),
+                        parts.iter().map(f64::to_string).collect::<Vec<_>>().join(", ")
+                    ),
+                )?,
             },
             FieldMut::Text(text) => *text = self.text(key, entry)?.into(),
             FieldMut::Color(color) => {
@@ -229,6 +283,23 @@ impl Reader {
             }
             FieldMut::Optional(option) => self.value(key, entry, optional_content(option, info?)?, info),
             FieldMut::Table(table) => self.table(key, entry, table)?,
+            FieldMut::Points(points) => {
+                let example = "a list of points, like [[0, 0, 0], [1, 0, 0]]";
+                let items =
+                    entry.get_ref().as_array().filter(|items| items.iter().all(|item| item.get_ref().is_array()));
+                let items = items.or_else(|| self.expected(key, entry, example))?;
+                *points = vec![DVec3::ZERO; items.len()];
+                points.iter_mut().zip(items).for_each(|(point, item)| self.value(key, item, point, None));
+            }
+            FieldMut::Map(map) => {
+                for (name, entry) in entry
+                    .get_ref()
+                    .as_table()
+                    .or_else(|| self.expected(key, entry, "a table of names, each with a table"))?
+                {
+                    self.value(name.get_ref(), entry, map_entry(map, info?, name.get_ref())?, None);
+                }
+            }
             FieldMut::Unsupported => {
                 self.flaw(entry.span(), format!("`{key}` has a type that scene files cannot hold"))
             }

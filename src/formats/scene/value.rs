@@ -1,9 +1,9 @@
 //! Reflected values as TOML and JSON.
 
-use bevy_reflect::PartialReflect;
-use toml_edit::{InlineTable, Value};
+use bevy_reflect::{NamedField, PartialReflect};
+use toml_edit::{Array, InlineTable, Value};
 
-use super::{Field, KeyPath, fields_of};
+use super::{Field, KeyPath, entries_of, fields_of, starting_value};
 
 /// As short as it can be written: `2`, not `2.0`.
 pub fn number(value: f64) -> Value {
@@ -16,7 +16,7 @@ pub fn to_value(value: &dyn PartialReflect) -> Option<Value> {
         Field::Flag(flag) => flag.into(),
         Field::Number(value) => number(value),
         Field::Vector(parts) => parts.iter().copied().map(number).collect(),
-        Field::Text(text) => text.into(),
+        Field::Text(text) => Some(text).filter(|text| !text.is_empty())?.into(),
         Field::Color(color) => color.to_string().into(),
         Field::Path(path) => Some(path.as_str()).filter(|path| !path.is_empty())?.into(),
         Field::Choice(choice) => choice.variant_name().to_lowercase().into(),
@@ -26,24 +26,62 @@ pub fn to_value(value: &dyn PartialReflect) -> Option<Value> {
             let entries = fields.filter_map(|(index, info)| Some((info.name(), to_value(table.field_at(index)?)?)));
             InlineTable::from_iter(entries).into()
         }
+        Field::Points(points) => {
+            let mut list: Array =
+                Some(points).filter(|points| !points.is_empty())?.iter().filter_map(|point| to_value(point)).collect();
+            if list.len() > 3 {
+                // A line each, so that a change to one merges with a change to another.
+                list.iter_mut().for_each(|point| point.decor_mut().set_prefix("\n  "));
+                list.set_trailing_comma(true);
+                list.set_trailing("\n");
+            }
+            list.into()
+        }
+        Field::Map(map) => {
+            InlineTable::from_iter(entries_of(map).filter_map(|(name, entry)| Some((name, to_value(entry)?)))).into()
+        }
         Field::Unsupported => return None,
     })
 }
 
 /// The keys under `path` that differ, each with its new value, or None where it must be removed.
 pub fn changed_values(
-    path: &[&'static str],
+    path: &[&str],
     before: &dyn PartialReflect,
     after: &dyn PartialReflect,
 ) -> Vec<(KeyPath, Option<Value>)> {
+    changes_in(path, before, after, None)
+}
+
+fn changes_in(
+    path: &[&str],
+    before: &dyn PartialReflect,
+    after: &dyn PartialReflect,
+    info: Option<&NamedField>,
+) -> Vec<(KeyPath, Option<Value>)> {
+    let whole = |path: &[&str], value: Option<Value>| vec![(path.iter().map(|&key| key.to_owned()).collect(), value)];
     match (Field::of(before), Field::of(after)) {
+        _ if before.reflect_partial_eq(after) == Some(true) => Vec::new(),
         (Field::Table(before), Field::Table(after)) => (fields_of(after).iter().enumerate())
-            .filter_map(|(index, info)| Some((info.name(), before.field_at(index)?, after.field_at(index)?)))
-            .flat_map(|(key, before, after)| changed_values(&[path, &[key]].concat(), before, after))
+            .filter_map(|(index, info)| Some((info, before.field_at(index)?, after.field_at(index)?)))
+            .flat_map(|(info, before, after)| changes_in(&[path, &[info.name()]].concat(), before, after, Some(info)))
             .collect(),
         (Field::Optional(Some(before)), Field::Optional(Some(after))) => changed_values(path, before, after),
-        _ if before.reflect_partial_eq(after) == Some(true) => Vec::new(),
-        _ => vec![(path.to_vec(), to_value(after))],
+        (Field::Map(_), Field::Map(after)) if after.is_empty() => whole(path, None),
+        (Field::Map(before), Field::Map(after)) => {
+            let gone = entries_of(before).filter(|(name, _)| after.get(*name).is_none());
+            let mut changes: Vec<_> = gone.flat_map(|(name, _)| whole(&[path, &[name]].concat(), None)).collect();
+            for (name, entry) in entries_of(after) {
+                let (path, old) = ([path, &[name]].concat(), before.get(name));
+                changes
+                    .extend(old.is_none().then(|| whole(&path, Some(InlineTable::new().into()))).into_iter().flatten());
+                changes.extend(
+                    old.or_else(|| starting_value(info?)).into_iter().flat_map(|old| changed_values(&path, old, entry)),
+                );
+            }
+            changes
+        }
+        _ => whole(path, to_value(after)),
     }
 }
 
@@ -62,7 +100,7 @@ pub fn repeat_edit(before: &dyn PartialReflect, after: &dyn PartialReflect, targ
                 }
             }
         }
-        _ => target.apply(after),
+        _ => drop(target.try_as_reflect_mut().zip(after.reflect_clone().ok()).map(|(target, after)| target.set(after))),
     }
 }
 

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 /// Keys from the top of an entity, or of the settings.
-pub type KeyPath = Vec<&'static str>;
+pub type KeyPath = Vec<String>;
 
 #[derive(Clone)]
 pub struct BlockEditor {
@@ -68,11 +68,16 @@ impl BlockEditor {
 
     /// Sets each key that has a value, and removes each that has none.
     pub fn update(&mut self, values: Vec<(KeyPath, Option<Value>)>) {
-        for (path, value) in values {
-            match value {
-                Some(value) => self.set(&path, value),
-                None => self.remove(&path),
-            }
+        values
+            .into_iter()
+            .for_each(|(path, value)| self.put(&path.iter().map(String::as_str).collect::<Vec<_>>(), value));
+    }
+
+    /// Sets a key, or with None removes it.
+    pub fn put(&mut self, path: &[&str], value: Option<Value>) {
+        match value {
+            Some(value) => self.set(path, value),
+            None => self.remove(path),
         }
     }
 

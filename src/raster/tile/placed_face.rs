@@ -25,6 +25,12 @@ impl PlacedFace {
         [p - view.frame().eye, m, n].map(|vector| rotation * vector)
     }
 
+    pub fn is_in_second_triangle(&self, point: DVec3) -> bool {
+        let [first, from, _, to] = self.corners;
+        let side = |point: DVec3| (to - from).cross(point - from);
+        self.distinct_corners().len() == 4 && side(point).dot(side(first)) < 0.0
+    }
+
     pub fn distinct_corners(&self) -> &[DVec3] {
         &self.corners[..if self.corners[2] == self.corners[3] { 3 } else { 4 }]
     }

@@ -1,6 +1,6 @@
 //! Reads what a walked tile knows about one pixel, by running the steps that colour it.
 
-use glam::{DVec2, DVec3, IVec2, UVec2, Vec2};
+use glam::{DVec2, IVec2, UVec2, Vec2};
 
 use super::{
     Scratch, Tile,
@@ -11,11 +11,14 @@ use super::{
     sample::{self, Mapping},
     shade::FogCurve,
 };
-use crate::raster::{
-    Hit, ProbedFace, ProbedTexture, Wrap,
-    lanes::*,
-    primitives::Places,
-    texel_store::{SUBTEXELS, UNTEXTURED},
+use crate::{
+    geometry::Alignment,
+    raster::{
+        Hit, ProbedFace, ProbedTexture, Wrap,
+        lanes::*,
+        primitives::Places,
+        texel_store::{SUBTEXELS, UNTEXTURED},
+    },
 };
 
 impl<'a> Tile<'a> {
@@ -49,10 +52,7 @@ impl<'a> Tile<'a> {
         let point = view.relative_point(place, nearness.into()) + view.frame().eye;
         let normal = placed.vectors[2].cross(placed.vectors[1]).normalize_or(toward_eye);
 
-        let [first, from, _, to] = placed.corners;
-        let side = |point: DVec3| (to - from).cross(point - from).dot(normal);
-        let is_second = placed.distinct_corners().len() == 4 && side(point) * side(first) < 0.0;
-        let triangle = self.rank_of(face).2 + u32::from(is_second);
+        let triangle = self.rank_of(face).2 + u32::from(placed.is_in_second_triangle(point));
         Hit { object, part, triangle, point, normal: normal * normal.dot(toward_eye).signum() }
     }
 
@@ -73,20 +73,28 @@ impl<'a> Tile<'a> {
         let brightness = |color: u32| color.to_le_bytes()[..3].iter().map(|&level| f32::from(level)).sum::<f32>();
         let has_shadow = self.job.sunlight.is_some() && sunlit != shaded;
 
-        let (view, placed, shading) = (self.job.view, self.placed_face(face), self.shading_for(s, face));
-        let weights = self.scratch.shadings[shading].weights(s, face.lane(), cell, block);
+        let (view, mut placed, shading) = (self.job.view, self.placed_face(face), self.shading_for(s, face));
+        let [u, v] = self.scratch.shadings[shading].weights(s, face.lane(), cell, block);
+        let (hit, mut weights) = (self.hit((face, nearness), pixel), DVec2::new(u[lane].into(), v[lane].into()));
+        if hit.part.is_some() && placed.is_in_second_triangle(hit.point) {
+            // Two triangles of a mesh were drawn as one face, with the first one's vectors.
+            let ([p, m, n], [_, left, corner, right]) = (placed.vectors, placed.corners);
+            let (across, down) = (left - corner, right - corner);
+            weights = Alignment { corner, across, down }.coordinates(p + m * weights.x + n * weights.y);
+            placed.vectors = [corner, across, down];
+        }
         let fog = self.job.look.fog.as_ref().map(|fog| FogCurve::new(fog, view).amount(Floats::splat(s, nearness))[0]);
         ProbedFace {
-            hit: self.hit((face, nearness), pixel),
+            hit,
             path: match self.scratch.line_textures.lines_of(face) {
                 Some(Lines::Columns) => "columns",
                 Some(Lines::Rows) => "rows",
                 None => "tiles",
             },
             world: placed.vectors,
-            camera: placed.in_camera(view),
+            camera: view.flattened(placed.in_camera(view)),
             vectors: view.plane_vectors(placed.in_camera(view)),
-            weights: DVec2::new(weights[0][lane].into(), weights[1][lane].into()),
+            weights,
             depth: view.depth_at(nearness.into()),
             texture: self.probe_texture(s, shading, face.lane(), pixel),
             light,

@@ -40,7 +40,7 @@ impl Tile<'_> {
                 let nearness = self.nearness(UVec2::new(x, y));
                 let share = ((view.depth_at(nearness.into()) - near) * per_metre).clamp(0.0, 1.0);
                 // Most of the greys go to what is near, since a scene's box may reach far beyond what shows.
-                let grey = 255.5 - 225.0 * share * 1.1 / (share + 0.1);
+                let grey = 255.5 - 225.0 * share * 1.4 / (share + 0.4);
                 *pixel = if nearness > 0.0 { grey as u32 * 0x01_0101 } else { 0 };
             }
         }
@@ -114,7 +114,7 @@ impl Tile<'_> {
         let numerators = placed.uv.map(|terms| exact.numerator(terms));
         let corners =
             placed.distinct_corners().iter().map(|&corner| view.to_screen * (corner - view.frame().eye).extend(1.0));
-        let polygon = ClippedPolygon::new(corners, &view.screen_planes());
+        let polygon: ClippedPolygon = ClippedPolygon::new(corners, &view.screen_planes());
         let mut is_first = true;
         for triangle in polygon.triangles() {
             let [p, m, n] = triangle.map(|corner: DVec4| (corner.xy() / corner.w).extend(1.0));

@@ -1,0 +1,221 @@
+//! Making prefabs, taking them apart, and giving their parts blocks of their own.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use bevy_ecs::entity::{Entity, EntityHashMap};
+use glam::{DAffine3, DVec3};
+
+use super::{Inherited, Key, Session, draft::Draft, saving::moved_path};
+use crate::{
+    assets::{Folder, is_scene, write_file},
+    formats::scene::{BlockEditor, FORMAT, changed_values, read_entity, repoint, split, to_value},
+    scene::{self, AssetPath, Hidden, Model, Name, Parent, PrefabMaterials, Registry, Solid, Transform, tidy},
+};
+
+impl Session {
+    /// Writes the selection to a file, and puts an instance of that in its place.
+    pub fn make_prefab(&mut self, file: &Path) -> Result<()> {
+        let (document, roots, entities) = (&self.document, self.topmost(), self.with_descendants());
+        let (first, file) = (*roots.first().context("select what the prefab should hold")?, std::path::absolute(file)?);
+        let is_this = |other: &std::path::PathBuf| {
+            other.canonicalize().is_ok_and(|other| file.canonicalize().is_ok_and(|file| file == other))
+        };
+        ensure!(
+            !document.asset_files().chain(&document.source.file).any(is_this),
+            "the scene uses that file already: choose another name"
+        );
+        ensure!(document.source.folder != Folder::Demo, "save the demo first, so that a prefab can refer to its files");
+        ensure!(
+            roots.iter().all(|root| !document.parts.contains_key(root)),
+            "a part cannot leave the entity that it is part of"
+        );
+        let cuts = |wanted: bool| {
+            roots.iter().any(|&root| document.get::<Solid>(root).is_some_and(|solid| solid.cut == wanted))
+        };
+        ensure!(cuts(false) || !cuts(true), "a cutter in a prefab carves only inside it, so select what it carves too");
+
+        // One entity gives the instance its own place. Several are measured from a grid point under their middle.
+        let parent =
+            document.parent(first).filter(|&parent| roots.iter().all(|&root| document.parent(root) == Some(parent)));
+        let (space, bounds) = (document.world_matrix(parent), self.selection_bounds());
+        let base = space.inverse().transform_point3(bounds.centre().round().with_y(bounds.min.y));
+        let own = document.get::<Transform>(first).copied().filter(|_| roots.len() == 1);
+        let transform = own.unwrap_or(Transform { translate: tidy(base, DVec3::ZERO), ..Transform::default() });
+        let to_prefab = (space * transform.matrix()).inverse();
+        ensure!(to_prefab.is_finite(), "the selection is scaled to nothing");
+
+        let keys = self.in_file_order(entities.iter().filter_map(|&entity| document.key(entity)).collect());
+        let mut text = format!("format = {FORMAT}\n{}", self.materials_text(&entities));
+        for &key in &keys {
+            let mut editor = document.editor(key)?;
+            if roots.contains(&key) {
+                let old = document.get::<Transform>(key).copied().unwrap_or_default();
+                let new = old.carried_over(&(to_prefab * document.world_matrix(document.parent(key)))).0;
+                editor.remove(&["parent"]);
+                editor.remove(&[Registry::TRANSFORM]);
+                editor.update(changed_values(
+                    &[Registry::TRANSFORM],
+                    &Transform::default(),
+                    &if own.is_some() { Transform::default() } else { new },
+                ));
+            }
+            text += &format!("\n{}\n", editor.text().trim());
+        }
+        file.parent().map(std::fs::create_dir_all).transpose()?;
+        let (from, to) = (&document.source.folder, Folder::of_file(&file));
+        let moved = |block: crate::formats::scene::Block| {
+            repoint(&block.text, block.is_entity, document.registry(), &|path| moved_path(path, from, &to, false))
+                .unwrap_or_else(|| block.text.into())
+        };
+        let text: String = split(&text).into_iter().map(moved).collect();
+        write_file(&file, text.as_bytes()).with_context(|| format!("cannot save {}", file.display()))?;
+
+        let (path, name) =
+            (from.path_to(&file), document.get::<Name>(first).filter(|_| own.is_some()).map(Name::to_string));
+        self.edit(format!("Make prefab {}", path.stem()), |draft| {
+            let parent = parent.map(|parent| draft.id_of(parent)).transpose()?;
+            let (_, mut instance) =
+                draft.new_entity(path.stem(), parent.as_deref(), &transform, Some(&Model { path: path.clone() }));
+            name.into_iter().for_each(|name| instance.set(&["name"], name.into()));
+            let instance = draft.add(instance, draft.document.key_before(keys[0]));
+            keys.iter().rev().for_each(|&key| draft.remove(key));
+            Ok(Some(vec![instance]))
+        })
+    }
+
+    /// Turns each selected instance, and the prefabs inside it, into ordinary entities.
+    pub fn unpack(&mut self) -> Result<()> {
+        let document = &self.document;
+        let roots = self.selection().keys().iter().filter(|&&key| document.is_prefab_instance(key));
+        let mut roots = self.in_file_order(roots.map(|&key| document.instance_of(key)).collect());
+        roots.dedup();
+        ensure!(!roots.is_empty(), "select an instance of a prefab");
+        let is_whole = |root: &Key| {
+            document.instances.get(root).is_some_and(|instance| instance.faults.is_empty() && !instance.is_incomplete)
+        };
+        ensure!(roots.iter().all(is_whole), "some of the prefab could not be read: see Problems");
+        self.edit(format!("Unpack {}", self.subject()), |draft| {
+            roots.iter().try_for_each(|&root| draft.unpack(root)).map(|()| None)
+        })
+    }
+
+    /// Gives a part of a model or prefab a block of its own, so that it can be changed. Those above it get theirs too.
+    /// `entity` is derived from a prefab, or has the model that `node` is in.
+    pub fn edit_part(&mut self, entity: Entity, node: Option<&str>, hides: bool) -> Result<()> {
+        let (document, world) = (&self.document, &self.document.world);
+        let owner = document.owner(entity).context("the part is gone")?;
+        let derived = scene::ancestors(world, entity).take_while(|&above| document.key(above).is_none());
+        let named = |above| {
+            Some((world.get::<Inherited>(above)?.reference.clone(), world.get::<Name>(above).map(Name::to_string)))
+        };
+        let chain: Vec<_> =
+            node.map(|node| (node.to_owned(), None)).into_iter().chain(derived.filter_map(named)).collect();
+        let (reference, name) = chain.first().context("it has a block of its own already")?;
+        self.edit(
+            format!("{} part {}", if hides { "Hide" } else { "Edit" }, name.as_ref().unwrap_or(reference)),
+            |draft| {
+                let (mut parent, mut last) = (draft.id_of(owner)?, owner);
+                for (index, (reference, name)) in chain.iter().enumerate().rev() {
+                    let id = draft.new_id();
+                    let mut part = BlockEditor::new_entity(&id);
+                    part.set(&["parent"], std::mem::replace(&mut parent, id).into());
+                    let remark = name
+                        .as_ref()
+                        .filter(|name| *name != reference)
+                        .map(|name| format!(" # {}", name.replace(char::is_control, " ")));
+                    part.set(&["part"], toml_edit::Value::from(reference).decorated(" ", remark.unwrap_or_default()));
+                    part.put(&["hidden"], (hides && index == 0).then(|| true.into()));
+                    last = draft.add(part, Some(last));
+                }
+                Ok(Some(vec![last]))
+            },
+        )
+    }
+}
+
+impl Draft<'_> {
+    fn unpack(&mut self, root: Key) -> Result<()> {
+        let top = self.document.entity(root).context("the entity is gone")?;
+        let is_member = |&entity: &Entity| {
+            self.document.owner(entity).is_some_and(|owner| self.document.instance_of(owner) == root)
+        };
+        let mut members: Vec<_> =
+            scene::descendants(&self.document.world, [top]).into_iter().skip(1).filter(is_member).collect();
+        let mut ids = EntityHashMap::from_iter([(top, self.id_of(root)?)]);
+        for &entity in &members {
+            ids.insert(
+                entity,
+                if let Some(key) = self.document.key(entity) { self.id_of(key)? } else { self.new_id() },
+            );
+        }
+        members.sort_by_key(|&entity| self.document.world.get::<scene::Rank>(entity).copied());
+        let scopes = members.iter().filter_map(|&entity| self.document.world.get::<PrefabMaterials>(entity));
+        self.adopt_materials(scopes.flat_map(|scope| scope.0.materials.clone()).collect::<Vec<_>>())?;
+        self.block(root)?.remove(&["model"]);
+
+        let mut last = root;
+        for entity in members {
+            let Some(inherited) = self.document.world.get::<Inherited>(entity).cloned() else { continue };
+            let (key, parent) =
+                (self.document.key(entity), self.document.world.get::<Parent>(entity).map_or(top, |parent| parent.0));
+            let mut editor = match (key, inherited.layers.first()) {
+                (Some(key), _) => self.block(key)?.clone(),
+                (None, text) => BlockEditor::new(text.context("a derived entity has a layer")?, true)?,
+            };
+            self.spell_out(entity, &mut editor, inherited.is_node);
+            editor.set(&["parent"], ids[&parent].as_str().into());
+            if let Some(name) = self.document.world.get::<Name>(entity).map(Name::to_string) {
+                let is_referred_to =
+                    self.document.links.referrers(&name).next().is_some() && self.document.find(&name) != key;
+                editor.set(&["name"], if is_referred_to { self.new_name(&name) } else { name }.into());
+            }
+            match key {
+                Some(key) => *self.block(key)? = editor,
+                None => {
+                    editor.reidentify(&ids[&entity]);
+                    last = self.add(editor, Some(last));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes into a block the values that its entity inherits.
+    fn spell_out(&self, entity: Entity, editor: &mut BlockEditor, is_node: bool) {
+        let (registry, placed) = (self.document.registry(), self.document.world.entity(entity));
+        let written = read_entity(&editor.text(), registry);
+        for (kind, written) in registry.kinds().iter().zip(written.components) {
+            let Some(value) = (kind.get)(placed) else { continue };
+            if written.is_none() {
+                editor.set(&[kind.key], toml_edit::InlineTable::new().into());
+            }
+            editor.update(changed_values(
+                &[kind.key],
+                written.unwrap_or_else(kind.default).as_partial_reflect(),
+                value.as_partial_reflect(),
+            ));
+        }
+        if placed.get::<Model>().is_some_and(|Model { path }: &Model| is_scene(Path::new(AssetPath::as_str(path)))) {
+            editor.remove(&["model"]);
+        }
+        editor.put(&["hidden"], placed.contains::<Hidden>().then(|| true.into()));
+        self.document.properties(entity).into_iter().for_each(|properties| editor.set(&["properties"], properties));
+        match is_node {
+            // It goes on inheriting from its node, whose transform need not be the default.
+            true => {
+                editor.put(&[Registry::TRANSFORM], placed.get::<Transform>().and_then(|transform| to_value(transform)))
+            }
+            false => editor.remove(&["part"]),
+        }
+    }
+}
+
+/// The moves that repeat something in a ring about the vertical through `centre`. The first copy is a step on.
+pub fn ring_moves(centre: DVec3, degrees: f64, count: usize) -> Vec<DAffine3> {
+    // A whole turn would put the last on the first.
+    let step = degrees / (count - usize::from(degrees.abs() < 360.0)).max(1) as f64;
+    let turned =
+        |index: usize| Transform { translate: centre, rotate: DVec3::Y * step * index as f64, ..Transform::default() };
+    (1..count).map(|index| turned(index).matrix() * DAffine3::from_translation(-centre)).collect()
+}

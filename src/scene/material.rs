@@ -1,0 +1,137 @@
+//! Materials that quads and solids refer to by name.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, LazyLock},
+};
+
+use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
+use glam::DVec2;
+
+use super::{AlphaMode, AssetKind, AssetPath, Color, Library, Limits, OneForAll, Unit, WhenSet};
+use crate::raster::{self, Filter, Image, Texture};
+
+/// A look that many faces share.
+#[derive(Clone, Debug, PartialEq, Reflect)]
+pub struct Material {
+    /// A PNG or JPEG file.
+    #[reflect(@AssetKind::Texture)]
+    pub texture: AssetPath,
+    /// Multiplies the texture.
+    pub color: Color,
+    /// How wide and high one repeat of the texture is.
+    #[reflect(@Unit::Metres, @OneForAll, @Limits(1e-4, 1e6))]
+    pub size: DVec2,
+    /// Without a texture, whether it shows the prototype grid or is plain.
+    pub grid: bool,
+    /// "mask" cuts out where alpha is below 0.5. "auto" blends if the colour is translucent, and masks otherwise.
+    pub alpha: AlphaMode,
+    /// Ignores light and shadow.
+    pub unlit: bool,
+    /// "nearest" keeps texels square.
+    pub filter: Filter,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        let (texture, alpha, filter) = Default::default();
+        Self { texture, color: Color::WHITE, size: DVec2::ONE, grid: true, alpha, unlit: false, filter }
+    }
+}
+
+impl Material {
+    /// The prototype grids, which every scene has. The first is the default.
+    pub const BUILT_IN: [(&str, Color); 9] = [
+        ("gray", Color::rgb(0xbcc0c6)),
+        ("white", Color::rgb(0xf6f4ee)),
+        ("dark", Color::rgb(0x60656e)),
+        ("red", Color::rgb(0xd8584c)),
+        ("orange", Color::rgb(0xf29a48)),
+        ("yellow", Color::rgb(0xf2d35c)),
+        ("green", Color::rgb(0x78b862)),
+        ("blue", Color::rgb(0x5c9cdc)),
+        ("purple", Color::rgb(0xa47cd0)),
+    ];
+
+    pub fn built_in(name: &str) -> Option<Self> {
+        let name = if name.is_empty() || name.eq_ignore_ascii_case("grey") { Self::BUILT_IN[0].0 } else { name };
+        let &(_, color) = Self::BUILT_IN.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+        Some(Self { color, ..Self::default() })
+    }
+
+    /// One-sided. Without a `material`, the magenta checks.
+    pub fn paint(material: Option<&Self>, library: &Library) -> raster::Material {
+        let Some(material) = material else {
+            return raster::Material {
+                texture: Some(Texture::repeating(super::Asset::missing_image(), Filter::Nearest)),
+                ..Default::default()
+            };
+        };
+        let image = if material.texture.is_empty() {
+            material.grid.then(prototype_grid)
+        } else {
+            library.image(&material.texture)
+        };
+        let (color, texture) = (material.color.linear(), image.map(|image| Texture::repeating(image, material.filter)));
+        raster::Material {
+            texture,
+            color,
+            alpha: material.alpha.for_opacity(color.w),
+            two_sided: false,
+            unlit: material.unlit,
+        }
+    }
+}
+
+/// One metre, with fainter lines at quarters.
+fn prototype_grid() -> Arc<Image> {
+    const SIDE: u32 = 128;
+    static GRID: LazyLock<Arc<Image>> = LazyLock::new(|| {
+        let is_line = |place: u32, every: u32| (place + 1) % every < 2;
+        let shade = |x: u32, y: u32| match [SIDE, SIDE / 4].map(|every| is_line(x, every) || is_line(y, every)) {
+            [true, _] => 170,
+            [_, true] => 232,
+            _ => 255 - (x * 2 / SIDE + y * 2 / SIDE) % 2 * 9,
+        };
+        Arc::new(Image::new(
+            SIDE,
+            SIDE,
+            (0..SIDE * SIDE).map(|i| 0xff00_0000 | (shade(i % SIDE, i / SIDE) * 0x01_0101)).collect(),
+        ))
+    });
+    GRID.clone()
+}
+
+/// The scene's `[materials]`.
+#[derive(Resource, Clone, Debug, Default, PartialEq, Reflect)]
+pub struct Materials {
+    #[reflect(@WhenSet(Material::default()))]
+    pub materials: BTreeMap<String, Material>,
+}
+
+/// The materials that an entity's prefab brings along. The scene's own come first, so that it can restyle a prefab.
+#[derive(Component, Clone, PartialEq)]
+pub struct PrefabMaterials(pub Arc<Materials>);
+
+impl Materials {
+    /// An empty name means the default.
+    pub fn find(&self, prefab: Option<&PrefabMaterials>, name: &str) -> Option<Material> {
+        let name = if name.is_empty() { Material::BUILT_IN[0].0 } else { name };
+        let defined = |all: &Self| {
+            let in_any_case = || all.materials.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+            all.materials.get_key_value(name).or_else(in_any_case).map(|(_, material)| material.clone())
+        };
+        defined(self).or_else(|| defined(&prefab?.0)).or_else(|| Material::built_in(name))
+    }
+
+    /// The prototype grids, and then the scene's others.
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        let own = self
+            .materials
+            .keys()
+            .map(String::as_str)
+            .filter(|name| Material::BUILT_IN.iter().all(|(known, _)| known != name));
+        Material::BUILT_IN.into_iter().map(|(name, _)| name).chain(own)
+    }
+}

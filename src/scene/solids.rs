@@ -1,0 +1,194 @@
+//! Keeps each solid's mesh up to date. Only those that a change touches are built again.
+
+use std::sync::Arc;
+
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::{
+    Library, Materials, Parent, PrefabMaterials, Rank, Solid, WorldTransform,
+    solid_mesh::{FaceRef, PlacedSolid, solid_mesh},
+};
+use crate::{
+    geometry::{Aabb, Polyhedron, TOLERANCE},
+    raster::Model,
+};
+
+/// What is derived from a solid.
+pub struct BuiltSolid {
+    /// Before carving, or why there is none.
+    pub shape: Result<Polyhedron, String>,
+    /// None if it is scaled to nothing.
+    pub model: Option<Arc<Model>>,
+    /// One for each of the model's triangles.
+    pub faces: Vec<FaceRef>,
+    /// In the world, before carving.
+    pub bounds: Aabb,
+    parent: Option<Entity>,
+    is_cutter: bool,
+    is_hidden: bool,
+}
+
+#[derive(Resource, Default)]
+pub struct Solids {
+    built: EntityHashMap<BuiltSolid>,
+    /// Whether cutters are drawn, as ghosts.
+    pub(super) shows_cutters: bool,
+    /// Entities whose model is new since they were staged.
+    pub(super) rebuilt: Vec<Entity>,
+    /// Solids that move keep their meshes, as in play.
+    pub are_rigid: bool,
+}
+
+impl Solids {
+    pub fn get(&self, entity: Entity) -> Option<&BuiltSolid> {
+        self.built.get(&entity)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (Entity, &BuiltSolid)> {
+        self.built.iter().map(|(&entity, built)| (entity, built))
+    }
+
+    /// Those that are not hidden.
+    pub fn cutters(&self) -> impl Iterator<Item = (Entity, &BuiltSolid)> {
+        self.all().filter(|(_, built)| built.cuts())
+    }
+
+    pub fn show_cutters(&mut self, is_on: bool) {
+        if std::mem::replace(&mut self.shows_cutters, is_on) != is_on {
+            self.rebuilt.extend(self.built.iter().filter(|(_, built)| built.is_cutter).map(|(&entity, _)| entity));
+        }
+    }
+
+    pub(super) fn drawn(&self, entity: Entity) -> Option<Arc<Model>> {
+        self.get(entity).filter(|built| self.shows_cutters || !built.is_cutter)?.model.clone()
+    }
+}
+
+impl BuiltSolid {
+    fn cuts(&self) -> bool {
+        self.is_cutter && !self.is_hidden && !self.bounds.is_empty()
+    }
+}
+
+/// The boxes of cutters, by their parent. Each list is sorted by its low x, with the highest x up to there.
+struct Reach(HashMap<Option<Entity>, Vec<(Aabb, f64, Entity)>>);
+
+impl Reach {
+    fn new(cutters: impl Iterator<Item = (Entity, Option<Entity>, Aabb)>) -> Self {
+        let mut families = HashMap::<_, Vec<_>>::default();
+        cutters.for_each(|(entity, parent, bounds)| {
+            families.entry(parent).or_default().push((bounds, bounds.max.x, entity))
+        });
+        for family in families.values_mut() {
+            family.sort_unstable_by(|a, b| a.0.min.x.total_cmp(&b.0.min.x));
+            (1..family.len()).for_each(|index| family[index].1 = family[index].1.max(family[index - 1].1));
+        }
+        Self(families)
+    }
+
+    /// The children and siblings of a solid that reach into its box.
+    fn touching<'a>(&'a self, entity: Entity, solid: &'a BuiltSolid) -> impl Iterator<Item = Entity> + 'a {
+        let families = [Some(entity), solid.parent]
+            .into_iter()
+            .filter_map(|parent| self.0.get(&parent))
+            .filter(|_| !solid.is_cutter);
+        families.flat_map(|family| {
+            let before = &family[..family.partition_point(|(bounds, ..)| bounds.min.x < solid.bounds.max.x)];
+            let near = before.iter().rev().take_while(|(_, highest, _)| *highest > solid.bounds.min.x);
+            near.filter(|(bounds, ..)| bounds.overlaps(&solid.bounds, TOLERANCE)).map(|&(.., cutter)| cutter)
+        })
+    }
+}
+
+type SolidEntity = (
+    &'static Solid,
+    &'static WorldTransform,
+    Option<&'static Parent>,
+    Option<&'static Rank>,
+    Option<&'static PrefabMaterials>,
+);
+
+pub fn build_solids(
+    entities: Query<SolidEntity>,
+    edited: Query<Entity, Changed<Solid>>,
+    moved: Query<Entity, (With<Solid>, Changed<WorldTransform>)>,
+    mut removed: RemovedComponents<Solid>,
+    (materials, library): (Res<Materials>, Res<Library>),
+    mut solids: ResMut<Solids>,
+) {
+    let Solids { built, rebuilt, are_rigid, .. } = &mut *solids;
+    let mut stale: Vec<_> = edited.iter().chain(moved.iter().filter(|_| !*are_rigid)).chain(removed.read()).collect();
+    if materials.is_changed() || library.has_new_textures {
+        stale.extend(built.keys());
+    }
+    if stale.is_empty() {
+        return;
+    }
+    stale.sort_unstable();
+    stale.dedup();
+
+    let shaped = stale.par_iter().with_min_len(16).map(|&entity| {
+        let (solid, placed, parent, ..) = entities.get(entity).ok()?;
+        let (shape, world) = (solid.polyhedron().map_err(|error| error.to_string()), &placed.matrix);
+        let points = shape.iter().flat_map(|shape| &shape.points).filter(|_| world.inverse().is_finite());
+        let bounds = Aabb::around(points.map(|&point| world.transform_point3(point)));
+        let parent = parent.map(|parent| parent.0);
+        Some(BuiltSolid {
+            shape,
+            model: None,
+            faces: Vec::new(),
+            bounds,
+            parent,
+            is_cutter: solid.cut,
+            is_hidden: placed.hidden,
+        })
+    });
+    let mut disturbed = Vec::new();
+    let reach_of = |entity: Entity, solid: &BuiltSolid| solid.cuts().then_some((entity, solid.parent, solid.bounds));
+    for (&entity, new) in stale.iter().zip(shaped.collect::<Vec<_>>()) {
+        disturbed.extend(built.remove(&entity).iter().chain(&new).filter_map(|solid| reach_of(entity, solid)));
+        built.extend(new.map(|new| (entity, new)));
+    }
+    if !disturbed.is_empty() {
+        let disturbed = Reach::new(disturbed.into_iter());
+        stale.extend(
+            built
+                .iter()
+                .filter(|&(&entity, solid)| disturbed.touching(entity, solid).next().is_some())
+                .map(|(&entity, _)| entity),
+        );
+        stale.sort_unstable();
+        stale.dedup();
+    }
+
+    let families: foldhash::HashSet<_> =
+        stale.iter().filter_map(|entity| Some([Some(*entity), built.get(entity)?.parent])).flatten().collect();
+    let cutters = built.iter().filter_map(|(&entity, solid)| reach_of(entity, solid));
+    let reach = Reach::new(cutters.filter(|(_, parent, _)| families.contains(parent)));
+    let placed = |entity: Entity| {
+        let ((solid, placed, _, _, materials), shape) =
+            (entities.get(entity).ok()?, built.get(&entity)?.shape.as_ref().ok()?);
+        Some(PlacedSolid { entity, solid, shape, world: &placed.matrix, materials })
+    };
+    let meshes = stale.par_iter().map(|&entity| {
+        let mut cutters: Vec<_> =
+            reach.touching(entity, built.get(&entity).filter(|solid| !solid.bounds.is_empty())?).collect();
+        cutters.sort_by_key(|&cutter| {
+            (entities.get(cutter).ok().and_then(|(.., rank, _)| rank.copied()), cutter.index_u32())
+        });
+        Some(solid_mesh(
+            placed(entity)?,
+            &cutters.into_iter().filter_map(placed).collect::<Vec<_>>(),
+            &materials,
+            &library,
+        ))
+    });
+    for (entity, mesh) in stale.iter().zip(meshes.collect::<Vec<_>>()) {
+        if let (Some(solid), Some((model, faces))) = (built.get_mut(entity), mesh) {
+            (solid.model, solid.faces) = (Some(Arc::new(model)), faces);
+        }
+    }
+    rebuilt.extend(stale);
+}
