@@ -47,8 +47,10 @@ impl Rehearsal {
         self.frame(events.into()).max(self.frame(Vec::new()))
     }
 
-    /// The median step of a drag from a point of the world, a metre at a time along `way`. It is then cancelled.
+    /// What the median step of a drag adds to a redraw. It goes from a point of the world, back and forth along `way`,
+    /// and is then cancelled.
     fn drag_step(&mut self, from: DVec3, way: DVec3) -> Option<Duration> {
+        let redraw = (0..4).map(|_| self.frame(vec![Event::Zoom(1.000_001)])).min()?;
         let (view, rect) = self.editor.active_view();
         let places = (0..6).map(|step| {
             view.project(from + way * f64::from(step % 2 + step.min(1)))
@@ -61,16 +63,15 @@ impl Rehearsal {
         self.press(Modifiers::NONE, Key::Escape);
         self.button(places[0], false);
         steps.sort();
-        has_moved.then_some(steps[steps.len() / 2])
+        has_moved.then(|| steps[steps.len() / 2].saturating_sub(redraw))
     }
 
-    /// The times of a redraw, of a step of dragging a cutter, and of one of dragging the top of the solid above it.
+    /// After a 0, what a step of dragging a cutter adds, and one of dragging the top of the solid that it carves.
     fn solid_round(&mut self, cutter: EntityKey, solid: EntityKey) -> Option<[Duration; 3]> {
         self.editor.focus(cutter);
         self.frame(vec![Event::PointerMoved(self.editor.active_view().1.center())]);
         self.frame(vec![Event::Zoom(0.15)]);
         self.press(Modifiers::NONE, Key::W);
-        let redraw = self.frame(vec![Event::Zoom(1.000_001)]);
         let origin = self.editor.session().world_matrix(Some(cutter)).translation;
         let moved = self
             .drag_step(origin + DVec3::X * self.editor.active_view().0.pixel_size_at(origin) * 75.0, DVec3::X * 0.4)?;
@@ -83,7 +84,7 @@ impl Rehearsal {
             .session()
             .world_matrix(Some(solid))
             .transform_point3(DVec3::Y * self.editor.session().document.get::<Solid>(solid)?.size.y);
-        Some([redraw, moved, self.drag_step(top, DVec3::Y)?])
+        Some([Duration::ZERO, moved, self.drag_step(top, DVec3::Y)?])
     }
 
     /// The times of a redraw and of each edit, or None if there is nothing at `spot`.

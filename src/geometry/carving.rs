@@ -7,7 +7,7 @@ use manifold_rust::{
     types::MeshGL64,
 };
 
-use super::{Plane, Polyhedron, TOLERANCE};
+use super::{Aabb, Plane, Polyhedron, TOLERANCE};
 
 #[derive(Clone, Copy, Debug)]
 pub struct CarvedTriangle {
@@ -42,9 +42,23 @@ pub fn carve(solid: &Polyhedron, cutters: Vec<Polyhedron>) -> Vec<CarvedTriangle
         })
     };
     let whole = import(solid, None);
-    let holes: Vec<_> =
-        cutters.into_iter().enumerate().map(|(index, cutter)| import(&snapper.snap(cutter), Some(index))).collect();
-    let mesh = whole.difference(&union(&holes)).simplify(TOLERANCE).get_mesh_gl64(-1);
+    // Cutters that are apart go at once. Those that touch take turns, with the rounding errors taken out in between.
+    let mut turns: Vec<(Vec<Aabb>, Vec<Manifold>)> = Vec::new();
+    for (index, cutter) in cutters.into_iter().enumerate() {
+        let cutter = snapper.snap(cutter);
+        let bounds = cutter.bounds();
+        let free = turns.iter().position(|(taken, _)| !taken.iter().any(|other| other.overlaps(&bounds, -TOLERANCE)));
+        let (taken, holes) = match free {
+            Some(turn) => &mut turns[turn],
+            None => turns.push_mut(Default::default()),
+        };
+        taken.push(bounds);
+        holes.push(import(&cutter, Some(index)));
+    }
+    let left = turns
+        .iter()
+        .fold(whole, |left, (_, holes)| left.difference(&union(holes)).warp(|corner| snapper.restore(corner)));
+    let mesh = left.simplify(TOLERANCE).get_mesh_gl64(-1);
     let triangle = |index: usize| {
         let (cutter, face) = sources[mesh.face_id[index] as usize];
         CarvedTriangle {
@@ -96,6 +110,15 @@ impl Snapper {
                 .filter(|&other| other <= point[axis] + TOLERANCE)
                 .unwrap_or_else(|| *known.insert_mut(place, point[axis]))
         }))
+    }
+
+    /// A corner that was worked out as a crossing may be a last bit off the planes that it is in.
+    fn restore(&self, corner: &mut Vec3) {
+        const ROUNDING: f64 = 1e-9;
+        for (known, value) in self.coordinates.iter().zip([&mut corner.x, &mut corner.y, &mut corner.z]) {
+            let next = known.get(known.partition_point(|&other| other < *value - ROUNDING));
+            *value = next.copied().filter(|&other| other <= *value + ROUNDING).unwrap_or(*value);
+        }
     }
 
     /// Coordinates that are nearly equal become equal. A slope cannot be met exactly, so it is just overshot.

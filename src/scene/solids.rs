@@ -26,7 +26,7 @@ pub struct BuiltSolid {
     /// In the world, before carving.
     pub bounds: Aabb,
     parent: Option<Entity>,
-    is_cutter: bool,
+    pub is_cutter: bool,
     is_hidden: bool,
 }
 

@@ -131,19 +131,31 @@ proptest! {
         prop_assert!((sampled - share).abs() < 4.5 * spread, "the mesh fills {share} of the box, and the samples {sampled}");
     }
 
-    /// A skin or a sliver has no volume, but it has area.
     #[test]
     fn flush_boxes_leave_exactly_the_cells_of_the_grid_and_no_slivers(seed: u64) {
-        let scene = document(&random_scene(seed, true, &["box"]));
-        let (mesh, remains) = (triangles(&scene, "A"), remains(&scene));
-        let cells = (0..34 * 34 * 34).map(|i| (DVec3::from([i % 34, i / 34 % 34, i / 1156].map(f64::from)) - 16.5) * 0.3);
-        let filled: Vec<_> = cells.filter(|&middle| remains(middle)).collect();
-        let open_sides = filled.iter().flat_map(|&middle| DVec3::AXES.into_iter().flat_map(move |axis| [middle + axis * 0.3, middle - axis * 0.3]));
-        assert_near(volume(&mesh), filled.len() as f64 * 0.027);
-        assert_near(area(&mesh), open_sides.filter(|&next| !remains(next)).count() as f64 * 0.09);
-        let width = |&[a, b, c]: &[DVec3; 3]| (b - a).cross(c - a).length() / a.distance(b).max(b.distance(c)).max(c.distance(a));
-        prop_assert!(mesh.iter().map(width).all(|width| width > 1e-3), "a triangle is thinner than a millimetre");
+        check_flush_boxes(seed);
     }
+}
+
+#[test]
+fn cutters_that_touch_each_other_leave_no_skin_between_them() {
+    [220, 585, 1742, 2882].into_iter().for_each(check_flush_boxes);
+}
+
+/// A skin or a sliver has no volume, but it has area.
+fn check_flush_boxes(seed: u64) {
+    let scene = document(&random_scene(seed, true, &["box"]));
+    let (mesh, remains) = (triangles(&scene, "A"), remains(&scene));
+    let cells = (0..34 * 34 * 34).map(|i| (DVec3::from([i % 34, i / 34 % 34, i / 1156].map(f64::from)) - 16.5) * 0.3);
+    let filled: Vec<_> = cells.filter(|&middle| remains(middle)).collect();
+    let open_sides = filled
+        .iter()
+        .flat_map(|&middle| DVec3::AXES.into_iter().flat_map(move |axis| [middle + axis * 0.3, middle - axis * 0.3]));
+    assert_near(volume(&mesh), filled.len() as f64 * 0.027);
+    assert_near(area(&mesh), open_sides.filter(|&next| !remains(next)).count() as f64 * 0.09);
+    let width =
+        |&[a, b, c]: &[DVec3; 3]| (b - a).cross(c - a).length() / a.distance(b).max(b.distance(c)).max(c.distance(a));
+    assert!(mesh.iter().map(width).all(|width| width > 1e-3), "a triangle is thinner than a millimetre");
 }
 
 #[test]

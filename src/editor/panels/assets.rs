@@ -81,7 +81,13 @@ impl Editor {
         let (folder, browser) = (self.asset_folder(), &mut self.panels.assets);
         browser.thumbnails.receive(ui.ctx());
         browser.listing.take_if(|(listed, _)| *listed != folder);
-        let (_, entries) = browser.listing.get_or_insert_with(|| (folder.clone(), list_folder(&folder)));
+        let (_, entries) = browser.listing.get_or_insert_with(|| {
+            // A scene cannot be placed in itself.
+            let others = list_folder(&folder)
+                .into_iter()
+                .filter(|(file, _)| self.session.document.source.file.as_ref() != Some(file));
+            (folder.clone(), others.collect())
+        });
         let filter = browser.filter.trim().to_lowercase();
         let label = |index: usize| label_of(&entries[index]).to_lowercase();
         let words: Vec<_> = filter.split([' ', '_']).collect();

@@ -70,10 +70,8 @@ impl Editor {
         };
         if touch.phase != Phase::Move {
             self.views.work = None;
-            return {
-                self.session.keep_trial();
-                Ok(())
-            };
+            self.session.keep_trial();
+            return Ok(());
         }
         let (port, old, normal) =
             (&self.views.ports[self.views.active], work.before.alignment, work.before.plane.normal);

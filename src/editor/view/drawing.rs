@@ -90,10 +90,8 @@ impl Editor {
             }
             (Phase::Release, None) | (Phase::Press | Phase::Confirm, Some(_)) => {
                 self.views.work = None;
-                return {
-                    self.session.keep_trial();
-                    Ok(())
-                };
+                self.session.keep_trial();
+                return Ok(());
             }
             _ => return Ok(()),
         }

@@ -153,6 +153,17 @@ impl Editor {
             return self.grid_ground();
         };
         let (document, port) = (&self.session.document, self.views.active());
+        // A grid that has been raised is there to be built on.
+        let eye = port.ray(position).origin;
+        let is_nearer =
+            |on_grid: DVec3| grid.to_world.transform_point3(on_grid).distance(eye) < hit.point.distance(eye) - 1e-3;
+        if self.views.grid_height != 0.0
+            && grid.axis == 1
+            && self.workspace.tools.shows_grid
+            && grid.exact(port, position).is_some_and(is_nearer)
+        {
+            return grid;
+        }
         let (solid, face) = (document.key(entity).filter(|_| scene::is_solid(hit.object)), self.face_of(found));
         // The depth buffer is only nearly right, and a solid's own plane is exact.
         let plane =
@@ -160,6 +171,16 @@ impl Editor {
         let exact = plane.and_then(|plane| port.ray(position).meet_plane(plane.normal * plane.offset, plane.normal));
         let normal =
             if port.is_orthographic() { grid.normal() } else { plane.map_or(hit.normal, |plane| plane.normal) };
+
+        // The top of a wall is a thin target, so the last few points of its side count as that.
+        let top = document.world.resource::<Solids>().get(entity).map(|built| hit.point.with_y(built.bounds.max.y));
+        let is_close =
+            |top: &DVec3| port.to_window(*top).is_some_and(|at| at.distance(position) < 5.0) && top.y < eye.y;
+        let (exact, normal) = match top.filter(|top| !port.is_orthographic() && normal.y.abs() <= 0.3 && is_close(top))
+        {
+            Some(top) => (Some(top), DVec3::Y),
+            None => (exact, normal),
+        };
 
         let own = document.world_matrix(solid);
         let facing = if normal.y.abs() > 0.3 { own.matrix3.z_axis } else { normal }.with_y(0.0).normalize_or(DVec3::Z);
@@ -172,8 +193,7 @@ impl Editor {
         };
         let normal = to_world.matrix3.transpose() * normal;
         let axis = if normal.y.abs() > 0.3 { 1 } else { normal.abs().max_position() };
-        let is_flat = exact.is_some()
-            && plane.is_some_and(|plane| plane.normal.dot(to_world.matrix3.col(axis)).abs() > 1.0 - 1e-9);
+        let is_flat = exact.is_some() && normal[axis].abs() > 1.0 - 1e-9;
         let level = to_world.inverse().transform_point3(exact.unwrap_or(hit.point))[axis];
         Ground {
             to_world,

@@ -9,7 +9,7 @@ use crate::{
     editor::{Action, theme},
     geometry::Aabb,
     raster::{Line, Style, View},
-    scene::{Camera, Solids, Staged, WorldTransform},
+    scene::{self, BuiltSolid, Camera, Solids, Staged, WorldTransform},
 };
 
 const RADIUS: f32 = 11.0;
@@ -80,28 +80,38 @@ impl Editor {
         edges.map(|ends| Line::solid(ends, theme::packed(theme::SELECTED))).collect()
     }
 
-    /// The edges of the cutters that are nearest the eye.
-    pub(super) fn cutter_lines(&self, index: usize) -> Vec<Line> {
-        const MOST_CUTTERS: usize = 100;
+    /// The edges of the nearest cutters. A flat view has those of solids too, since a wall's top looks like the floor.
+    pub(super) fn solid_lines(&self, index: usize) -> Vec<Line> {
         let (world, port) = (&self.session.document.world, &self.views.ports[index]);
-        let (frustum, is_shown) = (port.view.frustum(), port.is_shown && self.workspace.tools.shows_cutters);
-        let mut cutters: Vec<_> = world
+        let (frustum, most) = (port.view.frustum(), if port.is_orthographic() { 400 } else { 100 });
+        let is_wanted = |built: &BuiltSolid| {
+            if built.is_cutter { self.workspace.tools.shows_cutters } else { port.is_orthographic() }
+        };
+        let solids = world
             .resource::<Solids>()
-            .cutters()
-            .filter(|(_, built)| is_shown && !frustum.excludes(&built.bounds))
+            .all()
+            .filter(|(_, built)| port.is_shown && is_wanted(built) && !frustum.excludes(&built.bounds));
+        let mut solids: Vec<_> = solids
+            .filter(|&(entity, _)| {
+                scene::object_ids(entity).into_iter().any(|id| world.resource::<Staged>().0.contains(id))
+            })
             .collect();
-        if cutters.len() > MOST_CUTTERS {
+        if solids.len() > most {
             let distance = |bounds: &Aabb| bounds.centre().distance_squared(port.frame.eye);
-            cutters
-                .select_nth_unstable_by(MOST_CUTTERS, |a, b| distance(&a.1.bounds).total_cmp(&distance(&b.1.bounds)));
+            solids.select_nth_unstable_by(most, |a, b| distance(&a.1.bounds).total_cmp(&distance(&b.1.bounds)));
         }
-        let placed = cutters.into_iter().take(MOST_CUTTERS).filter_map(|(entity, built)| {
-            Some((built.shape.as_ref().ok()?, world.get::<WorldTransform>(entity)?.matrix))
+        let placed = solids.into_iter().take(most).filter_map(|(entity, built)| {
+            Some((built.shape.as_ref().ok()?, built.is_cutter, world.get::<WorldTransform>(entity)?.matrix))
         });
-        let edges = placed.flat_map(|(shape, matrix)| {
-            shape.edges().map(move |ends| ends.map(|end| matrix.transform_point3(shape.points[end])))
+        let lines = placed.flat_map(|(shape, is_cutter, matrix)| {
+            let color = if is_cutter { 0xff5a30 } else { 0x181c24 };
+            shape.edges().map(move |ends| Line {
+                ends: ends.map(|end| matrix.transform_point3(shape.points[end])),
+                color,
+                opacity: [0.75; 2],
+            })
         });
-        edges.map(|ends| Line { ends, color: 0xff5a30, opacity: [0.7; 2] }).collect()
+        lines.collect()
     }
 
     /// Says what the colours mean, in the styles that need it and while culling is frozen.

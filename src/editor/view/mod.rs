@@ -378,7 +378,7 @@ impl Editor {
         for index in 0..self.views.ports.len() {
             let (mut lines, shows_fog) = (self.grid_lines(index), !self.hides_fog(index));
             lines.extend(
-                self.camera_lines(index).into_iter().chain(self.frozen_lines(index)).chain(self.cutter_lines(index)),
+                self.camera_lines(index).into_iter().chain(self.frozen_lines(index)).chain(self.solid_lines(index)),
             );
             let (port, world) = (&mut self.views.ports[index], &mut self.session.document.world);
             if !port.is_shown {

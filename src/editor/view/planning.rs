@@ -47,10 +47,8 @@ impl Editor {
                 return Ok(());
             }
             (Phase::Press, None) if ![plan.corners.first(), plan.corners.last()].contains(&Some(&planning.next)) => {
-                return {
-                    let _: () = plan.corners.push(planning.next);
-                    Ok(())
-                };
+                plan.corners.push(planning.next);
+                return Ok(());
             }
             (Phase::Press | Phase::Confirm, None) if plan.corners.len() > 1 => {
                 plan.is_closed = plan.corners.len() > 2

@@ -95,7 +95,20 @@ impl Editor {
             let edges = shape.edges().filter(|_| !port.is_orthographic());
             grips.extend(edges.map(|ends| (Grip::Corners(ends.into()), middle(&ends.map(|end| shape.points[end])))));
         }
-        grips.into_iter().map(|(grip, at)| Handle { key, grip, at: world.transform_point3(at) }).collect()
+        // Handles that would crowd each other give way: hidden faces first, then edges, then corners, and the far to the near.
+        let mut all: Vec<_> =
+            grips.into_iter().map(|(grip, at)| Handle { key, grip, at: world.transform_point3(at) }).collect();
+        let order = |handle: &Handle| {
+            (if let Grip::Corners(corners) = &handle.grip { corners.len() } else { 0 }, -handle.at.dot(port.frame.n))
+        };
+        all.sort_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(std::cmp::Ordering::Equal));
+        let mut taken: Vec<Pos2> = Vec::new();
+        all.retain(|handle| {
+            let free =
+                port.to_window(handle.at).filter(|at| taken.iter().all(|other| other.distance(*at) > REACH * 1.3));
+            free.inspect(|&at| taken.push(at)).is_some()
+        });
+        all
     }
 
     /// A handle of the active solid, or else a face of any.
@@ -135,10 +148,8 @@ impl Editor {
         };
         if touch.phase != Phase::Move {
             self.views.work = None;
-            return {
-                self.session.keep_trial();
-                Ok(())
-            };
+            self.session.keep_trial();
+            return Ok(());
         }
         let (port, &Handle { key, at, ref grip }, start) =
             (&self.views.ports[self.views.active], &work.handle, work.start);

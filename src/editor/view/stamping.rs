@@ -78,15 +78,14 @@ impl Editor {
         let (Some(stamp), Some(point)) = (&mut self.views.stamp, point) else { return Ok(()) };
         let places = match (touch.phase, &self.views.work) {
             (Phase::Press, _) => {
-                self.views.work = Some(Work::Stamping(Row { first: point, size: self.session.selection_bounds().size() }));
+                self.views.work =
+                    Some(Work::Stamping(Row { first: point, size: self.session.selection_bounds().size() }));
                 return Ok(());
             }
             (Phase::Release, Some(_)) => {
                 self.views.work = None;
-                return {
-                    self.session.keep_trial();
-                    Ok(())
-                };
+                self.session.keep_trial();
+                return Ok(());
             }
             (Phase::Move, Some(Work::Stamping(Row { first, size }))) => {
                 let axis = (point - first).abs().max_position();
