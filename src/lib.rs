@@ -13,6 +13,8 @@ pub mod assets;
 
 pub mod edit;
 
+pub mod play;
+
 pub mod window;
 
 pub mod editor;

@@ -21,6 +21,7 @@ pub fn kind_of_file(path: &Path) -> Option<AssetKind> {
     match path.extension()?.to_str()?.to_lowercase().as_str() {
         "glb" | "gltf" | "toml" => Some(AssetKind::Model),
         "png" | "jpg" | "jpeg" => Some(AssetKind::Texture),
+        "luau" | "lua" => Some(AssetKind::Script),
         _ => None,
     }
 }
@@ -87,6 +88,16 @@ impl Loader {
             let bytes = gltf::Sources::read(&reading, name)?;
             if kind == AssetKind::Texture {
                 return Ok((Asset::Texture(self.decode_image(&bytes)?), Vec::new()));
+            }
+            if kind == AssetKind::Script {
+                ensure!(kind_of_file(Path::new(name)) == Some(kind), "a script must be a .luau or .lua file");
+                let text = decode_text(name, &bytes)?.0;
+                // Compiling finds mistakes in the syntax, and runs nothing.
+                let mistake = mlua::chunk::Compiler::new()
+                    .compile(&text)
+                    .err()
+                    .map(|error| error.to_string().replace("syntax error: ", "line "));
+                return Ok((Asset::Script(text.into()), Vec::from_iter(mistake)));
             }
             if is_scene(Path::new(name)) {
                 let (prefab, problems) = read_prefab(&decode_text(name, &bytes)?.0, &reference.1, &self.registry)?;

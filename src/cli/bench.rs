@@ -48,6 +48,9 @@ pub struct Bench {
     /// Time picking, dragging, undoing and saving in the editor, in a window of --size. It needs no display
     #[arg(long, conflicts_with_all = ["poses", "moving", "cold", "window", "out", "renderer", "resolution"])]
     edits: bool,
+    /// Time starting Play, and each of this many steps, with nothing drawn
+    #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(1..=1_000_000), conflicts_with_all = ["poses", "moving", "cold", "window", "edits", "out", "renderer", "resolution"])]
+    play: Option<u32>,
     /// Save the last frame
     #[arg(long, short, value_name = "A.png", value_parser = parse_png_path)]
     out: Option<PathBuf>,
@@ -108,6 +111,7 @@ impl Bench {
         let (mut found, is_clean) = match self.window {
             true => (editor::time(context, SceneSource::open(&self.file)?, self.size.size, poses)?, true),
             false if self.edits => (edit_bench::time(context, SceneSource::open(&self.file)?, self.size.size)?, true),
+            false if let Some(steps) = self.play => super::play::time(context, &self.file, steps)?,
             false => self.time(context, poses)?,
         };
         found["threads"] = rayon::current_num_threads().into();
@@ -179,13 +183,13 @@ fn as_text(report: &Value) -> Result<String> {
     let number = |value: &Value| value.as_f64().unwrap_or_default();
     let (size, frames) = (&report["size"], report["frame_ms"].as_array().map_or(0, Vec::len));
     let (threads, simd) = (&report["threads"], report["simd"].as_str().unwrap_or_default());
-    let mut text = format!("{frames} frames at {}x{}, {threads} threads, {simd}\n", size[0], size[1]);
+    let what = match report["start_ms"].as_f64() {
+        Some(start) => format!("play started in {start:.0} ms; {frames} steps"),
+        None => format!("{frames} frames at {}x{}", size[0], size[1]),
+    };
+    let mut text = format!("{what}, {threads} threads, {simd}\n");
     let [mean, median, worst] = ["mean_ms", "median_ms", "worst_ms"].map(|key| number(&report[key]));
-    write!(
-        text,
-        "mean {mean:.2} ms ({:.0} frames a second), median {median:.2} ms, worst {worst:.2} ms",
-        1000.0 / mean
-    )?;
+    write!(text, "mean {mean:.2} ms ({:.0} a second), median {median:.2} ms, worst {worst:.2} ms", 1000.0 / mean)?;
     for (key, title, decimals) in [
         ("added_ms", "milliseconds that each edit adds", 2),
         ("stage_ms", "milliseconds in each stage", 3),

@@ -1,20 +1,15 @@
-use std::{fmt::Write, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use bevy_ecs::entity::{Entity, EntityHashMap};
+use bevy_ecs::prelude::Entity;
 use clap::Args;
-use glam::{DMat4, UVec2};
-use rayon::prelude::*;
-use serde::Serialize;
-use serde_json::{Map, Value};
+use glam::UVec2;
 
-use super::{Context, pose::ViewFlags, report};
+use super::{Context, pose::ViewFlags, report, survey};
 use crate::{
     edit::Document,
-    formats::scene::{to_json, to_value},
-    geometry::Aabb,
-    raster::{Probe, ProbedFace},
-    scene::{self, Hidden, Id, Locked, Name, Parent, Sight, Staged, Viewport, WorldTransform},
+    raster::Probe,
+    scene::{self, Viewport},
 };
 
 #[derive(Args)]
@@ -37,129 +32,13 @@ fn parse_pixel(text: &str) -> Result<UVec2> {
     parts.context("write two whole numbers, like 640,360")
 }
 
-type Rows = [[f64; 4]; 4];
-
-fn rows(matrix: impl Into<DMat4>) -> Rows {
-    // Adding 0 turns −0 into 0.
-    matrix.into().transpose().to_cols_array_2d().map(|row| row.map(|value| value + 0.0))
-}
-
-#[derive(Serialize)]
-struct Report<'a> {
-    camera: CameraReport,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pixel: Option<Map<String, Value>>,
-    entities: Vec<EntityReport<'a>>,
-}
-
-#[derive(Serialize)]
-struct CameraReport {
-    world_to_camera: Rows,
-    projection: Rows,
-}
-
-#[derive(Serialize)]
-struct EntityReport<'a> {
-    id: &'a str,
-    name: Option<&'a str>,
-    parent: Option<&'a str>,
-    world: Rows,
-    bounds: Option<Bounds>,
-    culled: bool,
-    visibility: Visibility<'a>,
-    components: Map<String, Value>,
-}
-
-#[derive(Serialize)]
-struct Visibility<'a> {
-    reason: &'static str,
-    /// The id of what hides it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    by: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    plane: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pixels: Option<u64>,
-    message: String,
-}
-
-#[derive(Serialize)]
-struct Bounds {
-    min: [f64; 3],
-    max: [f64; 3],
-}
-
 impl Inspect {
     pub fn run(self, context: &Context) -> Result<bool> {
         let (document, is_clean) = context.open(&self.file)?;
         let viewport = self.view.spawn(document)?;
         scene::run_without_drawing(&mut document.world);
         let probed = self.pixel.map(|pixel| probe(document, viewport, pixel));
-        let (document, world) = (&*document, &document.world);
-        let (viewport, stage) = (Viewport::of(world, viewport), &world.resource::<Staged>().0);
-
-        let entities: Vec<_> = document.entities().collect();
-        let id = |place: usize, entity| world.get::<Id>(entity).map_or_else(|| format!("#{place}"), |id| id.0.clone());
-        let ids: EntityHashMap<String> =
-            entities.iter().enumerate().map(|(place, &(_, e))| (e, id(place, e))).collect();
-        // What is inside a prefab goes by the entity that places it.
-        let listed = |entity: Entity| document.owner(entity).and_then(|key| document.entity(key)).unwrap_or(entity);
-        let call = |entity: Entity| world.get::<Name>(listed(entity)).map_or(&*ids[&listed(entity)], Name::as_str);
-        let pixel = probed.map(|(pixel, probe)| {
-            let mut found = scene::pixel_report(world, pixel, &probe, &|entity| ids[&listed(entity)].clone());
-            let name = |face: &ProbedFace| {
-                Value::from(
-                    scene::entity_of(world, face.hit.object)
-                        .and_then(|entity| world.get::<Name>(entity))
-                        .map(Name::as_str),
-                )
-            };
-            found.shift_insert(3, "name".into(), probe.faces.first().map(name).unwrap_or_default());
-            let behind = found["behind"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut);
-            behind
-                .zip(probe.faces.iter().skip(1))
-                .for_each(|(entries, face)| _ = entries.shift_insert(1, "name".into(), name(face)));
-            found.shift_insert(1, "resolution".into(), serde_json::json!(viewport.view().size()));
-            found
-        });
-        if let Some(pixel) = pixel.as_ref().filter(|_| !self.json) {
-            return report::output(pixel_text(pixel).trim_end()).map(|()| is_clean);
-        }
-        let sights = scene::sights(
-            world,
-            viewport,
-            &entities.iter().map(|&(_, entity)| document.with_derived(entity)).collect::<Vec<_>>(),
-        );
-        let entities = entities.par_iter().zip(sights).map(|(&(_, entity), sight)| EntityReport {
-            id: &ids[&entity],
-            name: world.get::<Name>(entity).map(Name::as_str),
-            parent: world.get::<Parent>(entity).map(|parent| &*ids[&parent.0]),
-            world: rows(world.get::<WorldTransform>(entity).copied().unwrap_or_default().matrix),
-            bounds: document
-                .with_derived(entity)
-                .into_iter()
-                .map(|entity| scene::bounds_of(world, entity))
-                .collect::<Aabb>()
-                .non_empty()
-                .map(|box_| Bounds { min: box_.min.into(), max: box_.max.into() }),
-            culled: scene::is_culled(stage, viewport.visible(), &document.with_derived(entity)),
-            visibility: Visibility {
-                reason: sight.key(),
-                by: sight.culprit().map(|culprit| &*ids[&listed(culprit)]),
-                plane: if let Sight::OutsideFrustum(plane) = sight { plane } else { None },
-                pixels: if let Sight::Visible { pixels } = sight { Some(pixels) } else { None },
-                message: sight.explain(sight.culprit().map_or("", call)),
-            },
-            components: components(document, entity),
-        });
-        let view = viewport.view();
-        let camera = CameraReport {
-            world_to_camera: rows(view.frame().world_to_camera()),
-            projection: rows(*view.projection()),
-        };
-        let found = Report { camera, pixel, entities: entities.collect() };
-        report::output(if self.json { serde_json::to_string(&found)? } else { found.as_text()? })?;
-        Ok(is_clean)
+        survey::print(document, viewport, probed, None, self.json).map(|()| is_clean)
     }
 }
 
@@ -171,59 +50,4 @@ fn probe(document: &mut Document, viewport: Entity, pixel: UVec2) -> (UVec2, Pro
         let place = if pixel.cmplt(size).all() { "in the black margin of" } else { "outside" };
         report::wrong_call(format!("the pixel {},{} is {place} the {}x{} picture", pixel.x, pixel.y, size.x, size.y))
     })
-}
-
-fn pixel_text(report: &Map<String, Value>) -> String {
-    let entry = |(key, value): (&String, &Value)| match (key.as_str(), value) {
-        ("entity", Value::Null) => "nothing but the background\n".into(),
-        (_, Value::Null) => String::new(),
-        ("behind", Value::Array(faces)) => {
-            faces.iter().filter_map(Value::as_object).map(|face| format!("\nbehind it\n{}", pixel_text(face))).collect()
-        }
-        _ => format!("{:<14}{}\n", key.replace('_', " "), scene::entry_text(value)),
-    };
-    report.iter().map(entry).collect()
-}
-
-/// Spelled as in the scene file, with the defaults filled in.
-fn components(document: &Document, entity: Entity) -> Map<String, Value> {
-    let entity = document.world.entity(entity);
-    let kinds = document.registry().kinds().iter();
-    let values =
-        kinds.filter_map(|kind| Some((kind.key, to_json(&to_value((kind.get)(entity)?.as_partial_reflect())?))));
-    let flags = [("hidden", entity.contains::<Hidden>()), ("locked", entity.contains::<Locked>())];
-    let flags = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| (key, true.into()));
-    let properties = document.properties(entity.id()).map(|properties| ("properties", to_json(&properties)));
-    values.chain(flags).chain(properties).map(|(key, value)| (key.to_owned(), value)).collect()
-}
-
-impl Report<'_> {
-    fn as_text(&self) -> Result<String> {
-        let short = |value: f64| (value * 1e4).round() / 1e4 + 0.0;
-        let point = |point: [f64; 3]| format!("{:?}", point.map(short));
-        let matrix = |label: &str, rows: &[[f64; 4]]| -> String {
-            let line = |(index, row): (usize, &[f64; 4])| {
-                let cells = row.map(|value| format!("{:>11}", short(value))).join(" ");
-                format!("  {:<16}{cells}\n", if index == 0 { label } else { "" })
-            };
-            rows.iter().enumerate().map(line).collect()
-        };
-        let mut text = format!("camera\n{}", matrix("world to camera", &self.camera.world_to_camera));
-        text += &matrix("projection", &self.camera.projection);
-        for entity in &self.entities {
-            write!(text, "\n{} {}", entity.id, entity.name.unwrap_or_default())?;
-            writeln!(text, "{}", if entity.culled { " (culled)" } else { "" })?;
-            entity.parent.iter().try_for_each(|parent| writeln!(text, "  {:<16}{parent}", "parent"))?;
-            writeln!(text, "  {:<16}{}", "visibility", entity.visibility.message)?;
-            let keys: Vec<_> = entity.components.keys().map(String::as_str).collect();
-            writeln!(text, "  {:<16}{}", "components", keys.join(", "))?;
-            if let Some(Bounds { min, max }) = entity.bounds {
-                writeln!(text, "  {:<16}{} to {}", "bounds", point(min), point(max))?;
-            }
-            text += &matrix("world", &entity.world[..3]);
-        }
-        let culled = self.entities.iter().filter(|entity| entity.culled).count();
-        write!(text, "\nentities: {}, culled: {culled}", self.entities.len())?;
-        Ok(text)
-    }
 }

@@ -5,10 +5,12 @@ mod check;
 mod edit_bench;
 mod editor;
 mod inspect;
+mod play;
 mod pose;
 mod render;
 mod report;
 mod screen;
+mod survey;
 
 use std::{
     num::NonZeroUsize,
@@ -64,6 +66,15 @@ enum Verb {
     Inspect(inspect::Inspect),
     /// Report every problem in some files; change nothing
     Check(check::Check),
+    /// Play a scene in a window, without the editor
+    Play {
+        /// A scene or model
+        file: PathBuf,
+    },
+    /// Play with no display, as fast as it can, then report as inspect does
+    Run(play::Run),
+    /// Print the type definitions that text editors use to complete scripts
+    Types,
 }
 
 /// What every verb needs to open a scene.
@@ -117,6 +128,9 @@ fn run(cli: Cli, registry: Registry) -> Result<bool> {
         Some(Verb::Bench(bench)) => bench.run(&context),
         Some(Verb::Inspect(inspect)) => inspect.run(&context),
         Some(Verb::Check(check)) => check.run(&context),
+        Some(Verb::Play { file }) => play::in_window(context, &file),
+        Some(Verb::Run(run)) => run.run(&context),
+        Some(Verb::Types) => report::output(crate::play::type_definitions(&context.registry).trim_end()).map(|()| true),
         None => editor::run(&context, cli.file),
     }
 }

@@ -82,7 +82,8 @@ impl Session {
         );
         self.edit(label, |draft| {
             draft.adopt_materials(materials)?;
-            let roots: Vec<_> = moves.iter().map(|moved| draft.add_copy(&copies, moved)).collect::<Result<_>>()?;
+            let roots: Vec<_> =
+                moves.iter().map(|moved| draft.add_copy(&copies, moved, false)).collect::<Result<_>>()?;
             Ok(Some(roots.concat()))
         })
     }
@@ -90,7 +91,12 @@ impl Session {
 
 impl Draft<'_> {
     /// Returns the entities that are not under another of the copies.
-    fn add_copy(&mut self, copies: &[(BlockEditor, EntityRecord)], moved: &DAffine3) -> Result<Vec<Key>> {
+    pub(super) fn add_copy(
+        &mut self,
+        copies: &[(BlockEditor, EntityRecord)],
+        moved: &DAffine3,
+        keeps_names: bool,
+    ) -> Result<Vec<Key>> {
         let ids: Vec<_> = copies.iter().map(|_| self.new_id()).collect();
         let mut new_id_of = HashMap::default();
         new_id_of.extend(copies.iter().zip(&ids).filter_map(|((_, record), id)| Some((record.name.as_deref()?, id))));
@@ -115,8 +121,9 @@ impl Draft<'_> {
                 }
             }
             // A second entity with a name that is referred to would make the reference ambiguous.
-            let must_differ =
-                |name: &&str| copied_parent.is_none() || self.document.links.referrers(name).next().is_some();
+            let must_differ = |name: &&str| {
+                copied_parent.is_none() && !keeps_names || self.document.links.referrers(name).next().is_some()
+            };
             if let Some(name) = record.name.as_deref().filter(must_differ) {
                 let new_name = self.new_name(name);
                 if new_name != name {

@@ -60,7 +60,7 @@ pub(super) struct Block {
     pub flaws: Vec<Flaw>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct AssetState {
     pub problems: Vec<String>,
     files: Vec<PathBuf>,
@@ -90,6 +90,7 @@ pub struct Document {
     pub(super) parts: HashMap<Key, String>,
     pub(super) instances: HashMap<Key, Instance>,
     pub(super) derived_count: u64,
+    pub(super) spawned: BTreeSet<Key>,
     revision: u64,
     pub(super) outline_revision: u64,
 }
@@ -105,11 +106,25 @@ impl Document {
             });
             settings.extend((!block.is_entity).then_some(Key(index)));
         }
-        let mut document = Self {
+        let mut document = Self::empty(source, registry, simd, changes.len(), settings);
+        document.apply(changes);
+        document
+    }
+
+    /// With room for this many keys, of which `settings` are not for entities.
+    pub(super) fn empty(
+        source: SceneSource,
+        registry: Arc<Registry>,
+        simd: SimdLevel,
+        keys: usize,
+        settings: BTreeSet<Key>,
+    ) -> Self {
+        Self {
             world: scene::new_world(simd),
             source,
             registry,
-            blocks: changes.iter().map(|_| None).collect(),
+            blocks: (0..keys).map(|_| None).collect(),
+            spawned: BTreeSet::new(),
             order: BTreeMap::new(),
             links: Links::default(),
             flawed: BTreeSet::new(),
@@ -122,9 +137,7 @@ impl Document {
             derived_count: 0,
             revision: 0,
             outline_revision: 0,
-        };
-        document.apply(changes);
-        document
+        }
     }
 
     /// With its assets loaded, and everything that is derived up to date.
@@ -197,6 +210,12 @@ impl Document {
     /// Grows with every change, and when an asset arrives.
     pub fn revision(&self) -> u64 {
         self.revision
+    }
+
+    /// Takes another's place, so that whatever was worked out from that one is seen to be stale.
+    pub fn succeed(&mut self, other: &Self) {
+        self.revision = self.revision.max(other.revision) + 1;
+        self.outline_revision = self.outline_revision.max(other.outline_revision) + 1;
     }
 
     /// Grows when an entity is added, removed, moved in the file, renamed, hidden, locked or given another parent.
@@ -275,11 +294,7 @@ impl Document {
     pub fn label(&self, key: Key) -> String {
         let Some(entity) = self.entity(key).map(|entity| self.world.entity(entity)) else { return String::new() };
         let kind = || {
-            self.registry
-                .kinds()
-                .iter()
-                .rev()
-                .find(|kind| kind.key != Registry::TRANSFORM && (kind.get)(entity).is_some())
+            self.registry.kinds().iter().find(|kind| kind.key != Registry::TRANSFORM && (kind.get)(entity).is_some())
         };
         let name = entity.get::<Name>().map(Name::as_str).filter(|name| !name.is_empty());
         name.map_or_else(|| format!("({})", kind().map_or("entity", |kind| kind.key).replace('_', " ")), Into::into)
@@ -379,6 +394,13 @@ impl Document {
             self.links.set(key, None);
             entity.into_iter().for_each(|entity| _ = self.world.despawn(entity));
             return Change { key, to: undo };
+        };
+        let is_live = self.world.resource::<scene::Solids>().rebuilt_in_play.is_some();
+        let record = match (record, entity, &old) {
+            (Some(record), Some(entity), Some(old)) if is_live => {
+                Some(self.over_live_values(entity, &old.text, record))
+            }
+            (record, ..) => record,
         };
         let rank = match (old, position) {
             (Some(old), Position::Unchanged) => old.rank,

@@ -30,7 +30,7 @@ impl History {
         self.done
     }
 
-    pub(super) fn state(&self) -> u64 {
+    pub fn state(&self) -> u64 {
         self.steps[..self.done].last().map_or(0, |step| step.state)
     }
 

@@ -2,11 +2,13 @@
 
 mod clipboard;
 mod components;
+mod directory;
 mod document;
 mod draft;
 mod history;
 mod instances;
 mod links;
+mod live;
 mod moving;
 mod organising;
 mod placing;
@@ -20,6 +22,7 @@ mod solids;
 mod surfaces;
 mod values;
 
+pub use directory::Directory;
 pub use document::{Change, Document, Key, Position};
 pub use history::History;
 pub use instances::Inherited;

@@ -22,6 +22,10 @@ pub struct Spot {
 pub enum NewEntity {
     Empty,
     Box,
+    /// A box with a dynamic body.
+    Crate,
+    Player,
+    Trigger,
     /// A quad that stands on the spot, and one that lies on it.
     Wall,
     Floor,
@@ -64,9 +68,17 @@ impl Session {
                 ..Default::default()
             })
         };
+        let is_loose = matches!(new, NewEntity::Crate);
         let (name, transform, component): (String, _, Option<Box<dyn PartialReflect>>) = match new {
             NewEntity::Empty => ("Entity".into(), at(spot.point), None),
             NewEntity::Box => ("Box".into(), at(spot.point), Some(Box::new(scene::Solid::default()))),
+            NewEntity::Crate => (
+                "Crate".into(),
+                at(spot.point),
+                Some(Box::new(scene::Solid { material: "orange".into(), ..Default::default() })),
+            ),
+            NewEntity::Player => ("Player".into(), at(spot.point), Some(Box::new(scene::Player::default()))),
+            NewEntity::Trigger => ("Trigger".into(), at(spot.point), Some(Box::new(scene::Trigger::default()))),
             NewEntity::Wall => {
                 ("Wall".into(), at(spot.point), Some(quad([[-2., 3., 0.], [4., 0., 0.], [0., -3., 0.]])))
             }
@@ -97,7 +109,8 @@ impl Session {
             NewEntity::Camera(frame) => ("Camera".into(), transform_of(&frame), Some(Box::new(Camera::default()))),
         };
         self.edit(format!("Create {name}"), |draft| {
-            let (_, entity) = draft.new_entity(&name, None, &transform, component.as_deref());
+            let (_, mut entity) = draft.new_entity(&name, None, &transform, component.as_deref());
+            entity.put(&["body"], is_loose.then(|| toml_edit::InlineTable::new().into()));
             Ok(Some(vec![draft.add(entity, None)]))
         })
     }

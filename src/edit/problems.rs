@@ -6,14 +6,14 @@ use bevy_ecs::entity::Entity;
 use bevy_reflect::Reflect;
 use foldhash::HashMap;
 
-use super::{Document, Key, links::Broken};
+use super::{Directory, Document, Key, links::Broken};
 use crate::{
     formats::{
         Flaw, Problem,
         scene::{span_of, visit_asset_paths},
         suggestion,
     },
-    scene::{Materials, PrefabMaterials, Solid, Solids, TexturedQuad},
+    scene::{Materials, PrefabMaterials, Solid, Solids, Teleport, TexturedQuad, Trigger},
 };
 
 /// A suggestion compares against every name in the scene, so only this many are made.
@@ -41,6 +41,7 @@ impl Document {
             .chain(self.flaws_in_assets())
             .chain(self.flaws_in_instances())
             .chain(self.flaws_in_solids())
+            .chain(self.flaws_in_targets())
         {
             flaws.entry(key).or_default().push(flaw);
         }
@@ -147,6 +148,28 @@ impl Document {
             let (key, flaw) = self.flaw_at(*key, path, message.clone());
             (key, flaw.with_help(help.clone()))
         })
+    }
+
+    /// Triggers and teleports that lead nowhere.
+    fn flaws_in_targets(&self) -> Vec<(Key, Flaw)> {
+        let (mut triggers, mut teleports) =
+            (self.world.try_query::<(Entity, &Trigger)>(), self.world.try_query::<(Entity, &Teleport)>());
+        let targets =
+            triggers.iter_mut().flat_map(|all| all.iter(&self.world)).filter(|(_, trigger)| !trigger.target.is_empty());
+        let targets = targets.map(|(entity, trigger)| (entity, ["trigger", "target"], &trigger.target));
+        let places = teleports
+            .iter_mut()
+            .flat_map(|all| all.iter(&self.world))
+            .map(|(entity, teleport)| (entity, ["teleport", "to"], &teleport.to));
+        let mut directory = None;
+        let unknown = targets
+            .chain(places)
+            .filter(|(_, _, name)| directory.get_or_insert_with(|| Directory::new(self)).all(name).is_empty());
+        let flaws = unknown.filter_map(|(entity, path, name)| {
+            let (key, flaw) = self.flaw_of(entity, &path, format!("no entity has the id or name `{name}`"))?;
+            Some((key, flaw.with_help(suggestion(name, self.links.ids_and_names().take(1000)))))
+        });
+        flaws.collect()
     }
 
     /// Shapes that cannot be made, and faces and materials that do not exist.

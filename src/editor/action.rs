@@ -33,7 +33,7 @@ macro_rules! actions {
 actions! {
     "File": [
         [New "new" "New scene", Open "open" "Open…"],
-        [OpenDemo "open_demo" "Demo: cloister", OpenMaze "open_maze" "Demo: maze", OpenHouse "open_house" "Demo: house"],
+        [OpenDemo "open_demo" "Demo: cloister", OpenMaze "open_maze" "Demo: maze", OpenHouse "open_house" "Demo: house", OpenGame "open_game" "Demo: game"],
         [Save "save" "Save", SaveAs "save_as" "Save as…"],
         [Quit "quit" "Quit"],
     ],
@@ -47,6 +47,7 @@ actions! {
     "Add": [
         [AddModel "add_model" "Model…", AddPicture "add_picture" "Picture…", AddSprite "add_sprite" "Sprite…"],
         [AddBox "add_box" "Box", AddFloor "add_floor" "Floor", AddWall "add_wall" "Wall"],
+        [AddPlayer "add_player" "Player", AddCrate "add_crate" "Loose crate", AddTrigger "add_trigger" "Trigger"],
         [AddCamera "add_camera" "Camera", AddEmpty "add_empty" "Empty entity"],
     ],
     "Build": [
@@ -81,6 +82,11 @@ actions! {
             ViewMip "view_mip" "Mip level", ViewOverdraw "view_overdraw" "Overdraw", ViewAffine "view_affine" "Affine mapping",
         ],
         [Columns "columns" "Column renderer", LowResolution "low_resolution" "Low resolution"],
+    ],
+    "Play": [
+        [Play "play" "Play or stop", Pause "pause" "Pause", Step "step" "One step"],
+        [KeepChanges "keep_changes" "Keep the changes", SaveInput "save_input" "Save what was pressed…"],
+        [ShowColliders "show_colliders" "Show colliders", ShowConsole "show_console" "Console"],
     ],
     "Window": [
         [
@@ -144,6 +150,11 @@ impl Action {
     /// Whether holding its key does it again and again.
     pub fn repeats(self) -> bool {
         matches!(self, Self::Undo | Self::Redo) || (Self::NudgeLeft..=Self::NudgeDown).contains(&self)
+    }
+
+    /// Whether its key always works, even while text is being typed or the game has the keyboard.
+    pub fn controls_play(self) -> bool {
+        matches!(self, Self::Play | Self::Pause | Self::Step | Self::ShowColliders)
     }
 
     /// Whether its key works while text is being typed, if it has Ctrl in it.

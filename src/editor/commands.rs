@@ -47,7 +47,10 @@ impl Editor {
         if self.is_in_dialog() || self.views.is_dragging() || egui::Popup::is_any_open(&self.egui) {
             return;
         }
-        let is_in_tree = std::mem::take(&mut self.panels.tree.is_pointed_at) && !is_typing && !self.views.is_looking();
+        let is_in_tree = std::mem::take(&mut self.panels.tree.is_pointed_at)
+            && !is_typing
+            && !self.views.is_looking()
+            && !self.is_in_game();
         for (shortcut, is_repeat) in pressed_shortcuts(&self.egui) {
             if is_in_tree
                 && shortcut == Shortcut::new(shortcut.key, Modifiers::NONE)
@@ -60,6 +63,8 @@ impl Editor {
                 continue;
             };
             let is_free = match (is_typing, self.views.is_looking()) {
+                _ if action.controls_play() && shortcut.key.name().len() > 1 => true,
+                _ if self.is_in_game() => action.controls_play() || action == Action::Quit,
                 (true, _) => shortcut.has_ctrl() && action.works_while_typing(),
                 (_, true) => shortcut.has_ctrl() || action == Action::Fly,
                 _ => true,
@@ -91,6 +96,10 @@ impl Editor {
             OpenPrefab | Unpack => {
                 self.session.selection().active().is_some_and(|key| self.session.document.is_prefab_instance(key))
             }
+            Play => self.playing.is_some() || !self.background.is_busy(),
+            Pause | Step => self.playing.is_some(),
+            KeepChanges => self.has_changes_to_keep(),
+            SaveInput => self.recording().is_some(),
             BackToScene => self.files.way_back().is_some(),
             TurnStamp => self.views.mode == Some(Mode::Stamp),
             FitTexture | ResetTexture => self.views.mode == Some(Mode::Align),
@@ -107,6 +116,9 @@ impl Editor {
             Action::ScaleTool => tools.tool == Tool::Scale && self.views.mode.is_none(),
             _ if action.mode().is_some() => self.views.mode == action.mode(),
             Action::Figure => self.views.figure.is_some(),
+            Action::Play => self.playing.is_some(),
+            Action::Pause => self.playing.is_some() && self.running_seat().is_none(),
+            Action::ShowColliders => self.views.shows_colliders,
             Action::ShowCutters => tools.shows_cutters,
             Action::TextureLock => {
                 let mut solids = self
@@ -156,6 +168,9 @@ impl Editor {
     }
 
     fn try_run(&mut self, action: Action) -> Result<()> {
+        if matches!(action, Action::Save | Action::SaveAs | Action::MakePrefab | Action::OpenPrefab) {
+            self.stop_playing();
+        }
         let (selection, tools) = (self.session.selection().clone(), &mut self.workspace.tools);
         let is_flagged =
             |has: fn(&Self, Key) -> bool, editor: &Self| selection.keys().iter().all(|&key| has(editor, key));
@@ -165,6 +180,21 @@ impl Editor {
             Action::OpenDemo => self.leave(Leaving::Demo("cloister")),
             Action::OpenMaze => self.leave(Leaving::Demo("maze")),
             Action::OpenHouse => self.leave(Leaving::Demo("house")),
+            Action::OpenGame => self.leave(Leaving::Demo("game")),
+            Action::Play if self.playing.is_some() => self.stop_playing(),
+            Action::Play => self.start_playing(),
+            Action::Pause => self.set_paused(self.running_seat().is_some()),
+            Action::Step => self.step_once(),
+            Action::KeepChanges => self.keep_changes(),
+            Action::SaveInput => {
+                self.set_paused(true);
+                self.ask_for_file(Purpose::Recording);
+            }
+            Action::ShowColliders => self.views.shows_colliders ^= true,
+            Action::ShowConsole => self.show_pane(Pane::Console),
+            Action::AddPlayer => self.create_ahead(NewEntity::Player)?,
+            Action::AddCrate => self.create_ahead(NewEntity::Crate)?,
+            Action::AddTrigger => self.create_ahead(NewEntity::Trigger)?,
             Action::Save => self.save(false, None),
             Action::SaveAs => self.ask_for_file(Purpose::SaveAs(None)),
             Action::Quit => self.leave(Leaving::Quit),

@@ -17,6 +17,7 @@ pub enum Pane {
     Assets,
     Materials,
     Problems,
+    Console,
     History,
     FrameTime,
 }
@@ -27,7 +28,7 @@ pub fn default_layout() -> Tree<Pane> {
         &[Pane::View][..],
         &[Pane::Tree],
         &[Pane::Inspector, Pane::Pipeline],
-        &[Pane::Assets, Pane::Materials, Pane::Problems, Pane::History, Pane::FrameTime],
+        &[Pane::Assets, Pane::Materials, Pane::Problems, Pane::Console, Pane::History, Pane::FrameTime],
     ]
     .map(|panes| {
         let panes = panes.iter().map(|&pane| tiles.insert_pane(pane)).collect();
@@ -94,6 +95,7 @@ impl Behavior<Pane> for Editor {
             Pane::FrameTime => Self::frame_plot,
             Pane::Problems => Self::problems_panel,
             Pane::History => Self::history_panel,
+            Pane::Console => Self::console_panel,
         };
         ui.painter().rect_filled(ui.max_rect(), 0, theme::PANEL);
         egui::Frame::NONE.inner_margin(6).show(ui, |ui| panel(self, ui));

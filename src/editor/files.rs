@@ -46,6 +46,7 @@ pub enum Purpose {
     /// To set this key of the selection, or of the scene's materials.
     Field(AssetKind, KeyPath),
     Prefab,
+    Recording,
     AssetFolder,
 }
 
@@ -102,6 +103,7 @@ pub fn file_name(label: &str) -> String {
 impl Editor {
     /// Asks first if there are unsaved edits.
     pub(super) fn leave(&mut self, to: Leaving) {
+        self.stop_playing();
         if self.session.has_unsaved_edits() { self.prompt = Some(Prompt::Unsaved(to)) } else { self.leave_now(to) }
     }
 
@@ -160,6 +162,7 @@ impl Editor {
         (self.views, self.panels, self.notice) = (Views::default(), Default::default(), None);
         self.files.disk_problems.clear();
         self.files.rescued = None;
+        self.last_play = Default::default();
         match rescue {
             Some(rescue) => {
                 self.session.replace_text("Recover unsaved work", &rescue.unsaved.text);
@@ -237,12 +240,13 @@ impl Editor {
     pub(super) fn follow_files(&mut self) {
         for file in self.files.watcher.take_changed() {
             self.session.document.file_changed(&file);
+            self.playing.iter_mut().for_each(|playing| playing.edited.document.file_changed(&file));
             self.files.scene_has_changed |= self.session.document.source.file.as_ref() == Some(&file);
             if self.user.as_ref().is_some_and(|user| user.settings() == file) {
                 (self.settings, self.settings_problems) = Settings::load(&file);
             }
         }
-        if !self.is_in_dialog() && !self.views.is_dragging() && !self.views.is_working() {
+        if !self.is_in_dialog() && !self.views.is_dragging() && self.playing.is_none() && !self.views.is_working() {
             if std::mem::take(&mut self.files.scene_has_changed) {
                 self.compare_with_disk();
             } else if !self.session.has_unsaved_edits() {
@@ -264,7 +268,7 @@ impl Editor {
             }
         }
 
-        let unsaved = if self.session.has_unsaved_edits() { "*" } else { "" };
+        let unsaved = if self.edited().has_unsaved_edits() { "*" } else { "" };
         let title = format!("{unsaved}{} - softbox", file_name(&self.session.document.source.label));
         if self.files.title != title {
             self.egui.send_viewport_cmd(ViewportCommand::Title(title.clone()));
@@ -299,10 +303,10 @@ impl Editor {
             return self.report(Err(error.context("unsaved work cannot be kept safe from a crash")));
         }
         match self.files.rescued {
-            _ if self.files.is_quitting || !self.session.has_unsaved_edits() => {
+            _ if self.files.is_quitting || !self.edited().has_unsaved_edits() => {
                 self.files.rescued.take().into_iter().for_each(|_| rescuer.clear())
             }
-            Some((revision, _)) if revision == self.session.document.revision() => {}
+            Some((revision, _)) if revision == self.edited().document.revision() => {}
             Some((_, when)) if when.elapsed() < RESCUE_INTERVAL => {
                 self.egui.request_repaint_after(RESCUE_INTERVAL.saturating_sub(when.elapsed()))
             }
@@ -311,7 +315,7 @@ impl Editor {
     }
 
     fn write_rescue_copy(&mut self, replaces: Option<Rescue>) {
-        let (document, Some(rescuer)) = (&self.session.document, &self.files.rescuer) else { return };
+        let (document, Some(rescuer)) = (&self.edited().document, &self.files.rescuer) else { return };
         let (SceneSource { label, folder, file, text: original, .. }, text) =
             (document.source.clone(), document.text_later());
         rescuer.keep(move || Unsaved { label, folder, file, original: original.to_string(), text: text() }, replaces);
@@ -354,6 +358,13 @@ impl Editor {
                 );
                 FileDialog::new().title("Save the prefab as").default_file_name(&name).initial_directory(own_folder)
             }
+            Purpose::Recording => {
+                let name = Path::new(&file_name(&source.label)).with_extension("input.toml");
+                FileDialog::new()
+                    .title("Save what was pressed as")
+                    .default_file_name(&name.to_string_lossy())
+                    .initial_directory(own_folder)
+            }
             Purpose::Sprite => {
                 let filter = Filter::new(|path: &Path| kind_of_file(path) == Some(AssetKind::Texture));
                 showing("Choose a picture", "Textures", filter, self.asset_folder())
@@ -367,7 +378,7 @@ impl Editor {
         .allow_path_edit_to_save_file_without_extension(false)
         .anchor(egui::Align2::CENTER_CENTER, [0.0, 0.0]);
         match purpose {
-            Purpose::SaveAs(_) | Purpose::Prefab => dialog.save_file(),
+            Purpose::SaveAs(_) | Purpose::Prefab | Purpose::Recording => dialog.save_file(),
             Purpose::AssetFolder => dialog.pick_directory(),
             _ => dialog.pick_file(),
         }
@@ -407,6 +418,10 @@ impl Editor {
                 self.panels.assets = Default::default();
             }
             Purpose::AssetFolder => self.browse(file),
+            Purpose::Recording => {
+                let outcome = self.save_recording(&file);
+                self.report(outcome);
+            }
         }
     }
 }

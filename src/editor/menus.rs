@@ -11,6 +11,8 @@ impl Editor {
                 for (title, groups) in Action::MENUS {
                     ui.menu_button(*title, |ui| self.menu_items(ui, groups));
                 }
+                ui.add_space((ui.max_rect().center().x - 40.0 - ui.cursor().left()).max(12.0));
+                self.play_buttons(ui);
             });
         });
     }
@@ -82,7 +84,10 @@ impl Editor {
                         egui::Color32::WHITE
                     }),
                     None if self.background.is_busy() => RichText::new("Loading…"),
-                    None => RichText::new(self.view_hint()).weak(),
+                    None => RichText::new(
+                        self.play_hint().filter(|_| self.views.mode.is_none()).unwrap_or_else(|| self.view_hint()),
+                    )
+                    .weak(),
                 };
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(text).truncate()));
             });

@@ -10,6 +10,7 @@ mod key_window;
 mod menus;
 mod palette;
 mod panels;
+mod playing;
 mod prompts;
 mod repeating;
 mod settings;
@@ -22,6 +23,7 @@ use std::{sync::Arc, time::Duration};
 pub use action::Action;
 use anyhow::Result;
 pub use flight::Flight;
+pub use playing::PlayWindow;
 pub use settings::{Settings, Shortcut};
 
 use self::{background::Background, files::Files, panels::Panels, prompts::Prompt, view::Views, workspace::Workspace};
@@ -54,7 +56,10 @@ struct Notice {
 
 pub struct Editor {
     egui: egui::Context,
+    /// In play, a copy.
     session: Session,
+    playing: Option<playing::Playing>,
+    last_play: playing::LastPlay,
     simd: SimdLevel,
     user: Option<UserFolders>,
     settings: Settings,
@@ -95,6 +100,8 @@ impl Editor {
             views: Views::default(),
             panels: Panels::default(),
             user,
+            playing: None,
+            last_play: Default::default(),
             prompt: None,
             palette: None,
             key_window: None,
@@ -163,6 +170,7 @@ impl Application for Editor {
         self.follow_files();
         self.take_shortcuts();
         self.step_flight();
+        self.run_game();
         if ui.input(|input| input.pointer.any_pressed()) {
             self.session.end_gesture();
         }
@@ -205,7 +213,7 @@ impl Application for Editor {
     }
 
     fn holds_pointer(&self) -> bool {
-        self.views.is_looking()
+        self.views.is_looking() || self.is_in_game()
     }
 
     fn is_timing(&self) -> bool {

@@ -117,7 +117,27 @@ pub struct FlyKeys {
 }
 
 #[derive(Clone, Deserialize)]
+pub struct PlayKeys {
+    forward: Shortcut,
+    back: Shortcut,
+    left: Shortcut,
+    right: Shortcut,
+    jump: Shortcut,
+    sprint: Shortcut,
+    crouch: Shortcut,
+    r#use: Shortcut,
+}
+
+impl PlayKeys {
+    pub fn key(&self, control: crate::formats::input::Control) -> Shortcut {
+        [self.forward, self.back, self.left, self.right, self.jump, self.sprint, self.crouch, self.r#use]
+            [control as usize]
+    }
+}
+
+#[derive(Clone, Deserialize)]
 pub struct Settings {
+    pub play: PlayKeys,
     pub steering: Steering,
     pub snap: Snap,
     pub fly: FlyKeys,
@@ -197,6 +217,11 @@ impl Settings {
             let kept = self.shortcuts(action).iter().copied().filter(|shortcut| !taken.contains(shortcut)).collect();
             self.keys.insert(action.key().into(), Shortcuts::Several(kept));
         }
+    }
+
+    pub fn fov(&self) -> f64 {
+        let crate::scene::Limits(least, most) = crate::scene::Camera::FOV_LIMITS;
+        self.steering.fov.0.clamp(least, most)
     }
 
     pub fn shortcuts(&self, action: Action) -> &[Shortcut] {

@@ -2,6 +2,7 @@
 
 pub mod gltf;
 pub mod image;
+pub mod input;
 mod problem;
 pub mod scene;
 mod text;

@@ -99,6 +99,7 @@ impl AssetPath {
 pub enum AssetKind {
     Texture,
     Model,
+    Script,
 }
 
 /// Marks a number or vector with its unit.

@@ -14,6 +14,8 @@ pub enum Asset {
     Texture(Arc<Image>),
     Model(Arc<raster::Model>),
     Prefab(Arc<Prefab>),
+    /// Its text.
+    Script(Arc<str>),
 }
 
 impl Asset {
@@ -23,6 +25,7 @@ impl Asset {
         match kind {
             AssetKind::Texture => Self::Texture(Self::missing_image()),
             AssetKind::Model => Self::Model(CUBE.clone()),
+            AssetKind::Script => Self::Script("".into()),
         }
     }
 
@@ -58,8 +61,11 @@ fn checked_cube() -> Arc<raster::Model> {
 }
 
 /// A path that is not here is still loading: its model is not drawn yet, and its texture is white.
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Default)]
 pub struct Library {
+    /// Grows with each asset.
+    pub serial: u64,
+    scripts: HashMap<AssetPath, Arc<str>>,
     textures: HashMap<AssetPath, Arc<Image>>,
     models: HashMap<AssetPath, Arc<raster::Model>>,
     prefabs: HashMap<AssetPath, Arc<Prefab>>,
@@ -73,6 +79,7 @@ impl Library {
     /// A file that could not be read has no asset, and gets a placeholder.
     pub fn insert(&mut self, kind: AssetKind, path: AssetPath, asset: Option<Asset>) {
         self.arrived.insert(path.clone());
+        self.serial += 1;
         _ = if asset.is_none() { self.missing.insert(path.clone()) } else { self.missing.remove(&path) };
         self.has_new_textures |= kind == AssetKind::Texture;
         if kind == AssetKind::Model {
@@ -83,11 +90,16 @@ impl Library {
             Asset::Texture(image) => drop(self.textures.insert(path, image)),
             Asset::Model(model) => drop(self.models.insert(path, model)),
             Asset::Prefab(prefab) => drop(self.prefabs.insert(path, prefab)),
+            Asset::Script(text) => drop(self.scripts.insert(path, text)),
         }
     }
 
     pub fn prefab(&self, path: &AssetPath) -> Option<Arc<Prefab>> {
         self.prefabs.get(path).cloned()
+    }
+
+    pub fn script(&self, path: &AssetPath) -> Option<&Arc<str>> {
+        self.scripts.get(path)
     }
 
     pub fn is_missing(&self, path: &AssetPath) -> bool {

@@ -1,9 +1,11 @@
 //! What a scene is made of, as bevy_ecs components, and the systems that turn it into pictures.
 
+mod blending;
 mod camera;
 mod changes;
 mod environment;
 mod field;
+mod gameplay;
 mod identity;
 mod library;
 mod material;
@@ -24,9 +26,11 @@ mod transform;
 mod viewport;
 
 pub use bevy_ecs::name::Name;
+pub use blending::Blend;
 pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing};
 pub use environment::{Environment, Fog, Sun};
 pub use field::{AssetKind, AssetPath, Color, Limits, MaterialName, OneForAll, OnlyFor, Unit, WhenSet, Whole};
+pub use gameplay::{Body, BodyKind, Door, Mover, Pickup, Player, Script, Spin, Start, Teleport, Trigger};
 pub use identity::{Children, Hidden, Id, Locked, Parent, Rank, ancestors, descendants};
 pub use library::{Asset, Library};
 pub use material::{Material, Materials, PrefabMaterials};

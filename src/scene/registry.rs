@@ -3,7 +3,9 @@
 use bevy_ecs::{component::Mutable, prelude::*};
 use bevy_reflect::{Reflect, TypeInfo, Typed};
 
-use super::{Camera, Model, Solid, TexturedQuad, Transform};
+use super::{
+    Body, Camera, Door, Model, Mover, Pickup, Player, Script, Solid, Spin, Teleport, TexturedQuad, Transform, Trigger,
+};
 
 /// One type of component, without its Rust type.
 pub struct ComponentKind {
@@ -12,6 +14,8 @@ pub struct ComponentKind {
     pub info: &'static TypeInfo,
     pub default: fn() -> Box<dyn Reflect>,
     pub get: for<'w> fn(EntityRef<'w>) -> Option<&'w dyn Reflect>,
+    /// It counts as a change.
+    pub get_mut: fn(&mut World, Entity) -> Option<&mut dyn Reflect>,
     /// Gives the entity this value, or removes the component. An equal value does not count as a change.
     pub set: fn(&mut EntityWorldMut, Option<Box<dyn Reflect>>),
 }
@@ -28,6 +32,15 @@ impl Default for Registry {
         registry.register::<Solid>("solid");
         registry.register::<Model>("model");
         registry.register::<Camera>("camera");
+        registry.register::<Player>("player");
+        registry.register::<Body>("body");
+        registry.register::<Trigger>("trigger");
+        registry.register::<Spin>("spin");
+        registry.register::<Mover>("mover");
+        registry.register::<Door>("door");
+        registry.register::<Pickup>("pickup");
+        registry.register::<Teleport>("teleport");
+        registry.register::<Script>("script");
         registry
     }
 }
@@ -45,6 +58,7 @@ impl Registry {
             info: T::type_info(),
             default: || Box::new(T::default()),
             get: |entity| entity.get::<T>().map(|value| value as &dyn Reflect),
+            get_mut: |world, entity| world.get_mut::<T>(entity).map(|value| value.into_inner() as &mut dyn Reflect),
             set: |entity, value| match (value.and_then(|value| value.take::<T>().ok()), entity.get_mut::<T>()) {
                 (Some(value), Some(mut current)) => drop(current.set_if_neq(value)),
                 (Some(value), None) => drop(entity.insert(value)),

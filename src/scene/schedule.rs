@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
 
 use super::{
-    Environment, Isolation, Library, Materials, Rendering, Solids, Staged,
+    Blend, Environment, Isolation, Library, Materials, Rendering, Solids, Staged,
+    blending::blend_steps,
     solids::build_solids,
     staging::stage_entities,
     transform::{Flipped, world_transforms},
@@ -21,7 +22,13 @@ fn frame() -> Schedule {
     schedule.add_systems(
         (
             (world_transforms, lap(|timings| &mut timings.transforms)).chain(),
-            (build_solids, stage_entities, lap(|timings| &mut timings.staging)).chain(),
+            (
+                build_solids,
+                stage_entities,
+                blend_steps.run_if(|clock: Res<Clock>| clock.draws),
+                lap(|timings| &mut timings.staging),
+            )
+                .chain(),
             (cameras, frustum_culling, lap(|timings| &mut timings.culling)).chain(),
             (render.run_if(|clock: Res<Clock>| clock.draws), lap(|timings| &mut timings.render)).chain(),
         )
@@ -74,6 +81,7 @@ pub fn new_world(simd: SimdLevel) -> World {
     world.init_resource::<Staged>();
     world.init_resource::<Materials>();
     world.init_resource::<Solids>();
+    world.init_resource::<Blend>();
     world.init_resource::<Isolation>();
     world.init_resource::<Flipped>();
     world.init_resource::<Timings>();

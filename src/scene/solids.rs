@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{
-    Library, Materials, Parent, PrefabMaterials, Rank, Solid, WorldTransform,
+    Library, Materials, Parent, PrefabMaterials, Rank, Solid, Transform, WorldTransform,
     solid_mesh::{FaceRef, PlacedSolid, solid_mesh},
 };
 use crate::{
@@ -27,6 +27,7 @@ pub struct BuiltSolid {
     pub bounds: Aabb,
     parent: Option<Entity>,
     pub is_cutter: bool,
+    pub is_carved: bool,
     is_hidden: bool,
 }
 
@@ -37,8 +38,8 @@ pub struct Solids {
     pub(super) shows_cutters: bool,
     /// Entities whose model is new since they were staged.
     pub(super) rebuilt: Vec<Entity>,
-    /// Solids that move keep their meshes, as in play.
-    pub are_rigid: bool,
+    /// In play, solids keep their meshes as they move, and this lists those that have been built again all the same.
+    pub rebuilt_in_play: Option<Vec<Entity>>,
 }
 
 impl Solids {
@@ -113,13 +114,17 @@ type SolidEntity = (
 pub fn build_solids(
     entities: Query<SolidEntity>,
     edited: Query<Entity, Changed<Solid>>,
-    moved: Query<Entity, (With<Solid>, Changed<WorldTransform>)>,
+    moved: Query<(Entity, &Solid, Ref<Transform>, &WorldTransform), Changed<WorldTransform>>,
     mut removed: RemovedComponents<Solid>,
     (materials, library): (Res<Materials>, Res<Library>),
     mut solids: ResMut<Solids>,
 ) {
-    let Solids { built, rebuilt, are_rigid, .. } = &mut *solids;
-    let mut stale: Vec<_> = edited.iter().chain(moved.iter().filter(|_| !*are_rigid)).chain(removed.read()).collect();
+    let Solids { built, rebuilt, rebuilt_in_play, .. } = &mut *solids;
+    let moved = moved.iter().filter(|(entity, solid, own, placed)| {
+        rebuilt_in_play.is_none()
+            || solid.cut && (own.is_changed() || built.get(entity).is_some_and(|old| old.is_hidden != placed.hidden))
+    });
+    let mut stale: Vec<_> = edited.iter().chain(moved.map(|(entity, ..)| entity)).chain(removed.read()).collect();
     if materials.is_changed() || library.has_new_textures {
         stale.extend(built.keys());
     }
@@ -142,6 +147,7 @@ pub fn build_solids(
             bounds,
             parent,
             is_cutter: solid.cut,
+            is_carved: false,
             is_hidden: placed.hidden,
         })
     });
@@ -187,8 +193,10 @@ pub fn build_solids(
     });
     for (entity, mesh) in stale.iter().zip(meshes.collect::<Vec<_>>()) {
         if let (Some(solid), Some((model, faces))) = (built.get_mut(entity), mesh) {
+            solid.is_carved = faces.iter().any(|face| face.entity != *entity) || faces.is_empty();
             (solid.model, solid.faces) = (Some(Arc::new(model)), faces);
         }
     }
+    rebuilt_in_play.iter_mut().for_each(|list| list.extend(&stale));
     rebuilt.extend(stale);
 }

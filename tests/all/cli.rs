@@ -7,7 +7,7 @@ use crate::common::*;
 const SCENE: &str = "[[entity]]\nname = \"Wall\"\ntransform.translate = [0, 0, -4]\ntextured_quad = {}\nproperties.hp = 3\n\n[[entity]]\nid = \"back\"\nparent = \"Wall\"\ntransform.translate = [0, 0, 9]\ntextured_quad = {}\n\n[[entity]]\nname = \"Cam\"\ncamera.fov = 90\n";
 
 /// The exit status, standard output and standard error, with no display.
-fn softbox(folder: &Path, arguments: &str) -> (i32, String, String) {
+pub fn softbox(folder: &Path, arguments: &str) -> (i32, String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_softbox"));
     let output = command
         .args(arguments.split_whitespace())
@@ -23,7 +23,7 @@ fn softbox(folder: &Path, arguments: &str) -> (i32, String, String) {
     )
 }
 
-fn folder_with(scene: &str) -> tempfile::TempDir {
+pub fn folder_with(scene: &str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), "a.toml", scene);
     folder

@@ -622,3 +622,49 @@ fn the_selection_is_stamped_in_a_row_and_repeated() {
     driver.click("Repeat");
     assert_eq!((driver.session().document.entity_count(), driver.session().history().done()), (18, 2));
 }
+
+#[test]
+fn stop_puts_everything_back_and_tuning_can_be_kept() {
+    let scene = format!(
+        "{}{}",
+        crate::play::YARD,
+        crate::play::entity("Cargo", [0.0, 3.0, -4.0], "solid = {}\nbody.mass = 35")
+    );
+    let mut driver = Driver::new(&scene);
+    let camera = driver.camera();
+    driver.click("Cargo");
+    driver.press(Modifiers::NONE, Key::F5);
+    driver.harness.key_down(Key::W);
+    driver.harness.run_steps(5);
+    driver.press(Modifiers::NONE, Key::Escape);
+    assert!(driver.editor().game().unwrap().feet().z < -0.5 && driver.camera() != camera);
+    driver.press(Modifiers::NONE, Key::F6);
+    let steps = driver.editor().game().unwrap().steps;
+    driver.press(Modifiers::NONE, Key::F7);
+    assert_eq!(driver.editor().game().unwrap().steps, steps + 1);
+    driver.fill("Mass", "70");
+    assert!(transform(driver.session(), "Cargo").translate.y < 2.5);
+
+    driver.press(Modifiers::NONE, Key::F5);
+    assert!(
+        driver.session().document.text() == scene && driver.camera() == camera && !driver.session().has_unsaved_edits()
+    );
+    assert_eq!(transform(driver.session(), "Cargo").translate.y, 3.0);
+    driver.click("Keep the changes");
+    assert_eq!(driver.session().document.text(), scene.replace("35", "70"));
+}
+
+#[test]
+fn a_script_is_reloaded_when_it_is_saved_during_play() {
+    let mut driver = Driver::new(&format!(
+        "{}{}",
+        crate::play::YARD,
+        crate::play::entity("S", [0.0; 3], "script.path = \"s.luau\"")
+    ));
+    write(driver.folder.path(), "s.luau", "\nerror('first')");
+    driver.until(|driver| driver.session().document.problems().is_empty());
+    driver.press(Modifiers::NONE, Key::F5);
+    driver.until(|driver| driver.shows("s.luau:2"));
+    write(driver.folder.path(), "s.luau", "game.status('second')");
+    driver.until(|driver| driver.editor().game().unwrap().status == "second");
+}

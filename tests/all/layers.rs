@@ -5,13 +5,14 @@ use std::path::Path;
 use crate::common::project;
 
 /// Each with the crates that it must not use.
-const LAYERS: [(&str, &[&str]); 9] = [
+const LAYERS: [(&str, &[&str]); 10] = [
     ("geometry", &["bevy_ecs", "egui", "std::fs"]),
     ("raster", &["bevy_ecs", "egui", "std::fs"]),
     ("scene", &["egui", "std::fs"]),
     ("formats", &["egui", "std::fs"]),
     ("assets", &["egui"]),
     ("edit", &["egui"]),
+    ("play", &["egui", "std::fs"]),
     ("window", &["bevy_ecs"]),
     ("editor", &["winit"]),
     ("cli", &[]),

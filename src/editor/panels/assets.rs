@@ -147,6 +147,10 @@ impl Editor {
             if kind == AssetKind::Model { "stamp it" } else { "paint with it" }
         );
         match self.panels.assets.thumbnails.get(kind, &file, &self.background, self.simd) {
+            _ if kind == AssetKind::Script => {
+                symbol("📄", Color32::from_rgb(150, 210, 160));
+                hint = format!("{name}\nDrag it onto an entity, or click to give it to the selection.");
+            }
             Some(Ok(texture)) => {
                 let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
                 ui.painter().image(texture.id(), square, whole, Color32::WHITE);
@@ -170,6 +174,7 @@ impl Editor {
         match kind {
             _ if !response.on_hover_text(hint).clicked() => {}
             AssetKind::Model => self.stamp_file(&file),
+            AssetKind::Script => self.place_file(kind, &file, None),
             AssetKind::Texture => {
                 let outcome = self
                     .session

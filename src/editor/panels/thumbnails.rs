@@ -82,6 +82,7 @@ fn draw(kind: AssetKind, file: &Path, loader: &Loader, simd: SimdLevel) -> Resul
             let bounds = model.bounds();
             (Shape::Model(model), framing(&bounds, FRAMING_DIRECTION, 25.0, 1.0), default_lens(25.0, &bounds))
         }
+        Asset::Script(_) => return Err("a script has no picture".into()),
         Asset::Prefab(_) => {
             let mut document = Document::load(
                 SceneSource::open(file).map_err(|problem| problem.to_string())?,

@@ -8,7 +8,7 @@ use super::{Direction, Editor, Views};
 use crate::{
     edit::Key,
     geometry::{Aabb, CameraFrame},
-    scene::{self, Camera, Eye, Limits, Pose, Staged, Viewport},
+    scene::{self, Camera, Eye, Pose, Staged, Viewport},
 };
 
 /// Where the views were, to come back to.
@@ -22,6 +22,32 @@ impl Views {
     pub fn return_to(&mut self, Bookmark(navigators): Bookmark) {
         self.ports.iter_mut().zip(navigators).for_each(|(port, navigator)| port.navigator = navigator);
         self.wants_framing = false;
+    }
+
+    /// The view that shows what the player sees.
+    pub(super) fn player_port(&self) -> usize {
+        if self.shows_four { 0 } else { self.active }
+    }
+
+    /// A flat view's eye is far outside the scene, so play starts over the middle of what it shows.
+    pub fn frame_to_play_from(&self) -> CameraFrame {
+        let port = &self.ports[self.player_port()];
+        let over_pivot = CameraFrame::looking_along(port.navigator.pivot() + DVec3::Y * 2.0, DVec3::NEG_Z);
+        if port.is_orthographic() { over_pivot } else { port.frame }
+    }
+
+    pub fn stand_at(&mut self, frame: &CameraFrame) {
+        let port = &mut self.ports[self.player_port()];
+        port.through = None;
+        port.navigator.take_place_of(frame);
+    }
+
+    /// Forgets all that belongs to a world that is no longer shown.
+    pub fn let_go_of(&mut self, world: &mut World) {
+        let viewports = self.ports.iter_mut().filter_map(|port| port.viewport.take());
+        viewports.chain(self.figure.take()).for_each(|entity| _ = world.despawn(entity));
+        (self.probed, self.chosen, self.drag) = (None, None, None);
+        self.steering.stop();
     }
 
     pub fn look(&mut self, flat: Option<Direction>) {
@@ -57,14 +83,13 @@ impl Views {
 }
 
 impl Editor {
-    fn fov(&self) -> f64 {
-        let Limits(least, most) = Camera::FOV_LIMITS;
-        self.settings.steering.fov.0.clamp(least, most)
-    }
-
     /// Works out what a view sees.
     pub(super) fn aim(&mut self, index: usize, size: UVec2) {
-        let (document, fov) = (&self.session.document, self.fov());
+        let (document, fov) = (&self.session.document, self.settings.fov());
+        let played = self
+            .running_seat()
+            .filter(|_| index == self.views.player_port())
+            .map(|seat| seat.play.camera(seat.turned()));
         let (port, scene) = (&mut self.views.ports[index], document.world.resource::<Staged>().0.bounds());
         let through = port.through.and_then(|key| Some((key, document.get::<Camera>(key)?)));
         port.through = through.map(|(key, _)| key);
@@ -72,6 +97,7 @@ impl Editor {
             || port.navigator.camera(fov, &scene),
             |(key, camera)| camera.optics(&self.session.world_matrix(Some(key)), &scene),
         );
+        let (frame, lens) = played.map_or((frame, lens), |frame| (frame, scene::default_lens(fov, &scene)));
         (port.eye, port.frame, port.size) = (Eye::Free(frame, lens), frame, size);
         port.view = port.screen.view(frame, lens, size);
     }
@@ -130,7 +156,7 @@ impl Editor {
                 .unwrap_or(Aabb::from_centre(DVec3::ZERO, DVec3::splat(3.0)))
         };
         self.views.stop_looking_through();
-        let (fov, views) = (self.fov(), &mut self.views);
+        let (fov, views) = (self.settings.fov(), &mut self.views);
         for (_, port) in
             views.ports.iter_mut().enumerate().filter(|(index, _)| views.shows_four || *index == views.active)
         {

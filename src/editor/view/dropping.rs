@@ -54,6 +54,15 @@ impl Editor {
         self.egui.memory_mut(|memory| memory.stop_text_input());
         let position = position.filter(|&position| self.views.active().rect.contains(position));
         let path = self.session.document.source.folder.path_to(file);
+        if kind == AssetKind::Script {
+            let key = position
+                .and_then(|position| self.pick(position, &[]))
+                .and_then(|(entity, _)| self.session.document.owner(entity));
+            key.into_iter().for_each(|key| self.session.select([key].into_iter().collect()));
+            let script = toml_edit::InlineTable::from_iter([("path", path.as_str())]);
+            let outcome = self.session.set_key("Set", &["script"], Some(script.into()));
+            return self.report(outcome);
+        }
         let under =
             position.filter(|_| kind == AssetKind::Texture).and_then(|position| self.paintable_at(position).ok()?);
         match under {

@@ -1,4 +1,4 @@
-//! What stands for things that have no shape: camera icons, the view's name, and the axis widget.
+//! What stands for things that have no shape: icons, the view's name, and the axis widget.
 
 use bevy_ecs::prelude::*;
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Sense, Stroke, TextFormat, Ui, text::LayoutJob, vec2};
@@ -12,11 +12,13 @@ use crate::{
     scene::{self, BuiltSolid, Camera, Solids, Staged, WorldTransform},
 };
 
+const MOST_MARKERS: usize = 500;
 const RADIUS: f32 = 11.0;
 
 pub struct Marker {
     pub entity: Entity,
     pub position: Pos2,
+    icon: &'static str,
 }
 
 impl Marker {
@@ -31,36 +33,47 @@ pub fn badge(painter: &Painter, position: Pos2, anchor: Align2, text: &str) {
     on_dark_ground(painter, position, anchor, galley);
 }
 
-fn on_dark_ground(painter: &Painter, position: Pos2, anchor: Align2, galley: std::sync::Arc<egui::Galley>) {
+pub fn on_dark_ground(painter: &Painter, position: Pos2, anchor: Align2, galley: std::sync::Arc<egui::Galley>) {
     let rect = anchor.anchor_size(position, galley.size() + vec2(12.0, 6.0));
     painter.rect_filled(rect, 3, theme::SHADE);
     painter.galley(rect.min + vec2(6.0, 3.0), galley, Color32::WHITE);
 }
 
+fn with<T: bevy_ecs::prelude::Component>(world: &bevy_ecs::prelude::World) -> Vec<Entity> {
+    world.try_query_filtered::<Entity, With<T>>().map(|mut all| all.iter(world).collect()).unwrap_or_default()
+}
+
 impl Editor {
-    /// The cameras that are in front of a view.
+    /// The cameras, players and triggers that are in front of a view.
     pub(super) fn markers(&self, index: usize) -> Vec<Marker> {
         let (world, port) = (&self.session.document.world, &self.views.ports[index]);
-        let Some(mut cameras) = world.try_query_filtered::<(Entity, &WorldTransform), With<Camera>>() else {
-            return Vec::new();
-        };
-        let shown = cameras.iter(world).filter(|(_, placed)| {
-            !placed.hidden && (port.is_orthographic() || placed.matrix.translation != port.view.frame().eye)
-        });
-        shown
-            .filter_map(|(entity, placed)| {
-                Some(Marker { entity, position: port.to_window(placed.matrix.translation)? })
+        let marked = [
+            (with::<Camera>(world), "🎥"),
+            (with::<scene::Player>(world), "🚶"),
+            (with::<scene::Trigger>(world), "⚡"),
+        ];
+        let marker = |entity: Entity, icon| {
+            let placed = world.get::<WorldTransform>(entity).filter(|placed| !placed.hidden)?.matrix.translation;
+            let is_apart = port.is_orthographic() || placed != port.view.frame().eye;
+            Some(Marker {
+                entity,
+                position: port.to_window(placed).filter(|&at| is_apart && port.rect.contains(at))?,
+                icon,
             })
-            .collect()
+        };
+        let all = marked
+            .into_iter()
+            .flat_map(|(entities, icon)| entities.into_iter().filter_map(move |entity| marker(entity, icon)));
+        all.take(MOST_MARKERS).collect()
     }
 
     pub(super) fn paint_markers(&self, painter: &Painter, index: usize) {
-        for Marker { entity, position } in self.markers(index) {
+        for Marker { entity, position, icon } in self.markers(index) {
             let is_selected =
                 self.session.document.key(entity).is_some_and(|key| self.session.selection().contains(key));
             let color = if is_selected { theme::SELECTED } else { Color32::WHITE };
             painter.circle_filled(position, RADIUS, theme::SHADE);
-            painter.text(position, Align2::CENTER_CENTER, "🎥", FontId::proportional(13.0), color);
+            painter.text(position, Align2::CENTER_CENTER, icon, FontId::proportional(13.0), color);
         }
         if self.session.document.entity_count() == 0 && !self.is_in_dialog() && index == self.views.active {
             let hint = "Start with Draw or Plan, or drag a model in from Assets";

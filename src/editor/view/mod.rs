@@ -30,12 +30,18 @@ use egui::{Color32, Pos2, Rect, Sense, TextureId, Ui, emath::GuiRounding};
 use glam::{DVec2, DVec3, UVec2};
 use serde::{Deserialize, Serialize};
 
-pub use self::{cameras::Bookmark, mode::Mode, navigator::Direction};
+pub use self::{
+    cameras::Bookmark,
+    markers::{badge, on_dark_ground},
+    mode::Mode,
+    navigator::Direction,
+};
 use self::{drag::Drag, navigator::Navigator, steering::Steering};
 use super::{Editor, theme};
 use crate::{
     edit::{Brush, Key, Selection},
     geometry::{CameraFrame, Ray},
+    play,
     raster::{Line, Outlined, Overlay, Style, View},
     scene::{self, Environment, Eye, Screen, SolidShape, Solids, Staged, Viewport},
 };
@@ -185,6 +191,7 @@ pub struct Views {
     ports: [Port; 4],
     active: usize,
     pub shows_four: bool,
+    pub shows_colliders: bool,
     pub grid_height: f64,
     pub cut_height: Option<f64>,
     pub snaps_to_vertices: bool,
@@ -219,6 +226,7 @@ impl Default for Views {
             ports: [None, Some(Direction::TOP), Some(Direction::FRONT), Some(Direction::SIDE)].map(Port::new),
             active: 0,
             shows_four: false,
+            shows_colliders: false,
             grid_height: 0.0,
             cut_height: None,
             snaps_to_vertices: false,
@@ -291,9 +299,10 @@ impl Editor {
         let rect = rect.round_to_pixels(ui.pixels_per_point());
         let size =
             (glam::Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
+        let is_played = self.shows_game(index);
         // The flat views are for measuring, so they keep every pixel.
         let port = &mut self.views.ports[index];
-        let is_flat = port.navigator.is_orthographic && port.through.is_none();
+        let is_flat = port.navigator.is_orthographic && port.through.is_none() && !is_played;
         port.screen =
             if is_flat { Screen::default() } else { self.session.document.world.resource::<Environment>().screen() };
         let (drawn, zoom) = port.screen.fit(size);
@@ -312,7 +321,7 @@ impl Editor {
             (Rect::from_min_size(rect.min + points((size - drawn * zoom) / 2), points(drawn * zoom)), drawn * zoom);
         (self.views.ports[index].rect, self.views.ports[index].is_shown) = (rect, true);
         self.aim(index, size);
-        if index == self.views.active {
+        if index == self.views.active && !is_played && !self.is_in_game() {
             if std::mem::take(&mut self.views.wants_framing) {
                 self.frame(false);
             }
@@ -331,6 +340,10 @@ impl Editor {
             Rect::from_min_max(Pos2::ZERO, egui::pos2(1.0, 1.0)),
             Color32::WHITE,
         );
+        if let Some(playing) = self.playing.as_mut().filter(|_| is_played) {
+            playing.seat.has_mouse |= response.clicked();
+            return playing.seat.paint(&painter, rect, &self.settings);
+        }
         self.paint_markers(&painter, index);
         self.paint_gizmo(&painter, index, is_pointed_at.then(|| ui.ctx().pointer_hover_pos()).flatten());
         self.paint_drag(&painter, index);
@@ -341,6 +354,20 @@ impl Editor {
         if self.views.shows_four && index == self.views.active {
             painter.rect_stroke(rect, 0, ui.visuals().selection.stroke, egui::StrokeKind::Inside);
         }
+    }
+
+    fn shows_game(&self, index: usize) -> bool {
+        self.running_seat().is_some() && index == self.views.player_port()
+    }
+
+    /// Colliders if they are asked for, and what matters in play but is not drawn.
+    fn play_lines(&mut self, index: usize) -> Vec<Line> {
+        let is_wanted = self.views.ports[index].is_shown && (self.views.shows_colliders || !self.shows_game(index));
+        let mut lines = if is_wanted { play::volume_lines(&mut self.session.document.world) } else { Vec::new() };
+        if let Some(game) = self.game().filter(|_| is_wanted && self.views.shows_colliders) {
+            lines.extend(play::collider_lines(&game.physics, self.views.ports[index].frame.eye));
+        }
+        lines
     }
 
     /// Fog would blank a flat view, or one from well outside the scene.
@@ -374,12 +401,26 @@ impl Editor {
     /// Gives each view that is shown a viewport in the world, and takes the others' away.
     pub(super) fn prepare_viewports(&mut self) {
         let outlined = self.chosen().outlined.clone();
-        self.session.document.world.resource_mut::<Solids>().show_cutters(self.workspace.tools.shows_cutters);
+        self.session
+            .document
+            .world
+            .resource_mut::<Solids>()
+            .show_cutters(self.workspace.tools.shows_cutters && self.playing.is_none());
         for index in 0..self.views.ports.len() {
-            let (mut lines, shows_fog) = (self.grid_lines(index), !self.hides_fog(index));
-            lines.extend(
-                self.camera_lines(index).into_iter().chain(self.frozen_lines(index)).chain(self.solid_lines(index)),
-            );
+            let (mut lines, is_played) = (self.play_lines(index), self.shows_game(index));
+            if !is_played {
+                lines.extend(
+                    [
+                        self.grid_lines(index),
+                        self.camera_lines(index),
+                        self.frozen_lines(index),
+                        self.solid_lines(index),
+                    ]
+                    .concat(),
+                );
+            }
+            let (shows_fog, outlined) =
+                (is_played || !self.hides_fog(index), outlined.clone().filter(|_| !self.is_in_game()));
             let (port, world) = (&mut self.views.ports[index], &mut self.session.document.world);
             if !port.is_shown {
                 port.viewport.take().into_iter().for_each(|entity| _ = world.despawn(entity));
@@ -388,10 +429,11 @@ impl Editor {
             let (eye, size) = (port.eye, port.size);
             let entity = *port.viewport.get_or_insert_with(|| world.spawn(Viewport::new(eye, size)).id());
             let mut viewport = Viewport::of_mut(world, entity);
-            (viewport.eye, viewport.size, viewport.cut_height) = (eye, size, self.views.cut_height);
+            (viewport.eye, viewport.size, viewport.cut_height) =
+                (eye, size, self.views.cut_height.filter(|_| !is_played));
             (viewport.shows_fog, viewport.style, viewport.screen) = (shows_fog, self.views.style, Some(port.screen));
             viewport.frozen = self.views.frozen.as_ref().map(View::frustum);
-            viewport.overlay = Overlay { lines, outlined: outlined.clone() };
+            viewport.overlay = Overlay { lines, outlined };
         }
     }
 }

@@ -99,7 +99,13 @@ impl Editor {
         let mut all: Vec<_> =
             grips.into_iter().map(|(grip, at)| Handle { key, grip, at: world.transform_point3(at) }).collect();
         let order = |handle: &Handle| {
-            (if let Grip::Corners(corners) = &handle.grip { corners.len() } else { 0 }, -handle.at.dot(port.frame.n))
+            let to_eye = if port.is_orthographic() { port.frame.n } else { port.frame.eye - handle.at };
+            let kind = match &handle.grip {
+                Grip::Side(side) if (world.matrix3 * side.way).dot(to_eye) < -1e-6 => 3,
+                Grip::Side(_) => 0,
+                Grip::Corners(corners) => corners.len().min(2),
+            };
+            (kind, -handle.at.dot(port.frame.n))
         };
         all.sort_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(std::cmp::Ordering::Equal));
         let mut taken: Vec<Pos2> = Vec::new();

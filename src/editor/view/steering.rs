@@ -35,6 +35,10 @@ impl Default for Steering {
 }
 
 impl Steering {
+    pub fn stop(&mut self) {
+        (self.mode, self.held) = (None, HashSet::default());
+    }
+
     pub fn set_scene_size(&mut self, radius: f64) {
         self.speed = radius / 3.0;
     }
@@ -63,7 +67,7 @@ impl Editor {
         for event in ui.input(|input| input.events.clone()) {
             let steering = &mut self.views.steering;
             match (event, steering.mode) {
-                (Event::WindowFocused(false), _) => (steering.mode, steering.held) = (None, HashSet::default()),
+                (Event::WindowFocused(false), _) => steering.stop(),
                 (
                     Event::Key { key: Key::Escape, pressed: true, .. } | Event::PointerButton { pressed: false, .. },
                     Some((_, None)),

@@ -15,7 +15,7 @@ pub use field::{
 };
 pub use paths::repoint;
 pub use prefab::read_prefab;
-pub use read::{EntityRecord, FORMAT, Settings, read_entity, read_entity_over, read_settings, span_of};
+pub use read::{EntityRecord, FORMAT, Settings, read_entity, read_entity_over, read_settings, span_of, unmet_limit};
 pub use split::{Block, split};
 pub use value::{changed_values, number, repeat_edit, to_json, to_value};
 pub use write::{BlockEditor, KeyPath};

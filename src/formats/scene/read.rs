@@ -144,6 +144,18 @@ pub fn read_settings(text: &str) -> Settings {
     Settings { environment, materials, flaws: reader.flaws }
 }
 
+/// What a number would have to be for this field, if it is not.
+pub fn unmet_limit(number: f64, info: Option<&NamedField>) -> Option<String> {
+    match info.and_then(NamedField::get_attribute) {
+        _ if number.is_nan() || number.abs() > LARGEST_NUMBER => {
+            Some(format!("a number between -{LARGEST_NUMBER:e} and {LARGEST_NUMBER:e}"))
+        }
+        Some(&Limits(least, most)) if !(least..=most).contains(&number) => Some(format!("from {least} to {most}")),
+        _ => (number.fract() != 0.0 && info.is_some_and(NamedField::has_attribute::<Whole>))
+            .then(|| "a whole number".into()),
+    }
+}
+
 /// Where the value of a key of a block is, or failing that its header.
 pub fn span_of(text: &str, path: &[&str]) -> Range<usize> {
     let document = Reader::default().parse(text);
@@ -218,22 +230,13 @@ impl Reader {
             DeValue::Float(float) => float.as_str().parse().ok(),
             _ => return self.expected(key, entry, "a number"),
         };
-        let usable = number.filter(|number| number.abs() <= LARGEST_NUMBER);
-        usable.or_else(|| {
-            self.expected(key, entry, &format!("a number between -{LARGEST_NUMBER:e} and {LARGEST_NUMBER:e}"))
-        })
+        let number = number.unwrap_or(f64::NAN);
+        unmet_limit(number, None).map_or(Some(number), |wanted| self.expected(key, entry, &wanted))
     }
 
     fn allowed_number(&mut self, key: &str, entry: &Entry, info: Option<&NamedField>) -> Option<f64> {
-        match (self.number(key, entry)?, info.and_then(NamedField::get_attribute)) {
-            (number, Some(&Limits(least, most))) if !(least..=most).contains(&number) => {
-                self.expected(key, entry, &format!("from {least} to {most}"))
-            }
-            (number, _) if number.fract() != 0.0 && info.is_some_and(NamedField::has_attribute::<Whole>) => {
-                self.expected(key, entry, "a whole number")
-            }
-            (number, _) => Some(number),
-        }
+        let number = self.number(key, entry)?;
+        unmet_limit(number, info).map_or(Some(number), |wanted| self.expected(key, entry, &wanted))
     }
 
     fn value(&mut self, key: &str, entry: &Entry, target: &mut dyn PartialReflect, info: Option<&NamedField>) {

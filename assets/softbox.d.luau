@@ -1,0 +1,212 @@
+-- What softbox gives a script. `softbox types` prints this file.
+
+export type Entity = {
+	name: string,
+	parent: Entity?,
+	--- In the world.
+	position: vector,
+	--- Its -Z, in the world.
+	forward: vector,
+	--- Of the player or a dynamic body, in metres a second.
+	velocity: vector,
+	hidden: boolean,
+	removed: boolean,
+	--- A copy of what the scene file has.
+	properties: any,
+	children: (self: Entity) -> { Entity },
+	remove: (self: Entity) -> (),
+	--- Opens a door, or starts a mover.
+	activate: (self: Entity) -> (),
+	--- Shuts a door.
+	close: (self: Entity) -> (),
+	--- Calls its script's on_message in the next step.
+	send: (self: Entity, name: string, value: any) -> (),
+	transform: {
+		--- The position in the parent's space.
+		translate: vector,
+		--- Angles about X, Y and Z.
+		rotate: vector,
+		--- Stretches along the entity's own axes. A negative value mirrors.
+		scale: vector,
+		--- The order in which the rotations are multiplied: "yxz" is Ry·Rx·Rz.
+		order: "xyz" | "xzy" | "yxz" | "yzx" | "zxy" | "zyx",
+	},
+	textured_quad: {
+		--- A PNG or JPEG file. Without one the quad is a plain colour.
+		texture: string,
+		--- A named material, in place of the texture, colour, alpha, light and filter here.
+		material: string,
+		--- The texture's top left corner.
+		corner: vector,
+		--- The top edge, from the corner.
+		across: vector,
+		--- The left edge, from the corner. It need not be perpendicular to the top one.
+		down: vector,
+		--- How many times the texture repeats along each edge.
+		tile: vector,
+		--- Multiplies the texture.
+		color: string,
+		--- "mask" cuts out where alpha is below 0.5. "auto" blends if the colour is translucent, and masks otherwise.
+		alpha: "auto" | "opaque" | "mask" | "blend",
+		--- Whether the back is drawn too.
+		two_sided: boolean,
+		--- Ignores light and shadow.
+		unlit: boolean,
+		--- "nearest" keeps texels square.
+		filter: "linear" | "nearest",
+		--- Makes it a sprite that faces the camera: "upright" turns only about the vertical. A sprite casts no shadow.
+		billboard: "off" | "upright" | "full",
+	}?,
+	solid: {
+		--- "convex" is given by its points, and the others by their size.
+		shape: "box" | "ramp" | "stairs" | "cylinder" | "cone" | "sphere" | "arch" | "convex",
+		--- Width, height and depth.
+		size: vector,
+		--- Left out, there are enough for none to be higher than 0.2 m.
+		steps: (number)?,
+		--- How many flat facets make up a whole circle.
+		sides: number,
+		--- Of an arch's piers and crown.
+		thickness: number,
+		--- The solid is the smallest convex one round these.
+		points: { vector },
+		--- A cutter is not drawn. It carves its parent and its siblings.
+		cut: boolean,
+		--- One of the scene's materials, or the colour of a prototype grid.
+		material: string,
+		--- The faces that differ, by name.
+		faces: { [string]: {
+			--- Left out, it is the solid's.
+			material: string,
+			--- P: where the texture's top left corner is.
+			corner: (vector)?,
+			--- M: the top edge of one repeat.
+			across: (vector)?,
+			--- N: the left edge of one repeat.
+			down: (vector)?,
+		} },
+		--- Textures line up with the world's grid. With this they move with the solid, and lie as if it stood here.
+		texture_lock: ({
+			translate: vector,
+			rotate: vector,
+		})?,
+	}?,
+	model: {
+		--- A glTF or GLB file, or a scene.
+		path: string,
+	}?,
+	camera: {
+		--- An orthographic camera keeps things the same size at any distance.
+		projection: "perspective" | "orthographic",
+		--- The vertical field of view of a perspective camera.
+		fov: number,
+		--- How much an orthographic camera sees from top to bottom.
+		height: number,
+		--- Nothing nearer than this is drawn.
+		near: number,
+		--- Nothing farther than this is drawn.
+		far: (number)?,
+	}?,
+	player: {
+		height: number,
+		radius: number,
+		--- In metres a second. A sprint is 1.7 times that, and a crouch half.
+		speed: number,
+		--- How high a jump lifts the feet.
+		jump: number,
+		--- The highest step that needs no jump.
+		step: number,
+		--- The steepest ground that can be walked on.
+		slope: number,
+	}?,
+	body: {
+		--- "dynamic" falls and can be pushed, "kinematic" goes only where it is put, and "none" is no obstacle.
+		kind: "dynamic" | "kinematic" | "none",
+		--- In kilograms.
+		mass: number,
+		friction: number,
+		--- The share of its speed that is left after a bounce.
+		bounce: number,
+		--- At the start, in metres a second.
+		velocity: vector,
+	}?,
+	trigger: {
+		size: vector,
+		--- The name or id of a door or mover that it sets off. Left out, it is the entity itself.
+		target: string,
+		--- Shown when the player enters.
+		message: string,
+	}?,
+	spin: {
+		--- Degrees a second about X, Y and Z.
+		speed: vector,
+	}?,
+	mover: {
+		--- Where it goes, measured from where it starts.
+		points: { vector },
+		--- In metres a second.
+		speed: number,
+		--- Seconds that it rests at each end.
+		wait: number,
+		--- Whether it goes from the last point straight to the start, or back the way that it came.
+		circuit: boolean,
+		--- With "use" or "trigger", it makes one round trip each time. A trigger can start either.
+		start: "always" | "use" | "trigger",
+	}?,
+	door: {
+		--- How far it moves, along its own axes.
+		slide: vector,
+		--- How far it turns about its origin. Left out, it is 90° about Y unless the door slides.
+		turn: (vector)?,
+		--- Seconds that opening takes.
+		time: number,
+		--- Seconds until it shuts by itself, once its trigger is empty.
+		close_after: (number)?,
+		--- An item that the player must have picked up.
+		key: string,
+		--- Whether the use key works on it.
+		usable: boolean,
+	}?,
+	pickup: {
+		--- Left out, it is the entity's name.
+		item: string,
+	}?,
+	teleport: {
+		--- The name or id of the entity to stand at, facing its −Z.
+		to: string,
+	}?,
+	script: {
+		--- A .luau file.
+		path: string,
+	}?,
+}
+
+export type Action = "forward" | "back" | "left" | "right" | "jump" | "sprint" | "crouch" | "use"
+
+export type Hit = { entity: Entity, point: vector, normal: vector, distance: number }
+
+declare self: Entity
+
+declare properties: any
+
+declare game: {
+	time: () -> number,
+	player: () -> Entity,
+	--- Where the player's eye is, and the way that it looks.
+	eye: () -> (vector, vector),
+	find: (name: string) -> Entity?,
+	find_all: (name: string) -> { Entity },
+	spawn: (template: Entity, position: vector?) -> Entity,
+	raycast: (from: vector, direction: vector, distance: number?) -> Hit?,
+	held: (action: Action) -> boolean,
+	pressed: (action: Action) -> boolean,
+	--- Each returns a function that cancels the timer.
+	after: (seconds: number, work: () -> ()) -> () -> (),
+	every: (seconds: number, work: () -> ()) -> () -> (),
+	say: (text: string, seconds: number?) -> (),
+	status: (text: string) -> (),
+	finish: (text: string) -> (),
+	respawn: () -> (),
+	count: (item: string) -> number,
+	give: (item: string, count: number?) -> (),
+}

@@ -1,0 +1,114 @@
+//! Playing a scene, with no display or in a window of its own.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Instant,
+};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use glam::DVec2;
+
+use super::{
+    Context,
+    bench::{frame_times, milliseconds},
+    pose::Size,
+    render::{parse_png_path, save_picture},
+    report, survey,
+};
+use crate::{
+    assets::{UserFolders, read_file},
+    editor::{PlayWindow, Settings},
+    formats::{Problem, decode_text, input::InputFile},
+    play::{Play, Replay, STEPS_PER_SECOND, Start},
+    scene::{self, Camera, Viewport},
+    window,
+};
+
+const MOST_SECONDS: f64 = 86_400.0;
+
+#[derive(Args)]
+pub struct Run {
+    /// A scene or model
+    file: PathBuf,
+    /// How long to play, in the game's own time
+    #[arg(long, value_name = "S", value_parser = parse_seconds, allow_negative_numbers = true)]
+    seconds: f64,
+    /// What the player presses, and where they look
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Save what the player sees at the end
+    #[arg(long, short, value_name = "A.png", value_parser = parse_png_path)]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    size: Size,
+    /// Print one JSON object on standard output
+    #[arg(long)]
+    json: bool,
+}
+
+fn parse_seconds(text: &str) -> Result<f64> {
+    let seconds = text.parse().unwrap_or(f64::NAN);
+    ensure!((0.0..=MOST_SECONDS).contains(&seconds), "it must be a number from 0 to {MOST_SECONDS}");
+    Ok(seconds)
+}
+
+fn read_input(file: &Path) -> Result<InputFile, Problem> {
+    let label = file.display().to_string();
+    let bytes = read_file(file).map_err(|error| Problem::in_file(&label, format!("cannot open it: {error:#}")))?;
+    InputFile::read(&label, &decode_text(&label, &bytes)?.0)
+}
+
+impl Run {
+    pub fn run(self, context: &Context) -> Result<bool> {
+        let input = self.input.as_deref().map(read_input).transpose()?.unwrap_or_default();
+        let (document, is_clean) = context.open(&self.file)?;
+        let start = input.start.map_or_else(|| Start::in_scene(document), Start::Feet);
+        let (mut play, mut replay, mut printed) = (Play::new(document, start), Replay::new(input), 0);
+        for step in 0..(self.seconds * STEPS_PER_SECOND).round() as u64 {
+            play.step(document, replay.controls_at(step));
+            // A script may have named a file that the scene did not.
+            document.load_assets(&context.loader);
+            play.game().take_news(&mut printed).for_each(|line| eprintln!("{line}"));
+        }
+        scene::run_without_drawing(&mut document.world);
+        let eye = play.eye(document, DVec2::ZERO, Camera::default().fov);
+        let viewport = document.world.spawn(Viewport::new(eye, self.size.size)).id();
+        match &self.out {
+            Some(file) => {
+                scene::run_frame(&mut document.world);
+                save_picture(document, viewport, file)?;
+            }
+            None => scene::run_without_drawing(&mut document.world),
+        }
+        survey::print(document, viewport, None, Some(play.game()), self.json)?;
+        Ok(is_clean && !play.game().has_errors)
+    }
+}
+
+/// Starts as the editor does, on a copy. The report's frames are the steps, with the scene made ready to draw after each.
+pub fn time(context: &Context, file: &Path, steps: u32) -> Result<(serde_json::Value, bool)> {
+    let (scene, is_clean) = context.open(file)?;
+    let started = Instant::now();
+    let mut document = scene.copy_for_play();
+    let mut play = Play::new(&mut document, Start::in_scene(scene));
+    let mut step = || {
+        let started = Instant::now();
+        play.step(&mut document, Default::default());
+        scene::run_without_drawing(&mut document.world);
+        started.elapsed()
+    };
+    step();
+    let start = started.elapsed();
+    let mut report = frame_times(&(0..steps).map(|_| step()).collect::<Vec<_>>());
+    report["start_ms"] = milliseconds(start).into();
+    play.game().take_news(&mut 0).for_each(|line| eprintln!("{line}"));
+    Ok((report, is_clean && !play.game().has_errors))
+}
+
+pub fn in_window(context: Context, file: &Path) -> Result<bool> {
+    let (document, is_clean) = context.open(file)?;
+    let (settings, problems) = UserFolders::standard().map(|user| Settings::load(&user.settings())).unwrap_or_default();
+    report::problems(problems.iter());
+    window::run(None, |egui| Ok(PlayWindow::new(egui, document, context.loader, settings))).map(|_| is_clean)
+}

@@ -1,0 +1,221 @@
+//! The report of `inspect` and `run`.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use bevy_ecs::entity::{Entity, EntityHashMap};
+
+use glam::{DMat4, UVec2};
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::report;
+use crate::{
+    edit::Document,
+    formats::scene::{to_json, to_value},
+    geometry::Aabb,
+    play::Game,
+    raster::{Probe, ProbedFace},
+    scene::{self, Hidden, Id, Locked, Name, Parent, Sight, Staged, Viewport, WorldTransform},
+};
+
+type Rows = [[f64; 4]; 4];
+
+fn rows(matrix: impl Into<DMat4>) -> Rows {
+    // Adding 0 turns −0 into 0.
+    matrix.into().transpose().to_cols_array_2d().map(|row| row.map(|value| value + 0.0))
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    camera: CameraReport,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pixel: Option<Map<String, Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    play: Option<Map<String, Value>>,
+    entities: Vec<EntityReport<'a>>,
+}
+
+#[derive(Serialize)]
+struct CameraReport {
+    world_to_camera: Rows,
+    projection: Rows,
+}
+
+#[derive(Serialize)]
+struct EntityReport<'a> {
+    id: &'a str,
+    name: Option<&'a str>,
+    parent: Option<&'a str>,
+    world: Rows,
+    bounds: Option<Bounds>,
+    culled: bool,
+    visibility: Visibility<'a>,
+    components: Map<String, Value>,
+}
+
+#[derive(Serialize)]
+struct Visibility<'a> {
+    reason: &'static str,
+    /// The id of what hides it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    by: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plane: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pixels: Option<u64>,
+    message: String,
+}
+
+#[derive(Serialize)]
+struct Bounds {
+    min: [f64; 3],
+    max: [f64; 3],
+}
+
+/// Prints every entity as the viewport sees it. With a pixel and no `json`, it prints only that.
+pub fn print(
+    document: &Document,
+    viewport: Entity,
+    probed: Option<(UVec2, Probe)>,
+    game: Option<&Game>,
+    json: bool,
+) -> Result<()> {
+    let (document, world) = (document, &document.world);
+    let (viewport, stage) = (Viewport::of(world, viewport), &world.resource::<Staged>().0);
+
+    // A scene with no player has been given one.
+    let added = game.map(|game| game.player).filter(|&player| document.key(player).is_none());
+    let entities: Vec<_> = document.entities().map(|(_, entity)| entity).chain(added).collect();
+    let id = |place: usize, entity| world.get::<Id>(entity).map_or_else(|| format!("#{place}"), |id| id.0.clone());
+    let ids: EntityHashMap<String> = entities.iter().enumerate().map(|(place, &e)| (e, id(place, e))).collect();
+    // What is inside a prefab goes by the entity that places it.
+    let listed = |entity: Entity| document.owner(entity).and_then(|key| document.entity(key)).unwrap_or(entity);
+    let call = |entity: Entity| world.get::<Name>(listed(entity)).map_or(&*ids[&listed(entity)], Name::as_str);
+    let pixel = probed.map(|(pixel, probe)| {
+        let mut found = scene::pixel_report(world, pixel, &probe, &|entity| ids[&listed(entity)].clone());
+        let name = |face: &ProbedFace| {
+            Value::from(
+                scene::entity_of(world, face.hit.object).and_then(|entity| world.get::<Name>(entity)).map(Name::as_str),
+            )
+        };
+        found.shift_insert(3, "name".into(), probe.faces.first().map(name).unwrap_or_default());
+        let behind = found["behind"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut);
+        behind
+            .zip(probe.faces.iter().skip(1))
+            .for_each(|(entries, face)| _ = entries.shift_insert(1, "name".into(), name(face)));
+        found.shift_insert(1, "resolution".into(), serde_json::json!(viewport.view().size()));
+        found
+    });
+    if let Some(pixel) = pixel.as_ref().filter(|_| !json) {
+        return report::output(entries_text(pixel).trim_end());
+    }
+    let sights = scene::sights(
+        world,
+        viewport,
+        &entities.iter().map(|&entity| document.with_derived(entity)).collect::<Vec<_>>(),
+    );
+    let entities = entities.par_iter().zip(sights).map(|(&entity, sight)| EntityReport {
+        id: &ids[&entity],
+        name: world.get::<Name>(entity).map(Name::as_str),
+        parent: world.get::<Parent>(entity).map(|parent| &*ids[&parent.0]),
+        world: rows(world.get::<WorldTransform>(entity).copied().unwrap_or_default().matrix),
+        bounds: document
+            .with_derived(entity)
+            .into_iter()
+            .map(|entity| scene::bounds_of(world, entity))
+            .collect::<Aabb>()
+            .non_empty()
+            .map(|box_| Bounds { min: box_.min.into(), max: box_.max.into() }),
+        culled: scene::is_culled(stage, viewport.visible(), &document.with_derived(entity)),
+        visibility: Visibility {
+            reason: sight.key(),
+            by: sight.culprit().map(|culprit| &*ids[&listed(culprit)]),
+            plane: if let Sight::OutsideFrustum(plane) = sight { plane } else { None },
+            pixels: if let Sight::Visible { pixels } = sight { Some(pixels) } else { None },
+            message: sight.explain(sight.culprit().map_or("", call)),
+        },
+        components: components(document, entity),
+    });
+    let view = viewport.view();
+    let camera =
+        CameraReport { world_to_camera: rows(view.frame().world_to_camera()), projection: rows(*view.projection()) };
+    let found = Report { camera, pixel, play: game.map(play_report), entities: entities.collect() };
+    report::output(if json { serde_json::to_string(&found)? } else { found.as_text()? })
+}
+
+fn play_report(game: &Game) -> Map<String, Value> {
+    let entries = [
+        ("seconds", game.time().into()),
+        ("feet", game.feet().to_array().into()),
+        ("yaw", game.look().x.into()),
+        ("pitch", game.look().y.into()),
+        ("grounded", game.is_grounded().into()),
+        ("inventory", serde_json::json!(game.inventory)),
+        ("message", game.message().into()),
+        ("status", Some(game.status.as_str()).filter(|status| !status.is_empty()).into()),
+        ("ending", game.ending.as_deref().into()),
+        ("console", serde_json::json!(game.console)),
+    ];
+    entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+fn entries_text(report: &Map<String, Value>) -> String {
+    let entry = |(key, value): (&String, &Value)| match (key.as_str(), value) {
+        ("entity", Value::Null) => "nothing but the background\n".into(),
+        // The console has gone to standard error.
+        (_, Value::Null) | ("console", _) => String::new(),
+        ("behind", Value::Array(faces)) => faces
+            .iter()
+            .filter_map(Value::as_object)
+            .map(|face| format!("\nbehind it\n{}", entries_text(face)))
+            .collect(),
+        _ => format!("{:<14}{}\n", key.replace('_', " "), scene::entry_text(value)),
+    };
+    report.iter().map(entry).collect()
+}
+
+/// Spelled as in the scene file, with the defaults filled in.
+fn components(document: &Document, entity: Entity) -> Map<String, Value> {
+    let entity = document.world.entity(entity);
+    let kinds = document.registry().kinds().iter();
+    let values =
+        kinds.filter_map(|kind| Some((kind.key, to_json(&to_value((kind.get)(entity)?.as_partial_reflect())?))));
+    let flags = [("hidden", entity.contains::<Hidden>()), ("locked", entity.contains::<Locked>())];
+    let flags = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| (key, true.into()));
+    let properties = document.properties(entity.id()).map(|properties| ("properties", to_json(&properties)));
+    values.chain(flags).chain(properties).map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+impl Report<'_> {
+    fn as_text(&self) -> Result<String> {
+        let short = |value: f64| (value * 1e4).round() / 1e4 + 0.0;
+        let point = |point: [f64; 3]| format!("{:?}", point.map(short));
+        let matrix = |label: &str, rows: &[[f64; 4]]| -> String {
+            let line = |(index, row): (usize, &[f64; 4])| {
+                let cells = row.map(|value| format!("{:>11}", short(value))).join(" ");
+                format!("  {:<16}{cells}\n", if index == 0 { label } else { "" })
+            };
+            rows.iter().enumerate().map(line).collect()
+        };
+        let mut text = format!("camera\n{}", matrix("world to camera", &self.camera.world_to_camera));
+        text += &matrix("projection", &self.camera.projection);
+        for entity in &self.entities {
+            write!(text, "\n{} {}", entity.id, entity.name.unwrap_or_default())?;
+            writeln!(text, "{}", if entity.culled { " (culled)" } else { "" })?;
+            entity.parent.iter().try_for_each(|parent| writeln!(text, "  {:<16}{parent}", "parent"))?;
+            writeln!(text, "  {:<16}{}", "visibility", entity.visibility.message)?;
+            let keys: Vec<_> = entity.components.keys().map(String::as_str).collect();
+            writeln!(text, "  {:<16}{}", "components", keys.join(", "))?;
+            if let Some(Bounds { min, max }) = entity.bounds {
+                writeln!(text, "  {:<16}{} to {}", "bounds", point(min), point(max))?;
+            }
+            text += &matrix("world", &entity.world[..3]);
+        }
+        let culled = self.entities.iter().filter(|entity| entity.culled).count();
+        write!(text, "\nentities: {}, culled: {culled}", self.entities.len())?;
+        self.play.iter().try_for_each(|play| write!(text, "\n\n{}", entries_text(play).trim_end()))?;
+        Ok(text)
+    }
+}

@@ -1,0 +1,201 @@
+//! Play in the editor. The panels are given a copy of the scene to work on, and the scene itself waits untouched.
+
+mod alone;
+mod seat;
+
+use std::path::Path;
+
+pub use alone::PlayWindow;
+use anyhow::{Context, Result};
+use egui::{RichText, Ui};
+
+use self::seat::Seat;
+use super::{Action, Editor, dock::Pane, theme, view::Bookmark};
+use crate::{
+    assets::write_file,
+    edit::Session,
+    formats::input::InputFile,
+    play::{ConsoleLine, Game, Start},
+};
+
+pub struct Playing {
+    pub seat: Seat,
+    pub edited: Session,
+    bookmark: Bookmark,
+    /// The copy's history when its changes were last kept.
+    kept: u64,
+    lines_seen: usize,
+}
+
+/// What is left of play once it has stopped.
+#[derive(Default)]
+pub struct LastPlay {
+    console: Vec<ConsoleLine>,
+    recording: Option<InputFile>,
+    /// The scene as it was tuned, which can be kept while the document has this revision.
+    tuned: Option<(String, u64)>,
+}
+
+impl Editor {
+    pub fn game(&self) -> Option<&Game> {
+        Some(self.playing.as_ref()?.seat.play.game())
+    }
+
+    /// The scene that is saved, rather than the copy that is being played.
+    pub fn edited(&self) -> &Session {
+        self.playing.as_ref().map_or(&self.session, |playing| &playing.edited)
+    }
+
+    /// Whether the keys and the mouse belong to the game.
+    pub(super) fn is_in_game(&self) -> bool {
+        self.playing.as_ref().is_some_and(|playing| playing.seat.has_mouse)
+    }
+
+    /// The seat whose view is shown. In a pause the view is the editor's again.
+    pub(super) fn running_seat(&self) -> Option<&Seat> {
+        self.playing.as_ref().map(|playing| &playing.seat).filter(|seat| !seat.is_paused)
+    }
+
+    fn swap_session(&mut self, mut other: Session) -> Session {
+        self.set_mode(None);
+        self.views.let_go_of(&mut self.session.document.world);
+        other.document.succeed(&self.session.document);
+        std::mem::replace(&mut self.session, other)
+    }
+
+    pub(super) fn start_playing(&mut self) {
+        self.session.discard_trial();
+        let mut copy = self.session.copy_for_play();
+        let seat = Seat::new(&mut copy.document, Start::Eye(self.views.frame_to_play_from()));
+        let (kept, bookmark, edited) = (copy.history().state(), self.views.bookmark(), self.swap_session(copy));
+        (self.playing, self.last_play) =
+            (Some(Playing { seat, edited, bookmark, kept, lines_seen: 0 }), LastPlay::default());
+        self.egui.memory_mut(|memory| memory.stop_text_input());
+    }
+
+    pub(super) fn stop_playing(&mut self) {
+        let Some(Playing { seat, edited, bookmark, kept, .. }) = self.playing.take() else { return };
+        let played = self.swap_session(edited);
+        self.views.return_to(bookmark);
+        let tuned = (played.history().state() != kept)
+            .then(|| (played.document.tuned_text(), self.session.document.revision()));
+        if tuned.is_some() {
+            self.notify("What you changed in play has been put back. Play > Keep the changes brings it in");
+        }
+        let console = seat.play.game().console.iter().cloned().collect();
+        self.last_play = LastPlay { console, recording: Some(seat.recording().clone()), tuned };
+    }
+
+    pub(super) fn set_paused(&mut self, is_paused: bool) {
+        let Some(Playing { seat, .. }) = self.playing.as_mut().filter(|playing| playing.seat.is_paused != is_paused)
+        else {
+            return;
+        };
+        (seat.is_paused, seat.has_mouse) = (is_paused, !is_paused);
+        self.views.stand_at(&seat.play.camera(seat.turned()));
+        self.set_mode(None);
+    }
+
+    pub(super) fn step_once(&mut self) {
+        self.set_paused(true);
+        self.playing.iter_mut().for_each(|playing| playing.seat.step_once(&mut self.session.document, &self.settings));
+    }
+
+    pub(super) fn run_game(&mut self) {
+        let is_in_dialog = self.is_in_dialog();
+        let Some(Playing { seat, lines_seen, .. }) = &mut self.playing else { return };
+        seat.has_mouse &= !is_in_dialog;
+        seat.update(&self.egui, &mut self.session.document, &self.settings);
+        if seat.has_mouse {
+            self.egui.set_cursor_icon(egui::CursorIcon::None);
+            // Space and Enter would press whichever button had the focus.
+            self.egui.memory_mut(|memory| memory.stop_text_input());
+        }
+        if seat.play.game().take_news(lines_seen).any(|line| line.is_error) {
+            self.show_pane(Pane::Console);
+        }
+    }
+
+    pub(super) fn has_changes_to_keep(&self) -> bool {
+        match &self.playing {
+            Some(playing) => playing.kept != self.session.history().state(),
+            None => {
+                self.last_play.tuned.as_ref().is_some_and(|(_, revision)| *revision == self.session.document.revision())
+            }
+        }
+    }
+
+    /// Only what was edited by hand is kept, and nothing that the game has moved.
+    pub(super) fn keep_changes(&mut self) {
+        const LABEL: &str = "Keep the changes made in play";
+        if let Some(playing) = &mut self.playing {
+            playing.edited.replace_text(LABEL, &self.session.document.tuned_text());
+            playing.kept = self.session.history().state();
+        } else if let Some((text, _)) = self.last_play.tuned.take() {
+            self.session.replace_text(LABEL, &text);
+        }
+        self.notify("The changes are now in the scene");
+    }
+
+    pub(super) fn recording(&self) -> Option<&InputFile> {
+        self.playing.as_ref().map(|playing| playing.seat.recording()).or(self.last_play.recording.as_ref())
+    }
+
+    pub(super) fn save_recording(&mut self, file: &Path) -> Result<()> {
+        let text = self.recording().context("nothing has been played")?.text();
+        anyhow::ensure!(self.edited().document.source.file.as_deref() != Some(file), "that file is the scene itself");
+        write_file(file, text.as_bytes()).with_context(|| format!("cannot save {}", file.display()))?;
+        self.notify(format!("Saved {}, for `softbox run --input`", file.display()));
+        Ok(())
+    }
+
+    /// For the status line.
+    pub(super) fn play_hint(&self) -> Option<String> {
+        let seat = &self.playing.as_ref()?.seat;
+        let [stop, pause, step] =
+            [Action::Play, Action::Pause, Action::Step].map(|action| self.settings.shortcut_text(action));
+        Some(match (seat.is_paused, seat.has_mouse) {
+            (true, _) => format!(
+                "Paused at {:.2} s: fly, select and tune    {pause}: go on    {step}: one step    {stop}: stop",
+                seat.play.game().time()
+            ),
+            (_, true) => format!("{}    {pause}: pause    {stop}: stop", Seat::hint(&self.settings)),
+            _ => format!("Playing: tune values, or click the view to go on    {pause}: pause    {stop}: stop"),
+        })
+    }
+
+    pub(super) fn play_buttons(&mut self, ui: &mut Ui) {
+        let is_playing = self.playing.is_some();
+        let buttons = [
+            (Action::Play, if is_playing { "⏹ Stop" } else { "▶ Play" }, true),
+            (Action::Pause, "⏸ Pause", is_playing),
+            (Action::Step, "⏭ Step", is_playing),
+            (Action::KeepChanges, "Keep the changes", self.has_changes_to_keep()),
+        ];
+        buttons
+            .into_iter()
+            .filter(|&(.., is_shown)| is_shown)
+            .for_each(|(action, text, _)| self.action_button(ui, action, text));
+    }
+
+    pub(super) fn console_panel(&mut self, ui: &mut Ui) {
+        let lines: Vec<_> =
+            self.game().map_or_else(|| self.last_play.console.iter().collect(), |game| game.console.iter().collect());
+        if lines.is_empty() {
+            ui.weak("What scripts print shows here, and so do their errors.");
+        }
+        let rows: Vec<_> = lines.iter().flat_map(|line| line.text.lines().map(|text| (text, line.is_error))).collect();
+        let height = ui.text_style_height(&egui::TextStyle::Monospace);
+        egui::ScrollArea::both().auto_shrink(false).stick_to_bottom(true).show_rows(
+            ui,
+            height,
+            rows.len(),
+            |ui, shown| {
+                for &(text, is_error) in &rows[shown] {
+                    let color = if is_error { theme::ERROR } else { ui.visuals().text_color() };
+                    ui.add(egui::Label::new(RichText::new(text).monospace().color(color)).extend().selectable(true));
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,55 @@
+-- What softbox gives a script. `softbox types` prints this file.
+
+export type Entity = {
+	name: string,
+	parent: Entity?,
+	--- In the world.
+	position: vector,
+	--- Its -Z, in the world.
+	forward: vector,
+	--- Of the player or a dynamic body, in metres a second.
+	velocity: vector,
+	hidden: boolean,
+	removed: boolean,
+	--- A copy of what the scene file has.
+	properties: any,
+	children: (self: Entity) -> { Entity },
+	remove: (self: Entity) -> (),
+	--- Opens a door, or starts a mover.
+	activate: (self: Entity) -> (),
+	--- Shuts a door.
+	close: (self: Entity) -> (),
+	--- Calls its script's on_message in the next step.
+	send: (self: Entity, name: string, value: any) -> (),
+	-- components
+}
+
+export type Action = "forward" | "back" | "left" | "right" | "jump" | "sprint" | "crouch" | "use"
+
+export type Hit = { entity: Entity, point: vector, normal: vector, distance: number }
+
+declare self: Entity
+
+declare properties: any
+
+declare game: {
+	time: () -> number,
+	player: () -> Entity,
+	--- Where the player's eye is, and the way that it looks.
+	eye: () -> (vector, vector),
+	find: (name: string) -> Entity?,
+	find_all: (name: string) -> { Entity },
+	spawn: (template: Entity, position: vector?) -> Entity,
+	raycast: (from: vector, direction: vector, distance: number?) -> Hit?,
+	held: (action: Action) -> boolean,
+	pressed: (action: Action) -> boolean,
+	--- Each returns a function that cancels the timer.
+	after: (seconds: number, work: () -> ()) -> () -> (),
+	every: (seconds: number, work: () -> ()) -> () -> (),
+	say: (text: string, seconds: number?) -> (),
+	status: (text: string) -> (),
+	finish: (text: string) -> (),
+	respawn: () -> (),
+	count: (item: string) -> number,
+	give: (item: string, count: number?) -> (),
+}
