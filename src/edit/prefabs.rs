@@ -10,7 +10,10 @@ use super::{Inherited, Key, Session, draft::Draft, saving::moved_path};
 use crate::{
     assets::{Folder, is_scene, write_file},
     formats::scene::{BlockEditor, FORMAT, changed_values, read_entity, repoint, split, to_value},
-    scene::{self, AssetPath, Hidden, Model, Name, Parent, PrefabMaterials, Registry, Solid, Transform, tidy},
+    scene::{
+        self, AssetPath, Hidden, Material, Materials, Model, Name, Parent, PrefabMaterials, Registry, Solid, Transform,
+        tidy,
+    },
 };
 
 impl Session {
@@ -84,6 +87,26 @@ impl Session {
         })
     }
 
+    /// Reads the prefabs again. A material that the scene had in common with one follows what has been done to it there.
+    pub fn reload_prefabs(&mut self, loader: &crate::assets::Loader) -> Result<()> {
+        let before = self.document.prefab_materials();
+        let files: Vec<_> = self.document.asset_files().filter(|file| is_scene(file)).cloned().collect();
+        files.iter().for_each(|file| self.document.file_changed(file));
+        self.document.load_assets(loader);
+        let own = self.document.world.resource::<Materials>().clone();
+        let was_shared =
+            |name: &String| own.materials.get(name).is_some_and(|look| before.contains(&(name.clone(), look.clone())));
+        let edited = self
+            .document
+            .prefab_materials()
+            .into_iter()
+            .filter(|entry| was_shared(&entry.0) && !before.contains(entry));
+        let new = Materials { materials: own.materials.clone().into_iter().chain(edited).collect() };
+        self.edit("Follow the prefab's materials".into(), |draft| {
+            draft.update_settings(changed_values(&[], &own, &new)).map(|()| None)
+        })
+    }
+
     /// Turns each selected instance, and the prefabs inside it, into ordinary entities.
     pub fn unpack(&mut self) -> Result<()> {
         let document = &self.document;
@@ -134,6 +157,21 @@ impl Session {
     }
 }
 
+impl super::Document {
+    /// Each different one that a prefab in the scene brings along.
+    fn prefab_materials(&self) -> Vec<(String, Material)> {
+        let (mut scopes, mut found) = (self.world.try_query::<&PrefabMaterials>(), Vec::new());
+        for (name, material) in
+            scopes.iter_mut().flat_map(|all| all.iter(&self.world)).flat_map(|scope| &scope.0.materials)
+        {
+            if !found.iter().any(|(other, look)| (other, look) == (name, material)) {
+                found.push((name.clone(), material.clone()));
+            }
+        }
+        found
+    }
+}
+
 impl Draft<'_> {
     fn unpack(&mut self, root: Key) -> Result<()> {
         let top = self.document.entity(root).context("the entity is gone")?;
@@ -151,7 +189,9 @@ impl Draft<'_> {
         }
         members.sort_by_key(|&entity| self.document.world.get::<scene::Rank>(entity).copied());
         let scopes = members.iter().filter_map(|&entity| self.document.world.get::<PrefabMaterials>(entity));
-        self.adopt_materials(scopes.flat_map(|scope| scope.0.materials.clone()).collect::<Vec<_>>())?;
+        let (rivals, brought) = (self.document.prefab_materials(), scopes.flat_map(|scope| &scope.0.materials));
+        let adopted = brought.map(|(name, material)| (self.name_to_adopt(&rivals, name, material), material.clone()));
+        self.adopt_materials(adopted.collect::<Vec<_>>())?;
         self.block(root)?.remove(&["model"]);
 
         let mut last = root;
@@ -164,6 +204,7 @@ impl Draft<'_> {
                 (None, text) => BlockEditor::new(text.context("a derived entity has a layer")?, true)?,
             };
             self.spell_out(entity, &mut editor, inherited.is_node);
+            self.rename_materials(&rivals, entity, &mut editor);
             editor.set(&["parent"], ids[&parent].as_str().into());
             if let Some(name) = self.document.world.get::<Name>(entity).map(Name::to_string) {
                 let is_referred_to =
@@ -179,6 +220,46 @@ impl Draft<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The scene's materials come before any prefab's. So one that other things know differently needs a new name.
+    fn name_to_adopt(&self, rivals: &[(String, Material)], name: &str, material: &Material) -> String {
+        let own = &self.document.world.resource::<Materials>().materials;
+        let is_rival = |(other, look): &(String, Material)| other.eq_ignore_ascii_case(name) && look != material;
+        if own.keys().any(|own| own.eq_ignore_ascii_case(name))
+            || !(rivals.iter().any(is_rival) || Material::built_in(name).is_some())
+        {
+            return name.into();
+        }
+        let namesakes = rivals.iter().filter(|(other, _)| other.eq_ignore_ascii_case(name));
+        let place = namesakes.take_while(|(_, look)| look != material).count();
+        let free = (2..)
+            .map(|number| format!("{name}-{number}"))
+            .filter(|new| !own.contains_key(new) && rivals.iter().all(|(other, _)| other != new));
+        free.take(place + 1).last().unwrap_or_default()
+    }
+
+    fn rename_materials(&self, rivals: &[(String, Material)], entity: Entity, editor: &mut BlockEditor) {
+        let world = &self.document.world;
+        let of_solid = world
+            .get::<Solid>(entity)
+            .into_iter()
+            .flat_map(Solid::material_names)
+            .map(|(face, name)| ("solid", face, name));
+        let of_quad =
+            world.get::<scene::TexturedQuad>(entity).map(|quad| ("textured_quad", None, quad.material.as_str()));
+        for (component, face, name) in of_solid.chain(of_quad) {
+            let mut brought = world.get::<PrefabMaterials>(entity).into_iter().flat_map(|scope| &scope.0.materials);
+            let new = brought
+                .find(|(known, _)| known.eq_ignore_ascii_case(name))
+                .map(|(known, material)| self.name_to_adopt(rivals, known, material));
+            if let Some(new) = new.filter(|new| !new.eq_ignore_ascii_case(name)) {
+                editor.set(
+                    &face.map_or(vec![component, "material"], |face| vec![component, "faces", face, "material"]),
+                    new.into(),
+                );
+            }
+        }
     }
 
     /// Writes into a block the values that its entity inherits.

@@ -13,7 +13,7 @@ use crate::{
         scene::{span_of, visit_asset_paths},
         suggestion,
     },
-    scene::{Materials, PrefabMaterials, Solid, Solids, Teleport, TexturedQuad, Trigger},
+    scene::{Materials, PrefabMaterials, Solid, SolidShape, Solids, Teleport, TexturedQuad, Trigger},
 };
 
 /// A suggestion compares against every name in the scene, so only this many are made.
@@ -182,6 +182,25 @@ impl Document {
         for (entity, built) in self.world.resource::<Solids>().all() {
             let Some(solid) = self.world.get::<Solid>(entity) else { continue };
             named.extend(solid.material_names().map(|(face, name)| (entity, "solid", face, name)));
+            let is_shapeless = || {
+                self.key(entity)
+                    .and_then(|key| self.editor(key).ok())
+                    .is_some_and(|mut text| text.get(&["solid", "shape"]).is_none())
+            };
+            if !solid.points.is_empty() && solid.shape != SolidShape::Convex && is_shapeless() {
+                add(
+                    entity,
+                    &["solid", "points"],
+                    "`points` are only for a convex solid".into(),
+                    Some("add `shape = \"convex\"`".into()),
+                );
+            }
+
+            for (name, style) in &solid.faces {
+                if style.across.zip(style.down).is_some_and(|(across, down)| across.cross(down) == glam::DVec3::ZERO) {
+                    add(entity, &["solid", "faces", name], "`across` and `down` must not be parallel".into(), None);
+                }
+            }
             let faces = match &built.shape {
                 Ok(shape) => shape.faces.iter().flat_map(|face| [Some(face.name.as_str()), face.curve]).flatten(),
                 Err(why) => {

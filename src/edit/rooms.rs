@@ -76,8 +76,17 @@ impl Session {
                             },
                             DVec3::Y * thickness,
                         ),
-                        _ => with_corners(&cutter, &shape.points_with_faces_moved(|_| -thickness), true)
-                            .with_context(too_thin)?,
+                        _ => with_corners(
+                            &cutter,
+                            &Vec::from_iter(
+                                shape
+                                    .points_with_faces_moved(|_| -thickness)
+                                    .into_iter()
+                                    .map(|point| (point * 1e5).round() / 1e5),
+                            ),
+                            true,
+                        )
+                        .with_context(too_thin)?,
                     };
                     inside.polyhedron().with_context(too_thin)?;
                     let transform = Transform { translate: tidy(origin, DVec3::ZERO), ..Transform::default() };

@@ -115,6 +115,14 @@ impl Session {
         Ok(())
     }
 
+    /// Goes back to the scene as it was saved, as a step that can be undone.
+    pub fn revert(&mut self) {
+        if self.has_unsaved_edits() {
+            self.replace_text("Discard the changes", &self.document.source.text.clone());
+            self.saved = Some(self.history.state());
+        }
+    }
+
     /// Turns the scene into this one. Entities that are still there keep their keys, and so stay selected.
     pub fn replace_text(&mut self, label: &str, text: &str) {
         self.discard_trial();

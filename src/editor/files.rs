@@ -61,9 +61,9 @@ pub struct Files {
     /// Why the file on disk could not be taken in.
     pub disk_problems: Vec<Problem>,
     scene_has_changed: bool,
-    /// The scenes that were left for their prefabs, and the views of the one that is being returned to.
-    trail: Vec<(PathBuf, Bookmark)>,
-    returning_to: Option<Bookmark>,
+    /// The scenes that were left for their prefabs, each as it was saved and with its history.
+    trail: Vec<(Session, Bookmark)>,
+    is_entering_prefab: bool,
     title: String,
     is_quitting: bool,
 }
@@ -80,7 +80,7 @@ impl Files {
             disk_problems: Vec::new(),
             scene_has_changed: false,
             trail: Vec::new(),
-            returning_to: None,
+            is_entering_prefab: false,
             title: String::new(),
             is_quitting: false,
         }
@@ -88,7 +88,7 @@ impl Files {
 
     /// The name of the scene whose prefab is open.
     pub fn way_back(&self) -> Option<String> {
-        self.trail.last().map(|(file, _)| file_name(&file.to_string_lossy()))
+        self.trail.last().map(|(session, _)| file_name(&session.document.source.label))
     }
 
     pub fn has_dialog(&self) -> bool {
@@ -121,17 +121,16 @@ impl Editor {
         if !matches!(to, Leaving::Prefab(_) | Leaving::Back) {
             self.files.trail.clear();
         }
+        self.files.is_entering_prefab = matches!(to, Leaving::Prefab(_));
         match to {
-            Leaving::Prefab(path) => {
-                self.files
-                    .trail
-                    .extend(self.session.document.source.file.clone().map(|file| (file, self.views.bookmark())));
-                self.start_opening(move || SceneSource::open(&path), None);
-            }
+            Leaving::Prefab(path) => self.start_opening(move || SceneSource::open(&path), None),
             Leaving::Back => {
-                let Some((path, bookmark)) = self.files.trail.pop() else { return };
-                self.files.returning_to = Some(bookmark);
-                self.start_opening(move || SceneSource::open(&path), None);
+                let Some((mut session, bookmark)) = self.files.trail.pop() else { return };
+                let outcome = session.reload_prefabs(&self.background.loader);
+                self.show_session(session, None);
+                self.views.return_to(bookmark);
+                self.files.scene_has_changed = true;
+                self.report(outcome);
             }
             Leaving::New => self.start_opening(|| Ok(SceneSource::empty()), None),
             Leaving::Demo(name) => self.start_opening(move || Ok(SceneSource::demo(name)), None),
@@ -154,11 +153,18 @@ impl Editor {
     }
 
     pub(super) fn finish_opening(&mut self, opened: Result<Document, Problem>, rescue: Option<Rescue>) {
-        let bookmark = self.files.returning_to.take();
-        self.session = match opened {
-            Ok(document) => Session::new(document),
-            Err(problem) => return self.prompt = Some(Prompt::Failure("Cannot open the file", problem.to_string())),
-        };
+        match opened {
+            Ok(document) => self.show_session(Session::new(document), rescue),
+            Err(problem) => self.prompt = Some(Prompt::Failure("Cannot open the file", problem.to_string())),
+        }
+    }
+
+    fn show_session(&mut self, session: Session, rescue: Option<Rescue>) {
+        let (bookmark, mut left) = (self.views.bookmark(), self.swap_session(session));
+        if std::mem::take(&mut self.files.is_entering_prefab) {
+            left.revert();
+            self.files.trail.push((left, bookmark));
+        }
         (self.views, self.panels, self.notice) = (Views::default(), Default::default(), None);
         self.files.disk_problems.clear();
         self.files.rescued = None;
@@ -173,7 +179,7 @@ impl Editor {
             None => self.files.rescuer.iter().for_each(Rescuer::clear),
         }
         self.start_views();
-        bookmark.into_iter().for_each(|bookmark| self.views.return_to(bookmark));
+
         self.after_file_changed();
         if self.problem_count() > 0 {
             self.show_pane(Pane::Problems);

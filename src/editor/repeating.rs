@@ -57,15 +57,16 @@ impl Repeat {
 impl Editor {
     pub(super) fn start_repeating(&mut self) {
         let (bounds, cell) = (self.session.selection_bounds(), self.workspace.tools.cell);
-        let pitch = ((bounds.size().x - 1e-3) / cell).ceil().max(1.0) * cell;
-        let centre = crate::scene::tidy(bounds.centre() - DVec3::Z * pitch * 2.0, DVec3::ZERO);
+        let along = if bounds.size().z > bounds.size().x + 1e-3 { DVec3::Z } else { DVec3::X };
+        let pitch = ((bounds.size().dot(along) - 1e-3) / cell).ceil().max(1.0) * cell;
+        let centre = crate::scene::tidy(bounds.centre() - (DVec3::X + DVec3::Z - along) * pitch * 2.0, DVec3::ZERO);
         let (label, text) = (format!("Repeat {}", self.session.subject()), self.session.copy());
         self.repeat = Some(Repeat {
             label,
             text,
             count: 4,
             is_ring: false,
-            step: DVec3::X * pitch,
+            step: along * pitch,
             centre,
             degrees: 360.0,
             is_shown: false,

@@ -90,8 +90,7 @@ fn changes(
 impl Physics {
     /// The colliders of a world whose derived data is up to date.
     pub fn new(world: &World, origin: DVec3) -> Self {
-        let (mut rapier, lowest) = (PhysicsWorld::new(), world.resource::<Staged>().0.bounds().min.y.min(origin.y));
-        rapier.integration_parameters.dt = STEP as f32;
+        let (rapier, lowest) = (PhysicsWorld::new(), world.resource::<Staged>().0.bounds().min.y.min(origin.y));
         let (tracked, shapes, moved) = Default::default();
         let mut physics = Self {
             rapier,
@@ -116,7 +115,10 @@ impl Physics {
     /// Changes from before this are already known.
     pub(super) fn start_following(&mut self, world: &mut World) {
         world.run_system_cached(changes).expect("the system needs no resources");
-        self.rapier.detect_collisions(&(), &());
+        // A step of no length lets rays find the colliders. `detect_collisions` would leave new bodies out of the solver.
+        self.rapier.integration_parameters.dt = 0.0;
+        self.rapier.step();
+        self.rapier.integration_parameters.dt = STEP as f32;
     }
 
     pub(super) fn pose(&self, rigid: &DAffine3) -> Pose {

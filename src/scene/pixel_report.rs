@@ -60,6 +60,10 @@ fn face_report(world: &World, face: &ProbedFace, probe: &Probe, name: &dyn Fn(En
 pub fn entry_text(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
+        Value::Bool(flag) => if *flag { "yes" } else { "no" }.into(),
+        Value::Object(entries) => {
+            entries.iter().map(|(key, value)| format!("{key} {}", entry_text(value))).collect::<Vec<_>>().join(", ")
+        }
         Value::Array(parts) => parts.iter().map(entry_text).collect::<Vec<_>>().join(", "),
         _ => value.as_f64().map_or_else(String::new, |number| {
             let digits = if number == 0.0 { 0 } else { (3 - number.abs().log10().floor() as i32).clamp(0, 7) };

@@ -642,7 +642,7 @@ fn stop_puts_everything_back_and_tuning_can_be_kept() {
     let steps = driver.editor().game().unwrap().steps;
     driver.press(Modifiers::NONE, Key::F7);
     assert_eq!(driver.editor().game().unwrap().steps, steps + 1);
-    driver.fill("Mass", "70");
+    driver.fill("mass", "70");
     assert!(transform(driver.session(), "Cargo").translate.y < 2.5);
 
     driver.press(Modifiers::NONE, Key::F5);
@@ -667,4 +667,22 @@ fn a_script_is_reloaded_when_it_is_saved_during_play() {
     driver.until(|driver| driver.shows("s.luau:2"));
     write(driver.folder.path(), "s.luau", "game.status('second')");
     driver.until(|driver| driver.editor().game().unwrap().status == "second");
+}
+
+#[test]
+fn a_visit_to_a_prefab_keeps_the_history_and_brings_its_materials_back() {
+    let wood = "materials.wood.color = \"#ff0000\"\n";
+    let mut driver = Driver::new(&format!("{wood}[[entity]]\nname = \"Shed\"\nmodel.path = \"p.toml\"\n"));
+    let prefab = format!("{wood}[[entity]]\nsolid.material = \"wood\"\n");
+    write(driver.folder.path(), "p.toml", &prefab);
+    driver.until(|driver| driver.session().document.problems().is_empty());
+    driver.click("Shed");
+    driver.press(Modifiers::NONE, Key::L);
+    driver.press(Modifiers::COMMAND, Key::S);
+    driver.menu("Build", "Open the prefab");
+    driver.until(|driver| driver.shows("⏴ a.toml"));
+    write(driver.folder.path(), "p.toml", prefab.replace("#ff0000", "#0000ff"));
+    driver.click("⏴ a.toml");
+    assert!(driver.session().document.text().contains("#0000ff"));
+    assert_eq!(driver.session().history().labels().collect::<Vec<_>>(), ["Lock Shed", "Follow the prefab's materials"]);
 }

@@ -183,3 +183,27 @@ fn a_node_of_a_model_becomes_an_entity() {
     );
     assert!(look(&mut part("hidden = true")) == look(&mut document(PLAIN)));
 }
+
+#[test]
+fn unpacking_does_not_repaint_another_prefab_that_uses_the_same_name() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, color) in [("a", "#f00"), ("b", "#0f0")] {
+        write(
+            folder.path(),
+            &format!("{name}.toml"),
+            format!("materials.wood.color = '{color}'\n[[entity]]\nsolid.material = 'wood'\n"),
+        );
+    }
+    let scene = "[[entity]]\nname = 'A'\nmodel.path = 'a.toml'\n[[entity]]\nname = 'B'\ntransform.translate = [2, 0, 0]\nmodel.path = 'b.toml'\n";
+    let mut session = Session::new(open(&write(folder.path(), "scene.toml", scene)));
+    let pose = [[1.0, 2.0, 4.0], [1.0, 0.0, 0.0]];
+    let before = picture(&mut session.document, pose, [64, 48]);
+    for name in ["A", "B"] {
+        select(&mut session, &[name]);
+        session.unpack().unwrap();
+        assert!(
+            picture(&mut session.document, pose, [64, 48]) == before && problems(&session.document).is_empty(),
+            "{name}"
+        );
+    }
+}

@@ -37,9 +37,9 @@ fn every_example_in_the_manual_does_what_it_says() {
         let has_worked = match name {
             "pad.luau" => played.feet().y > 3.0,
             "button.luau" => {
-                played.place("Gate").y == 3.0
+                (played.place("Gate").y - 3.0).abs() < 1e-9
                     && played.entity("Button")["components"]["solid"]["material"] == "green"
-                    && play(7.0).place("Gate").y == 0.0
+                    && play(7.0).place("Gate").y.abs() < 1e-9
             }
             "chute.luau" => {
                 played.report["play"]["status"] == "Balls: 2"

@@ -427,3 +427,14 @@ fn one_change_to_a_material_restyles_quads_and_solids() {
     let found = problems(&document("[[entity]]\nsolid = { material = 'gren', faces.roof = {} }"));
     assert!(found[0].contains("did you mean `green`") && found[1].contains("no face `roof`"), "{found:?}");
 }
+
+#[test]
+fn keys_that_would_do_nothing_are_problems() {
+    for (solid, expected) in [
+        ("points = [[0, 0, 0]]", "only for a convex solid"),
+        ("faces.top = { across = [1, 0, 0], down = [2, 0, 0] }", "must not be parallel"),
+    ] {
+        let found = problems(&document(&format!("[[entity]]\n[entity.solid]\n{solid}\n")));
+        assert!(found.len() == 1 && found[0].contains(expected), "{found:?}");
+    }
+}

@@ -56,7 +56,7 @@ impl Editor {
         self.playing.as_ref().map(|playing| &playing.seat).filter(|seat| !seat.is_paused)
     }
 
-    fn swap_session(&mut self, mut other: Session) -> Session {
+    pub(super) fn swap_session(&mut self, mut other: Session) -> Session {
         self.set_mode(None);
         self.views.let_go_of(&mut self.session.document.world);
         other.document.succeed(&self.session.document);

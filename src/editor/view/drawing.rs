@@ -10,10 +10,10 @@ use super::{
     mode::{Phase, Touch, Work},
 };
 use crate::{
-    edit::snap,
+    edit::{Document, snap},
     editor::theme,
     geometry::Aabb,
-    scene::{Solid, SolidShape, tidy},
+    scene::{Solid, SolidShape, Solids, tidy},
 };
 
 pub struct Drawing {
@@ -38,6 +38,22 @@ impl Drawing {
         Some(Aabb::around([self.start, self.end? + DVec3::AXES[self.ground.axis] * self.ground.outward * self.depth]))
     }
 
+    /// An opening belongs to the solid under its middle. The press may have been on the edge of the floor below that.
+    fn follow_middle(&mut self, document: &Document) {
+        let middle = self.start.midpoint(self.end.unwrap_or(self.start));
+        let inside = Aabb::around([self.ground.to_world.transform_point3(middle) - self.ground.normal() * 1e-3]);
+        let solids = document.world.resource::<Solids>().all();
+        let holders = solids.filter(|(_, built)| !built.is_cutter && built.bounds.union(inside) == built.bounds);
+        let holders: Vec<_> = holders.filter_map(|(entity, _)| document.key(entity)).collect();
+        if self.ground.solid.is_none_or(|own| !holders.contains(&own))
+            && let Some(&other) = holders.iter().min()
+        {
+            self.ground.solid = Some(other);
+            self.through = thickness_under(&self.ground, document);
+            self.depth = self.through.map_or(self.depth, |through| -through);
+        }
+    }
+
     /// The shape's own axes, in the ground's frame.
     fn axes(&self, shape: SolidShape, size: DVec3) -> DMat3 {
         let (out, drag) =
@@ -53,6 +69,13 @@ impl Drawing {
         };
         DMat3::from_cols(up.cross(back), up, back)
     }
+}
+
+/// How far it is through the ground's solid.
+fn thickness_under(ground: &Ground, document: &Document) -> Option<f64> {
+    let to_ground = ground.to_world.inverse() * document.world_matrix(ground.solid);
+    let shape = document.solid(ground.solid?).ok()?.1.transformed(&to_ground);
+    shape.points.iter().map(|point| (ground.level - point[ground.axis]) * ground.outward).reduce(f64::max)
 }
 
 impl Editor {
@@ -76,6 +99,9 @@ impl Editor {
                     }
                 }
                 drawing.end = Some(end);
+                if cuts_through && !port.is_orthographic() {
+                    drawing.follow_middle(&self.session.document);
+                }
             }
             (Phase::Move, Some(pull)) => {
                 let pulled = pull.distance(port, touch.position);
@@ -118,16 +144,11 @@ impl Editor {
 
     fn start_drawing(&mut self, touch: Touch, cuts_through: bool) -> Result<()> {
         let (ground, step) = (self.ground_at(touch.position), self.step_for(touch));
-        let (port, document) = (self.views.active(), &self.session.document);
-        let through = ground.solid.and_then(|key| {
-            let shape = document
-                .solid(key)
-                .ok()?
-                .1
-                .transformed(&(ground.to_world.inverse() * document.world_matrix(Some(key))));
-            shape.points.iter().map(|point| (ground.level - point[ground.axis]) * ground.outward).reduce(f64::max)
-        });
-        ensure!(through.is_some() || !cuts_through, "start the cut on a solid");
+        let (port, through) = (self.views.active(), thickness_under(&ground, &self.session.document));
+        ensure!(
+            through.is_some() || !cuts_through,
+            "start the cut on a solid. A model cannot be cut, and a prefab only from inside"
+        );
         let usual = if port.is_orthographic() { self.workspace.tools.height } else { step };
         let depth = through.filter(|_| cuts_through).map_or(usual, |through| -through);
         let drawing =

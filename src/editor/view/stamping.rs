@@ -76,6 +76,7 @@ impl Editor {
             .snapped(self.views.active(), touch.position, step)
             .map(|point| ground.to_world.transform_point3(point));
         let (Some(stamp), Some(point)) = (&mut self.views.stamp, point) else { return Ok(()) };
+        let mut degrees = stamp.degrees;
         let places = match (touch.phase, &self.views.work) {
             (Phase::Press, _) => {
                 self.views.work =
@@ -89,7 +90,13 @@ impl Editor {
             }
             (Phase::Move, Some(Work::Stamping(Row { first, size }))) => {
                 let axis = (point - first).abs().max_position();
-                let (pitch, length) = (snap(size[axis], step).max(step), (point - first)[axis]);
+                // A thin piece, such as a wall, turns to run along its row.
+                let is_across = axis != 1
+                    && size[axis] * 2.0 < size[2 - axis]
+                    && (point - first)[axis].abs() >= size[2 - axis] / 2.0;
+                degrees = (degrees + if is_across { 90.0 } else { 0.0 }) % 360.0;
+                let (pitch, length) =
+                    (snap(size[if is_across { 2 - axis } else { axis }], step).max(step), (point - first)[axis]);
                 let count = (length.abs() / pitch).round().min(LONGEST_ROW) as u32;
                 (0..=count).map(|index| first + DVec3::AXES[axis] * pitch.copysign(length) * f64::from(index)).collect()
             }
@@ -97,7 +104,7 @@ impl Editor {
             _ => return Ok(()),
         };
         let moved = |translate| {
-            Transform { translate, rotate: DVec3::Y * stamp.degrees, ..Transform::default() }.matrix()
+            Transform { translate, rotate: DVec3::Y * degrees, ..Transform::default() }.matrix()
                 * DAffine3::from_translation(-stamp.anchor)
         };
         let moves: Vec<_> = places.into_iter().map(moved).collect();
