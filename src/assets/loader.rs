@@ -9,26 +9,46 @@ use rayon::prelude::*;
 
 use super::Folder;
 use crate::{
-    formats::{self, decode_text, gltf, scene::read_prefab},
+    formats::{
+        self, Sources, decode_text, gltf, obj, quake,
+        scene::{read_prefab, text_from_json},
+    },
     raster::Image,
     scene::{Asset, AssetKind, AssetPath, Prefab, Registry},
 };
 
 pub type AssetRef = (AssetKind, AssetPath);
 
+/// A file, and after a `#` the scene of a glTF file or the texture of a WAD.
+pub fn split_choice(path: &str) -> (&str, Option<&str>) {
+    let is_container = |file: &str| ["gltf", "glb", "wad"].contains(&extension_of(Path::new(file)).as_str());
+    let mut splits = path.match_indices('#').map(|(at, _)| (&path[..at], &path[at + 1..]));
+    splits.find(|(file, _)| is_container(file)).map_or((path, None), |(file, choice)| (file, Some(choice)))
+}
+
+/// In lower case.
+pub fn extension_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
 /// What a file holds, going by its extension.
 pub fn kind_of_file(path: &Path) -> Option<AssetKind> {
-    match path.extension()?.to_str()?.to_lowercase().as_str() {
-        "glb" | "gltf" | "toml" => Some(AssetKind::Model),
-        "png" | "jpg" | "jpeg" => Some(AssetKind::Texture),
+    match extension_of(split_choice(&path.to_string_lossy()).0.as_ref()).as_str() {
+        "glb" | "gltf" | "obj" | "map" | "toml" | "json" => Some(AssetKind::Model),
+        other if formats::image::EXTENSIONS.contains(&other) => Some(AssetKind::Texture),
         "luau" | "lua" => Some(AssetKind::Script),
         _ => None,
     }
 }
 
-/// A scene that is used as a model is a prefab.
+/// Whether a file is read as entities. One that is used as a model is a prefab.
+pub fn holds_entities(path: &Path) -> bool {
+    ["toml", "json", "map"].contains(&extension_of(path).as_str())
+}
+
+/// Whether it is a scene file, which can be saved.
 pub fn is_scene(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+    extension_of(path) == "toml"
 }
 
 /// A folder's sub-folders, which have no kind, and then its assets. Each group is sorted by name.
@@ -82,10 +102,13 @@ impl Loader {
 
     pub fn load(&self, folder: &Folder, reference: AssetRef) -> Loaded {
         let (kind, path) = (reference.0, reference.1.as_str());
-        let (parent, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-        let reading = Reading { loader: self, folder, parent, files: Mutex::default() };
+        let (file, choice) = split_choice(path);
+        let (reading, name) = Reading::of(self, folder, file);
         let read = || {
-            let bytes = gltf::Sources::read(&reading, name)?;
+            let (bytes, extension) = (reading.read(name)?, extension_of(Path::new(name)));
+            if let (AssetKind::Texture, Some(choice)) = (kind, choice) {
+                return Ok((Asset::Texture(quake::read_texture(&bytes, choice)?.into()), Vec::new()));
+            }
             if kind == AssetKind::Texture {
                 return Ok((Asset::Texture(self.decode_image(&bytes)?), Vec::new()));
             }
@@ -99,16 +122,17 @@ impl Loader {
                     .map(|error| error.to_string().replace("syntax error: ", "line "));
                 return Ok((Asset::Script(text.into()), Vec::from_iter(mistake)));
             }
-            if is_scene(Path::new(name)) {
-                let (prefab, problems) = read_prefab(&decode_text(name, &bytes)?.0, &reference.1, &self.registry)?;
+            if holds_entities(Path::new(name)) {
+                let (prefab, problems) = read_prefab(&reading.scene_text(name, &bytes)?, &reference.1, &self.registry)?;
                 let file = folder.locate(path).map_or_else(|| Ok(path.into()), std::fs::canonicalize)?;
                 return Ok((Asset::Prefab(Prefab { file, ..prefab }.into()), problems));
             }
             ensure!(
                 kind_of_file(Path::new(name)) == Some(AssetKind::Model),
-                "a model must be a .glb, .gltf or .toml file"
+                "a model must be a .glb, .gltf, .obj, .map, .toml or .json file"
             );
-            let (model, problems) = gltf::read(&bytes, &reading)?;
+            let (model, problems) =
+                if extension == "obj" { obj::read(&bytes, &reading)? } else { gltf::read(&bytes, choice, &reading)? };
             Ok((Asset::Model(Arc::new(model)), problems))
         };
         let (asset, problems) = match read() {
@@ -121,6 +145,13 @@ impl Loader {
         Loaded { reference, asset, problems, files }
     }
 
+    /// The PNG or JPEG file that an image was decoded from.
+    pub fn original_of(&self, image: &Arc<Image>) -> Option<Vec<u8>> {
+        let images = lock(&self.images);
+        let (bytes, _) = images.iter().find(|(_, known)| lock(known).as_ptr() == Arc::as_ptr(image))?;
+        (bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xff\xd8")).then(|| bytes.to_vec())
+    }
+
     fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>> {
         let shared = lock(&self.images).entry(bytes.into()).or_default().clone();
         let mut shared = lock(&shared);
@@ -130,7 +161,7 @@ impl Loader {
     }
 }
 
-struct Reading<'a> {
+pub(super) struct Reading<'a> {
     loader: &'a Loader,
     folder: &'a Folder,
     /// The asset's own folder within `folder`, with its final slash.
@@ -138,7 +169,23 @@ struct Reading<'a> {
     files: Mutex<Vec<PathBuf>>,
 }
 
-impl gltf::Sources for Reading<'_> {
+impl<'a> Reading<'a> {
+    /// With the file's own name.
+    pub fn of(loader: &'a Loader, folder: &'a Folder, file: &'a str) -> (Self, &'a str) {
+        let (parent, name) = file.split_at(file.rfind('/').map_or(0, |slash| slash + 1));
+        (Self { loader, folder, parent, files: Mutex::default() }, name)
+    }
+
+    pub fn scene_text(&self, name: &str, bytes: &[u8]) -> Result<String> {
+        match extension_of(Path::new(name)).as_str() {
+            "map" => quake::scene_text(bytes, self),
+            "json" => text_from_json(&decode_text(name, bytes)?.0),
+            _ => Ok(decode_text(name, bytes)?.0),
+        }
+    }
+}
+
+impl Sources for Reading<'_> {
     fn read(&self, path: &str) -> Result<Vec<u8>> {
         let path = Path::new(self.parent).join(path);
         let path = path.to_string_lossy();

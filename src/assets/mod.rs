@@ -8,7 +8,9 @@ mod user;
 mod watcher;
 
 pub use folder::{Folder, read_file, write_file};
-pub use loader::{AssetRef, Loaded, Loader, is_scene, kind_of_file, list_folder};
+pub use loader::{
+    AssetRef, Loaded, Loader, extension_of, holds_entities, is_scene, kind_of_file, list_folder, split_choice,
+};
 pub use recovery::{Rescue, Rescuer, Unsaved};
 pub use source::SceneSource;
 pub use user::UserFolders;

@@ -3,7 +3,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Folder, folder::DEMO, is_scene, kind_of_file, read_file};
+use super::{Folder, Loader, folder::DEMO, holds_entities, is_scene, kind_of_file, loader::Reading, read_file};
 use crate::{
     formats::{Problem, TextStyle, decode_text, scene::FORMAT},
     scene::AssetKind,
@@ -17,7 +17,7 @@ pub struct SceneSource {
     pub folder: Folder,
     /// The scene file. None for the demo, a new scene, or one made up to show a model.
     pub file: Option<PathBuf>,
-    /// The text was made up to show one model, so its lines mean nothing to the user.
+    /// The text was made from a file of another format, so its lines mean nothing to the user.
     pub shows_model: bool,
     pub text: Arc<str>,
     pub style: TextStyle,
@@ -49,15 +49,25 @@ impl SceneSource {
     /// A scene file, or a scene with one entity that shows a model.
     pub fn open(path: &Path) -> Result<Self, Problem> {
         let (label, folder) = (path.display().to_string(), Folder::of_file(path));
-        if kind_of_file(path) == Some(AssetKind::Model) && !is_scene(path) {
+        if kind_of_file(path) == Some(AssetKind::Model) && !holds_entities(path) {
             let [stem, name] = [path.file_stem(), path.file_name()]
                 .map(|part| toml_edit::Value::from(part.unwrap_or_default().to_string_lossy().as_ref()));
             let text = format!("format = {FORMAT}\n\n[[entity]]\nname = {stem}\nmodel = {{ path = {name} }}\n");
             return Ok(Self { shows_model: true, ..Self::from_text(&label, folder, text) });
         }
         let bytes = read_file(path).map_err(|error| Problem::in_file(&label, format!("cannot open it: {error:#}")))?;
-        if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("toml")) {
-            return Err(Problem::in_file(&label, "softbox opens scenes (.toml) and models (.glb and .gltf)"));
+        if holds_entities(path) && !is_scene(path) {
+            let text = Reading::of(&Loader::default(), &folder, "").0.scene_text(&label, &bytes);
+            let text = text.map_err(|error| {
+                error.downcast().unwrap_or_else(|error| Problem::in_file(&label, format!("{error:#}")))
+            })?;
+            return Ok(Self { shows_model: true, ..Self::from_text(&label, folder, text) });
+        }
+        if path.extension().is_some() && !is_scene(path) {
+            return Err(Problem::in_file(
+                &label,
+                "softbox opens scenes (.toml, .json) and models (.glb, .gltf, .obj, .map)",
+            ));
         }
         let (text, style) = decode_text(&label, &bytes)?;
         Ok(Self { file: std::path::absolute(path).ok(), style, ..Self::from_text(&label, folder, text) })

@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod convert;
 mod edit_bench;
 mod editor;
 mod inspect;
@@ -40,7 +41,7 @@ use crate::{
 struct Cli {
     #[command(subcommand)]
     verb: Option<Verb>,
-    /// A scene (.toml) or model (.glb, .gltf) to open. Without one, the built-in demo
+    /// A scene (.toml, .json) or model (.glb, .gltf, .obj, .map) to open. Without one, the built-in demo
     file: Option<PathBuf>,
     #[command(flatten)]
     machine: Machine,
@@ -66,6 +67,8 @@ enum Verb {
     Inspect(inspect::Inspect),
     /// Report every problem in some files; change nothing
     Check(check::Check),
+    /// Write a scene or model as glTF, OBJ or a scene file
+    Convert(convert::Convert),
     /// Play a scene in a window, without the editor
     Play {
         /// A scene or model
@@ -92,12 +95,9 @@ impl Context {
     /// Reports the scene's problems, and says whether it has none. It fails if part of the scene is unreadable.
     fn open(&self, path: &Path) -> Result<(&'static mut Document, bool)> {
         let document = self.load(path)?;
-        let problems = document.problems();
-        let mut problems: Vec<_> = problems.iter().map(|found| (found.is_fatal, &found.problem)).collect();
-        let fatal = problems.iter().rposition(|(is_fatal, _)| *is_fatal).map(|last| problems.remove(last).1.clone());
-        report::problems(problems.iter().map(|(_, problem)| *problem));
+        let is_clean = report::scene_problems(&document)?;
         // The process is about to end, and freeing a large scene would only delay that.
-        fatal.map_or(Ok((Box::leak(Box::new(document)), problems.is_empty())), |problem| Err(problem.into()))
+        Ok((Box::leak(Box::new(document)), is_clean))
     }
 }
 
@@ -129,6 +129,7 @@ fn run(cli: Cli, registry: Registry) -> Result<bool> {
         Some(Verb::Inspect(inspect)) => inspect.run(&context),
         Some(Verb::Check(check)) => check.run(&context),
         Some(Verb::Play { file }) => play::in_window(context, &file),
+        Some(Verb::Convert(convert)) => convert.run(&context),
         Some(Verb::Run(run)) => run.run(&context),
         Some(Verb::Types) => report::output(crate::play::type_definitions(&context.registry).trim_end()).map(|()| true),
         None => editor::run(&context, cli.file),

@@ -11,7 +11,9 @@ use crate::{
     formats::{Problem, suggestion},
     geometry::CameraFrame,
     raster::MAX_PICTURE_SIDE,
-    scene::{Camera, Environment, Eye, FRAMING_DIRECTION, Limits, Name, Pose, Staged, Viewport, default_lens, framing},
+    scene::{
+        self, Camera, Environment, Eye, FRAMING_DIRECTION, Limits, Name, Pose, Staged, Viewport, default_lens, framing,
+    },
 };
 
 #[derive(Args)]
@@ -74,7 +76,8 @@ impl ViewFlags {
         }
         if self.eye.is_none()
             && self.target.is_none()
-            && let Some(entity) = self.scene_camera(document)?
+            && let Some(entity) =
+                self.camera_in_a_model(document).map_or_else(|| self.scene_camera(document), |found| Ok(Some(found)))?
         {
             if let (Some(fov), Some(mut camera)) = (self.fov, document.world.get_mut::<Camera>(entity)) {
                 camera.fov = fov;
@@ -90,6 +93,22 @@ impl ViewFlags {
         let CameraFrame { eye, .. } = framed;
         let middle = bounds.non_empty().map_or(DVec3::ZERO, |bounds| bounds.centre());
         Ok(Pose { eye: self.eye.unwrap_or(eye), target: self.target.unwrap_or(middle), fov }.eye(&bounds))
+    }
+
+    /// Makes an entity of the camera that has been asked for, if only a model has it.
+    fn camera_in_a_model(&self, document: &mut Document) -> Option<Entity> {
+        let wanted = self.camera.as_ref().filter(|_| self.scene_camera(document).is_err())?;
+        let found = document.entities().find_map(|(_, entity)| {
+            let model = scene::model_of(&document.world, entity)?;
+            let (_, node, matrix) =
+                model.own_nodes(|node| node.lens.is_some()).find(|(_, node, _)| node.name == *wanted)?;
+            Some((
+                Camera::of_lens(node.lens?),
+                scene::Transform::default().carried_over(&matrix).0,
+                scene::Parent(entity),
+            ))
+        })?;
+        Some(document.world.spawn(found).id())
     }
 
     fn scene_camera(&self, document: &Document) -> Result<Option<Entity>, Problem> {

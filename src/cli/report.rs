@@ -22,6 +22,27 @@ pub fn problems<'a>(mut all: impl Iterator<Item = &'a Problem>) {
     }
 }
 
+/// Prints a scene's problems, and says whether it has none. It fails if part of the scene is unreadable.
+pub fn scene_problems(document: &crate::edit::Document) -> Result<bool> {
+    let mut found = document.problems();
+    let fatal = found.iter().rposition(|found| found.is_fatal).map(|last| found.remove(last).problem);
+    problems(found.iter().map(|found| &found.problem));
+    fatal.map_or(Ok(found.is_empty()), |problem| Err(problem.into()))
+}
+
+/// A bar on standard error, if that is a terminal. It goes when it is dropped.
+pub fn progress(doing: &'static str) -> indicatif::ProgressBar {
+    let style =
+        indicatif::ProgressStyle::with_template("{spinner} {msg} {wide_bar} {elapsed}").expect("the template is valid");
+    let bar = indicatif::ProgressBar::new(1)
+        .with_style(style)
+        .with_message(doing)
+        .with_finish(indicatif::ProgressFinish::AndClear);
+    bar.set_position(0);
+    bar.enable_steady_tick(std::time::Duration::from_millis(100));
+    bar
+}
+
 pub fn error(error: &anyhow::Error) {
     match error.downcast_ref::<Problem>() {
         Some(found) => problem(found),

@@ -13,11 +13,10 @@ use serde_json::{Map, Value};
 use super::report;
 use crate::{
     edit::Document,
-    formats::scene::{to_json, to_value},
     geometry::Aabb,
     play::Game,
     raster::{Probe, ProbedFace},
-    scene::{self, Hidden, Id, Locked, Name, Parent, Sight, Staged, Viewport, WorldTransform},
+    scene::{self, Id, Name, Parent, Sight, Staged, Viewport, WorldTransform},
 };
 
 type Rows = [[f64; 4]; 4];
@@ -136,7 +135,7 @@ pub fn print(
             pixels: if let Sight::Visible { pixels } = sight { Some(pixels) } else { None },
             message: sight.explain(sight.culprit().map_or("", call)),
         },
-        components: components(document, entity),
+        components: document.components_as_json(entity),
     });
     let view = viewport.view();
     let camera =
@@ -174,18 +173,6 @@ fn entries_text(report: &Map<String, Value>) -> String {
         _ => format!("{:<14}{}\n", key.replace('_', " "), scene::entry_text(value)),
     };
     report.iter().map(entry).collect()
-}
-
-/// Spelled as in the scene file, with the defaults filled in.
-fn components(document: &Document, entity: Entity) -> Map<String, Value> {
-    let entity = document.world.entity(entity);
-    let kinds = document.registry().kinds().iter();
-    let values =
-        kinds.filter_map(|kind| Some((kind.key, to_json(&to_value((kind.get)(entity)?.as_partial_reflect())?))));
-    let flags = [("hidden", entity.contains::<Hidden>()), ("locked", entity.contains::<Locked>())];
-    let flags = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| (key, true.into()));
-    let properties = document.properties(entity.id()).map(|properties| ("properties", to_json(&properties)));
-    values.chain(flags).chain(properties).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
 impl Report<'_> {

@@ -63,7 +63,7 @@ pub(super) struct Block {
 #[derive(Clone, Default)]
 pub(super) struct AssetState {
     pub problems: Vec<String>,
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
 }
 
 /// Ranks start this far apart, and a block that is put between two takes at most the smaller step.
@@ -478,7 +478,7 @@ impl Document {
     }
 }
 
-fn joined<'a>(blocks: impl Iterator<Item = &'a Arc<str>>, style: TextStyle) -> String {
+pub(super) fn joined<'a>(blocks: impl Iterator<Item = &'a Arc<str>>, style: TextStyle) -> String {
     let mut text = String::new();
     for block in blocks {
         if !text.is_empty() && !text.ends_with('\n') {

@@ -13,7 +13,7 @@ use foldhash::HashMap;
 
 use super::{Document, Key, document::set_or_remove};
 use crate::{
-    assets::is_scene,
+    assets::holds_entities,
     formats::{
         scene::{EntityRecord, read_entity, read_entity_over},
         suggestion,
@@ -119,7 +119,7 @@ impl Document {
     }
 
     pub fn is_prefab_instance(&self, key: Key) -> bool {
-        self.get::<Model>(key).is_some_and(|model| is_scene(Path::new(model.path.as_str())))
+        self.get::<Model>(key).is_some_and(|model| holds_entities(Path::new(model.path.as_str())))
     }
 
     /// Whether an entity's own change calls for deriving its instance again.
@@ -220,7 +220,7 @@ impl Document {
             }
         }
 
-        instance.is_incomplete |= !is_complete && is_scene(Path::new(path.as_str()));
+        instance.is_incomplete |= !is_complete && holds_entities(Path::new(path.as_str()));
         let in_layers = parent
             .layers
             .iter()
@@ -343,7 +343,7 @@ impl Document {
             .entities
             .iter()
             .filter_map(|entity| entity.model.as_ref())
-            .filter(|path| is_scene(Path::new(path.as_str())));
+            .filter(|path| holds_entities(Path::new(path.as_str())));
         let size = inner.try_fold(Some(prefab.entities.len() as u64), |total, path| {
             Ok(self.size_of(path, files, shared)?.zip(total).map(|(size, total)| total.saturating_add(size)))
         });

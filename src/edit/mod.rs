@@ -5,7 +5,10 @@ mod components;
 mod directory;
 mod document;
 mod draft;
+mod export_nodes;
+mod exporting;
 mod history;
+mod importing;
 mod instances;
 mod links;
 mod live;
@@ -24,6 +27,7 @@ mod values;
 
 pub use directory::Directory;
 pub use document::{Change, Document, Key, Position};
+pub use exporting::{Export, ExportOptions};
 pub use history::History;
 pub use instances::Inherited;
 pub use moving::{Grab, Motion, snap};

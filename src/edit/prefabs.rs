@@ -8,7 +8,7 @@ use glam::{DAffine3, DVec3};
 
 use super::{Inherited, Key, Session, draft::Draft, saving::moved_path};
 use crate::{
-    assets::{Folder, is_scene, write_file},
+    assets::{Folder, holds_entities, write_file},
     formats::scene::{BlockEditor, FORMAT, changed_values, read_entity, repoint, split, to_value},
     scene::{
         self, AssetPath, Hidden, Material, Materials, Model, Name, Parent, PrefabMaterials, Registry, Solid, Transform,
@@ -90,7 +90,7 @@ impl Session {
     /// Reads the prefabs again. A material that the scene had in common with one follows what has been done to it there.
     pub fn reload_prefabs(&mut self, loader: &crate::assets::Loader) -> Result<()> {
         let before = self.document.prefab_materials();
-        let files: Vec<_> = self.document.asset_files().filter(|file| is_scene(file)).cloned().collect();
+        let files: Vec<_> = self.document.asset_files().filter(|file| holds_entities(file)).cloned().collect();
         files.iter().for_each(|file| self.document.file_changed(file));
         self.document.load_assets(loader);
         let own = self.document.world.resource::<Materials>().clone();
@@ -107,18 +107,28 @@ impl Session {
         })
     }
 
-    /// Turns each selected instance, and the prefabs inside it, into ordinary entities.
+    /// Turns each selected instance, and the prefabs inside it, into ordinary entities. A model's nodes become parts.
     pub fn unpack(&mut self) -> Result<()> {
         let document = &self.document;
         let roots = self.selection().keys().iter().filter(|&&key| document.is_prefab_instance(key));
         let mut roots = self.in_file_order(roots.map(|&key| document.instance_of(key)).collect());
         roots.dedup();
-        ensure!(!roots.is_empty(), "select an instance of a prefab");
+        let is_model = |key: &&Key| document.get::<Model>(**key).is_some() && !document.is_prefab_instance(**key);
+        let models: Vec<_> = self
+            .selection()
+            .keys()
+            .iter()
+            .filter(is_model)
+            .filter(|&&key| !roots.contains(&document.instance_of(key)))
+            .copied()
+            .collect();
+        ensure!(!roots.is_empty() || !models.is_empty(), "select a model, or an instance of a prefab");
         let is_whole = |root: &Key| {
             document.instances.get(root).is_some_and(|instance| instance.faults.is_empty() && !instance.is_incomplete)
         };
         ensure!(roots.iter().all(is_whole), "some of the prefab could not be read: see Problems");
         self.edit(format!("Unpack {}", self.subject()), |draft| {
+            models.iter().try_for_each(|&key| draft.unpack_model(key))?;
             roots.iter().try_for_each(|&root| draft.unpack(root)).map(|()| None)
         })
     }
@@ -277,7 +287,10 @@ impl Draft<'_> {
                 value.as_partial_reflect(),
             ));
         }
-        if placed.get::<Model>().is_some_and(|Model { path }: &Model| is_scene(Path::new(AssetPath::as_str(path)))) {
+        if placed
+            .get::<Model>()
+            .is_some_and(|Model { path }: &Model| holds_entities(Path::new(AssetPath::as_str(path))))
+        {
             editor.remove(&["model"]);
         }
         editor.put(&["hidden"], placed.contains::<Hidden>().then(|| true.into()));

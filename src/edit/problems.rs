@@ -61,6 +61,14 @@ impl Document {
         problems
     }
 
+    /// Whether the scene was made to show a model that could not be read at all.
+    pub fn shows_a_missing_model(&self) -> bool {
+        let library = self.world.resource::<crate::scene::Library>();
+        let is_missing =
+            |(key, _)| self.get::<crate::scene::Model>(key).is_some_and(|model| library.is_missing(&model.path));
+        self.source.shows_model && self.entity_count() == 1 && self.entities().any(is_missing)
+    }
+
     fn flaw_at(&self, key: Key, path: &[&str], message: String) -> (Key, Flaw) {
         (key, Flaw::new(self.block(key).map_or(0..0, |block| span_of(&block.text, path)), message))
     }

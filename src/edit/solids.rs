@@ -38,14 +38,8 @@ pub(super) fn settle(old: &Solid, new: &mut Solid) -> Result<()> {
 pub(super) fn with_corners(old: &Solid, corners: &[DVec3], may_be_box: bool) -> Result<(Solid, DVec3)> {
     let corners: Vec<_> = corners.iter().map(|&corner| tidy(corner, DVec3::ZERO)).collect();
     let hull = Polyhedron::hull(&corners).context("that would leave the solid flat")?;
-    let (bounds, mut new) = (hull.bounds(), Solid { faces: Default::default(), ..old.clone() });
-    let is_box = may_be_box
-        && hull.faces.len() == 6
-        && hull.faces.iter().all(|face| face.plane.normal.abs().max_element() > 1.0 - 1e-11);
-    (new.shape, new.size, new.points) = match is_box {
-        true => (SolidShape::Box, tidy(bounds.size(), old.size), Vec::new()),
-        false => (SolidShape::Convex, Solid::default().size, hull.points),
-    };
+    let mut new = Solid { faces: Default::default(), ..old.clone() };
+    let origin = new.take_shape(hull, may_be_box);
     let before = if old.faces.is_empty() { Polyhedron::default() } else { old.polyhedron()? };
     for face in new.polyhedron()?.faces {
         let likeness = |other: &&Face| other.plane.normal.dot(face.plane.normal);
@@ -57,7 +51,7 @@ pub(super) fn with_corners(old: &Solid, corners: &[DVec3], may_be_box: bool) -> 
         let style = like.and_then(|like| old.faces.get(&like.name).or_else(|| old.faces.get(like.curve?)));
         new.faces.extend(style.map(|style| (face.name, style.clone())));
     }
-    Ok((new, if is_box { bounds.centre().with_y(bounds.min.y) } else { DVec3::ZERO }))
+    Ok((new, origin))
 }
 
 /// The same solid and transform with the origin at `origin`, in the solid's space. Its textures stay where they are.

@@ -35,6 +35,7 @@ actions! {
         [New "new" "New scene", Open "open" "Open…"],
         [OpenDemo "open_demo" "Demo: cloister", OpenMaze "open_maze" "Demo: maze", OpenHouse "open_house" "Demo: house", OpenGame "open_game" "Demo: game"],
         [Save "save" "Save", SaveAs "save_as" "Save as…"],
+        [Export "export" "Export…", ExportSelection "export_selection" "Export the selection…", ExportGodot "export_godot" "Export for Godot…", Collect "collect" "Collect into a folder…"],
         [Quit "quit" "Quit"],
     ],
     "Edit": [
@@ -55,13 +56,14 @@ actions! {
         [Reshape "reshape" "Reshape", Slice "slice" "Slice", Hollow "hollow" "Hollow into a room"],
         [Paint "paint" "Paint", Align "align" "Align a texture", FitTexture "fit_texture" "Fit the texture", ResetTexture "reset_texture" "Reset the texture", TextureLock "texture_lock" "Texture lock"],
         [Stamp "stamp" "Stamp", TurnStamp "turn_stamp" "Turn the stamp", Repeat "repeat" "Repeat…"],
-        [MakePrefab "make_prefab" "Make a prefab…", OpenPrefab "open_prefab" "Open the prefab", BackToScene "back_to_scene" "Back to the scene", Unpack "unpack" "Unpack the prefab"],
+        [MakePrefab "make_prefab" "Make a prefab…", OpenPrefab "open_prefab" "Open the prefab", BackToScene "back_to_scene" "Back to the scene", Unpack "unpack" "Unpack the model or prefab"],
         [Measure "measure" "Tape measure", Figure "figure" "Figure for scale", ShowCutters "show_cutters" "Show cutters"],
     ],
     "Transform": [
         [MoveTool "move_tool" "Move", RotateTool "rotate_tool" "Rotate", ScaleTool "scale_tool" "Scale"],
         [LocalSpace "local_space" "Local axes", Snap "snap" "Snap", SnapToVertex "snap_to_vertex" "Snap to vertices"],
         [DropToFloor "drop_to_floor" "Drop to the floor", MirrorX "mirror_x" "Mirror in X", MirrorY "mirror_y" "Mirror in Y", MirrorZ "mirror_z" "Mirror in Z"],
+        [FromCentimetres "from_centimetres" "Convert from centimetres", FromMillimetres "from_millimetres" "Convert from millimetres", FromInches "from_inches" "Convert from inches", FromZUp "from_z_up" "Convert from Z up"],
         [
             NudgeLeft "nudge_left" "Nudge left", NudgeRight "nudge_right" "Nudge right",
             NudgeAway "nudge_away" "Nudge away", NudgeCloser "nudge_closer" "Nudge closer",

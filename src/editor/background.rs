@@ -5,10 +5,10 @@ use std::sync::{
     mpsc::{Receiver, Sender, channel},
 };
 
-use super::Editor;
+use super::{Action, Editor};
 use crate::{
     assets::{Folder, Loaded, Loader, Rescue, SceneSource},
-    edit::Document,
+    edit::{Document, ExportOptions},
     formats::Problem,
 };
 
@@ -17,6 +17,7 @@ enum Done {
     Scene(u64, Box<Result<Document, Problem>>, Option<Rescue>),
     /// With the folder that they were looked for in.
     Assets(Folder, Vec<Loaded>),
+    Export(std::path::PathBuf, anyhow::Result<()>),
 }
 
 pub struct Background {
@@ -26,6 +27,8 @@ pub struct Background {
     egui: egui::Context,
     results: (Sender<Done>, Receiver<Done>),
     under_way: usize,
+    /// How many steps of an export are done, and how many it has.
+    pub export: Option<(Arc<std::sync::atomic::AtomicUsize>, usize)>,
     requests: u64,
     /// The request for a scene that is still wanted.
     opening: Option<u64>,
@@ -41,6 +44,7 @@ impl Background {
             egui: egui.clone(),
             results: channel(),
             under_way: 0,
+            export: None,
             requests: 0,
             opening: None,
         }
@@ -88,6 +92,25 @@ impl Editor {
         });
     }
 
+    pub(super) fn start_export(&mut self, action: Action, file: std::path::PathBuf) -> anyhow::Result<()> {
+        let only = (action == Action::ExportSelection).then(|| self.session.with_descendants());
+        anyhow::ensure!(
+            only.is_none() || !crate::assets::is_scene(&file),
+            "for a scene file of the selection, make a prefab"
+        );
+        let options = ExportOptions {
+            only: only.as_deref(),
+            for_godot: action == Action::ExportGodot,
+            collects: action == Action::Collect,
+        };
+        let export = self.session.document.export(&file, options)?;
+        let done = self.background.export.insert((Arc::default(), export.steps())).0.clone();
+        self.background.start(move |loader| {
+            Done::Export(file, export.write(loader, &|step| done.store(step, std::sync::atomic::Ordering::Relaxed)))
+        });
+        Ok(())
+    }
+
     pub(super) fn load_new_assets(&mut self) {
         let references = self.session.document.take_unloaded();
         if !references.is_empty() {
@@ -107,6 +130,16 @@ impl Editor {
                 Done::Assets(folder, loaded) if folder == self.session.document.source.folder => {
                     self.session.document.receive(loaded);
                     self.watch_files();
+                }
+                Done::Export(file, outcome) => {
+                    self.background.export = None;
+                    match outcome {
+                        Ok(()) => self.notify(format!("Wrote {}", file.display())),
+                        Err(error) => {
+                            self.prompt =
+                                Some(super::prompts::Prompt::Failure("Nothing was exported", format!("{error:#}")))
+                        }
+                    }
                 }
                 _ => {}
             }

@@ -93,7 +93,13 @@ impl Editor {
             Cut | Copy | Duplicate | Delete | Rename | Group | Unparent | Hide | Lock | DropToFloor => has_selection,
             NudgeLeft | NudgeRight | NudgeAway | NudgeCloser | NudgeUp | NudgeDown => has_selection,
             Hollow | TextureLock | Repeat | MakePrefab | MirrorX | MirrorY | MirrorZ => has_selection,
-            OpenPrefab | Unpack => {
+            ExportSelection | FromCentimetres | FromMillimetres | FromInches | FromZUp => has_selection,
+            Unpack => self
+                .session
+                .selection()
+                .active()
+                .is_some_and(|key| self.session.document.get::<crate::scene::Model>(key).is_some()),
+            OpenPrefab => {
                 self.session.selection().active().is_some_and(|key| self.session.document.is_prefab_instance(key))
             }
             Play => self.playing.is_some() || !self.background.is_busy(),
@@ -168,7 +174,9 @@ impl Editor {
     }
 
     fn try_run(&mut self, action: Action) -> Result<()> {
-        if matches!(action, Action::Save | Action::SaveAs | Action::MakePrefab | Action::OpenPrefab) {
+        if matches!(action, Action::Save | Action::SaveAs | Action::MakePrefab | Action::OpenPrefab)
+            || (Action::Export..=Action::Collect).contains(&action)
+        {
             self.stop_playing();
         }
         let (selection, tools) = (self.session.selection().clone(), &mut self.workspace.tools);
@@ -197,6 +205,13 @@ impl Editor {
             Action::AddTrigger => self.create_ahead(NewEntity::Trigger)?,
             Action::Save => self.save(false, None),
             Action::SaveAs => self.ask_for_file(Purpose::SaveAs(None)),
+            Action::Export | Action::ExportSelection | Action::ExportGodot | Action::Collect => {
+                self.ask_for_file(Purpose::Export(action))
+            }
+            Action::FromCentimetres => self.session.convert_units(0.01, false)?,
+            Action::FromMillimetres => self.session.convert_units(0.001, false)?,
+            Action::FromInches => self.session.convert_units(0.0254, false)?,
+            Action::FromZUp => self.session.convert_units(1.0, true)?,
             Action::Quit => self.leave(Leaving::Quit),
 
             Action::Undo | Action::Redo => {

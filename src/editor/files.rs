@@ -47,6 +47,8 @@ pub enum Purpose {
     Field(AssetKind, KeyPath),
     Prefab,
     Recording,
+    /// With the action that asks.
+    Export(super::Action),
     AssetFolder,
 }
 
@@ -267,7 +269,7 @@ impl Editor {
             self.leave(Leaving::Quit);
         }
         for file in dropped.iter().map(|file| file.path()).filter(|_| !self.is_in_dialog()).collect::<Vec<_>>() {
-            match kind_of_file(file).filter(|_| !is_scene(file)) {
+            match kind_of_file(file).filter(|_| !crate::assets::holds_entities(file)) {
                 Some(kind) => self.place_file(kind, file, self.egui.pointer_hover_pos()),
                 None if file.is_dir() => self.browse(file.to_owned()),
                 None => self.leave(Leaving::Open(file.to_owned())),
@@ -364,6 +366,20 @@ impl Editor {
                 );
                 FileDialog::new().title("Save the prefab as").default_file_name(&name).initial_directory(own_folder)
             }
+            &Purpose::Export(action) => {
+                let (name, collects) = (PathBuf::from(file_name(&source.label)), action == super::Action::Collect);
+                let stem = name.file_stem().unwrap_or_default().to_string_lossy();
+                let (title, name) = match collects {
+                    true => {
+                        ("Collect as a scene file, with a folder of all that it uses", format!("{stem}-collected.toml"))
+                    }
+                    false => (
+                        "Export as .glb, .gltf or .obj",
+                        format!("{stem}{}.glb", if source.shows_model { "-export" } else { "" }),
+                    ),
+                };
+                FileDialog::new().title(title).default_file_name(&name).initial_directory(own_folder)
+            }
             Purpose::Recording => {
                 let name = Path::new(&file_name(&source.label)).with_extension("input.toml");
                 FileDialog::new()
@@ -384,7 +400,7 @@ impl Editor {
         .allow_path_edit_to_save_file_without_extension(false)
         .anchor(egui::Align2::CENTER_CENTER, [0.0, 0.0]);
         match purpose {
-            Purpose::SaveAs(_) | Purpose::Prefab | Purpose::Recording => dialog.save_file(),
+            Purpose::SaveAs(_) | Purpose::Prefab | Purpose::Recording | Purpose::Export(_) => dialog.save_file(),
             Purpose::AssetFolder => dialog.pick_directory(),
             _ => dialog.pick_file(),
         }
@@ -424,6 +440,10 @@ impl Editor {
                 self.panels.assets = Default::default();
             }
             Purpose::AssetFolder => self.browse(file),
+            Purpose::Export(action) => {
+                let outcome = self.start_export(action, file);
+                self.report(outcome);
+            }
             Purpose::Recording => {
                 let outcome = self.save_recording(&file);
                 self.report(outcome);

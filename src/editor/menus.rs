@@ -83,6 +83,13 @@ impl Editor {
                     } else {
                         egui::Color32::WHITE
                     }),
+                    None if let Some((done, steps)) = &self.background.export => {
+                        ui.request_repaint_after(std::time::Duration::from_millis(100));
+                        RichText::new(format!(
+                            "Exporting… {}%",
+                            done.load(std::sync::atomic::Ordering::Relaxed) * 100 / steps.max(&1)
+                        ))
+                    }
                     None if self.background.is_busy() => RichText::new("Loading…"),
                     None => RichText::new(
                         self.play_hint().filter(|_| self.views.mode.is_none()).unwrap_or_else(|| self.view_hint()),

@@ -1,17 +1,30 @@
 use std::io::Cursor;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use image::{
-    DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageReader,
+    DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageFormat, ImageReader,
     codecs::png::{CompressionType, FilterType, PngEncoder},
 };
 
 use crate::raster::{Image, MAX_TEXTURE_SIDE, Picture};
 
+pub const EXTENSIONS: [&str; 6] = ["png", "jpg", "jpeg", "webp", "tga", "bmp"];
+
+fn decoder(bytes: &[u8]) -> Result<impl ImageDecoder> {
+    // TGA alone has no signature to be known by.
+    let reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::Tga).with_guessed_format()?;
+    let is_unsigned = reader.format() == Some(ImageFormat::Tga);
+    reader.into_decoder().map_err(|error| {
+        if is_unsigned { anyhow!("it is not a PNG, JPEG, WebP, TGA or BMP image") } else { error.into() }
+    })
+}
+
+pub fn size(bytes: &[u8]) -> Result<glam::UVec2> {
+    Ok(decoder(bytes)?.dimensions().into())
+}
+
 pub fn decode(bytes: &[u8]) -> Result<Image> {
-    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
-    reader.format().context("it is not a PNG or JPEG image")?;
-    let decoder = reader.into_decoder()?;
+    let decoder = decoder(bytes)?;
     let (width, height) = decoder.dimensions();
     ensure!(
         [width, height].iter().all(|side| (1..=MAX_TEXTURE_SIDE).contains(side)),
@@ -26,8 +39,18 @@ pub fn decode(bytes: &[u8]) -> Result<Image> {
 }
 
 pub fn encode_png(picture: &Picture) -> Result<Vec<u8>> {
+    png(&picture.to_rgb(), picture.size(), ExtendedColorType::Rgb8)
+}
+
+/// With its alpha.
+pub fn encode_image(image: &Image) -> Result<Vec<u8>> {
+    let rgba: Vec<_> = image.pixels().iter().flat_map(|pixel| pixel.rotate_left(8).to_be_bytes()).collect();
+    png(&rgba, image.size(), ExtendedColorType::Rgba8)
+}
+
+fn png(channels: &[u8], size: glam::UVec2, layout: ExtendedColorType) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let encoder = PngEncoder::new_with_quality(&mut bytes, CompressionType::Fast, FilterType::Adaptive);
-    encoder.write_image(&picture.to_rgb(), picture.size().x, picture.size().y, ExtendedColorType::Rgb8)?;
+    encoder.write_image(channels, size.x, size.y, layout)?;
     Ok(bytes)
 }

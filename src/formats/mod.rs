@@ -1,11 +1,17 @@
 //! File formats: bytes in, a value and its problems out. Nothing here touches the disk.
 
+pub mod export;
 pub mod gltf;
 pub mod image;
 pub mod input;
+pub mod obj;
 mod problem;
+pub mod quake;
 pub mod scene;
+mod sources;
+mod strokes;
 mod text;
 
 pub use problem::{Flaw, Place, Problem, suggestion};
+pub use sources::Sources;
 pub use text::{TextStyle, decode_text};

@@ -93,17 +93,37 @@ impl Polyhedron {
             .collect();
         let reach =
             (self.bounds().radius() + (0..planes.len()).map(|index| distance(index).abs()).fold(0.0, f64::max)) * 100.0;
-        let insides: Vec<_> = planes.iter().map(|plane| (-plane.normal).extend(plane.offset + 1e-9)).collect();
-        let corners = planes.iter().flat_map(|plane| {
-            let (middle, (across, up)) =
-                (self.points[0] - plane.normal * plane.height_of(self.points[0]), plane.normal.any_orthonormal_pair());
-            let sheet = [across, up, -across, -up].map(|way| (middle + way * reach).extend(1.0));
-            ClippedPolygon::<256>::new(sheet, &insides)
-                .corners()
-                .iter()
-                .map(|corner| corner.truncate())
-                .collect::<Vec<_>>()
-        });
-        distinct(corners)
+        corners_under(&planes, self.points[0], reach)
     }
+}
+
+/// The corners of the space that is under all of the planes, and within `reach` of `near`.
+pub fn corners_under(planes: &[Plane], near: DVec3, reach: f64) -> Vec<DVec3> {
+    let insides: Vec<_> = planes.iter().map(|plane| (-plane.normal).extend(plane.offset + 1e-9)).collect();
+    let corners = planes.iter().flat_map(|plane| {
+        let (middle, (across, up)) = (near - plane.normal * plane.height_of(near), plane.normal.any_orthonormal_pair());
+        let sheet = [across, up, -across, -up].map(|way| (middle + way * reach).extend(1.0));
+        ClippedPolygon::<256>::new(sheet, &insides).corners().iter().map(|corner| corner.truncate()).collect::<Vec<_>>()
+    });
+    distinct(corners)
+}
+
+/// Triangles within the outline of a polygon that is flat, or nearly, as indices of its corners.
+pub fn triangulate_in_space(corners: &[DVec3]) -> Vec<[usize; 3]> {
+    let from_first = |index: usize| corners[index % corners.len()] - corners[0];
+    let fan = (2..corners.len()).map(|index| [0, index - 1, index]);
+    let normal: DVec3 = fan.clone().map(|[_, b, c]| from_first(b).cross(from_first(c))).sum();
+    let turn = |index: usize| {
+        (from_first(index + 1) - from_first(index)).cross(from_first(index + 2) - from_first(index + 1)).dot(normal)
+    };
+    let Some(normal) =
+        normal.try_normalize().filter(|_| corners.len() > 3 && !(0..corners.len()).all(|index| turn(index) > 0.0))
+    else {
+        return fan.collect();
+    };
+    let (across, up) = normal.any_orthonormal_pair();
+    let flat: Vec<_> = (0..corners.len())
+        .map(|index| glam::DVec2::new(from_first(index).dot(across), from_first(index).dot(up)))
+        .collect();
+    super::carving::triangulate(&flat)
 }

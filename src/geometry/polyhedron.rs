@@ -1,6 +1,6 @@
-use glam::{DAffine3, DVec2, DVec3};
+use glam::{DAffine3, DVec3};
 
-use super::{Aabb, carving::triangulate, cofactors};
+use super::{Aabb, cofactors};
 
 /// In metres. Points this close are one, and a point this close to a plane is on it.
 pub const TOLERANCE: f64 = 2e-5;
@@ -98,12 +98,7 @@ impl Polyhedron {
     pub fn triangles(&self) -> Vec<(usize, [usize; 3])> {
         let mut triangles = Vec::new();
         for (index, face) in self.faces.iter().enumerate() {
-            let fan = (2..face.corners.len()).map(|i| [0, i - 1, i]);
-            let (across, up) = face.plane.normal.any_orthonormal_pair();
-            let flat = || {
-                self.corners_of(face).into_iter().map(|at| DVec2::new(at.dot(across), at.dot(up))).collect::<Vec<_>>()
-            };
-            let within = if self.is_face_convex(face) { fan.collect() } else { triangulate(&flat()) };
+            let within = super::triangulate_in_space(&self.corners_of(face));
             triangles.extend(within.into_iter().map(|corners| (index, corners.map(|corner| face.corners[corner]))));
         }
         triangles

@@ -34,19 +34,36 @@ impl Shapes {
         let is_solid = |model: &std::sync::Arc<Model>| {
             built.and_then(|built| built.model.as_ref()).is_some_and(|own| std::sync::Arc::ptr_eq(own, model))
         };
+        // A solid that is not carved stops things with its invisible faces too.
+        let whole = built
+            .filter(|built| !built.is_cutter && !built.is_carved)
+            .zip(world.get::<Solid>(entity))
+            .and_then(|(built, solid)| {
+                let (shape, is_convex) =
+                    (built.shape.as_ref().ok()?, !matches!(solid.shape, SolidShape::Stairs | SolidShape::Arch));
+                let triangles = || {
+                    shape
+                        .triangles()
+                        .into_iter()
+                        .map(|(_, corners)| corners.map(|corner| matrix.transform_point3(shape.points[corner])))
+                };
+                exact(solid, matrix).or_else(|| of_faces(triangles(), is_convex || is_dynamic))
+            });
         let placed = scene::shapes_of(world, entity).filter_map(|shape| match &shape {
-            Shape::Model(model) if is_solid(model) => {
-                let (built, solid) = built.zip(world.get::<Solid>(entity)).filter(|(built, _)| !built.is_cutter)?;
-                let is_convex = !built.is_carved && !matches!(solid.shape, SolidShape::Stairs | SolidShape::Arch);
-                exact(solid, matrix).filter(|_| is_convex).or_else(|| of_faces(&shape, matrix, is_convex || is_dynamic))
-            }
+            Shape::Model(model) if is_solid(model) => built
+                .filter(|built| built.is_carved && !built.is_cutter)
+                .and_then(|_| of_faces(shape.triangles(*matrix), is_dynamic)),
             Shape::Model(model) => {
                 let key = (
                     std::sync::Arc::as_ptr(model) as usize,
                     matrix.to_cols_array().map(|value| (value * 1e6).round() as i64),
                     is_dynamic,
                 );
-                self.0.entry(key).or_insert_with(|| (model.clone(), of_faces(&shape, matrix, is_dynamic))).1.clone()
+                self.0
+                    .entry(key)
+                    .or_insert_with(|| (model.clone(), of_faces(shape.triangles(*matrix), is_dynamic)))
+                    .1
+                    .clone()
             }
             Shape::Quad(quad) if quad.billboard != Billboard::Off => {
                 let bounds = Aabb::around(shape.vertices(*matrix)).non_empty()?;
@@ -56,9 +73,9 @@ impl Shapes {
                     Pose::from_translation(bounds.centre().as_vec3()),
                 ))
             }
-            Shape::Quad(_) => of_faces(&shape, matrix, is_dynamic),
+            Shape::Quad(_) => of_faces(shape.triangles(*matrix), is_dynamic),
         });
-        placed.collect()
+        placed.chain(whole).collect()
     }
 }
 
@@ -78,9 +95,9 @@ fn exact(solid: &Solid, matrix: &DAffine3) -> Option<Placed> {
     Some((shape, Pose::from_parts(centre.as_vec3(), rotation.as_quat())))
 }
 
-fn of_faces(shape: &Shape, matrix: &DAffine3, as_hull: bool) -> Option<Placed> {
+fn of_faces(triangles: impl Iterator<Item = [DVec3; 3]>, as_hull: bool) -> Option<Placed> {
     let has_area = |[a, b, c]: &[DVec3; 3]| (b - a).cross(c - a).length_squared() > 1e-18;
-    let corners: Vec<_> = shape.triangles(*matrix).filter(has_area).flatten().collect();
+    let corners: Vec<_> = triangles.filter(has_area).flatten().collect();
     // Measured from its own middle, a mesh that is far from its origin keeps its precision.
     let bounds = Aabb::around(corners.iter().copied()).non_empty().filter(|bounds| bounds.radius() < 1e9)?;
     let corners: Vec<_> = corners.into_iter().map(|corner| (corner - bounds.centre()).as_vec3()).collect();

@@ -9,6 +9,10 @@ pub fn srgb_to_linear(value: f32) -> f32 {
     if value <= TOE * TOE_SLOPE { value / TOE_SLOPE } else { libm::powf((value + 0.055) / 1.055, 2.4) }
 }
 
+pub fn linear_to_srgb(value: f32) -> f32 {
+    if value <= TOE { value * TOE_SLOPE } else { libm::powf(value, 1.0 / 2.4) * 1.055 - 0.055 }
+}
+
 /// A packed pixel moved toward another by `amount` 256ths.
 #[inline]
 pub fn mix_pixels(from: u32, to: u32, amount: u32) -> u32 {

@@ -14,7 +14,11 @@ pub enum Alpha {
 
 #[derive(Clone, Debug)]
 pub struct Material {
+    /// For exports.
+    pub name: Option<std::sync::Arc<str>>,
     pub texture: Option<Texture>,
+    /// Linear light of its own, which is added before the texture multiplies it.
+    pub emissive: glam::Vec3,
     /// Linear red, green and blue, then alpha.
     pub color: Vec4,
     pub alpha: Alpha,
@@ -24,7 +28,15 @@ pub struct Material {
 
 impl Default for Material {
     fn default() -> Self {
-        Self { texture: None, color: Vec4::ONE, alpha: Alpha::Opaque, two_sided: false, unlit: false }
+        Self {
+            name: None,
+            emissive: glam::Vec3::ZERO,
+            texture: None,
+            color: Vec4::ONE,
+            alpha: Alpha::Opaque,
+            two_sided: false,
+            unlit: false,
+        }
     }
 }
 
@@ -39,6 +51,8 @@ pub struct Paints {
     pub uv: [[Lanes<f32>; 3]; 2],
     pub color: [Lanes<f32>; 4],
     pub cutoff: Lanes<f32>,
+    /// None if no face has ever glowed.
+    pub emissive: Option<Box<[Lanes<f32>; 3]>>,
     /// A sampler for a quad; for a mesh, an index into its model's materials.
     pub texture: Lanes<u32>,
 }
@@ -67,5 +81,8 @@ impl Paints {
         }
         scatter(&mut self.color, lane, material.color.to_array());
         self.cutoff[lane] = cutoff;
+        if self.emissive.is_some() || material.emissive != glam::Vec3::ZERO {
+            scatter(self.emissive.get_or_insert_default(), lane, material.emissive.to_array());
+        }
     }
 }

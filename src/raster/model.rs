@@ -19,12 +19,16 @@ pub struct Part {
 }
 
 /// A named place in a model's tree. It comes after its parent.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Node {
     pub name: String,
     pub parent: Option<u32>,
     /// In the model, not in its parent.
     pub matrix: DAffine3,
+    pub lens: Option<crate::geometry::Lens>,
+    pub lamp: Option<super::Lamp>,
+    /// The game's own data.
+    pub extras: Option<Box<serde_json::Value>>,
 }
 
 /// Meshes that are placed and moved as one object.
@@ -32,6 +36,9 @@ pub struct Model {
     materials: Vec<Material>,
     parts: Vec<Part>,
     pub nodes: Arc<[Node]>,
+    /// For a piece of a model: the node that it starts at, and those under that which are left out.
+    root: Option<u32>,
+    taken: Vec<u32>,
     /// The part that each item of the tree stands for.
     pub(super) part_of_item: Vec<u32>,
     pub(super) tree: BoxTree,
@@ -43,7 +50,7 @@ impl Model {
         let boxes: Vec<_> = parts.iter().map(|part| part.mesh.bounds().transformed(&part.matrix)).collect();
         let part_of_item = cluster(boxes.iter().copied());
         let tree = BoxTree::new(&part_of_item.iter().map(|&part| boxes[part as usize]).collect::<Vec<_>>());
-        Self { materials, parts, nodes: Arc::default(), part_of_item, tree }
+        Self { materials, parts, nodes: Arc::default(), root: None, taken: Vec::new(), part_of_item, tree }
     }
 
     /// The node, then its parent, and so on up.
@@ -53,13 +60,33 @@ impl Model {
 
     /// What is in and under a node, or the whole, in that node's space. What is under the `taken` nodes is left out.
     pub fn piece(&self, node: Option<u32>, taken: &[u32]) -> Self {
-        let to_node = node.map_or(DAffine3::IDENTITY, |node| self.nodes[node as usize].matrix.inverse());
-        let is_kept = |part: &&Part| {
-            self.nodes_above(part.node).find(|above| node == Some(*above) || taken.contains(above)) == node
-        };
-        let parts =
-            self.parts.iter().filter(is_kept).map(|part| Part { matrix: to_node * part.matrix, ..part.clone() });
-        Self { nodes: self.nodes.clone(), ..Self::new(self.materials.clone(), parts.collect()) }
+        let (to_node, mut taken) = (self.to_node(node), taken.to_vec());
+        taken.sort_unstable();
+        let parts = self.parts.iter().filter(|part| self.is_within(part.node, node, &taken));
+        let parts = parts.map(|part| Part { matrix: to_node * part.matrix, ..part.clone() }).collect();
+        Self { nodes: self.nodes.clone(), root: node, taken, ..Self::new(self.materials.clone(), parts) }
+    }
+
+    fn to_node(&self, node: Option<u32>) -> DAffine3 {
+        node.map_or(DAffine3::IDENTITY, |node| self.nodes[node as usize].matrix.inverse())
+    }
+
+    fn is_within(&self, node: Option<u32>, root: Option<u32>, taken: &[u32]) -> bool {
+        (root.is_none() && taken.is_empty())
+            || self.nodes_above(node).find(|above| root == Some(*above) || taken.binary_search(above).is_ok()) == root
+    }
+
+    /// The node that a piece starts at.
+    pub fn root(&self) -> Option<u32> {
+        self.root
+    }
+
+    /// The nodes that are `wanted`, and that a piece has, each with its index and its matrix in the piece.
+    pub fn own_nodes(&self, wanted: fn(&Node) -> bool) -> impl Iterator<Item = (u32, &Node, DAffine3)> {
+        let (to_root, nodes) = (self.to_node(self.root), (0..).zip(self.nodes.iter()));
+        let own =
+            nodes.filter(move |&(index, node)| wanted(node) && self.is_within(Some(index), self.root, &self.taken));
+        own.map(move |(index, node)| (index, node, to_root * node.matrix))
     }
 
     pub fn materials(&self) -> &[Material] {

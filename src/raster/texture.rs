@@ -41,6 +41,10 @@ impl Image {
         glam::UVec2::new(self.width as u32, self.height as u32)
     }
 
+    pub fn pixels(&self) -> &[u32] {
+        &self.pixels
+    }
+
     pub fn is_opaque(&self) -> bool {
         self.opaque
     }

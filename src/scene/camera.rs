@@ -47,6 +47,23 @@ impl Camera {
         (frame, self.lens(frame.eye, scene))
     }
 
+    pub fn of_lens(lens: Lens) -> Self {
+        let (Lens::Perspective { near, far, .. } | Lens::Orthographic { near, far, .. }) = lens;
+        let camera = Self {
+            near: near.clamp(1e-6, 1e9),
+            far: Some(far).filter(|far| (1e-6..1e12).contains(far)),
+            ..Self::default()
+        };
+        match lens {
+            Lens::Perspective { fov_degrees, .. } => {
+                Self { fov: fov_degrees.clamp(Self::FOV_LIMITS.0, Self::FOV_LIMITS.1), ..camera }
+            }
+            Lens::Orthographic { height, .. } => {
+                Self { projection: Projection::Orthographic, height: height.clamp(1e-6, 1e9), ..camera }
+            }
+        }
+    }
+
     fn lens(&self, eye: DVec3, scene: &Aabb) -> Lens {
         let near = self.near;
         let far = self.far.map(|far| far.max(near * 1.001));

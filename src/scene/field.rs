@@ -21,6 +21,13 @@ impl Color {
     }
 
     /// As `0xRRGGBB`.
+    /// The nearest opaque colour.
+    pub fn from_linear(color: glam::Vec3) -> Self {
+        let [red, green, blue] =
+            color.to_array().map(|value| (crate::raster::linear_to_srgb(value) * 255.0).round() as u8);
+        Self([red, green, blue, 255])
+    }
+
     pub fn packed(self) -> u32 {
         u32::from_be_bytes(self.0) >> 8
     }

@@ -15,7 +15,7 @@ use crate::raster::{self, Filter, Image, Texture};
 /// A look that many faces share.
 #[derive(Clone, Debug, PartialEq, Reflect)]
 pub struct Material {
-    /// A PNG or JPEG file.
+    /// An image file.
     #[reflect(@AssetKind::Texture)]
     pub texture: AssetPath,
     /// Multiplies the texture.
@@ -27,6 +27,8 @@ pub struct Material {
     pub grid: bool,
     /// "mask" cuts out where alpha is below 0.5. "auto" blends if the colour is translucent, and masks otherwise.
     pub alpha: AlphaMode,
+    /// Light of its own, which the texture multiplies too. It does not light other things.
+    pub emissive: Color,
     /// Ignores light and shadow.
     pub unlit: bool,
     /// "nearest" keeps texels square.
@@ -36,7 +38,16 @@ pub struct Material {
 impl Default for Material {
     fn default() -> Self {
         let (texture, alpha, filter) = Default::default();
-        Self { texture, color: Color::WHITE, size: DVec2::ONE, grid: true, alpha, unlit: false, filter }
+        Self {
+            texture,
+            emissive: Color::rgb(0),
+            color: Color::WHITE,
+            size: DVec2::ONE,
+            grid: true,
+            alpha,
+            unlit: false,
+            filter,
+        }
     }
 }
 
@@ -60,6 +71,11 @@ impl Material {
         Some(Self { color, ..Self::default() })
     }
 
+    /// Faces of solids that have it are left out.
+    pub fn is_invisible(&self) -> bool {
+        self.color.0[3] == 0 && self.alpha != AlphaMode::Opaque
+    }
+
     /// One-sided. Without a `material`, the magenta checks.
     pub fn paint(material: Option<&Self>, library: &Library) -> raster::Material {
         let Some(material) = material else {
@@ -75,6 +91,8 @@ impl Material {
         };
         let (color, texture) = (material.color.linear(), image.map(|image| Texture::repeating(image, material.filter)));
         raster::Material {
+            name: None,
+            emissive: material.emissive.linear().truncate(),
             texture,
             color,
             alpha: material.alpha.for_opacity(color.w),

@@ -8,6 +8,7 @@ mod field;
 mod gameplay;
 mod identity;
 mod library;
+mod light;
 mod material;
 mod model;
 mod pixel_report;
@@ -33,6 +34,7 @@ pub use field::{AssetKind, AssetPath, Color, Limits, MaterialName, OneForAll, On
 pub use gameplay::{Body, BodyKind, Door, Mover, Pickup, Player, Script, Spin, Start, Teleport, Trigger};
 pub use identity::{Children, Hidden, Id, Locked, Parent, Rank, ancestors, descendants};
 pub use library::{Asset, Library};
+pub use light::{Light, LightKind};
 pub use material::{Material, Materials, PrefabMaterials};
 pub use model::{Model, ModelPiece};
 pub use pixel_report::{entry_text, pixel_report};

@@ -10,7 +10,7 @@ use super::{AssetKind, AssetPath, Transform};
 #[component(summary_tick)]
 #[require(Transform)]
 pub struct Model {
-    /// A glTF or GLB file, or a scene.
+    /// A glTF, GLB, OBJ or Quake map file, or a scene.
     #[reflect(@AssetKind::Model)]
     pub path: AssetPath,
 }

@@ -23,7 +23,7 @@ pub enum AlphaMode {
 #[component(summary_tick)]
 #[require(Transform)]
 pub struct TexturedQuad {
-    /// A PNG or JPEG file. Without one the quad is a plain colour.
+    /// An image file. Without one the quad is a plain colour.
     #[reflect(@AssetKind::Texture)]
     pub texture: AssetPath,
     /// A named material, in place of the texture, colour, alpha, light and filter here.
@@ -89,13 +89,26 @@ impl TexturedQuad {
     pub fn shape(&self, library: &Library, named: &Materials, prefab: Option<&PrefabMaterials>) -> Quad {
         let Self { corner, across, down, mut tile, color, alpha, two_sided, unlit, filter, billboard, .. } = *self;
         let material = if self.material.is_empty() {
-            Some(Material { texture: self.texture.clone(), color, size: DVec2::ONE, grid: false, alpha, unlit, filter })
+            Some(Material {
+                texture: self.texture.clone(),
+                color,
+                size: DVec2::ONE,
+                grid: false,
+                alpha,
+                unlit,
+                filter,
+                ..Material::default()
+            })
         } else {
             named
                 .find(prefab, &self.material)
                 .inspect(|material| tile *= DVec2::new(across.length(), down.length()) / material.size)
         };
-        let mut material = raster::Material { two_sided, ..Material::paint(material.as_ref(), library) };
+        let mut material = raster::Material {
+            two_sided,
+            name: (!self.material.is_empty()).then(|| self.material.as_str().into()),
+            ..Material::paint(material.as_ref(), library)
+        };
         if let Some(texture) = material.texture.as_mut().filter(|_| billboard != Billboard::Off && tile == DVec2::ONE) {
             // Its feet would show as specks above its head.
             texture.wrap = [raster::Wrap::Clamp; 2];

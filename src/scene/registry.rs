@@ -32,6 +32,7 @@ impl Default for Registry {
         registry.register::<Solid>("solid");
         registry.register::<Model>("model");
         registry.register::<Camera>("camera");
+        registry.register::<super::Light>("light");
         registry.register::<Player>("player");
         registry.register::<Body>("body");
         registry.register::<Trigger>("trigger");

@@ -118,6 +118,17 @@ impl TextureLock {
 impl Solid {
     pub const SIZE_LIMITS: Limits = Limits(1e-3, 1e6);
 
+    /// Takes the shape of a hull: as a box, if it `may_be_box` and is one. Returns where its origin then is.
+    pub fn take_shape(&mut self, hull: Polyhedron, may_be_box: bool) -> DVec3 {
+        let (bounds, is_square) = (hull.bounds(), |face: &Face| face.plane.normal.abs().max_element() > 1.0 - 1e-11);
+        let is_box = may_be_box && hull.faces.len() == 6 && hull.faces.iter().all(is_square);
+        (self.shape, self.size, self.points) = match is_box {
+            true => (SolidShape::Box, super::tidy(bounds.size(), self.size), Vec::new()),
+            false => (SolidShape::Convex, Self::default().size, hull.points),
+        };
+        if is_box { bounds.centre().with_y(bounds.min.y) } else { DVec3::ZERO }
+    }
+
     pub fn polyhedron(&self) -> Result<Polyhedron> {
         let (size, sides, Limits(least, most)) = (self.size, self.sides as usize, Self::SIZE_LIMITS);
         let steps = self.steps.unwrap_or((size.y / 0.2 - 1e-6).ceil().clamp(1.0, MOST_STEPS));

@@ -58,10 +58,18 @@ pub fn solid_mesh(
             name => (name, source.materials),
         };
         let material = named.find(scope, name);
+        if !own.solid.cut && material.as_ref().is_some_and(Material::is_invisible) {
+            continue;
+        }
         let size = material.as_ref().map_or(DVec2::ONE, |material| material.size);
         let index = known.iter().position(|other| *other == material).unwrap_or_else(|| {
             let ghost = raster::Material { color: GHOST, alpha: Alpha::Blend, unlit: true, ..Default::default() };
-            materials.push(if own.solid.cut { ghost } else { Material::paint(material.as_ref(), library) });
+            let name = Some(if name.is_empty() { Material::BUILT_IN[0].0 } else { name }.into());
+            materials.push(if own.solid.cut {
+                ghost
+            } else {
+                raster::Material { name, ..Material::paint(material.as_ref(), library) }
+            });
             known.push(material);
             known.len() - 1
         });
@@ -82,6 +90,6 @@ pub fn solid_mesh(
     }
     let (mesh, matrix) =
         (Arc::new(Mesh::new(surfaces, &materials)), own.world.inverse() * DAffine3::from_translation(origin));
-    let parts = (!triangles.is_empty()).then(|| Part { name: "solid".into(), mesh, matrix, node: None });
+    let parts = (!faces.is_empty()).then(|| Part { name: "solid".into(), mesh, matrix, node: None });
     (Model::new(materials, parts.into_iter().collect()), faces)
 }

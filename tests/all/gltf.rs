@@ -138,7 +138,7 @@ fn a_glb_that_is_cut_short_anywhere_is_an_error() {
     }
 }
 
-fn models_under(folder: &Path) -> Vec<std::path::PathBuf> {
+pub fn models_under(folder: &Path) -> Vec<std::path::PathBuf> {
     let entries = softbox::assets::list_folder(folder).into_iter();
     entries
         .flat_map(|(path, kind)| {
@@ -153,15 +153,13 @@ fn models_under(folder: &Path) -> Vec<std::path::PathBuf> {
 
 #[test]
 #[ignore = "reads ../shared/data"]
-fn every_uncompressed_sample_loads() {
+fn every_sample_loads() {
     let models = models_under(&project("../shared/data"));
     assert!(models.len() > 300);
     for model in models {
         let (found, name) = (problems(&open(&model)).join("\n"), model.to_string_lossy());
         let must_be_refused = name.contains("Compatibility_04") || name.contains("Compatibility_05");
-        let is_compressed =
-            ["draco", "meshopt", "webp"].iter().any(|codec| found.contains("it requires") && found.contains(codec));
-        assert!(is_compressed || found.is_empty() != must_be_refused, "{name}: {found}");
+        assert!(found.is_empty() != must_be_refused, "{name}: {found}");
     }
 }
 

@@ -5,6 +5,7 @@ mod columns;
 mod common;
 mod editing;
 mod editor;
+mod exchange;
 mod geometry;
 mod gltf;
 mod layers;

@@ -144,7 +144,7 @@ fn a_thin_floor_stops_a_fast_crate() {
         "textured_quad = { corner = [-2, 0, -2], across = [4, 0, 0], down = [0, 0, 4] }",
     );
     let falling = entity("Crate", [5.0, 30.0, 0.0], "solid.size = 0.3\nbody.velocity = [0, -200, 0]");
-    assert_near(play(&(sheet + &falling), "", 2.0).place("Crate").y, 10.0, 0.03);
+    assert_near(play(&(sheet + &falling), "", 2.0).entity("Crate")["bounds"]["min"][1].as_f64().unwrap(), 10.0, 0.03);
 }
 
 #[test]

@@ -4,9 +4,12 @@ use std::borrow::Cow;
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::Engine;
+use rayon::prelude::*;
 
 use super::{
-    Sources, item,
+    Sources,
+    compression::{Unpacked, unpack_meshopt},
+    item,
     schema::{Elements, Root},
 };
 
@@ -46,6 +49,8 @@ pub fn read_uri(uri: &str, sources: &dyn Sources) -> Result<Vec<u8>> {
 pub struct Data<'a> {
     pub root: &'a Root,
     buffers: Vec<Cow<'a, [u8]>>,
+    /// For each buffer view that is compressed.
+    unpacked_views: Vec<Option<Vec<u8>>>,
 }
 
 /// A component type's size, the value that normalises to 1, and how to read one.
@@ -69,11 +74,24 @@ impl<'a> Data<'a> {
             Some(uri) => read_uri(uri, sources).map(Cow::Owned),
             None => Ok(Cow::Borrowed(binary)),
         });
-        Ok(Self { root, buffers: buffers.collect::<Result<_>>()? })
+        let buffers: Vec<_> = buffers.collect::<Result<_>>()?;
+        let views = root.buffer_views.par_iter().enumerate().map(|(index, view)| {
+            let Some(packed) = &view.extensions.meshopt else { return Ok(None) };
+            let bytes = item(&buffers, packed.buffer, "buffer")?
+                .get(packed.byte_offset..)
+                .and_then(|rest| rest.get(..packed.byte_length));
+            let unpacked =
+                bytes.context("it runs past the end of its buffer").and_then(|bytes| unpack_meshopt(bytes, packed));
+            unpacked.map(Some).with_context(|| format!("the meshopt data of buffer view {index}"))
+        });
+        Ok(Self { root, unpacked_views: views.collect::<Result<_>>()?, buffers })
     }
 
     pub fn view(&self, index: usize) -> Result<&[u8]> {
         let view = item(&self.root.buffer_views, index, "buffer view")?;
+        if let Some(unpacked) = &self.unpacked_views[index] {
+            return Ok(unpacked);
+        }
         let rest = item(&self.buffers, view.buffer, "buffer")?.get(view.byte_offset..);
         rest.and_then(|rest| rest.get(..view.byte_length))
             .with_context(|| format!("buffer view {index} runs past the end of its buffer"))
@@ -91,24 +109,40 @@ impl<'a> Data<'a> {
 
     /// An accessor's elements, which must have one of these numbers of components. Missing ones are 1.
     pub fn read<T>(&self, index: usize, widths: &[usize], convert: impl Fn([f64; 4]) -> T) -> Result<Vec<T>> {
+        self.read_from(None, index, widths, |&[x, y, z, w, ..]| convert([x, y, z, w]))
+    }
+
+    pub fn read_from<T>(
+        &self,
+        unpacked: Option<&Unpacked>,
+        index: usize,
+        widths: &[usize],
+        convert: impl Fn(&[f64; 16]) -> T,
+    ) -> Result<Vec<T>> {
         let accessor = item(&self.root.accessors, index, "accessor")?;
         let read = || {
-            let width = ["SCALAR", "VEC2", "VEC3", "VEC4"].iter().position(|shape| *shape == accessor.shape);
-            let width = width.map(|width| width + 1).filter(|width| widths.contains(width));
+            let shapes = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
+            let width = shapes
+                .into_iter()
+                .find(|(shape, width)| *shape == accessor.shape && widths.contains(width))
+                .map(|(_, width)| width);
             let width = width.with_context(|| format!("its type cannot be {} here", accessor.shape))?;
-            let (size, one, read) = component(accessor.elements.component_type)?;
+            let (size, one, read) =
+                component(unpacked.map_or(accessor.elements.component_type, |unpacked| unpacked.component_type))?;
             let element = |bytes: &[u8]| {
-                let mut values = [1.0; 4];
+                let mut values = [1.0; 16];
                 for (value, bytes) in values.iter_mut().zip(bytes.chunks_exact(size)) {
                     *value = if accessor.normalized { (read(bytes) / one).max(-1.0) } else { read(bytes) };
                 }
-                convert(values)
+                convert(&values)
             };
-            let mut values: Vec<T> = if accessor.elements.buffer_view.is_some() {
+            let mut values: Vec<T> = if let Some(unpacked) = unpacked {
+                unpacked.bytes.chunks_exact(size * width).map(element).collect()
+            } else if accessor.elements.buffer_view.is_some() {
                 self.elements(&accessor.elements, accessor.count, size * width)?.map(element).collect()
             } else {
                 ensure!(accessor.count <= MOST_IMPLIED_ELEMENTS, "it has {} elements and no data", accessor.count);
-                (0..accessor.count).map(|_| element(&[0; 16][..size * width])).collect()
+                (0..accessor.count).map(|_| element(&[0; 64][..size * width])).collect()
             };
             if let Some(sparse) = &accessor.sparse {
                 let (place_size, _, read_place) = component(sparse.indices.component_type)?;

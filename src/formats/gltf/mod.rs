@@ -1,20 +1,32 @@
-//! Reads glTF 2.0 and GLB.
+//! glTF 2.0 and GLB.
 
+mod compression;
 mod data;
 mod material;
+mod mesh;
 mod schema;
+mod write;
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Vec2, Vec3};
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 use rayon::prelude::*;
 
-use self::{data::Data, schema::Root};
-use crate::raster::{Image, Mesh, Model, Node, Part, Surface};
+pub use self::write::{write_glb, write_gltf};
+use self::{data::Data, mesh::Posing, schema::Root};
+use super::Sources;
+use crate::{
+    geometry::Lens,
+    raster::{Beam, Lamp, Mesh, Model, Node, Part},
+};
 
 /// A file may require these. The other material extensions only add to the base colour that is drawn.
-const KNOWN_EXTENSIONS: [&str; 5] = [
+const KNOWN_EXTENSIONS: [&str; 9] = [
+    "KHR_draco_mesh_compression",
+    "EXT_meshopt_compression",
+    "KHR_meshopt_compression",
+    "EXT_texture_webp",
     "KHR_materials_",
     "KHR_texture_transform",
     "KHR_mesh_quantization",
@@ -24,39 +36,35 @@ const KNOWN_EXTENSIONS: [&str; 5] = [
 
 const MOST_PARTS: usize = 4_000_000;
 
-/// What a model needs from outside its own file.
-pub trait Sources: Sync {
-    /// `path` is relative to the model.
-    fn read(&self, path: &str) -> Result<Vec<u8>>;
-
-    fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>>;
-}
-
-/// The default scene, and the problems that did not stop it from loading.
-pub fn read(bytes: &[u8], sources: &dyn Sources) -> Result<(Model, Vec<String>)> {
+/// One scene, by its name or number or else the default one, and the problems that did not stop it from loading.
+pub fn read(bytes: &[u8], scene: Option<&str>, sources: &dyn Sources) -> Result<(Model, Vec<String>)> {
     let (json, binary) = data::unpack(bytes)?;
     let json = encoding_rs::UTF_8.decode(json).0;
     let root: Root = serde_json::from_str(json.trim_end_matches('\0')).context("it is not valid glTF")?;
     check_version(&root)?;
     let data = Data::new(&root, binary, sources)?;
-    let (nodes, placed) = read_nodes(&data)?;
-    let used: std::collections::BTreeSet<usize> = placed.iter().map(|&(_, mesh, _)| mesh).collect();
-
+    let Tree { nodes, placed, places } = read_nodes(&data, scene)?;
     let mut problems = Vec::new();
-    let (materials, surfaces) = rayon::join(
-        || material::read_materials(&data, sources, &mut problems),
-        || used.into_par_iter().map(|mesh| Ok((mesh, read_surfaces(&data, mesh)?))).collect::<Result<Vec<_>>>(),
-    );
-    let materials = materials?;
-    let meshes: BTreeMap<usize, Arc<Mesh>> =
-        surfaces?.into_par_iter().map(|(mesh, surfaces)| (mesh, Arc::new(Mesh::new(surfaces, &materials)))).collect();
-    let parts = placed.into_iter().map(|(node, mesh, matrix)| Part {
+    let palette = material::read_materials(&data, sources, &mut problems)?;
+    let used: BTreeMap<_, _> =
+        placed.iter().map(|&(_, source, _)| (root.nodes[source].mesh_key(source), &root.nodes[source])).collect();
+    let meshes = used.into_par_iter().map(|(key, node)| {
+        let weights = if node.weights.is_empty() { &item(&root.meshes, key.0, "mesh")?.weights } else { &node.weights };
+        let joints = node
+            .skin
+            .map(|skin| joint_matrices(&data, skin, |joint| Some(nodes[(*places.get(joint)?)? as usize].matrix)));
+        let posing = Posing { weights, joints: joints.transpose()?.unwrap_or_default() };
+        Ok((key, Arc::new(Mesh::new(mesh::read_surfaces(&data, &palette, key.0, &posing)?, &palette.materials))))
+    });
+    let meshes: BTreeMap<_, _> = meshes.collect::<Result<_>>()?;
+    let parts = placed.into_iter().map(|(node, source, matrix)| Part {
         name: nodes[node as usize].name.clone(),
-        mesh: meshes[&mesh].clone(),
-        matrix,
+        mesh: meshes[&root.nodes[source].mesh_key(source)].clone(),
+        // The joints alone place a skinned mesh.
+        matrix: if root.nodes[source].skin.is_some() { DAffine3::IDENTITY } else { matrix },
         node: Some(node),
     });
-    let mut model = Model::new(materials, parts.filter(|part| !part.mesh.bounds().is_empty()).collect());
+    let mut model = Model::new(palette.materials, parts.filter(|part| !part.mesh.bounds().is_empty()).collect());
     model.nodes = nodes.into();
     Ok((model, problems))
 }
@@ -78,45 +86,122 @@ fn check_version(root: &Root) -> Result<()> {
     Ok(())
 }
 
-/// The index of a node among those that were read, the index of its mesh, and the mesh's matrix in the model.
-type PlacedMesh = (u32, usize, DAffine3);
+impl schema::Node {
+    /// Nodes share a mesh unless they pose it in their own way.
+    fn mesh_key(&self, index: usize) -> (usize, Option<usize>, Option<usize>) {
+        (self.mesh.unwrap_or_default(), self.skin, (!self.weights.is_empty()).then_some(index))
+    }
+}
 
-/// The nodes of the default scene. Each has a name of its own, by which a scene can refer to it.
-fn read_nodes(data: &Data) -> Result<(Vec<Node>, Vec<PlacedMesh>)> {
+fn joint_matrices(data: &Data, skin: usize, matrix_of: impl Fn(usize) -> Option<DAffine3>) -> Result<Vec<DAffine3>> {
+    let skin = item(&data.root.skins, skin, "skin")?;
+    let inverses = skin.inverse_bind_matrices.map(|index| {
+        data.read_from(None, index, &[16], |columns| DAffine3::from_mat4(DMat4::from_cols_array(columns)))
+    });
+    let inverses = inverses.transpose()?.into_iter().flatten().chain(std::iter::repeat(DAffine3::IDENTITY));
+    Ok(skin
+        .joints
+        .iter()
+        .zip(inverses)
+        .map(|(&joint, inverse)| matrix_of(joint).map_or(DAffine3::IDENTITY, |matrix| matrix * inverse))
+        .collect())
+}
+
+fn read_lens(camera: &schema::Camera) -> Option<Lens> {
+    let optics = camera.perspective.as_ref().or(camera.orthographic.as_ref())?;
+    let (near, far) = (optics.znear, optics.zfar.unwrap_or(f64::INFINITY));
+    Some(match camera.perspective {
+        Some(_) => Lens::Perspective { fov_degrees: optics.yfov.to_degrees(), near, far },
+        None => Lens::Orthographic { height: optics.ymag.abs() * 2.0, near, far },
+    })
+}
+
+fn read_lamp(light: &schema::Light) -> Lamp {
+    let outer = light.spot.outer_cone_angle.map_or(45.0, f64::to_degrees).clamp(0.01, 90.0);
+    let beam = match light.kind.as_str() {
+        "spot" => Beam::Spot { inner: light.spot.inner_cone_angle.to_degrees().clamp(0.0, outer * 0.999), outer },
+        "directional" => Beam::Parallel,
+        _ => Beam::Point,
+    };
+    let color = glam::Vec3::from(light.color.unwrap_or([1.0; 3])).clamp(glam::Vec3::ZERO, glam::Vec3::ONE);
+    Lamp {
+        beam,
+        color,
+        intensity: light.intensity.unwrap_or(1.0).max(0.0),
+        range: light.range.filter(|&range| range > 0.0),
+        shadows: false,
+    }
+}
+
+/// The nodes of one scene. Each has a name of its own, by which a scene file can refer to it.
+struct Tree {
+    nodes: Vec<Node>,
+    /// For each mesh that is drawn: its node's index in `nodes` and in the file, and its matrix in the model.
+    placed: Vec<(u32, usize, DAffine3)>,
+    /// Where each of the file's nodes is in `nodes`.
+    places: Vec<Option<u32>>,
+}
+
+fn read_nodes(data: &Data, scene: Option<&str>) -> Result<Tree> {
     let root = data.root;
+    let chosen = |name: &str| {
+        let found = root.scenes.iter().position(|scene| scene.name == name).or(name.parse().ok());
+        found.with_context(|| format!("it has no scene `{name}`"))
+    };
     let tops: Vec<usize> = if root.scenes.is_empty() {
         let children: foldhash::HashSet<_> = root.nodes.iter().flat_map(|node| &node.children).collect();
         (0..root.nodes.len()).filter(|node| !children.contains(node)).collect()
     } else {
-        item(&root.scenes, root.scene, "scene")?.nodes.clone()
+        item(&root.scenes, scene.map_or(Ok(root.scene), chosen)?, "scene")?.nodes.clone()
     };
     let mut pending: Vec<_> = tops.into_iter().rev().map(|node| (node, None)).collect();
     let (mut nodes, mut names): (Vec<Node>, _) = (Vec::new(), foldhash::HashSet::default());
-    let (mut seen, mut placed) = (vec![false; root.nodes.len()], Vec::new());
+    let (mut places, mut placed) = (vec![None; root.nodes.len()], Vec::new());
     while let Some((index, parent)) = pending.pop() {
         let node = item(&root.nodes, index, "node")?;
-        ensure!(!std::mem::replace(&mut seen[index], true), "node {index} has two parents, or is its own ancestor");
+        ensure!(
+            places[index].replace(nodes.len() as u32).is_none(),
+            "node {index} has two parents, or is its own ancestor"
+        );
         let local = match &node.matrix {
             Some(columns) => DAffine3::from_mat4(DMat4::from_cols_array(columns)),
             None => compose(node.translation.into(), node.rotation.map(DVec4::from), node.scale.map(DVec3::from)),
         };
         let (place, matrix) =
             (nodes.len() as u32, parent.map_or(local, |parent: u32| nodes[parent as usize].matrix * local));
-        let name =
-            node.name.as_ref().or_else(|| root.meshes.get(node.mesh?)?.name.as_ref()).filter(|name| !name.is_empty());
+        let camera = node.camera.map(|camera| item(&root.cameras, camera, "camera")).transpose()?;
+        let light = node
+            .extensions
+            .punctual
+            .as_ref()
+            .map(|own| item(&root.extensions.punctual.lights, own.light, "light"))
+            .transpose()?;
+        let name = node
+            .name
+            .as_ref()
+            .or_else(|| root.meshes.get(node.mesh?)?.name.as_ref())
+            .or_else(|| camera?.name.as_ref())
+            .filter(|name| !name.is_empty());
         let name = name
             .filter(|name| names.insert(*name))
             .cloned()
             .unwrap_or_else(|| format!("{} {index}", name.map_or("node", String::as_str)));
-        nodes.push(Node { name, parent, matrix });
-        if let Some(mesh) = node.mesh {
+        nodes.push(Node {
+            name,
+            parent,
+            matrix,
+            lens: camera.and_then(read_lens),
+            lamp: light.map(read_lamp),
+            extras: node.extras.clone(),
+        });
+        if node.mesh.is_some() {
             let copies = instances(data, node).with_context(|| format!("node {index}"))?;
             ensure!(placed.len() + copies.len() <= MOST_PARTS, "it places more than {MOST_PARTS} meshes");
-            placed.extend(copies.into_iter().map(|copy| (place, mesh, matrix * copy)));
+            placed.extend(copies.into_iter().map(|copy| (place, index, matrix * copy)));
         }
         pending.extend(node.children.iter().rev().map(|&child| (child, Some(place))));
     }
-    Ok((nodes, placed))
+    Ok(Tree { nodes, placed, places })
 }
 
 fn compose(translation: DVec3, rotation: Option<DVec4>, scale: Option<DVec3>) -> DAffine3 {
@@ -136,60 +221,4 @@ fn instances(data: &Data, node: &schema::Node) -> Result<Vec<DAffine3>> {
     Ok((0..count)
         .map(|i| compose(xyz(&places, i).unwrap_or_default(), turns.get(i).copied(), xyz(&scales, i)))
         .collect())
-}
-
-fn read_surfaces(data: &Data, mesh: usize) -> Result<Vec<Surface>> {
-    let primitives = &item(&data.root.meshes, mesh, "mesh")?.primitives;
-    let surfaces = primitives.iter().filter_map(|primitive| read_surface(data, primitive).transpose());
-    surfaces.collect::<Result<_>>().with_context(|| format!("mesh {mesh}"))
-}
-
-/// None for points and lines.
-fn read_surface(data: &Data, primitive: &schema::Primitive) -> Result<Option<Surface>> {
-    const TRIANGLES: u32 = 4;
-    const STRIP: u32 = 5;
-    const FAN: u32 = 6;
-    let mode = primitive.mode.unwrap_or(TRIANGLES);
-    let Some(&positions) = primitive.attributes.get("POSITION").filter(|_| mode >= TRIANGLES) else { return Ok(None) };
-    let vec3 = |[x, y, z, _]: [f64; 4]| Vec3::new(x as f32, y as f32, z as f32);
-    let positions = data.read(positions, &[3], vec3)?;
-    let count = positions.len();
-    let attribute = |name: &str| {
-        let Some(&index) = primitive.attributes.get(name) else { return Ok(None) };
-        let found = item(&data.root.accessors, index, "accessor")?.count;
-        ensure!(found == count, "{name} has {found} values for {count} vertices");
-        Ok(Some(index))
-    };
-
-    let mut surface = Surface { positions, material: data.root.materials.len() as u32, ..Surface::default() };
-    if let Some(normals) = attribute("NORMAL")? {
-        surface.normals = data.read(normals, &[3], vec3)?;
-    }
-    if let Some(colors) = attribute("COLOR_0")? {
-        surface.colors = data.read(colors, &[3, 4], |rgba| DVec4::from(rgba).as_vec4())?;
-    }
-    if let Some(index) = primitive.material {
-        surface.material = index as u32;
-        if let Some((set, matrix)) = item(&data.root.materials, index, "material")?.mapping()
-            && let Some(uvs) = attribute(&format!("TEXCOORD_{set}"))?
-        {
-            surface.uvs = data.read(uvs, &[2], |[u, v, ..]| matrix.transform_point2(Vec2::new(u as f32, v as f32)))?;
-        }
-    }
-
-    let order: Vec<u32> = match primitive.indices {
-        Some(indices) => data.read(indices, &[1], |[index, ..]| index as u32)?,
-        None => (0..count as u32).collect(),
-    };
-    if let Some(index) = order.iter().find(|&&index| index as usize >= count) {
-        bail!("index {index} is past its {count} vertices");
-    }
-    let runs = order.windows(3);
-    surface.triangles = match mode {
-        TRIANGLES => order.as_chunks().0.to_vec(),
-        STRIP => runs.enumerate().map(|(i, run)| [run[0], run[1 + i % 2], run[2 - i % 2]]).collect(),
-        FAN => runs.map(|run| [run[1], run[2], order[0]]).collect(),
-        _ => bail!("{mode} is not a primitive mode"),
-    };
-    Ok(Some(surface))
 }

@@ -20,6 +20,9 @@ pub struct Root {
     pub accessors: Vec<Accessor>,
     pub buffer_views: Vec<BufferView>,
     pub buffers: Vec<Buffer>,
+    pub skins: Vec<Skin>,
+    pub cameras: Vec<Camera>,
+    pub extensions: RootExtensions,
 }
 
 #[derive(Default, Deserialize)]
@@ -32,6 +35,7 @@ pub struct AssetInfo {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Scene {
+    pub name: String,
     pub nodes: Vec<usize>,
 }
 
@@ -46,6 +50,10 @@ pub struct Node {
     pub rotation: Option<[f64; 4]>,
     pub scale: Option<[f64; 3]>,
     pub extensions: NodeExtensions,
+    pub skin: Option<usize>,
+    pub camera: Option<usize>,
+    pub weights: Vec<f32>,
+    pub extras: Option<Box<serde_json::Value>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -53,6 +61,8 @@ pub struct Node {
 pub struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub instancing: Instancing,
+    #[serde(rename = "KHR_lights_punctual")]
+    pub punctual: Option<NodeLight>,
 }
 
 #[derive(Default, Deserialize)]
@@ -66,6 +76,7 @@ pub struct Instancing {
 pub struct Mesh {
     pub name: Option<String>,
     pub primitives: Vec<Primitive>,
+    pub weights: Vec<f32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -75,11 +86,16 @@ pub struct Primitive {
     pub indices: Option<usize>,
     pub material: Option<usize>,
     pub mode: Option<u32>,
+    pub targets: Vec<BTreeMap<String, usize>>,
+    pub extensions: PrimitiveExtensions,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Material {
+    pub name: Option<String>,
+    pub emissive_factor: [f32; 3],
+    pub emissive_texture: Option<TextureSlot>,
     pub pbr_metallic_roughness: BaseColor,
     pub alpha_mode: Option<String>,
     pub alpha_cutoff: Option<f32>,
@@ -103,6 +119,8 @@ pub struct MaterialExtensions {
     pub unlit: Option<serde::de::IgnoredAny>,
     #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
     pub specular_glossiness: Option<BaseColor>,
+    #[serde(rename = "KHR_materials_emissive_strength")]
+    pub emissive: EmissiveStrength,
 }
 
 #[derive(Default, Deserialize)]
@@ -134,6 +152,7 @@ pub struct TextureTransform {
 pub struct Texture {
     pub source: Option<usize>,
     pub sampler: Option<usize>,
+    pub extensions: TextureExtensions,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -187,10 +206,124 @@ pub struct BufferView {
     pub byte_offset: usize,
     pub byte_length: usize,
     pub byte_stride: Option<usize>,
+    pub extensions: ViewExtensions,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Buffer {
     pub uri: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Skin {
+    pub inverse_bind_matrices: Option<usize>,
+    pub joints: Vec<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Camera {
+    pub name: Option<String>,
+    pub perspective: Option<Optics>,
+    pub orthographic: Option<Optics>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Optics {
+    pub yfov: f64,
+    pub ymag: f64,
+    pub znear: f64,
+    pub zfar: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RootExtensions {
+    #[serde(rename = "KHR_lights_punctual")]
+    pub punctual: Lights,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Lights {
+    pub lights: Vec<Light>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NodeLight {
+    pub light: usize,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Light {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub color: Option<[f32; 3]>,
+    pub intensity: Option<f64>,
+    pub range: Option<f64>,
+    pub spot: Cone,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Cone {
+    pub inner_cone_angle: f64,
+    pub outer_cone_angle: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EmissiveStrength {
+    pub emissive_strength: Option<f32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TextureExtensions {
+    #[serde(rename = "EXT_texture_webp")]
+    pub webp: ImageChoice,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ImageChoice {
+    pub source: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PrimitiveExtensions {
+    #[serde(rename = "KHR_draco_mesh_compression")]
+    pub draco: Option<Draco>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Draco {
+    pub buffer_view: usize,
+    pub attributes: BTreeMap<String, u32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ViewExtensions {
+    #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]
+    pub meshopt: Option<Meshopt>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Meshopt {
+    pub buffer: usize,
+    pub byte_offset: usize,
+    pub byte_length: usize,
+    pub byte_stride: usize,
+    pub count: usize,
+    pub mode: String,
+    pub filter: String,
 }

@@ -2,6 +2,7 @@
 //! That keeps large files quick, and leaves everything that an edit does not touch exactly as it was.
 
 mod field;
+mod json;
 mod paths;
 mod prefab;
 mod read;
@@ -13,9 +14,10 @@ pub use field::{
     Field, FieldMut, entries_of, fields_of, map_entry, optional_content, set_optional, starting_value,
     visit_asset_paths,
 };
+pub use json::{from_json, text_from_json};
 pub use paths::repoint;
 pub use prefab::read_prefab;
 pub use read::{EntityRecord, FORMAT, Settings, read_entity, read_entity_over, read_settings, span_of, unmet_limit};
 pub use split::{Block, split};
-pub use value::{changed_values, number, repeat_edit, to_json, to_value};
+pub use value::{changed_values, changes_as_table, number, repeat_edit, to_json, to_value};
 pub use write::{BlockEditor, KeyPath};

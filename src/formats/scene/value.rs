@@ -115,3 +115,12 @@ pub fn to_json(value: &Value) -> serde_json::Value {
         Value::InlineTable(table) => table.iter().map(|(key, value)| (key, to_json(value))).collect(),
     }
 }
+
+/// The fields of a struct that differ from `usual`, each whole.
+pub fn changes_as_table(usual: &dyn PartialReflect, value: &dyn PartialReflect) -> InlineTable {
+    let (changed, all) = (changed_values(&[], usual, value), to_value(value));
+    let all = all.as_ref().and_then(Value::as_inline_table).into_iter().flatten();
+    all.filter(|(key, _)| changed.iter().any(|(path, _)| path[0] == *key))
+        .map(|(key, value)| (key, value.clone()))
+        .collect()
+}

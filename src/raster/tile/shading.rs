@@ -175,6 +175,7 @@ impl Tile<'_> {
                 }
             }
         }
+        let emissive = paints.emissive.as_deref().filter(|_| !look.style.is_blank() && look.style != Style::Normals);
         let mut graded = Mask::splat(s, false);
         for other in &color[1..corners] {
             graded |= other[0].simd_ne(color[0][0]) | other[1].simd_ne(color[0][1]) | other[2].simd_ne(color[0][2]);
@@ -190,7 +191,10 @@ impl Tile<'_> {
                 lit[k] = each!(channel in 3 => {
                     let sun = if light == 0 { sunned[k] * look.sun.color[channel] } else { zero };
                     let light = mask(s, paints.unlit).select(one, sun + ambient[k] * look.ambient[channel]);
-                    let linear = color[k][channel] * light;
+                    let mut linear = color[k][channel] * light;
+                    if let Some(emissive) = emissive {
+                        linear += emissive[channel].load(s);
+                    }
                     graded.select(linear, encode(limit(linear, 0.0, 1.0)))
                 });
                 let packed = pack([lit[k][0], lit[k][1], lit[k][2], limit(color[k][3], 0.0, 1.0)]);

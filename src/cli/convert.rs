@@ -1,0 +1,94 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+
+use super::{Context, report};
+use crate::{
+    assets::extension_of,
+    edit::{ExportOptions, Session},
+    formats::quake::UNITS_PER_METRE,
+};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Up {
+    Y,
+    Z,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Preset {
+    /// Adds Godot's collision suffixes to the names of meshes
+    Godot,
+}
+
+#[derive(Args)]
+pub struct Convert {
+    /// A scene or model
+    input: PathBuf,
+    /// A .glb, .gltf, .obj or .toml file
+    #[arg(value_parser = parse_output)]
+    output: PathBuf,
+    /// Suit the output to an engine
+    #[arg(long, ignore_case = true)]
+    preset: Option<Preset>,
+    /// With a .toml output, copy all the files that it uses into a folder beside it
+    #[arg(long)]
+    collect: bool,
+    /// Give each part of a model or prefab an entity of its own
+    #[arg(long)]
+    unpack: bool,
+    /// Metres to each of the input's units [default: 1, or 1/32 for a Quake map]
+    #[arg(long, value_name = "METRES", value_parser = parse_scale)]
+    scale: Option<f64>,
+    /// The input's up axis
+    #[arg(long, default_value = "y", ignore_case = true)]
+    up: Up,
+}
+
+fn parse_output(text: &str) -> Result<PathBuf> {
+    ensure!(
+        ["glb", "gltf", "obj", "toml"].contains(&extension_of(text.as_ref()).as_str()),
+        "it must end in .glb, .gltf, .obj or .toml"
+    );
+    Ok(text.into())
+}
+
+fn parse_scale(text: &str) -> Result<f64> {
+    let scale = text.parse().unwrap_or(f64::NAN);
+    ensure!((1e-9..=1e9).contains(&scale), "it must be a number above 0, such as 0.01 for centimetres");
+    Ok(scale)
+}
+
+impl Convert {
+    pub fn run(self, context: &Context) -> Result<bool> {
+        if self.collect && extension_of(&self.output) != "toml" {
+            report::wrong_call("--collect is for a .toml output".into());
+        }
+        let progress = report::progress("Reading");
+        let document = context.load(&self.input)?;
+        let is_clean = progress.suspend(|| report::scene_problems(&document))?;
+        ensure!(!document.shows_a_missing_model(), "nothing was written");
+        // The process is about to end, and freeing a large scene would only delay that.
+        let session = Box::leak(Box::new(Session::new(document)));
+        session.select(session.document.entities().map(|(key, _)| key).collect());
+        // A map has been turned and scaled already.
+        let is_map = extension_of(&self.input) == "map";
+        let scale = self.scale.map_or(1.0, |scale| scale * if is_map { UNITS_PER_METRE } else { 1.0 });
+        if scale != 1.0 || (self.up == Up::Z && !is_map) {
+            session.convert_units(scale, self.up == Up::Z && !is_map)?;
+        }
+        if self.unpack
+            && session.selection().keys().iter().any(|&key| session.document.get::<crate::scene::Model>(key).is_some())
+        {
+            session.unpack()?;
+        }
+        let options =
+            ExportOptions { only: None, for_godot: self.preset == Some(Preset::Godot), collects: self.collect };
+        let export = session.document.export(&self.output, options)?;
+        progress.set_message("Writing");
+        progress.set_length(export.steps() as u64);
+        export.write(&context.loader, &|step| progress.set_position(step as u64))?;
+        Ok(is_clean)
+    }
+}

@@ -1,0 +1,155 @@
+//! Writing a scene as another file, and never over one that it was read from.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use bevy_ecs::entity::Entity;
+
+use super::{Document, saving::moved_path};
+use crate::{
+    assets::{Folder, Loader, extension_of, read_file, split_choice, write_file},
+    formats::{
+        export::{Files, Node},
+        gltf, obj,
+        scene::repoint,
+    },
+    scene::{AssetPath, Library},
+};
+
+enum Contents {
+    Nodes(Vec<Node>),
+    /// The scene's text, and the files to copy with the names that they get.
+    Scene(Vec<u8>, Vec<(String, PathBuf)>),
+}
+
+/// All that is needed to write a file, on any thread.
+pub struct Export {
+    file: PathBuf,
+    contents: Contents,
+    inputs: BTreeSet<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ExportOptions<'a> {
+    pub only: Option<&'a [Entity]>,
+    pub for_godot: bool,
+    /// A scene file takes copies of all that it uses with it.
+    pub collects: bool,
+}
+
+impl Document {
+    pub fn export(&self, file: &Path, options: ExportOptions) -> Result<Export> {
+        let contents = match extension_of(file).as_str() {
+            "glb" | "gltf" | "obj" => Contents::Nodes(self.export_nodes(options.only, options.for_godot)),
+            "toml" if self.source.folder == Folder::Demo => bail!("use Save as, which writes a demo's files out"),
+            "toml" if options.collects => self.collected(file),
+            "toml" => Contents::Scene(
+                self.text_with_paths(&|path| moved_path(path, &self.source.folder, &Folder::of_file(file), false)),
+                Vec::new(),
+            ),
+            _ => bail!("the name must end in .glb, .gltf, .obj or .toml"),
+        };
+        let opened =
+            self.source.folder.locate(&Path::new(&self.source.label).file_name().unwrap_or_default().to_string_lossy());
+        let inputs = self
+            .asset_files()
+            .chain(&self.source.file)
+            .chain(&opened)
+            .filter_map(|input| input.canonicalize().ok())
+            .collect();
+        Ok(Export { file: file.into(), contents, inputs })
+    }
+
+    fn text_with_paths(&self, new_path: &impl Fn(&AssetPath) -> AssetPath) -> Vec<u8> {
+        let blocks = self.order.values().filter_map(|&key| Some((key, self.block_text(key)?))).map(|(key, text)| {
+            let new = repoint(text, !self.is_settings(key), self.registry(), new_path);
+            new.map_or_else(|| text.clone(), |new| self.source.style.line_ends(&new).into())
+        });
+        self.source.style.encode(&super::document::joined(blocks.collect::<Vec<_>>().iter(), self.source.style))
+    }
+
+    /// The files keep their places under the folder that holds them all, so paths between them still work.
+    fn collected(&self, file: &Path) -> Contents {
+        let loaded = self.assets.iter().filter(|((_, path), _)| !self.world.resource::<Library>().is_missing(path));
+        let files: BTreeSet<_> = loaded
+            .flat_map(|(_, state)| &state.files)
+            .filter(|file| file.is_file())
+            .map(|file| without_dots(file))
+            .collect();
+        let holds_all = |folder: &&Path| files.iter().all(|file| file.starts_with(folder));
+        let top = files.first().and_then(|first| first.ancestors().skip(1).find(holds_all)).unwrap_or(Path::new(""));
+        let folder = format!("{}-assets", file.file_stem().unwrap_or_default().to_string_lossy());
+        let name_of = |file: &Path| {
+            let parts = file
+                .strip_prefix(top)
+                .unwrap_or(file)
+                .components()
+                .filter(|part| matches!(part, std::path::Component::Normal(_)));
+            parts.fold(folder.clone(), |name, part| format!("{name}/{}", part.as_os_str().to_string_lossy()))
+        };
+        let text = self.text_with_paths(&|path| {
+            let (own, choice) = split_choice(path.as_str());
+            let found =
+                self.source.folder.locate(own).map(|file| without_dots(&file)).filter(|file| files.contains(file));
+            found.map_or_else(
+                || path.clone(),
+                |file| {
+                    AssetPath::new(&(name_of(&file) + &choice.map(|choice| format!("#{choice}")).unwrap_or_default()))
+                },
+            )
+        });
+        Contents::Scene(text, files.iter().map(|file| (name_of(file), file.clone())).collect())
+    }
+}
+
+/// The same file, under its own name in the folder that it really is in.
+fn without_dots(file: &Path) -> PathBuf {
+    let real = || Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
+    real().unwrap_or_else(|| file.into())
+}
+
+impl Export {
+    /// How many steps [`Self::write`] reports.
+    pub fn steps(&self) -> usize {
+        match &self.contents {
+            Contents::Nodes(nodes) => nodes.len(),
+            Contents::Scene(_, copies) => copies.len(),
+        }
+    }
+
+    pub fn write(self, loader: &Loader, progress: &dyn Fn(usize)) -> Result<()> {
+        let name = self.file.file_name().unwrap_or_default().to_string_lossy();
+        let files: Files = match self.contents {
+            Contents::Nodes(nodes) => {
+                let write = match extension_of(&self.file).as_str() {
+                    "glb" => gltf::write_glb,
+                    "gltf" => gltf::write_gltf,
+                    _ => obj::write,
+                };
+                write(&nodes, &name, &|image| loader.original_of(image), progress)?
+            }
+            Contents::Scene(text, copies) => {
+                let copies = copies.into_iter().enumerate().map(|(step, (name, file))| {
+                    progress(step);
+                    Ok((name, read_file(&file).with_context(|| format!("cannot read {}", file.display()))?))
+                });
+                copies.chain([Ok((name.into(), text))]).collect::<Result<_>>()?
+            }
+        };
+        let targets: Vec<_> = files.iter().map(|(name, _)| self.file.with_file_name(name)).collect();
+        for target in &targets {
+            let is_input = target.canonicalize().is_ok_and(|real| self.inputs.contains(&real));
+            ensure!(
+                !is_input,
+                "{} is one of the files that the scene is read from: choose another name",
+                target.display()
+            );
+        }
+        targets.iter().zip(files).try_for_each(|(target, (_, bytes))| {
+            write_file(target, &bytes).with_context(|| format!("cannot write {}", target.display()))
+        })
+    }
+}

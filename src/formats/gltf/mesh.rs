@@ -1,0 +1,143 @@
+//! A mesh's primitives, posed by their morph weights and their skin.
+
+use anyhow::{Context, Result, bail, ensure};
+use glam::{DAffine3, DVec4, Mat4, Vec4};
+
+use super::{
+    compression::unpack_draco,
+    data::Data,
+    item,
+    material::Palette,
+    schema::{Primitive, TextureSlot},
+};
+use crate::{formats::strokes::thicken, geometry::Aabb, raster::Surface};
+
+/// How far a layer of glow floats over its faces, as a share of their size.
+const GLOW_GAP: f32 = 3e-4;
+
+pub struct Posing<'a> {
+    pub weights: &'a [f32],
+    /// For each joint of its skin: from the mesh's space to the model's.
+    pub joints: Vec<DAffine3>,
+}
+
+pub fn read_surfaces(data: &Data, palette: &Palette, mesh: usize, posing: &Posing) -> Result<Vec<Surface>> {
+    let primitives = item(&data.root.meshes, mesh, "mesh")?
+        .primitives
+        .iter()
+        .filter(|primitive| primitive.attributes.contains_key("POSITION"));
+    let surfaces =
+        primitives.map(|primitive| read_primitive(data, palette, primitive, posing)).collect::<Result<Vec<_>>>();
+    Ok(surfaces.with_context(|| format!("mesh {mesh}"))?.into_iter().flatten().collect())
+}
+
+/// Its surface, and then any layer of glow.
+fn read_primitive(data: &Data, palette: &Palette, primitive: &Primitive, posing: &Posing) -> Result<Vec<Surface>> {
+    let draco = primitive.extensions.draco.as_ref().map(|draco| unpack_draco(data.view(draco.buffer_view)?, primitive));
+    let draco = draco.transpose().context("its Draco data")?;
+    let accessor = |index: usize, widths: &[usize]| {
+        let unpacked = draco.as_ref().and_then(|(_, accessors)| accessors.get(&index));
+        data.read_from(unpacked, index, widths, |values| DVec4::from_slice(values).as_vec4())
+    };
+    // It is empty if the primitive has no such attribute.
+    let attribute = |name: &str, widths: &[usize], count: Option<usize>| {
+        let Some(&index) = primitive.attributes.get(name) else { return Ok(Vec::new()) };
+        let mut values = accessor(index, widths)?;
+        ensure!(
+            count.is_none_or(|count| count == values.len()),
+            "{name} has {} values for {} vertices",
+            values.len(),
+            count.unwrap_or(0)
+        );
+        for (target, &weight) in primitive.targets.iter().zip(posing.weights).filter(|(_, weight)| **weight != 0.0) {
+            let changes = target.get(name).map(|&index| accessor(index, widths)).transpose()?.into_iter().flatten();
+            values.iter_mut().zip(changes).for_each(|(value, change)| *value += change.with_w(0.0) * weight);
+        }
+        Ok(values)
+    };
+    let xyz = |values: Vec<Vec4>| values.into_iter().map(Vec4::truncate).collect();
+    let mut surface =
+        Surface { positions: xyz(attribute("POSITION", &[3], None)?), material: palette.default, ..Surface::default() };
+    let count = surface.positions.len();
+    let attribute = |name: &str, widths: &[usize]| attribute(name, widths, Some(count));
+    (surface.normals, surface.colors) = (xyz(attribute("NORMAL", &[3])?), attribute("COLOR_0", &[3, 4])?);
+
+    let mut skinning = Vec::new();
+    for set in
+        (0..).take_while(|set| !posing.joints.is_empty() && primitive.attributes.contains_key(&format!("JOINTS_{set}")))
+    {
+        skinning.resize(count, Mat4::ZERO);
+        let (joints, weights) =
+            (attribute(&format!("JOINTS_{set}"), &[4])?, attribute(&format!("WEIGHTS_{set}"), &[4])?);
+        for ((matrix, joints), weights) in skinning.iter_mut().zip(joints).zip(weights) {
+            for slot in (0..4).filter(|&slot| weights[slot] != 0.0) {
+                *matrix +=
+                    Mat4::from(item(&posing.joints, joints[slot] as usize, "joint")?.as_affine3a()) * weights[slot];
+            }
+        }
+    }
+    for (index, matrix) in skinning.into_iter().enumerate().filter(|(_, matrix)| matrix.w_axis.w > 0.0) {
+        surface.positions[index] = matrix.transform_point3(surface.positions[index]) / matrix.w_axis.w;
+        let for_normals = crate::geometry::cofactors(&glam::Mat3::from_mat4(matrix).as_dmat3()).as_mat3();
+        surface.normals.get_mut(index).into_iter().for_each(|normal| *normal = for_normals * *normal);
+    }
+
+    let uvs = |slot: Option<&TextureSlot>| -> Result<Vec<_>> {
+        let Some((set, matrix)) = slot.map(TextureSlot::mapping) else { return Ok(Vec::new()) };
+        Ok(attribute(&format!("TEXCOORD_{set}"), &[2])?
+            .into_iter()
+            .map(|uv| matrix.transform_point2(uv.truncate().truncate()))
+            .collect())
+    };
+    let material = primitive.material.map(|index| item(&data.root.materials, index, "material")).transpose()?;
+    surface.material = primitive.material.map_or(palette.default, |index| index as u32);
+    surface.uvs = uvs(material.and_then(|material| material.base_color().texture.as_ref()))?;
+
+    let (order, mode): (Vec<u32>, _) = match (&draco, primitive.indices) {
+        (Some((triangles, _)), _) => (triangles.concat(), None),
+        (None, Some(indices)) => (data.read(indices, &[1], |[index, ..]| index as u32)?, primitive.mode),
+        (None, None) => ((0..count as u32).collect(), primitive.mode),
+    };
+    if let Some(index) = order.iter().find(|&&index| index as usize >= count) {
+        bail!("index {index} is past its {count} vertices");
+    }
+    let surface = assemble(surface, &order, mode.unwrap_or(4))?;
+    let Some(&glow) = palette.glows.get(&surface.material).filter(|_| mode.is_none_or(|mode| mode >= 4)) else {
+        return Ok(vec![surface]);
+    };
+    let uvs = uvs(material.and_then(|material| material.emissive_texture.as_ref()))?;
+    let layer = Surface {
+        positions: lifted(&surface),
+        uvs,
+        triangles: surface.triangles.clone(),
+        material: glow,
+        ..Surface::default()
+    };
+    Ok(vec![surface, layer])
+}
+
+fn assemble(mut surface: Surface, order: &[u32], mode: u32) -> Result<Surface> {
+    let (pairs, runs) = (order.windows(2).map(|pair| [pair[0], pair[1]]), order.windows(3));
+    surface.triangles = match mode {
+        0 => return thicken(&surface, &Vec::from_iter(order.iter().map(|&point| [point; 2]))),
+        1 => return thicken(&surface, order.as_chunks().0),
+        2 => return thicken(&surface, &Vec::from_iter(pairs.chain(order.last().map(|&last| [last, order[0]])))),
+        3 => return thicken(&surface, &Vec::from_iter(pairs)),
+        4 => order.as_chunks().0.to_vec(),
+        5 => runs.enumerate().map(|(i, run)| [run[0], run[1 + i % 2], run[2 - i % 2]]).collect(),
+        6 => runs.map(|run| [run[1], run[2], order[0]]).collect(),
+        _ => bail!("{mode} is not a primitive mode"),
+    };
+    Ok(surface)
+}
+
+/// The vertices, moved a hair out from their faces.
+fn lifted(Surface { positions, triangles, .. }: &Surface) -> Vec<glam::Vec3> {
+    let mut outward = vec![glam::Vec3::ZERO; positions.len()];
+    for corners in triangles {
+        let [a, b, c] = corners.map(|corner| positions[corner as usize]);
+        corners.iter().for_each(|&corner| outward[corner as usize] += (b - a).cross(c - a).normalize_or_zero());
+    }
+    let gap = Aabb::around(positions.iter().map(|point| point.as_dvec3())).radius() as f32 * GLOW_GAP;
+    positions.iter().zip(outward).map(|(point, outward)| point + outward.normalize_or_zero() * gap).collect()
+}

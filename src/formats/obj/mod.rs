@@ -1,0 +1,33 @@
+//! Wavefront OBJ with MTL.
+
+mod material;
+mod read;
+mod write;
+
+pub use read::read;
+pub use write::write;
+
+/// Each statement's line number and text. A backslash at the end of a line joins the next to it.
+fn statements(text: &str) -> impl Iterator<Item = (usize, std::borrow::Cow<'_, str>)> {
+    let separator = if text.contains('\n') { '\n' } else { '\r' };
+    let mut lines = (1..).zip(text.split(separator).map(str::trim));
+    std::iter::from_fn(move || {
+        let (number, first) = lines.next()?;
+        let mut line = std::borrow::Cow::Borrowed(first);
+        while line.ends_with('\\') && !line.starts_with('#') {
+            line.to_mut().pop();
+            line.to_mut().extend([" ", lines.next().map_or("", |(_, next)| next)]);
+        }
+        Some((number, line))
+    })
+}
+
+/// The keyword, and what follows it.
+fn split_first_word(line: &str) -> (&str, &str) {
+    line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
+/// The words of a statement, up to any comment.
+fn words(rest: &str) -> impl Iterator<Item = &str> {
+    rest.split_ascii_whitespace().take_while(|word| !word.starts_with('#'))
+}

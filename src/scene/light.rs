@@ -1,0 +1,75 @@
+use bevy_ecs::component::Component;
+use bevy_reflect::Reflect;
+
+use super::{Color, Limits, OnlyFor, Transform, Unit, WhenSet};
+use crate::raster::{Beam, Lamp};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+pub enum LightKind {
+    #[default]
+    Point,
+    Spot,
+    Directional,
+}
+
+/// A lamp. A spot or a directional one shines along the entity's −Z.
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[require(Transform)]
+pub struct Light {
+    pub kind: LightKind,
+    pub color: Color,
+    /// In candelas, or for a directional light in lux. 3.14 lights a white face fully from a metre away.
+    #[reflect(@Limits(0.0, 1e12))]
+    pub intensity: f64,
+    /// It fades to nothing here. Left out, it reaches as far as it can be seen.
+    #[reflect(@Unit::Metres, @Limits(1e-3, 1e9), @WhenSet(10.0_f64), @OnlyFor("kind", "Point Spot"))]
+    pub range: Option<f64>,
+    /// From its axis to where it begins to fade.
+    #[reflect(@Unit::Degrees, @Limits(0.0, 90.0), @OnlyFor("kind", "Spot"))]
+    pub inner_angle: f64,
+    /// From its axis to its edge.
+    #[reflect(@Unit::Degrees, @Limits(0.01, 90.0), @OnlyFor("kind", "Spot"))]
+    pub outer_angle: f64,
+    /// Whether walls stop it.
+    #[reflect(@OnlyFor("kind", "Point Spot"))]
+    pub shadows: bool,
+}
+
+impl Default for Light {
+    fn default() -> Self {
+        Self {
+            kind: LightKind::Point,
+            color: Color::WHITE,
+            intensity: 12.0,
+            range: None,
+            inner_angle: 30.0,
+            outer_angle: 45.0,
+            shadows: false,
+        }
+    }
+}
+
+impl Light {
+    pub fn lamp(&self) -> Lamp {
+        let beam = match self.kind {
+            LightKind::Point => Beam::Point,
+            LightKind::Spot => {
+                Beam::Spot { inner: self.inner_angle.min(self.outer_angle * 0.999), outer: self.outer_angle }
+            }
+            LightKind::Directional => Beam::Parallel,
+        };
+        let range = self.range.filter(|_| beam != Beam::Parallel);
+        Lamp { beam, color: self.color.linear().truncate(), intensity: self.intensity, range, shadows: self.shadows }
+    }
+
+    pub fn of_lamp(&Lamp { beam, color, intensity, range, shadows }: &Lamp) -> Self {
+        let light = Self { color: Color::from_linear(color), intensity, range, shadows, ..Self::default() };
+        match beam {
+            Beam::Point => light,
+            Beam::Spot { inner, outer } => {
+                Self { kind: LightKind::Spot, inner_angle: inner, outer_angle: outer, ..light }
+            }
+            Beam::Parallel => Self { kind: LightKind::Directional, ..light },
+        }
+    }
+}

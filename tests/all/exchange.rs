@@ -1,0 +1,252 @@
+//! OBJ, Quake maps and JSON in, and `convert` out.
+
+use std::path::Path;
+
+use glam::DVec3;
+use serde_json::{Value, json};
+use softbox::{
+    edit::Document,
+    raster::{Picture, Style},
+    scene::{self, Pose, Staged, Viewport},
+};
+
+use crate::{
+    cli::{folder_with, softbox},
+    common::*,
+};
+
+/// From round the outside, or from inside if `reach` is small.
+fn pictures(document: &mut Document, bounds: softbox::geometry::Aabb, reach: f64, style: Style) -> Vec<Picture> {
+    let poses = [[1.0, 0.6, 1.0], [-1.0, 0.3, 0.4], [0.2, -0.1, -1.0]].map(|way| Pose {
+        eye: bounds.centre() + DVec3::from(way) * bounds.radius() * reach,
+        target: bounds.centre(),
+        fov: 60.0,
+    });
+    let draw = |pose: Pose| {
+        let viewport = document.world.spawn(Viewport::new(pose.eye(&bounds), glam::UVec2::new(240, 160))).id();
+        Viewport::of_mut(&mut document.world, viewport).style = style;
+        scene::run_frame(&mut document.world);
+        Viewport::of(&document.world, viewport).picture().clone()
+    };
+    poses.map(draw).into()
+}
+
+/// The share of pixels that clearly differ.
+fn difference(one: &Path, other: &Path, reach: f64, style: Style) -> f64 {
+    let [mut one, mut other] = [one, other].map(open);
+    assert_eq!(problems(&other), [""; 0]);
+    let bounds = one.world.resource::<Staged>().0.bounds();
+    let [one, other] = [&mut one, &mut other].map(|document| pictures(document, bounds, reach, style));
+    let pairs: Vec<_> = one.iter().zip(&other).flat_map(|(a, b)| a.pixels().iter().zip(b.pixels())).collect();
+    let differs =
+        |(a, b): &&(&u32, &u32)| channels(**a).into_iter().zip(channels(**b)).any(|(a, b)| a.abs_diff(b) > 24);
+    pairs.iter().filter(differs).count() as f64 / pairs.len() as f64
+}
+
+#[track_caller]
+fn convert(folder: &Path, arguments: &str) {
+    assert_eq!(softbox(folder, &format!("convert {arguments}")), (0, String::new(), String::new()));
+}
+
+fn read_json(file: &Path) -> Value {
+    serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()
+}
+
+const LEVEL: &str = "[[entity]]\nname = 'Wall'\nsolid.size = [4, 3, 0.5]\nproperties = { hp = 3, note = \"a\\nb\" }\n\n\
+    [[entity]]\nname = 'Hole'\nparent = 'Wall'\nsolid = { size = [1, 2, 2], cut = true }\n\n\
+    [[entity]]\nname = \"Stretched\\nv 9 9 9\"\ntransform = { translate = [4, 0, 0], scale = [2, 1, -0.5] }\ntextured_quad.texture = 'a-assets/textures/leaves.png'\n\n\
+    [[entity]]\nname = 'Sheared'\nparent = \"Stretched\\nv 9 9 9\"\ntransform.rotate = [20, 40, 0]\nmodel.path = 'a-assets/models/crate.glb'\n\n\
+    [[entity]]\nname = 'Loose'\ntransform.translate = [-4, 0, 0]\nmodel.path = 'a-assets/models/crate.glb'\nbody.mass = 7\n\n\
+    [[entity]]\nname = 'Start'\nplayer = {}\ncamera.fov = 90\nlight = { kind = 'spot', intensity = 0 }\n";
+
+fn level() -> tempfile::TempDir {
+    let folder = folder_with(LEVEL);
+    softbox::assets::Folder::write_demo_beside(&folder.path().join("a.toml")).unwrap();
+    folder
+}
+
+#[test]
+fn every_kind_of_export_draws_like_its_scene() {
+    let folder = level();
+    for (name, flags) in
+        [("out/b.glb", ""), ("out/c.gltf", ""), ("out/d.obj", ""), ("out/e.toml", ""), ("far/f.toml", "--collect")]
+    {
+        convert(folder.path(), &format!("a.toml {name} {flags}"));
+        assert!(
+            difference(&folder.path().join("a.toml"), &folder.path().join(name), 1.5, Style::Lit) < 0.002,
+            "{name}"
+        );
+    }
+    std::fs::remove_dir_all(folder.path().join("a-assets")).unwrap();
+    assert_eq!(softbox(folder.path(), "check far/f.toml").0, 0);
+}
+
+#[test]
+fn gltf_keeps_names_hierarchy_and_extras_and_shares_meshes() {
+    let folder = level();
+    convert(folder.path(), "a.toml b.gltf --preset godot");
+    let file = read_json(&folder.path().join("b.gltf"));
+    let nodes = file["nodes"].as_array().unwrap();
+    let node = |name: &str| nodes.iter().find(|node| node["name"] == name).expect(name);
+    assert_eq!(node("Wall-col")["extras"], json!({ "hp": 3, "note": "a\nb" }));
+    assert!(
+        nodes.iter().all(|node| node["name"] != "Hole") && node("Start")["extras"]["softbox"]["player"].is_object()
+    );
+    assert!(node("crate-col")["mesh"].is_u64() && node("crate-col")["mesh"] == node("crate-rigid")["mesh"]);
+    assert_eq!(nodes[node("Loose")["children"][0].as_u64().unwrap() as usize]["name"], "crate-rigid");
+
+    convert(folder.path(), "b.gltf c.toml --unpack --scale 0.5");
+    let report: Value = serde_json::from_str(&softbox(folder.path(), "inspect c.toml --json").1).unwrap();
+    let entity =
+        |name: &str| report["entities"].as_array().unwrap().iter().find(|entity| entity["name"] == name).unwrap();
+    let (start, loose) = (&entity("Start")["components"], entity("Loose"));
+    assert_eq!(
+        json!([
+            start["camera"]["fov"],
+            start["light"]["kind"],
+            loose["components"]["body"]["mass"],
+            loose["world"][0][3]
+        ]),
+        json!([90, "spot", 7, -2.0])
+    );
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let folder = level();
+    let model = folder.path().join("a-assets/models/crate.glb");
+    let before = std::fs::read(&model).unwrap();
+    for output in ["a.toml", "./a-assets/../a-assets/models/crate.glb"] {
+        let (status, _, errors) = softbox(folder.path(), &format!("convert a.toml {output}"));
+        assert!(status == 1 && errors.contains("is read from"), "{errors}");
+    }
+    assert!(std::fs::read(model).unwrap() == before);
+}
+
+#[test]
+fn obj_is_read_as_exporters_write_it() {
+    let folder = tempfile::tempdir().unwrap();
+    write_png(&folder.path().join("my wall.png"), 1, &[0xff00_ff00]);
+    write(folder.path(), "my lib.mtl", "newmtl A b\r\nKd 0 0 0\r\nmap_Kd -s 2 2 1 -clamp on C:\\Art\\My Wall.PNG\r\n");
+    // A U, whose fan would cover the gap.
+    let outline = [[0, 0], [3, 0], [3, 3], [2, 3], [2, 1], [1, 1], [1, 3], [0, 3]]
+        .map(|[x, y]| format!("v {x} {y} 0\r\n"))
+        .concat();
+    let file = write(
+        folder.path(),
+        "u.OBJ",
+        format!("\u{feff}mtllib my lib.mtl\r\n{outline}usemtl A b\r\nf -8 -7 -6 -5 \\\r\n -4 -3 -2 -1 # end\r\n"),
+    );
+    let mut document = open(&file);
+    assert_eq!(problems(&document), [""; 0]);
+    let mut is_green =
+        |x: f64| channels(picture(&mut document, [[x, 2.0, 1.0], [x, 2.0, 0.0]], [9, 9]).pixel(4, 4))[0] == 0;
+    assert_eq!([0.5, 1.5, 2.5].map(&mut is_green), [true, false, true]);
+    for (text, expected) in [
+        ("v 0 0 0\nf 1 2 3\n", "line 2: there is no vertex 2"),
+        ("mtllib gone.mtl\nv 0 0 0\n", "cannot read `gone.mtl`"),
+    ] {
+        assert!(problems(&open(&write(folder.path(), "bad.obj", text)))[0].contains(expected));
+    }
+}
+
+#[test]
+fn a_scene_in_json_is_the_same_scene() {
+    let folder = folder_with(
+        "environment.background = '#102030'\n[[entity]]\nname = 'A \"b\"'\nsolid.size = [1, 2.5, 3]\nproperties.list = [1, 'x']\n",
+    );
+    let scene = json!({ "environment": { "background": "#102030" }, "entity": [{ "name": "A \"b\"", "parent": null, "solid": { "size": [1, 2.5, 3] }, "properties": { "list": [1, "x"] } }] });
+    write(folder.path(), "a.json", scene.to_string());
+    assert_eq!(softbox(folder.path(), "inspect a.json --json"), softbox(folder.path(), "inspect a.toml --json"));
+}
+
+#[test]
+fn a_brush_becomes_a_solid_with_its_texture_from_a_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("textures")).unwrap();
+    write_png(&folder.path().join("textures/brick.png"), 2, &[0xffff_0000; 4]);
+    let faces = [
+        "0 0 0 ) ( 0 1 0 ) ( 0 0 1",
+        "0 0 0 ) ( 0 0 1 ) ( 1 0 0",
+        "0 0 0 ) ( 1 0 0 ) ( 0 1 0",
+        "0 0 32 ) ( 0 1 32 ) ( 1 0 32",
+        "0 96 0 ) ( 1 96 0 ) ( 0 96 1",
+        "64 0 0 ) ( 64 0 1 ) ( 64 1 0",
+    ];
+    let brush = faces.map(|face| format!("( {face} ) BRICK 0 0 0 16 16\n")).concat();
+    write(
+        folder.path(),
+        "a.map",
+        format!(
+            "// a room\n{{\n\"classname\" \"worldspawn\"\n{{\n{brush}}}\n}}\n{{\n\"classname\" \"info_player_start\"\n\"origin\" \"32 64 56\"\n\"angle\" \"180\"\n}}\n"
+        ),
+    );
+    let (status, report, errors) = softbox(folder.path(), "inspect a.map --json");
+    let entities = serde_json::from_str::<Value>(&report).expect(&errors)["entities"].clone();
+    assert_eq!((status, &entities[1]["bounds"]), (0, &json!({ "min": [0.0, 0.0, -3.0], "max": [2.0, 1.0, 0.0] })));
+    assert_eq!(entities[1]["components"]["solid"]["faces"]["top"]["down"], json!([0, 0, 1]));
+    let start = &entities[2]["components"];
+    assert_eq!(
+        json!([start["transform"]["translate"], start["transform"]["rotate"], start["properties"]["angle"]]),
+        json!([[1, 1, -2], [0, 90, 0], "180"])
+    );
+}
+
+#[test]
+#[ignore = "reads ../shared/data"]
+fn each_quake_level_matches_its_glb_and_survives_conversion() {
+    let folder = tempfile::tempdir().unwrap();
+    for (set, name) in [("e1", "lq_e1m1"), ("dm", "lqdm13"), ("misc", "old-start")] {
+        let map = project(&format!("../shared/data/quake/lq1/maps/src/{set}/{name}.map"));
+        for reach in [0.1, 1.2] {
+            let found = difference(&project(&format!("../shared/data/scenes/{name}.glb")), &map, reach, Style::Unlit);
+            assert!(found < 0.02, "{name}: {found}");
+        }
+        convert(folder.path(), &format!("{} a.toml", map.display()));
+        assert_eq!(difference(&map, &folder.path().join("a.toml"), 0.1, Style::Lit), 0.0);
+        let blocks = std::fs::read_to_string(&map).unwrap().lines().filter(|line| line.trim() == "{").count();
+        assert_eq!(
+            open(&folder.path().join("a.toml")).entity_count(),
+            blocks + 1,
+            "one for each, and the group of lights"
+        );
+    }
+}
+
+#[test]
+#[ignore = "reads ../shared/data"]
+fn a_compressed_model_draws_like_its_plain_twin() {
+    for (packed, plain) in [
+        ("Box/glTF-Draco/Box.gltf", "Box/glTF/Box.gltf"),
+        ("CesiumMilkTruck/glTF-Draco/CesiumMilkTruck.gltf", "CesiumMilkTruck/glTF-Binary/CesiumMilkTruck.glb"),
+    ] {
+        let [packed, plain] = [packed, plain].map(|path| project("../shared/data/gltf/khronos").join(path));
+        assert!(difference(&plain, &packed, 1.5, Style::Lit) < 0.005);
+    }
+}
+
+#[test]
+#[ignore = "reads ../shared/data, and needs Khronos's validator"]
+fn every_export_is_valid_and_draws_like_its_source() {
+    let folder = level();
+    let demos = ["cloister", "house", "maze", "game"].map(|name| project(&format!("assets/demo/{name}.toml")));
+    let others = ["scenes/garden-meshopt.glb", "obj/dungeon/chest.obj", "quake/lq1/maps/src/dm/lqdm13.map"]
+        .map(|path| project("../shared/data").join(path));
+    let sources = crate::gltf::models_under(&project("../shared/data/gltf/khronos"))
+        .into_iter()
+        .chain(others)
+        .chain([folder.path().join("a.toml")]);
+    for (index, source) in sources.chain(demos.clone()).enumerate() {
+        let file = folder.path().join(format!("{index}.glb"));
+        open(&source).export(&file, Default::default()).unwrap().write(&Default::default(), &|_| {}).unwrap();
+        // glTF has no place for a demo's environment.
+        assert!(demos.contains(&source) || difference(&source, &file, 1.5, Style::Lit) < 0.01, "{}", source.display());
+    }
+    let script = "const fs = require('fs'); for (const name of fs.readdirSync('.').filter(name => name.endsWith('.glb'))) \
+        require(process.argv[1]).validateBytes(new Uint8Array(fs.readFileSync(name))).then(({ issues }) => console.log(issues.numErrors ? name + JSON.stringify(issues.messages.find(found => !found.severity)) : 'valid'))";
+    let validator = project("target/validator/node_modules/gltf-validator");
+    let output =
+        std::process::Command::new("node").args(["-e", script]).arg(validator).current_dir(&folder).output().unwrap();
+    let lines = String::from_utf8(output.stdout).unwrap();
+    assert!(lines.lines().count() > 40 && lines.lines().all(|line| line == "valid"), "{lines}");
+}
