@@ -144,7 +144,7 @@ impl Bench {
                 pass.add(moving, world.resource(), Viewport::of(world, viewport));
             }
         }
-        self.out.iter().try_for_each(|out| save_picture(document, viewport, out))?;
+        self.out.iter().try_for_each(|out| save_picture(document, viewport, out, false))?;
 
         let mut found = pass.report();
         found["size"] = Viewport::of(&document.world, viewport).view().size().to_array().into();

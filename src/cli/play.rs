@@ -75,10 +75,7 @@ impl Run {
         let eye = play.eye(document, DVec2::ZERO, Camera::default().fov);
         let viewport = document.world.spawn(Viewport::new(eye, self.size.size)).id();
         match &self.out {
-            Some(file) => {
-                scene::run_frame(&mut document.world);
-                save_picture(document, viewport, file)?;
-            }
+            Some(file) => save_picture(document, viewport, file, false)?,
             None => scene::run_without_drawing(&mut document.world),
         }
         survey::print(document, viewport, None, Some(play.game()), self.json)?;

@@ -32,7 +32,7 @@ pub struct ViewFlags {
     eye: Option<DVec3>,
     /// What the camera looks at, with Y up [default: the middle of the scene]
     #[arg(long, value_name = "X,Y,Z", value_parser = parse_point, allow_hyphen_values = true)]
-    target: Option<DVec3>,
+    pub target: Option<DVec3>,
     /// Look through the scene's camera with this name or id
     #[arg(long, value_name = "NAME", conflicts_with_all = ["eye", "target"])]
     camera: Option<String>,

@@ -1,42 +1,132 @@
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use bevy_ecs::entity::Entity;
-use clap::Args;
+use bevy_ecs::prelude::Entity;
+use clap::{ArgGroup, Args};
+use glam::DQuat;
 
-use super::{Context, pose::ViewFlags};
+use super::{Context, pose::ViewFlags, report};
 use crate::{
     assets::write_file,
     edit::Document,
     formats::{Problem, image::encode_png},
-    raster::Style,
-    scene::{Viewport, run_frame},
+    geometry::CameraFrame,
+    raster::{MOST_SAMPLES, Style},
+    scene::{self, Camera, Eye, Staged, USUAL_SAMPLES, Viewport, WorldTransform},
 };
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("where").required(true))]
 pub struct Render {
-    /// A scene or model
-    file: PathBuf,
+    /// Scenes or models
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// The picture to write
-    #[arg(long, short, value_name = "A.png", value_parser = parse_png_path)]
-    out: PathBuf,
+    #[arg(long, short, value_name = "A.png", value_parser = parse_png_path, group = "where")]
+    out: Option<PathBuf>,
+    /// The folder to write a picture of each file in, under the file's own path
+    #[arg(long, value_name = "D", group = "where")]
+    out_dir: Option<PathBuf>,
     #[command(flatten)]
     view: ViewFlags,
     /// What to show of the faces
     #[arg(long = "view", value_name = "NAME", default_value = "lit", ignore_case = true)]
     style: Style,
-    /// Samples for each pixel. 1, the frame that the window draws, is the only number so far
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=1))]
-    samples: u8,
+    /// Samples for each pixel. 1 is the frame that the window draws while moving
+    #[arg(long, value_name = "N", default_value_t = USUAL_SAMPLES, value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_SAMPLES)))]
+    samples: u32,
+    /// Leave the background clear
+    #[arg(long)]
+    transparent: bool,
+    /// Draw a plan from above, cut at this height
+    #[arg(long, value_name = "HEIGHT", allow_negative_numbers = true, value_parser = parse_height, conflicts_with_all = ["eye", "target", "camera", "fov", "turntable"])]
+    plan: Option<f64>,
+    /// Draw this many numbered frames, once round the scene
+    #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(1..=9999))]
+    turntable: Option<u32>,
+}
+
+fn parse_height(text: &str) -> Result<f64> {
+    let height = text.parse().unwrap_or(f64::NAN);
+    ensure!(height.abs() < 1e12, "it must be a number of metres");
+    Ok(height)
 }
 
 impl Render {
+    /// Each file's path stays under the folder, however it was written. Namesakes keep their own extensions too.
+    fn pictures(&self) -> Vec<PathBuf> {
+        let Some(folder) = &self.out_dir else { return Vec::from_iter(self.out.clone()) };
+        let mirrored = |file: &PathBuf| {
+            folder.join(file.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>())
+        };
+        let (mut namesakes, mut taken) = (foldhash::HashMap::<PathBuf, usize>::default(), foldhash::HashSet::default());
+        self.files.iter().for_each(|file| *namesakes.entry(mirrored(file).with_extension("")).or_default() += 1);
+        let picture = |path: PathBuf| {
+            let stem = if namesakes[&path.with_extension("")] > 1 { path } else { path.with_extension("") };
+            let mut names =
+                [stem.clone()].into_iter().chain((2..).map(|number| stem.with_added_extension(number.to_string())));
+            names.find(|name| taken.insert(name.clone())).unwrap_or_default().with_added_extension("png")
+        };
+        self.files.iter().map(mirrored).map(picture).collect()
+    }
+
     pub fn run(self, context: &Context) -> Result<bool> {
-        let (document, is_clean) = context.open(&self.file)?;
-        let viewport = self.view.spawn(document)?;
-        Viewport::of_mut(&mut document.world, viewport).style = self.style;
-        run_frame(&mut document.world);
-        save_picture(document, viewport, &self.out)?;
+        if self.files.len() > 1 && self.out.is_some() {
+            report::wrong_call("--out is for one file: use --out-dir".into());
+        }
+        let (steps, mut is_clean) = (self.files.len() as u64 * u64::from(self.turntable.unwrap_or(1)), true);
+        let progress = if steps > 1 { report::progress("Drawing") } else { indicatif::ProgressBar::hidden() };
+        progress.set_length(steps);
+        for (file, picture) in self.files.iter().zip(self.pictures()) {
+            let outcome = self.draw(context, file, &picture, &progress);
+            is_clean &= outcome.inspect_err(|error| progress.suspend(|| report::error(error))).unwrap_or(false);
+        }
+        Ok(is_clean)
+    }
+
+    fn draw(&self, context: &Context, file: &Path, out: &Path, progress: &indicatif::ProgressBar) -> Result<bool> {
+        let mut document = context.load(file)?;
+        let is_clean = progress.suspend(|| report::scene_problems(&document))?;
+        let viewport = self.view.spawn(&mut document)?;
+        self.plan.into_iter().for_each(|height| scene::make_plan(&mut document.world, viewport, height));
+        let (first, bounds) =
+            (Viewport::of(&document.world, viewport).eye, document.world.resource::<Staged>().0.bounds());
+        let (frame, lens) = match first {
+            Eye::Free(frame, lens) => (frame, lens),
+            Eye::Through(camera) => {
+                let placed = document.world.get::<WorldTransform>(camera).copied().unwrap_or_default();
+                document.world.get::<Camera>(camera).cloned().unwrap_or_default().optics(&placed.matrix, &bounds)
+            }
+        };
+        let pivot = self.view.target.unwrap_or(bounds.non_empty().map_or(frame.eye, |bounds| bounds.centre()));
+        for number in 0..self.turntable.unwrap_or(1) {
+            let (mut shown, mut out) = (Viewport::of_mut(&mut document.world, viewport), out.to_owned());
+            (shown.style, shown.samples) = (self.style, self.samples);
+            if let Some(frames) = self.turntable {
+                let (sin, cos) = libm::sincos(std::f64::consts::PI * f64::from(number) / f64::from(frames));
+                let turn = DQuat::from_xyzw(0.0, sin, 0.0, cos);
+                shown.eye = Eye::Free(
+                    CameraFrame {
+                        eye: pivot + turn * (frame.eye - pivot),
+                        u: turn * frame.u,
+                        v: turn * frame.v,
+                        n: turn * frame.n,
+                    },
+                    lens,
+                );
+                out.set_file_name(format!(
+                    "{}-{:04}.png",
+                    out.file_stem().unwrap_or_default().to_string_lossy(),
+                    number + 1
+                ));
+            }
+            save_picture(&mut document, viewport, &out, self.transparent)?;
+            progress.inc(1);
+        }
+        if self.files.len() == 1 {
+            // The process is about to end, and freeing a large scene would only delay that.
+            std::mem::forget(document);
+        }
         Ok(is_clean)
     }
 }
@@ -51,8 +141,14 @@ pub fn parse_png_path(text: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-pub fn save_picture(document: &Document, viewport: Entity, path: &Path) -> Result<(), Problem> {
-    let picture = Viewport::of(&document.world, viewport).picture();
-    let written = encode_png(picture).and_then(|bytes| write_file(path, &bytes));
+pub fn save_picture(
+    document: &mut Document,
+    viewport: Entity,
+    path: &Path,
+    is_transparent: bool,
+) -> Result<(), Problem> {
+    let written = document.refuse_own_file(path).and_then(|()| {
+        write_file(path, &encode_png(&scene::photograph(&mut document.world, viewport, is_transparent))?)
+    });
     written.map_err(|error| Problem::in_file(path.display().to_string(), format!("cannot write it: {error:#}")))
 }

@@ -154,7 +154,12 @@ impl<'a> Draft<'a> {
         before: &dyn PartialReflect,
         after: &dyn PartialReflect,
     ) -> Result<()> {
-        let values = changed_values(&[component], before, after);
+        let values = match self.document.as_written_in_play(key, component, before, after) {
+            Some([written, edited]) => {
+                changed_values(&[component], written.as_partial_reflect(), edited.as_partial_reflect())
+            }
+            None => changed_values(&[component], before, after),
+        };
         if !values.is_empty() {
             self.block(key)?.update(values);
         }

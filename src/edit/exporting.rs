@@ -63,6 +63,16 @@ impl Document {
         Ok(Export { file: file.into(), contents, inputs })
     }
 
+    /// A picture must not take the place of one of the scene's textures.
+    pub fn refuse_own_file(&self, file: &Path) -> Result<()> {
+        let Ok(real) = file.canonicalize() else { return Ok(()) };
+        ensure!(
+            !self.asset_files().any(|own| own.canonicalize().is_ok_and(|own| own == real)),
+            "the scene is read from that file: choose another name"
+        );
+        Ok(())
+    }
+
     fn text_with_paths(&self, new_path: &impl Fn(&AssetPath) -> AssetPath) -> Vec<u8> {
         let blocks = self.order.values().filter_map(|&key| Some((key, self.block_text(key)?))).map(|(key, text)| {
             let new = repoint(text, !self.is_settings(key), self.registry(), new_path);

@@ -1,6 +1,7 @@
 //! A copy of a document for play to change. Its text stays the scene as it was written, plus what is tuned by hand.
 
 use anyhow::{Context, Result};
+use bevy_reflect::{PartialReflect, Reflect};
 use glam::DAffine3;
 
 use super::{Change, Document, Key, Position, Session, draft::Draft};
@@ -53,6 +54,23 @@ impl Document {
         new.hidden = if new.hidden == old.hidden { live.contains::<Hidden>() } else { new.hidden };
         new.locked = if new.locked == old.locked { live.contains::<Locked>() } else { new.locked };
         new
+    }
+
+    /// In play, a component as it is written, and with an edit of its live value repeated on it.
+    /// So what the game has moved stays out of the text.
+    pub(super) fn as_written_in_play(
+        &self,
+        key: Key,
+        component: &str,
+        before: &dyn PartialReflect,
+        after: &dyn PartialReflect,
+    ) -> Option<[Box<dyn Reflect>; 2]> {
+        self.world.resource::<scene::Solids>().rebuilt_in_play.as_ref().filter(|_| !self.parts.contains_key(&key))?;
+        let index = self.registry.kinds().iter().position(|kind| kind.key == component)?;
+        let written = read_entity(self.block_text(key)?, &self.registry).components.swap_remove(index)?;
+        let mut edited = written.reflect_clone().ok()?;
+        repeat_edit(before, after, edited.as_partial_reflect_mut());
+        Some([written, edited])
     }
 
     /// Adds a copy of an entity as it was written, and of all under it, outside any history. It is not hidden.

@@ -35,6 +35,8 @@ pub enum NewEntity {
     /// It lands on its base if it is in the library already.
     Model(AssetPath),
     Camera(CameraFrame),
+    /// It stands off the spot, and shines at it.
+    Lamp(scene::LightKind),
 }
 
 /// How far a picture floats off its surface, since at equal depth the earlier entity would hide it.
@@ -77,6 +79,15 @@ impl Session {
                 at(spot.point),
                 Some(Box::new(scene::Solid { material: "orange".into(), ..Default::default() })),
             ),
+            NewEntity::Lamp(kind) => {
+                let frame = CameraFrame::looking_along(spot.point + spot.normal * 2.0, -spot.normal);
+                let transform = if kind == scene::LightKind::Spot { transform_of(&frame) } else { at(frame.eye) };
+                (
+                    "Lamp".into(),
+                    transform,
+                    Some(Box::new(scene::Light { kind, range: Some(10.0), shadows: true, ..Default::default() })),
+                )
+            }
             NewEntity::Player => ("Player".into(), at(spot.point), Some(Box::new(scene::Player::default()))),
             NewEntity::Trigger => ("Trigger".into(), at(spot.point), Some(Box::new(scene::Trigger::default()))),
             NewEntity::Wall => {

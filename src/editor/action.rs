@@ -36,6 +36,7 @@ actions! {
         [OpenDemo "open_demo" "Demo: cloister", OpenMaze "open_maze" "Demo: maze", OpenHouse "open_house" "Demo: house", OpenGame "open_game" "Demo: game"],
         [Save "save" "Save", SaveAs "save_as" "Save as…"],
         [Export "export" "Export…", ExportSelection "export_selection" "Export the selection…", ExportGodot "export_godot" "Export for Godot…", Collect "collect" "Collect into a folder…"],
+        [Screenshot "screenshot" "Screenshot…"],
         [Quit "quit" "Quit"],
     ],
     "Edit": [
@@ -49,6 +50,7 @@ actions! {
         [AddModel "add_model" "Model…", AddPicture "add_picture" "Picture…", AddSprite "add_sprite" "Sprite…"],
         [AddBox "add_box" "Box", AddFloor "add_floor" "Floor", AddWall "add_wall" "Wall"],
         [AddPlayer "add_player" "Player", AddCrate "add_crate" "Loose crate", AddTrigger "add_trigger" "Trigger"],
+        [AddLamp "add_lamp" "Lamp", AddSpot "add_spot" "Spot lamp"],
         [AddCamera "add_camera" "Camera", AddEmpty "add_empty" "Empty entity"],
     ],
     "Build": [

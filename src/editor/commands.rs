@@ -200,6 +200,9 @@ impl Editor {
             }
             Action::ShowColliders => self.views.shows_colliders ^= true,
             Action::ShowConsole => self.show_pane(Pane::Console),
+            Action::Screenshot => self.screenshot.is_open = true,
+            Action::AddLamp => self.create_ahead(NewEntity::Lamp(crate::scene::LightKind::Point))?,
+            Action::AddSpot => self.create_ahead(NewEntity::Lamp(crate::scene::LightKind::Spot))?,
             Action::AddPlayer => self.create_ahead(NewEntity::Player)?,
             Action::AddCrate => self.create_ahead(NewEntity::Crate)?,
             Action::AddTrigger => self.create_ahead(NewEntity::Trigger)?,

@@ -47,6 +47,7 @@ pub enum Purpose {
     Field(AssetKind, KeyPath),
     Prefab,
     Recording,
+    Screenshot,
     /// With the action that asks.
     Export(super::Action),
     AssetFolder,
@@ -105,7 +106,13 @@ pub fn file_name(label: &str) -> String {
 impl Editor {
     /// Asks first if there are unsaved edits.
     pub(super) fn leave(&mut self, to: Leaving) {
+        let was_tuning = self.playing.is_some() && self.has_changes_to_keep();
         self.stop_playing();
+        if was_tuning {
+            return self.notify(
+                "Play has stopped, and what you changed in it is not in the scene. Keep the changes, or ask again",
+            );
+        }
         if self.session.has_unsaved_edits() { self.prompt = Some(Prompt::Unsaved(to)) } else { self.leave_now(to) }
     }
 
@@ -227,7 +234,12 @@ impl Editor {
             return self.prompt = Some(Prompt::Failure("The scene was not saved", text));
         }
         self.files.disk_problems.clear();
-        self.notify(format!("Saved {}", self.session.document.source.label));
+        let rest = if self.has_changes_to_keep() {
+            ", without what you changed in play: Keep the changes brings that in"
+        } else {
+            ""
+        };
+        self.notify(format!("Saved {}{rest}", self.session.document.source.label));
         self.after_file_changed();
         then.into_iter().for_each(|to| self.leave_now(to));
     }
@@ -380,6 +392,13 @@ impl Editor {
                 };
                 FileDialog::new().title(title).default_file_name(&name).initial_directory(own_folder)
             }
+            Purpose::Screenshot => {
+                let name = Path::new(&file_name(&source.label)).with_extension("png");
+                FileDialog::new()
+                    .title("Save the screenshot as")
+                    .default_file_name(&name.to_string_lossy())
+                    .initial_directory(own_folder)
+            }
             Purpose::Recording => {
                 let name = Path::new(&file_name(&source.label)).with_extension("input.toml");
                 FileDialog::new()
@@ -400,7 +419,9 @@ impl Editor {
         .allow_path_edit_to_save_file_without_extension(false)
         .anchor(egui::Align2::CENTER_CENTER, [0.0, 0.0]);
         match purpose {
-            Purpose::SaveAs(_) | Purpose::Prefab | Purpose::Recording | Purpose::Export(_) => dialog.save_file(),
+            Purpose::SaveAs(_) | Purpose::Prefab | Purpose::Recording | Purpose::Screenshot | Purpose::Export(_) => {
+                dialog.save_file()
+            }
             Purpose::AssetFolder => dialog.pick_directory(),
             _ => dialog.pick_file(),
         }
@@ -440,6 +461,10 @@ impl Editor {
                 self.panels.assets = Default::default();
             }
             Purpose::AssetFolder => self.browse(file),
+            Purpose::Screenshot => {
+                let outcome = self.save_screenshot(&file);
+                self.report(outcome);
+            }
             Purpose::Export(action) => {
                 let outcome = self.start_export(action, file);
                 self.report(outcome);

@@ -13,6 +13,7 @@ mod panels;
 mod playing;
 mod prompts;
 mod repeating;
+mod screenshot;
 mod settings;
 mod theme;
 mod view;
@@ -73,6 +74,7 @@ pub struct Editor {
     palette: Option<palette::Palette>,
     key_window: Option<key_window::KeyWindow>,
     repeat: Option<repeating::Repeat>,
+    screenshot: screenshot::Screenshot,
     notice: Option<Notice>,
     /// Asked for in this frame. They run once every panel has taken its own input.
     actions: Vec<Action>,
@@ -106,6 +108,7 @@ impl Editor {
             palette: None,
             key_window: None,
             repeat: None,
+            screenshot: Default::default(),
             notice: None,
             actions: Vec::new(),
             flight,
@@ -158,6 +161,7 @@ impl Editor {
             || self.palette.is_some()
             || self.key_window.is_some()
             || self.repeat.is_some()
+            || self.screenshot.is_open
             || self.files.has_dialog()
             || self.background.is_opening()
     }
@@ -182,6 +186,7 @@ impl Application for Editor {
         self.command_palette();
         self.keys_window();
         self.repeat_window();
+        self.screenshot_window();
 
         let has_acted = !self.actions.is_empty();
         std::mem::take(&mut self.actions).into_iter().for_each(|action| self.run(action));
@@ -200,11 +205,8 @@ impl Application for Editor {
 
     fn draw(&mut self) {
         self.prepare_viewports();
-        let serials =
-            |editor: &Self| (0..4).filter_map(|index| editor.picture(index)).map(|(_, serial)| serial).sum::<u64>();
-        let before = serials(self);
         scene::run_frame(&mut self.session.document.world);
-        self.has_drawn = serials(self) != before;
+        self.has_drawn = self.follow_pace();
     }
 
     fn picture(&self, index: u64) -> Option<(&Picture, u64)> {

@@ -101,6 +101,12 @@ pub struct Steering {
 }
 
 #[derive(Clone, Deserialize)]
+pub struct Quality {
+    pub samples: std::num::NonZeroU8,
+    pub slowest_frame: Positive,
+}
+
+#[derive(Clone, Deserialize)]
 pub struct Snap {
     pub angle: Positive,
     pub scale: Positive,
@@ -139,6 +145,7 @@ impl PlayKeys {
 pub struct Settings {
     pub play: PlayKeys,
     pub steering: Steering,
+    pub view: Quality,
     pub snap: Snap,
     pub fly: FlyKeys,
     keys: BTreeMap<String, Shortcuts>,

@@ -145,7 +145,7 @@ impl Images {
     pub fn encode(&self, originals: Originals) -> Result<Vec<(&'static str, Vec<u8>)>> {
         use rayon::prelude::*;
         let files =
-            self.all.par_iter().map(|image| originals(image).map_or_else(|| super::image::encode_image(image), Ok));
+            self.all.par_iter().map(|image| originals(image).map_or_else(|| super::image::encode_png(image), Ok));
         files
             .map(|bytes| bytes.map(|bytes| (if bytes.starts_with(b"\x89PNG") { "png" } else { "jpeg" }, bytes)))
             .collect()

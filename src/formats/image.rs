@@ -6,7 +6,7 @@ use image::{
     codecs::png::{CompressionType, FilterType, PngEncoder},
 };
 
-use crate::raster::{Image, MAX_TEXTURE_SIDE, Picture};
+use crate::raster::{Image, MAX_TEXTURE_SIDE};
 
 pub const EXTENSIONS: [&str; 6] = ["png", "jpg", "jpeg", "webp", "tga", "bmp"];
 
@@ -38,19 +38,20 @@ pub fn decode(bytes: &[u8]) -> Result<Image> {
     Ok(Image::new(width, height, pixels))
 }
 
-pub fn encode_png(picture: &Picture) -> Result<Vec<u8>> {
-    png(&picture.to_rgb(), picture.size(), ExtendedColorType::Rgb8)
-}
-
-/// With its alpha.
-pub fn encode_image(image: &Image) -> Result<Vec<u8>> {
-    let rgba: Vec<_> = image.pixels().iter().flat_map(|pixel| pixel.rotate_left(8).to_be_bytes()).collect();
-    png(&rgba, image.size(), ExtendedColorType::Rgba8)
-}
-
-fn png(channels: &[u8], size: glam::UVec2, layout: ExtendedColorType) -> Result<Vec<u8>> {
+/// With its alpha, if it has any.
+pub fn encode_png(image: &Image) -> Result<Vec<u8>> {
+    let (channels, layout): (Vec<_>, _) = match image.is_opaque() {
+        true => (
+            image.pixels().iter().flat_map(|pixel| [16, 8, 0].map(|shift| (pixel >> shift) as u8)).collect(),
+            ExtendedColorType::Rgb8,
+        ),
+        false => (
+            image.pixels().iter().flat_map(|pixel| pixel.rotate_left(8).to_be_bytes()).collect(),
+            ExtendedColorType::Rgba8,
+        ),
+    };
     let mut bytes = Vec::new();
     let encoder = PngEncoder::new_with_quality(&mut bytes, CompressionType::Fast, FilterType::Adaptive);
-    encoder.write_image(channels, size.x, size.y, layout)?;
+    encoder.write_image(&channels, image.size().x, image.size().y, layout)?;
     Ok(bytes)
 }

@@ -7,8 +7,8 @@ use crate::{geometry::Aabb, raster::Surface};
 
 const MOST_STROKES: usize = 2_000_000;
 /// As shares of the radius of all the vertices: about one pixel and two, when the model fills a picture.
-const LINE_RADIUS: f32 = 0.004;
-const POINT_RADIUS: f32 = 0.01;
+const LINE_RADIUS: f32 = 0.007;
+const POINT_RADIUS: f32 = 0.014;
 
 /// Each stroke joins two of the surface's vertices. It is a point if they are in one place.
 pub fn thicken(vertices: &Surface, strokes: &[[u32; 2]]) -> Result<Surface> {

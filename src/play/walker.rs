@@ -236,12 +236,17 @@ impl Walker {
     /// Steps out of whatever has moved into it.
     fn get_clear(&mut self, physics: &Physics, player: &Player) {
         let capsule = self.capsule(player, player.step as f32);
+        // What comes down on its head passes through it, rather than pressing it through the floor.
+        let is_grounded = self.is_grounded();
+        let is_crushing = |normal: Vec3| is_grounded && normal.y > 0.5;
         for _ in 0..3 {
             let pose = Pose::from_translation(self.feet);
             let near = physics.rapier.intersect_aabb_conservative(capsule.compute_aabb(&pose), self.filter());
             let contacts =
                 near.filter_map(|(_, other)| contact(&pose, &capsule, other.position(), other.shape(), 0.0).ok()?);
-            let Some(deepest) = contacts.filter(|contact| contact.dist < 0.0).min_by(|a, b| a.dist.total_cmp(&b.dist))
+            let Some(deepest) = contacts
+                .filter(|contact| contact.dist < 0.0 && !is_crushing(contact.normal1))
+                .min_by(|a, b| a.dist.total_cmp(&b.dist))
             else {
                 return;
             };

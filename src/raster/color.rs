@@ -31,6 +31,13 @@ pub fn encode<S: Simd>(linear: Floats<S>) -> Floats<S> {
     linear.simd_le(TOE).select(linear * TOE_SLOPE, curve)
 }
 
+/// Undoes [`encode`], to within 0.14 / 255 of the value that it started from.
+#[inline(always)]
+pub fn decode_quickly<S: Simd>(t: Floats<S>) -> Floats<S> {
+    let curve = (((t * -0.108_974_21 + 0.510_375_8) * t + 0.570_552_1) * t + 0.026_304_62) * t + 0.001_153_05;
+    t.simd_le(TOE * TOE_SLOPE).select(t * (1.0 / TOE_SLOPE), curve)
+}
+
 /// Undoes [`encode`]. It is slow, and only for the view of normals.
 #[inline(never)]
 pub fn decode<S: Simd>(encoded: Floats<S>) -> Floats<S> {

@@ -59,6 +59,19 @@ impl Renderer {
         (look, overlay): (&Look, &Overlay),
         picture: &mut Picture,
     ) -> FrameStats {
+        self.draw_with_depth(stage, (view, visible), (look, overlay), picture, None)
+    }
+
+    /// The pixels of `depth` get the bits of their nearness.
+    pub(super) fn draw_with_depth(
+        &mut self,
+        stage: &Stage,
+        (view, visible): (&View, &Visible),
+        (look, overlay): (&Look, &Overlay),
+        picture: &mut Picture,
+        depth: Option<&mut Picture>,
+    ) -> FrameStats {
+        let lamplight = super::tile::Lamplight::new(stage, view, look);
         let sunlight = Sunlight::new(stage, view, look);
         let (outlined, marked) = (
             overlay.outlined.as_ref().map(|outlined| (outlined, outlined.area(stage, view))),
@@ -66,21 +79,33 @@ impl Renderer {
         );
         let lines: Vec<_> = overlay.lines.iter().filter_map(|line| line.project(view)).collect();
 
-        let targets = Targets::new(picture, view.size());
+        let targets = (Targets::new(picture, view.size()), depth.map(|depth| Targets::new(depth, view.size())));
         let threads =
             rayon::current_num_threads().min(view.size().map(|side| side.div_ceil(TILE)).element_product() as usize);
         let (targets, total, level) = (Mutex::new(targets), Mutex::new(FrameStats::default()), self.simd.level);
         let (scratches, rays) = self.prepare(view, look, threads);
-        let job = Job { sunlight: sunlight.as_ref(), outlined, rays, ..Job::plain(stage, (view, visible), look) };
+        let job = Job {
+            sunlight: sunlight.as_ref(),
+            lamplight: lamplight.as_ref(),
+            outlined,
+            rays,
+            ..Job::plain(stage, (view, visible), look)
+        };
 
         let work = |scratch: &mut Scratch| {
             let (mut tile, mut visibility, mut shading) = (Tile::new(job, scratch), Duration::ZERO, Duration::ZERO);
-            let next = || targets.lock().ok()?.next();
-            while let Some((origin, mut rows)) = next() {
+            let next = || {
+                targets
+                    .lock()
+                    .ok()
+                    .and_then(|mut targets| Some((targets.0.next()?, targets.1.as_mut().and_then(Targets::next))))
+            };
+            while let Some(((origin, mut rows), depth)) = next() {
                 let started = Instant::now();
                 dispatch!(level, s => tile.walk(s, origin));
                 let walked = Instant::now();
                 dispatch!(level, s => tile.paint(s, &mut rows));
+                depth.into_iter().flat_map(|(_, rows)| rows).zip(0..).for_each(|(row, y)| tile.copy_nearness(y, row));
                 lines.iter().for_each(|line| tile.draw_line(line, &mut rows));
                 if let Some(bits) = tile.take_marked()
                     && let Ok(mut marked) = marked.lock()

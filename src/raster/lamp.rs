@@ -1,4 +1,11 @@
-use glam::Vec3;
+use std::sync::OnceLock;
+
+use glam::{DVec3, Vec3};
+
+use crate::geometry::Aabb;
+
+/// A lamp with no range fades out where it would light a white face by this much.
+const FAINTEST: f64 = 1.0 / 2000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Beam {
@@ -22,4 +29,39 @@ pub struct Lamp {
     pub intensity: f64,
     pub range: Option<f64>,
     pub shadows: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PlacedLamp {
+    pub lamp: Lamp,
+    pub position: DVec3,
+    /// The unit vector that it shines along.
+    pub direction: DVec3,
+}
+
+impl PlacedLamp {
+    /// What it adds to the light of a face that looks straight at it from a metre away. A matt face spreads that over π.
+    pub(super) fn strength(&self) -> Vec3 {
+        self.lamp.color * (self.lamp.intensity / std::f64::consts::PI) as f32
+    }
+
+    pub fn range(&self) -> f64 {
+        let unlimited = if self.lamp.beam == Beam::Parallel {
+            1e15
+        } else {
+            (f64::from(self.strength().max_element()) / FAINTEST).sqrt()
+        };
+        self.lamp.range.unwrap_or(unlimited)
+    }
+
+    /// A box round all that it lights.
+    pub(super) fn reach(&self) -> Aabb {
+        Aabb::from_centre(self.position, DVec3::splat(self.range()))
+    }
+}
+
+pub(super) struct StagedLamp {
+    pub placed: PlacedLamp,
+    /// The bits of the nearness of what it sees through each side of a cube. They are drawn when a pixel first needs them.
+    pub shadow: OnceLock<Box<[u32]>>,
 }

@@ -17,6 +17,12 @@ pub enum Method {
 pub struct Look {
     /// As `0xRRGGBB`.
     pub background: u32,
+    /// Straight up and straight down. With these, the background is the colour of the horizon.
+    pub sky: Option<[u32; 2]>,
+    /// Whether a refined picture is darker in corners.
+    pub has_occlusion: bool,
+    /// Below 1, finer mip levels are read, for a picture that is one of many samples.
+    pub texel_scale: f32,
     /// Linear.
     pub ambient: Vec3,
     /// Ambient light on a face is scaled by 1 plus the dot product of this and its normal.

@@ -46,6 +46,18 @@ impl Picture {
         rest.fill(0);
     }
 
+    /// Becomes a picture of this size that is all `small`, which has a pixel for each `zoom` each way.
+    pub fn stretch(&mut self, small: &Self, zoom: u32, size: UVec2) {
+        use rayon::prelude::*;
+        let (width, zoom) = (size.x as usize, zoom as usize);
+        self.resized(size).par_chunks_mut(width * zoom).zip(small.pixels.par_chunks(small.size.x as usize)).for_each(
+            |(band, row)| {
+                band[..width].chunks_mut(zoom).zip(row).for_each(|(run, &pixel)| run.fill(pixel));
+                (1..band.len() / width).for_each(|copy| band.copy_within(..width, copy * width));
+            },
+        );
+    }
+
     /// Red, green and blue bytes.
     pub fn to_rgb(&self) -> Vec<u8> {
         self.pixels.iter().flat_map(|pixel| [16, 8, 0].map(|shift| (pixel >> shift) as u8)).collect()

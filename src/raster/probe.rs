@@ -86,7 +86,9 @@ impl Renderer {
             return None;
         }
         let ((scratches, rays), sunlight) = (self.prepare(view, look, 1), Sunlight::new(stage, view, look));
-        let job = Job { sunlight: sunlight.as_ref(), rays, ..Job::plain(stage, seen, look) };
+        let lamplight = super::tile::Lamplight::new(stage, view, look);
+        let job =
+            Job { sunlight: sunlight.as_ref(), lamplight: lamplight.as_ref(), rays, ..Job::plain(stage, seen, look) };
         let (mut tile, size) =
             (Tile::for_probing(job, &mut scratches[0]), (view.size() - origin).min(UVec2::splat(TILE)));
         let mut pixels = vec![0; size.element_product() as usize];

@@ -8,6 +8,7 @@ use glam::{DAffine3, DVec3};
 use super::{
     Model, Quad,
     box_tree::Boxes,
+    lamp::{PlacedLamp, StagedLamp},
     quad::StagedQuad,
     shadow_map::ShadowMap,
     shelf::{Object, ObjectId, Shelf, Shelved},
@@ -85,6 +86,7 @@ pub struct Stage {
     pub(super) models: Shelf<StagedModel>,
     pub(super) texels: TexelStore,
     pub(super) shadows: ShadowMap,
+    pub(super) lamps: Vec<StagedLamp>,
     /// By the model's address.
     known_models: HashMap<usize, StagedModel>,
     /// Where objects were and now are, since the last commit.
@@ -134,6 +136,19 @@ impl Stage {
         }
     }
 
+    /// It takes effect at once. A lamp that has not changed keeps its shadows.
+    pub fn set_lamps(&mut self, lamps: Vec<PlacedLamp>) {
+        if !self.lamps.iter().map(|staged| &staged.placed).eq(&lamps) {
+            let mut old = std::mem::take(&mut self.lamps).into_iter();
+            let keep = |placed| {
+                old.next()
+                    .filter(|old| old.placed == placed)
+                    .unwrap_or(StagedLamp { placed, shadow: Default::default() })
+            };
+            (self.lamps, self.revision) = (lamps.into_iter().map(keep).collect(), self.revision + 1);
+        }
+    }
+
     pub fn commit(&mut self) {
         if std::mem::take(&mut self.dropped_shapes) {
             self.release_unused_textures();
@@ -142,6 +157,14 @@ impl Stage {
         self.models.commit();
         if !self.changed.is_empty() {
             self.shadows.forget((self.changed.len() < MOST_TRACKED_CHANGES).then_some(&self.changed));
+            let is_disturbed = |reach: Aabb| {
+                self.changed.len() >= MOST_TRACKED_CHANGES
+                    || self.changed.iter().any(|changed| changed.overlaps(&reach, -1e-3))
+            };
+            self.lamps
+                .iter_mut()
+                .filter(|lamp| lamp.shadow.get().is_some() && is_disturbed(lamp.placed.reach()))
+                .for_each(|lamp| _ = lamp.shadow.take());
             self.changed.clear();
             self.revision += 1;
         }

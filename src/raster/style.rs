@@ -54,6 +54,8 @@ impl Look {
             if style.is_blank() { (Vec3::splat(0.68), Vec3::new(0.24, 0.3, 0.1)) } else { (Vec3::ONE, Vec3::ZERO) };
         Self {
             background: if style == Style::Unlit { self.background } else { 0x14161b },
+            sky: self.sky.filter(|_| style == Style::Unlit),
+            has_occlusion: false,
             ambient,
             ambient_lean,
             sun: Sun { direction: DVec3::NEG_Y, color: Vec3::ZERO, shadows: false },

@@ -64,6 +64,12 @@ impl View {
         Self::new(frame, projection, self.size)
     }
 
+    /// The same camera with a picture of another size, whose pixels look this far to the right of and below their centres.
+    pub fn resampled(&self, size: UVec2, offset: DVec2) -> Self {
+        let shift = offset * DVec2::new(-2.0, 2.0) / size.as_dvec2();
+        Self::new(self.frame, DMat4::from_translation(shift.extend(0.0)) * self.projection, size)
+    }
+
     pub fn is_orthographic(&self) -> bool {
         self.projection.w_axis.w != 0.0
     }

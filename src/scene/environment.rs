@@ -5,15 +5,39 @@ use glam::{DVec2, DVec3, Vec3};
 use super::{Color, Limits, Screen, Unit, WhenSet, Whole};
 use crate::raster::{self, Look, MAX_PICTURE_SIDE, Method, Style};
 
-const AMBIENT: Color = Color::rgb(0x9ea4b0);
+/// A sky, with the sun and ambient light that suit it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+pub enum Preset {
+    #[default]
+    Day,
+    Dusk,
+    Night,
+    Studio,
+}
+
+impl Preset {
+    /// The zenith, the horizon, the ground, the ambient light and the sun.
+    fn colors(self) -> [Color; 5] {
+        match self {
+            Self::Day => [0x4f86cf, 0xc4d8ec, 0x8794a4, 0x9ea4b0, 0xdcd2be],
+            Self::Dusk => [0x343a78, 0xf0a878, 0x54444c, 0x787494, 0xffb070],
+            Self::Night => [0x060a1c, 0x24304e, 0x10141e, 0x3c4460, 0x56648c],
+            Self::Studio => [0x4a4d54, 0x73767e, 0x3c3e44, 0xb0b0b0, 0xc8c8c8],
+        }
+        .map(Color::rgb)
+    }
+}
 
 /// The light and air of the whole scene.
 #[derive(Resource, Clone, Debug, PartialEq, Reflect)]
 pub struct Environment {
-    /// What shows where nothing is drawn.
-    pub background: Color,
+    /// The sky, and the light wherever the fields below leave it out.
+    pub preset: Preset,
+    /// One colour in place of the sky.
+    #[reflect(@WhenSet(Color::rgb(0x9db8d6)))]
+    pub background: Option<Color>,
     /// Light that reaches every face equally. Left out, it varies with direction, so shapes stay clear in shadow.
-    #[reflect(@WhenSet(AMBIENT))]
+    #[reflect(@WhenSet(Preset::Day.colors()[3]))]
     pub ambient: Option<Color>,
     /// Light from one direction.
     pub sun: Sun,
@@ -39,8 +63,8 @@ pub struct Sun {
 
 #[derive(Clone, Debug, PartialEq, Reflect)]
 pub struct Fog {
-    /// Left out, it is the background.
-    #[reflect(@WhenSet(Environment::default().background))]
+    /// Left out, it is the background or the horizon.
+    #[reflect(@WhenSet(Preset::Day.colors()[1]))]
     pub color: Option<Color>,
     /// The depth at which it begins.
     #[reflect(@Unit::Metres)]
@@ -52,15 +76,7 @@ pub struct Fog {
 
 impl Default for Environment {
     fn default() -> Self {
-        let sun = Sun { direction: DVec3::new(-0.45, -0.8, -0.3), color: Color::rgb(0xdcd2be), shadows: true };
-        Self {
-            background: Color::rgb(0x9db8d6),
-            ambient: None,
-            sun,
-            fog: None,
-            renderer: Method::Tiles,
-            resolution: None,
-        }
+        Self::of(Preset::Day)
     }
 }
 
@@ -73,6 +89,13 @@ impl Default for Fog {
 impl Environment {
     pub const LOW_RESOLUTION: DVec2 = DVec2::new(320.0, 200.0);
 
+    pub fn of(preset: Preset) -> Self {
+        let direction =
+            if preset == Preset::Dusk { DVec3::new(-0.85, -0.3, -0.4) } else { DVec3::new(-0.45, -0.8, -0.3) };
+        let sun = Sun { direction, color: preset.colors()[4], shadows: true };
+        Self { preset, background: None, ambient: None, sun, fog: None, renderer: Method::Tiles, resolution: None }
+    }
+
     pub fn screen(&self) -> Screen {
         Screen { method: self.renderer, resolution: self.resolution.map(|size| size.as_uvec2()) }
     }
@@ -80,9 +103,14 @@ impl Environment {
     pub fn look(&self) -> Look {
         let sun = self.sun.direction.try_normalize();
         let sunlight = sun.map_or(Vec3::ZERO, |_| self.sun.color.linear().truncate());
+        let [zenith, horizon, ground, ambient, _] = self.preset.colors();
+        let background = self.background.unwrap_or(horizon);
         Look {
-            background: self.background.packed(),
-            ambient: self.ambient.unwrap_or(AMBIENT).linear().truncate(),
+            background: background.packed(),
+            sky: self.background.is_none().then(|| [zenith.packed(), ground.packed()]),
+            has_occlusion: self.ambient.is_none(),
+            texel_scale: 1.0,
+            ambient: self.ambient.unwrap_or(ambient).linear().truncate(),
             ambient_lean: if self.ambient.is_some() { Vec3::ZERO } else { Vec3::new(0.24, 0.2, 0.1) },
             sun: raster::Sun {
                 direction: sun.unwrap_or(DVec3::NEG_Y),
@@ -93,7 +121,7 @@ impl Environment {
             method: Method::Tiles,
             style: Style::Lit,
             fog: self.fog.as_ref().map(|fog| raster::Fog {
-                color: fog.color.unwrap_or(self.background).packed(),
+                color: fog.color.unwrap_or(background).packed(),
                 start: fog.start,
                 end: fog.end,
             }),

@@ -1,8 +1,10 @@
-use bevy_ecs::component::Component;
+use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 
-use super::{Color, Limits, OnlyFor, Transform, Unit, WhenSet};
-use crate::raster::{Beam, Lamp};
+use super::{
+    Color, Library, Limits, Model, ModelPiece, OnlyFor, Rank, Staged, Transform, Unit, WhenSet, WorldTransform,
+};
+use crate::raster::{Beam, Lamp, PlacedLamp};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub enum LightKind {
@@ -72,4 +74,37 @@ impl Light {
             Beam::Parallel => Self { kind: LightKind::Directional, ..light },
         }
     }
+}
+
+type Meshes = AnyOf<(&'static ModelPiece, &'static Model)>;
+type Lit = (Option<&'static Rank>, &'static WorldTransform);
+
+/// The lamps of entities, and those inside their models.
+pub fn stage_lamps(
+    lights: Query<(Lit, &Light)>,
+    models: Query<(Lit, Meshes, Has<Light>)>,
+    library: Res<Library>,
+    mut staged: ResMut<Staged>,
+) {
+    let mut all: Vec<_> = lights
+        .iter()
+        .filter(|((_, placed), _)| !placed.hidden)
+        .map(|((rank, placed), light)| (rank, placed.matrix, light.lamp()))
+        .collect();
+    for ((rank, placed), (piece, model), has_light) in library.has_lamps.then(|| models.iter()).into_iter().flatten() {
+        let model =
+            piece.map(|piece| piece.0.clone()).or_else(|| library.model(&model?.path)).filter(|_| !placed.hidden);
+        // A part's own light takes the place of its node's.
+        let nodes = model.iter().flat_map(|model| {
+            model.own_nodes(|node| node.lamp.is_some()).filter(|(index, ..)| !has_light || model.root() != Some(*index))
+        });
+        all.extend(nodes.filter_map(|(_, node, matrix)| Some((rank, placed.matrix * matrix, node.lamp?))));
+    }
+    all.sort_by_key(|&(rank, ..)| rank);
+    let placed = all.into_iter().filter(|(_, matrix, _)| matrix.is_finite()).map(|(_, matrix, lamp)| PlacedLamp {
+        lamp,
+        position: matrix.translation,
+        direction: (-matrix.matrix3.z_axis).normalize_or(glam::DVec3::NEG_Z),
+    });
+    staged.0.set_lamps(placed.collect());
 }

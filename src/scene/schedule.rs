@@ -25,6 +25,7 @@ fn frame() -> Schedule {
             (
                 build_solids,
                 stage_entities,
+                super::light::stage_lamps,
                 blend_steps.run_if(|clock: Res<Clock>| clock.draws),
                 lap(|timings| &mut timings.staging),
             )

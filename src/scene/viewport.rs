@@ -8,7 +8,7 @@ use glam::UVec2;
 use super::{Camera, Environment, Screen, Staged, WorldTransform, entity_of, object_ids};
 use crate::{
     geometry::{CameraFrame, Frustum, Lens},
-    raster::{FrameStats, Hit, Look, ObjectId, Overlay, Picture, Probe, Renderer, Style, View, Visible},
+    raster::{FrameStats, Hit, Look, ObjectId, Overlay, Picture, Probe, Refinement, Renderer, Style, View, Visible},
 };
 
 /// The renderer that all viewports share.
@@ -38,6 +38,19 @@ pub struct Viewport {
     pub screen: Option<Screen>,
     /// Culls in place of the camera's own frustum.
     pub frozen: Option<Frustum>,
+    /// One colour in place of the scene's background, but not of its fog.
+    pub backdrop: Option<u32>,
+    /// A changed picture is drawn with a pixel for each this many each way.
+    pub coarseness: u32,
+    /// Above 1, each frame in which nothing has changed takes a step toward a picture with this many samples.
+    pub samples: u32,
+    /// Whether such a frame may do anything.
+    pub may_settle: bool,
+    /// Of the picture that is there.
+    shown_coarseness: u32,
+    refinement: Refinement,
+    /// How often the picture has changed, other than by settling.
+    changes: u64,
     view: View,
     visible: Visible,
     picture: Picture,
@@ -61,6 +74,13 @@ impl Viewport {
             style: Style::Lit,
             screen: None,
             frozen: None,
+            backdrop: None,
+            coarseness: 1,
+            samples: 1,
+            may_settle: true,
+            shown_coarseness: 1,
+            refinement: Refinement::default(),
+            changes: 0,
             small: Picture::default(),
             view,
             visible,
@@ -94,7 +114,23 @@ impl Viewport {
         let mut look =
             Look { cut_height: self.cut_height, method: self.screen(environment).method, ..environment.look() };
         look.fog.take_if(|_| !self.shows_fog);
-        look.in_style(self.style)
+        let look = look.in_style(self.style);
+        self.backdrop.map_or(look.clone(), |background| Look { background, sky: None, ..look })
+    }
+
+    /// Whether more frames would improve the picture. Pixels that are meant to show, or to be read, are left as they are.
+    pub fn is_settling(&self, environment: &Environment) -> bool {
+        let is_smoothed =
+            self.screen(environment) == Screen::default() && matches!(self.style, Style::Lit | Style::Unlit);
+        self.shown_coarseness > 1 || (is_smoothed && self.samples > 1 && self.refinement.passes_done < self.samples)
+    }
+
+    pub fn shown_coarseness(&self) -> u32 {
+        self.shown_coarseness
+    }
+
+    pub fn changes(&self) -> u64 {
+        self.changes
     }
 
     /// The one that culls.
@@ -159,21 +195,56 @@ pub fn render(
 ) {
     for viewport in &mut viewports {
         let (look, frustum, screen) = (viewport.look(&environment), viewport.frustum(), viewport.screen(&environment));
-        let Viewport { size, overlay, view, visible, picture, small, stats, drawn, serial, .. } = viewport.into_inner();
-        let wanted = Some((view.clone(), look.clone(), overlay.clone(), staged.0.revision(), frustum, *size));
-        if *drawn != wanted {
-            let is_enlarged = screen.resolution.is_some() && view.size().cmplt(*size).any();
-            *stats = rendering.0.draw(
-                &staged.0,
-                (view, visible),
-                (&look, overlay),
-                if is_enlarged { small } else { picture },
-            );
-            if is_enlarged {
-                picture.enlarge(small, screen.fit(*size).1, *size);
+        let (viewport, stage) = (viewport.into_inner(), &staged.0);
+        let wanted = Some((
+            viewport.view.clone(),
+            look.clone(),
+            viewport.overlay.clone(),
+            stage.revision(),
+            frustum,
+            viewport.size,
+        ));
+        if viewport.drawn != wanted {
+            (viewport.drawn, viewport.changes, viewport.refinement.passes_done) = (wanted, viewport.changes + 1, 0);
+            viewport.draw(&mut rendering.0, stage, &look, screen, viewport.coarseness);
+        } else if !viewport.may_settle || !viewport.is_settling(&environment) {
+            continue;
+        } else if viewport.shown_coarseness > 1 {
+            viewport.draw(&mut rendering.0, stage, &look, screen, 1);
+        } else {
+            let Viewport { refinement, view, visible, overlay, samples, picture, .. } = viewport;
+            refinement.add_pass(&mut rendering.0, stage, (view, visible), (&look, overlay), *samples, picture);
+            if refinement.passes_done < *samples {
+                continue;
             }
-            *drawn = wanted;
-            *serial = PICTURES_DRAWN.fetch_add(1, Ordering::Relaxed) + 1;
+        }
+        viewport.serial = PICTURES_DRAWN.fetch_add(1, Ordering::Relaxed) + 1;
+    }
+}
+
+impl Viewport {
+    fn draw(
+        &mut self,
+        renderer: &mut Renderer,
+        stage: &crate::raster::Stage,
+        look: &Look,
+        screen: Screen,
+        coarseness: u32,
+    ) {
+        let Self { size, overlay, view, visible, picture, small, .. } = self;
+        let mut draw = |view: &View, picture: &mut Picture| {
+            self.stats = renderer.draw(stage, (view, visible), (look, overlay), picture)
+        };
+        self.shown_coarseness = 1;
+        if screen.resolution.is_some() && view.size().cmplt(*size).any() {
+            draw(view, small);
+            picture.enlarge(small, screen.fit(*size).1, *size);
+        } else if coarseness > 1 {
+            draw(&view.resampled(view.size().map(|side| side.div_ceil(coarseness)), glam::DVec2::ZERO), small);
+            picture.stretch(small, coarseness, view.size());
+            self.shown_coarseness = coarseness;
+        } else {
+            draw(view, picture);
         }
     }
 }

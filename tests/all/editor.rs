@@ -643,6 +643,7 @@ fn stop_puts_everything_back_and_tuning_can_be_kept() {
     driver.press(Modifiers::NONE, Key::F7);
     assert_eq!(driver.editor().game().unwrap().steps, steps + 1);
     driver.fill("mass", "70");
+    driver.fill("translate X", "1");
     assert!(transform(driver.session(), "Cargo").translate.y < 2.5);
 
     driver.press(Modifiers::NONE, Key::F5);
@@ -651,7 +652,10 @@ fn stop_puts_everything_back_and_tuning_can_be_kept() {
     );
     assert_eq!(transform(driver.session(), "Cargo").translate.y, 3.0);
     driver.click("Keep the changes");
-    assert_eq!(driver.session().document.text(), scene.replace("35", "70"));
+    assert_eq!(
+        driver.session().document.text(),
+        scene.replace("35", "70").replace("[0.0, 3.0, -4.0]", "[1, 3.0, -4.0]")
+    );
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn an_input_is_never_overwritten() {
 #[test]
 fn obj_is_read_as_exporters_write_it() {
     let folder = tempfile::tempdir().unwrap();
-    write_png(&folder.path().join("my wall.png"), 1, &[0xff00_ff00]);
+    write_png(&folder.path().join("my wall.png"), 1, &[0x00ff_00ff]);
     write(folder.path(), "my lib.mtl", "newmtl A b\r\nKd 0 0 0\r\nmap_Kd -s 2 2 1 -clamp on C:\\Art\\My Wall.PNG\r\n");
     // A U, whose fan would cover the gap.
     let outline = [[0, 0], [3, 0], [3, 3], [2, 3], [2, 1], [1, 1], [1, 3], [0, 3]]
@@ -164,7 +164,7 @@ fn a_scene_in_json_is_the_same_scene() {
 fn a_brush_becomes_a_solid_with_its_texture_from_a_folder() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("textures")).unwrap();
-    write_png(&folder.path().join("textures/brick.png"), 2, &[0xffff_0000; 4]);
+    write_png(&folder.path().join("textures/brick.png"), 2, &[0xff00_00ff; 4]);
     let faces = [
         "0 0 0 ) ( 0 1 0 ) ( 0 0 1",
         "0 0 0 ) ( 0 0 1 ) ( 1 0 0",

@@ -159,6 +159,11 @@ fn every_sample_loads() {
     for model in models {
         let (found, name) = (problems(&open(&model)).join("\n"), model.to_string_lossy());
         let must_be_refused = name.contains("Compatibility_04") || name.contains("Compatibility_05");
+        // That level comes without its textures.
+        let found: String = found
+            .lines()
+            .filter(|line| !(name.ends_with("cyanide.obj") && line.contains("cannot read `data/")))
+            .collect();
         assert!(found.is_empty() != must_be_refused, "{name}: {found}");
     }
 }

@@ -9,6 +9,7 @@ mod exchange;
 mod geometry;
 mod gltf;
 mod layers;
+mod look;
 mod pictures;
 mod pipeline;
 mod play;

@@ -39,6 +39,7 @@ fn draw(stage: &Stage, view: &View, visible: &Visible) -> Picture {
     let sun = Sun { direction: DVec3::NEG_Y, color: Vec3::ZERO, shadows: false };
     let look = Look {
         background: 0,
+        sky: None,
         ambient: Vec3::ONE,
         ambient_lean: Vec3::ZERO,
         sun,

@@ -137,6 +137,12 @@ fn a_lift_carries_the_player_and_a_crate() {
 }
 
 #[test]
+fn a_lift_that_comes_down_does_not_press_the_player_into_the_floor() {
+    let lift = entity("Lift", [0.0, 3.0, 0.0], "solid.size = [3, 0.2, 3]\nmover = { points = [[0, -3, 0]], wait = 0 }");
+    assert!([1.0, 1.3, 1.6, 1.9].into_iter().all(|seconds| play(&lift, "", seconds).feet().y > -0.01));
+}
+
+#[test]
 fn a_thin_floor_stops_a_fast_crate() {
     let sheet = entity(
         "Sheet",

@@ -152,7 +152,8 @@ impl Editor {
         ui.label(RichText::new("Select an entity to see its components.").weak());
         let (mut edited, mut form) = (self.session.document.world.resource::<Environment>().clone(), Form::default());
         let help = edited.reflect_type_info().docs().unwrap_or_default().trim();
-        section(ui, "Environment", help, false, |ui| form.table(ui, &mut edited, Some(&Environment::default()), &[]));
+        let usual = Environment { preset: Default::default(), ..Environment::of(edited.preset) };
+        section(ui, "Environment", help, false, |ui| form.table(ui, &mut edited, Some(&usual), &[]));
         self.continue_gesture(&form);
         let mut outcome = self.session.set_environment(&edited);
         for request in form.requests {

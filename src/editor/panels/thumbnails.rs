@@ -92,7 +92,7 @@ fn draw(kind: AssetKind, file: &Path, loader: &Loader, simd: SimdLevel) -> Resul
             );
             let (world, background) = (&mut document.world, Color::rgb(theme::packed(theme::BAR)));
             let bounds = world.resource::<Staged>().0.bounds();
-            world.insert_resource(Environment { background, ..Environment::default() });
+            world.insert_resource(Environment { background: Some(background), ..Environment::default() });
             let eye = Eye::Free(framing(&bounds, FRAMING_DIRECTION, 25.0, 1.0), default_lens(25.0, &bounds));
             let viewport = world.spawn(Viewport::new(eye, UVec2::splat(SIDE * 2))).id();
             run_frame(world);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bevy_ecs::prelude::Entity;
-use egui::{Align2, Color32, Rect, Sense, TextureId, pos2, vec2};
+use egui::{Align2, Color32, Rect, TextureId, pos2, vec2};
 
 use super::seat::Seat;
 use crate::{
@@ -62,7 +62,7 @@ impl Application for PlayWindow<'_> {
             }
         }
         let (Round { document, seat, viewport, lines_printed }, rect) = (&mut self.round, ui.max_rect());
-        seat.has_mouse |= ui.interact(rect, ui.id(), Sense::CLICK).clicked();
+        seat.has_mouse |= ui.input(|input| input.pointer.primary_released());
         seat.is_paused = !seat.has_mouse;
         seat.update(ui.ctx(), document, &self.settings);
         document.load_assets(&self.loader);
@@ -86,7 +86,7 @@ impl Application for PlayWindow<'_> {
             _ if !seat.has_mouse => Some(format!("Paused. Click to go on    {choices}")),
             _ if game.ending.is_some() => Some(choices),
             Some(error) => Some(error.to_string()),
-            None => (game.time() < HINT_TIME).then(|| Seat::hint(&self.settings)),
+            None => (game.time() < HINT_TIME).then(|| format!("{}    Escape: pause", Seat::hint(&self.settings))),
         };
         hint.iter()
             .for_each(|hint| badge(ui.painter(), rect.center_bottom() - vec2(0.0, 12.0), Align2::CENTER_BOTTOM, hint));

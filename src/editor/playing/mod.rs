@@ -77,6 +77,9 @@ impl Editor {
         let Some(Playing { seat, edited, bookmark, kept, .. }) = self.playing.take() else { return };
         let played = self.swap_session(edited);
         self.views.return_to(bookmark);
+        let selected =
+            played.selection().keys().iter().copied().filter(|&key| self.session.document.entity(key).is_some());
+        self.session.select(selected.collect());
         let tuned = (played.history().state() != kept)
             .then(|| (played.document.tuned_text(), self.session.document.revision()));
         if tuned.is_some() {
@@ -159,7 +162,9 @@ impl Editor {
                 "Paused at {:.2} s: fly, select and tune    {pause}: go on    {step}: one step    {stop}: stop",
                 seat.play.game().time()
             ),
-            (_, true) => format!("{}    {pause}: pause    {stop}: stop", Seat::hint(&self.settings)),
+            (_, true) => {
+                format!("{}    Escape frees the mouse    {pause}: pause    {stop}: stop", Seat::hint(&self.settings))
+            }
             _ => format!("Playing: tune values, or click the view to go on    {pause}: pause    {stop}: stop"),
         })
     }

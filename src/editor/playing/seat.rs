@@ -138,9 +138,9 @@ impl Seat {
 
     pub fn hint(settings: &Settings) -> String {
         let [forward, back, left, right, jump, sprint, crouch, using] =
-            Control::ALL.map(|control| settings.play.key(control));
+            Control::ALL.map(|control| settings.play.key(control).to_string().replace("ShiftLeft", "Shift"));
         format!(
-            "{forward}{left}{back}{right}: walk    {jump}: jump    {sprint}: sprint    {crouch}: crouch    {using}: use    Escape frees the mouse"
+            "{forward}{left}{back}{right}: walk    {jump}: jump    {sprint}: sprint    {crouch}: crouch    {using}: use"
         )
     }
 }

@@ -44,12 +44,13 @@ fn with<T: bevy_ecs::prelude::Component>(world: &bevy_ecs::prelude::World) -> Ve
 }
 
 impl Editor {
-    /// The cameras, players and triggers that are in front of a view.
+    /// The cameras, lamps, players and triggers that are in front of a view.
     pub(super) fn markers(&self, index: usize) -> Vec<Marker> {
         let (world, port) = (&self.session.document.world, &self.views.ports[index]);
         let marked = [
             (with::<Camera>(world), "🎥"),
             (with::<scene::Player>(world), "🚶"),
+            (with::<scene::Light>(world), "💡"),
             (with::<scene::Trigger>(world), "⚡"),
         ];
         let marker = |entity: Entity, icon| {
@@ -91,6 +92,37 @@ impl Editor {
         let (view, length) = (View::through(frame, lens, UVec2::new(16, 9)), port.point_size_at(frame.eye) * 160.0);
         let edges = Aabb::edges_between(frozen::frustum_corners(&view, length));
         edges.map(|ends| Line::solid(ends, theme::packed(theme::SELECTED))).collect()
+    }
+
+    /// How far the selected lamp reaches: rings, a cone or a line.
+    pub(super) fn lamp_lines(&self) -> Vec<Line> {
+        let key = self.session.selection().active();
+        let Some(light) = key.and_then(|key| self.session.document.get::<scene::Light>(key)) else { return Vec::new() };
+        let (frame, reach) =
+            (crate::geometry::CameraFrame::of_matrix(&self.session.world_matrix(key)), light.range.unwrap_or(3.0));
+        let round = |step: u32| glam::DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 48.0);
+        let ring = |place: &dyn Fn(glam::DVec2) -> DVec3| {
+            Vec::from_iter((0..48).map(|step| [step, step + 1].map(|step| place(round(step)))))
+        };
+        let edge = glam::DVec2::from_angle(light.outer_angle.to_radians());
+        let on_cone = |way: glam::DVec2| (way * edge.y).extend(-edge.x);
+        let lines = match light.kind {
+            scene::LightKind::Point if light.range.is_none() => Vec::new(),
+            scene::LightKind::Point => [
+                ring(&|way| way.extend(0.0)),
+                ring(&|way| DVec3::new(way.x, 0.0, way.y)),
+                ring(&|way| DVec3::new(0.0, way.x, way.y)),
+            ]
+            .concat(),
+            scene::LightKind::Spot => {
+                [ring(&on_cone), [0, 12, 24, 36].map(|step| [DVec3::ZERO, on_cone(round(step))]).into()].concat()
+            }
+            scene::LightKind::Directional => vec![[DVec3::ZERO, DVec3::NEG_Z]],
+        };
+        lines
+            .into_iter()
+            .map(|ends| Line::solid(ends.map(|end| frame.eye + frame.basis() * end * reach), theme::packed(theme::HOT)))
+            .collect()
     }
 
     /// The edges of the nearest cutters. A flat view has those of solids too, since a wall's top looks like the floor.
@@ -171,6 +203,7 @@ impl Editor {
         if self.hides_fog(index) {
             name += "    No fog";
         }
+        name.extend(self.coarseness_note(index).map(|note| format!("    {note}")));
         if self.is_on(Action::Isolate) {
             name += &format!("    Isolated: {} shows the rest", self.settings.shortcut_text(Action::Isolate));
         }

@@ -13,6 +13,7 @@ mod markers;
 mod measuring;
 mod mode;
 mod navigator;
+mod pacing;
 mod painting;
 mod picking;
 mod planning;
@@ -212,6 +213,7 @@ pub struct Views {
     pub shows_pipeline: bool,
     showed_pipeline: bool,
     steering: Steering,
+    pacing: pacing::Pacing,
     drag: Option<Drag>,
     chosen: Option<Chosen>,
     /// The view is framed once its size is known.
@@ -244,6 +246,7 @@ impl Default for Views {
             shows_pipeline: false,
             showed_pipeline: false,
             steering: Steering::default(),
+            pacing: Default::default(),
             drag: None,
             chosen: None,
             wants_framing: false,
@@ -342,7 +345,11 @@ impl Editor {
         );
         if let Some(playing) = self.playing.as_mut().filter(|_| is_played) {
             playing.seat.has_mouse |= response.clicked();
-            return playing.seat.paint(&painter, rect, &self.settings);
+            playing.seat.paint(&painter, rect, &self.settings);
+            return self
+                .coarseness_note(index)
+                .into_iter()
+                .for_each(|note| badge(&painter, rect.left_bottom(), egui::Align2::LEFT_BOTTOM, &note));
         }
         self.paint_markers(&painter, index);
         self.paint_gizmo(&painter, index, is_pointed_at.then(|| ui.ctx().pointer_hover_pos()).flatten());
@@ -413,6 +420,7 @@ impl Editor {
                     [
                         self.grid_lines(index),
                         self.camera_lines(index),
+                        self.lamp_lines(),
                         self.frozen_lines(index),
                         self.solid_lines(index),
                     ]
@@ -428,7 +436,10 @@ impl Editor {
             }
             let (eye, size) = (port.eye, port.size);
             let entity = *port.viewport.get_or_insert_with(|| world.spawn(Viewport::new(eye, size)).id());
-            let mut viewport = Viewport::of_mut(world, entity);
+            let pace = self.pace();
+            let (port, mut viewport) =
+                (&self.views.ports[index], Viewport::of_mut(&mut self.session.document.world, entity));
+            (viewport.coarseness, viewport.samples, viewport.may_settle) = pace;
             (viewport.eye, viewport.size, viewport.cut_height) =
                 (eye, size, self.views.cut_height.filter(|_| !is_played));
             (viewport.shows_fog, viewport.style, viewport.screen) = (shows_fog, self.views.style, Some(port.screen));

@@ -116,7 +116,12 @@ pub fn read_settings(text: &str) -> Settings {
     let (Settings { mut environment, mut materials, .. }, mut reader) = (Settings::default(), Reader::default());
     for (key, entry) in &reader.parse(text) {
         match (&**key.get_ref(), entry.get_ref()) {
-            ("environment", _) => reader.value("environment", entry, &mut environment, None),
+            ("environment", _) => {
+                // The preset gives the other keys their defaults.
+                Reader::default().value("environment", entry, &mut environment, None);
+                environment = Environment::of(environment.preset);
+                reader.value("environment", entry, &mut environment, None);
+            }
             ("materials", _) => {
                 let info = fields_of(&materials).first();
                 reader.value("materials", entry, &mut materials.materials, info);

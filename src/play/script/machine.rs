@@ -98,7 +98,10 @@ fn describe(error: &Error, path: &str) -> String {
         lines.map(|(line, _)| format!("{path}:{line}")).next().unwrap_or(path.into())
     };
     match error {
-        Error::CallbackError { traceback, cause } => format!("{}: {}", place(traceback), cause_of(cause)),
+        Error::CallbackError { traceback, cause } => match **cause {
+    Error::BadArgument { pos: 1, ref name, .. } if name.as_deref() == Some("self") => format!("{}: call an entity's methods with a colon, as in `door:activate()`", place(traceback)),
+    _ => format!("{}: {}", place(traceback), cause_of(cause)),
+},
         Error::SyntaxError { message, .. } => format!("{path}:{}", message.trim_start_matches("script:")),
         Error::RuntimeError(text) => {
             let message = text.split("\nstack traceback").next().unwrap_or_default();

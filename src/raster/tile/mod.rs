@@ -9,6 +9,7 @@ mod columns;
 mod cover;
 mod depth;
 mod faces;
+mod lamplight;
 mod marks;
 mod outline;
 mod placed_face;
@@ -18,6 +19,7 @@ mod rect;
 mod sample;
 mod shade;
 mod shading;
+mod sky;
 mod styles;
 mod sunlight;
 mod tally;
@@ -27,7 +29,7 @@ use std::{collections::BinaryHeap, ops::AddAssign};
 
 use glam::{DVec4, UVec2, Vec2, Vec4};
 
-pub use self::{columns::RayTables, sunlight::Sunlight, tally::Tally};
+pub use self::{columns::RayTables, lamplight::Lamplight, sunlight::Sunlight, tally::Tally};
 use self::{
     depth::DepthTile, faces::Slot, outline::Outline, placement::Placement, shade::CellColors, shading::Shading,
     walk::Visit,
@@ -71,6 +73,7 @@ pub struct Job<'a> {
     pub visible: &'a Visible,
     pub look: &'a Look,
     pub sunlight: Option<&'a Sunlight<'a>>,
+    pub lamplight: Option<&'a Lamplight<'a>>,
     /// With its [`Outlined::area`].
     pub outlined: Option<(&'a Outlined, [Vec2; 2])>,
     pub purpose: Purpose,
@@ -86,7 +89,7 @@ impl<'a> Job<'a> {
             Style::Normals | Style::MipLevel => Purpose::Unblended,
             _ => Purpose::Picture,
         };
-        Self { stage, view, visible, look, sunlight: None, outlined: None, purpose, rays: None }
+        Self { stage, view, visible, look, sunlight: None, lamplight: None, outlined: None, purpose, rays: None }
     }
 }
 
@@ -136,6 +139,7 @@ pub struct Scratch {
     /// Of the face and cell that were last stepped.
     coordinates: Box<sample::Coordinates>,
     lookups: Box<[sunlight::Lookup; LANES]>,
+    lit: Box<lamplight::LitBlocks>,
     /// For the shadow pages that are drawn in the middle of shading.
     nested: Option<Box<Scratch>>,
 }
@@ -155,6 +159,8 @@ pub struct Tile<'a> {
     /// If any of it may be in this tile.
     outlined: Option<&'a Outlined>,
     marked: Option<Box<TileBits>>,
+    /// If any lamp may reach this tile.
+    lamplight: Option<&'a Lamplight<'a>>,
     /// Whether any texture may go without the division.
     may_step: bool,
     is_probed: bool,
@@ -176,6 +182,7 @@ impl<'a> Tile<'a> {
             cut,
             outlined: None,
             marked: None,
+            lamplight: None,
             may_step: job.rays.is_some() || job.look.style == Style::Affine,
             is_probed: false,
             counts: Counts::default(),
@@ -188,6 +195,7 @@ impl<'a> Tile<'a> {
         let reaches =
             |[low, high]: [Vec2; 2]| low.cmple((origin + TILE).as_vec2()).all() && high.cmpge(origin.as_vec2()).all();
         self.outlined = self.job.outlined.and_then(|(outlined, area)| reaches(area).then_some(outlined));
+        self.lamplight = self.job.lamplight.filter(|lamps| lamps.areas().any(reaches));
         self.placements.clear();
         self.placements.push(Placement::of_quads(self.job.view, origin));
         let scratch = &mut *self.scratch;
@@ -199,6 +207,20 @@ impl<'a> Tile<'a> {
         scratch.waiting.clear();
         scratch.blended.clear();
         scratch.line_textures.clear();
+    }
+
+    /// The bits of the nearness of each pixel in a row of the tile.
+    pub fn copy_nearness(&self, y: u32, row: &mut [u32]) {
+        for (x, out) in (0..).step_by(BLOCK).zip(row.chunks_mut(BLOCK)) {
+            let (cell, block, lane) = rect::locate(UVec2::new(x, y));
+            match self.scratch.depth.is_ready(cell) {
+                true => out
+                    .iter_mut()
+                    .zip(&self.scratch.depth.nearness[cell][block][lane..])
+                    .for_each(|(out, nearness)| *out = nearness.to_bits()),
+                false => out.fill(0),
+            }
+        }
     }
 
     /// The nearness of a pixel of the tile, or 0 where nothing solid was drawn.

@@ -65,9 +65,13 @@ impl<'a> Tile<'a> {
         let tints =
             |tile: &Self| each!(light in 2 => tile.scratch.colors.fragments[cell % 2].tints[light][block][lane]);
         let [sunlit, shaded] = tints(self);
+        self.scratch.colors.blended_nearness[block] = Floats::splat(s, nearness).into();
         if let Some(sunlight) = self.job.sunlight {
-            self.scratch.colors.blended_nearness[block] = Floats::splat(s, nearness).into();
             self.cast_shadows(s, sunlight, cell, &wanted, true);
+        }
+        let [sun_only, _] = tints(self);
+        if let Some(lamps) = self.lamplight {
+            self.add_lamplight(s, lamps, cell, &wanted, true);
         }
         let [light, _] = tints(self);
         let brightness = |color: u32| color.to_le_bytes()[..3].iter().map(|&level| f32::from(level)).sum::<f32>();
@@ -99,7 +103,7 @@ impl<'a> Tile<'a> {
             texture: self.probe_texture(s, shading, face.lane(), pixel),
             light,
             shadow: has_shadow
-                .then(|| (brightness(sunlit) - brightness(light)) / (brightness(sunlit) - brightness(shaded))),
+                .then(|| (brightness(sunlit) - brightness(sun_only)) / (brightness(sunlit) - brightness(shaded))),
             fog: fog.map_or(0.0, |amount| (amount / 32768.0).clamp(0.0, 1.0)),
         }
     }

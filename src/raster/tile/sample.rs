@@ -67,7 +67,8 @@ impl<'a, S: Simd> Mapping<'a, S> {
         let middle = (BLOCK - 1) as f32 / 2.0;
         let [c, u, v] = each!(i in 3 => at_blocks[i] + (planes[i][0] + planes[i][1]) * middle);
         let per_c = Floats::splat(s, 1.0) / c;
-        let (uv, scale) = ([u * per_c, v * per_c], each!(axis in 2 => per_c * sampler.size[axis]));
+        let (uv, scale) =
+            ([u * per_c, v * per_c], each!(axis in 2 => per_c * (sampler.size[axis] * shading.texel_scale)));
         let [across, down] = each!(term in 2 => {
             let [du, dv] = each!(axis in 2 => (uv[axis] * planes[0][term] - planes[axis + 1][term]) * scale[axis]);
             du * du + dv * dv

@@ -37,6 +37,8 @@ pub struct Fragments {
     /// In the sun, and in shadow.
     pub tints: [Blocks; 2],
     pub lifts: Blocks,
+    /// For lamps: the normal, and the square root of the face's colour.
+    pub surfaces: [Blocks; 2],
 }
 
 #[derive(Default)]
@@ -147,7 +149,11 @@ impl Tile<'_> {
         }
         let (background, pixels) = (Words::splat(s, self.job.look.background), open.to_array());
         for block in ones(blocks_with_pixels(open)) {
-            merge::<S, false>(s, &mut self.scratch.colors.pixels[block], pixels[block], background);
+            let behind = match self.job.look.sky {
+                Some(colors) => self.sky(s, colors, cell, block),
+                None => background,
+            };
+            merge::<S, false>(s, &mut self.scratch.colors.pixels[block], pixels[block], behind);
         }
     }
 
@@ -251,6 +257,13 @@ impl Tile<'_> {
                 }
             }
         }
+        if self.lamplight.is_some() {
+            for block in ones(blocks) {
+                let surface = shading.surface(s, lane, cell, block);
+                merge::<S, WHOLE>(s, &mut out.surfaces[0][block], pixels[block], surface[0]);
+                merge::<S, WHOLE>(s, &mut out.surfaces[1][block], pixels[block], surface[1]);
+            }
+        }
         if matches!(self.job.look.style, Style::Normals | Style::MipLevel) {
             self.paint_over(s, face, cell, pixels);
         }
@@ -262,6 +275,9 @@ impl Tile<'_> {
         let blocks = blocks_with_pixels(u16x16::load_array_ref(s, wanted));
         if let Some(sunlight) = self.job.sunlight {
             self.cast_shadows(s, sunlight, cell, wanted, BLENDED);
+        }
+        if let Some(lamps) = self.lamplight {
+            self.add_lamplight(s, lamps, cell, wanted, BLENDED);
         }
 
         let (colors, texels) = (&mut *self.scratch.colors, &self.job.stage.texels.texels[..]);

@@ -26,6 +26,8 @@ pub struct Shading {
     /// Faces whose colour changes across them, and among those, the ones whose ramps hold linear values.
     pub varying: u16,
     graded: u16,
+    /// See [`crate::raster::Look::texel_scale`].
+    pub texel_scale: f32,
     pub c: Plane,
     /// Over S·C these give the texture coordinates.
     pub uv: [Plane; 2],
@@ -40,6 +42,10 @@ pub struct Shading {
     ramps: [[Ramp; 3]; 2],
     /// Over S·C these give the weights of M and N.
     a_and_b: [Plane; 2],
+    /// For lamps: the packed normal and root of the colour, the faces across which those change, and how.
+    surfaces: [Lanes<u32>; 2],
+    uneven: u16,
+    surface_ramps: [[Ramp; 3]; 2],
 }
 
 impl Shading {
@@ -60,6 +66,19 @@ impl Shading {
             rgb = each!(channel in 3 => encode(rgb[channel]));
         }
         pack([rgb[0], rgb[1], rgb[2], along(&self.alpha, lane, weights)])
+    }
+
+    /// The face's part of [`super::shade::Fragments::surfaces`].
+    #[inline(always)]
+    pub fn surface<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize) -> [Words<S>; 2] {
+        if self.uneven >> lane & 1 == 0 {
+            return each!(kind in 2 => Words::splat(s, self.surfaces[kind][lane]));
+        }
+        let weights = self.weights(s, lane, cell, block);
+        each!(kind in 2 => {
+            let [a, b, c] = each!(part in 3 => along(&self.surface_ramps[kind][part], lane, weights));
+            pack([a, b, c, a])
+        })
     }
 
     /// The alpha of the face's colour, from 0 to 1.
@@ -118,7 +137,7 @@ impl Tile<'_> {
         );
         out.c = store3(vectors.c);
         out.uv = each!(axis in 2 => store3(vectors.numerator(load3(s, &paints.uv[axis]))));
-        out.sampler = paints.texture;
+        (out.sampler, out.texel_scale, out.uneven) = (paints.texture, look.texel_scale, 0);
         if let Some(placed) = placement.mesh {
             out.sampler.iter_mut().for_each(|material| *material = placed.samplers[*material as usize]);
         }
@@ -156,6 +175,7 @@ impl Tile<'_> {
         let to_sun = (-look.sun.direction).as_vec3().extend(0.0);
         let (zero, one) = (Floats::splat(s, 0.0), Floats::splat(s, 1.0));
         let (mut sunned, mut ambient, mut color) = ([zero; 3], [zero; 3], [[zero; 4]; 3]);
+        let mut surfaces = [[[zero; 3]; 3]; 2];
         for k in 0..corners {
             let normal = match normals {
                 Some(normals) => world_normal(&placement.normal_to_world, load3(s, &normals[k]), side),
@@ -167,6 +187,11 @@ impl Tile<'_> {
                 Some(colors) => paints.color[channel].load(s) * colors[k][channel].load(s),
                 None => paints.color[channel].load(s),
             });
+            if self.lamplight.is_some() {
+                // Level 127 is 0, so that a face along an axis has an exact normal.
+                surfaces[0][k] = each!(axis in 3 => limit((normal[axis] + 1.0) * (127.0 / 255.0), 0.0, 1.0));
+                surfaces[1][k] = each!(channel in 3 => mask(s, paints.unlit).select(zero, limit(color[k][channel], 0.0, 1.0).sqrt()));
+            }
             if look.style.is_blank() {
                 color[k] = [one; 4];
             } else if look.style == Style::Normals {
@@ -208,7 +233,17 @@ impl Tile<'_> {
                 out.ramps[light] = each!(channel in 3 => ramp(each!(k in 3 => lit[k][channel])));
             }
         }
-        if out.varying != 0 || self.is_probed {
+        if self.lamplight.is_some() {
+            for (kind, at_corners) in surfaces.into_iter().enumerate() {
+                let packed = each!(k in 3 => pack([at_corners[k][0], at_corners[k][1], at_corners[k][2], zero]));
+                out.surfaces[kind] = packed[0].into();
+                if corners > 1 {
+                    out.uneven |= bits(packed[1].simd_ne(packed[0]) | packed[2].simd_ne(packed[0]));
+                    out.surface_ramps[kind] = each!(part in 3 => ramp(each!(k in 3 => at_corners[k][part])));
+                }
+            }
+        }
+        if out.varying | out.uneven != 0 || self.is_probed {
             out.alpha = ramp(each!(k in 3 => color[k][3]));
             out.a_and_b = [store3(vectors.a), store3(vectors.b)];
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DMat4, I64Vec2, UVec2, Vec2, Vec4};
 
-use super::{BLOCK, CELLS, CellMask, Job, Purpose, TILE, Tile, rect::pixel_places};
+use super::{CellMask, Job, Purpose, TILE, Tile, rect::pixel_places};
 use crate::raster::{
     Look, Stage, Style, View, Visible,
     color::{Fractions, Pixels, pack},
@@ -197,21 +197,27 @@ impl Tile<'_> {
         let page = sun.map.page(&sun.layout, key);
         page.texels.get_or_init(|| {
             self.counts.shadow_pages_drawn += 1;
-            let (view, visible) = (sun.layout.view_of(key), Visible::default());
-            let look = Look { style: Style::Lit, ..self.job.look.clone() };
-            let job = Job { purpose: Purpose::Shadow, ..Job::plain(self.job.stage, (&view, &visible), &look) };
-            let mut tile = Tile::new(job, self.scratch.nested.get_or_insert_default());
-            tile.walk(s, UVec2::ZERO);
-            (0..CELLS).for_each(|cell| tile.scratch.depth.make_ready(s, cell));
             let mut texels = vec![0; (TILE * TILE) as usize];
-            for (run, out) in texels.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
-                let first = (run * BLOCK) as u32;
-                let (cell, block, lane) = super::rect::locate(UVec2::new(first % TILE, first / TILE));
-                out.copy_from_slice(bytemuck::cast_slice(&tile.scratch.depth.nearness[cell][block][lane..][..BLOCK]));
-            }
+            self.draw_casters(s, &sun.layout.view_of(key), self.job.look.cut_height, &mut texels);
             texels.into()
         });
         page
+    }
+
+    /// Fills `texels` with the bits of the nearness of what casts shadows, in a view whose sides are whole tiles.
+    pub(super) fn draw_casters<S: Simd>(&mut self, s: S, view: &View, cut_height: Option<f64>, texels: &mut [u32]) {
+        let (visible, look, width) =
+            (Visible::default(), Look { style: Style::Lit, cut_height, ..self.job.look.clone() }, view.size().x);
+        let job = Job { purpose: Purpose::Shadow, ..Job::plain(self.job.stage, (view, &visible), &look) };
+        let mut tile = Tile::new(job, self.scratch.nested.get_or_insert_default());
+        for origin in (0..view.size().element_product() / (TILE * TILE))
+            .map(|index| UVec2::new(index * TILE % width, index * TILE / width * TILE))
+        {
+            tile.walk(s, origin);
+            for (y, row) in (0..TILE).zip(texels[(origin.y * width + origin.x) as usize..].chunks_mut(width as usize)) {
+                tile.copy_nearness(y, &mut row[..TILE as usize]);
+            }
+        }
     }
 }
 

@@ -1,0 +1,67 @@
+//! Saves what the active view sees, at any size and without the editor's marks.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use glam::UVec2;
+
+use super::{Editor, files::Purpose};
+use crate::{
+    assets::{extension_of, write_file},
+    formats::image::encode_png,
+    raster::MAX_PICTURE_SIDE,
+    scene::{self, Solids, Viewport},
+};
+
+pub struct Screenshot {
+    pub is_open: bool,
+    size: UVec2,
+    is_transparent: bool,
+}
+
+impl Default for Screenshot {
+    fn default() -> Self {
+        Self { is_open: false, size: UVec2::new(1920, 1080), is_transparent: false }
+    }
+}
+
+impl Editor {
+    pub(super) fn screenshot_window(&mut self) {
+        let Screenshot { is_open: true, size, is_transparent } = &mut self.screenshot else { return };
+        let modal = egui::Modal::new("screenshot".into()).show(&self.egui, |ui| {
+            ui.strong("Screenshot");
+            ui.horizontal(|ui| {
+                ui.add(egui::DragValue::new(&mut size.x).range(1..=MAX_PICTURE_SIDE).suffix(" wide"));
+                ui.add(egui::DragValue::new(&mut size.y).range(1..=MAX_PICTURE_SIDE).suffix(" high"));
+            });
+            ui.checkbox(is_transparent, "Transparent background");
+            ui.horizontal(|ui| {
+                [ui.add(egui::Button::new("Save…").selected(true)).clicked(), ui.button("Cancel").clicked()]
+            })
+            .inner
+        });
+        self.screenshot.is_open = !modal.should_close() && modal.inner == [false; 2];
+        if modal.inner[0] {
+            self.ask_for_file(Purpose::Screenshot);
+        }
+    }
+
+    pub(super) fn save_screenshot(&mut self, file: &Path) -> Result<()> {
+        ensure!(extension_of(file) == "png", "the name must end in .png");
+        self.session.document.refuse_own_file(file)?;
+        let shown =
+            self.views.viewport(self.views.active_index(), &self.session.document.world).context("no view is shown")?;
+        let mut copy = Viewport::new(shown.eye, self.screenshot.size);
+        (copy.cut_height, copy.shows_fog, copy.style, copy.screen, copy.samples) =
+            (shown.cut_height, shown.shows_fog, shown.style, shown.screen, scene::USUAL_SAMPLES);
+        let world = &mut self.session.document.world;
+        self.views.let_go_of(world);
+        world.resource_mut::<Solids>().show_cutters(false);
+        let viewport = world.spawn(copy).id();
+        let image = scene::photograph(world, viewport, self.screenshot.is_transparent);
+        world.despawn(viewport);
+        write_file(file, &encode_png(&image)?).with_context(|| format!("cannot save {}", file.display()))?;
+        self.notify(format!("Saved {}", file.display()));
+        Ok(())
+    }
+}
