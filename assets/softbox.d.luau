@@ -32,7 +32,7 @@ export type Entity = {
 		order: "xyz" | "xzy" | "yxz" | "yzx" | "zxy" | "zyx",
 	},
 	textured_quad: {
-		--- A PNG or JPEG file. Without one the quad is a plain colour.
+		--- An image file. Without one the quad is a plain colour.
 		texture: string,
 		--- A named material, in place of the texture, colour, alpha, light and filter here.
 		material: string,
@@ -92,7 +92,7 @@ export type Entity = {
 		})?,
 	}?,
 	model: {
-		--- A glTF or GLB file, or a scene.
+		--- A glTF, GLB, OBJ or Quake map file, or a scene.
 		path: string,
 	}?,
 	camera: {
@@ -106,6 +106,20 @@ export type Entity = {
 		near: number,
 		--- Nothing farther than this is drawn.
 		far: (number)?,
+	}?,
+	light: {
+		kind: "point" | "spot" | "directional",
+		color: string,
+		--- In candelas, or for a directional light in lux. 3.14 lights a white face fully from a metre away.
+		intensity: number,
+		--- It fades to nothing here. Left out, it reaches as far as it can be seen.
+		range: (number)?,
+		--- From its axis to where it begins to fade.
+		inner_angle: number,
+		--- From its axis to its edge.
+		outer_angle: number,
+		--- Whether walls stop it.
+		shadows: boolean,
 	}?,
 	player: {
 		height: number,

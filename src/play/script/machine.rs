@@ -99,9 +99,11 @@ fn describe(error: &Error, path: &str) -> String {
     };
     match error {
         Error::CallbackError { traceback, cause } => match **cause {
-    Error::BadArgument { pos: 1, ref name, .. } if name.as_deref() == Some("self") => format!("{}: call an entity's methods with a colon, as in `door:activate()`", place(traceback)),
-    _ => format!("{}: {}", place(traceback), cause_of(cause)),
-},
+            Error::BadArgument { pos: 1, ref name, .. } if name.as_deref() == Some("self") => {
+                format!("{}: call an entity's methods with a colon, as in `door:activate()`", place(traceback))
+            }
+            _ => format!("{}: {}", place(traceback), cause_of(cause)),
+        },
         Error::SyntaxError { message, .. } => format!("{path}:{}", message.trim_start_matches("script:")),
         Error::RuntimeError(text) => {
             let message = text.split("\nstack traceback").next().unwrap_or_default();

@@ -188,7 +188,8 @@ impl Tile<'_> {
                 amount *= unshadowed(s, texels, each!(axis in 3 => away[axis] + normal[axis] * lift));
             }
             let out = &mut *self.scratch.lit;
-            for (axis, normal) in normal.into_iter().enumerate() { let before = if is_first { Floats::splat(s, 0.0) } else { out.light[block][axis].load(s) };
+            for (axis, normal) in normal.into_iter().enumerate() {
+                let before = if is_first { Floats::splat(s, 0.0) } else { out.light[block][axis].load(s) };
                 (out.light[block][axis], out.normals[block][axis]) =
                     ((before + amount * lamp.strength[axis]).into(), normal.into());
             }
