@@ -78,6 +78,10 @@ enum Verb {
     Run(play::Run),
     /// Print the type definitions that text editors use to complete scripts
     Types,
+    /// Print a JSON schema, with which text editors complete and check scene files
+    Schema,
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// What every verb needs to open a scene.
@@ -130,6 +134,14 @@ fn run(cli: Cli, registry: Registry) -> Result<bool> {
         Some(Verb::Check(check)) => check.run(&context),
         Some(Verb::Play { file }) => play::in_window(context, &file),
         Some(Verb::Convert(convert)) => convert.run(&context),
+        Some(Verb::Schema) => {
+            report::output(format!("{:#}", crate::formats::scene::json_schema(&context.registry))).map(|()| true)
+        }
+        Some(Verb::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut <Cli as clap::CommandFactory>::command(), "softbox", &mut script);
+            report::output(String::from_utf8(script)?).map(|()| true)
+        }
         Some(Verb::Run(run)) => run.run(&context),
         Some(Verb::Types) => report::output(crate::play::type_definitions(&context.registry).trim_end()).map(|()| true),
         None => editor::run(&context, cli.file),

@@ -139,6 +139,13 @@ impl Editor {
         self.frame(true);
     }
 
+    /// Runs an action in the next frame, as its menu item would.
+    pub fn request(&mut self, action: Action) {
+        if !self.is_in_dialog() && !self.views.is_dragging() {
+            self.actions.push(action);
+        }
+    }
+
     pub fn into_flight(self) -> Option<Flight> {
         self.flight
     }

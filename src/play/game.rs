@@ -278,6 +278,7 @@ impl Game {
             behaviours::use_on(world, self, entity);
         }
         behaviours::animate(world);
+        document.registry().clone().step_systems.iter().for_each(|system| system(&mut document.world, STEP));
     }
 
     /// Everything after them.

@@ -22,11 +22,13 @@ pub struct ComponentKind {
 
 pub struct Registry {
     kinds: Vec<ComponentKind>,
+    /// What runs in every step of play, before the scripts, with the step's seconds.
+    pub step_systems: Vec<fn(&mut World, f64)>,
 }
 
 impl Default for Registry {
     fn default() -> Self {
-        let mut registry = Self { kinds: Vec::new() };
+        let mut registry = Self { kinds: Vec::new(), step_systems: Vec::new() };
         registry.register::<Transform>(Self::TRANSFORM);
         registry.register::<TexturedQuad>("textured_quad");
         registry.register::<Solid>("solid");

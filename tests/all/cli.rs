@@ -137,3 +137,15 @@ fn inspect_explains_a_pixel_and_what_is_not_seen() {
     );
     assert_eq!(softbox(folder.path(), "inspect a.toml --size 101x101 --pixel=101,0").0, 2);
 }
+
+#[test]
+fn the_schema_and_the_completions_follow_the_code() {
+    let schema: Value = serde_json::from_str(&softbox(Path::new("."), "schema").1).unwrap();
+    let solid = &schema["properties"]["entity"]["items"]["properties"]["solid"]["properties"];
+    assert_eq!(
+        json!([solid["shape"]["enum"][1], solid["sides"]["maximum"], solid["cut"]["default"]]),
+        json!(["ramp", 128.0, false])
+    );
+    assert_eq!(schema["properties"]["materials"]["additionalProperties"]["properties"]["grid"]["type"], "boolean");
+    assert!(softbox(Path::new("."), "completions bash").1.contains("--turntable"));
+}

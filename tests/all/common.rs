@@ -17,6 +17,11 @@ pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() }
 }
 
+/// `SOFTBOX_ROUNDS=50` makes the seeded searches for faults that many times as long.
+pub fn rounds(usual: u64) -> u64 {
+    usual * std::env::var("SOFTBOX_ROUNDS").map_or(1, |times| times.parse().unwrap())
+}
+
 pub fn vector(reach: f64) -> impl Strategy<Value = DVec3> {
     prop::array::uniform3(-reach..reach).prop_map(DVec3::from)
 }

@@ -690,3 +690,43 @@ fn a_visit_to_a_prefab_keeps_the_history_and_brings_its_materials_back() {
     assert!(driver.session().document.text().contains("#0000ff"));
     assert_eq!(driver.session().history().labels().collect::<Vec<_>>(), ["Lock Shed", "Follow the prefab's materials"]);
 }
+
+#[test]
+fn a_monkey_cannot_break_the_editor_or_the_scene() {
+    use softbox::editor::Action;
+    // These open dialogs that reach beyond the test's folder.
+    let is_safe =
+        |&(menu, action): &(&str, Action)| !["File", "Help"].contains(&menu) && !action.label().ends_with('…');
+    let actions: Vec<_> = Action::all().filter(is_safe).map(|(_, action)| action).collect();
+    for seed in 0..rounds(1) {
+        let (mut driver, mut random) =
+            (Driver::new(&format!("{SCENE}\n{}", crate::play::YARD)), fastrand::Rng::with_seed(seed));
+        for _ in 0..1000 {
+            let (view, is_large) = (driver.editor().active_view().1, driver.session().document.entity_count() > 200);
+            let mut spot = || view.lerp_inside(vec2(random.f32(), random.f32()));
+            let (from, to) = (spot(), spot());
+            match random.u8(..10) {
+                0 | 1 => driver.button(from, PointerButton::Primary, random.bool(), Modifiers::NONE),
+                2 => driver.drag(from, if random.bool() { from } else { to }),
+                3 => driver.harness.key_press(Key::Escape),
+                _ => driver.harness.state_mut().as_mut().unwrap().request(if is_large {
+                    Action::Undo
+                } else {
+                    *random.choice(&actions).unwrap()
+                }),
+            }
+            driver.harness.step();
+        }
+        driver.button(driver.editor().active_view().1.center(), PointerButton::Primary, false, Modifiers::NONE);
+        driver.press(Modifiers::NONE, Key::Escape);
+        let saved = driver.editor().edited().document.text();
+        let mut reopened = open(&write(driver.folder.path(), "b.toml", &saved));
+        assert!(reopened.text() == saved && reopened.problems().iter().all(|found| !found.is_fatal), "seed {seed}");
+        let (pose, mut shown) = ([[9.0, 7.0, 12.0], [0.0; 3]], driver.editor().edited().document.copy_for_play());
+        assert!(picture(&mut reopened, pose, [96, 64]) == picture(&mut shown, pose, [96, 64]), "seed {seed}");
+        let places = |document: &softbox::edit::Document| {
+            Vec::from_iter(document.entities().map(|(key, _)| *document.get::<softbox::scene::Transform>(key).unwrap()))
+        };
+        assert!(places(&reopened) == places(&driver.editor().edited().document), "seed {seed}");
+    }
+}

@@ -59,7 +59,7 @@ const LEVEL: &str = "[[entity]]\nname = 'Wall'\nsolid.size = [4, 3, 0.5]\nproper
     [[entity]]\nname = 'Loose'\ntransform.translate = [-4, 0, 0]\nmodel.path = 'a-assets/models/crate.glb'\nbody.mass = 7\n\n\
     [[entity]]\nname = 'Start'\nplayer = {}\ncamera.fov = 90\nlight = { kind = 'spot', intensity = 0 }\n";
 
-fn level() -> tempfile::TempDir {
+pub fn level() -> tempfile::TempDir {
     let folder = folder_with(LEVEL);
     softbox::assets::Folder::write_demo_beside(&folder.path().join("a.toml")).unwrap();
     folder

@@ -156,7 +156,8 @@ pub fn models_under(folder: &Path) -> Vec<std::path::PathBuf> {
 fn every_sample_loads() {
     let models = models_under(&project("../shared/data"));
     assert!(models.len() > 300);
-    for model in models {
+    // The JSON files there are lists of places, not scenes.
+    for model in models.into_iter().filter(|model| softbox::assets::extension_of(model) != "json") {
         let (found, name) = (problems(&open(&model)).join("\n"), model.to_string_lossy());
         let must_be_refused = name.contains("Compatibility_04") || name.contains("Compatibility_05");
         // That level comes without its textures.

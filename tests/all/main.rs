@@ -1,5 +1,6 @@
 //! One test program, since each takes long to link. Those marked `ignore` need what `.ci/run` provides.
 
+mod bad_input;
 mod cli;
 mod columns;
 mod common;

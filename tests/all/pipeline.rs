@@ -23,6 +23,8 @@ fn the_probe_explains_the_pixel_that_is_really_drawn() {
         let mut environment = demo.world.resource_mut::<Environment>();
         (environment.renderer, environment.resolution) = (method, None);
         environment.fog.as_mut().unwrap().start = 5.0;
+        // The formula starts from one colour.
+        environment.background.get_or_insert(scene::Color::rgb(0xa9cbee));
         let look = environment.look();
         let entity = viewport(&mut demo, [[-2.6, 2.5, 5.0], [0.0, 1.0, 0.0]], [400, 300], |_| {});
         let (picture, view) =
