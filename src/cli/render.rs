@@ -77,8 +77,22 @@ impl Render {
         let (steps, mut is_clean) = (self.files.len() as u64 * u64::from(self.turntable.unwrap_or(1)), true);
         let progress = if steps > 1 { report::progress("Drawing") } else { indicatif::ProgressBar::hidden() };
         progress.set_length(steps);
-        for (file, picture) in self.files.iter().zip(self.pictures()) {
-            let outcome = self.draw(context, file, &picture, &progress);
+        let pictures = self.pictures();
+        // One file's picture could be another's texture.
+        let may_clash = self.files.len() > 1 && pictures.iter().any(|picture| picture.exists());
+        let documents = self.files.iter().filter(|_| may_clash).filter_map(|file| context.load(file).ok());
+        let inputs: foldhash::HashSet<_> = documents
+            .flat_map(|document| Vec::from_iter(document.asset_files().filter_map(|file| file.canonicalize().ok())))
+            .collect();
+        for (file, picture) in self.files.iter().zip(pictures) {
+            let outcome = match picture.canonicalize().is_ok_and(|real| inputs.contains(&real)) {
+                true => Err(Problem::in_file(
+                    picture.display().to_string(),
+                    "one of the files is read from it: choose another folder",
+                )
+                .into()),
+                false => self.draw(context, file, &picture, &progress),
+            };
             is_clean &= outcome.inspect_err(|error| progress.suspend(|| report::error(error))).unwrap_or(false);
         }
         Ok(is_clean)

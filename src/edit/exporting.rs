@@ -150,7 +150,10 @@ impl Export {
             }
         };
         let targets: Vec<_> = files.iter().map(|(name, _)| self.file.with_file_name(name)).collect();
-        for target in &targets {
+        for (target, (_, bytes)) in targets.iter().zip(&files) {
+            // Only the output's own name was chosen by the user.
+            let is_strange = !self.file.exists() && read_file(target).is_ok_and(|old| old != *bytes);
+            ensure!(!is_strange, "it would replace {}: choose another name", target.display());
             let is_input = target.canonicalize().is_ok_and(|real| self.inputs.contains(&real));
             ensure!(
                 !is_input,

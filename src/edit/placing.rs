@@ -35,7 +35,7 @@ pub enum NewEntity {
     /// It lands on its base if it is in the library already.
     Model(AssetPath),
     Camera(CameraFrame),
-    /// It stands off the spot, and shines at it.
+    /// It shines against the spot's normal.
     Lamp(scene::LightKind),
 }
 
@@ -80,7 +80,7 @@ impl Session {
                 Some(Box::new(scene::Solid { material: "orange".into(), ..Default::default() })),
             ),
             NewEntity::Lamp(kind) => {
-                let frame = CameraFrame::looking_along(spot.point + spot.normal * 2.0, -spot.normal);
+                let frame = CameraFrame::looking_along(spot.point, -spot.normal);
                 let transform = if kind == scene::LightKind::Spot { transform_of(&frame) } else { at(frame.eye) };
                 (
                     "Lamp".into(),

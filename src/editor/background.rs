@@ -132,7 +132,7 @@ impl Editor {
                     self.watch_files();
                 }
                 Done::Export(file, outcome) => {
-                    self.background.export = None;
+                    (self.background.export, self.panels.assets) = (None, Default::default());
                     match outcome {
                         Ok(()) => self.notify(format!("Wrote {}", file.display())),
                         Err(error) => {

@@ -287,7 +287,10 @@ impl Editor {
             Action::MakePrefab => self.ask_for_file(Purpose::Prefab),
             Action::OpenPrefab => self.open_prefab()?,
             Action::BackToScene => self.leave(Leaving::Back),
-            Action::Unpack => self.session.unpack()?,
+            Action::Unpack => {
+                self.session.unpack()?;
+                self.notify(format!("Unpacked: the parts of {} are under it in the tree", self.session.subject()));
+            }
             Action::Figure => self.toggle_figure(),
             Action::ShowCutters => tools.shows_cutters ^= true,
             Action::MirrorX | Action::MirrorY | Action::MirrorZ => {

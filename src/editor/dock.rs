@@ -98,7 +98,10 @@ impl Behavior<Pane> for Editor {
             Pane::Console => Self::console_panel,
         };
         ui.painter().rect_filled(ui.max_rect(), 0, theme::PANEL);
-        egui::Frame::NONE.inner_margin(6).show(ui, |ui| panel(self, ui));
+        // In a sliver, egui's columns would have less than no width.
+        if ui.available_width() > 60.0 {
+            egui::Frame::NONE.inner_margin(6).show(ui, |ui| panel(self, ui));
+        }
         UiResponse::None
     }
 

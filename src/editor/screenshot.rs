@@ -61,6 +61,7 @@ impl Editor {
         let image = scene::photograph(world, viewport, self.screenshot.is_transparent);
         world.despawn(viewport);
         write_file(file, &encode_png(&image)?).with_context(|| format!("cannot save {}", file.display()))?;
+        self.panels.assets = Default::default();
         self.notify(format!("Saved {}", file.display()));
         Ok(())
     }

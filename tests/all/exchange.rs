@@ -121,6 +121,18 @@ fn an_input_is_never_overwritten() {
         assert!(status == 1 && errors.contains("is read from"), "{errors}");
     }
     assert!(std::fs::read(model).unwrap() == before);
+    let (library, texture) = (write(folder.path(), "b.mtl", "# mine"), folder.path().join("c.png"));
+    write_png(&texture, 1, &[0xff]);
+    write(folder.path(), "c.toml", "");
+    write(folder.path(), "d.toml", "[[entity]]\ntextured_quad.texture = 'c.png'\n");
+    let before = [&library, &texture].map(|file| std::fs::read(file).unwrap());
+    for call in ["convert a.toml b.obj", "render c.toml d.toml --out-dir . --size 8x8", "render d.toml --out c.png"] {
+        assert!(
+            softbox(folder.path(), call).0 == 1
+                && [&library, &texture].map(|file| std::fs::read(file).unwrap()) == before,
+            "{call}"
+        );
+    }
 }
 
 #[test]

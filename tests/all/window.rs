@@ -113,7 +113,7 @@ fn flying_and_editing_a_transform_change_the_picture() {
 #[ignore = "needs Xvfb, xdotool and ImageMagick"]
 fn an_empty_scene_becomes_a_saved_file() {
     let desktop = Desktop::new();
-    let mut editor = desktop.start(None, "demo");
+    let mut editor = desktop.start(None, "cloister");
     desktop.xdotool("mousemove 750 400, key ctrl+n");
     desktop.until_titled("untitled");
     desktop.xdotool("key ctrl+p, type floor, key Return, key ctrl+d, key Right, key Right, key ctrl+s, key ctrl+a, type room, key Return");
@@ -143,7 +143,7 @@ fn work_is_recovered_after_the_editor_is_killed() {
     });
     drop(editor);
 
-    let _editor = desktop.start(None, "demo");
+    let _editor = desktop.start(None, "cloister");
     desktop.xdotool("key Return");
     desktop.until_titled("*a.toml");
     desktop.xdotool("key ctrl+s");

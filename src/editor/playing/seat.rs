@@ -90,7 +90,9 @@ impl Seat {
 
     fn take(&mut self, event: &Event, settings: &Settings) {
         match *event {
-            Event::WindowFocused(false) | Event::Key { key: Key::Escape, pressed: true, .. } => self.has_mouse = false,
+            // A window that has only just opened may not have been given the focus yet.
+            Event::WindowFocused(false) => self.has_mouse &= self.last_frame.is_none(),
+            Event::Key { key: Key::Escape, pressed: true, .. } => self.has_mouse = false,
             Event::Key { key, physical_key, pressed: true, .. } => {
                 self.hands.held.insert(physical_key.unwrap_or(key));
                 self.hands.tapped.insert(physical_key.unwrap_or(key));

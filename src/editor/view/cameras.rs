@@ -113,8 +113,18 @@ impl Editor {
                 navigator.take_place_of(&CameraFrame::of_matrix(&self.session.world_matrix(Some(camera))));
                 navigator.distance = size.map_or(navigator.distance, |size| size * 0.5);
             }
+            // From outside, a level that came from a game is only a shell.
+            Err(_) if let Some(eye) = self.eye_of_imported_player() => self.views.stand_at(&eye),
             Err(_) => self.views.wants_framing = size.is_some(),
         }
+    }
+
+    fn eye_of_imported_player(&self) -> Option<CameraFrame> {
+        let document = Some(&self.session.document).filter(|document| document.source.shows_model)?;
+        let (key, player) =
+            document.entities().find_map(|(key, _)| Some((key, document.get::<scene::Player>(key)?)))?;
+        let feet = CameraFrame::of_matrix(&document.world_matrix(Some(key)));
+        Some(CameraFrame { eye: feet.eye + DVec3::Y * (player.height + 0.1), ..feet })
     }
 
     /// How far the middling object reaches from the middle of the scene. A huge ground plane does not sway that.

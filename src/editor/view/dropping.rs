@@ -45,6 +45,9 @@ impl Editor {
         if matches!(new, NewEntity::Floor | NewEntity::Wall) {
             spot.point.y = self.views.grid_height;
         }
+        if matches!(new, NewEntity::Lamp(_)) {
+            spot.point += spot.normal * snap(spot.point.distance(self.views.active().frame.eye) * 0.3, 0.01).min(2.0);
+        }
         self.session.create(new, spot)
     }
 

@@ -142,7 +142,12 @@ impl Tile<'_> {
                 levels(tint),
                 each!(channel in 3 => light[block][channel].load(s) * (roots[channel] * roots[channel] * (1.0 / 65_025.0))),
             );
-            let [red, green, blue] = each!(channel in 3 => encode(limit(decode_quickly(before[channel] * (1.0 / 255.0)) + added[channel], 0.0, 1.0)));
+            let before = each!(channel in 3 => decode_quickly(before[channel] * (1.0 / 255.0)));
+            let sum = each!(channel in 3 => limit(before[channel] + added[channel], 0.0, 1e30));
+            // Light that is too bright keeps its hue. Clipping each channel would turn an orange lamp green.
+            let scale = sum[0].max(sum[1]).max(sum[2].max(1.0)).recip();
+            let [red, green, blue] =
+                each!(channel in 3 => encode(limit((sum[channel] * scale).max(before[channel]), 0.0, 1.0)));
             let brighter = pack([red, green, blue, Floats::splat(s, 0.0)]) | (tint & 0xff00_0000);
             fragments.tints[0][block] = mask(s, wanted[block]).select(brighter, tint).into();
         }
