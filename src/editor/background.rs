@@ -23,7 +23,9 @@ enum Done {
 pub struct Background {
     pub loader: Arc<Loader>,
     /// Its own threads, so that a frame never waits behind a load.
-    pool: Arc<rayon::ThreadPool>,
+    pool: rayon::ThreadPool,
+    /// For what nobody waits for. It gives way to every other thread.
+    idle_pool: rayon::ThreadPool,
     egui: egui::Context,
     results: (Sender<Done>, Receiver<Done>),
     under_way: usize,
@@ -37,9 +39,14 @@ pub struct Background {
 impl Background {
     pub fn new(egui: &egui::Context, loader: Loader) -> Self {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build();
-        let pool = Arc::new(pool.expect("the drawing threads could be started, so these can"));
+        let give_way = |_| drop(thread_priority::set_current_thread_priority(thread_priority::ThreadPriority::Min));
+        let idle_pool =
+            rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).start_handler(give_way).build();
+        let [pool, idle_pool] =
+            [pool, idle_pool].map(|pool| pool.expect("the drawing threads could be started, so these can"));
         Self {
             loader: loader.into(),
+            idle_pool,
             pool,
             egui: egui.clone(),
             results: channel(),
@@ -62,10 +69,14 @@ impl Background {
         self.opening = None;
     }
 
+    pub fn spawn_when_idle(&self, work: impl FnOnce(&Loader) + Send + 'static) {
+        self.spawn(&self.idle_pool, work);
+    }
+
     /// Runs `work`, and then wakes the window.
-    pub fn spawn(&self, work: impl FnOnce(&Loader) + Send + 'static) {
+    fn spawn(&self, pool: &rayon::ThreadPool, work: impl FnOnce(&Loader) + Send + 'static) {
         let (loader, egui) = (self.loader.clone(), self.egui.clone());
-        self.pool.spawn(move || {
+        pool.spawn(move || {
             work(&loader);
             egui.request_repaint();
         });
@@ -74,7 +85,7 @@ impl Background {
     fn start(&mut self, work: impl FnOnce(&Loader) -> Done + Send + 'static) {
         let results = self.results.0.clone();
         self.under_way += 1;
-        self.spawn(move |loader| drop(results.send(work(loader))));
+        self.spawn(&self.pool, move |loader| drop(results.send(work(loader))));
     }
 }
 

@@ -68,7 +68,8 @@ impl Thumbnails {
             self.under_way += 1;
             self.known.insert(file.to_owned(), None);
             let (results, file) = (self.results.0.clone(), file.to_owned());
-            background.spawn(move |loader| drop(results.send((file.clone(), draw(kind, &file, loader, simd)))));
+            background
+                .spawn_when_idle(move |loader| drop(results.send((file.clone(), draw(kind, &file, loader, simd)))));
         }
         self.known.get(file)?.as_ref()
     }
