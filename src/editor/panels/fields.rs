@@ -196,7 +196,7 @@ impl Form {
                 }
             }
             FieldMut::Text(text) if info.has_attribute::<MaterialName>() => {
-                let shown = if text.is_empty() { crate::scene::Material::BUILT_IN[0].0.into() } else { text.clone() };
+                let shown = if text.is_empty() { "default".into() } else { text.clone() };
                 egui::ComboBox::from_id_salt("material").selected_text(shown).width(width).show_ui(ui, |ui| {
                     self.materials.iter().for_each(|name| _ = ui.selectable_value(text, name.clone(), name));
                 });

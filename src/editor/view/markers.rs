@@ -50,7 +50,7 @@ impl Editor {
         let marked = [
             (with::<Camera>(world), "🎥"),
             (with::<scene::Player>(world), "🚶"),
-            (with::<scene::Light>(world), "💡"),
+            (with::<scene::Light>(world), "☀"),
             (with::<scene::Trigger>(world), "⚡"),
         ];
         let marker = |entity: Entity, icon| {
