@@ -262,3 +262,66 @@ fn every_export_is_valid_and_draws_like_its_source() {
     let lines = String::from_utf8(output.stdout).unwrap();
     assert!(lines.lines().count() > 40 && lines.lines().all(|line| line == "valid"), "{lines}");
 }
+
+#[test]
+fn gltf_is_posed_by_its_morph_weights_and_its_skin_in_the_scene_that_is_chosen() {
+    let folder = tempfile::tempdir().unwrap();
+    // A triangle, which is also its own morph target, and then its joints and their weights.
+    let floats = |values: &[f32]| Vec::from_iter(values.iter().flat_map(|value| value.to_le_bytes()));
+    write(
+        folder.path(),
+        "a.bin",
+        [
+            floats(&[0., 0., 0., 1., 0., 0., 0., 1., 0.]),
+            [0, 1, 0, 0].repeat(3),
+            floats(&[0.75, 0.25, 0., 0.].repeat(3)),
+        ]
+        .concat(),
+    );
+    let accessor = |offset: u32, component: u32, shape: &str| json!({ "bufferView": 0, "byteOffset": offset, "componentType": component, "count": 3, "type": shape });
+    let file = json!({
+        "asset": { "version": "2.0" }, "buffers": [{ "uri": "a.bin" }], "bufferViews": [{ "byteLength": 96 }],
+        "accessors": [accessor(0, 5126, "VEC3"), accessor(36, 5121, "VEC4"), accessor(48, 5126, "VEC4")],
+        "meshes": [{ "weights": [0.5], "primitives": [{ "attributes": { "POSITION": 0, "JOINTS_0": 1, "WEIGHTS_0": 2 }, "targets": [{ "POSITION": 0 }] }] }],
+        "skins": [{ "joints": [3, 4] }],
+        "nodes": [{ "mesh": 0 }, { "mesh": 0, "weights": [2] }, { "mesh": 0, "skin": 0, "translation": [9, 9, 9] }, {}, { "translation": [0, 0, 4] }],
+        "scenes": [{ "nodes": [0] }, { "nodes": [1] }, { "name": "Skinned", "nodes": [2, 3, 4] }],
+    });
+    write(folder.path(), "a.gltf", file.to_string());
+    let corner = |name: &str| open(&folder.path().join(name)).world.resource::<Staged>().0.bounds().max;
+    for (name, expected) in
+        [("a.gltf", [1.5, 1.5, 0.0]), ("a.gltf#1", [3.0, 3.0, 0.0]), ("a.gltf#Skinned", [1.5, 1.5, 1.0])]
+    {
+        assert!(corner(name).abs_diff_eq(expected.into(), 1e-4), "{name}: {}", corner(name));
+    }
+}
+
+#[test]
+fn a_texture_is_the_same_in_every_lossless_format() {
+    for format in [image::ImageFormat::Png, image::ImageFormat::WebP, image::ImageFormat::Tga, image::ImageFormat::Bmp]
+    {
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        image::RgbImage::from_raw(1, 2, vec![1, 2, 3, 4, 5, 6]).unwrap().write_to(&mut bytes, format).unwrap();
+        assert_eq!(
+            softbox::formats::image::decode(bytes.get_ref()).unwrap().pixels(),
+            [0xff01_0203, 0xff04_0506],
+            "{format:?}"
+        );
+    }
+}
+
+#[test]
+fn an_export_of_the_selection_keeps_its_place_and_nothing_else() {
+    let folder = level();
+    let mut session = softbox::edit::Session::new(open(&folder.path().join("a.toml")));
+    select(&mut session, &["Sheared"]);
+    let (only, file) = (session.with_descendants(), folder.path().join("b.glb"));
+    let options = softbox::edit::ExportOptions { only: Some(&only), ..Default::default() };
+    session.document.export(&file, options).unwrap().write(&Default::default(), &|_| {}).unwrap();
+    let exported = open(&file);
+    let (found, expected) = (
+        scene::bounds_of(&exported.world, exported.entities().next().unwrap().1),
+        scene::bounds_of(&session.document.world, only[0]),
+    );
+    assert!(found.min.abs_diff_eq(expected.min, 1e-5) && found.max.abs_diff_eq(expected.max, 1e-5));
+}

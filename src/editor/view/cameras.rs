@@ -124,7 +124,7 @@ impl Editor {
         let (key, player) =
             document.entities().find_map(|(key, _)| Some((key, document.get::<scene::Player>(key)?)))?;
         let feet = CameraFrame::of_matrix(&document.world_matrix(Some(key)));
-        Some(CameraFrame { eye: feet.eye + DVec3::Y * (player.height + 0.1), ..feet })
+        Some(CameraFrame { eye: feet.eye + DVec3::Y * player.height - feet.n * player.radius, ..feet })
     }
 
     /// How far the middling object reaches from the middle of the scene. A huge ground plane does not sway that.
