@@ -81,7 +81,7 @@ pub fn print(
     game: Option<&Game>,
     json: bool,
 ) -> Result<()> {
-    let (document, world) = (document, &document.world);
+    let world = &document.world;
     let (viewport, stage) = (Viewport::of(world, viewport), &world.resource::<Staged>().0);
 
     // A scene with no player has been given one.

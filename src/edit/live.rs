@@ -87,13 +87,8 @@ impl Document {
                 editor.remove(&["hidden"]);
                 editor.remove(&["parent"]);
             }
-            Ok((
-                editor,
-                EntityRecord {
-                    parent: read_entity(text, &self.registry).parent.filter(|_| key != template),
-                    ..read_entity(text, &self.registry)
-                },
-            ))
+            let record = read_entity(text, &self.registry);
+            Ok((editor, EntityRecord { parent: record.parent.filter(|_| key != template), ..record }))
         };
         let copies: Vec<_> = keys.map(read).collect::<Result<_>>()?;
         let mut draft = Draft::new(self, random);

@@ -92,7 +92,7 @@ impl Session {
 
     /// Sets `hidden` or `locked`.
     pub fn set_flag(&mut self, verb: &str, keys: &[Key], flag: &'static str, is_set: bool) -> Result<()> {
-        let subject = if let [only] = keys { self.document.label(*only) } else { format!("{} entities", keys.len()) };
+        let subject = self.subject_of(keys);
         self.edit(format!("{verb} {subject}"), |draft| {
             for &key in keys {
                 // A part may have to say `false`, to differ from its prefab.

@@ -85,7 +85,11 @@ impl Session {
 
     /// Names the selection in the label of a step.
     pub fn subject(&self) -> String {
-        match self.selection.keys() {
+        self.subject_of(self.selection.keys())
+    }
+
+    pub(super) fn subject_of(&self, keys: &[Key]) -> String {
+        match keys {
             [only] => self.document.label(*only),
             all => format!("{} entities", all.len()),
         }

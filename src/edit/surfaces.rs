@@ -79,7 +79,7 @@ impl Session {
         keys: &[Key],
         change: impl Fn(&Document, Key, &mut Solid) -> Result<()>,
     ) -> Result<()> {
-        let subject = if let [only] = keys { self.document.label(*only) } else { format!("{} entities", keys.len()) };
+        let subject = self.subject_of(keys);
         self.edit(format!("{verb} {subject}"), |draft| {
             for &key in keys {
                 let Some(old) = draft.document.get::<Solid>(key).cloned() else { continue };
@@ -113,7 +113,7 @@ impl Session {
 
     /// Gives every face of these solids and quads a material.
     pub fn paint_whole(&mut self, keys: &[Key], material: &str) -> Result<()> {
-        let subject = if let [only] = keys { self.document.label(*only) } else { format!("{} entities", keys.len()) };
+        let subject = self.subject_of(keys);
         self.edit(format!("Paint {subject}"), |draft| {
             for &key in keys {
                 if let Some(old) = draft.document.get::<Solid>(key).cloned() {

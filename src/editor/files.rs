@@ -355,18 +355,16 @@ impl Editor {
                 .default_file_filter(name)
                 .initial_directory(folder)
         };
+        let saving = |title: &str, name: &str| {
+            FileDialog::new().title(title).default_file_name(name).initial_directory(own_folder.clone())
+        };
+        let own_name = |extension: &str| Path::new(&file_name(&source.label)).with_extension(extension);
         let mut dialog = match &purpose {
             Purpose::Open => {
                 let filter = Filter::new(|path: &Path| kind_of_file(path) == Some(AssetKind::Model));
                 showing("Open", "Scenes and models", filter, own_folder)
             }
-            Purpose::SaveAs(_) => {
-                let name = Path::new(&file_name(&source.label)).with_extension("toml");
-                FileDialog::new()
-                    .title("Save as")
-                    .default_file_name(&name.to_string_lossy())
-                    .initial_directory(own_folder)
-            }
+            Purpose::SaveAs(_) => saving("Save as", &own_name("toml").to_string_lossy()),
             &(Purpose::Place(kind) | Purpose::Field(kind, _)) => {
                 let filter = Filter::new(move |path: &Path| kind_of_file(path) == Some(kind));
                 showing("Choose a file", &format!("{kind:?}s"), filter, self.asset_folder())
@@ -376,7 +374,7 @@ impl Editor {
                     "{}.toml",
                     self.session.subject().to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "-")
                 );
-                FileDialog::new().title("Save the prefab as").default_file_name(&name).initial_directory(own_folder)
+                saving("Save the prefab as", &name)
             }
             &Purpose::Export(action) => {
                 let (name, collects) = (PathBuf::from(file_name(&source.label)), action == super::Action::Collect);
@@ -390,22 +388,10 @@ impl Editor {
                         format!("{stem}{}.glb", if source.shows_model { "-export" } else { "" }),
                     ),
                 };
-                FileDialog::new().title(title).default_file_name(&name).initial_directory(own_folder)
+                saving(title, &name)
             }
-            Purpose::Screenshot => {
-                let name = Path::new(&file_name(&source.label)).with_extension("png");
-                FileDialog::new()
-                    .title("Save the screenshot as")
-                    .default_file_name(&name.to_string_lossy())
-                    .initial_directory(own_folder)
-            }
-            Purpose::Recording => {
-                let name = Path::new(&file_name(&source.label)).with_extension("input.toml");
-                FileDialog::new()
-                    .title("Save what was pressed as")
-                    .default_file_name(&name.to_string_lossy())
-                    .initial_directory(own_folder)
-            }
+            Purpose::Screenshot => saving("Save the screenshot as", &own_name("png").to_string_lossy()),
+            Purpose::Recording => saving("Save what was pressed as", &own_name("input.toml").to_string_lossy()),
             Purpose::Sprite => {
                 let filter = Filter::new(|path: &Path| kind_of_file(path) == Some(AssetKind::Texture));
                 showing("Choose a picture", "Textures", filter, self.asset_folder())

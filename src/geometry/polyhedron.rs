@@ -88,12 +88,6 @@ impl Polyhedron {
         self.faces.iter().all(|face| self.points.iter().all(|&point| face.plane.height_of(point) <= TOLERANCE))
     }
 
-    pub fn is_face_convex(&self, face: &Face) -> bool {
-        let corner = |index: usize| self.points[face.corners[index % face.corners.len()]];
-        let turn = |i: usize| (corner(i + 1) - corner(i)).cross(corner(i + 2) - corner(i + 1)).dot(face.plane.normal);
-        (0..face.corners.len()).all(|index| turn(index) > 0.0)
-    }
-
     /// Each with the index of its face.
     pub fn triangles(&self) -> Vec<(usize, [usize; 3])> {
         let mut triangles = Vec::new();

@@ -57,11 +57,6 @@ impl Picture {
             },
         );
     }
-
-    /// Red, green and blue bytes.
-    pub fn to_rgb(&self) -> Vec<u8> {
-        self.pixels.iter().flat_map(|pixel| [16, 8, 0].map(|shift| (pixel >> shift) as u8)).collect()
-    }
 }
 
 impl std::fmt::Debug for Picture {
