@@ -8,7 +8,13 @@ use anyhow::{Context, Result, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
 use include_dir::{Dir, include_dir};
 
-use crate::scene::AssetPath;
+use crate::{
+    formats::{Problem, TextStyle, decode_text},
+    scene::AssetPath,
+};
+
+/// Just over the largest GLB that there can be.
+const LARGEST_FILE: u64 = 4 << 30;
 
 pub(super) static DEMO: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 
@@ -26,6 +32,14 @@ impl Folder {
         Self::Disk(file.parent().unwrap_or(&file).to_owned())
     }
 
+    /// For the demo, the current folder.
+    pub fn on_disk(&self) -> PathBuf {
+        match self {
+            Self::Disk(folder) => folder.clone(),
+            Self::Demo => std::env::current_dir().unwrap_or_default(),
+        }
+    }
+
     /// Where `path` is on the disk, in whatever letter case it has there. None if it is built in.
     pub fn locate(&self, path: &str) -> Option<PathBuf> {
         let path = PathBuf::from(path.replace('\\', "/"));
@@ -40,17 +54,14 @@ impl Folder {
 
     /// How a scene in this folder refers to a file on disk.
     pub fn path_to(&self, file: &Path) -> AssetPath {
-        // `..` leads up from where a folder really is, so links to folders are followed first.
-        let real = |folder: &Path| fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
-        let real_file =
-            file.parent().zip(file.file_name()).map_or(file.to_owned(), |(folder, name)| real(folder).join(name));
+        let real_file = in_real_folder(file);
         let path = match self {
             Self::Disk(folder) => {
                 let within = file
                     .strip_prefix(folder)
                     .ok()
                     .filter(|path| path.components().all(|part| matches!(part, Component::Normal(_))));
-                within.map(Path::to_owned).or_else(|| pathdiff::diff_paths(&real_file, real(folder)))
+                within.map(Path::to_owned).or_else(|| pathdiff::diff_paths(&real_file, real_folder(folder)))
             }
             Self::Demo => None,
         };
@@ -91,6 +102,16 @@ impl Folder {
     }
 }
 
+/// `..` leads up from where a folder really is, so links to folders must be followed before paths are compared.
+fn real_folder(folder: &Path) -> PathBuf {
+    dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned())
+}
+
+/// The same file, under its own name in the folder that it really is in.
+pub fn in_real_folder(file: &Path) -> PathBuf {
+    file.parent().zip(file.file_name()).map_or(file.to_owned(), |(folder, name)| real_folder(folder).join(name))
+}
+
 /// Files made on Windows and macOS often spell a path in another case than the disk has.
 fn in_any_case(folder: &Path, path: &Path) -> Option<PathBuf> {
     path.components().try_fold(folder.to_owned(), |found, part| {
@@ -111,9 +132,18 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => bail!("there is no such file"),
         Ok(metadata) if metadata.is_dir() => bail!("it is a folder"),
         // A pipe or a device might never end.
+        Ok(metadata) if metadata.len() > LARGEST_FILE => bail!("it is larger than {} GB", LARGEST_FILE >> 30),
         metadata => ensure!(metadata?.is_file(), "it is not an ordinary file"),
     }
     Ok(fs::read(path)?)
+}
+
+pub fn read_text(path: &Path) -> Result<(String, TextStyle), Problem> {
+    let label = path.display().to_string();
+    decode_text(
+        &label,
+        &read_file(path).map_err(|error| Problem::in_file(&label, format!("cannot open it: {error:#}")))?,
+    )
 }
 
 /// Replaces the file whole or not at all, and makes its folder. A link stays a link.

@@ -79,6 +79,21 @@ pub struct Loader {
     images: Mutex<HashMap<Box<[u8]>, SharedImage>>,
 }
 
+/// The archives that several textures come from, by path, so that each is read once.
+#[derive(Default)]
+struct Wads(HashMap<String, Arc<[u8]>>);
+
+impl Wads {
+    fn read(folder: &Folder, references: &[AssetRef]) -> Self {
+        let textures = references
+            .iter()
+            .filter(|(kind, _)| *kind == AssetKind::Texture)
+            .map(|(_, path)| split_choice(path.as_str()));
+        let files: foldhash::HashSet<_> = textures.filter_map(|(file, choice)| choice.map(|_| file)).collect();
+        Self(files.into_iter().filter_map(|file| Some((file.to_owned(), folder.read(file).ok()?.into()))).collect())
+    }
+}
+
 /// Locked while the image is being decoded.
 type SharedImage = Arc<Mutex<Weak<Image>>>;
 
@@ -97,18 +112,25 @@ impl Loader {
 
     pub fn load_all(&self, folder: &Folder, references: Vec<AssetRef>) -> Vec<Loaded> {
         lock(&self.images).retain(|_, image| Arc::strong_count(image) > 1 || lock(image).strong_count() > 0);
-        references.into_par_iter().with_max_len(1).map(|reference| self.load(folder, reference)).collect()
+        let wads = Wads::read(folder, &references);
+        references.into_par_iter().with_max_len(1).map(|reference| self.load_with(folder, reference, &wads)).collect()
     }
 
     pub fn load(&self, folder: &Folder, reference: AssetRef) -> Loaded {
+        self.load_with(folder, reference, &Wads::default())
+    }
+
+    fn load_with(&self, folder: &Folder, reference: AssetRef, wads: &Wads) -> Loaded {
         let (kind, path) = (reference.0, reference.1.as_str());
         let (file, choice) = split_choice(path);
         let (reading, name) = Reading::of(self, folder, file);
         let read = || {
-            let (bytes, extension) = (reading.read(name)?, extension_of(Path::new(name)));
             if let (AssetKind::Texture, Some(choice)) = (kind, choice) {
-                return Ok((Asset::Texture(quake::read_texture(&bytes, choice)?.into()), Vec::new()));
+                let wad = wads.0.get(file).cloned().map_or_else(|| reading.read(name).map(Arc::from), Ok)?;
+                lock(&reading.files).splice(.., folder.locate(file));
+                return Ok((Asset::Texture(quake::read_texture(&wad, choice)?.into()), Vec::new()));
             }
+            let (bytes, extension) = (reading.read(name)?, extension_of(Path::new(name)));
             if kind == AssetKind::Texture {
                 return Ok((Asset::Texture(self.decode_image(&bytes)?), Vec::new()));
             }
@@ -177,11 +199,12 @@ impl<'a> Reading<'a> {
     }
 
     pub fn scene_text(&self, name: &str, bytes: &[u8]) -> Result<String> {
-        match extension_of(Path::new(name)).as_str() {
-            "map" => quake::scene_text(bytes, self),
-            "json" => text_from_json(&decode_text(name, bytes)?.0),
-            _ => Ok(decode_text(name, bytes)?.0),
-        }
+        let text = match extension_of(Path::new(name)).as_str() {
+            "map" => quake::scene_text(bytes, self)?,
+            "json" => text_from_json(&decode_text(name, bytes)?.0)?,
+            _ => decode_text(name, bytes)?.0,
+        };
+        formats::scene::check_entity_count(&text).map(|()| text)
     }
 }
 

@@ -42,6 +42,12 @@ impl SceneSource {
         Self::from_text(name, Folder::Demo, TextStyle::default().line_ends(text))
     }
 
+    /// The scene file, or the file of another format that the text was made from.
+    pub fn opened_file(&self) -> Option<PathBuf> {
+        let name = Path::new(&self.label).file_name().filter(|_| self.shows_model);
+        self.file.clone().or_else(|| self.folder.locate(&name?.to_string_lossy()))
+    }
+
     pub fn empty() -> Self {
         Self::from_text("untitled", Folder::of_file(Path::new("untitled")), format!("format = {FORMAT}\n"))
     }
@@ -70,6 +76,7 @@ impl SceneSource {
             ));
         }
         let (text, style) = decode_text(&label, &bytes)?;
+        crate::formats::scene::check_entity_count(&text).map_err(|error| Problem::in_file(&label, error))?;
         Ok(Self { file: std::path::absolute(path).ok(), style, ..Self::from_text(&label, folder, text) })
     }
 }

@@ -11,16 +11,17 @@ use glam::DVec3;
 use serde_json::{Value, json};
 
 use super::{
-    Context, edit_bench, editor,
+    Context, action_bench,
+    album::{parse_png_path, save_picture},
+    edit_bench, editor,
     pose::Size,
-    render::{parse_png_path, save_picture},
     report,
     screen::ScreenFlags,
 };
 use crate::{
-    assets::{SceneSource, read_file},
+    assets::{SceneSource, read_text},
     edit::Document,
-    formats::{Problem, decode_text},
+    formats::Problem,
     raster::Counts,
     scene::{Pose, Staged, Timings, Transform, Viewport, run_frame},
 };
@@ -48,6 +49,9 @@ pub struct Bench {
     /// Time picking, dragging, undoing and saving in the editor, in a window of --size. It needs no display
     #[arg(long, conflicts_with_all = ["poses", "moving", "cold", "window", "out", "renderer", "resolution"])]
     edits: bool,
+    /// Time every action of the editor, with one entity selected and with all. It needs no display
+    #[arg(long, value_name = "NAME", num_args = 0.., require_equals = true, value_delimiter = ',', value_parser = action_bench::parse_action, conflicts_with_all = ["poses", "moving", "cold", "window", "edits", "play", "out", "renderer", "resolution"])]
+    actions: Option<Vec<crate::editor::Action>>,
     /// Time starting Play, and each of this many steps, with nothing drawn
     #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(1..=1_000_000), conflicts_with_all = ["poses", "moving", "cold", "window", "edits", "out", "renderer", "resolution"])]
     play: Option<u32>,
@@ -67,8 +71,8 @@ fn parse_percent(text: &str) -> Result<f64> {
 
 pub fn read_poses(path: &Path) -> Result<Vec<Pose>, Problem> {
     let file = path.display().to_string();
-    let bytes = read_file(path).map_err(|error| Problem::in_file(&file, format!("cannot open it: {error:#}")))?;
-    let poses: Vec<Pose> = serde_json::from_str(&decode_text(&file, &bytes)?.0)
+
+    let poses: Vec<Pose> = serde_json::from_str(&read_text(path)?.0)
         .map_err(|error| Problem::in_file(&file, format!("it is not a list of poses: {error}")))?;
     match poses.iter().enumerate().find_map(|(index, pose)| Some((index, pose.fault()?))) {
         Some((index, fault)) => Err(Problem::in_file(file, format!("pose {index}: {fault}"))),
@@ -107,6 +111,10 @@ struct Pass {
 
 impl Bench {
     pub fn run(self, context: &Context) -> Result<bool> {
+        if let Some(actions) = self.actions {
+            return action_bench::run(context, SceneSource::open(&self.file)?, self.size.size, actions, self.json)
+                .map(|()| true);
+        }
         let poses = self.poses.as_deref().map(read_poses).transpose()?;
         let (mut found, is_clean) = match self.window {
             true => (editor::time(context, SceneSource::open(&self.file)?, self.size.size, poses)?, true),
@@ -144,7 +152,7 @@ impl Bench {
                 pass.add(moving, world.resource(), Viewport::of(world, viewport));
             }
         }
-        self.out.iter().try_for_each(|out| save_picture(document, viewport, out, false))?;
+        self.out.iter().try_for_each(|out| save_picture(document, viewport, out))?;
 
         let mut found = pass.report();
         found["size"] = Viewport::of(&document.world, viewport).view().size().to_array().into();

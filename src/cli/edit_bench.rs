@@ -1,52 +1,18 @@
 //! Times edits through the whole editor, with no display: what each adds to a frame that only redraws the view.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, vec2};
+use egui::{Event, Key, Modifiers, Pos2, vec2};
 use glam::{DVec3, UVec2};
 use serde_json::{Value, json};
 
-use super::{Context, bench::milliseconds};
-use crate::{
-    assets::SceneSource,
-    edit::Key as EntityKey,
-    editor::{Editor, Startup},
-    scene::Solid,
-    window::Application,
-};
+use super::{Context, bench::milliseconds, rehearsal::Rehearsal};
+use crate::{assets::SceneSource, edit::Key as EntityKey, scene::Solid};
 
 const ROUNDS: usize = 41;
 
-struct Rehearsal {
-    egui: egui::Context,
-    editor: Editor,
-    window: Rect,
-}
-
 impl Rehearsal {
-    fn frame(&mut self, events: Vec<Event>) -> Duration {
-        let (started, input) =
-            (Instant::now(), egui::RawInput { screen_rect: Some(self.window), events, ..Default::default() });
-        self.egui.run_ui(input, |ui| self.editor.update(ui)).textures_delta.clear();
-        self.editor.draw();
-        started.elapsed()
-    }
-
-    fn button(&mut self, pos: Pos2, pressed: bool) -> Duration {
-        self.frame(vec![
-            Event::PointerMoved(pos),
-            Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE },
-        ])
-    }
-
-    /// The slower of the key's frame and the next, in which the panels catch up.
-    fn press(&mut self, modifiers: Modifiers, key: Key) -> Duration {
-        let events =
-            [true, false].map(|pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers });
-        self.frame(events.into()).max(self.frame(Vec::new()))
-    }
-
     /// What the median step of a drag adds to a redraw. It goes from a point of the world, back and forth along `way`,
     /// and is then cancelled.
     fn drag_step(&mut self, from: DVec3, way: DVec3) -> Option<Duration> {
@@ -127,26 +93,14 @@ fn added_times<'a, const N: usize>(
 
 /// It saves to a temporary file, never to the scene's own.
 pub fn time(context: &Context, source: SceneSource, size: UVec2) -> Result<Value> {
-    let file = std::env::temp_dir().join(format!("softbox-{:016x}.toml", fastrand::u64(..)));
-    let source = SceneSource { file: Some(file.clone()), ..source };
-    let (egui, window) =
-        (egui::Context::default(), Rect::from_min_size(Pos2::ZERO, vec2(size.x as f32, size.y as f32)));
-    let editor = Editor::new(
-        &egui,
-        Startup { source, registry: context.registry.clone(), simd: context.simd, user: None, flight: None },
-    );
-    let mut rehearsal = Rehearsal { egui, editor, window };
-    while rehearsal.editor.is_loading() {
-        std::thread::sleep(Duration::from_millis(20));
-        rehearsal.frame(Vec::new());
-    }
-
+    let folder = tempfile::tempdir()?;
+    let mut rehearsal =
+        Rehearsal::new(context, SceneSource { file: Some(folder.path().join("scene.toml")), ..source }, size);
     let (view, mut random) = (rehearsal.editor.active_view().1, fastrand::Rng::with_seed(1));
     let spots =
         (0..ROUNDS * 20).map(|_| view.center() + view.size() * vec2(random.f32() - 0.5, random.f32() - 0.5) * 0.5);
     let rounds: Vec<_> = spots.filter_map(|spot| rehearsal.round(spot)).take(ROUNDS).collect();
     ensure!(!rounds.is_empty(), "nothing in the middle of the view could be picked and dragged");
-    std::fs::remove_file(file)?;
 
     let document = &rehearsal.editor.session().document;
     let is_solid = |key: EntityKey, cut: bool| document.get::<Solid>(key).is_some_and(|solid| solid.cut == cut);

@@ -1,5 +1,7 @@
 //! The command line: a file for each verb.
 
+mod action_bench;
+mod album;
 mod bench;
 mod check;
 mod convert;
@@ -8,6 +10,7 @@ mod editor;
 mod inspect;
 mod play;
 mod pose;
+mod rehearsal;
 mod render;
 mod report;
 mod screen;

@@ -11,15 +11,15 @@ use glam::DVec2;
 
 use super::{
     Context,
+    album::{parse_png_path, save_picture},
     bench::{frame_times, milliseconds},
     pose::Size,
-    render::{parse_png_path, save_picture},
     report, survey,
 };
 use crate::{
-    assets::{UserFolders, read_file},
+    assets::{UserFolders, read_text},
     editor::{PlayWindow, Settings},
-    formats::{Problem, decode_text, input::InputFile},
+    formats::{Problem, input::InputFile},
     play::{Play, Replay, STEPS_PER_SECOND, Start},
     scene::{self, Camera, Viewport},
     window,
@@ -54,9 +54,7 @@ fn parse_seconds(text: &str) -> Result<f64> {
 }
 
 fn read_input(file: &Path) -> Result<InputFile, Problem> {
-    let label = file.display().to_string();
-    let bytes = read_file(file).map_err(|error| Problem::in_file(&label, format!("cannot open it: {error:#}")))?;
-    InputFile::read(&label, &decode_text(&label, &bytes)?.0)
+    InputFile::read(&file.display().to_string(), &read_text(file)?.0)
 }
 
 impl Run {
@@ -75,7 +73,7 @@ impl Run {
         let eye = play.eye(document, DVec2::ZERO, Camera::default().fov);
         let viewport = document.world.spawn(Viewport::new(eye, self.size.size)).id();
         match &self.out {
-            Some(file) => save_picture(document, viewport, file, false)?,
+            Some(file) => save_picture(document, viewport, file)?,
             None => scene::run_without_drawing(&mut document.world),
         }
         survey::print(document, viewport, None, Some(play.game()), self.json)?;

@@ -1,15 +1,16 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use bevy_ecs::prelude::Entity;
 use clap::{ArgGroup, Args};
 use glam::DQuat;
 
-use super::{Context, pose::ViewFlags, report};
+use super::{
+    Context,
+    album::{Album, parse_png_path},
+    pose::ViewFlags,
+    report,
+};
 use crate::{
-    assets::write_file,
-    edit::Document,
-    formats::{Problem, image::encode_png},
     geometry::CameraFrame,
     raster::{MOST_SAMPLES, Style},
     scene::{self, Camera, Eye, Staged, USUAL_SAMPLES, Viewport, WorldTransform},
@@ -77,29 +78,25 @@ impl Render {
         let (steps, mut is_clean) = (self.files.len() as u64 * u64::from(self.turntable.unwrap_or(1)), true);
         let progress = if steps > 1 { report::progress("Drawing") } else { indicatif::ProgressBar::hidden() };
         progress.set_length(steps);
-        let pictures = self.pictures();
-        // One file's picture could be another's texture.
-        let may_clash = self.files.len() > 1 && pictures.iter().any(|picture| picture.exists());
-        let documents = self.files.iter().filter(|_| may_clash).filter_map(|file| context.load(file).ok());
-        let inputs: foldhash::HashSet<_> = documents
-            .flat_map(|document| Vec::from_iter(document.asset_files().filter_map(|file| file.canonicalize().ok())))
-            .collect();
-        for (file, picture) in self.files.iter().zip(pictures) {
-            let outcome = match picture.canonicalize().is_ok_and(|real| inputs.contains(&real)) {
-                true => Err(Problem::in_file(
-                    picture.display().to_string(),
-                    "one of the files is read from it: choose another folder",
-                )
-                .into()),
-                false => self.draw(context, file, &picture, &progress),
-            };
+        let mut album = Album { is_batch: self.files.len() > 1, ..Album::default() };
+        for (file, picture) in self.files.iter().zip(self.pictures()) {
+            let outcome = self.draw(context, file, &picture, &mut album, &progress);
             is_clean &= outcome.inspect_err(|error| progress.suspend(|| report::error(error))).unwrap_or(false);
         }
-        Ok(is_clean)
+        drop(progress);
+        Ok(album.finish() && is_clean)
     }
 
-    fn draw(&self, context: &Context, file: &Path, out: &Path, progress: &indicatif::ProgressBar) -> Result<bool> {
+    fn draw(
+        &self,
+        context: &Context,
+        file: &Path,
+        out: &Path,
+        album: &mut Album,
+        progress: &indicatif::ProgressBar,
+    ) -> Result<bool> {
         let mut document = context.load(file)?;
+        document.add_inputs_to(&mut album.inputs);
         let is_clean = progress.suspend(|| report::scene_problems(&document))?;
         let viewport = self.view.spawn(&mut document)?;
         self.plan.into_iter().for_each(|height| scene::make_plan(&mut document.world, viewport, height));
@@ -134,7 +131,7 @@ impl Render {
                     number + 1
                 ));
             }
-            save_picture(&mut document, viewport, &out, self.transparent)?;
+            album.add(out, &scene::photograph(&mut document.world, viewport, self.transparent))?;
             progress.inc(1);
         }
         if self.files.len() == 1 {
@@ -143,26 +140,4 @@ impl Render {
         }
         Ok(is_clean)
     }
-}
-
-/// Refusing other extensions keeps a slip of the hand from overwriting a scene or model.
-pub fn parse_png_path(text: &str) -> Result<PathBuf> {
-    let path = PathBuf::from(text);
-    ensure!(
-        path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("png")),
-        "the picture is a .png file"
-    );
-    Ok(path)
-}
-
-pub fn save_picture(
-    document: &mut Document,
-    viewport: Entity,
-    path: &Path,
-    is_transparent: bool,
-) -> Result<(), Problem> {
-    let written = document.refuse_own_file(path).and_then(|()| {
-        write_file(path, &encode_png(&scene::photograph(&mut document.world, viewport, is_transparent))?)
-    });
-    written.map_err(|error| Problem::in_file(path.display().to_string(), format!("cannot write it: {error:#}")))
 }

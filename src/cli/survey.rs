@@ -110,24 +110,20 @@ pub fn print(
     if let Some(pixel) = pixel.as_ref().filter(|_| !json) {
         return report::output(entries_text(pixel).trim_end());
     }
-    let sights = scene::sights(
-        world,
-        viewport,
-        &entities.iter().map(|&entity| document.with_derived(entity)).collect::<Vec<_>>(),
-    );
-    let entities = entities.par_iter().zip(sights).map(|(&entity, sight)| EntityReport {
+    let things: Vec<_> = entities.iter().map(|&entity| document.with_derived(entity)).collect();
+    let sights = scene::sights(world, viewport, &things);
+    let entities = entities.par_iter().zip(things).zip(sights).map(|((&entity, thing), sight)| EntityReport {
         id: &ids[&entity],
         name: world.get::<Name>(entity).map(Name::as_str),
         parent: world.get::<Parent>(entity).map(|parent| &*ids[&parent.0]),
         world: rows(world.get::<WorldTransform>(entity).copied().unwrap_or_default().matrix),
-        bounds: document
-            .with_derived(entity)
-            .into_iter()
-            .map(|entity| scene::bounds_of(world, entity))
+        bounds: thing
+            .iter()
+            .map(|&entity| scene::bounds_of(world, entity))
             .collect::<Aabb>()
             .non_empty()
             .map(|box_| Bounds { min: box_.min.into(), max: box_.max.into() }),
-        culled: scene::is_culled(stage, viewport.visible(), &document.with_derived(entity)),
+        culled: scene::is_culled(stage, viewport.visible(), &thing),
         visibility: Visibility {
             reason: sight.key(),
             by: sight.culprit().map(|culprit| &*ids[&listed(culprit)]),

@@ -395,7 +395,7 @@ impl Document {
             entity.into_iter().for_each(|entity| _ = self.world.despawn(entity));
             return Change { key, to: undo };
         };
-        let is_live = self.world.resource::<scene::Solids>().rebuilt_in_play.is_some();
+        let is_live = self.world.contains_resource::<scene::InPlay>();
         let record = match (record, entity, &old) {
             (Some(record), Some(entity), Some(old)) if is_live => {
                 Some(self.over_live_values(entity, &old.text, record))

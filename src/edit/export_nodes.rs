@@ -54,12 +54,9 @@ impl Document {
     }
 
     /// What Godot's importer reads from the end of a mesh node's name.
-    fn godot_suffix(&self, entity: Entity) -> &'static str {
-        let world = &self.world;
-        let rule = |above| {
-            world.get::<Body>(above).map(|body| body.kind).or(world.get::<Pickup>(above).map(|_| BodyKind::None))
-        };
-        match scene::ancestors(world, entity).find_map(rule) {
+    /// `ruler` is the nearest body or pickup at or above the node.
+    fn godot_suffix(&self, ruler: Option<Entity>) -> &'static str {
+        match ruler.map(|ruler| self.world.get::<Body>(ruler).map_or(BodyKind::None, |body| body.kind)) {
             Some(BodyKind::None) => "",
             Some(BodyKind::Dynamic) => "-rigid",
             _ => "-col",
@@ -70,6 +67,8 @@ impl Document {
     pub fn export_nodes(&self, only: Option<&[Entity]>, for_godot: bool) -> Vec<Node> {
         let (world, mut nodes, mut places) = (&self.world, Vec::new(), EntityHashMap::default());
         let chosen: Option<EntityHashSet> = only.map(|only| only.iter().copied().collect());
+        let mut rulers =
+            scene::NearestAbove::new(world, |above| above.contains::<Body>() || above.contains::<Pickup>());
         let mut kept = EntityHashSet::default();
         for &entity in only.unwrap_or_default() {
             scene::ancestors(world, entity).take_while(|&above| kept.insert(above)).for_each(drop);
@@ -101,7 +100,7 @@ impl Document {
                 ..Node::default()
             });
             if chosen.as_ref().is_none_or(|chosen| chosen.contains(&entity)) {
-                self.fill_node(&mut nodes, entity, if for_godot { self.godot_suffix(entity) } else { "" });
+                self.fill_node(&mut nodes, entity, if for_godot { self.godot_suffix(rulers.of(entity)) } else { "" });
             }
         }
         nodes

@@ -10,7 +10,7 @@ use bevy_ecs::entity::Entity;
 
 use super::{Document, saving::moved_path};
 use crate::{
-    assets::{Folder, Loader, extension_of, read_file, split_choice, write_file},
+    assets::{Folder, Inputs, Loader, extension_of, in_real_folder, read_file, split_choice, write_file},
     formats::{
         export::{Files, Node},
         gltf, obj,
@@ -29,7 +29,7 @@ enum Contents {
 pub struct Export {
     file: PathBuf,
     contents: Contents,
-    inputs: BTreeSet<PathBuf>,
+    inputs: Inputs,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -52,25 +52,17 @@ impl Document {
             ),
             _ => bail!("the name must end in .glb, .gltf, .obj or .toml"),
         };
-        let opened =
-            self.source.folder.locate(&Path::new(&self.source.label).file_name().unwrap_or_default().to_string_lossy());
-        let inputs = self
-            .asset_files()
-            .chain(&self.source.file)
-            .chain(&opened)
-            .filter_map(|input| input.canonicalize().ok())
-            .collect();
-        Ok(Export { file: file.into(), contents, inputs })
+        Ok(Export { file: file.into(), contents, inputs: self.inputs() })
     }
 
-    /// A picture must not take the place of one of the scene's textures.
-    pub fn refuse_own_file(&self, file: &Path) -> Result<()> {
-        let Ok(real) = file.canonicalize() else { return Ok(()) };
-        ensure!(
-            !self.asset_files().any(|own| own.canonicalize().is_ok_and(|own| own == real)),
-            "the scene is read from that file: choose another name"
-        );
-        Ok(())
+    pub fn inputs(&self) -> Inputs {
+        let mut inputs = Inputs::default();
+        self.add_inputs_to(&mut inputs);
+        inputs
+    }
+
+    pub fn add_inputs_to(&self, inputs: &mut Inputs) {
+        inputs.add(self.asset_files().chain(&self.source.opened_file()));
     }
 
     fn text_with_paths(&self, new_path: &impl Fn(&AssetPath) -> AssetPath) -> Vec<u8> {
@@ -87,7 +79,7 @@ impl Document {
         let files: BTreeSet<_> = loaded
             .flat_map(|(_, state)| &state.files)
             .filter(|file| file.is_file())
-            .map(|file| without_dots(file))
+            .map(|file| in_real_folder(file))
             .collect();
         let holds_all = |folder: &&Path| files.iter().all(|file| file.starts_with(folder));
         let top = files.first().and_then(|first| first.ancestors().skip(1).find(holds_all)).unwrap_or(Path::new(""));
@@ -103,7 +95,7 @@ impl Document {
         let text = self.text_with_paths(&|path| {
             let (own, choice) = split_choice(path.as_str());
             let found =
-                self.source.folder.locate(own).map(|file| without_dots(&file)).filter(|file| files.contains(file));
+                self.source.folder.locate(own).map(|file| in_real_folder(&file)).filter(|file| files.contains(file));
             found.map_or_else(
                 || path.clone(),
                 |file| {
@@ -113,12 +105,6 @@ impl Document {
         });
         Contents::Scene(text, files.iter().map(|file| (name_of(file), file.clone())).collect())
     }
-}
-
-/// The same file, under its own name in the folder that it really is in.
-fn without_dots(file: &Path) -> PathBuf {
-    let real = || Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
-    real().unwrap_or_else(|| file.into())
 }
 
 impl Export {
@@ -154,12 +140,7 @@ impl Export {
             // Only the output's own name was chosen by the user.
             let is_strange = !self.file.exists() && read_file(target).is_ok_and(|old| old != *bytes);
             ensure!(!is_strange, "it would replace {}: choose another name", target.display());
-            let is_input = target.canonicalize().is_ok_and(|real| self.inputs.contains(&real));
-            ensure!(
-                !is_input,
-                "{} is one of the files that the scene is read from: choose another name",
-                target.display()
-            );
+            self.inputs.refuse(target)?;
         }
         targets.iter().zip(files).try_for_each(|(target, (_, bytes))| {
             write_file(target, &bytes).with_context(|| format!("cannot write {}", target.display()))

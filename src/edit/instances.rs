@@ -25,7 +25,7 @@ use crate::{
     },
 };
 
-const MOST_DERIVED: u64 = 2_000_000;
+const MOST_DERIVED: u64 = crate::scene::MOST_ENTITIES as u64;
 const DEEPEST_NESTING: usize = 32;
 
 /// On an entity that stands for one in a prefab, or for a node of a model.
@@ -94,6 +94,8 @@ impl Member {
 /// What instances of one file have in common. The keys are addresses, of things that the library keeps alive.
 #[derive(Default)]
 struct Shared {
+    /// Where the scene's own file really is, once that has been asked.
+    own_file: Option<Vec<PathBuf>>,
     /// How many entities a prefab expands to, or None while some of it is loading.
     sizes: HashMap<AssetPath, Result<Option<u64>, String>>,
     records: HashMap<(usize, usize), EntityRecord>,
@@ -200,7 +202,8 @@ impl Document {
         let mut is_complete = path.is_empty() || (whole.is_some() && !library.is_missing(&path));
         let (mut own_piece, mut members) = (whole.or(parent.piece.clone().filter(|_| path.is_empty())), Vec::new());
         if let Some(prefab) = library.prefab(&path) {
-            let mut files = Vec::from_iter(self.source.file.as_deref().and_then(|file| file.canonicalize().ok()));
+            let own_file = || Vec::from_iter(self.source.file.as_deref().and_then(|file| file.canonicalize().ok()));
+            let mut files = shared.own_file.get_or_insert_with(own_file).clone();
             let room = MOST_DERIVED.saturating_sub(self.derived_count + instance.derived.len() as u64);
             let too_many = || Err(format!("the scene's prefabs would hold more than {MOST_DERIVED} entities"));
             match self

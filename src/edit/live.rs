@@ -65,7 +65,7 @@ impl Document {
         before: &dyn PartialReflect,
         after: &dyn PartialReflect,
     ) -> Option<[Box<dyn Reflect>; 2]> {
-        self.world.resource::<scene::Solids>().rebuilt_in_play.as_ref().filter(|_| !self.parts.contains_key(&key))?;
+        self.world.get_resource::<scene::InPlay>().filter(|_| !self.parts.contains_key(&key))?;
         let index = self.registry.kinds().iter().position(|kind| kind.key == component)?;
         let written = read_entity(self.block_text(key)?, &self.registry).components.swap_remove(index)?;
         let mut edited = written.reflect_clone().ok()?;

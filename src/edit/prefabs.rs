@@ -21,13 +21,7 @@ impl Session {
     pub fn make_prefab(&mut self, file: &Path) -> Result<()> {
         let (document, roots, entities) = (&self.document, self.topmost(), self.with_descendants());
         let (first, file) = (*roots.first().context("select what the prefab should hold")?, std::path::absolute(file)?);
-        let is_this = |other: &std::path::PathBuf| {
-            other.canonicalize().is_ok_and(|other| file.canonicalize().is_ok_and(|file| file == other))
-        };
-        ensure!(
-            !document.asset_files().chain(&document.source.file).any(is_this),
-            "the scene uses that file already: choose another name"
-        );
+        document.inputs().refuse(&file)?;
         ensure!(document.source.folder != Folder::Demo, "save the demo first, so that a prefab can refer to its files");
         ensure!(
             roots.iter().all(|root| !document.parts.contains_key(root)),

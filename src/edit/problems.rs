@@ -13,7 +13,10 @@ use crate::{
         scene::{span_of, visit_asset_paths},
         suggestion,
     },
-    scene::{Materials, PrefabMaterials, Solid, SolidShape, Solids, Teleport, TexturedQuad, Trigger},
+    scene::{
+        Excess, MOST_PLACED_TRIANGLES, MOST_TRIANGLES, Materials, PrefabMaterials, Solid, SolidShape, Solids, Teleport,
+        TexturedQuad, Trigger,
+    },
 };
 
 /// A suggestion compares against every name in the scene, so only this many are made.
@@ -42,6 +45,7 @@ impl Document {
             .chain(self.flaws_in_instances())
             .chain(self.flaws_in_solids())
             .chain(self.flaws_in_targets())
+            .chain(self.flaws_in_size())
         {
             flaws.entry(key).or_default().push(flaw);
         }
@@ -155,6 +159,20 @@ impl Document {
         self.instances.values().flat_map(|instance| &instance.faults).map(|(key, path, message, help)| {
             let (key, flaw) = self.flaw_at(*key, path, message.clone());
             (key, flaw.with_help(help.clone()))
+        })
+    }
+
+    fn flaws_in_size(&self) -> impl Iterator<Item = (Key, Flaw)> {
+        let Excess { solids, placed } = self.world.resource();
+        let limits =
+            [(solids, "its solids", MOST_TRIANGLES), (placed, "with every instance it", MOST_PLACED_TRIANGLES)];
+        limits.into_iter().filter_map(|(left_out, what, most)| {
+            let first = left_out.iter().min_by_key(|&&entity| self.world.get::<crate::scene::Rank>(entity))?;
+            let message = format!(
+                "the scene is too large: {what} would have more than {most} triangles, so {} entities are left out",
+                left_out.len()
+            );
+            self.flaw_of(*first, &[], message).map(|(key, flaw)| (key, Flaw { is_fatal: true, ..flaw }))
         })
     }
 

@@ -149,6 +149,12 @@ impl Session {
         let mut draft = Draft::new(&mut self.document, &mut self.random);
         let selection = edit(&mut draft)?;
         let changes = draft.finish();
+        let added = changes.iter().filter(|change| self.document.block_text(change.key).is_none()).count();
+        anyhow::ensure!(
+            self.document.entity_count() + added <= scene::MOST_ENTITIES,
+            "a scene can have at most {} entities",
+            scene::MOST_ENTITIES
+        );
         self.perform(label, changes, selection);
         Ok(())
     }

@@ -129,7 +129,7 @@ impl Action {
     }
 
     /// The tool that it takes up, or puts down.
-    pub(super) fn mode(self) -> Option<Mode> {
+    pub(crate) fn mode(self) -> Option<Mode> {
         Some(match self {
             Self::Probe => Mode::Probe,
             Self::Draw => Mode::Draw,

@@ -8,7 +8,7 @@ use std::sync::{
 use super::{Action, Editor};
 use crate::{
     assets::{Folder, Loaded, Loader, Rescue, SceneSource},
-    edit::{Document, ExportOptions},
+    edit::{Document, ExportOptions, Session},
     formats::Problem,
 };
 
@@ -71,6 +71,11 @@ impl Background {
 
     pub fn spawn_when_idle(&self, work: impl FnOnce(&Loader) + Send + 'static) {
         self.spawn(&self.idle_pool, work);
+    }
+
+    /// Freeing a large scene takes a while.
+    pub fn discard(&self, session: Session) {
+        self.idle_pool.spawn(move || drop(session));
     }
 
     /// Runs `work`, and then wakes the window.

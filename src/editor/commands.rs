@@ -7,7 +7,8 @@ use glam::DVec3;
 use super::{
     Action, Editor, Shortcut,
     dock::{self, Pane},
-    files::{Leaving, Purpose},
+    file_dialog::Purpose,
+    files::Leaving,
     prompts::Prompt,
     view::{Direction, Mode, Tool},
 };
@@ -84,7 +85,7 @@ impl Editor {
         }
     }
 
-    pub(super) fn is_available(&self, action: Action) -> bool {
+    pub fn is_available(&self, action: Action) -> bool {
         use Action::*;
         let (history, has_selection) = (self.session.history(), !self.session.selection().is_empty());
         match action {
@@ -114,7 +115,7 @@ impl Editor {
         }
     }
 
-    pub(super) fn is_on(&self, action: Action) -> bool {
+    pub fn is_on(&self, action: Action) -> bool {
         let tools = &self.workspace.tools;
         match action {
             Action::MoveTool => tools.tool == Tool::Move && self.views.mode.is_none(),
@@ -167,6 +168,7 @@ impl Editor {
         }
         if self.is_available(action) {
             self.notice = None;
+            crate::window::announce(&self.egui, action.label());
             self.session.end_gesture();
             let outcome = self.try_run(action);
             self.report(outcome);

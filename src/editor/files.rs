@@ -1,28 +1,22 @@
-//! Opening and saving, following files that change, and rescuing unsaved work.
+//! Opening and saving the scene, and following files that change.
 
-use std::{
-    path::{Path, PathBuf},
-    time::{Duration, Instant},
-};
+use std::path::{Path, PathBuf};
 
 use egui::ViewportCommand;
-use egui_file_dialog::{DialogState, FileDialog, Filter};
 
 use super::{
     Editor, Settings,
     dock::Pane,
+    file_dialog::Purpose,
     prompts::Prompt,
     view::{Bookmark, Views},
 };
 use crate::{
-    assets::{Folder, Rescue, Rescuer, SceneSource, Unsaved, UserFolders, Watcher, is_scene, kind_of_file},
-    edit::{ChangedOnDisk, Document, NewEntity, Session},
-    formats::{Problem, scene::KeyPath},
-    scene::{AssetKind, Model},
+    assets::{Rescue, SceneSource, UserFolders, Watcher, kind_of_file},
+    edit::{ChangedOnDisk, Document, Session},
+    formats::Problem,
+    scene::Model,
 };
-
-/// The most work that a crash can cost.
-const RESCUE_INTERVAL: Duration = Duration::from_secs(2);
 
 /// What comes after the open scene is given up.
 #[derive(Clone)]
@@ -36,31 +30,8 @@ pub enum Leaving {
     Quit,
 }
 
-/// Why a file is being asked for.
-#[derive(Clone)]
-pub enum Purpose {
-    Open,
-    SaveAs(Option<Leaving>),
-    Place(AssetKind),
-    Sprite,
-    /// To set this key of the selection, or of the scene's materials.
-    Field(AssetKind, KeyPath),
-    Prefab,
-    Recording,
-    Screenshot,
-    /// With the action that asks.
-    Export(super::Action),
-    AssetFolder,
-}
-
 pub struct Files {
-    dialog: Option<(FileDialog, Purpose)>,
     watcher: Watcher,
-    rescuer: Option<Rescuer>,
-    /// The revision that the rescue copy holds, and when it was written.
-    rescued: Option<(u64, Instant)>,
-    /// Still to be offered.
-    abandoned: Vec<Rescue>,
     /// Why the file on disk could not be taken in.
     pub disk_problems: Vec<Problem>,
     scene_has_changed: bool,
@@ -68,18 +39,14 @@ pub struct Files {
     trail: Vec<(Session, Bookmark)>,
     is_entering_prefab: bool,
     title: String,
-    is_quitting: bool,
+    pub is_quitting: bool,
 }
 
 impl Files {
-    pub fn new(egui: &egui::Context, user: Option<&UserFolders>) -> Self {
+    pub fn new(egui: &egui::Context) -> Self {
         let egui = egui.clone();
         Self {
-            dialog: None,
             watcher: Watcher::new(move || egui.request_repaint()),
-            rescuer: user.map(|user| Rescuer::new(user.recovery())),
-            rescued: None,
-            abandoned: user.map_or_else(Vec::new, |user| Rescue::find_all(&user.recovery())),
             disk_problems: Vec::new(),
             scene_has_changed: false,
             trail: Vec::new(),
@@ -92,10 +59,6 @@ impl Files {
     /// The name of the scene whose prefab is open.
     pub fn way_back(&self) -> Option<String> {
         self.trail.last().map(|(session, _)| file_name(&session.document.source.label))
-    }
-
-    pub fn has_dialog(&self) -> bool {
-        self.dialog.is_some()
     }
 }
 
@@ -152,15 +115,6 @@ impl Editor {
         }
     }
 
-    pub(super) fn recover(&mut self, rescue: Rescue) {
-        let Unsaved { label, folder, file, original, .. } = &rescue.unsaved;
-        let mut source =
-            SceneSource { file: file.clone(), ..SceneSource::from_text(label, folder.clone(), original.clone()) };
-        source.style =
-            file.as_deref().and_then(|file| SceneSource::open(file).ok()).map_or(source.style, |on_disk| on_disk.style);
-        self.start_opening(|| Ok(source), Some(rescue));
-    }
-
     pub(super) fn finish_opening(&mut self, opened: Result<Document, Problem>, rescue: Option<Rescue>) {
         match opened {
             Ok(document) => self.show_session(Session::new(document), rescue),
@@ -173,19 +127,18 @@ impl Editor {
         if std::mem::take(&mut self.files.is_entering_prefab) {
             left.revert();
             self.files.trail.push((left, bookmark));
+        } else {
+            self.background.discard(left);
         }
         (self.views, self.panels, self.notice) = (Views::default(), Default::default(), None);
         self.files.disk_problems.clear();
-        self.files.rescued = None;
+        self.rescuing.clear();
         self.last_play = Default::default();
-        match rescue {
-            Some(rescue) => {
-                self.session.replace_text("Recover unsaved work", &rescue.unsaved.text);
-                self.session.document.load_assets(&self.background.loader);
-                self.write_rescue_copy(Some(rescue));
-                self.files.scene_has_changed = true;
-            }
-            None => self.files.rescuer.iter().for_each(Rescuer::clear),
+        if let Some(rescue) = rescue {
+            self.session.replace_text("Recover unsaved work", &rescue.unsaved.text);
+            self.session.document.load_assets(&self.background.loader);
+            self.write_rescue_copy(Some(rescue));
+            self.files.scene_has_changed = true;
         }
         self.start_views();
 
@@ -197,9 +150,7 @@ impl Editor {
 
     /// The scene now has another file, or other assets.
     fn after_file_changed(&mut self) {
-        let source = &self.session.document.source;
-        let model = source.folder.locate(&file_name(&source.label)).filter(|_| source.shows_model);
-        source.file.iter().chain(&model).for_each(|file| self.workspace.add_recent(file));
+        self.session.document.source.opened_file().iter().for_each(|file| self.workspace.add_recent(file));
         self.workspace.save(self.user.as_ref());
         self.watch_files();
     }
@@ -270,7 +221,7 @@ impl Editor {
             if std::mem::take(&mut self.files.scene_has_changed) {
                 self.compare_with_disk();
             } else if !self.session.has_unsaved_edits() {
-                self.prompt = self.files.abandoned.pop().map(Prompt::Recover);
+                self.prompt = self.rescuing.abandoned.pop().map(Prompt::Recover);
             }
         }
 
@@ -313,151 +264,6 @@ impl Editor {
                 }
                 self.files.disk_problems = vec![problem];
                 self.keep_last_good_scene();
-            }
-        }
-    }
-
-    pub(super) fn keep_rescue_copy(&mut self) {
-        let Some(rescuer) = &self.files.rescuer else { return };
-        if let Some(error) = rescuer.take_error() {
-            return self.report(Err(error.context("unsaved work cannot be kept safe from a crash")));
-        }
-        match self.files.rescued {
-            _ if self.files.is_quitting || !self.edited().has_unsaved_edits() => {
-                self.files.rescued.take().into_iter().for_each(|_| rescuer.clear())
-            }
-            Some((revision, _)) if revision == self.edited().document.revision() => {}
-            Some((_, when)) if when.elapsed() < RESCUE_INTERVAL => {
-                self.egui.request_repaint_after(RESCUE_INTERVAL.saturating_sub(when.elapsed()))
-            }
-            _ => self.write_rescue_copy(None),
-        }
-    }
-
-    fn write_rescue_copy(&mut self, replaces: Option<Rescue>) {
-        let (document, Some(rescuer)) = (&self.edited().document, &self.files.rescuer) else { return };
-        let (SceneSource { label, folder, file, text: original, .. }, text) =
-            (document.source.clone(), document.text_later());
-        rescuer.keep(move || Unsaved { label, folder, file, original: original.to_string(), text: text() }, replaces);
-        self.files.rescued = Some((document.revision(), Instant::now()));
-    }
-
-    pub(super) fn ask_for_file(&mut self, purpose: Purpose) {
-        let source = &self.session.document.source;
-        let own_folder = match &source.folder {
-            Folder::Disk(folder) => folder.clone(),
-            Folder::Demo => std::env::current_dir().unwrap_or_default(),
-        };
-        let showing = |title: &str, name: &str, filter: Filter<Path>, folder: PathBuf| {
-            FileDialog::new()
-                .title(title)
-                .add_file_filter(name, filter)
-                .default_file_filter(name)
-                .initial_directory(folder)
-        };
-        let saving = |title: &str, name: &str| {
-            FileDialog::new().title(title).default_file_name(name).initial_directory(own_folder.clone())
-        };
-        let own_name = |extension: &str| Path::new(&file_name(&source.label)).with_extension(extension);
-        let mut dialog = match &purpose {
-            Purpose::Open => {
-                let filter = Filter::new(|path: &Path| kind_of_file(path) == Some(AssetKind::Model));
-                showing("Open", "Scenes and models", filter, own_folder)
-            }
-            Purpose::SaveAs(_) => saving("Save as", &own_name("toml").to_string_lossy()),
-            &(Purpose::Place(kind) | Purpose::Field(kind, _)) => {
-                let filter = Filter::new(move |path: &Path| kind_of_file(path) == Some(kind));
-                showing("Choose a file", &format!("{kind:?}s"), filter, self.asset_folder())
-            }
-            Purpose::Prefab => {
-                let name = format!(
-                    "{}.toml",
-                    self.session.subject().to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "-")
-                );
-                saving("Save the prefab as", &name)
-            }
-            &Purpose::Export(action) => {
-                let (name, collects) = (PathBuf::from(file_name(&source.label)), action == super::Action::Collect);
-                let stem = name.file_stem().unwrap_or_default().to_string_lossy();
-                let (title, name) = match collects {
-                    true => {
-                        ("Collect as a scene file, with a folder of all that it uses", format!("{stem}-collected.toml"))
-                    }
-                    false => (
-                        "Export as .glb, .gltf or .obj",
-                        format!("{stem}{}.glb", if source.shows_model { "-export" } else { "" }),
-                    ),
-                };
-                saving(title, &name)
-            }
-            Purpose::Screenshot => saving("Save the screenshot as", &own_name("png").to_string_lossy()),
-            Purpose::Recording => saving("Save what was pressed as", &own_name("input.toml").to_string_lossy()),
-            Purpose::Sprite => {
-                let filter = Filter::new(|path: &Path| kind_of_file(path) == Some(AssetKind::Texture));
-                showing("Choose a picture", "Textures", filter, self.asset_folder())
-            }
-            Purpose::AssetFolder => {
-                FileDialog::new().title("Choose a folder of assets").initial_directory(self.asset_folder())
-            }
-        }
-        .canonicalize_paths(false)
-        .show_devices(cfg!(windows))
-        .allow_path_edit_to_save_file_without_extension(false)
-        .anchor(egui::Align2::CENTER_CENTER, [0.0, 0.0]);
-        match purpose {
-            Purpose::SaveAs(_) | Purpose::Prefab | Purpose::Recording | Purpose::Screenshot | Purpose::Export(_) => {
-                dialog.save_file()
-            }
-            Purpose::AssetFolder => dialog.pick_directory(),
-            _ => dialog.pick_file(),
-        }
-        self.files.dialog = Some((dialog, purpose));
-    }
-
-    pub(super) fn file_dialog(&mut self) {
-        let Some((mut dialog, purpose)) = self.files.dialog.take() else { return };
-        dialog.update(&self.egui);
-        let Some(file) = dialog.take_picked() else {
-            return self.files.dialog = matches!(dialog.state(), DialogState::Open).then_some((dialog, purpose));
-        };
-        match purpose {
-            Purpose::Open => self.leave(Leaving::Open(file)),
-            Purpose::SaveAs(then) if is_scene(&file) => self.save_as(&file, then),
-            // The dialog has only asked about the name as it was typed.
-            Purpose::SaveAs(then) => match file.with_added_extension("toml") {
-                file if file.exists() => self.prompt = Some(Prompt::Replace(file, then)),
-                file => self.save_as(&file, then),
-            },
-            Purpose::Place(kind) => self.place_file(kind, &file, None),
-            Purpose::Sprite => {
-                let outcome = self.create_ahead(NewEntity::Sprite(self.session.document.source.folder.path_to(&file)));
-                self.report(outcome);
-            }
-            Purpose::Field(_, path) => self.set_path_field(&path.iter().map(String::as_str).collect::<Vec<_>>(), &file),
-            Purpose::Prefab => {
-                // The dialog has only asked about the name as it was typed.
-                let named = if is_scene(&file) { file.clone() } else { file.with_added_extension("toml") };
-                let is_free = named == file || !named.exists();
-                let outcome = if is_free {
-                    self.session.make_prefab(&named)
-                } else {
-                    Err(anyhow::anyhow!("{} already exists", named.display()))
-                };
-                self.report(outcome);
-                self.panels.assets = Default::default();
-            }
-            Purpose::AssetFolder => self.browse(file),
-            Purpose::Screenshot => {
-                let outcome = self.save_screenshot(&file);
-                self.report(outcome);
-            }
-            Purpose::Export(action) => {
-                let outcome = self.start_export(action, file);
-                self.report(outcome);
-            }
-            Purpose::Recording => {
-                let outcome = self.save_recording(&file);
-                self.report(outcome);
             }
         }
     }

@@ -4,6 +4,7 @@ mod action;
 mod background;
 mod commands;
 mod dock;
+mod file_dialog;
 mod files;
 mod flight;
 mod key_window;
@@ -13,6 +14,7 @@ mod panels;
 mod playing;
 mod prompts;
 mod repeating;
+mod rescuing;
 mod screenshot;
 mod settings;
 mod theme;
@@ -68,6 +70,8 @@ pub struct Editor {
     workspace: Workspace,
     background: Background,
     files: Files,
+    file_dialog: Option<(egui_file_dialog::FileDialog, file_dialog::Purpose)>,
+    rescuing: rescuing::Rescuing,
     views: Views,
     panels: Panels,
     prompt: Option<Prompt>,
@@ -98,7 +102,9 @@ impl Editor {
             settings_problems,
             workspace: Workspace::load(user.as_ref()),
             background: Background::new(egui, Loader::new(registry)),
-            files: Files::new(egui, user.as_ref()),
+            files: Files::new(egui),
+            file_dialog: None,
+            rescuing: rescuing::Rescuing::new(user.as_ref()),
             views: Views::default(),
             panels: Panels::default(),
             user,
@@ -133,9 +139,13 @@ impl Editor {
         (&self.views.active().view, self.views.active().rect)
     }
 
+    pub fn select(&mut self, keys: impl IntoIterator<Item = crate::edit::Key>) {
+        self.session.select(keys.into_iter().collect());
+    }
+
     /// Selects an entity, and frames it in the views.
     pub fn focus(&mut self, key: crate::edit::Key) {
-        self.session.select([key].into_iter().collect());
+        self.select([key]);
         self.frame(true);
     }
 
@@ -144,6 +154,11 @@ impl Editor {
         if !self.is_in_dialog() && !self.views.is_dragging() {
             self.actions.push(action);
         }
+    }
+
+    /// Why the last edit or action was refused, while the status line says so.
+    pub fn refusal(&self) -> Option<&str> {
+        self.notice.as_ref().filter(|notice| notice.is_error).map(|notice| notice.text.as_str())
     }
 
     pub fn into_flight(self) -> Option<Flight> {
@@ -163,13 +178,13 @@ impl Editor {
     }
 
     /// Whether a dialog has the user's attention.
-    fn is_in_dialog(&self) -> bool {
+    pub fn is_in_dialog(&self) -> bool {
         self.prompt.is_some()
             || self.palette.is_some()
             || self.key_window.is_some()
             || self.repeat.is_some()
             || self.screenshot.is_open
-            || self.files.has_dialog()
+            || self.file_dialog.is_some()
             || self.background.is_opening()
     }
 }

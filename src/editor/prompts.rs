@@ -7,7 +7,8 @@ use egui::{Key, Modifiers};
 use super::{
     Editor,
     commands::Regrouping,
-    files::{Leaving, Purpose, file_name},
+    file_dialog::Purpose,
+    files::{Leaving, file_name},
 };
 use crate::assets::{Rescue, SceneSource};
 
@@ -81,7 +82,7 @@ impl Editor {
         }
         match self.prompt.take() {
             Some(prompt) => self.ask(prompt),
-            None => self.file_dialog(),
+            None => self.show_file_dialog(),
         }
     }
 

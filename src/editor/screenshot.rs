@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use glam::UVec2;
 
-use super::{Editor, files::Purpose};
+use super::{Editor, file_dialog::Purpose};
 use crate::{
     assets::{extension_of, write_file},
     formats::image::encode_png,
@@ -28,6 +28,7 @@ impl Default for Screenshot {
 impl Editor {
     pub(super) fn screenshot_window(&mut self) {
         let Screenshot { is_open: true, size, is_transparent } = &mut self.screenshot else { return };
+        let was_typing = self.panels.was_typing;
         let modal = egui::Modal::new("screenshot".into()).show(&self.egui, |ui| {
             ui.strong("Screenshot");
             ui.horizontal(|ui| {
@@ -35,8 +36,9 @@ impl Editor {
                 ui.add(egui::DragValue::new(&mut size.y).range(1..=MAX_PICTURE_SIDE).suffix(" high"));
             });
             ui.checkbox(is_transparent, "Transparent background");
+            let enter = !was_typing && ui.input_mut(|input| input.consume_key(egui::Modifiers::NONE, egui::Key::Enter));
             ui.horizontal(|ui| {
-                [ui.add(egui::Button::new("Save…").selected(true)).clicked(), ui.button("Cancel").clicked()]
+                [ui.add(egui::Button::new("Save…").selected(true)).clicked() || enter, ui.button("Cancel").clicked()]
             })
             .inner
         });
@@ -48,7 +50,8 @@ impl Editor {
 
     pub(super) fn save_screenshot(&mut self, file: &Path) -> Result<()> {
         ensure!(extension_of(file) == "png", "the name must end in .png");
-        self.session.document.refuse_own_file(file)?;
+        self.session.document.inputs().refuse(file)?;
+        crate::window::announce(&self.egui, "Screenshot");
         let shown =
             self.views.viewport(self.views.active_index(), &self.session.document.world).context("no view is shown")?;
         let mut copy = Viewport::new(shown.eye, self.screenshot.size);

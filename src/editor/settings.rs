@@ -9,8 +9,8 @@ use toml::de::{DeTable, DeValue};
 
 use super::Action;
 use crate::{
-    assets::{read_file, write_file},
-    formats::{Flaw, Problem, decode_text, scene::BlockEditor, suggestion},
+    assets::write_file,
+    formats::{Flaw, Problem, scene::BlockEditor, suggestion},
 };
 
 const DEFAULTS: &str = include_str!("../../config/settings.toml");
@@ -264,8 +264,5 @@ impl Settings {
 }
 
 fn read_text(file: &Path) -> Result<(String, crate::formats::TextStyle), Problem> {
-    let label = file.display().to_string();
-    let bytes =
-        if file.exists() { read_file(file).map_err(|error| Problem::in_file(&label, error))? } else { Vec::new() };
-    decode_text(&label, &bytes)
+    if file.exists() { crate::assets::read_text(file) } else { Ok(Default::default()) }
 }

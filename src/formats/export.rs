@@ -66,6 +66,10 @@ pub struct Node {
 }
 
 impl Geometry {
+    pub fn triangle_count(&self) -> usize {
+        if let Self::Part(model, part, _) = self { model.parts()[*part].mesh.triangle_count() } else { 2 }
+    }
+
     /// One surface for each material, with `matrix` applied. Every value is finite, and every normal is a unit vector.
     pub fn surfaces(&self, matrix: &DAffine3) -> Vec<(&Material, Surface)> {
         match self {

@@ -6,6 +6,7 @@ use glam::Vec3;
 use crate::{geometry::Aabb, raster::Surface};
 
 const MOST_STROKES: usize = 2_000_000;
+pub const TRIANGLES_IN_A_STROKE: usize = 8;
 /// As shares of the radius of all the vertices: about one pixel and two, when the model fills a picture.
 const LINE_RADIUS: f32 = 0.007;
 const POINT_RADIUS: f32 = 0.014;
@@ -30,7 +31,8 @@ pub fn thicken(vertices: &Surface, strokes: &[[u32; 2]]) -> Result<Surface> {
                 thick.colors.extend(vertices.colors.get(end));
             }
         }
-        let prism = [[0, 2, 1], [3, 4, 5], [0, 1, 4], [0, 4, 3], [1, 2, 5], [1, 5, 4], [2, 0, 3], [2, 3, 5]];
+        let prism: [_; TRIANGLES_IN_A_STROKE] =
+            [[0, 2, 1], [3, 4, 5], [0, 1, 4], [0, 4, 3], [1, 2, 5], [1, 5, 4], [2, 0, 3], [2, 3, 5]];
         thick.triangles.extend(prism.map(|triangle| triangle.map(|corner| first + corner)));
     }
     Ok(thick)

@@ -53,6 +53,8 @@ impl Shapes {
             Shape::Model(model) if is_solid(model) => built
                 .filter(|built| built.is_carved && !built.is_cutter)
                 .and_then(|_| of_faces(shape.triangles(*matrix), is_dynamic)),
+            // Its instances would each take memory here.
+            Shape::Model(model) if model.triangle_count() > scene::MOST_TRIANGLES => None,
             Shape::Model(model) => {
                 let key = (
                     std::sync::Arc::as_ptr(model) as usize,

@@ -23,7 +23,7 @@ pub use walker::Start;
 use crate::{
     edit::Document,
     geometry::CameraFrame,
-    scene::{self, Blend, Solids},
+    scene::{self, Blend},
 };
 
 pub const STEPS_PER_SECOND: f64 = 60.0;
@@ -44,7 +44,7 @@ impl Play {
     /// Play changes the document's world, so an editor gives it a copy. `start` is for a scene with no player.
     pub fn new(document: &mut Document, start: Start) -> Self {
         scene::run_without_drawing(&mut document.world);
-        document.world.resource_mut::<Solids>().rebuilt_in_play = Some(Vec::new());
+        document.world.insert_resource(scene::InPlay);
         Self { game: Some(Game::new(document, start)), scripts: script::Scripts::new(document), owed: 1.0 }
     }
 

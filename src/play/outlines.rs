@@ -15,7 +15,7 @@ use super::{
     triggers::{HasVolume, volume_of},
 };
 use crate::{
-    geometry::Aabb,
+    geometry::{Aabb, keep_nearest},
     raster::Line,
     scene::{Mover, Parent, Pickup, Player, Trigger, WorldTransform},
 };
@@ -56,12 +56,9 @@ pub fn collider_lines(physics: &Physics, eye: DVec3) -> Vec<Line> {
             edges_of(collider, &near).into_iter().map(move |ends| Line::solid(ends.map(in_world), color))
         })
         .collect();
-    if lines.len() > MOST_LINES {
-        let distance =
-            |line: &Line| line.ends[0].midpoint(line.ends[1]).distance(eye) - line.ends[0].distance(line.ends[1]) / 2.0;
-        lines.select_nth_unstable_by(MOST_LINES, |a, b| distance(a).total_cmp(&distance(b)));
-        lines.truncate(MOST_LINES);
-    }
+    keep_nearest(&mut lines, MOST_LINES, |Line { ends: [from, to], .. }| {
+        from.midpoint(*to).distance(eye) - from.distance(*to) / 2.0
+    });
     lines
 }
 
@@ -84,7 +81,7 @@ pub fn volume_lines(world: &mut World) -> Vec<Line> {
                 .map(|ends| Line::solid(ends.map(|end| frame.transform_point3(end)), 0xd060ff)),
         );
     }
-    if world.resource::<crate::scene::Solids>().rebuilt_in_play.is_some() {
+    if world.contains_resource::<crate::scene::InPlay>() {
         return lines;
     }
     for (player, placed) in world.query::<(&Player, &WorldTransform)>().iter(world).take(MOST_SHOWN) {

@@ -143,7 +143,7 @@ impl Physics {
         scene::run_without_drawing(world);
         let more = world.run_system_cached(changes).expect("the system needs no resources");
         [&mut moved, &mut stale, &mut recast].into_iter().zip(more).for_each(|(list, more)| list.extend(more));
-        stale.extend(world.resource_mut::<Solids>().rebuilt_in_play.iter_mut().flat_map(std::mem::take));
+        stale.extend(std::mem::take(&mut world.resource_mut::<Solids>().rebuilt_in_play));
         recast.retain(|&entity| world.get_entity(entity).is_ok());
         stale.extend(scene::descendants(world, recast));
         stale.extend(moved.into_iter().filter(|&entity| !self.follow_move(world, entity, is_ours)));
@@ -202,11 +202,10 @@ impl Physics {
 
     /// A dynamic body is built again whole, and keeps its speed unless its `velocity` was changed.
     fn rebuild(&mut self, world: &World, mut stale: Vec<Entity>) {
-        let owner_now =
-            |&entity: &Entity| scene::ancestors(world, entity).find(|&above| world.get::<Body>(above).is_some());
+        let mut bodies = scene::NearestAbove::new(world, |above| above.contains::<Body>());
         let owners = stale
             .iter()
-            .flat_map(|entity| [self.tracked.get(entity).and_then(|tracked| tracked.owner), owner_now(entity)])
+            .flat_map(|entity| [self.tracked.get(entity).and_then(|tracked| tracked.owner), bodies.of(*entity)])
             .flatten();
         let mut owners: Vec<_> = owners
             .filter(|&owner| world.get::<Body>(owner).is_some_and(|body| body.kind == BodyKind::Dynamic))
@@ -234,8 +233,12 @@ impl Physics {
                     .map(|body| (entity, (body.linvel(), body.angvel()))),
             );
         }
+        let mut rulers = scene::NearestAbove::new(world, |above| {
+            above.contains::<Player>() || above.contains::<Pickup>() || above.contains::<Body>()
+        });
+        let mut listeners = scene::NearestAbove::new(world, |above| above.contains::<Script>());
         for entity in stale {
-            self.track(world, entity, speeds.remove(&entity));
+            self.track(world, entity, (rulers.of(entity), listeners.of(entity).is_some()), speeds.remove(&entity));
         }
         for (body, mass) in owners
             .into_iter()
@@ -251,11 +254,15 @@ impl Physics {
         }
     }
 
-    fn track(&mut self, world: &World, entity: Entity, speeds: Option<(glam::Vec3, glam::Vec3)>) {
+    /// `ruler` is the nearest body, player or pickup at or above the entity. `is_heard` says that a script is.
+    fn track(
+        &mut self,
+        world: &World,
+        entity: Entity,
+        (ruler, is_heard): (Option<Entity>, bool),
+        speeds: Option<(glam::Vec3, glam::Vec3)>,
+    ) {
         let Some(&placed) = world.get::<WorldTransform>(entity) else { return };
-        let is_ghostly = |above: Entity| world.get::<Player>(above).is_some() || world.get::<Pickup>(above).is_some();
-        let ruler =
-            scene::ancestors(world, entity).find(|&above| is_ghostly(above) || world.get::<Body>(above).is_some());
         let rules =
             ruler.filter(|&ruler| world.get::<Player>(ruler).is_none()).and_then(|ruler| world.get::<Body>(ruler));
         let kind = rules.map(|body| body.kind).or(ruler.map(|_| BodyKind::None));
@@ -283,7 +290,7 @@ impl Physics {
                 );
             }
             let body = tracked.body.or(owner.and_then(|owner| self.tracked.get(&owner)?.body));
-            let is_heard = scene::ancestors(world, entity).any(|above| world.get::<Script>(above).is_some());
+
             for (shape, place) in self.shapes.of(world, entity, &within, owner.is_some()) {
                 let collider = ColliderBuilder::new(shape)
                     .position(if body.is_some() { place } else { pose * place })

@@ -39,6 +39,7 @@ pub struct Model {
     /// For a piece of a model: the node that it starts at, and those under that which are left out.
     root: Option<u32>,
     taken: Vec<u32>,
+    triangle_count: usize,
     /// The part that each item of the tree stands for.
     pub(super) part_of_item: Vec<u32>,
     pub(super) tree: BoxTree,
@@ -50,7 +51,17 @@ impl Model {
         let boxes: Vec<_> = parts.iter().map(|part| part.mesh.bounds().transformed(&part.matrix)).collect();
         let part_of_item = cluster(boxes.iter().copied());
         let tree = BoxTree::new(&part_of_item.iter().map(|&part| boxes[part as usize]).collect::<Vec<_>>());
-        Self { materials, parts, nodes: Arc::default(), root: None, taken: Vec::new(), part_of_item, tree }
+        let triangle_count = parts.iter().map(|part| part.mesh.triangle_count()).sum();
+        Self {
+            triangle_count,
+            materials,
+            parts,
+            nodes: Arc::default(),
+            root: None,
+            taken: Vec::new(),
+            part_of_item,
+            tree,
+        }
     }
 
     /// The node, then its parent, and so on up.
@@ -115,6 +126,6 @@ impl Model {
     }
 
     pub fn triangle_count(&self) -> usize {
-        self.parts.iter().map(|part| part.mesh.triangle_count()).sum()
+        self.triangle_count
     }
 }

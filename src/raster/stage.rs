@@ -92,6 +92,8 @@ pub struct Stage {
     /// Where objects were and now are, since the last commit.
     changed: Vec<Aabb>,
     dropped_shapes: bool,
+    /// Of all the models.
+    triangles: usize,
     revision: u64,
 }
 
@@ -99,6 +101,7 @@ impl Stage {
     /// Adds an object, or replaces the one with this id. At equal depth the lower `rank` is drawn.
     pub fn insert(&mut self, id: ObjectId, rank: u64, matrix: DAffine3, shape: Shape) {
         self.dropped_shapes |= self.contains(id);
+        self.triangles = self.triangles_without(id);
         self.note_change(id);
         match shape {
             Shape::Quad(quad) => {
@@ -107,6 +110,7 @@ impl Stage {
                 self.quads.insert(Object { id, rank, shape: StagedQuad::new(quad, sampler) }, matrix);
             }
             Shape::Model(model) => {
+                self.triangles += model.triangle_count();
                 let shape = self.staged(model);
                 self.quads.remove(id);
                 self.models.insert(Object { id, rank, shape }, matrix);
@@ -117,6 +121,7 @@ impl Stage {
 
     pub fn remove(&mut self, id: ObjectId) {
         self.dropped_shapes |= self.contains(id);
+        self.triangles = self.triangles_without(id);
         self.note_change(id);
         self.quads.remove(id);
         self.models.remove(id);
@@ -187,6 +192,11 @@ impl Stage {
             .sum()
     }
 
+    /// How many the models have in all, but for this object's.
+    pub fn triangles_without(&self, id: ObjectId) -> usize {
+        self.triangles - self.models.slot(id).map_or(0, |slot| self.models.at(slot).shape.model.triangle_count())
+    }
+
     /// A box around everything. It may be loose around turned models.
     pub fn bounds(&self) -> Aabb {
         self.quads.tree.bounds().union(self.models.tree.bounds())
@@ -229,7 +239,8 @@ impl Stage {
         if !self.texels.is_mostly_unused() {
             return;
         }
-        let old = std::mem::replace(self, Self { revision: self.revision, ..Self::default() });
+        let old = std::mem::take(self);
+        (self.lamps, self.revision) = (old.lamps, old.revision);
         for (Object { id, rank, shape }, matrix) in old.quads.into_objects() {
             self.insert(id, rank, matrix, Shape::Quad(shape.source.0));
         }

@@ -20,7 +20,6 @@ impl Color {
         Self([red, green, blue, 255])
     }
 
-    /// As `0xRRGGBB`.
     /// The nearest opaque colour.
     pub fn from_linear(color: glam::Vec3) -> Self {
         let [red, green, blue] =
@@ -28,6 +27,7 @@ impl Color {
         Self([red, green, blue, 255])
     }
 
+    /// As `0xRRGGBB`.
     pub fn packed(self) -> u32 {
         u32::from_be_bytes(self.0) >> 8
     }
@@ -123,6 +123,15 @@ pub struct Whole;
 /// Marks a number, or the parts of a vector, with its least and greatest value.
 #[derive(Clone, Copy, Reflect)]
 pub struct Limits(pub f64, pub f64);
+
+/// Past this, products of a few numbers stop being finite.
+pub const LARGEST_NUMBER: f64 = 1e15;
+
+impl Limits {
+    pub fn of(field: Option<&bevy_reflect::NamedField>) -> Self {
+        field.and_then(|field| field.get_attribute()).copied().unwrap_or(Self(-LARGEST_NUMBER, LARGEST_NUMBER))
+    }
+}
 
 /// Marks a vector for which one number stands for all of its parts.
 #[derive(Reflect)]

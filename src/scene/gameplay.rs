@@ -6,6 +6,10 @@ use glam::DVec3;
 
 use super::{AssetKind, AssetPath, Limits, OneForAll, OnlyFor, Transform, Unit, WhenSet};
 
+/// Marks a world that is being played.
+#[derive(bevy_ecs::prelude::Resource)]
+pub struct InPlay;
+
 /// Where the player's feet start, facing the entity's −Z.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[require(Transform)]

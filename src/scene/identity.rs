@@ -42,6 +42,30 @@ pub fn ancestors(world: &World, entity: Entity) -> impl Iterator<Item = Entity> 
     std::iter::successors(Some(entity), |&entity| world.get::<Parent>(entity).map(|parent| parent.0))
 }
 
+/// Finds the first of an entity's [`ancestors`] that passes a test. It remembers, so a long chain is walked only once.
+pub struct NearestAbove<'w> {
+    world: &'w World,
+    passes: fn(EntityRef) -> bool,
+    known: bevy_ecs::entity::EntityHashMap<Option<Entity>>,
+}
+
+impl<'w> NearestAbove<'w> {
+    pub fn new(world: &'w World, passes: fn(EntityRef) -> bool) -> Self {
+        Self { world, passes, known: Default::default() }
+    }
+
+    pub fn of(&mut self, entity: Entity) -> Option<Entity> {
+        let answer = |above: Entity| {
+            let passes = || self.world.get_entity(above).is_ok_and(self.passes).then_some(Some(above));
+            self.known.get(&above).copied().or_else(passes)
+        };
+        let mut steps = 0;
+        let found = ancestors(self.world, entity).inspect(|_| steps += 1).find_map(answer).flatten();
+        self.known.extend(ancestors(self.world, entity).take(steps).skip(1).map(|above| (above, found)));
+        found
+    }
+}
+
 /// The `roots` and everything under them, each parent before its children.
 pub fn descendants(world: &World, roots: impl IntoIterator<Item = Entity>) -> Vec<Entity> {
     let mut found = Vec::from_iter(roots);

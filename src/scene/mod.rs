@@ -9,6 +9,7 @@ mod gameplay;
 mod identity;
 mod library;
 mod light;
+mod limits;
 mod material;
 mod model;
 mod photograph;
@@ -31,11 +32,14 @@ pub use bevy_ecs::name::Name;
 pub use blending::Blend;
 pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing};
 pub use environment::{Environment, Fog, Sun};
-pub use field::{AssetKind, AssetPath, Color, Limits, MaterialName, OneForAll, OnlyFor, Unit, WhenSet, Whole};
-pub use gameplay::{Body, BodyKind, Door, Mover, Pickup, Player, Script, Spin, Start, Teleport, Trigger};
-pub use identity::{Children, Hidden, Id, Locked, Parent, Rank, ancestors, descendants};
+pub use field::{
+    AssetKind, AssetPath, Color, LARGEST_NUMBER, Limits, MaterialName, OneForAll, OnlyFor, Unit, WhenSet, Whole,
+};
+pub use gameplay::{Body, BodyKind, Door, InPlay, Mover, Pickup, Player, Script, Spin, Start, Teleport, Trigger};
+pub use identity::{Children, Hidden, Id, Locked, NearestAbove, Parent, Rank, ancestors, descendants};
 pub use library::{Asset, Library};
 pub use light::{Light, LightKind};
+pub use limits::{Excess, MOST_ENTITIES, MOST_PLACED_TRIANGLES, MOST_TRIANGLES};
 pub use material::{Material, Materials, PrefabMaterials};
 pub use model::{Model, ModelPiece};
 pub use photograph::{USUAL_SAMPLES, make_plan, photograph};

@@ -85,6 +85,7 @@ pub fn new_world(simd: SimdLevel) -> World {
     world.init_resource::<Blend>();
     world.init_resource::<Isolation>();
     world.init_resource::<Flipped>();
+    world.init_resource::<super::Excess>();
     world.init_resource::<Timings>();
     world.add_schedule(frame());
     world

@@ -4,8 +4,8 @@ use bevy_ecs::prelude::*;
 use rayon::prelude::*;
 
 use super::{
-    AssetPath, Hidden, Isolation, Library, Rendering, Solid, Solids, Staged, Viewport, WorldTransform, ancestors,
-    entity_of, files_of, object_ids, rough_bounds_of, shapes_of, staging::SHAPES,
+    AssetPath, Hidden, Isolation, Library, Rendering, Solid, Solids, Staged, Viewport, WorldTransform, entity_of,
+    files_of, object_ids, rough_bounds_of, shapes_of, staging::SHAPES,
 };
 use crate::{geometry::Frustum, raster::Coverage};
 
@@ -121,9 +121,12 @@ pub fn sights(world: &World, viewport: &Viewport, things: &[Vec<Entity>]) -> Vec
 
 fn of_entities(world: &World, viewport: &Viewport, entities: &[Entity]) -> Vec<Sight> {
     let (stage, frustum) = (&world.resource::<Staged>().0, viewport.frustum());
+    let mut hiding = super::NearestAbove::new(world, |above| above.contains::<Hidden>());
+    let hiders: Vec<_> = entities.iter().map(|&entity| hiding.of(entity).map(Sight::Hidden)).collect();
     let plain: Vec<_> = entities
         .par_iter()
-        .map(|&entity| without_drawing(world, &frustum, viewport.frozen.is_some(), entity))
+        .zip(hiders)
+        .map(|(&entity, hidden)| hidden.or_else(|| without_drawing(world, &frustum, viewport.frozen.is_some(), entity)))
         .collect();
     let undecided = entities.iter().zip(&plain).filter(|(_, sight)| sight.is_none());
     let objects: Vec<_> = undecided.flat_map(|(&entity, _)| object_ids(entity)).collect();
@@ -139,9 +142,7 @@ fn without_drawing(world: &World, frustum: &Frustum, is_frozen: bool, entity: En
         (world.get::<WorldTransform>(entity).copied().unwrap_or_default(), world.resource::<Library>());
     let has_area =
         |[a, b, c]: [glam::DVec3; 3]| (b - a).cross(c - a).length() > (b - a).length() * (c - a).length() * 1e-12;
-    Some(if placed.hidden {
-        Sight::Hidden(ancestors(world, entity).find(|&above| world.get::<Hidden>(above).is_some())?)
-    } else if world.resource::<Isolation>().0.as_ref().is_some_and(|only| !only.contains(&entity)) {
+    Some(if world.resource::<Isolation>().0.as_ref().is_some_and(|only| !only.contains(&entity)) {
         Sight::Isolated
     } else if let Some(path) = files_of(world, entity).find(|path| library.is_missing(path)) {
         Sight::MissingFile(path.clone())

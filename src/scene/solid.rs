@@ -129,9 +129,25 @@ impl Solid {
         if is_box { bounds.centre().with_y(bounds.min.y) } else { DVec3::ZERO }
     }
 
+    fn step_count(&self) -> usize {
+        self.steps.unwrap_or((self.size.y / 0.2 - 1e-6).ceil().clamp(1.0, MOST_STEPS)) as usize
+    }
+
+    /// Before carving, and without making the shape.
+    pub fn rough_triangle_count(&self) -> usize {
+        let sides = self.sides as usize;
+        match self.shape {
+            SolidShape::Box | SolidShape::Ramp => 12,
+            SolidShape::Stairs => self.step_count() * 8,
+            SolidShape::Cylinder | SolidShape::Cone | SolidShape::Arch => sides * 4,
+            SolidShape::Sphere => sides * sides,
+            SolidShape::Convex => self.points.len() * 2,
+        }
+    }
+
     pub fn polyhedron(&self) -> Result<Polyhedron> {
         let (size, sides, Limits(least, most)) = (self.size, self.sides as usize, Self::SIZE_LIMITS);
-        let steps = self.steps.unwrap_or((size.y / 0.2 - 1e-6).ceil().clamp(1.0, MOST_STEPS));
+
         ensure!(
             size.min_element() >= least && size.max_element() <= most,
             "a solid must be from {least} to {most} m each way"
@@ -139,7 +155,7 @@ impl Solid {
         Ok(match self.shape {
             SolidShape::Box => Polyhedron::cuboid(size),
             SolidShape::Ramp => Polyhedron::ramp(size),
-            SolidShape::Stairs => Polyhedron::stairs(size, steps as usize),
+            SolidShape::Stairs => Polyhedron::stairs(size, self.step_count()),
             SolidShape::Cylinder => Polyhedron::cylinder(size, sides),
             SolidShape::Cone => Polyhedron::cone(size, sides),
             SolidShape::Sphere => Polyhedron::sphere(size, sides),

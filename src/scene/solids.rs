@@ -39,7 +39,7 @@ pub struct Solids {
     /// Entities whose model is new since they were staged.
     pub(super) rebuilt: Vec<Entity>,
     /// In play, solids keep their meshes as they move, and this lists those that have been built again all the same.
-    pub rebuilt_in_play: Option<Vec<Entity>>,
+    pub rebuilt_in_play: Vec<Entity>,
 }
 
 impl Solids {
@@ -116,12 +116,12 @@ pub fn build_solids(
     edited: Query<Entity, Changed<Solid>>,
     moved: Query<(Entity, &Solid, Ref<Transform>, &WorldTransform), Changed<WorldTransform>>,
     mut removed: RemovedComponents<Solid>,
-    (materials, library): (Res<Materials>, Res<Library>),
-    mut solids: ResMut<Solids>,
+    (materials, library, play): (Res<Materials>, Res<Library>, Option<Res<super::InPlay>>),
+    (mut solids, mut excess): (ResMut<Solids>, ResMut<super::Excess>),
 ) {
     let Solids { built, rebuilt, rebuilt_in_play, .. } = &mut *solids;
     let moved = moved.iter().filter(|(entity, solid, own, placed)| {
-        rebuilt_in_play.is_none()
+        play.is_none()
             || solid.cut && (own.is_changed() || built.get(entity).is_some_and(|old| old.is_hidden != placed.hidden))
     });
     let mut stale: Vec<_> = edited.iter().chain(moved.map(|(entity, ..)| entity)).chain(removed.read()).collect();
@@ -131,11 +131,18 @@ pub fn build_solids(
     if stale.is_empty() {
         return;
     }
+    stale.append(&mut excess.solids);
     stale.sort_unstable();
     stale.dedup();
+    // Only a new or edited solid adds to the count. Building as many as fit would take minutes, so none is built.
+    let is_too_much = (stale.iter().any(|entity| !built.contains_key(entity)) || !edited.is_empty())
+        && entities.iter().map(|(solid, ..)| solid.rough_triangle_count()).sum::<usize>() > super::MOST_TRIANGLES;
+    if is_too_much {
+        excess.solids.extend(stale.iter().filter(|&&entity| entities.contains(entity)));
+    }
 
     let shaped = stale.par_iter().with_min_len(16).map(|&entity| {
-        let (solid, placed, parent, ..) = entities.get(entity).ok()?;
+        let (solid, placed, parent, ..) = entities.get(entity).ok().filter(|_| !is_too_much)?;
         let (shape, world) = (solid.polyhedron().map_err(|error| error.to_string()), &placed.matrix);
         let points = shape.iter().flat_map(|shape| &shape.points).filter(|_| world.inverse().is_finite());
         let bounds = Aabb::around(points.map(|&point| world.transform_point3(point)));
@@ -197,6 +204,6 @@ pub fn build_solids(
             (solid.model, solid.faces) = (Some(Arc::new(model)), faces);
         }
     }
-    rebuilt_in_play.iter_mut().for_each(|list| list.extend(&stale));
+    rebuilt_in_play.extend(stale.iter().filter(|_| play.is_some()));
     rebuilt.extend(stale);
 }

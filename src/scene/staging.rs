@@ -102,7 +102,7 @@ pub fn stage_entities(
     drawables: Query<Drawable>,
     (mut library, isolation): (ResMut<Library>, Res<Isolation>),
     mut flipped: ResMut<Flipped>,
-    mut staged: ResMut<Staged>,
+    (mut staged, mut excess): (ResMut<Staged>, ResMut<super::Excess>),
 ) {
     let stage = &mut staged.0;
     moves.for_each_changed(|entity, placed| {
@@ -124,6 +124,9 @@ pub fn stage_entities(
             (isolation.is_changed() || is_restyled || paths.any(|path| arrived.contains(path))).then_some(entity)
         }));
     }
+    if !changed.is_empty() {
+        changed.append(&mut excess.placed);
+    }
     changed.sort_unstable_by_key(|entity| (entity.index_u32(), entity.to_bits()));
     changed.dedup();
 
@@ -137,6 +140,12 @@ pub fn stage_entities(
         for (id, shape) in object_ids(entity).into_iter().zip(shapes(entity, geometry, (&library, &materials, &solids)))
         {
             match shape.filter(|_| is_shown) {
+                Some(Shape::Model(model))
+                    if stage.triangles_without(id) + model.triangle_count() > super::MOST_PLACED_TRIANGLES =>
+                {
+                    excess.placed.push(entity);
+                    stage.remove(id);
+                }
                 Some(shape) => stage.insert(id, rank.saturating_add((id % SHAPES).into()), placed.matrix, shape),
                 None => stage.remove(id),
             }

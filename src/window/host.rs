@@ -1,8 +1,7 @@
 //! The event loop. It sleeps until there is input or egui asks for a frame.
 
 use std::{
-    num::NonZeroU32,
-    rc::Rc,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -17,7 +16,7 @@ use winit::{
     window::{Window, WindowId},
 };
 
-use super::{Application, Painter, PixelRect, display, pointer::Pointer};
+use super::{Application, SystemFonts, display, pointer::Pointer, progress::Watched, screen::Screen};
 
 /// Opens a window of `size` pixels, or one that suits the screen, and returns the application when it closes.
 pub fn run<A: Application>(size: Option<UVec2>, create: impl FnOnce(&egui::Context) -> Result<A>) -> Result<A> {
@@ -53,25 +52,19 @@ struct Host<A> {
 }
 
 struct Open {
-    window: Rc<Window>,
-    surface: softbuffer::Surface<Rc<Window>, Rc<Window>>,
+    window: Arc<Window>,
+    watched: Watched,
     input: egui_winit::State,
     info: egui::ViewportInfo,
-    painter: Painter,
+    fonts: SystemFonts,
     pointer: Pointer,
     /// The display's refresh interval.
     interval: Duration,
-    /// The system has lost what the window showed.
-    is_exposed: bool,
+
     /// Asking X11 about the window waits until it has copied the last frame, so that is done only for a reason.
     has_moved: bool,
     size: UVec2,
     opened: Instant,
-}
-
-/// softbuffer's errors cannot cross threads, which anyhow requires.
-fn surface_error(error: softbuffer::SoftBufferError) -> anyhow::Error {
-    anyhow!("cannot draw in the window, which needs a display with 24-bit colour: {error}")
 }
 
 impl Open {
@@ -86,11 +79,11 @@ impl Open {
         });
         let size: winit::dpi::Size = size.map_or(suited.into(), |size| PhysicalSize::new(size.x, size.y).into());
         let attributes = Window::default_attributes().with_title("softbox").with_inner_size(size);
-        let window = Rc::new(events.create_window(attributes).context("cannot open the window")?);
-        let context = softbuffer::Context::new(window.clone()).map_err(surface_error)?;
+        let window = Arc::new(events.create_window(attributes).context("cannot open the window")?);
+
         let millihertz = monitor.and_then(|monitor| monitor.refresh_rate_millihertz()).unwrap_or(0).max(60_000);
         Ok(Self {
-            surface: softbuffer::Surface::new(&context, window.clone()).map_err(surface_error)?,
+            watched: Watched::new(Screen::new(&window)?, egui),
             input: egui_winit::State::new(
                 egui.clone(),
                 ViewportId::ROOT,
@@ -100,10 +93,10 @@ impl Open {
                 None,
             ),
             info: egui::ViewportInfo::default(),
-            painter: Painter::default(),
+            fonts: SystemFonts::default(),
             pointer: Pointer::default(),
             interval: Duration::from_secs(1000) / millihertz,
-            is_exposed: true,
+
             has_moved: true,
             size: UVec2::ZERO,
             opened: Instant::now(),
@@ -121,6 +114,10 @@ impl Open {
     /// Returns whether the window should close.
     fn frame(&mut self, egui: &egui::Context, application: &mut impl Application) -> Result<bool> {
         let started = Instant::now();
+        // Slow frames of flying or playing follow one another, and a bar in each would only flicker.
+        if !application.holds_pointer() {
+            self.watched.begin_frame(egui);
+        }
         if std::mem::take(&mut self.has_moved) {
             egui_winit::update_viewport_info(&mut self.info, egui, &self.window, false);
             self.size = <[u32; 2]>::from(self.window.inner_size()).into();
@@ -150,35 +147,20 @@ impl Open {
         }
         egui_winit::process_viewport_commands(egui, &mut self.info, commands, &self.window, &mut Vec::new());
 
-        self.painter.set_textures(&mut output.textures_delta);
-        let size = self.size;
-        if let (Some(width), Some(height), false) = (NonZeroU32::new(size.x), NonZeroU32::new(size.y), closes) {
+        self.fonts.cover(egui, &output.shapes);
+
+        let size = if closes { UVec2::ZERO } else { self.size };
+        if size.min_element() > 0 {
             application.draw();
-            self.surface.resize(width, height).map_err(surface_error)?;
-            let mut buffer = self.surface.buffer_mut().map_err(surface_error)?;
-            let (age, application) = (buffer.age(), &*application);
-            let mut damage = self.painter.paint(
-                egui,
-                (&mut buffer, size, age),
-                (output.shapes, output.pixels_per_point),
-                &|index| application.picture(index),
-            );
-            if std::mem::take(&mut self.is_exposed) {
-                damage = vec![PixelRect { min: glam::IVec2::ZERO, end: size.as_ivec2() }];
-            }
-            buffer
-                .present_with_damage(&damage.into_iter().filter_map(damage_rect).collect::<Vec<_>>())
-                .map_err(surface_error)?;
         }
-        self.painter.free_textures(&mut output.textures_delta);
+        let mut screen = self.watched.screen();
+        screen.busy_since = None;
+        screen.painter.set_textures(&mut output.textures_delta);
+        screen.show_frame(egui, (size, output.pixels_per_point), output.shapes, &|index| application.picture(index))?;
+        screen.painter.free_textures(&mut output.textures_delta);
         application.presented(started.elapsed());
         Ok(closes)
     }
-}
-
-fn damage_rect(rect: PixelRect) -> Option<softbuffer::Rect> {
-    let (min, size) = (rect.min.as_uvec2(), (rect.end - rect.min).as_uvec2());
-    Some(softbuffer::Rect { x: min.x, y: min.y, width: NonZeroU32::new(size.x)?, height: NonZeroU32::new(size.y)? })
 }
 
 impl<A: Application> Host<A> {
@@ -216,7 +198,7 @@ impl<A: Application> ApplicationHandler<Instant> for Host<A> {
         let Some(open) = &mut self.open else { return };
         match event {
             WindowEvent::RedrawRequested => {
-                open.is_exposed = true;
+                open.watched.screen().is_exposed = true;
                 return self.frame(events);
             }
             WindowEvent::CloseRequested => open.info.events.push(ViewportEvent::Close),

@@ -1,15 +1,20 @@
 //! The window: winit for events, softbuffer for pixels, and egui painted by the processor.
 
 mod display;
+mod fonts;
 mod host;
 mod painter;
 mod pointer;
+mod progress;
+mod screen;
 mod shapes;
 
 use std::time::Duration;
 
+pub use fonts::SystemFonts;
 pub use host::run;
 pub use painter::{Painter, PixelRect};
+pub use progress::announce;
 
 use crate::raster::Picture;
 

@@ -124,6 +124,11 @@ impl Painter {
         delta.free.drain().for_each(|id| drop(self.textures.remove(&id)));
     }
 
+    /// Something else has drawn over the pixels, so the next frame is painted whole.
+    pub fn forget_last_frame(&mut self) {
+        self.scale = None;
+    }
+
     /// Paints into `pixels`, which were painted `age` frames ago, or never if that is 0.
     /// Returns what differs from the last frame.
     pub fn paint(
@@ -181,7 +186,7 @@ impl Painter {
             });
         }
 
-        pixels.par_chunks_mut(size.x as usize * BAND).enumerate().for_each(|(band, pixels)| {
+        let paint_band = |(band, pixels): (usize, &mut [u32])| {
             let mut canvas = Canvas { pixels, width: size.x as usize, top: (band * BAND) as i32 };
             let band = PixelRect { min: IVec2::Y * canvas.top, end: window.end.with_y(canvas.top + BAND as i32) };
             for clip in stale.0.iter().map(|rect| rect.intersect(band)).filter(|clip| !clip.is_empty()) {
@@ -194,7 +199,11 @@ impl Painter {
                     shapes[lowest.unwrap_or(0)..].iter().filter(|(shape, _)| !shape.bounds.intersect(clip).is_empty());
                 showing.for_each(|(shape, source)| shape.paint(&mut canvas, clip, *source));
             }
-        });
+        };
+        // The progress bar must not wait for threads that a slow frame is keeping busy.
+        let bands =
+            pixels.par_chunks_mut(size.x as usize * BAND).with_min_len(if size.y < 128 { usize::MAX } else { 1 });
+        bands.enumerate().for_each(paint_band);
         damage.0
     }
 }

@@ -8,7 +8,7 @@ pub fn evaluate(text: &str) -> Option<f64> {
     let text: String = text.chars().filter(|char| !char.is_whitespace()).collect();
     let text = text.trim_end_matches(['m', '°']).replace(',', ".").replace('−', "-");
     let mut rest = Some(text.as_str()).filter(|text| text.len() <= LONGEST)?;
-    let value = sum(&mut rest).filter(|value| rest.is_empty() && value.abs() <= 1e15)?;
+    let value = sum(&mut rest).filter(|value| rest.is_empty() && value.abs() <= crate::scene::LARGEST_NUMBER)?;
     // So that 0.1+0.2 is written as 0.3.
     format!("{value:.14e}").parse().ok()
 }

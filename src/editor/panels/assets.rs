@@ -9,8 +9,8 @@ use super::{
     thumbnails::{SIDE, Thumbnails},
 };
 use crate::{
-    assets::{Folder, list_folder},
-    editor::{Editor, files::Purpose, theme},
+    assets::list_folder,
+    editor::{Editor, file_dialog::Purpose, theme},
     scene::{AssetKind, AssetPath},
 };
 
@@ -40,14 +40,11 @@ pub struct Browser {
 impl Editor {
     /// The one that was last chosen, or else the scene's.
     pub(in crate::editor) fn asset_folder(&self) -> PathBuf {
-        match (&self.workspace.asset_folder, &self.session.document.source.folder) {
-            (Some(folder), _) | (None, Folder::Disk(folder)) => folder.clone(),
-            (None, Folder::Demo) => std::env::current_dir().unwrap_or_default(),
-        }
+        self.workspace.asset_folder.clone().unwrap_or_else(|| self.session.document.source.folder.on_disk())
     }
 
     pub(in crate::editor) fn browse(&mut self, folder: PathBuf) {
-        self.workspace.asset_folder = Some(std::fs::canonicalize(&folder).unwrap_or(folder));
+        self.workspace.asset_folder = Some(dunce::canonicalize(&folder).unwrap_or(folder));
         self.panels.assets = Browser::default();
         self.egui.request_repaint();
     }
@@ -98,7 +95,7 @@ impl Editor {
             shown.sort_by_cached_key(|&index| (!label(index).starts_with(&words.join(" ")), label(index)));
         }
         if entries.is_empty() {
-            ui.weak("No models or textures here. Choose a folder that has .glb, .gltf, .toml, .png or .jpg files.");
+            ui.weak("Nothing to place here. Choose a folder that has models, scenes, images or scripts.");
         } else if shown.is_empty() {
             ui.weak("Nothing here matches the filter.");
         }

@@ -241,7 +241,7 @@ impl Form {
 
     fn number(&mut self, ui: &mut Ui, info: &NamedField, value: &mut f64, name: &str, width: f32) -> Response {
         let is_angle = info.get_attribute() == Some(&Unit::Degrees);
-        let Limits(least, most) = info.get_attribute().copied().unwrap_or(Limits(-1e15, 1e15));
+        let Limits(least, most) = Limits::of(Some(info));
         let mut edited = *value;
         let is_whole = info.has_attribute::<Whole>();
         let field = number_field(&mut edited, if is_angle || is_whole { 0.5 } else { 0.01 })

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     edit::Key,
-    editor::{Editor, files::Purpose, theme},
+    editor::{Editor, file_dialog::Purpose, theme},
     scene::{ComponentKind, Environment, Name, Registry},
 };
 

@@ -5,7 +5,7 @@ use egui::{Align2, Color32, FontId, Rect, Sense, Ui, WidgetInfo, WidgetType, pos
 use super::fields::{Form, Request, text_field};
 use crate::{
     edit::Brush,
-    editor::{Editor, files::Purpose, theme, view::Mode},
+    editor::{Editor, file_dialog::Purpose, theme, view::Mode},
     scene::{AssetKind, Material, Materials},
 };
 

@@ -87,6 +87,7 @@ impl Editor {
         }
         let console = seat.play.game().console.iter().cloned().collect();
         self.last_play = LastPlay { console, recording: Some(seat.recording().clone()), tuned };
+        self.background.discard(played);
     }
 
     pub(super) fn set_paused(&mut self, is_paused: bool) {
@@ -146,7 +147,7 @@ impl Editor {
 
     pub(super) fn save_recording(&mut self, file: &Path) -> Result<()> {
         let text = self.recording().context("nothing has been played")?.text();
-        anyhow::ensure!(self.edited().document.source.file.as_deref() != Some(file), "that file is the scene itself");
+        self.edited().document.inputs().refuse(file)?;
         write_file(file, text.as_bytes()).with_context(|| format!("cannot save {}", file.display()))?;
         self.notify(format!("Saved {}, for `softbox run --input`", file.display()));
         Ok(())

@@ -12,6 +12,7 @@ use super::{
 use crate::{
     edit::{Grab, Motion, snap},
     editor::theme,
+    geometry::nearest,
     scene::{self, WorldTransform},
 };
 
@@ -254,10 +255,6 @@ impl Editor {
         };
         badge(painter, drag.pointer + egui::vec2(16.0, 16.0), Align2::LEFT_TOP, &amount);
     }
-}
-
-pub fn nearest(points: impl IntoIterator<Item = DVec3>, to: DVec3) -> Option<DVec3> {
-    points.into_iter().min_by(|a, b| a.distance_squared(to).total_cmp(&b.distance_squared(to)))
 }
 
 fn turn(hold: &Hold, port: &Port, [start, pointer]: [Pos2; 2], step: f64) -> Option<Motion> {

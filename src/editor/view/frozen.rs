@@ -35,7 +35,7 @@ impl Editor {
         let (Some(view), port) = (&self.views.frozen, &self.views.ports[index]) else { return Vec::new() };
         let (stage, frustum, seen) =
             (&self.session.document.world.resource::<Staged>().0, view.frustum(), port.view.frustum());
-        let Some(scene) = stage.bounds().non_empty().filter(|_| port.is_shown) else { return Vec::new() };
+        let Some(scene) = stage.bounds().non_empty() else { return Vec::new() };
         let near = view.ray(view.size().as_dvec2() / 2.0).origin;
         let reach = scene.corners().into_iter().map(|corner| view.frame().n.dot(near - corner)).fold(1.0, f64::max);
         let far_plane =
@@ -48,14 +48,8 @@ impl Editor {
         let (dropped, kept): (Vec<_>, Vec<_>) = boxes.partition(|bounds| frustum.excludes(bounds));
         let distance = |bounds: &Aabb| bounds.centre().distance_squared(port.frame.eye);
         for (mut boxes, color) in [(dropped, DROPPED), (kept, KEPT)] {
-            if boxes.len() > MOST_BOXES {
-                boxes.select_nth_unstable_by(MOST_BOXES, |a, b| distance(a).total_cmp(&distance(b)));
-            }
-            lines.extend(boxes.iter().take(MOST_BOXES).flat_map(Aabb::edges).map(|ends| Line {
-                ends,
-                color,
-                opacity: [0.8; 2],
-            }));
+            crate::geometry::keep_nearest(&mut boxes, MOST_BOXES, distance);
+            lines.extend(boxes.iter().flat_map(Aabb::edges).map(|ends| Line { ends, color, opacity: [0.8; 2] }));
         }
         lines
     }

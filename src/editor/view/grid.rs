@@ -14,7 +14,7 @@ impl Editor {
     /// A level grid that fades with distance. In a flat view it faces the camera and fills the picture.
     pub(super) fn grid_lines(&self, index: usize) -> Vec<Line> {
         let (port, tools) = (&self.views.ports[index], &self.workspace.tools);
-        if !port.is_shown || !tools.shows_grid || port.through.is_some() {
+        if !tools.shows_grid || port.through.is_some() {
             return Vec::new();
         }
         let (frame, is_flat) = (port.view.frame(), port.is_orthographic());

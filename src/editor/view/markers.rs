@@ -132,20 +132,17 @@ impl Editor {
         let is_wanted = |built: &BuiltSolid| {
             if built.is_cutter { self.workspace.tools.shows_cutters } else { port.is_orthographic() }
         };
-        let solids = world
-            .resource::<Solids>()
-            .all()
-            .filter(|(_, built)| port.is_shown && is_wanted(built) && !frustum.excludes(&built.bounds));
+        let solids =
+            world.resource::<Solids>().all().filter(|(_, built)| is_wanted(built) && !frustum.excludes(&built.bounds));
         let mut solids: Vec<_> = solids
             .filter(|&(entity, _)| {
                 scene::object_ids(entity).into_iter().any(|id| world.resource::<Staged>().0.contains(id))
             })
             .collect();
-        if solids.len() > most {
-            let distance = |bounds: &Aabb| bounds.centre().distance_squared(port.frame.eye);
-            solids.select_nth_unstable_by(most, |a, b| distance(&a.1.bounds).total_cmp(&distance(&b.1.bounds)));
-        }
-        let placed = solids.into_iter().take(most).filter_map(|(entity, built)| {
+        crate::geometry::keep_nearest(&mut solids, most, |(_, built)| {
+            built.bounds.centre().distance_squared(port.frame.eye)
+        });
+        let placed = solids.into_iter().filter_map(|(entity, built)| {
             Some((built.shape.as_ref().ok()?, built.is_cutter, world.get::<WorldTransform>(entity)?.matrix))
         });
         let lines = placed.flat_map(|(shape, is_cutter, matrix)| {

@@ -8,13 +8,13 @@ use glam::{DAffine3, DVec3, Vec4};
 
 use super::{
     Editor, Mode,
-    drag::nearest,
     ground::{beside, sizes},
     mode::{Phase, Touch, Work},
 };
 use crate::{
     editor::theme,
     geometry::Polyhedron,
+    geometry::nearest,
     raster::{Material, Mesh, Model, Part, Surface},
     scene::{ModelPiece, Transform},
 };

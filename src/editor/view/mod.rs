@@ -369,7 +369,7 @@ impl Editor {
 
     /// Colliders if they are asked for, and what matters in play but is not drawn.
     fn play_lines(&mut self, index: usize) -> Vec<Line> {
-        let is_wanted = self.views.ports[index].is_shown && (self.views.shows_colliders || !self.shows_game(index));
+        let is_wanted = self.views.shows_colliders || !self.shows_game(index);
         let mut lines = if is_wanted { play::volume_lines(&mut self.session.document.world) } else { Vec::new() };
         if let Some(game) = self.game().filter(|_| is_wanted && self.views.shows_colliders) {
             lines.extend(play::collider_lines(&game.physics, self.views.ports[index].frame.eye));
@@ -414,6 +414,11 @@ impl Editor {
             .resource_mut::<Solids>()
             .show_cutters(self.workspace.tools.shows_cutters && self.playing.is_none());
         for index in 0..self.views.ports.len() {
+            if !self.views.ports[index].is_shown {
+                let viewport = self.views.ports[index].viewport.take();
+                viewport.into_iter().for_each(|entity| _ = self.session.document.world.despawn(entity));
+                continue;
+            }
             let (mut lines, is_played) = (self.play_lines(index), self.shows_game(index));
             if !is_played {
                 lines.extend(
@@ -430,10 +435,7 @@ impl Editor {
             let (shows_fog, outlined) =
                 (is_played || !self.hides_fog(index), outlined.clone().filter(|_| !self.is_in_game()));
             let (port, world) = (&mut self.views.ports[index], &mut self.session.document.world);
-            if !port.is_shown {
-                port.viewport.take().into_iter().for_each(|entity| _ = world.despawn(entity));
-                continue;
-            }
+
             let (eye, size) = (port.eye, port.size);
             let entity = *port.viewport.get_or_insert_with(|| world.spawn(Viewport::new(eye, size)).id());
             let pace = self.pace();

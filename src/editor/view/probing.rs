@@ -36,7 +36,7 @@ impl Editor {
         };
         let [p, m, n] = face.world;
         let corners = [p, p + m, p + n, p + m + n].into_iter().take(if face.hit.part.is_some() { 3 } else { 4 });
-        let corner = super::drag::nearest(corners, face.hit.point).unwrap_or(p);
+        let corner = crate::geometry::nearest(corners, face.hit.point).unwrap_or(p);
         let (shapes, distance) = (self.shapes_of(key), |(_, [_, world]): &(usize, [DVec3; 2])| world.distance(corner));
         let nearest = self.corners(key, &shapes).enumerate().min_by(|a, b| distance(a).total_cmp(&distance(b)));
         self.panels.pipeline.vertex = nearest.map(|(index, _)| (key, index));

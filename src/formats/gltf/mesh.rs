@@ -21,6 +21,26 @@ pub struct Posing<'a> {
     pub joints: Vec<DAffine3>,
 }
 
+/// What reading a mesh would cost, before any of it is read. Accessors can be shared, so a small file can ask for a lot.
+/// `weights` are those of its node. Three vertices count as a triangle, and again for each morph that moves them.
+pub fn rough_triangle_count(root: &super::schema::Root, mesh: usize, weights: &[f32]) -> usize {
+    let Some(mesh) = root.meshes.get(mesh) else { return 0 };
+    let morphs =
+        if weights.is_empty() { &mesh.weights } else { weights }.iter().filter(|&&weight| weight != 0.0).count();
+    let count_of = |accessor: Option<&usize>| Some(root.accessors.get(*accessor?)?.count);
+    let counts = mesh.primitives.iter().map(|primitive| {
+        let vertices = count_of(primitive.attributes.get("POSITION")).unwrap_or(0);
+        let corners = count_of(primitive.indices.as_ref()).unwrap_or(vertices);
+        let triangles = match primitive.mode {
+            Some(0..=3) => corners.saturating_mul(crate::formats::strokes::TRIANGLES_IN_A_STROKE),
+            Some(5 | 6) => corners,
+            _ => corners / 3,
+        };
+        triangles.max((vertices / 3).saturating_mul(1 + morphs))
+    });
+    counts.fold(0, usize::saturating_add)
+}
+
 pub fn read_surfaces(data: &Data, palette: &Palette, mesh: usize, posing: &Posing) -> Result<Vec<Surface>> {
     let primitives = item(&data.root.meshes, mesh, "mesh")?
         .primitives

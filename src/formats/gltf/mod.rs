@@ -34,6 +34,8 @@ const KNOWN_EXTENSIONS: [&str; 9] = [
     "EXT_mesh_gpu_instancing",
 ];
 
+use crate::scene::MOST_TRIANGLES;
+
 const MOST_PARTS: usize = 4_000_000;
 
 /// One scene, by its name or number or else the default one, and the problems that did not stop it from loading.
@@ -48,6 +50,11 @@ pub fn read(bytes: &[u8], scene: Option<&str>, sources: &dyn Sources) -> Result<
     let palette = material::read_materials(&data, sources, &mut problems)?;
     let used: BTreeMap<_, _> =
         placed.iter().map(|&(_, source, _)| (root.nodes[source].mesh_key(source), &root.nodes[source])).collect();
+    let mut counts = used.iter().map(|(key, node)| mesh::rough_triangle_count(&root, key.0, &node.weights));
+    ensure!(
+        counts.try_fold(MOST_TRIANGLES, usize::checked_sub).is_some(),
+        "it has more than {MOST_TRIANGLES} triangles"
+    );
     let meshes = used.into_par_iter().map(|(key, node)| {
         let weights = if node.weights.is_empty() { &item(&root.meshes, key.0, "mesh")?.weights } else { &node.weights };
         let joints = node

@@ -10,9 +10,13 @@ use super::{
     split_first_word, statements, words,
 };
 use crate::{
-    formats::{Sources, strokes::thicken},
+    formats::{
+        Sources,
+        strokes::{TRIANGLES_IN_A_STROKE, thicken},
+    },
     geometry::triangulate_in_space,
     raster::{Mesh, Model, Node, Part, Surface, srgb_to_linear},
+    scene::MOST_TRIANGLES,
 };
 
 /// The indices of a position, a texture coordinate and a normal.
@@ -53,6 +57,7 @@ struct Contents {
     current: (usize, usize),
     /// Groups name the parts only of a file that has no objects.
     has_objects: bool,
+    triangle_count: usize,
 }
 
 /// The numbers, and how many there are.
@@ -97,6 +102,9 @@ impl Contents {
             "vn" => self.normals.push(DVec3::from_slice(&numbers(rest, 3)?.0).as_vec3()),
             kind @ ("f" | "l" | "p") => {
                 let corners: Vec<_> = words(rest).map(|word| self.corner(word)).collect::<Result<_>>()?;
+                self.triangle_count +=
+                    if kind == "f" { corners.len().saturating_sub(2) } else { corners.len() * TRIANGLES_IN_A_STROKE };
+                ensure!(self.triangle_count <= MOST_TRIANGLES, "it has more than {MOST_TRIANGLES} triangles");
                 let batch = self.batches.entry(self.current).or_default();
                 match (kind, &corners[..]) {
                     ("f", &[a, b, c]) => batch.triangles.push([a, b, c]),

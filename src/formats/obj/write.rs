@@ -6,6 +6,7 @@ use glam::DAffine3;
 use crate::{
     formats::export::{Files, Images, Node, Originals},
     raster::{Alpha, Material, linear_to_srgb},
+    scene::MOST_TRIANGLES,
 };
 
 /// OBJ has no quoting, so a name must not end a line, begin a comment or be split.
@@ -29,6 +30,11 @@ fn look_of(material: &Material, images: &mut Images) -> Look {
 
 /// Everything is in the world's space. The library and the images have the output's name with more added.
 pub fn write(nodes: &[Node], name: &str, originals: Originals, progress: &dyn Fn(usize)) -> Result<Files> {
+    let counts = nodes.iter().filter_map(|node| node.geometry.as_ref()).map(|geometry| geometry.triangle_count());
+    anyhow::ensure!(
+        counts.sum::<usize>() <= MOST_TRIANGLES,
+        "OBJ has no instances, so it would have more than {MOST_TRIANGLES} triangles: write glTF"
+    );
     let stem = plain(name.rsplit_once('.').map_or(name, |(stem, _)| stem));
     let (mut text, mut images, mut worlds, mut first) =
         (format!("mtllib {stem}.mtl\n"), Images::default(), Vec::<DAffine3>::new(), 1);

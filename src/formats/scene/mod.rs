@@ -20,6 +20,6 @@ pub use paths::repoint;
 pub use prefab::read_prefab;
 pub use read::{EntityRecord, FORMAT, Settings, read_entity, read_entity_over, read_settings, span_of, unmet_limit};
 pub use schema::json_schema;
-pub use split::{Block, split};
+pub use split::{Block, check_entity_count, split};
 pub use value::{changed_values, changes_as_table, number, repeat_edit, to_json, to_value};
 pub use write::{BlockEditor, KeyPath};

@@ -12,14 +12,11 @@ use toml::{
 use super::{FieldMut, fields_of, map_entry, optional_content};
 use crate::{
     formats::{Flaw, suggestion},
-    scene::{AssetPath, Environment, Limits, Materials, OneForAll, Registry, Whole},
+    scene::{AssetPath, Environment, LARGEST_NUMBER, Limits, Materials, OneForAll, Registry, Whole},
 };
 
 /// The newest version of the scene file.
 pub const FORMAT: i64 = 1;
-
-/// Past this, products of a few numbers stop being finite.
-const LARGEST_NUMBER: f64 = 1e15;
 
 /// The keys of an entity that are not components.
 const ENTITY_KEYS: [&str; 7] = ["name", "id", "parent", "part", "hidden", "locked", "properties"];

@@ -7,7 +7,7 @@ use super::{FORMAT, Field, FieldMut, fields_of, starting_value, to_json, to_valu
 use crate::scene::{Environment, Limits, Materials, OneForAll, Registry};
 
 fn schema_of(value: &dyn PartialReflect, info: Option<&NamedField>) -> Value {
-    let Limits(least, most) = info.and_then(|info| info.get_attribute()).copied().unwrap_or(Limits(-1e15, 1e15));
+    let Limits(least, most) = Limits::of(info);
     let number = json!({ "type": "number", "minimum": least, "maximum": most });
     let list = |count: usize| json!({ "type": "array", "items": number, "minItems": count, "maxItems": count });
     let content = || info.and_then(starting_value).map_or(json!({}), |start| schema_of(start, info));

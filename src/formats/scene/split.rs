@@ -2,6 +2,8 @@ use std::borrow::Cow;
 
 use toml_parser::{Source, lexer::TokenKind};
 
+use crate::scene::MOST_ENTITIES;
+
 /// One `[[entity]]` with its sub-tables and the comments above it, or a run of anything else.
 #[derive(Debug, PartialEq)]
 pub struct Block<'a> {
@@ -26,6 +28,18 @@ pub fn split(text: &str) -> Vec<Block<'_>> {
         }
         None => blocks,
     }
+}
+
+/// Refuses a scene with too many entities, before any of them is read.
+pub fn check_entity_count(text: &str) -> anyhow::Result<()> {
+    // Each begins with one of these, and counting them is far quicker than splitting.
+    let starts = match text.matches("[[").count() {
+        0 => text.matches('{').count(),
+        headers => headers,
+    };
+    let fits = starts <= MOST_ENTITIES || split(text).iter().filter(|block| block.is_entity).count() <= MOST_ENTITIES;
+    anyhow::ensure!(fits, "it has more than {MOST_ENTITIES} entities");
+    Ok(())
 }
 
 fn split_at_headers(text: &str) -> Vec<Block<'_>> {
