@@ -1,14 +1,23 @@
 //! Copying entities as scene TOML, and adding copies of them.
 
+use std::sync::Arc;
+
 use anyhow::{Result, bail, ensure};
 use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
 use glam::DAffine3;
+use rayon::{iter::Either, prelude::*};
 
-use super::{Key, Session, draft::Draft, saving::moved_path};
+use super::{
+    Key, Session,
+    draft::{Draft, Recipe},
+    saving::moved_path,
+};
 use crate::{
     assets::Folder,
-    formats::scene::{BlockEditor, EntityRecord, changed_values, read_entity, read_settings, repoint, split},
+    formats::scene::{
+        BlockEditor, EntityRecord, changed_values, read_entity, read_settings, remembering, repoint, split,
+    },
     scene::{Materials, Registry, Solid, TexturedQuad, Transform},
 };
 
@@ -61,19 +70,21 @@ impl Session {
         let noted = text.lines().next().and_then(|line| line.strip_prefix(FOLDER_NOTE));
         let (registry, to) = (self.document.registry().clone(), &self.document.source.folder);
         let from = noted.and_then(|folder| serde_json::from_str(folder).ok()).map_or_else(|| to.clone(), Folder::Disk);
-        let (mut copies, mut materials) = (Vec::new(), Vec::new());
-        for block in split(text) {
-            let text = repoint(&block.text, block.is_entity, &registry, &|path| moved_path(path, &from, to, false));
-            let text = text.as_deref().unwrap_or(&block.text);
-            if !block.is_entity {
-                materials.extend(read_settings(text).materials.materials);
-                continue;
+        let (new_path, is_moved) = (remembering(|path| moved_path(path, &from, to, false)), from != *to);
+        let blocks = split(text).into_par_iter().with_min_len(32).map(|block| {
+            let text = is_moved.then(|| repoint(&block.text, block.is_entity, &registry, &new_path)).flatten();
+            let text: Arc<str> = text.as_deref().unwrap_or(&block.text).into();
+            match block.is_entity {
+                true => {
+                    Either::Left((Recipe { text: text.clone(), ..Recipe::default() }, read_entity(&text, &registry)))
+                }
+                false => Either::Right(read_settings(&text).materials.materials),
             }
-            let record = read_entity(text, &registry);
-            if let Some(flaw) = record.flaws.iter().find(|flaw| flaw.is_fatal) {
-                bail!("the clipboard is not valid TOML: {}", flaw.message);
-            }
-            copies.push((BlockEditor::new(text, true)?, record));
+        });
+        let (copies, materials): (Vec<_>, Vec<_>) = blocks.partition_map(|block| block);
+        drop(new_path);
+        if let Some(flaw) = copies.iter().flat_map(|(_, record)| &record.flaws).find(|flaw| flaw.is_fatal) {
+            bail!("the clipboard is not valid TOML: {}", flaw.message);
         }
         ensure!(!copies.is_empty(), "the clipboard holds no `[[entity]]`");
         ensure!(
@@ -81,7 +92,7 @@ impl Session {
             "that would add more than {MOST_COPIES} entities"
         );
         self.edit(label, |draft| {
-            draft.adopt_materials(materials)?;
+            draft.adopt_materials(materials.into_iter().flatten())?;
             let roots: Vec<_> =
                 moves.iter().map(|moved| draft.add_copy(&copies, moved, false)).collect::<Result<_>>()?;
             Ok(Some(roots.concat()))
@@ -93,7 +104,7 @@ impl Draft<'_> {
     /// Returns the entities that are not under another of the copies.
     pub(super) fn add_copy(
         &mut self,
-        copies: &[(BlockEditor, EntityRecord)],
+        copies: &[(Recipe, EntityRecord)],
         moved: &DAffine3,
         keeps_names: bool,
     ) -> Result<Vec<Key>> {
@@ -102,22 +113,23 @@ impl Draft<'_> {
         new_id_of.extend(copies.iter().zip(&ids).filter_map(|((_, record), id)| Some((record.name.as_deref()?, id))));
         new_id_of.extend(copies.iter().zip(&ids).filter_map(|((_, record), id)| Some((record.id.as_deref()?, id))));
         let mut roots = Vec::new();
-        for ((editor, record), id) in copies.iter().zip(&ids) {
-            let (mut editor, parent) = (editor.clone(), record.parent.as_deref());
+        for ((recipe, record), id) in copies.iter().zip(&ids) {
+            let (mut recipe, parent) =
+                (Recipe { new_id: Some(id.clone()), ..recipe.clone() }, record.parent.as_deref());
             let copied_parent = parent.and_then(|parent| new_id_of.get(parent)).filter(|parent| **parent != id);
             if let Some(parent) = copied_parent {
-                editor.set(&["parent"], parent.as_str().into());
+                recipe.put("parent", Some(parent.as_str().into()));
             } else {
                 ensure!(record.part.is_none(), "a part cannot be copied without the entity that it is part of");
                 let parent = parent.and_then(|parent| self.document.find(parent));
                 if parent.is_none() {
-                    editor.remove(&["parent"]);
+                    recipe.put("parent", None);
                 }
                 let (space, old) =
                     (self.document.world_matrix(parent), record.get::<Transform>().copied().unwrap_or_default());
                 let change = space.inverse() * moved * space;
                 if *moved != DAffine3::IDENTITY && change.is_finite() {
-                    editor.update(changed_values(&[Registry::TRANSFORM], &old, &old.carried_over(&change).0));
+                    recipe.values.extend(changed_values(&[Registry::TRANSFORM], &old, &old.carried_over(&change).0));
                 }
             }
             // A second entity with a name that is referred to would make the reference ambiguous.
@@ -127,11 +139,10 @@ impl Draft<'_> {
             if let Some(name) = record.name.as_deref().filter(must_differ) {
                 let new_name = self.new_name(name);
                 if new_name != name {
-                    editor.set(&["name"], new_name.into());
+                    recipe.put("name", Some(new_name.into()));
                 }
             }
-            editor.reidentify(id);
-            let key = self.add(editor, None);
+            let key = self.add_recipe(recipe, None);
             roots.extend(copied_parent.is_none().then_some(key));
         }
         Ok(roots)

@@ -44,10 +44,8 @@ impl Session {
                     && draft.document.get::<Solid>(key).is_some_and(|solid| solid.shape == SolidShape::Convex);
                 ensure!(!is_needed, "a convex solid needs its points");
                 let is_in_component = path.len() > 1 && path[0] != "properties";
-                match &value {
-                    Some(_) if is_in_component && !draft.document.has_component(key, path[0]) => {}
-                    Some(value) => draft.block(key)?.set(path, value.clone()),
-                    None => draft.block(key)?.remove(path),
+                if value.is_none() || !is_in_component || draft.document.has_component(key, path[0]) {
+                    draft.put(key, path, value.clone())?;
                 }
             }
             Ok(None)
@@ -59,9 +57,8 @@ impl Session {
         let selection = self.selection().clone();
         self.edit(format!("Add {} to {}", kind.key.replace('_', " "), self.subject()), |draft| {
             for &key in selection.keys() {
-                let block = draft.block(key)?;
-                if block.get(&[kind.key]).is_none() {
-                    block.set(&[kind.key], InlineTable::new().into());
+                if !draft.document.has_component(key, kind.key) {
+                    draft.put(key, &[kind.key], Some(InlineTable::new().into()))?;
                 }
             }
             Ok(None)

@@ -1,8 +1,12 @@
 //! Gathers the changes of one edit, so that it happens whole or not at all.
 
-use anyhow::Result;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
 use bevy_reflect::PartialReflect;
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use toml_edit::Value;
 
 use super::{Change, Document, Key, Position};
 use crate::{
@@ -11,8 +15,37 @@ use crate::{
 };
 
 enum Fate {
-    Edited(Box<BlockEditor>, Position),
+    Edited(Text, Position),
     Removed,
+}
+
+/// An editor is large and slow to make. So edits wait as a recipe where they can, for all threads to follow at the end.
+#[derive(Clone)]
+enum Text {
+    Open(Box<BlockEditor>),
+    Waiting(Recipe),
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Recipe {
+    pub text: Arc<str>,
+    pub is_settings: bool,
+    pub values: Vec<(KeyPath, Option<Value>)>,
+    /// For a copy.
+    pub new_id: Option<String>,
+}
+
+impl Recipe {
+    pub fn put(&mut self, key: &str, value: Option<Value>) {
+        self.values.push((vec![key.into()], value));
+    }
+
+    fn follow(&self) -> Result<BlockEditor> {
+        let mut editor = BlockEditor::new(&self.text, !self.is_settings)?;
+        editor.update(self.values.clone());
+        self.new_id.iter().for_each(|id| editor.reidentify(id));
+        Ok(editor)
+    }
 }
 
 pub struct Draft<'a> {
@@ -39,28 +72,58 @@ impl<'a> Draft<'a> {
         self.fates.push((key, fate));
     }
 
-    pub fn block(&mut self, key: Key) -> Result<&mut BlockEditor> {
+    fn text(&mut self, key: Key) -> Result<&mut Text> {
         if !self.index_of.contains_key(&key) {
-            self.set_fate(key, Fate::Edited(self.document.editor(key)?.into(), Position::Unchanged));
+            let text = self.document.block_text(key).context("the entity is gone")?.clone();
+            let recipe = Recipe { text, is_settings: self.document.is_settings(key), ..Recipe::default() };
+            self.set_fate(key, Fate::Edited(Text::Waiting(recipe), Position::Unchanged));
         }
         match &mut self.fates[self.index_of[&key]].1 {
-            Fate::Edited(editor, _) => Ok(editor),
+            Fate::Edited(text, _) => Ok(text),
             Fate::Removed => anyhow::bail!("the entity is gone"),
         }
     }
 
+    /// For an edit that must read the block. [`Self::put`] and [`Self::change`] are quicker.
+    pub fn block(&mut self, key: Key) -> Result<&mut BlockEditor> {
+        let text = self.text(key)?;
+        loop {
+            match text {
+                Text::Open(editor) => return Ok(editor),
+                Text::Waiting(recipe) => *text = Text::Open(recipe.follow()?.into()),
+            }
+        }
+    }
+
+    fn update(&mut self, key: Key, values: Vec<(KeyPath, Option<Value>)>) -> Result<()> {
+        match self.text(key)? {
+            Text::Open(editor) => editor.update(values),
+            Text::Waiting(recipe) => recipe.values.extend(values),
+        }
+        Ok(())
+    }
+
+    /// Sets a key of a block, or with None removes it.
+    pub fn put(&mut self, key: Key, path: &[&str], value: Option<Value>) -> Result<()> {
+        self.update(key, vec![(path.iter().map(|&part| part.into()).collect(), value)])
+    }
+
     /// Moves happen in the order in which they are asked for.
     pub fn move_after(&mut self, key: Key, before: Key) -> Result<()> {
-        let editor = self.block(key)?.clone();
-        self.set_fate(key, Fate::Edited(editor.into(), Position::After(before)));
+        let text = self.text(key)?.clone();
+        self.set_fate(key, Fate::Edited(text, Position::After(before)));
         Ok(())
     }
 
     /// Adds an entity after the block `before`, or else at the end of the file.
     pub fn add(&mut self, editor: BlockEditor, before: Option<Key>) -> Key {
+        self.add_recipe(Recipe { text: editor.text().into(), ..Recipe::default() }, before)
+    }
+
+    pub(super) fn add_recipe(&mut self, recipe: Recipe, before: Option<Key>) -> Key {
         let (key, before) =
             (self.document.new_key(true), before.or(self.last_added).unwrap_or(self.document.last_key()));
-        self.set_fate(key, Fate::Edited(editor.into(), Position::After(before)));
+        self.set_fate(key, Fate::Edited(Text::Waiting(recipe), Position::After(before)));
         *self.last_added.insert(key)
     }
 
@@ -120,7 +183,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Sets or removes keys of the scene's settings, each in the block that is closest to having it.
-    pub fn update_settings(&mut self, values: Vec<(KeyPath, Option<toml_edit::Value>)>) -> Result<()> {
+    pub fn update_settings(&mut self, values: Vec<(KeyPath, Option<Value>)>) -> Result<()> {
         values.into_iter().try_for_each(|(path, value)| {
             let path: Vec<_> = path.iter().map(String::as_str).collect();
             self.block(self.document.settings_block_for(&path)).map(|block| block.put(&path, value))
@@ -141,7 +204,7 @@ impl<'a> Draft<'a> {
             return Ok(id.clone());
         }
         let id = self.new_id();
-        self.block(key)?.set(&["id"], id.as_str().into());
+        self.put(key, &["id"], Some(id.as_str().into()))?;
         self.given_ids.insert(key, id.clone());
         Ok(id)
     }
@@ -160,10 +223,7 @@ impl<'a> Draft<'a> {
             }
             None => changed_values(&[component], before, after),
         };
-        if !values.is_empty() {
-            self.block(key)?.update(values);
-        }
-        Ok(())
+        if values.is_empty() { Ok(()) } else { self.update(key, values) }
     }
 
     pub fn set_transform(&mut self, key: Key, transform: &Transform) -> Result<()> {
@@ -171,13 +231,19 @@ impl<'a> Draft<'a> {
         self.change(key, Registry::TRANSFORM, &before, transform)
     }
 
-    pub fn finish(self) -> Vec<Change> {
-        let latest = self.fates.iter().enumerate().filter(|(index, (key, _))| self.index_of[key] == *index);
-        latest
-            .map(|(_, (key, fate))| match fate {
-                Fate::Edited(editor, position) => self.document.change_to(*key, editor, *position),
-                Fate::Removed => Change { key: *key, to: None },
-            })
-            .collect()
+    pub fn finish(self) -> Result<Vec<Change>> {
+        let (style, index_of) = (self.document.source.style, &self.index_of);
+        let latest =
+            self.fates.into_par_iter().enumerate().with_min_len(32).filter(|(index, (key, _))| index_of[key] == *index);
+        let change = |(_, (key, fate))| {
+            let Fate::Edited(text, position) = fate else { return Ok(Change { key, to: None }) };
+            let text = match text {
+                Text::Open(editor) => editor.text(),
+                Text::Waiting(Recipe { text, values, new_id: None, .. }) if values.is_empty() => text.to_string(),
+                Text::Waiting(recipe) => recipe.follow()?.text(),
+            };
+            Ok(Change { key, to: Some((style.line_ends(&text).into(), position)) })
+        };
+        latest.map(change).collect()
     }
 }

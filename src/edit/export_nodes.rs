@@ -25,22 +25,30 @@ const EXPORTED: [&str; 7] = ["transform", "textured_quad", "solid", "model", "ca
 impl Document {
     /// Spelled as in the scene file, with the defaults filled in.
     pub fn components_as_json(&self, entity: Entity) -> Map<String, Value> {
+        self.components_but(entity, &[])
+    }
+
+    fn components_but(&self, entity: Entity, left_out: &[&str]) -> Map<String, Value> {
         let entity = self.world.entity(entity);
         let values = self
             .registry()
             .kinds()
             .iter()
+            .filter(|kind| !left_out.contains(&kind.key))
             .filter_map(|kind| Some((kind.key, to_json(&to_value((kind.get)(entity)?.as_partial_reflect())?))));
         let flags = [("hidden", entity.contains::<Hidden>()), ("locked", entity.contains::<Locked>())];
-        let flags = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| (key, true.into()));
+        let flags = flags
+            .into_iter()
+            .filter(|(key, is_set)| *is_set && !left_out.contains(key))
+            .map(|(key, _)| (key, true.into()));
         let properties = self.properties(entity.id()).map(|properties| ("properties", to_json(&properties)));
         values.chain(flags).chain(properties).map(|(key, value)| (key.to_owned(), value)).collect()
     }
 
     fn extras(&self, entity: Entity) -> Option<Value> {
-        let mut components = self.components_as_json(entity);
+        let mut components = self.components_but(entity, &EXPORTED);
         let properties = components.shift_remove("properties");
-        components.retain(|key, _| !EXPORTED.contains(&key.as_str()));
+
         let mut extras = match properties {
             Some(Value::Object(entries)) => entries,
             other if components.is_empty() => return other,

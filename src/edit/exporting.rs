@@ -1,12 +1,13 @@
 //! Writing a scene as another file, and never over one that it was read from.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use bevy_ecs::entity::Entity;
+use rayon::prelude::*;
 
 use super::{Document, saving::moved_path};
 use crate::{
@@ -14,15 +15,17 @@ use crate::{
     formats::{
         export::{Files, Node},
         gltf, obj,
-        scene::repoint,
+        scene::{remembering, repoint},
     },
     scene::{AssetPath, Library},
 };
 
+type LateText = Box<dyn FnOnce() -> Vec<u8> + Send>;
+
 enum Contents {
     Nodes(Vec<Node>),
     /// The scene's text, and the files to copy with the names that they get.
-    Scene(Vec<u8>, Vec<(String, PathBuf)>),
+    Scene(LateText, Vec<(String, PathBuf)>),
 }
 
 /// All that is needed to write a file, on any thread.
@@ -46,10 +49,10 @@ impl Document {
             "glb" | "gltf" | "obj" => Contents::Nodes(self.export_nodes(options.only, options.for_godot)),
             "toml" if self.source.folder == Folder::Demo => bail!("use Save as, which writes a demo's files out"),
             "toml" if options.collects => self.collected(file),
-            "toml" => Contents::Scene(
-                self.text_with_paths(&|path| moved_path(path, &self.source.folder, &Folder::of_file(file), false)),
-                Vec::new(),
-            ),
+            "toml" => {
+                let (from, to) = (self.source.folder.clone(), Folder::of_file(file));
+                Contents::Scene(self.text_with_paths(move |path| moved_path(path, &from, &to, false)), Vec::new())
+            }
             _ => bail!("the name must end in .glb, .gltf, .obj or .toml"),
         };
         Ok(Export { file: file.into(), contents, inputs: self.inputs() })
@@ -65,12 +68,18 @@ impl Document {
         inputs.add(self.asset_files().chain(&self.source.opened_file()));
     }
 
-    fn text_with_paths(&self, new_path: &impl Fn(&AssetPath) -> AssetPath) -> Vec<u8> {
-        let blocks = self.order.values().filter_map(|&key| Some((key, self.block_text(key)?))).map(|(key, text)| {
-            let new = repoint(text, !self.is_settings(key), self.registry(), new_path);
-            new.map_or_else(|| text.clone(), |new| self.source.style.line_ends(&new).into())
-        });
-        self.source.style.encode(&super::document::joined(blocks.collect::<Vec<_>>().iter(), self.source.style))
+    /// Gives the scene file with its paths replaced, later and on any thread.
+    fn text_with_paths(&self, new_path: impl Fn(&AssetPath) -> AssetPath + Send + Sync + 'static) -> LateText {
+        let blocks =
+            self.order.values().filter_map(|&key| Some((self.block_text(key)?.clone(), !self.is_settings(key))));
+        let (blocks, registry, style) = (Vec::from_iter(blocks), self.registry().clone(), self.source.style);
+        Box::new(move || {
+            let new_path = remembering(new_path);
+            let texts = blocks.into_par_iter().map(|(text, is_entity)| {
+                repoint(&text, is_entity, &registry, &new_path).map_or(text, |new| style.line_ends(&new).into())
+            });
+            style.encode(&super::document::joined(texts.collect::<Vec<_>>().iter(), style))
+        })
     }
 
     /// The files keep their places under the folder that holds them all, so paths between them still work.
@@ -92,18 +101,18 @@ impl Document {
                 .filter(|part| matches!(part, std::path::Component::Normal(_)));
             parts.fold(folder.clone(), |name, part| format!("{name}/{}", part.as_os_str().to_string_lossy()))
         };
-        let text = self.text_with_paths(&|path| {
+        let names: BTreeMap<_, _> = files.iter().map(|file| (file.clone(), name_of(file))).collect();
+        let (copies, from) =
+            (names.iter().map(|(file, name)| (name.clone(), file.clone())).collect(), self.source.folder.clone());
+        let text = self.text_with_paths(move |path| {
             let (own, choice) = split_choice(path.as_str());
-            let found =
-                self.source.folder.locate(own).map(|file| in_real_folder(&file)).filter(|file| files.contains(file));
-            found.map_or_else(
-                || path.clone(),
-                |file| {
-                    AssetPath::new(&(name_of(&file) + &choice.map(|choice| format!("#{choice}")).unwrap_or_default()))
-                },
-            )
+            let (name, choice) = (
+                from.locate(own).and_then(|file| names.get(&in_real_folder(&file))),
+                choice.map(|choice| format!("#{choice}")),
+            );
+            name.map_or_else(|| path.clone(), |name| AssetPath::new(&(name.clone() + &choice.unwrap_or_default())))
         });
-        Contents::Scene(text, files.iter().map(|file| (name_of(file), file.clone())).collect())
+        Contents::Scene(text, copies)
     }
 }
 
@@ -132,7 +141,7 @@ impl Export {
                     progress(step);
                     Ok((name, read_file(&file).with_context(|| format!("cannot read {}", file.display()))?))
                 });
-                copies.chain([Ok((name.into(), text))]).collect::<Result<_>>()?
+                copies.chain([Ok((name.into(), text()))]).collect::<Result<_>>()?
             }
         };
         let targets: Vec<_> = files.iter().map(|(name, _)| self.file.with_file_name(name)).collect();

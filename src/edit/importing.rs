@@ -45,7 +45,7 @@ impl Draft<'_> {
             .and_then(|entity| crate::scene::model_of(&self.document.world, entity))
             .unwrap_or(whole);
         anyhow::ensure!(
-            model.nodes.len() <= MOST_NODES,
+            model.nodes().len() <= MOST_NODES,
             "the model has more than {MOST_NODES} parts: click the ones that you need"
         );
         let (top, mut ids, mut last) = (self.id_of(key)?, foldhash::HashMap::default(), key);

@@ -83,7 +83,7 @@ impl Member {
     /// Its id, and then its name.
     fn references(&self) -> [Option<&str>; 2] {
         match (&self.piece, self.layers.first().map(Layer::entity)) {
-            (Some(piece), _) => [piece.node.map(|node| piece.model.nodes[node as usize].name.as_str()), None],
+            (Some(piece), _) => [piece.node.map(|node| piece.model.nodes()[node as usize].name.as_str()), None],
             (None, first) => {
                 [first.and_then(|first| first.id.as_deref()), first.and_then(|first| first.name.as_deref())]
             }
@@ -118,6 +118,13 @@ impl Document {
             next += 1;
         }
         found
+    }
+
+    /// In file order, each followed by those of its prefab.
+    pub(super) fn entities_with_derived(&self) -> impl Iterator<Item = Entity> {
+        let derived =
+            |key: Key| self.instances.get(&key).into_iter().flat_map(|instance| instance.derived.iter().copied());
+        self.entities().flat_map(move |(key, entity)| std::iter::once(entity).chain(derived(key)))
     }
 
     pub fn is_prefab_instance(&self, key: Key) -> bool {
@@ -282,7 +289,7 @@ impl Document {
         if let Some(Piece { model, node: Some(node), .. }) = &member.piece {
             let above = parent.filter(|parent| Arc::ptr_eq(&parent.model, model)).and_then(|parent| parent.node);
             let (node, to_parent) =
-                (&model.nodes[*node as usize], above.map(|above| model.nodes[above as usize].matrix.inverse()));
+                (&model.nodes()[*node as usize], above.map(|above| model.nodes()[above as usize].matrix.inverse()));
             record.name = Some(node.name.clone());
             record
                 .get_mut::<Transform>()
@@ -398,7 +405,7 @@ fn find_part(
             let is_inside = |&(_, node): &(u32, &raster::Node)| {
                 piece.node.is_none_or(|own| piece.model.nodes_above(node.parent).any(|above| above == own))
             };
-            (0..).zip(piece.model.nodes.iter()).filter(is_inside)
+            (0..).zip(piece.model.nodes().iter()).filter(is_inside)
         })
     };
     let Some((node, _)) = nodes().find(|(_, node)| node.name == reference) else {

@@ -4,14 +4,17 @@ use anyhow::{Context, Result};
 use bevy_reflect::{PartialReflect, Reflect};
 use glam::DAffine3;
 
-use super::{Change, Document, Key, Position, Session, draft::Draft};
+use super::{
+    Change, Document, Key, Position, Session,
+    draft::{Draft, Recipe},
+};
 use crate::{
-    formats::scene::{BlockEditor, EntityRecord, read_entity, repeat_edit},
+    formats::scene::{EntityRecord, read_entity, repeat_edit},
     scene::{self, Hidden, Library, Locked, Rendering},
 };
 
 impl Document {
-    /// It has the same keys, and shares the assets.
+    /// It has the same keys, and shares the assets and the solids' meshes, which must be up to date.
     pub fn copy_for_play(&self) -> Self {
         let mut copy = Self::empty(
             self.source.clone(),
@@ -28,6 +31,8 @@ impl Document {
             to: self.block_text(key).map(|text| (text.clone(), Position::After(before))),
         });
         copy.apply(changes.collect());
+        let twins = self.entities_with_derived().zip(copy.entities_with_derived()).collect();
+        copy.world.insert_resource(self.world.resource::<scene::Solids>().copied_for(&twins));
         scene::run_without_drawing(&mut copy.world);
         copy
     }
@@ -81,19 +86,18 @@ impl Document {
             .filter_map(|entity| self.key(entity))
             .filter(|key| *key == template || self.spawned.contains(key) == self.spawned.contains(&template));
         let read = |key: Key| {
-            let (mut editor, text): (BlockEditor, _) =
-                (self.editor(key)?, self.block_text(key).context("the entity is gone")?);
+            let mut recipe =
+                Recipe { text: self.block_text(key).context("the entity is gone")?.clone(), ..Recipe::default() };
             if key == template {
-                editor.remove(&["hidden"]);
-                editor.remove(&["parent"]);
+                ["hidden", "parent"].into_iter().for_each(|name| recipe.put(name, None));
             }
-            let record = read_entity(text, &self.registry);
-            Ok((editor, EntityRecord { parent: record.parent.filter(|_| key != template), ..record }))
+            let record = read_entity(&recipe.text, &self.registry);
+            Ok((recipe, EntityRecord { parent: record.parent.filter(|_| key != template), ..record }))
         };
         let copies: Vec<_> = keys.map(read).collect::<Result<_>>()?;
         let mut draft = Draft::new(self, random);
         let root = *draft.add_copy(&copies, &DAffine3::IDENTITY, true)?.first().context("the entity is gone")?;
-        let changes = draft.finish();
+        let changes = draft.finish()?;
         self.spawned.extend(changes.iter().map(|change| change.key));
         self.apply(changes);
         Ok(root)
@@ -119,7 +123,9 @@ impl Document {
 }
 
 impl Session {
-    pub fn copy_for_play(&self) -> Self {
+    pub fn copy_for_play(&mut self) -> Self {
+        self.discard_trial();
+        scene::run_without_drawing(&mut self.document.world);
         let mut copy = Self::new(self.document.copy_for_play());
         copy.select(self.selection().keys().iter().copied().collect());
         copy

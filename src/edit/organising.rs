@@ -41,7 +41,7 @@ impl Draft<'_> {
         };
         for child in links.referrers(name).collect::<Vec<_>>() {
             let id = self.id_of(parent)?;
-            self.block(child)?.set(&["parent"], id.into());
+            self.put(child, &["parent"], Some(id.into()))?;
         }
         Ok(())
     }
@@ -62,10 +62,7 @@ impl Draft<'_> {
         if !is_exact && !allow_shear {
             bail!(NeedsShear(self.document.label(key)));
         }
-        match parent {
-            Some((id, _)) => self.block(key)?.set(&["parent"], id.into()),
-            None => self.block(key)?.remove(&["parent"]),
-        }
+        self.put(key, &["parent"], parent.map(|(id, _)| id.into()))?;
         self.set_transform(key, &transform)
     }
 }
@@ -100,7 +97,7 @@ impl Session {
                     .document
                     .get::<Inherited>(key)
                     .is_some_and(|part| part.layers.iter().any(|text| text.contains(flag)));
-                draft.block(key)?.put(&[flag], (is_set || inherits).then(|| is_set.into()));
+                draft.put(key, &[flag], (is_set || inherits).then(|| is_set.into()))?;
             }
             Ok(None)
         })

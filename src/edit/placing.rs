@@ -141,6 +141,7 @@ impl Session {
     pub fn drop_to_floor(&mut self, ground: f64) -> Result<()> {
         let (ignored, mut falls) = (self.with_descendants(), HashMap::default());
         let ignored = [ignored, scene::ghosts(&mut self.document.world)].concat();
+        let among = scene::all_but(&self.document.world, &ignored);
         for key in self.movable() {
             let origin = self.world_matrix(Some(key)).translation;
             let entities = scene::descendants(&self.document.world, self.document.entity(key));
@@ -154,7 +155,7 @@ impl Session {
                 let eye = (bounds.centre() + reach * DVec3::new(probe.x, 0.0, probe.y)).with_y(top);
                 let lens = Lens::Orthographic { height: bounds.radius().max(0.01) * 0.02, near: 0.0, far };
                 let view = View::through(CameraFrame::looking_along(eye, DVec3::NEG_Y), lens, UVec2::ONE);
-                scene::pick(world, &view, UVec2::ZERO, None, &ignored).map(|(_, hit)| hit.point.y)
+                scene::pick(world, &view, UVec2::ZERO, None, &among).map(|(_, hit)| hit.point.y)
             });
             falls.insert(key, super::snap(heights.reduce(f64::max).unwrap_or(ground) - bounds.min.y, 1e-4));
         }

@@ -5,11 +5,12 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use bevy_ecs::entity::{Entity, EntityHashMap};
 use glam::{DAffine3, DVec3};
+use rayon::prelude::*;
 
 use super::{Inherited, Key, Session, draft::Draft, saving::moved_path};
 use crate::{
     assets::{Folder, holds_entities, write_file},
-    formats::scene::{BlockEditor, FORMAT, changed_values, read_entity, repoint, split, to_value},
+    formats::scene::{BlockEditor, FORMAT, changed_values, read_entity, remembering, repoint, split, to_value},
     scene::{
         self, AssetPath, Hidden, Material, Materials, Model, Name, Parent, PrefabMaterials, Registry, Solid, Transform,
         tidy,
@@ -44,28 +45,35 @@ impl Session {
 
         let keys = self.in_file_order(entities.iter().filter_map(|&entity| document.key(entity)).collect());
         let mut text = format!("format = {FORMAT}\n{}", self.materials_text(&entities));
+        let is_root: foldhash::HashSet<_> = roots.iter().collect();
         for &key in &keys {
-            let mut editor = document.editor(key)?;
-            if roots.contains(&key) {
-                let old = document.get::<Transform>(key).copied().unwrap_or_default();
-                let new = old.carried_over(&(to_prefab * document.world_matrix(document.parent(key)))).0;
-                editor.remove(&["parent"]);
-                editor.remove(&[Registry::TRANSFORM]);
-                editor.update(changed_values(
-                    &[Registry::TRANSFORM],
-                    &Transform::default(),
-                    &if own.is_some() { Transform::default() } else { new },
-                ));
+            if !is_root.contains(&key) {
+                text += &format!(
+                    "\n{}\n",
+                    document.block_text(key).context("the entity is gone")?.replace("\r\n", "\n").trim()
+                );
+                continue;
             }
+            let mut editor = document.editor(key)?;
+            let old = document.get::<Transform>(key).copied().unwrap_or_default();
+            let new = old.carried_over(&(to_prefab * document.world_matrix(document.parent(key)))).0;
+            editor.remove(&["parent"]);
+            editor.remove(&[Registry::TRANSFORM]);
+            editor.update(changed_values(
+                &[Registry::TRANSFORM],
+                &Transform::default(),
+                &if own.is_some() { Transform::default() } else { new },
+            ));
             text += &format!("\n{}\n", editor.text().trim());
         }
         file.parent().map(std::fs::create_dir_all).transpose()?;
         let (from, to) = (&document.source.folder, Folder::of_file(&file));
+        let new_path = remembering(|path| moved_path(path, from, &to, false));
         let moved = |block: crate::formats::scene::Block| {
-            repoint(&block.text, block.is_entity, document.registry(), &|path| moved_path(path, from, &to, false))
-                .unwrap_or_else(|| block.text.into())
+            repoint(&block.text, block.is_entity, document.registry(), &new_path).unwrap_or_else(|| block.text.into())
         };
-        let text: String = split(&text).into_iter().map(moved).collect();
+        let text: String = split(&text).into_par_iter().map(moved).collect();
+        drop(new_path);
         write_file(&file, text.as_bytes()).with_context(|| format!("cannot save {}", file.display()))?;
 
         let (path, name) =

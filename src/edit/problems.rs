@@ -131,9 +131,7 @@ impl Document {
             let problems = unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems);
             flaws.extend(problems.map(|problem| self.flaw_at(self.settings_block_for(keys), keys, problem.clone())));
         });
-        let derived =
-            |key: Key| self.instances.get(&key).into_iter().flat_map(|instance| instance.derived.iter().copied());
-        for entity in self.entities().flat_map(|(key, entity)| std::iter::once(entity).chain(derived(key))) {
+        for entity in self.entities_with_derived() {
             if unreported.is_empty() {
                 break;
             }

@@ -11,7 +11,7 @@ use crate::{
     assets::{Folder, SceneSource, read_file, write_file},
     formats::{
         Problem, decode_text,
-        scene::{read_entity, read_settings, repoint, split},
+        scene::{read_entity, read_settings, remembering, repoint, split},
     },
     scene::{AssetPath, Registry},
 };
@@ -68,8 +68,9 @@ impl Session {
         let from = if is_demo { Folder::write_demo_beside(&file)? } else { self.document.source.folder.clone() };
         let (registry, style) = (self.document.registry().clone(), self.document.source.style);
         let settings: Vec<_> = self.document.settings.iter().copied().collect();
+        let new_path = remembering(|path| moved_path(path, &from, &to, is_demo));
         let repointed = |key: Key, text: &Arc<str>| {
-            let new = repoint(text, !settings.contains(&key), &registry, &|path| moved_path(path, &from, &to, is_demo));
+            let new = repoint(text, !settings.contains(&key), &registry, &new_path);
             new.map_or_else(|| text.clone(), |new| style.line_ends(&new).into())
         };
 
@@ -97,7 +98,7 @@ impl Session {
                 .filter_map(|change| Some((change.key, change.to.as_mut()?)));
             remembered.for_each(|(key, (text, _))| *text = repointed(key, text));
         }
-        let source = &mut self.document.source;
+        let (source, to) = (&mut self.document.source, to.clone());
         (source.label, source.folder, source.file, source.shows_model) =
             (file.display().to_string(), to, Some(file), false);
         Ok(())

@@ -148,7 +148,7 @@ impl Session {
         self.discard_trial();
         let mut draft = Draft::new(&mut self.document, &mut self.random);
         let selection = edit(&mut draft)?;
-        let changes = draft.finish();
+        let changes = draft.finish()?;
         let added = changes.iter().filter(|change| self.document.block_text(change.key).is_none()).count();
         anyhow::ensure!(
             self.document.entity_count() + added <= scene::MOST_ENTITIES,

@@ -104,7 +104,7 @@ impl Session {
             let is_within = |other: &str| other == name || (painted.curve == Some(&name) && other.starts_with(&name));
             solid.faces.iter_mut().filter(|(other, _)| is_within(other)).for_each(|(_, style)| style.material.clear());
             if solid.material_of(&painted) != brush.material {
-                let material = if brush.material.is_empty() { Material::BUILT_IN[0].0 } else { &brush.material };
+                let material = if brush.material.is_empty() { Material::DEFAULT } else { &brush.material };
                 solid.faces.entry(name).or_default().material = material.into();
             }
             brush.alignment.map_or(Ok(()), |(alignment, _)| document.align(key, solid, face, Some(alignment)))
@@ -123,8 +123,8 @@ impl Session {
                     draft.change(key, "solid", &old, &new)?;
                 }
                 if draft.document.get::<TexturedQuad>(key).is_some() {
-                    let name = if material.is_empty() { Material::BUILT_IN[0].0 } else { material };
-                    draft.block(key)?.set(&["textured_quad", "material"], name.into());
+                    let name = if material.is_empty() { Material::DEFAULT } else { material };
+                    draft.put(key, &["textured_quad", "material"], Some(name.into()))?;
                 }
             }
             Ok(None)

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use bevy_ecs::entity::Entity;
 use toml_edit::Value;
 
-use super::{Change, Document, Inherited, Key, Position};
+use super::{Document, Inherited, Key};
 use crate::formats::scene::BlockEditor;
 
 impl Document {
@@ -33,11 +33,6 @@ impl Document {
             }
             (_, over) => over,
         })
-    }
-
-    /// The change that gives a block this editor's text.
-    pub fn change_to(&self, key: Key, editor: &BlockEditor, position: Position) -> Change {
-        Change { key, to: Some((self.source.style.line_ends(&editor.text()).into(), position)) }
     }
 
     /// The block of settings that holds the most of `path`.

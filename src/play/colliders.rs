@@ -1,8 +1,11 @@
 //! The shapes that physics gives to an entity's geometry.
 
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
 use bevy_ecs::prelude::*;
+use by_address::ByAddress;
 use foldhash::HashMap;
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DMat3, DVec3, Vec3};
 use rapier3d::{
     parry::shape::TriMeshFlags,
     prelude::{Pose, SharedShape},
@@ -20,19 +23,49 @@ const THINNEST: f32 = 0.01;
 /// A shape, and its place in the frame that it was made for.
 pub type Placed = (SharedShape, Pose);
 
-/// A model's address, its matrix in millionths, and whether it is dynamic.
-type ShapeKey = (usize, [i64; 12], bool);
+/// What a shape is made of, besides a matrix. Numbers are bits.
+#[derive(PartialEq, Eq, Hash)]
+enum Source {
+    Model(ByAddress<Arc<Model>>),
+    /// The matrix's columns are its corners.
+    Quad,
+    Solid(SolidShape, [u64; 6]),
+}
 
-/// Instances of a model at one scale share their shape. Each entry keeps its model, and so its address, alive.
+/// With the matrix, and whether the body is dynamic.
+type ShapeKey = (Source, [u64; 12], bool);
+
+/// Equal things at one scale share their shape.
 #[derive(Default)]
-pub struct Shapes(HashMap<ShapeKey, (std::sync::Arc<Model>, Option<Placed>)>);
+pub struct Shapes(Mutex<HashMap<ShapeKey, Arc<OnceLock<Option<Placed>>>>>);
 
 impl Shapes {
+    /// `make` is given the matrix rounded, so the shape is the same whichever thread asks first.
+    fn shared(
+        &self,
+        (source, matrix, is_dynamic): (Source, &DAffine3, bool),
+        make: impl FnOnce(DAffine3) -> Option<Placed>,
+    ) -> Option<Placed> {
+        let numbers = matrix.to_cols_array().map(|value| (value * 1e9).round() / 1e9 + 0.0);
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // Something that a script keeps resizing would otherwise leave a shape behind in every step.
+        if known.len() == known.capacity() && known.len() > 1000 {
+            known.retain(|_, placed| {
+                placed.get().and_then(Option::as_ref).is_some_and(|(shape, _)| Arc::strong_count(&shape.0) > 1)
+            });
+            let kept = known.len();
+            known.reserve(kept);
+        }
+        let placed = known.entry((source, numbers.map(f64::to_bits), is_dynamic)).or_default().clone();
+        drop(known);
+        placed.get_or_init(|| make(DAffine3::from_cols_array(&numbers))).clone()
+    }
+
     /// `matrix` takes the entity's space to a rigid frame. A body that `is_dynamic` must be convex.
-    pub fn of(&mut self, world: &World, entity: Entity, matrix: &DAffine3, is_dynamic: bool) -> Vec<Placed> {
+    pub fn of(&self, world: &World, entity: Entity, matrix: &DAffine3, is_dynamic: bool) -> Vec<Placed> {
         let built = world.resource::<Solids>().get(entity);
-        let is_solid = |model: &std::sync::Arc<Model>| {
-            built.and_then(|built| built.model.as_ref()).is_some_and(|own| std::sync::Arc::ptr_eq(own, model))
+        let is_solid = |model: &Arc<Model>| {
+            built.and_then(|built| built.model.as_ref()).is_some_and(|own| Arc::ptr_eq(own, model))
         };
         // A solid that is not carved stops things with its invisible faces too.
         let whole = built
@@ -41,13 +74,21 @@ impl Shapes {
             .and_then(|(built, solid)| {
                 let (shape, is_convex) =
                     (built.shape.as_ref().ok()?, !matches!(solid.shape, SolidShape::Stairs | SolidShape::Arch));
-                let triangles = || {
-                    shape
-                        .triangles()
-                        .into_iter()
-                        .map(|(_, corners)| corners.map(|corner| matrix.transform_point3(shape.points[corner])))
+                let make = |matrix: DAffine3| {
+                    let place = |(_, corners): (_, [usize; 3])| {
+                        corners.map(|corner| matrix.transform_point3(shape.points[corner]))
+                    };
+                    of_faces(shape.triangles().into_iter().map(place), is_convex || is_dynamic)
                 };
-                exact(solid, matrix).or_else(|| of_faces(triangles(), is_convex || is_dynamic))
+                let Solid { size, sides, steps, thickness, .. } = *solid;
+                let source = Source::Solid(
+                    solid.shape,
+                    [size.x, size.y, size.z, sides, steps.unwrap_or(0.0), thickness].map(f64::to_bits),
+                );
+                exact(solid, matrix).or_else(|| match solid.shape {
+                    SolidShape::Convex => make(*matrix),
+                    _ => self.shared((source, matrix, is_dynamic), make),
+                })
             });
         let placed = scene::shapes_of(world, entity).filter_map(|shape| match &shape {
             Shape::Model(model) if is_solid(model) => built
@@ -55,18 +96,10 @@ impl Shapes {
                 .and_then(|_| of_faces(shape.triangles(*matrix), is_dynamic)),
             // Its instances would each take memory here.
             Shape::Model(model) if model.triangle_count() > scene::MOST_TRIANGLES => None,
-            Shape::Model(model) => {
-                let key = (
-                    std::sync::Arc::as_ptr(model) as usize,
-                    matrix.to_cols_array().map(|value| (value * 1e6).round() as i64),
-                    is_dynamic,
-                );
-                self.0
-                    .entry(key)
-                    .or_insert_with(|| (model.clone(), of_faces(shape.triangles(*matrix), is_dynamic)))
-                    .1
-                    .clone()
-            }
+            Shape::Model(model) => self
+                .shared((Source::Model(ByAddress(model.clone())), matrix, is_dynamic), |matrix| {
+                    of_faces(model.triangles(matrix), is_dynamic)
+                }),
             Shape::Quad(quad) if quad.billboard != Billboard::Off => {
                 let bounds = Aabb::around(shape.vertices(*matrix)).non_empty()?;
                 let half = (bounds.size() / 2.0).as_vec3().max(Vec3::splat(THINNEST));
@@ -75,7 +108,13 @@ impl Shapes {
                     Pose::from_translation(bounds.centre().as_vec3()),
                 ))
             }
-            Shape::Quad(_) => of_faces(shape.triangles(*matrix), is_dynamic),
+            Shape::Quad(quad) => {
+                let [a, b, c, d] = quad.vertices(matrix);
+                self.shared((Source::Quad, &DAffine3::from_cols(a, b, c, d), is_dynamic), |corners| {
+                    let (DMat3 { x_axis: a, y_axis: b, z_axis: c }, d) = (corners.matrix3, corners.translation);
+                    of_faces([[a, b, d], [b, c, d]].into_iter(), is_dynamic)
+                })
+            }
         });
         placed.chain(whole).collect()
     }

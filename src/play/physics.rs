@@ -12,6 +12,8 @@ use rapier3d::prelude::{
     CollisionEvent, PhysicsWorld, Pose, QueryFilter, Ray, RigidBody, RigidBodyBuilder, RigidBodyHandle,
 };
 
+use rayon::prelude::*;
+
 use super::{STEP, colliders::Shapes};
 use crate::{
     geometry::CameraFrame,
@@ -39,6 +41,17 @@ struct Tracked {
     body: Option<RigidBodyHandle>,
     /// The step in which it last moved.
     moved_in: u64,
+}
+
+/// What any thread can work out about an entity, before it is put into rapier.
+struct Plan {
+    entity: Entity,
+    tracked: Tracked,
+    pose: Pose,
+    /// None if it takes no part.
+    shapes: Option<Vec<super::colliders::Placed>>,
+    rules: Body,
+    is_heard: bool,
 }
 
 pub struct Physics {
@@ -237,8 +250,15 @@ impl Physics {
             above.contains::<Player>() || above.contains::<Pickup>() || above.contains::<Body>()
         });
         let mut listeners = scene::NearestAbove::new(world, |above| above.contains::<Script>());
-        for entity in stale {
-            self.track(world, entity, (rulers.of(entity), listeners.of(entity).is_some()), speeds.remove(&entity));
+        let roles: Vec<_> =
+            stale.into_iter().map(|entity| (entity, rulers.of(entity), listeners.of(entity).is_some())).collect();
+        let plans = roles
+            .into_par_iter()
+            .with_min_len(64)
+            .filter_map(|(entity, ruler, is_heard)| self.plan(world, entity, ruler, is_heard));
+        for plan in plans.collect::<Vec<_>>() {
+            let speeds = speeds.remove(&plan.entity);
+            self.track(plan, speeds);
         }
         for (body, mass) in owners
             .into_iter()
@@ -255,28 +275,30 @@ impl Physics {
     }
 
     /// `ruler` is the nearest body, player or pickup at or above the entity. `is_heard` says that a script is.
-    fn track(
-        &mut self,
-        world: &World,
-        entity: Entity,
-        (ruler, is_heard): (Option<Entity>, bool),
-        speeds: Option<(glam::Vec3, glam::Vec3)>,
-    ) {
-        let Some(&placed) = world.get::<WorldTransform>(entity) else { return };
+    fn plan(&self, world: &World, entity: Entity, ruler: Option<Entity>, is_heard: bool) -> Option<Plan> {
+        let &placed = world.get::<WorldTransform>(entity)?;
         let rules =
             ruler.filter(|&ruler| world.get::<Player>(ruler).is_none()).and_then(|ruler| world.get::<Body>(ruler));
         let kind = rules.map(|body| body.kind).or(ruler.map(|_| BodyKind::None));
         let owner = ruler.filter(|_| kind == Some(BodyKind::Dynamic));
         let frame = rigid(&owner.and_then(|owner| world.get::<WorldTransform>(owner)).unwrap_or(&placed).matrix);
         let (within, pose) = (frame.inverse() * placed.matrix, self.pose(&frame));
-        let mut tracked = Tracked { placed, within, colliders: Vec::new(), owner, body: None, moved_in: 0 };
-
-        if !placed.hidden
+        let is_present = !placed.hidden
             && kind != Some(BodyKind::None)
             && within.is_finite()
-            && pose.translation.abs().max_element() < 1e9
-        {
-            let rules = rules.cloned().unwrap_or_default();
+            && pose.translation.abs().max_element() < 1e9;
+        let shapes = is_present.then(|| self.shapes.of(world, entity, &within, owner.is_some()));
+        let tracked = Tracked { placed, within, colliders: Vec::new(), owner, body: None, moved_in: 0 };
+        Some(Plan { entity, tracked, pose, shapes, rules: rules.cloned().unwrap_or_default(), is_heard })
+    }
+
+    fn track(
+        &mut self,
+        Plan { entity, mut tracked, pose, shapes, rules, is_heard }: Plan,
+        speeds: Option<(glam::Vec3, glam::Vec3)>,
+    ) {
+        if let Some(shapes) = shapes {
+            let owner = tracked.owner;
             if owner == Some(entity) {
                 let (linear, angular) = speeds.unwrap_or((rules.velocity.as_vec3(), glam::Vec3::ZERO));
                 tracked.body = Some(
@@ -291,7 +313,7 @@ impl Physics {
             }
             let body = tracked.body.or(owner.and_then(|owner| self.tracked.get(&owner)?.body));
 
-            for (shape, place) in self.shapes.of(world, entity, &within, owner.is_some()) {
+            for (shape, place) in shapes {
                 let collider = ColliderBuilder::new(shape)
                     .position(if body.is_some() { place } else { pose * place })
                     .friction(rules.friction as f32)

@@ -1,7 +1,7 @@
 //! Finds out why objects do or do not show, by drawing each alone and comparing that with the whole picture.
 
 use fearless_simd::dispatch;
-use glam::{UVec2, Vec2};
+use glam::UVec2;
 use rayon::prelude::*;
 
 use super::{
@@ -57,9 +57,7 @@ impl Renderer {
         let mut in_tiles = vec![Vec::new(); tiles.element_product() as usize];
         for (index, &object) in objects.iter().enumerate() {
             let Some(bounds) = stage.bounds_of(object).and_then(|bounds| bounds.non_empty()) else { continue };
-            let [low, high] = whole.view.area_of(&bounds).map(|place: Vec2| (place.as_uvec2() / TILE).min(tiles - 1));
-            let places = (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| y * tiles.x + x));
-            places.for_each(|tile| in_tiles[tile as usize].push(index));
+            whole.view.tiles_in(whole.view.area_of(&bounds)).for_each(|tile| in_tiles[tile].push(index));
         }
 
         let occupied = in_tiles.par_iter().enumerate().filter(|(_, here)| !here.is_empty());

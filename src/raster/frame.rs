@@ -77,7 +77,7 @@ impl Renderer {
             overlay.outlined.as_ref().map(|outlined| (outlined, outlined.area(stage, view))),
             Mutex::new(HashMap::default()),
         );
-        let lines: Vec<_> = overlay.lines.iter().filter_map(|line| line.project(view)).collect();
+        let lines = super::overlay::LinesByTile::new(&overlay.lines, view);
 
         let targets = (Targets::new(picture, view.size()), depth.map(|depth| Targets::new(depth, view.size())));
         let threads =
@@ -106,7 +106,7 @@ impl Renderer {
                 let walked = Instant::now();
                 dispatch!(level, s => tile.paint(s, &mut rows));
                 depth.into_iter().flat_map(|(_, rows)| rows).zip(0..).for_each(|(row, y)| tile.copy_nearness(y, row));
-                lines.iter().for_each(|line| tile.draw_line(line, &mut rows));
+                lines.in_tile(origin).for_each(|line| tile.draw_line(line, &mut rows));
                 if let Some(bits) = tile.take_marked()
                     && let Ok(mut marked) = marked.lock()
                 {

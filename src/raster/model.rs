@@ -35,7 +35,8 @@ pub struct Node {
 pub struct Model {
     materials: Vec<Material>,
     parts: Vec<Part>,
-    pub nodes: Arc<[Node]>,
+    nodes: Arc<[Node]>,
+    has_lamps: bool,
     /// For a piece of a model: the node that it starts at, and those under that which are left out.
     root: Option<u32>,
     taken: Vec<u32>,
@@ -57,11 +58,26 @@ impl Model {
             materials,
             parts,
             nodes: Arc::default(),
+            has_lamps: false,
             root: None,
             taken: Vec::new(),
             part_of_item,
             tree,
         }
+    }
+
+    pub fn with_nodes(self, nodes: Vec<Node>) -> Self {
+        Self { has_lamps: nodes.iter().any(|node| node.lamp.is_some()), nodes: nodes.into(), ..self }
+    }
+
+    /// A piece has those of the whole.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// Whether any of [`Self::nodes`] has one.
+    pub fn has_lamps(&self) -> bool {
+        self.has_lamps
     }
 
     /// The node, then its parent, and so on up.
@@ -75,7 +91,13 @@ impl Model {
         taken.sort_unstable();
         let parts = self.parts.iter().filter(|part| self.is_within(part.node, node, &taken));
         let parts = parts.map(|part| Part { matrix: to_node * part.matrix, ..part.clone() }).collect();
-        Self { nodes: self.nodes.clone(), root: node, taken, ..Self::new(self.materials.clone(), parts) }
+        Self {
+            nodes: self.nodes.clone(),
+            has_lamps: self.has_lamps,
+            root: node,
+            taken,
+            ..Self::new(self.materials.clone(), parts)
+        }
     }
 
     fn to_node(&self, node: Option<u32>) -> DAffine3 {

@@ -89,6 +89,32 @@ impl Line {
     }
 }
 
+/// A picture's lines, with the indices of those that may reach each tile.
+pub struct LinesByTile {
+    lines: Vec<ScreenLine>,
+    in_tiles: Vec<Vec<u32>>,
+    across: u32,
+}
+
+impl LinesByTile {
+    pub fn new(lines: &[Line], view: &View) -> Self {
+        use rayon::prelude::*;
+        let lines: Vec<_> = lines.par_iter().with_min_len(8192).filter_map(|line| line.project(view)).collect();
+        let tiles = view.size().map(|side| side.div_ceil(TILE));
+        let mut in_tiles = vec![Vec::new(); if lines.is_empty() { 0 } else { tiles.element_product() as usize }];
+        for (ScreenLine { ends: [from, to], .. }, index) in lines.iter().zip(0..) {
+            let area = [from.min(*to).truncate() - 2.0, from.max(*to).truncate() + 2.0];
+            view.tiles_in(area).for_each(|tile| in_tiles[tile].push(index));
+        }
+        Self { lines, in_tiles, across: tiles.x }
+    }
+
+    pub fn in_tile(&self, origin: UVec2) -> impl Iterator<Item = &ScreenLine> {
+        let indices = self.in_tiles.get((origin.y / TILE * self.across + origin.x / TILE) as usize);
+        indices.into_iter().flatten().map(|&index| &self.lines[index as usize])
+    }
+}
+
 /// A tile that shows part of an outlined object: which pixels do, and its rows of the picture.
 pub type MarkedTile<'a> = (Box<TileBits>, Vec<&'a mut [u32]>);
 

@@ -108,6 +108,13 @@ impl View {
         places.try_fold([Vec2::MAX, Vec2::MIN], widen).unwrap_or([Vec2::MIN, Vec2::MAX])
     }
 
+    /// The indices, row by row, of the tiles that a part of the picture reaches.
+    pub(super) fn tiles_in(&self, area: [Vec2; 2]) -> impl Iterator<Item = usize> {
+        let tiles = self.size.map(|side| side.div_ceil(super::tile::TILE));
+        let [low, high] = area.map(|place| (place.as_uvec2() / super::tile::TILE).min(tiles - 1));
+        (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| (y * tiles.x + x) as usize))
+    }
+
     /// Inside these, a point as (x, y, nearness, 1) times w is in the picture or within a pixel of it.
     pub(super) fn screen_planes(&self) -> [DVec4; 6] {
         let size = self.size.as_dvec2();

@@ -70,8 +70,7 @@ pub struct Library {
     models: HashMap<AssetPath, Arc<raster::Model>>,
     prefabs: HashMap<AssetPath, Arc<Prefab>>,
     pub(super) has_new_textures: bool,
-    /// Whether any model has had a lamp in it.
-    pub(super) has_lamps: bool,
+
     missing: foldhash::HashSet<AssetPath>,
     /// Paths whose entities must be staged again.
     pub(super) arrived: foldhash::HashSet<AssetPath>,
@@ -90,10 +89,7 @@ impl Library {
         }
         match asset.unwrap_or_else(|| Asset::placeholder(kind)) {
             Asset::Texture(image) => drop(self.textures.insert(path, image)),
-            Asset::Model(model) => {
-                self.has_lamps |= model.nodes.iter().any(|node| node.lamp.is_some());
-                self.models.insert(path, model);
-            }
+            Asset::Model(model) => drop(self.models.insert(path, model)),
             Asset::Prefab(prefab) => drop(self.prefabs.insert(path, prefab)),
             Asset::Script(text) => drop(self.scripts.insert(path, text)),
         }

@@ -3,6 +3,7 @@ use bevy_reflect::Reflect;
 
 use super::{
     Color, Library, Limits, Model, ModelPiece, OnlyFor, Rank, Staged, Transform, Unit, WhenSet, WorldTransform,
+    changes::Changes,
 };
 use crate::raster::{Beam, Lamp, PlacedLamp};
 
@@ -82,18 +83,32 @@ type Lit = (Option<&'static Rank>, &'static WorldTransform);
 /// The lamps of entities, and those inside their models.
 pub fn stage_lamps(
     lights: Query<(Lit, &Light)>,
-    models: Query<(Lit, Meshes, Has<Light>)>,
-    library: Res<Library>,
-    mut staged: ResMut<Staged>,
+    models: Query<(Entity, Lit, Meshes, Has<Light>)>,
+    (library, mut staged): (Res<Library>, ResMut<Staged>),
+    mut changes: (Changes<Model>, Changes<ModelPiece>),
+    (mut holders, mut library_serial): (Local<Vec<Entity>>, Local<u64>),
 ) {
+    let model_of = |(piece, model): (Option<&ModelPiece>, Option<&Model>)| {
+        piece.map(|piece| piece.0.clone()).or_else(|| library.model(&model?.path))
+    };
+    // Only the few models that hold lamps are looked at in every frame.
+    changes.0.add_to(&mut holders);
+    changes.1.add_to(&mut holders);
+    if std::mem::replace(&mut *library_serial, library.serial) != library.serial {
+        holders.extend(models.iter().map(|(entity, ..)| entity));
+    }
+    holders.retain(|&entity| {
+        models.get(entity).ok().and_then(|(.., meshes, _)| model_of(meshes)).is_some_and(|model| model.has_lamps())
+    });
+    holders.sort_unstable();
+    holders.dedup();
     let mut all: Vec<_> = lights
         .iter()
         .filter(|((_, placed), _)| !placed.hidden)
         .map(|((rank, placed), light)| (rank, placed.matrix, light.lamp()))
         .collect();
-    for ((rank, placed), (piece, model), has_light) in library.has_lamps.then(|| models.iter()).into_iter().flatten() {
-        let model =
-            piece.map(|piece| piece.0.clone()).or_else(|| library.model(&model?.path)).filter(|_| !placed.hidden);
+    for (_, (rank, placed), meshes, has_light) in models.iter_many(&*holders).flatten() {
+        let model = model_of(meshes).filter(|_| !placed.hidden);
         // A part's own light takes the place of its node's.
         let nodes = model.iter().flat_map(|model| {
             model.own_nodes(|node| node.lamp.is_some()).filter(|(index, ..)| !has_light || model.root() != Some(*index))

@@ -52,9 +52,11 @@ impl Default for Material {
 }
 
 impl Material {
-    /// The prototype grids, which every scene has. The first is the default.
+    pub const DEFAULT: &str = "gray";
+
+    /// The prototype grids, which every scene has.
     pub const BUILT_IN: [(&str, Color); 9] = [
-        ("gray", Color::rgb(0xbcc0c6)),
+        (Self::DEFAULT, Color::rgb(0xbcc0c6)),
         ("white", Color::rgb(0xf6f4ee)),
         ("dark", Color::rgb(0x60656e)),
         ("red", Color::rgb(0xd8584c)),
@@ -66,7 +68,7 @@ impl Material {
     ];
 
     pub fn built_in(name: &str) -> Option<Self> {
-        let name = if name.is_empty() || name.eq_ignore_ascii_case("grey") { Self::BUILT_IN[0].0 } else { name };
+        let name = if name.is_empty() || name.eq_ignore_ascii_case("grey") { Self::DEFAULT } else { name };
         let &(_, color) = Self::BUILT_IN.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
         Some(Self { color, ..Self::default() })
     }
@@ -135,12 +137,25 @@ pub struct PrefabMaterials(pub Arc<Materials>);
 impl Materials {
     /// An empty name means the default.
     pub fn find(&self, prefab: Option<&PrefabMaterials>, name: &str) -> Option<Material> {
-        let name = if name.is_empty() { Material::BUILT_IN[0].0 } else { name };
+        let name = if name.is_empty() { Material::DEFAULT } else { name };
         let defined = |all: &Self| {
             let in_any_case = || all.materials.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
             all.materials.get_key_value(name).or_else(in_any_case).map(|(_, material)| material.clone())
         };
         defined(self).or_else(|| defined(&prefab?.0)).or_else(|| Material::built_in(name))
+    }
+
+    /// In lower case, the names of those that differ from what they were, or whose textures have just arrived.
+    pub(super) fn changes_from(&self, before: &Self, library: &Library) -> foldhash::HashSet<String> {
+        let differs = |(name, material): &(&String, &Material)| {
+            before.materials.get(*name) != self.materials.get(*name) || library.arrived.contains(&material.texture)
+        };
+        self.materials
+            .iter()
+            .chain(&before.materials)
+            .filter(differs)
+            .map(|(name, _)| name.to_ascii_lowercase())
+            .collect()
     }
 
     /// The prototype grids, and then the scene's others.

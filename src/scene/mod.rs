@@ -59,4 +59,4 @@ pub use staging::{
     rough_bounds_of, shapes_of,
 };
 pub use transform::{Transform, WorldTransform, tidy};
-pub use viewport::{Eye, Rendering, Viewport, pick, probe};
+pub use viewport::{Eye, Rendering, Viewport, all_but, pick, probe};

@@ -57,6 +57,9 @@ pub fn make_plan(world: &mut World, viewport: Entity, height: f64) {
     let (size, top) = (viewport.size.as_dvec2(), bounds.max.y.max(height) + 1.0);
     let frame = CameraFrame { eye: bounds.centre().with_y(top), u: DVec3::X, v: DVec3::NEG_Z, n: DVec3::Y };
     let shown = (bounds.size().z.max(bounds.size().x * size.y / size.x) * 1.05).max(1e-3);
+    // From far away, many lines come to the same dot.
+    let mut drawn = foldhash::HashSet::default();
+    lines.retain(|line| drawn.insert(line.ends.map(|end| (end * size.y / shown * 2.0).round().as_ivec3())));
     // Each line is drawn as a bundle, three pixels wide.
     let shifts = [DVec3::ZERO, DVec3::X, DVec3::NEG_X, DVec3::Z, DVec3::NEG_Z].map(|way| way * shown / size.y);
     viewport.overlay.lines = lines

@@ -26,12 +26,16 @@ fn frame() -> Schedule {
                 build_solids,
                 stage_entities,
                 super::light::stage_lamps,
-                blend_steps.run_if(|clock: Res<Clock>| clock.draws),
+                blend_steps.run_if(reaches(Goal::Pictures)),
                 lap(|timings| &mut timings.staging),
+                cameras,
+                frustum_culling,
+                lap(|timings| &mut timings.culling),
+                render.run_if(reaches(Goal::Pictures)),
+                lap(|timings| &mut timings.render),
             )
-                .chain(),
-            (cameras, frustum_culling, lap(|timings| &mut timings.culling)).chain(),
-            (render.run_if(|clock: Res<Clock>| clock.draws), lap(|timings| &mut timings.render)).chain(),
+                .chain()
+                .run_if(reaches(Goal::Derived)),
         )
             .chain(),
     );
@@ -60,10 +64,22 @@ impl Timings {
     }
 }
 
+/// How far a run of the schedule goes. Each system must be one instance, or it would see every change twice.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Goal {
+    Transforms,
+    Derived,
+    Pictures,
+}
+
 #[derive(Resource)]
 struct Clock {
     lap_started: Instant,
-    draws: bool,
+    goal: Goal,
+}
+
+fn reaches(goal: Goal) -> impl Fn(Res<Clock>) -> bool {
+    move |clock| clock.goal >= goal
 }
 
 fn lap(part: fn(&mut Timings) -> &mut Duration) -> impl FnMut(ResMut<Clock>, ResMut<Timings>) {
@@ -93,21 +109,23 @@ pub fn new_world(simd: SimdLevel) -> World {
 
 /// Brings everything that is derived up to date, and draws the viewports whose pictures would change.
 pub fn run_frame(world: &mut World) {
-    run(world, true);
+    run(world, Goal::Pictures);
 }
 
 /// A frame without its pictures.
 pub fn run_without_drawing(world: &mut World) {
-    run(world, false);
+    run(world, Goal::Derived);
 }
 
 /// Only the first step of a frame.
 pub fn update_transforms(world: &mut World) {
-    world.run_system_cached(world_transforms).expect("a scene has all that the system needs");
+    run(world, Goal::Transforms);
 }
 
-fn run(world: &mut World, draws: bool) {
-    world.insert_resource(Clock { lap_started: Instant::now(), draws });
+fn run(world: &mut World, goal: Goal) {
+    world.insert_resource(Clock { lap_started: Instant::now(), goal });
     world.run_schedule(Frame);
-    world.clear_trackers();
+    if goal > Goal::Transforms {
+        world.clear_trackers();
+    }
 }

@@ -8,7 +8,7 @@ use glam::{DAffine3, DVec2, DVec3};
 use super::{Limits, MaterialName, OneForAll, OnlyFor, Transform, Unit, WhenSet, Whole};
 use crate::geometry::{Alignment, Face, MOST_POINTS, Polyhedron, RotationOrder};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect, serde::Serialize, serde::Deserialize)]
 pub enum SolidShape {
     #[default]
     Box,

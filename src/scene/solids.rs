@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{
-    Library, Materials, Parent, PrefabMaterials, Rank, Solid, Transform, WorldTransform,
+    Library, Material, Materials, Parent, PrefabMaterials, Rank, Solid, Transform, WorldTransform,
     solid_mesh::{FaceRef, PlacedSolid, solid_mesh},
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 /// What is derived from a solid.
 pub struct BuiltSolid {
     /// Before carving, or why there is none.
-    pub shape: Result<Polyhedron, String>,
+    pub shape: Result<Arc<Polyhedron>, String>,
     /// None if it is scaled to nothing.
     pub model: Option<Arc<Model>>,
     /// One for each of the model's triangles.
@@ -40,9 +40,26 @@ pub struct Solids {
     pub(super) rebuilt: Vec<Entity>,
     /// In play, solids keep their meshes as they move, and this lists those that have been built again all the same.
     pub rebuilt_in_play: Vec<Entity>,
+    /// They came from an equal scene, so the changes that made this one call for no building.
+    is_copied: bool,
 }
 
 impl Solids {
+    /// For a copy of the scene that has not run a frame yet. `twins` gives its entity for each of this one's.
+    pub fn copied_for(&self, twins: &EntityHashMap<Entity>) -> Self {
+        let twin = |(entity, built): (&Entity, &BuiltSolid)| {
+            let faces = built.faces.iter().map(|face| Some(FaceRef { entity: *twins.get(&face.entity)?, ..*face }));
+            let (faces, parent) =
+                (faces.collect::<Option<_>>()?, built.parent.and_then(|parent| twins.get(&parent).copied()));
+            Some((
+                *twins.get(entity)?,
+                BuiltSolid { faces, parent, shape: built.shape.clone(), model: built.model.clone(), ..*built },
+            ))
+        };
+        let built: EntityHashMap<_> = self.built.iter().filter_map(twin).collect();
+        Self { rebuilt: built.keys().copied().collect(), built, is_copied: true, ..Self::default() }
+    }
+
     pub fn get(&self, entity: Entity) -> Option<&BuiltSolid> {
         self.built.get(&entity)
     }
@@ -117,16 +134,29 @@ pub fn build_solids(
     moved: Query<(Entity, &Solid, Ref<Transform>, &WorldTransform), Changed<WorldTransform>>,
     mut removed: RemovedComponents<Solid>,
     (materials, library, play): (Res<Materials>, Res<Library>, Option<Res<super::InPlay>>),
-    (mut solids, mut excess): (ResMut<Solids>, ResMut<super::Excess>),
+    (mut solids, mut excess, mut last_materials): (ResMut<Solids>, ResMut<super::Excess>, Local<Materials>),
 ) {
-    let Solids { built, rebuilt, rebuilt_in_play, .. } = &mut *solids;
+    let Solids { built, rebuilt, rebuilt_in_play, is_copied, .. } = &mut *solids;
     let moved = moved.iter().filter(|(entity, solid, own, placed)| {
         play.is_none()
             || solid.cut && (own.is_changed() || built.get(entity).is_some_and(|old| old.is_hidden != placed.hidden))
     });
     let mut stale: Vec<_> = edited.iter().chain(moved.map(|(entity, ..)| entity)).chain(removed.read()).collect();
     if materials.is_changed() || library.has_new_textures {
-        stale.extend(built.keys());
+        let restyled = materials.changes_from(&last_materials, &library);
+        let is_restyled = |(solid, .., prefab): (&Solid, _, _, _, Option<&PrefabMaterials>)| {
+            let mut names = solid
+                .material_names()
+                .map(|(_, name)| name)
+                .chain(solid.material.is_empty().then_some(Material::DEFAULT));
+            names.any(|name| restyled.contains(&name.to_ascii_lowercase()))
+                || (prefab.is_some() && library.has_new_textures)
+        };
+        stale.extend(built.keys().filter(|&&entity| entities.get(entity).is_ok_and(is_restyled)));
+        last_materials.clone_from(&materials);
+    }
+    if std::mem::take(is_copied) {
+        stale.retain(|entity| !built.contains_key(entity));
     }
     if stale.is_empty() {
         return;
@@ -143,7 +173,7 @@ pub fn build_solids(
 
     let shaped = stale.par_iter().with_min_len(16).map(|&entity| {
         let (solid, placed, parent, ..) = entities.get(entity).ok().filter(|_| !is_too_much)?;
-        let (shape, world) = (solid.polyhedron().map_err(|error| error.to_string()), &placed.matrix);
+        let (shape, world) = (solid.polyhedron().map(Arc::new).map_err(|error| error.to_string()), &placed.matrix);
         let points = shape.iter().flat_map(|shape| &shape.points).filter(|_| world.inverse().is_finite());
         let bounds = Aabb::around(points.map(|&point| world.transform_point3(point)));
         let parent = parent.map(|parent| parent.0);

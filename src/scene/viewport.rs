@@ -257,20 +257,25 @@ pub fn probe(world: &mut World, viewport: Entity, pixel: UVec2) -> Option<Probe>
     })
 }
 
-/// The entity at a pixel of a view, looking past those in `ignored` and what is above `cut_height`.
+/// All of the scene but these entities, for [`pick`].
+pub fn all_but(world: &World, ignored: &[Entity]) -> Visible {
+    let (stage, mut visible) = (&world.resource::<Staged>().0, Visible::default());
+    ignored.iter().flat_map(|&entity| object_ids(entity)).for_each(|id: ObjectId| visible.leave_out(stage, id));
+    visible
+}
+
+/// The entity at a pixel of a view, looking past what is above `cut_height`.
 pub fn pick(
     world: &mut World,
     view: &View,
     pixel: UVec2,
     cut_height: Option<f64>,
-    ignored: &[Entity],
+    among: &Visible,
 ) -> Option<(Entity, Hit)> {
     world.resource_scope(|world, mut rendering: Mut<Rendering>| {
         let (stage, look) =
             (&world.resource::<Staged>().0, Look { cut_height, ..world.resource::<Environment>().look() });
-        let mut visible = Visible::default();
-        ignored.iter().flat_map(|&entity| object_ids(entity)).for_each(|id: ObjectId| visible.leave_out(stage, id));
-        let hit = rendering.0.pick(stage, (view, &visible), &look, pixel)?;
+        let hit = rendering.0.pick(stage, (view, among), &look, pixel)?;
         Some((entity_of(world, hit.object)?, hit))
     })
 }

@@ -149,3 +149,26 @@ fn the_schema_and_the_completions_follow_the_code() {
     assert_eq!(schema["properties"]["materials"]["additionalProperties"]["properties"]["grid"]["type"], "boolean");
     assert!(softbox(Path::new("."), "completions bash").1.contains("--turntable"));
 }
+
+#[test]
+fn a_batch_replaces_old_pictures_but_never_a_later_scene_s_texture() {
+    let folder = folder_with(SCENE);
+    write(folder.path(), "b.toml", "[[entity]]\ntextured_quad.texture = \"a.png\"\n");
+    ["a.png", "b.png"].into_iter().for_each(|name| write_png(&folder.path().join(name), 1, &[0xff0000ff]));
+    let (status, _, errors) = softbox(folder.path(), "render a.toml b.toml --out-dir . --size 8x8");
+    assert!(status == 1 && errors.contains("a scene is read from"), "{errors}");
+    assert_eq!(["a.png", "b.png"].map(|name| image::image_dimensions(folder.path().join(name)).unwrap().0), [1, 8]);
+}
+
+#[test]
+fn timing_the_actions_leaves_the_scene_and_its_folder_alone() {
+    let folder = folder_with("[[entity]]\nsolid = {}\n");
+    let (status, report, _) =
+        softbox(folder.path(), "bench a.toml --actions=delete,save,export,make_prefab,new,pause --json");
+    let report: Value = serde_json::from_str(&report).unwrap();
+    let timings = report["actions"].as_array().unwrap();
+    assert!(status == 0 && timings.len() == 12 && timings.iter().all(|timing| timing["refusal"].is_null()), "{report}");
+    assert!(timings.iter().filter(|timing| timing["action"] == "delete").all(|timing| timing["undo_ms"].is_number()));
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+    assert_eq!(std::fs::read_to_string(folder.path().join("a.toml")).unwrap(), "[[entity]]\nsolid = {}\n");
+}

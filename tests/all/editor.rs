@@ -694,10 +694,20 @@ fn a_visit_to_a_prefab_keeps_the_history_and_brings_its_materials_back() {
 #[test]
 fn a_monkey_cannot_break_the_editor_or_the_scene() {
     use softbox::editor::Action;
-    // These open dialogs that reach beyond the test's folder.
     let is_safe =
-        |&(menu, action): &(&str, Action)| !["File", "Help"].contains(&menu) && !action.label().ends_with('…');
+        |&(menu, action): &(&str, Action)| menu != "Help" && !matches!(action, Action::Quit | Action::Screenshot);
     let actions: Vec<_> = Action::all().filter(is_safe).map(|(_, action)| action).collect();
+    // The monkey names its files, since clicks in a file dialog could lead out of its folder.
+    let files = [
+        "a.toml",
+        "c.toml",
+        "sub/d",
+        "e.glb",
+        "f.obj",
+        "a-assets/models/bench.glb",
+        "a-assets/textures/brick.png",
+        "a-assets",
+    ];
     for seed in 0..rounds(1) {
         let (mut driver, mut random) =
             (Driver::new(&format!("{SCENE}\n{}", crate::play::YARD)), fastrand::Rng::with_seed(seed));
@@ -716,11 +726,15 @@ fn a_monkey_cannot_break_the_editor_or_the_scene() {
                 }),
             }
             driver.harness.step();
+            let file = driver.folder.path().join(random.choice(files).unwrap());
+            driver.harness.state_mut().as_mut().unwrap().choose_file(file);
         }
+        driver.until(|driver| !driver.editor().is_loading());
         driver.button(driver.editor().active_view().1.center(), PointerButton::Primary, false, Modifiers::NONE);
         driver.press(Modifiers::NONE, Key::Escape);
-        let saved = driver.editor().edited().document.text();
-        let mut reopened = open(&write(driver.folder.path(), "b.toml", &saved));
+        let (saved, source) =
+            (driver.editor().edited().document.text(), driver.editor().edited().document.source.clone());
+        let mut reopened = load(SceneSource { text: saved.as_str().into(), ..source });
         assert!(reopened.text() == saved && reopened.problems().iter().all(|found| !found.is_fatal), "seed {seed}");
         let (pose, mut shown) = ([[9.0, 7.0, 12.0], [0.0; 3]], driver.editor().edited().document.copy_for_play());
         assert!(picture(&mut reopened, pose, [96, 64]) == picture(&mut shown, pose, [96, 64]), "seed {seed}");

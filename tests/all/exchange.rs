@@ -325,3 +325,64 @@ fn an_export_of_the_selection_keeps_its_place_and_nothing_else() {
     );
     assert!(found.min.abs_diff_eq(expected.min, 1e-5) && found.max.abs_diff_eq(expected.max, 1e-5));
 }
+
+#[test]
+fn odd_names_stay_text_in_every_format() {
+    const NAMES: [&str; 5] =
+        ["\"quoted\" 'and' \\ #1", "two\nv 9 9 9\r\n[[entity]]", "дверь 扉 باب 🚪", "tab\t\u{1}\u{7f}", "\"\"\"'''"];
+    let mut session = session(&"[[entity]]\nsolid = {}\n".repeat(NAMES.len()));
+    for ((key, _), name) in Vec::from_iter(session.document.entities()).into_iter().zip(NAMES) {
+        session.rename(key, name).unwrap();
+        session.select([key].into_iter().collect());
+        session.set_key("Set", &["properties", name], Some(name.into())).unwrap();
+        session.set_setting(&["materials", name, "color"], Some("#123".into())).unwrap();
+        session.paint_whole(&[key], name).unwrap();
+    }
+    let folder = crate::cli::folder_with(&session.document.text());
+    let entities: Vec<_> =
+        NAMES.map(|name| serde_json::json!({ "name": name, "solid": {}, "properties": { name: name } })).into();
+    write(folder.path(), "j.json", serde_json::json!({ "entity": entities }).to_string());
+    for step in ["a.toml b.gltf", "b.gltf c.toml --unpack", "j.json d.toml", "a.toml e.obj"] {
+        assert_eq!(softbox(folder.path(), &format!("convert {step}")), (0, String::new(), String::new()));
+    }
+    for file in ["a.toml", "c.toml", "d.toml"] {
+        let report: Value = serde_json::from_str(&softbox(folder.path(), &format!("inspect {file} --json")).1).unwrap();
+        let all = report["entities"].as_array().unwrap();
+        for (entity, name) in all[all.len() - NAMES.len()..].iter().zip(NAMES) {
+            assert!(entity["name"] == name && entity["components"]["properties"][name] == name, "{file}: {entity}");
+        }
+    }
+    // OBJ has no quoting, so there a name loses what would end it.
+    let text = std::fs::read_to_string(folder.path().join("e.obj")).unwrap();
+    let objects: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("o ")).collect();
+    assert_eq!(objects, ["\"quoted\"_'and'____1", "two_v_9_9_9__[[entity]]", "дверь_扉_باب_🚪", "tab___", "\"\"\"'''"]);
+
+    let map = write(
+        folder.path(),
+        "f.map",
+        "{\n\"classname\" \"info\"\n\"targetname\" \"дверь ''' \\n #\"\n\"a = 1 ]\" \"\\\"x\\\"\"\n\"_mods\" \"c:\\id1\\\"\r\n}\n",
+    );
+    let document = open(&map);
+    let (key, entity) = document.entities().next().unwrap();
+    assert_eq!((document.label(key).as_str(), problems(&document).len()), ("дверь ''' \\n #", 0));
+    let properties = &document.components_as_json(entity)["properties"];
+    assert!(properties["a = 1 ]"] == "\"x\"" && properties["_mods"] == "c:\\id1\\", "{properties}");
+}
+
+#[test]
+fn an_mtl_is_read_as_people_save_it_and_what_it_lacks_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let read = |library: &str| {
+        write(folder.path(), "a.mtl", library);
+        let model = "mtllib a.mtl\nv -1,5 -1 0\nv 1 -1 0\nv 0 1 0\nusemtl red glass\nf 1 2 3\nusemtl None\n";
+        let mut document = open(&write(folder.path(), "a.obj", model));
+        (picture(&mut document, [[0.0, 0.0, 3.0], [0.0; 3]], [16, 16]).pixel(8, 8), problems(&document).concat())
+    };
+    let (red, none) = read("newmtl red glass\nKd 0.9 0.1 0.1\n");
+    assert!(channels(red)[0] > channels(red)[1] + 60 && none.is_empty());
+    for library in ["\u{feff}newmtl Red\u{a0}glass\r\nKd 0.9\u{a0}0.1 0.1\r\n", "newmtl red  glass\n\tkd 0,9 0,1 0,1"] {
+        assert_eq!(read(library), (red, String::new()));
+    }
+    assert!(read("newmtl blue\n").1.ends_with("its MTL has no material `red glass`"));
+    assert!(read("newmtl red glass\nKd red\n").1.ends_with("cannot read `a.mtl`: line 2: `red` is not a number"));
+}

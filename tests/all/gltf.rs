@@ -108,7 +108,8 @@ fn vertex_colours_blend_in_linear_values() {
 #[test]
 fn a_faulty_model_is_refused_with_its_cause() {
     for (pointer, value, cause) in [
-        ("/accessors/0/count", json!(1_u64 << 60), "accessor 0: it runs past the end of buffer view 0"),
+        ("/accessors/0/count", json!(1_u64 << 60), "it has more than 50000000 triangles"),
+        ("/accessors/0/count", json!(1_u64 << 24), "accessor 0: it runs past the end of buffer view 0"),
         ("/accessors/1/count", json!(3), "TEXCOORD_0 has 3 values for 4 vertices"),
         ("/nodes/0", json!({ "children": [0] }), "node 0 has two parents, or is its own ancestor"),
         ("/nodes/0/mesh", json!(4), "there is no mesh 4"),

@@ -105,7 +105,7 @@ fn a_script_has_no_way_out_and_cannot_run_away() {
     );
     let lines: Vec<_> = played.errors.lines().collect();
     assert!(
-        lines.len() == 4 && lines[0] == "sealed" && lines[1].contains("1.luau") && lines[2].contains("128 MB"),
+        lines.len() == 4 && lines[0] == "sealed" && lines[1].contains("1.luau:1: ") && lines[2].contains("128 MB"),
         "{lines:?}"
     );
     assert_eq!(played.report["play"]["status"], "alive");
@@ -119,4 +119,10 @@ fn opening_a_scene_runs_nothing() {
         assert_eq!(softbox(folder.path(), call).0, 0);
     }
     assert!(softbox(folder.path(), "run a.toml --seconds 0.1").2.contains("it ran"));
+}
+
+#[test]
+fn a_misspelt_event_gets_a_hint_and_is_no_error() {
+    let played = run(&["function on_entre() end function once() end"], "", 0.1);
+    assert_eq!(played.errors, "0.luau: the game never calls `on_entre`: did you mean `on_enter`?\n");
 }

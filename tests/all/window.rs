@@ -71,11 +71,11 @@ impl Desktop {
 
     /// The middle of the 3D view.
     fn view(&self) -> Vec<u8> {
-        self.command("import")
-            .args(["-window", "root", "-crop", "500x400+500+200", "-depth", "8", "rgb:-"])
-            .output()
-            .unwrap()
-            .stdout
+        self.pixels("500x400+500+200")
+    }
+
+    fn pixels(&self, area: &str) -> Vec<u8> {
+        self.command("import").args(["-window", "root", "-crop", area, "-depth", "8", "rgb:-"]).output().unwrap().stdout
     }
 
     #[track_caller]
@@ -150,4 +150,33 @@ fn work_is_recovered_after_the_editor_is_killed() {
     desktop.until_titled("a.toml");
     assert!(std::fs::read_to_string(&file).unwrap().starts_with("# mine\n") && open(&file).entity_count() == 2);
     until(|| copies().all(|copy| copy.path().extension().is_none_or(|end| end != "json")));
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and ImageMagick"]
+fn a_long_frame_shows_a_bar_which_goes_when_it_ends() {
+    let desktop = Desktop::new();
+    // A script that waits for its time limit holds a frame for three seconds, on any machine.
+    write(
+        desktop.home.path(),
+        "slow.luau",
+        "function on_message() while true do string.rep(\"a\", 1e7) end end\nfunction start() game.after(2, function() self:send(\"go\") end) end",
+    );
+    let scene = write(desktop.home.path(), "a.toml", "[[entity]]\nscript.path = \"slow.luau\"\n");
+    let _editor = desktop.start(Some(&scene), "a.toml");
+    let shows_bar = || desktop.pixels("1x1+1000+955") == [38, 66, 106];
+    assert!(!shows_bar());
+    desktop.xdotool("mousemove 700 400, key F5, key Escape");
+    until(shows_bar);
+    until(|| !shows_bar());
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool, ImageMagick and a font for Chinese"]
+fn names_in_other_scripts_are_drawn_with_the_system_s_fonts() {
+    let desktop = Desktop::new();
+    let scene = write(desktop.home.path(), "a.toml", "[[entity]]\nname = \"門\"\n[[entity]]\nname = \"窓\"\n");
+    let _editor = desktop.start(Some(&scene), "a.toml");
+    // Without a font, both rows of the tree would have the same box.
+    until(|| desktop.pixels("60x20+30+80") != desktop.pixels("60x20+30+100"));
 }

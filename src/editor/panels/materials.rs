@@ -13,10 +13,8 @@ const SWATCH: f32 = 44.0;
 
 impl Editor {
     pub(in crate::editor) fn paint_with(&mut self, name: &str) {
-        self.views.brush = Brush {
-            material: if name == Material::BUILT_IN[0].0 { String::new() } else { name.into() },
-            alignment: None,
-        };
+        self.views.brush =
+            Brush { material: if name == Material::DEFAULT { String::new() } else { name.into() }, alignment: None };
         // Draw and Plan make their solids of it.
         if !matches!(self.views.mode, Some(Mode::Draw | Mode::Plan)) {
             self.set_mode(Some(Mode::Paint));
@@ -26,9 +24,8 @@ impl Editor {
     pub(in crate::editor) fn materials_panel(&mut self, ui: &mut Ui) {
         self.panels.assets.thumbnails.receive(ui.ctx());
         let all = self.session.document.world.resource::<Materials>().clone();
-        let chosen = Some(self.views.brush.material.clone())
-            .filter(|name| !name.is_empty())
-            .unwrap_or(Material::BUILT_IN[0].0.into());
+        let chosen =
+            Some(self.views.brush.material.clone()).filter(|name| !name.is_empty()).unwrap_or(Material::DEFAULT.into());
         let area = ui.available_rect_before_wrap();
         let (left, right) = area.split_left_right_at_x((area.max.x - 310.0).max(area.center().x));
         egui::ScrollArea::vertical().id_salt("swatches").auto_shrink(false).show(

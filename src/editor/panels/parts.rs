@@ -25,17 +25,17 @@ impl Editor {
         };
         let mut parts: Vec<_> =
             derived.filter_map(|part| Some((name(part)?, (part, None)))).take(MOST_LISTED).collect();
-        if let Some(model) = scene::model_of(world, entity).filter(|model| model.nodes.len() > 1) {
+        if let Some(model) = scene::model_of(world, entity).filter(|model| model.nodes().len() > 1) {
             let own = world.get::<Inherited>(entity).map(|part| &part.reference);
             let inside = |part: &crate::raster::Part| {
-                model.nodes_above(part.node).take_while(|&node| Some(&model.nodes[node as usize].name) != own)
+                model.nodes_above(part.node).take_while(|&node| Some(&model.nodes()[node as usize].name) != own)
             };
             let nodes: std::collections::BTreeSet<u32> =
                 model.parts().iter().take(MOST_LISTED).flat_map(inside).collect();
             parts.extend(
                 nodes
                     .into_iter()
-                    .map(|node| model.nodes[node as usize].name.clone())
+                    .map(|node| model.nodes()[node as usize].name.clone())
                     .map(|name| (name.clone(), (entity, Some(name)))),
             );
         }
@@ -54,7 +54,7 @@ impl Editor {
         }
         let (is_prefab, has_nodes) = (
             document.is_prefab_instance(key),
-            scene::model_of(&document.world, entity).is_some_and(|model| model.nodes.len() > 1),
+            scene::model_of(&document.world, entity).is_some_and(|model| model.nodes().len() > 1),
         );
         let has_parts = has_nodes || document.with_derived(entity).len() > 1;
         ui.horizontal_wrapped(|ui| {

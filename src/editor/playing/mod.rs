@@ -64,7 +64,6 @@ impl Editor {
     }
 
     pub(super) fn start_playing(&mut self) {
-        self.session.discard_trial();
         let mut copy = self.session.copy_for_play();
         let seat = Seat::new(&mut copy.document, Start::Eye(self.views.frame_to_play_from()));
         let (kept, bookmark, edited) = (copy.history().state(), self.views.bookmark(), self.swap_session(copy));

@@ -16,7 +16,8 @@ impl Editor {
     pub(super) fn pick(&mut self, position: Pos2, ignored: &[Entity]) -> Option<(Entity, Hit)> {
         let port = self.views.active();
         let pixel = port.rect.contains(position).then(|| port.to_picture(position).as_uvec2())?;
-        scene::pick(&mut self.session.document.world, &port.view, pixel, self.views.cut_height, ignored)
+        let among = scene::all_but(&self.session.document.world, ignored);
+        scene::pick(&mut self.session.document.world, &port.view, pixel, self.views.cut_height, &among)
     }
 
     /// The surface under the pointer, or else the point there that is as far away as the pivot.
@@ -28,9 +29,11 @@ impl Editor {
 
     fn locked(&mut self) -> Vec<Entity> {
         let world = &mut self.session.document.world;
-        let marked: Vec<_> = world.query_filtered::<Entity, With<Locked>>().iter(world).collect();
-        let mut is_listed = bevy_ecs::entity::EntityHashSet::default();
-        scene::descendants(world, marked).into_iter().filter(|&entity| is_listed.insert(entity)).collect()
+        let marked = world.query_filtered::<Entity, With<Locked>>().iter(world).collect::<Vec<_>>();
+        let mut locks = scene::NearestAbove::new(world, |above| above.contains::<Locked>());
+        let is_topmost =
+            |&entity: &Entity| world.get::<scene::Parent>(entity).is_none_or(|parent| locks.of(parent.0).is_none());
+        scene::descendants(world, marked.into_iter().filter(is_topmost))
     }
 
     /// A second click on a model goes to the part under the pointer, and a third comes back.

@@ -71,9 +71,8 @@ pub fn read(bytes: &[u8], scene: Option<&str>, sources: &dyn Sources) -> Result<
         matrix: if root.nodes[source].skin.is_some() { DAffine3::IDENTITY } else { matrix },
         node: Some(node),
     });
-    let mut model = Model::new(palette.materials, parts.filter(|part| !part.mesh.bounds().is_empty()).collect());
-    model.nodes = nodes.into();
-    Ok((model, problems))
+    let parts = parts.filter(|part| !part.mesh.bounds().is_empty()).collect();
+    Ok((Model::new(palette.materials, parts).with_nodes(nodes), problems))
 }
 
 fn item<'a, T>(items: &'a [T], index: usize, what: &str) -> Result<&'a T> {

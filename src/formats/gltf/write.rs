@@ -1,12 +1,18 @@
 //! Writes nodes as glTF. Equal meshes, materials and images are written once.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use anyhow::{Context, Result};
 use bytemuck::cast_slice;
 use foldhash::HashMap;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
-use serde_json::{Map, Value, json};
+use serde_json::{
+    Map, Value, json,
+    value::{RawValue, to_raw_value},
+};
 
 use super::material::{CLAMP_TO_EDGE, MIRRORED_REPEAT, NEAREST};
 use crate::{
@@ -19,10 +25,8 @@ const LIGHTS: &str = "KHR_lights_punctual";
 
 #[derive(Default)]
 struct Writer<'a> {
-    /// The document's lists, by name.
-    lists: std::collections::BTreeMap<&'static str, Vec<Value>>,
-    /// The place of what has been added to a list, by its text.
-    places: HashMap<(&'static str, String), usize>,
+    /// The document's lists by name, each with the place of every entry. As text, entries take far less memory.
+    lists: BTreeMap<&'static str, HashMap<String, usize>>,
     binary: Vec<u8>,
     /// By their bytes, and the type of what is in them. Accessors of different types may not share a view.
     views: HashMap<(Vec<u8>, usize), usize>,
@@ -40,11 +44,9 @@ fn object(mut value: Value) -> Value {
 
 impl Writer<'_> {
     fn add(&mut self, list: &'static str, value: Value) -> usize {
-        *self.places.entry((list, value.to_string())).or_insert_with(|| {
-            let list = self.lists.entry(list).or_default();
-            list.push(object(value));
-            list.len() - 1
-        })
+        let list = self.lists.entry(list).or_default();
+        let next = list.len();
+        *list.entry(object(value).to_string()).or_insert(next)
     }
 
     /// `width` is 1 for indices, 0 for an image, and else an attribute's number of components.
@@ -185,13 +187,21 @@ impl Writer<'_> {
     }
 }
 
+#[derive(serde::Serialize)]
+struct Root {
+    #[serde(flatten)]
+    head: Value,
+    #[serde(flatten)]
+    lists: BTreeMap<&'static str, Vec<Box<RawValue>>>,
+}
+
 /// The JSON and the buffer, which has this `uri` unless it is in a GLB.
 fn document(
     nodes: &[Node],
     originals: Originals,
     uri: Option<String>,
     progress: &dyn Fn(usize),
-) -> Result<(Value, Vec<u8>)> {
+) -> Result<(Root, Vec<u8>)> {
     let (mut writer, mut children, mut roots) = (Writer::default(), vec![Vec::new(); nodes.len()], Vec::new());
     nodes
         .iter()
@@ -199,42 +209,37 @@ fn document(
         .for_each(|(index, node)| node.parent.map_or(&mut roots, |parent| &mut children[parent]).push(index));
     let written = nodes.iter().zip(children).enumerate().map(|(index, (node, children))| {
         progress(index);
-        object(json!({
-            "name": Some(&node.name).filter(|name| !name.is_empty()),
-            "translation": Some(node.placement.translation).filter(|&value| value != DVec3::ZERO),
-            "rotation": Some(node.placement.rotation).filter(|&value| value != DQuat::IDENTITY),
-            "scale": Some(node.placement.scale).filter(|&value| value != DVec3::ONE),
-            "mesh": node.geometry.as_ref().and_then(|geometry| writer.mesh(geometry)),
-            "camera": node.lens.map(|lens| writer.camera(lens)),
-            "extensions": node.lamp.map(|lamp| writer.light(lamp)),
-            "children": Some(children).filter(|children| !children.is_empty()),
-            "extras": node.extras,
-        }))
+        to_raw_value(&object(json!({ "name": Some(&node.name).filter(|name| !name.is_empty()),
+                    "translation": Some(node.placement.translation).filter(|&value| value != DVec3::ZERO),
+                    "rotation": Some(node.placement.rotation).filter(|&value| value != DQuat::IDENTITY),
+                    "scale": Some(node.placement.scale).filter(|&value| value != DVec3::ONE),
+                    "mesh": node.geometry.as_ref().and_then(|geometry| writer.mesh(geometry)),
+                    "camera": node.lens.map(|lens| writer.camera(lens)),
+                    "extensions": node.lamp.map(|lamp| writer.light(lamp)),
+                    "children": Some(children).filter(|children| !children.is_empty()),
+                    "extras": node.extras,
+        })))
     });
-    let written: Vec<_> = written.collect();
+    let mut lists = BTreeMap::from([("nodes", written.collect::<Result<Vec<_>, _>>()?)]);
     for (kind, bytes) in writer.images.encode(originals)? {
-        let view = writer.view(&bytes, 0);
-        writer
-            .lists
-            .entry("images")
-            .or_default()
-            .push(json!({ "mimeType": format!("image/{kind}"), "bufferView": view }));
+        let image = json!({ "mimeType": format!("image/{kind}"), "bufferView": writer.view(&bytes, 0) });
+        lists.entry("images").or_default().push(to_raw_value(&image)?);
     }
-    let mut root = object(json!({
+    for (name, entries) in writer.lists {
+        let mut entries = Vec::from_iter(entries);
+        entries.sort_unstable_by_key(|&(_, place)| place);
+        lists.insert(name, entries.into_iter().map(|(text, _)| RawValue::from_string(text)).collect::<Result<_, _>>()?);
+    }
+    lists.retain(|_, list| !list.is_empty());
+    let head = object(json!({
         "asset": { "version": "2.0", "generator": concat!("softbox ", env!("CARGO_PKG_VERSION")) },
         "extensionsUsed": Some(&writer.extensions).filter(|used| !used.is_empty()),
-        "extensions": writer.lists.remove("lights").map(|lights| json!({ LIGHTS: { "lights": lights } })),
+        "extensions": lists.remove("lights").map(|lights| json!({ LIGHTS: { "lights": lights } })),
         "scene": 0,
         "scenes": [object(json!({ "nodes": Some(roots).filter(|roots| !roots.is_empty()) }))],
         "buffers": (!writer.binary.is_empty()).then(|| [object(json!({ "byteLength": writer.binary.len(), "uri": uri }))]),
     }));
-    writer
-        .lists
-        .into_iter()
-        .chain([("nodes", written)])
-        .filter(|(_, list)| !list.is_empty())
-        .for_each(|(name, list)| root[name] = list.into());
-    Ok((root, writer.binary))
+    Ok((Root { head, lists }, writer.binary))
 }
 
 /// `progress` is told of each node.
@@ -245,9 +250,11 @@ pub fn write_glb(nodes: &[Node], name: &str, originals: Originals, progress: &dy
     let length = |bytes: usize| {
         u32::try_from(bytes).map(u32::to_le_bytes).ok().context("a GLB cannot be over 4 GB: write .gltf")
     };
-    let mut bytes = [b"glTF\x02\0\0\0\0\0\0\0", &length(text.len())?[..], b"JSON", &text].concat();
-    if !binary.is_empty() {
-        bytes.extend([&length(binary.len())?[..], b"BIN\0", &binary].concat());
+    let mut bytes = Vec::with_capacity(28 + text.len() + binary.len());
+    bytes.extend(b"glTF\x02\0\0\0\0\0\0\0");
+    for (kind, chunk) in [(b"JSON", text), (b"BIN\0", binary)].into_iter().filter(|(_, chunk)| !chunk.is_empty()) {
+        bytes.extend(length(chunk.len())?.iter().chain(kind));
+        bytes.extend(chunk);
     }
     let total = length(bytes.len())?;
     bytes[8..12].copy_from_slice(&total);

@@ -6,7 +6,7 @@ use anyhow::Context;
 use glam::{Affine2, Vec2, Vec3};
 use rayon::prelude::*;
 
-use super::{split_first_word, statements, words};
+use super::{number, split_first_word, statements, words};
 use crate::{
     formats::Sources,
     raster::{Alpha, Filter, Image, Material, Texture, Wrap},
@@ -47,7 +47,8 @@ impl Map {
             };
             for index in 0..most {
                 let (word, more) = split_first_word(after);
-                let number = word.parse::<f32>().ok().filter(|number| number.is_finite() && !more.is_empty());
+                let number =
+                    number(word).map(|number| number as f32).filter(|number| number.is_finite() && !more.is_empty());
                 match (option, number) {
                     (_, None) if index > 0 => break,
                     ("-s", Some(number)) if index < 2 => scale[index] = number,
@@ -75,15 +76,20 @@ impl Map {
 }
 
 /// `folder` is the library's own, from the model's, with its final slash.
-pub fn read_library(text: &str, folder: &str) -> Vec<Definition> {
+pub fn read_library(text: &str, folder: &str) -> anyhow::Result<Vec<Definition>> {
     let mut all: Vec<Definition> = Vec::new();
-    for (_, line) in statements(text) {
+    for (line_number, line) in statements(text) {
         let (keyword, rest) = split_first_word(&line);
-        let numbers: Vec<f32> =
-            words(rest).filter_map(|word| word.parse().ok()).filter(|number: &f32| number.is_finite()).collect();
+        let values = words(rest).flat_map(str::split_whitespace).filter_map(number).map(|number| number as f32);
+        let numbers: Vec<_> = values.filter(|number| number.is_finite()).collect();
         let color = numbers.first_chunk().copied().map(Vec3::from).or(numbers.first().copied().map(Vec3::splat));
         match (keyword.to_ascii_lowercase().as_str(), all.last_mut()) {
             ("newmtl", _) => all.push(Definition { name: rest.into(), ..Definition::default() }),
+            ("kd" | "ke" | "d" | "tr", _)
+                if numbers.is_empty() && !rest.is_empty() && !rest.starts_with("spectral") =>
+            {
+                anyhow::bail!("line {line_number}: `{rest}` is not a number")
+            }
             ("kd", Some(last)) => last.diffuse = color,
             ("ke", Some(last)) => last.emissive = color.unwrap_or_default(),
             ("d", Some(last)) => last.opacity[0] = numbers.first().copied(),
@@ -95,7 +101,7 @@ pub fn read_library(text: &str, folder: &str) -> Vec<Definition> {
             _ => {}
         }
     }
-    all
+    Ok(all)
 }
 
 impl Definition {

@@ -31,3 +31,8 @@ fn split_first_word(line: &str) -> (&str, &str) {
 fn words(rest: &str) -> impl Iterator<Item = &str> {
     rest.split_ascii_whitespace().take_while(|word| !word.starts_with('#'))
 }
+
+/// Exporters that follow the user's locale write a decimal comma.
+fn number(word: &str) -> Option<f64> {
+    word.parse().or_else(|_| word.replace(',', ".").parse()).ok()
+}

@@ -19,6 +19,9 @@ use crate::{
     scene::MOST_TRIANGLES,
 };
 
+/// What exporters write after `usemtl` for faces that have none.
+const NO_MATERIAL: [&str; 6] = ["", "none", "(null)", "off", "default", "defaultmaterial"];
+
 /// The indices of a position, a texture coordinate and a normal.
 type Corner = (u32, Option<u32>, Option<u32>);
 
@@ -64,7 +67,7 @@ struct Contents {
 fn numbers(rest: &str, least: usize) -> Result<([f64; 6], usize)> {
     let (mut found, mut count) = ([0.0; 6], 0);
     for (slot, word) in found.iter_mut().zip(words(rest)) {
-        (*slot, count) = (word.parse().ok().with_context(|| format!("`{word}` is not a number"))?, count + 1);
+        (*slot, count) = (super::number(word).with_context(|| format!("`{word}` is not a number"))?, count + 1);
     }
     ensure!(count >= least, "it needs {least} numbers");
     Ok((found, count))
@@ -168,7 +171,7 @@ impl Contents {
                 .read(&path)
                 .map(|bytes| (bytes, folder))
                 .or_else(|_| sources.read(name).map(|bytes| (bytes, "")))?;
-            Ok::<_, anyhow::Error>(read_library(&encoding_rs::UTF_8.decode(&bytes).0, folder))
+            read_library(&encoding_rs::UTF_8.decode(&bytes).0, folder)
         };
         let mut all = Vec::new();
         for line in &self.libraries {
@@ -180,14 +183,20 @@ impl Contents {
                 Err(error) => problems.push(format!("cannot read `{line}`: {error:#}")),
             }
         }
+        let loosely = |name: &str| name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
         let by_name: HashMap<_, _> = all
             .iter()
-            .flat_map(|found| [(found.name.to_lowercase(), found)])
+            .map(|found| (loosely(&found.name), found))
             .chain(all.iter().map(|found| (found.name.clone(), found)))
             .collect();
-        let find =
-            |name: &String| by_name.get(name).or_else(|| by_name.get(&name.to_lowercase())).map(|&found| found.clone());
-        self.materials.0.iter().map(|name| find(name).unwrap_or_default()).collect()
+        let has_all_libraries = problems.is_empty() && !self.libraries.is_empty();
+        let mut find = |name: &String| {
+            let found = by_name.get(name).or_else(|| by_name.get(&loosely(name)));
+            let is_lost = found.is_none() && has_all_libraries && !NO_MATERIAL.contains(&loosely(name).as_str());
+            problems.extend(is_lost.then(|| format!("its MTL has no material `{name}`")));
+            found.map(|&found| found.clone()).unwrap_or_default()
+        };
+        self.materials.0.iter().map(&mut find).collect()
     }
 }
 
@@ -244,7 +253,5 @@ pub fn read(bytes: &[u8], sources: &dyn Sources) -> Result<(Model, Vec<String>)>
     let nodes =
         parts.iter().map(|part| Node { name: part.name.clone(), matrix: part.matrix, ..Node::default() }).collect();
     parts.retain(|part| !part.mesh.bounds().is_empty());
-    let mut model = Model::new(materials, parts);
-    model.nodes = nodes;
-    Ok((model, problems))
+    Ok((Model::new(materials, parts).with_nodes(nodes), problems))
 }

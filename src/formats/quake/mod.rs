@@ -32,17 +32,26 @@ fn texture_name(surface: &quake_map::Surface) -> String {
     surface.texture.to_string_lossy().to_lowercase()
 }
 
+/// Stands for `\"` while a map is parsed, since the parser ends a value at any quote. No text has this noncharacter.
+const ESCAPED_QUOTE: &str = "\u{fdd0}";
+
+/// TrenchBroom escapes the quotes in a value. At the end of a line, `\"` is instead the end of a path.
+fn without_escaped_quotes(text: &str) -> String {
+    let lines =
+        text.split_inclusive('\n').map(|line| line.split_at(line.trim_end().trim_end_matches('}').trim_end().len()));
+    let hidden = lines.map(|(line, rest)| {
+        let (inside, last) = line.split_at(line.len() - usize::from(line.ends_with('"')));
+        inside.replace("\\\"", ESCAPED_QUOTE) + last + rest
+    });
+    hidden.collect()
+}
+
 struct Keys(Vec<(String, String)>);
 
 impl Keys {
     fn of(entity: &quake_map::Entity) -> Self {
-        Self(
-            entity
-                .edict
-                .iter()
-                .map(|(key, value)| (key.to_string_lossy().into(), value.to_string_lossy().into()))
-                .collect(),
-        )
+        let text = |raw: &std::ffi::CString| raw.to_string_lossy().replace(ESCAPED_QUOTE, "\"");
+        Self(entity.edict.iter().map(|(key, value)| (text(key), text(value))).collect())
     }
 
     fn get(&self, key: &str) -> &str {
@@ -138,7 +147,7 @@ fn brush_text(
 }
 
 pub fn scene_text(bytes: &[u8], sources: &dyn Sources) -> Result<String> {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let text = without_escaped_quotes(&encoding_rs::UTF_8.decode(bytes).0);
     let map = quake_map::parse(&mut text.as_bytes()).map_err(|error| anyhow!("it is not a Quake map: {error}"))?;
     let finder = Finder::new(
         sources,

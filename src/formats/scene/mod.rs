@@ -16,7 +16,7 @@ pub use field::{
     visit_asset_paths,
 };
 pub use json::{from_json, text_from_json};
-pub use paths::repoint;
+pub use paths::{remembering, repoint};
 pub use prefab::read_prefab;
 pub use read::{EntityRecord, FORMAT, Settings, read_entity, read_entity_over, read_settings, span_of, unmet_limit};
 pub use schema::json_schema;

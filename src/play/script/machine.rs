@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     formats::scene::to_json,
+    formats::suggestion,
     play::{
         STEP,
         game::{Event, Removed},
@@ -35,6 +36,8 @@ const LONGEST_TIME: Duration = Duration::from_secs(3);
 
 /// Luau has these without any library, and they reach files or other scripts' globals.
 const WITHHELD: [&str; 7] = ["require", "loadstring", "getfenv", "setfenv", "collectgarbage", "gcinfo", "newproxy"];
+
+const EVENTS: [&str; 5] = ["on_enter", "on_exit", "on_collide", "on_use", "on_message"];
 
 struct Instance {
     /// None once it has failed.
@@ -152,13 +155,15 @@ impl Running {
         lua.sandbox(true)?;
         lua.set_memory_limit(MOST_BYTES)?;
         let counter = spent.clone();
-        lua.set_interrupt(move |_| {
+        lua.set_interrupt(move |lua| {
             let (work, began) = counter.get();
             // Once it is over, every turn fails, so `pcall` cannot carry on.
             let is_over = work >= MOST_WORK || (work % 16 == 15 && began.elapsed() > LONGEST_TIME);
             counter.set((if is_over { MOST_WORK } else { work + 1 }, began));
             if is_over {
-                Err(Error::runtime("it was stopped for running too long: is a loop endless?"))
+                let line = (0..2).find_map(|level| lua.inspect_stack(level, |frame| frame.current_line()).flatten());
+                let place = line.map(|line| format!("script:{line}: ")).unwrap_or_default();
+                Err(Error::runtime(format!("{place}it was stopped for running too long: is a loop endless?")))
             } else {
                 Ok(VmState::Continue)
             }
@@ -285,6 +290,16 @@ impl Running {
                     .set_mode(mlua::chunk::ChunkMode::Binary)
                     .set_environment(globals.clone())
                     .exec()?;
+                let functions = globals.pairs::<Value, Value>().flatten().filter(|(_, value)| value.is_function());
+                let names = functions.filter_map(|(name, _)| Some(name.as_string()?.to_string_lossy()));
+                for name in names.filter(|name| name.starts_with("on") && !EVENTS.contains(&name.as_str())) {
+                    let hint = suggestion(&name, EVENTS)
+                        .map(|help| format!("{}: the game never calls `{name}`: {help}", caller.path));
+                    caller.lent.with(|_, game| {
+                        hint.filter(|hint| game.console.iter().all(|line| line.text != *hint))
+                            .inspect(|hint| game.log(hint, false))
+                    });
+                }
                 globals.raw_get::<Option<Function>>("start")?.map_or(Ok(()), |start| start.call(()))?;
             }
             Ok(())
