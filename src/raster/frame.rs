@@ -122,7 +122,7 @@ impl Renderer {
         let started = Instant::now();
         match scratches {
             [only] => work(only),
-            all => rayon::scope(|scope| all.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)))),
+            all => rayon::in_place_scope(|scope| all.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)))),
         }
         let tiles = started.elapsed();
         if let (Some((outlined, _)), Ok(marked)) = (outlined, marked.into_inner()) {

@@ -1,6 +1,6 @@
 //! Finds the pixels that a face covers and wins.
 
-use fearless_simd::u16x16;
+use fearless_simd::{i32x4, u16x16};
 
 use super::{
     BLOCK, CELL, CELLS_ACROSS, CellMask, Tile, blocks_with_pixels,
@@ -17,6 +17,10 @@ pub struct Stepper<'a, S: Simd> {
     outline: &'a Outline,
     edges: [Ints<S>; 4],
     nearness: Floats<S>,
+    /// The a's, b's and c's of the four edges.
+    terms: [i32x4<S>; 3],
+    /// How much each edge rises from the top left pixel of a block to its best one.
+    block_rises: i32x4<S>,
 }
 
 /// What a face wins in one cell.
@@ -33,7 +37,9 @@ impl<'a, S: Simd> Stepper<'a, S> {
     pub fn new(s: S, outline: &'a Outline) -> Self {
         let edges = each!(k in 4 => GRID_X.load(s) * outline.edges[0][k] + GRID_Y.load(s) * outline.edges[1][k]);
         let [x, y] = grid(s);
-        Self { outline, edges, nearness: x * outline.plane[0] + y * outline.plane[1] }
+        let terms = each!(term in 3 => i32x4::load_array_ref(s, &outline.edges[term]));
+        let block_rises = (terms[0].max(0) + terms[1].max(0)) * (BLOCK as i32 - 1);
+        Self { terms, block_rises, outline, edges, nearness: x * outline.plane[0] + y * outline.plane[1] }
     }
 
     #[inline(always)]
@@ -85,13 +91,14 @@ struct InCell {
 impl<S: Simd> Stepper<'_, S> {
     #[inline(always)]
     fn in_cell(&self, s: S, cell: usize, depth: &DepthTile) -> InCell {
-        let Outline { edges, rect, plane, .. } = self.outline;
+        let Outline { rect, plane, .. } = self.outline;
         let [x, y] = cell_origin(cell);
-        let edges = each!(k in 4 => {
-            let [a, b, c] = each!(term in 3 => edges[term][k]);
-            (self.edges[k] << BLOCK.ilog2()) + (a * x + b * y).wrapping_add(c)
-        });
-        let [a, b, c, d] = each!(k in 4 => edges[k] + self.rise(k, BLOCK));
+        let corner = self.terms[0] * x + self.terms[1] * y + self.terms[2];
+        // Kept in memory, each is spread over a vector by a load, which leaves the shuffle unit free.
+        let [corner, best] = std::hint::black_box([corner.to_array(), (corner + self.block_rises).to_array()]);
+        let in_blocks = each!(k in 4 => self.edges[k] << BLOCK.ilog2());
+        let edges = each!(k in 4 => in_blocks[k] + corner[k]);
+        let [a, b, c, d] = each!(k in 4 => in_blocks[k] + best[k]);
         let [block_x, block_y] = block_origins(s, cell);
         let origins = block_x * plane[0] + block_y * plane[1] + plane[2];
         let open = self.in_blocks(origins, f32::max).simd_ge(depth.block_farthest[cell].load(s));
@@ -198,9 +205,7 @@ impl Tile<'_> {
         let stepper = Stepper::new(s, outline);
         for cell in ones(stepper.cells(s, self)) {
             let depth = &mut self.scratch.depth;
-            if LARGE {
-                depth.refresh(s, cell);
-            }
+
             let in_cell = stepper.in_cell(s, cell, depth);
             if in_cell.touched == 0 {
                 continue;

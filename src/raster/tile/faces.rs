@@ -16,6 +16,7 @@ use crate::{
         lanes::*,
         material::Paints,
         mesh::{BASIS, Packet},
+        primitives::prefetch_whole,
         quad::QuadBatch,
     },
 };
@@ -211,20 +212,27 @@ impl<'a> Tile<'a> {
             return;
         }
 
-        let [a, b, c, d] = each!(k in 4 => {
-            corners[k][2].simd_le(corners[k][3]).select(corners[k][2] * snapped.per_w[k], Floats::splat(s, 1.0))
-        });
         let mirrored = match faces {
             Faces::Mesh(_) => u16::from(placement.mirrored).wrapping_neg(),
             Faces::Quads(batch, _) => batch.mirrored,
         };
+        let (shown, edges) = ([!mirrored | two_sided, mirrored | two_sided], snapped.edges(s));
+        let bent = whole & edges.counter_clockwise & edges.clockwise;
+        let (whole, to_cut) =
+            (whole & !bent & ((edges.counter_clockwise & shown[0]) | (edges.clockwise & shown[1])), to_cut | bent);
+        if whole | to_cut == 0 {
+            return;
+        }
+        let [a, b, c, d] = each!(k in 4 => {
+            corners[k][2].simd_le(corners[k][3]).select(corners[k][2] * snapped.per_w[k], Floats::splat(s, 1.0))
+        });
         let mut packet = PacketInTile {
             slot: self.scratch.slots.len(),
             blended,
             tested,
             // The column renderer finds its walls in the queue.
             queued: blended | tested | if self.job.rays.is_some() && placement.mesh.is_none() { u16::MAX } else { 0 },
-            shown: [!mirrored | two_sided, mirrored | two_sided],
+            shown,
             planes: faces.planes(s, placement),
             ranges: [
                 limit(a.min(b).min(c.min(d)) * (1.0 / NEARNESS_SLACK), -1.0, 2.0).into(),
@@ -238,11 +246,13 @@ impl<'a> Tile<'a> {
         }
         self.scratch.slots.push(Slot { placement: placement_index, index, counter_clockwise: 0, shading: None });
 
+        // Most packets that get this far are shaded too.
+        if let (Faces::Mesh(packet), Purpose::Picture) = (faces, self.job.purpose) {
+            prefetch_whole(&packet.paints);
+            packet.normals.as_deref().into_iter().for_each(prefetch_whole);
+        }
         if whole != 0 {
-            let edges = snapped.edges(s);
-            let bent = whole & edges.counter_clockwise & edges.clockwise;
-            to_cut |= bent;
-            self.draw_outlines(s, &packet, &edges, &snapped.rects, whole & !bent, None);
+            self.draw_outlines(s, &packet, &edges, &snapped.rects, whole, None);
         }
         if to_cut != 0 {
             let corners = each!(k in 4 => each!(i in 4 => corners[k][i].into()));

@@ -26,6 +26,8 @@ type Blocks = [Lanes<u32>; LANES];
 /// steps, and short loops let the processor overlap those of many blocks.
 #[derive(Default)]
 pub struct Fragments {
+    /// If all of the cell has this one colour, nothing else here is filled in.
+    plain: Option<u32>,
     /// The pixels that solid faces cover.
     covered: CellMask,
     /// Blocks with a textured face. In those, the lanes of other faces read the store's white texel.
@@ -91,6 +93,16 @@ pub fn merge<S: Simd, const WHOLE: bool>(s: S, into: &mut Lanes<u32>, pixels: u1
     *into = if WHOLE { values } else { mask(s, pixels).select(values, into.load(s)) }.into();
 }
 
+/// Writes a cell's row at the start of `row`, which may end within it.
+#[inline(always)]
+fn store_line<S: Simd>(row: &mut [u32], line: Words<S>) {
+    let line = line & 0x00ff_ffff;
+    match row.first_chunk_mut::<CELL>() {
+        Some(whole) => line.store_array(whole),
+        None => row.iter_mut().zip(line.to_array()).for_each(|(out, pixel)| *out = pixel),
+    }
+}
+
 impl Tile<'_> {
     /// Fills `rows`, which are the tile's part of the picture.
     #[simd]
@@ -98,17 +110,28 @@ impl Tile<'_> {
         let fog = self.job.look.fog.as_ref().map(|fog| FogCurve::new(fog, self.job.view));
         let blended = self.blended_by_cell(s);
         let mut blended = blended.iter().peekable();
-        self.gather_solid(s, 0);
+        self.gather_solid(s, 0, fog);
         for cell in 0..CELLS {
             if cell + 1 < CELLS {
-                self.gather_solid(s, cell + 1);
+                self.gather_solid(s, cell + 1, fog);
             }
             let [x, y] = cell_origin(cell).map(|place| place as usize);
             if x >= self.size.x as usize || y >= rows.len() {
                 continue;
             }
-            rows[y..].iter().take(CELL).for_each(|row| prefetch(row, x));
-            self.shade_solid(s, cell, fog);
+            match self.scratch.colors.fragments[cell % 2].plain.map(|color| Words::splat(s, color)) {
+                Some(color) if blended.peek().is_none_or(|&&(in_cell, _)| usize::from(in_cell) != cell) => {
+                    for row in rows[y..].iter_mut().take(CELL) {
+                        store_line(&mut row[x..], color);
+                    }
+                    continue;
+                }
+                Some(color) => self.scratch.colors.pixels.fill(color.into()),
+                None => {
+                    rows[y..].iter().take(CELL).for_each(|row| prefetch(row, x));
+                    self.shade_solid(s, cell, fog);
+                }
+            }
             while let Some(&(_, index)) = blended.next_if(|&&(in_cell, _)| usize::from(in_cell) == cell) {
                 self.blend(s, cell, index as usize, fog);
             }
@@ -116,12 +139,46 @@ impl Tile<'_> {
         }
     }
 
+    /// The one colour of a cell in which only the background shows, or only faces with no texture and even light.
     #[inline(always)]
-    fn gather_solid<S: Simd>(&mut self, s: S, cell: usize) {
-        let mut cursor = self.scratch.depth.newest_patch[cell];
-        let mut open = u16x16::splat(s, u16::MAX);
-        self.scratch.colors.fragments[cell % 2].is_far_flung = false;
-        self.scratch.colors.fragments[cell % 2].textured = 0;
+    fn plain_color<S: Simd>(&mut self, s: S, cell: usize) -> Option<u32> {
+        let (mut cursor, mut open, mut color) =
+            (self.scratch.depth.newest_patch[cell], u16x16::splat(s, u16::MAX), None);
+        while let Some(patch) = self.scratch.depth.next_patch(&mut cursor) {
+            let (face, pixels) = (patch.face, u16x16::load_array_ref(s, &patch.pixels) & open);
+            if blocks_with_pixels(pixels) != 0 {
+                let shading = self.shading_for(s, face);
+                let (shading, lane) = (&self.scratch.shadings[shading], face.lane());
+                let tint = shading.tints[0][lane];
+                if shading.sampler[lane] != UNTEXTURED
+                    || shading.varying >> lane & 1 != 0
+                    || color.replace(tint).is_some_and(|other| other != tint)
+                    || (self.job.sunlight.is_some() && shading.tints[1][lane] != tint)
+                {
+                    return None;
+                }
+                open ^= pixels;
+                if blocks_with_pixels(open) == 0 {
+                    return color;
+                }
+            }
+        }
+        (color.is_none() && self.job.look.sky.is_none()).then_some(self.job.look.background)
+    }
+
+    #[inline(always)]
+    fn gather_solid<S: Simd>(&mut self, s: S, cell: usize, fog: Option<FogCurve>) {
+        let may_be_plain = self.job.look.style == Style::Lit
+            && self.lamplight.is_none()
+            && self.outlined.is_none()
+            && (fog.is_none() || self.scratch.depth.patches_in(cell).next().is_none());
+        let plain = if may_be_plain { self.plain_color(s, cell) } else { None };
+        let fragments = &mut self.scratch.colors.fragments[cell % 2];
+        (fragments.plain, fragments.is_far_flung, fragments.textured) = (plain, false, 0);
+        if plain.is_some() {
+            return;
+        }
+        let (mut cursor, mut open) = (self.scratch.depth.newest_patch[cell], u16x16::splat(s, u16::MAX));
         while let Some(patch) = self.scratch.depth.next_patch(&mut cursor) {
             let (face, pixels) = (patch.face, u16x16::load_array_ref(s, &patch.pixels) & open);
             let blocks = blocks_with_pixels(pixels);
@@ -321,11 +378,7 @@ impl Tile<'_> {
             for (y, row) in rows.iter_mut().enumerate() {
                 let [a, b, c, d] =
                     each!(i in 4 => fearless_simd::u32x4::from_slice(s, &blocks[i][y * BLOCK..][..BLOCK]));
-                let line = a.combine(b).combine(c.combine(d)) & 0x00ff_ffff;
-                match row[x..].first_chunk_mut::<CELL>() {
-                    Some(whole) => line.store_array(whole),
-                    None => row[x..].iter_mut().zip(line.to_array()).for_each(|(out, pixel)| *out = pixel),
-                }
+                store_line(&mut row[x..], a.combine(b).combine(c.combine(d)));
             }
         }
     }

@@ -12,6 +12,7 @@ use crate::raster::{
     ObjectId,
     box_tree::{Node, Origin},
     lanes::*,
+    primitives::prefetch_whole,
 };
 
 #[derive(Clone, Copy)]
@@ -152,12 +153,28 @@ impl Tile<'_> {
             }
         };
 
+        let mesh = if let Tree::Packets(placement) = tree {
+            self.placements[placement as usize].mesh.map(|placed| placed.mesh)
+        } else {
+            None
+        };
         let boxes = project_boxes(s, node, origin, &rows, self.size);
         for lane in ones(boxes.touching & !dropped) {
             let (rect, nearness) = (Rect::unpack(boxes.rects[lane]), boxes.nearness[lane]);
             if rect.cells() & self.scratch.depth.cells_open_to(s, nearness) == 0 {
                 self.counts.boxes_hidden += 1;
                 continue;
+            }
+            // It is likely to be entered soon, and is seldom in the cache.
+            match (mesh, height) {
+                (Some(mesh), 1) => {
+                    let packet = &mesh.packets[index * LANES + lane];
+                    prefetch_whole(&packet.corners);
+                    prefetch_whole(&packet.occupied);
+                    prefetch_whole(&packet.paints.two_sided);
+                }
+                (Some(mesh), _) => prefetch_whole(mesh.tree.node(height - 1, index * LANES + lane)),
+                _ => {}
             }
             self.queue(nearness, Visit { tree, height: height as u8 - 1, index: (index * LANES + lane) as u32, rect });
         }
