@@ -114,10 +114,7 @@ impl Open {
     /// Returns whether the window should close.
     fn frame(&mut self, egui: &egui::Context, application: &mut impl Application) -> Result<bool> {
         let started = Instant::now();
-        // Slow frames of flying or playing follow one another, and a bar in each would only flicker.
-        if !application.holds_pointer() {
-            self.watched.begin_frame(egui);
-        }
+        self.watched.begin_frame(egui, application.holds_pointer());
         if std::mem::take(&mut self.has_moved) {
             egui_winit::update_viewport_info(&mut self.info, egui, &self.window, false);
             self.size = <[u32; 2]>::from(self.window.inner_size()).into();

@@ -48,8 +48,9 @@ impl Watched {
         lock(&self.screen)
     }
 
-    pub fn begin_frame(&self, egui: &egui::Context) {
-        announce(egui, "Working");
+    /// Slow frames of flying or playing follow one another, so `in_motion` there is a bar only for what is announced.
+pub fn begin_frame(&self, egui: &egui::Context, in_motion: bool) {
+announce(egui, if in_motion { "" } else { "Working" });
         self.screen().busy_since = Some(Instant::now());
         let _ = self.frames.try_send(());
     }
@@ -69,7 +70,7 @@ impl Bar {
         let (task, screen) = (window.data(|data| data.get_temp::<&str>(Id::new("task")))?, screen.upgrade()?);
         let mut screen = lock(&screen);
         let (waited, (size, pixels_per_point)) = (screen.busy_since?.elapsed(), screen.scale);
-        if waited >= PATIENCE && size.min_element() > 0 {
+        if waited >= PATIENCE && !task.is_empty() && size.min_element() > 0 {
             let size = size.with_y(size.y.min((HEIGHT * pixels_per_point).ceil() as u32));
             self.paint(task, waited.as_secs_f32(), size, pixels_per_point);
             screen.show_strip(&self.pixels).ok()?;

@@ -13,12 +13,17 @@ use crate::{
 };
 
 const MOST_MARKERS: usize = 500;
+/// Beyond the nearest few, there are none where a point of the window spans this many metres. They would crowd the horizon.
+const ALWAYS_SHOWN: usize = 20;
+const FAR_SCALE: f64 = 0.15;
 const RADIUS: f32 = 11.0;
 
 pub struct Marker {
     pub entity: Entity,
     pub position: Pos2,
     icon: &'static str,
+/// Metres to a point, where it is.
+scale: f64,
 }
 
 impl Marker {
@@ -59,13 +64,17 @@ impl Editor {
             Some(Marker {
                 entity,
                 position: port.to_window(placed).filter(|&at| is_apart && port.rect.contains(at))?,
-                icon,
+                icon, scale: port.point_size_at(placed),
             })
         };
         let all = marked
             .into_iter()
             .flat_map(|(entities, icon)| entities.into_iter().filter_map(move |entity| marker(entity, icon)));
-        all.take(MOST_MARKERS).collect()
+        let mut all: Vec<_> = all.collect();
+all.sort_by(|a, b| a.scale.total_cmp(&b.scale));
+let near = all.partition_point(|marker| port.is_orthographic() || marker.scale < FAR_SCALE);
+all.truncate(near.clamp(ALWAYS_SHOWN, MOST_MARKERS));
+all
     }
 
     pub(super) fn paint_markers(&self, painter: &Painter, index: usize) {
