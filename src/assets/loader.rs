@@ -1,10 +1,11 @@
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Weak},
 };
 
 use anyhow::{Result, ensure};
 use foldhash::HashMap;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::Folder;
@@ -97,10 +98,6 @@ impl Wads {
 /// Locked while the image is being decoded.
 type SharedImage = Arc<Mutex<Weak<Image>>>;
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Loader {
     pub fn new(registry: Arc<Registry>) -> Self {
         Self { registry, images: Mutex::default() }
@@ -111,7 +108,7 @@ impl Loader {
     }
 
     pub fn load_all(&self, folder: &Folder, references: Vec<AssetRef>) -> Vec<Loaded> {
-        lock(&self.images).retain(|_, image| Arc::strong_count(image) > 1 || lock(image).strong_count() > 0);
+        self.images.lock().retain(|_, image| Arc::strong_count(image) > 1 || image.lock().strong_count() > 0);
         let wads = Wads::read(folder, &references);
         references.into_par_iter().with_max_len(1).map(|reference| self.load_with(folder, reference, &wads)).collect()
     }
@@ -127,7 +124,7 @@ impl Loader {
         let read = || {
             if let (AssetKind::Texture, Some(choice)) = (kind, choice) {
                 let wad = wads.0.get(file).cloned().map_or_else(|| reading.read(name).map(Arc::from), Ok)?;
-                lock(&reading.files).splice(.., folder.locate(file));
+                reading.files.lock().splice(.., folder.locate(file));
                 return Ok((Asset::Texture(quake::read_texture(&wad, choice)?.into()), Vec::new()));
             }
             let (bytes, extension) = (reading.read(name)?, extension_of(Path::new(name)));
@@ -163,20 +160,20 @@ impl Loader {
             }
             Err(error) => (None, vec![format!("cannot read `{path}`: {error:#}")]),
         };
-        let files = std::mem::take(&mut *lock(&reading.files));
+        let files = std::mem::take(&mut *reading.files.lock());
         Loaded { reference, asset, problems, files }
     }
 
     /// The PNG or JPEG file that an image was decoded from.
     pub fn original_of(&self, image: &Arc<Image>) -> Option<Vec<u8>> {
-        let images = lock(&self.images);
-        let (bytes, _) = images.iter().find(|(_, known)| lock(known).as_ptr() == Arc::as_ptr(image))?;
+        let images = self.images.lock();
+        let (bytes, _) = images.iter().find(|(_, known)| known.lock().as_ptr() == Arc::as_ptr(image))?;
         (bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xff\xd8")).then(|| bytes.to_vec())
     }
 
     fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>> {
-        let shared = lock(&self.images).entry(bytes.into()).or_default().clone();
-        let mut shared = lock(&shared);
+        let shared = self.images.lock().entry(bytes.into()).or_default().clone();
+        let mut shared = shared.lock();
         let image = shared.upgrade().map_or_else(|| formats::image::decode(bytes).map(Arc::new), Ok)?;
         *shared = Arc::downgrade(&image);
         Ok(image)
@@ -212,7 +209,7 @@ impl Sources for Reading<'_> {
     fn read(&self, path: &str) -> Result<Vec<u8>> {
         let path = Path::new(self.parent).join(path);
         let path = path.to_string_lossy();
-        lock(&self.files).extend(self.folder.locate(&path));
+        self.files.lock().extend(self.folder.locate(&path));
         self.folder.read(&path)
     }
 

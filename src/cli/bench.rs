@@ -4,7 +4,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use bevy_ecs::prelude::*;
 use clap::Args;
 use glam::DVec3;
@@ -14,6 +14,7 @@ use super::{
     Context, action_bench,
     album::{parse_png_path, save_picture},
     edit_bench, editor,
+    numbers::number_in,
     pose::Size,
     report,
     screen::ScreenFlags,
@@ -38,7 +39,7 @@ pub struct Bench {
     #[command(flatten)]
     screen: ScreenFlags,
     /// Move and turn this share of the entities in every frame
-    #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = parse_percent)]
+    #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = |text: &str| number_in(0.0..=100.0)(text.trim_end_matches('%')))]
     moving: f64,
     /// Time the first pass, with no untimed one to warm the caches
     #[arg(long)]
@@ -61,12 +62,6 @@ pub struct Bench {
     /// Print one JSON object on standard output
     #[arg(long)]
     json: bool,
-}
-
-fn parse_percent(text: &str) -> Result<f64> {
-    let percent = text.trim_end_matches('%').parse().unwrap_or(f64::NAN);
-    ensure!((0.0..=100.0).contains(&percent), "it must be a number from 0 to 100");
-    Ok(percent)
 }
 
 pub fn read_poses(path: &Path) -> Result<Vec<Pose>, Problem> {

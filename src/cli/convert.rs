@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
-use super::{Context, report};
+use super::{Context, numbers::number_in, report};
 use crate::{
     assets::extension_of,
     edit::{ExportOptions, Session},
@@ -38,8 +38,8 @@ pub struct Convert {
     /// Give each part of a model or prefab an entity of its own
     #[arg(long)]
     unpack: bool,
-    /// Metres to each of the input's units [default: 1, or 1/32 for a Quake map]
-    #[arg(long, value_name = "METRES", value_parser = parse_scale)]
+    /// Metres to each of the input's units, such as 0.01 for centimetres [default: 1, or 1/32 for a Quake map]
+    #[arg(long, value_name = "METRES", value_parser = number_in(1e-9..=1e9))]
     scale: Option<f64>,
     /// The input's up axis
     #[arg(long, default_value = "y", ignore_case = true)]
@@ -52,12 +52,6 @@ fn parse_output(text: &str) -> Result<PathBuf> {
         "it must end in .glb, .gltf, .obj or .toml"
     );
     Ok(text.into())
-}
-
-fn parse_scale(text: &str) -> Result<f64> {
-    let scale = text.parse().unwrap_or(f64::NAN);
-    ensure!((1e-9..=1e9).contains(&scale), "it must be a number above 0, such as 0.01 for centimetres");
-    Ok(scale)
 }
 
 impl Convert {

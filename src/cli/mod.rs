@@ -8,6 +8,7 @@ mod convert;
 mod edit_bench;
 mod editor;
 mod inspect;
+mod numbers;
 mod play;
 mod pose;
 mod rehearsal;

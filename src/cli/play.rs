@@ -5,7 +5,7 @@ use std::{
     time::Instant,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use glam::DVec2;
 
@@ -13,6 +13,7 @@ use super::{
     Context,
     album::{parse_png_path, save_picture},
     bench::{frame_times, milliseconds},
+    numbers::number_in,
     pose::Size,
     report, survey,
 };
@@ -32,7 +33,7 @@ pub struct Run {
     /// A scene or model
     file: PathBuf,
     /// How long to play, in the game's own time
-    #[arg(long, value_name = "S", value_parser = parse_seconds, allow_negative_numbers = true)]
+    #[arg(long, value_name = "S", value_parser = number_in(0.0..=MOST_SECONDS), allow_negative_numbers = true)]
     seconds: f64,
     /// What the player presses, and where they look
     #[arg(long, value_name = "FILE")]
@@ -45,12 +46,6 @@ pub struct Run {
     /// Print one JSON object on standard output
     #[arg(long)]
     json: bool,
-}
-
-fn parse_seconds(text: &str) -> Result<f64> {
-    let seconds = text.parse().unwrap_or(f64::NAN);
-    ensure!((0.0..=MOST_SECONDS).contains(&seconds), "it must be a number from 0 to {MOST_SECONDS}");
-    Ok(seconds)
 }
 
 fn read_input(file: &Path) -> Result<InputFile, Problem> {

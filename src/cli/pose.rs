@@ -11,9 +11,7 @@ use crate::{
     formats::{Problem, suggestion},
     geometry::CameraFrame,
     raster::MAX_PICTURE_SIDE,
-    scene::{
-        self, Camera, Environment, Eye, FRAMING_DIRECTION, Limits, Name, Pose, Staged, Viewport, default_lens, framing,
-    },
+    scene::{self, Camera, Environment, Eye, FRAMING_DIRECTION, Name, Pose, Staged, Viewport, default_lens, framing},
 };
 
 #[derive(Args)]
@@ -37,7 +35,7 @@ pub struct ViewFlags {
     #[arg(long, value_name = "NAME", conflicts_with_all = ["eye", "target"])]
     camera: Option<String>,
     /// The vertical field of view in degrees [default: the camera's, or 60]
-    #[arg(long, value_name = "DEG", value_parser = parse_fov)]
+    #[arg(long, value_name = "DEG", value_parser = super::numbers::number_in(Camera::FOV_LIMITS.0..=Camera::FOV_LIMITS.1))]
     fov: Option<f64>,
     #[command(flatten)]
     screen: ScreenFlags,
@@ -54,12 +52,6 @@ fn parse_point(text: &str) -> Result<DVec3> {
     let parts: Vec<f64> = text.split(',').map(|part| part.trim().parse().unwrap_or(f64::NAN)).collect();
     ensure!(parts.len() == 3 && parts.iter().all(|part| part.is_finite()), "write three numbers, like 0,1.5,-4");
     Ok(DVec3::from_slice(&parts))
-}
-
-fn parse_fov(text: &str) -> Result<f64> {
-    let (fov, Limits(least, most)) = (text.parse().unwrap_or(f64::NAN), Camera::FOV_LIMITS);
-    ensure!((least..=most).contains(&fov), "it must be a number from {least} to {most}");
-    Ok(fov)
 }
 
 impl ViewFlags {

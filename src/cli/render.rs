@@ -1,12 +1,13 @@
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{ArgGroup, Args};
 use glam::DQuat;
 
 use super::{
     Context,
     album::{Album, parse_png_path},
+    numbers::number_in,
     pose::ViewFlags,
     report,
 };
@@ -40,17 +41,11 @@ pub struct Render {
     #[arg(long)]
     transparent: bool,
     /// Draw a plan from above, cut at this height
-    #[arg(long, value_name = "HEIGHT", allow_negative_numbers = true, value_parser = parse_height, conflicts_with_all = ["eye", "target", "camera", "fov", "turntable"])]
+    #[arg(long, value_name = "HEIGHT", allow_negative_numbers = true, value_parser = number_in(-1e12..=1e12), conflicts_with_all = ["eye", "target", "camera", "fov", "turntable"])]
     plan: Option<f64>,
     /// Draw this many numbered frames, once round the scene
     #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(1..=9999))]
     turntable: Option<u32>,
-}
-
-fn parse_height(text: &str) -> Result<f64> {
-    let height = text.parse().unwrap_or(f64::NAN);
-    ensure!(height.abs() < 1e12, "it must be a number of metres");
-    Ok(height)
 }
 
 impl Render {

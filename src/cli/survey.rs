@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use bevy_ecs::entity::{Entity, EntityHashMap};
-
 use glam::{DMat4, UVec2};
 use rayon::prelude::*;
 use serde::Serialize;

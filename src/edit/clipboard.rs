@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use rayon::{iter::Either, prelude::*};
 
 use super::{
@@ -147,4 +147,13 @@ impl Draft<'_> {
         }
         Ok(roots)
     }
+}
+
+/// The moves that repeat something in a ring about the vertical through `centre`. The first copy is a step on.
+pub fn ring_moves(centre: DVec3, degrees: f64, count: usize) -> Vec<DAffine3> {
+    // A whole turn would put the last on the first.
+    let step = degrees / (count - usize::from(degrees.abs() < 360.0)).max(1) as f64;
+    let turned =
+        |index: usize| Transform { translate: centre, rotate: DVec3::Y * step * index as f64, ..Transform::default() };
+    (1..count).map(|index| turned(index).matrix() * DAffine3::from_translation(-centre)).collect()
 }

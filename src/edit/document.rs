@@ -5,7 +5,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
     sync::Arc,
 };
 
@@ -16,18 +15,16 @@ use rayon::prelude::*;
 use super::{
     instances::Instance,
     links::{Links, Names},
+    loading::AssetState,
 };
 use crate::{
-    assets::{AssetRef, Loaded, Loader, SceneSource},
+    assets::{AssetRef, Loader, SceneSource},
     formats::{
         Flaw, TextStyle,
         scene::{EntityRecord, Settings, read_entity, read_settings, split, visit_asset_paths},
     },
     raster::SimdLevel,
-    scene::{
-        self, AssetKind, AssetPath, Environment, Hidden, Id, Isolation, Library, Locked, Materials, Name, Parent, Rank,
-        Registry, Transform,
-    },
+    scene::{self, Environment, Hidden, Id, Isolation, Locked, Materials, Name, Parent, Rank, Registry, Transform},
 };
 
 /// Names a block for as long as the document is open, through deleting and undoing.
@@ -60,12 +57,6 @@ pub(super) struct Block {
     pub flaws: Vec<Flaw>,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct AssetState {
-    pub problems: Vec<String>,
-    pub files: Vec<PathBuf>,
-}
-
 /// Ranks start this far apart, and a block that is put between two takes at most the smaller step.
 const RANK_GAP: u64 = 1 << 36;
 const RANK_STEP: u64 = 1 << 20;
@@ -85,13 +76,13 @@ pub struct Document {
     pub(super) settings_flaws: Vec<Flaw>,
     /// Every asset that has been named.
     pub(super) assets: HashMap<AssetRef, AssetState>,
-    unloaded: Vec<AssetRef>,
+    pub(super) unloaded: Vec<AssetRef>,
     /// The `part` of each entity that has one.
     pub(super) parts: HashMap<Key, String>,
     pub(super) instances: HashMap<Key, Instance>,
     pub(super) derived_count: u64,
     pub(super) spawned: BTreeSet<Key>,
-    revision: u64,
+    pub(super) revision: u64,
     pub(super) outline_revision: u64,
 }
 
@@ -146,61 +137,6 @@ impl Document {
         document.load_assets(loader);
         scene::run_without_drawing(&mut document.world);
         document
-    }
-
-    pub fn load_assets(&mut self, loader: &Loader) {
-        // A prefab names more of them.
-        while !self.unloaded.is_empty() {
-            let references = self.take_unloaded();
-            self.receive(loader.load_all(&self.source.folder, references));
-        }
-    }
-
-    /// Loads one asset before anything names it, unless it is here already.
-    pub fn load_now(&mut self, reference: AssetRef, loader: &Loader) {
-        if !self.assets.contains_key(&reference) {
-            self.receive(vec![loader.load(&self.source.folder, reference)]);
-        }
-    }
-
-    /// The assets that have been named since the last call. The caller loads them for [`Self::receive`].
-    pub fn take_unloaded(&mut self) -> Vec<AssetRef> {
-        std::mem::take(&mut self.unloaded)
-    }
-
-    pub fn receive(&mut self, loaded: Vec<Loaded>) {
-        let has_models = loaded.iter().any(|loaded| loaded.reference.0 == AssetKind::Model);
-        for Loaded { reference, asset, problems, files } in loaded {
-            self.world.resource_mut::<Library>().insert(reference.0, reference.1.clone(), asset);
-            self.assets.insert(reference, AssetState { problems, files });
-        }
-        self.derive_instances(self.instances.keys().copied().filter(|_| has_models).collect());
-        self.revision += 1;
-    }
-
-    /// Has an asset loaded, unless it has been named before.
-    pub(super) fn name_asset(&mut self, kind: AssetKind, path: &AssetPath) {
-        self.assets.entry((kind, path.clone())).or_insert_with_key(|reference| {
-            self.unloaded.push(reference.clone());
-            AssetState::default()
-        });
-    }
-
-    /// The files on disk that the assets come from.
-    pub fn asset_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.assets.values().flat_map(|state| &state.files)
-    }
-
-    /// Has the assets that come from this file loaded again.
-    pub fn file_changed(&mut self, file: &PathBuf) {
-        let affected = self.assets.iter().filter(|(_, state)| state.files.contains(file));
-        self.unloaded.extend(affected.map(|(reference, _)| reference.clone()));
-    }
-
-    /// Has the assets that entities name from now on loaded afresh, since paths have changed their meaning.
-    pub(super) fn forget_assets(&mut self) {
-        self.assets.clear();
-        self.unloaded.clear();
     }
 
     pub fn registry(&self) -> &Arc<Registry> {

@@ -17,20 +17,9 @@ pub enum Destination {
 }
 
 /// The error for a move that cannot keep an entity's shape, unless the caller accepts that.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0} would have to be sheared to stay as it is, because it is turned and a parent is scaled unevenly")]
 pub struct NeedsShear(pub String);
-
-impl std::fmt::Display for NeedsShear {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(
-            f,
-            "{} would have to be sheared to stay as it is, because it is turned and a parent is scaled unevenly",
-            self.0
-        )
-    }
-}
-
-impl std::error::Error for NeedsShear {}
 
 impl Draft<'_> {
     /// Turns the references to a name into ids, before that name changes or stops being unique.
@@ -105,7 +94,7 @@ impl Session {
 
     /// Deletes the selection and all that is under it.
     pub fn delete(&mut self) -> Result<()> {
-        let keys: Vec<_> = self.with_descendants().into_iter().filter_map(|entity| self.document.key(entity)).collect();
+        let keys = self.keys_with_descendants();
         self.edit(format!("Delete {}", self.subject()), |draft| {
             keys.iter().rev().for_each(|&key| draft.remove(key));
             Ok(Some(Vec::new()))

@@ -1,32 +1,24 @@
-//! Writing the scene, and taking in a version of it that was written elsewhere.
+//! Writing the scene to its own file, or to another.
 
-use std::{collections::VecDeque, path::Path, sync::Arc};
+use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result, bail};
-use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Change, Document, Key, Position, Session};
+use super::{Change, Key, Position, Session};
 use crate::{
-    assets::{Folder, SceneSource, read_file, write_file},
+    assets::{Folder, read_file, write_file},
     formats::{
-        Problem, decode_text,
-        scene::{read_entity, read_settings, remembering, repoint, split},
+        decode_text,
+        scene::{remembering, repoint},
     },
-    scene::{AssetPath, Registry},
+    scene::AssetPath,
 };
 
 /// The error for a save that would overwrite someone else's.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("the file has changed on disk since it was opened")]
 pub struct ChangedOnDisk;
-
-impl std::fmt::Display for ChangedOnDisk {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("the file has changed on disk since it was opened")
-    }
-}
-
-impl std::error::Error for ChangedOnDisk {}
 
 /// The path that means the same file from another folder.
 pub(super) fn moved_path(path: &AssetPath, from: &Folder, to: &Folder, absolute_too: bool) -> AssetPath {
@@ -102,103 +94,5 @@ impl Session {
         (source.label, source.folder, source.file, source.shows_model) =
             (file.display().to_string(), to, Some(file), false);
         Ok(())
-    }
-
-    /// Takes the file as it now is on disk, as a step that can be undone. It refuses one that cannot be read whole.
-    pub fn reload(&mut self, source: SceneSource) -> Result<(), Vec<Problem>> {
-        let problems = fatal_problems(&source, self.document.registry());
-        if !problems.is_empty() {
-            return Err(problems);
-        }
-        self.replace_text("Reload from disk", &source.text);
-        self.document.source = source;
-        self.saved = Some(self.history.state());
-        Ok(())
-    }
-
-    /// Goes back to the scene as it was saved, as a step that can be undone.
-    pub fn revert(&mut self) {
-        if self.has_unsaved_edits() {
-            self.replace_text("Discard the changes", &self.document.source.text.clone());
-            self.saved = Some(self.history.state());
-        }
-    }
-
-    /// Turns the scene into this one. Entities that are still there keep their keys, and so stay selected.
-    pub fn replace_text(&mut self, label: &str, text: &str) {
-        self.discard_trial();
-        self.end_gesture();
-        let changes = self.document.changes_to_become(text);
-        self.perform(label.into(), changes, None);
-    }
-}
-
-fn fatal_problems(source: &SceneSource, registry: &Registry) -> Vec<Problem> {
-    let (blocks, mut lines) = (split(&source.text), vec![1]);
-    blocks.iter().for_each(|block| lines.push(lines[lines.len() - 1] + block.text.matches('\n').count()));
-    let problems = blocks.par_iter().zip(lines).flat_map_iter(|(block, line)| {
-        let flaws =
-            if block.is_entity { read_entity(&block.text, registry).flaws } else { read_settings(&block.text).flaws };
-        flaws.into_iter().filter(|flaw| flaw.is_fatal).map(move |flaw| flaw.locate(&source.label, &block.text, line))
-    });
-    problems.collect()
-}
-
-/// How a block of the new text is recognised among the old ones, from the surest way to the least sure.
-#[derive(PartialEq, Eq, Hash)]
-enum Likeness {
-    Text(Arc<str>),
-    Id(Arc<str>),
-    Name(Arc<str>),
-    NextUnnamed { is_entity: bool },
-}
-
-impl Document {
-    fn changes_to_become(&mut self, text: &str) -> Vec<Change> {
-        let blocks = split(text);
-        let texts: Vec<Arc<str>> = blocks.iter().map(|block| Arc::from(&*block.text)).collect();
-        let mut keys: Vec<Option<Key>> = vec![None; blocks.len()];
-        keys[0] = Some(Key::TOP);
-        let mut unmatched: Vec<Key> = self.order.values().copied().skip(1).collect();
-        let identity = |id: Option<Arc<str>>, name: Option<Arc<str>>, is_entity| {
-            id.map(Likeness::Id).or(name.map(Likeness::Name)).unwrap_or(Likeness::NextUnnamed { is_entity })
-        };
-        for by_text in [true, false] {
-            let mut candidates: HashMap<Likeness, VecDeque<Key>> = HashMap::default();
-            for (key, block) in unmatched.drain(..).filter_map(|key| Some((key, self.block(key)?))) {
-                let names = block.entity.map(|_| self.links.names(key).clone()).unwrap_or_default();
-                let likeness = if by_text {
-                    Likeness::Text(block.text.clone())
-                } else {
-                    identity(names.id, names.name, block.entity.is_some())
-                };
-                candidates.entry(likeness).or_default().push_back(key);
-            }
-            for ((key, block), text) in keys.iter_mut().zip(&blocks).zip(&texts).filter(|((key, _), _)| key.is_none()) {
-                let likeness = if by_text {
-                    Likeness::Text(text.clone())
-                } else {
-                    let record = read_entity(text, &self.registry);
-                    identity(record.id.map(Into::into), record.name.map(Into::into), block.is_entity)
-                };
-                *key = candidates.get_mut(&likeness).and_then(VecDeque::pop_front);
-            }
-            unmatched.extend(candidates.into_values().flatten());
-            unmatched.sort_by_key(|&key| self.block(key).map(|block| block.rank));
-        }
-
-        let mut changes: Vec<_> = unmatched.into_iter().map(|key| Change { key, to: None }).collect();
-        let (mut before, mut settled_rank) = (Key::TOP, 0);
-        for ((key, block), text) in keys.into_iter().zip(&blocks).zip(texts) {
-            let key = key.unwrap_or_else(|| self.new_key(block.is_entity));
-            let in_order = self.block(key).map(|block| block.rank).filter(|&rank| rank >= settled_rank);
-            settled_rank = in_order.unwrap_or(settled_rank);
-            changes.push(Change {
-                key,
-                to: Some((text, in_order.map_or(Position::After(before), |_| Position::Unchanged))),
-            });
-            before = key;
-        }
-        changes
     }
 }

@@ -73,6 +73,11 @@ impl Session {
         scene::descendants(&self.document.world, self.topmost().into_iter().filter_map(|key| self.document.entity(key)))
     }
 
+    /// Those of [`Self::with_descendants`] that have blocks.
+    pub fn keys_with_descendants(&self) -> Vec<Key> {
+        self.with_descendants().into_iter().filter_map(|entity| self.document.key(entity)).collect()
+    }
+
     pub(super) fn in_file_order(&self, mut keys: Vec<Key>) -> Vec<Key> {
         keys.sort_by_cached_key(|&key| self.document.get::<Rank>(key).copied());
         keys

@@ -138,7 +138,7 @@ impl Session {
 
     /// Turning it on leaves the textures of the selected solids, and of those under them, where they are.
     pub fn lock_textures(&mut self, is_on: bool) -> Result<()> {
-        let keys: Vec<_> = self.with_descendants().into_iter().filter_map(|entity| self.document.key(entity)).collect();
+        let keys = self.keys_with_descendants();
         self.restyle(
             if is_on { "Lock the textures of" } else { "Unlock the textures of" },
             &keys,

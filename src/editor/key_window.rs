@@ -2,7 +2,7 @@
 
 use egui::Key;
 
-use super::{Action, Editor, Settings, Shortcut, commands::pressed_shortcuts};
+use super::{Action, Editor, Settings, Shortcut, keyboard::pressed_shortcuts};
 
 const MOUSE: [(&str, &str); 7] = [
     ("Look and fly", "Right drag, with WASD, Q and E. Shift is faster; the wheel sets the speed"),

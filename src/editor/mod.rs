@@ -8,6 +8,7 @@ mod file_dialog;
 mod files;
 mod flight;
 mod key_window;
+mod keyboard;
 mod menus;
 mod palette;
 mod panels;
@@ -17,6 +18,7 @@ mod repeating;
 mod rescuing;
 mod screenshot;
 mod settings;
+mod shortcut;
 mod theme;
 mod view;
 mod workspace;
@@ -27,7 +29,8 @@ pub use action::Action;
 use anyhow::Result;
 pub use flight::Flight;
 pub use playing::PlayWindow;
-pub use settings::{Settings, Shortcut};
+pub use settings::Settings;
+pub use shortcut::Shortcut;
 
 use self::{background::Background, files::Files, panels::Panels, prompts::Prompt, view::Views, workspace::Workspace};
 use crate::{

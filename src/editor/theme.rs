@@ -11,6 +11,8 @@ pub const BAR: Color32 = Color32::from_rgb(30, 33, 39);
 /// Behind text that is drawn over a view.
 pub const SHADE: Color32 = Color32::from_rgba_premultiplied(14, 15, 18, 190);
 
+pub const WHOLE_TEXTURE: egui::Rect = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
+
 /// As `0xRRGGBB`.
 pub fn packed(color: Color32) -> u32 {
     u32::from_be_bytes([0, color.r(), color.g(), color.b()])

@@ -1,11 +1,12 @@
 //! The shapes that physics gives to an entity's geometry.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use bevy_ecs::prelude::*;
 use by_address::ByAddress;
 use foldhash::HashMap;
 use glam::{DAffine3, DMat3, DVec3, Vec3};
+use parking_lot::Mutex;
 use rapier3d::{
     parry::shape::TriMeshFlags,
     prelude::{Pose, SharedShape},
@@ -47,7 +48,7 @@ impl Shapes {
         make: impl FnOnce(DAffine3) -> Option<Placed>,
     ) -> Option<Placed> {
         let numbers = matrix.to_cols_array().map(|value| (value * 1e9).round() / 1e9 + 0.0);
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.lock();
         // Something that a script keeps resizing would otherwise leave a shape behind in every step.
         if known.len() == known.capacity() && known.len() > 1000 {
             known.retain(|_, placed| {

@@ -11,7 +11,6 @@ use rapier3d::prelude::{
     ActiveEvents, ChannelEventCollector, CoefficientCombineRule, Collider, ColliderBuilder, ColliderHandle,
     CollisionEvent, PhysicsWorld, Pose, QueryFilter, Ray, RigidBody, RigidBodyBuilder, RigidBodyHandle,
 };
-
 use rayon::prelude::*;
 
 use super::{STEP, colliders::Shapes};

@@ -1,13 +1,11 @@
 //! Shares the tiles of a picture among the threads.
 
-use std::{
-    sync::Mutex,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use fearless_simd::dispatch;
 use foldhash::HashMap;
 use glam::UVec2;
+use parking_lot::Mutex;
 
 use super::{
     Look, Method, Overlay, Picture, SimdLevel, Stage, View, Visible,
@@ -95,10 +93,8 @@ impl Renderer {
         let work = |scratch: &mut Scratch| {
             let (mut tile, mut visibility, mut shading) = (Tile::new(job, scratch), Duration::ZERO, Duration::ZERO);
             let next = || {
-                targets
-                    .lock()
-                    .ok()
-                    .and_then(|mut targets| Some((targets.0.next()?, targets.1.as_mut().and_then(Targets::next))))
+                let mut targets = targets.lock();
+                Some((targets.0.next()?, targets.1.as_mut().and_then(Targets::next)))
             };
             while let Some(((origin, mut rows), depth)) = next() {
                 let started = Instant::now();
@@ -107,17 +103,13 @@ impl Renderer {
                 dispatch!(level, s => tile.paint(s, &mut rows));
                 depth.into_iter().flat_map(|(_, rows)| rows).zip(0..).for_each(|(row, y)| tile.copy_nearness(y, row));
                 lines.in_tile(origin).for_each(|line| tile.draw_line(line, &mut rows));
-                if let Some(bits) = tile.take_marked()
-                    && let Ok(mut marked) = marked.lock()
-                {
-                    marked.insert(origin, (bits, rows));
+                if let Some(bits) = tile.take_marked() {
+                    marked.lock().insert(origin, (bits, rows));
                 }
                 visibility += walked - started;
                 shading += walked.elapsed();
             }
-            if let Ok(mut total) = total.lock() {
-                *total += FrameStats { visibility, shading, tiles: Duration::ZERO, counts: tile.counts };
-            }
+            *total.lock() += FrameStats { visibility, shading, tiles: Duration::ZERO, counts: tile.counts };
         };
         let started = Instant::now();
         match scratches {
@@ -125,10 +117,10 @@ impl Renderer {
             all => rayon::in_place_scope(|scope| all.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)))),
         }
         let tiles = started.elapsed();
-        if let (Some((outlined, _)), Ok(marked)) = (outlined, marked.into_inner()) {
-            draw_outline(marked, view.size(), outlined.color);
+        if let Some((outlined, _)) = outlined {
+            draw_outline(marked.into_inner(), view.size(), outlined.color);
         }
-        FrameStats { tiles, ..total.into_inner().unwrap_or_default() }
+        FrameStats { tiles, ..total.into_inner() }
     }
 
     /// Memory for this many threads, and the column renderer's tables if it is wanted.

@@ -7,7 +7,9 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 
-use fearless_simd::{i16x32, u32x4, u32x8};
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::u32x8;
+use fearless_simd::{i16x32, u32x4};
 
 use super::lanes::*;
 

@@ -3,12 +3,13 @@
 //! Pages are fixed in the light's space, so they outlive a frame. Moving an object forgets those that it touches.
 
 use std::sync::{
-    Arc, Mutex, OnceLock,
+    Arc, OnceLock,
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use foldhash::HashMap;
 use glam::{DAffine3, DMat3, DVec2, DVec3, I64Vec2, UVec2};
+use parking_lot::Mutex;
 
 use super::{Look, View, tile::TILE};
 use crate::geometry::{Aabb, CameraFrame, Lens};
@@ -90,13 +91,9 @@ struct Pages {
 pub struct ShadowMap(Mutex<Pages>);
 
 impl ShadowMap {
-    fn pages(&self) -> std::sync::MutexGuard<'_, Pages> {
-        self.0.lock().expect("nothing panics while it holds the pages")
-    }
-
     /// Starts a frame, and drops the pages that were used longest ago if there are too many.
     pub fn begin(&self, layout: Layout) {
-        let mut pages = self.pages();
+        let mut pages = self.0.lock();
         if pages.layout.replace(layout) != Some(layout) {
             pages.by_key.clear();
         }
@@ -110,7 +107,7 @@ impl ShadowMap {
 
     /// The page may not be drawn yet.
     pub fn page(&self, layout: &Layout, key: PageKey) -> Arc<Page> {
-        let mut pages = self.pages();
+        let mut pages = self.0.lock();
         if pages.layout.as_ref() != Some(layout) {
             return Arc::default(); // another thread is drawing this stage under a different sun
         }
@@ -122,7 +119,7 @@ impl ShadowMap {
 
     /// Forgets the pages that these boxes touch, or all of them.
     pub fn forget(&self, boxes: Option<&[Aabb]>) {
-        let mut pages = self.pages();
+        let mut pages = self.0.lock();
         let (Some(boxes), Some(layout)) = (boxes, pages.layout) else { return pages.by_key.clear() };
         let to_light = DAffine3::from_mat3(layout.to_light());
         let boxes: Vec<_> = boxes.iter().map(|bounds| bounds.transformed(&to_light)).collect();

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError, Weak,
+        Arc, Weak,
         mpsc::{SyncSender, sync_channel},
     },
     time::{Duration, Instant},
@@ -10,6 +10,7 @@ use std::{
 
 use egui::{Align2, Color32, FontId, Id, Pos2, Rect, vec2};
 use glam::UVec2;
+use parking_lot::Mutex;
 
 use super::{Painter, screen::Screen};
 
@@ -29,10 +30,6 @@ pub struct Watched {
     frames: SyncSender<()>,
 }
 
-fn lock(screen: &Mutex<Screen>) -> MutexGuard<'_, Screen> {
-    screen.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Watched {
     pub fn new(screen: Screen, egui: &egui::Context) -> Self {
         let (screen, (frames, begun)) = (Arc::new(Mutex::new(screen)), sync_channel(1));
@@ -44,13 +41,13 @@ impl Watched {
         Self { screen, frames }
     }
 
-    pub fn screen(&self) -> MutexGuard<'_, Screen> {
-        lock(&self.screen)
+    pub fn screen(&self) -> parking_lot::MutexGuard<'_, Screen> {
+        self.screen.lock()
     }
 
     /// Slow frames of flying or playing follow one another, so `in_motion` there is a bar only for what is announced.
-pub fn begin_frame(&self, egui: &egui::Context, in_motion: bool) {
-announce(egui, if in_motion { "" } else { "Working" });
+    pub fn begin_frame(&self, egui: &egui::Context, in_motion: bool) {
+        announce(egui, if in_motion { "" } else { "Working" });
         self.screen().busy_since = Some(Instant::now());
         let _ = self.frames.try_send(());
     }
@@ -68,7 +65,7 @@ impl Bar {
     /// Draws the bar if it is due. Returns when to look again, unless the frame has ended.
     fn follow(&mut self, screen: &Weak<Mutex<Screen>>, window: &egui::Context) -> Option<Duration> {
         let (task, screen) = (window.data(|data| data.get_temp::<&str>(Id::new("task")))?, screen.upgrade()?);
-        let mut screen = lock(&screen);
+        let mut screen = screen.lock();
         let (waited, (size, pixels_per_point)) = (screen.busy_since?.elapsed(), screen.scale);
         if waited >= PATIENCE && !task.is_empty() && size.min_element() > 0 {
             let size = size.with_y(size.y.min((HEIGHT * pixels_per_point).ceil() as u32));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use egui::{Align2, Color32, FontId, Rect, Sense, Ui, WidgetInfo, WidgetType, pos2, vec2};
+use egui::{Align2, Color32, FontId, Rect, Sense, Ui, WidgetInfo, WidgetType, vec2};
 
 use super::{
     fields::text_field,
@@ -149,14 +149,13 @@ impl Editor {
                 hint = format!("{name}\nDrag it onto an entity, or click to give it to the selection.");
             }
             Some(Ok(texture)) => {
-                let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
-                ui.painter().image(texture.id(), square, whole, Color32::WHITE);
+                ui.painter().image(texture.id(), square, theme::WHOLE_TEXTURE, Color32::WHITE);
                 if let Some(pointer) = ui.ctx().pointer_latest_pos().filter(|_| response.dragged()) {
                     let above_all = ui.ctx().layer_painter(egui::LayerId::new(egui::Order::Tooltip, response.id));
                     above_all.image(
                         texture.id(),
                         Rect::from_min_size(pointer + vec2(24.0, 12.0), square.size() * 0.66),
-                        whole,
+                        theme::WHOLE_TEXTURE,
                         Color32::WHITE,
                     );
                 }

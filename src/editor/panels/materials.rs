@@ -1,6 +1,6 @@
 //! The materials to paint with, and the fields of the one in hand.
 
-use egui::{Align2, Color32, FontId, Rect, Sense, Ui, WidgetInfo, WidgetType, pos2, vec2};
+use egui::{Align2, Color32, FontId, Rect, Sense, Ui, WidgetInfo, WidgetType, vec2};
 
 use super::fields::{Form, Request, text_field};
 use crate::{
@@ -34,18 +34,10 @@ impl Editor {
                 ui.horizontal(|ui| {
                     let is_selected = !self.session.selection().is_empty();
                     if ui.add_enabled(is_selected, egui::Button::new("Paint the selection")).clicked() {
-                        let keys: Vec<_> = self
-                            .session
-                            .with_descendants()
-                            .into_iter()
-                            .filter_map(|entity| self.session.document.key(entity))
-                            .collect();
-                        let keys: Vec<_> = keys
-                            .into_iter()
-                            .filter(|&key| {
-                                self.session.document.get::<crate::scene::Solid>(key).is_none_or(|solid| !solid.cut)
-                            })
-                            .collect();
+                        let mut keys = self.session.keys_with_descendants();
+                        keys.retain(|&key| {
+                            self.session.document.get::<crate::scene::Solid>(key).is_none_or(|solid| !solid.cut)
+                        });
                         let outcome = self.session.paint_whole(&keys, &self.views.brush.material);
                         self.report(outcome);
                     }
@@ -103,9 +95,7 @@ impl Editor {
         match file
             .and_then(|file| self.panels.assets.thumbnails.get(AssetKind::Texture, &file, &self.background, self.simd))
         {
-            Some(Ok(texture)) => {
-                ui.painter().image(texture.id(), square, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), color)
-            }
+            Some(Ok(texture)) => ui.painter().image(texture.id(), square, theme::WHOLE_TEXTURE, color),
             _ => ui.painter().rect_filled(square, 0, color),
         };
         ui.painter_at(rect).text(

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use bevy_ecs::prelude::Entity;
-use egui::{Align2, Color32, Rect, TextureId, pos2, vec2};
+use egui::{Align2, Color32, TextureId, vec2};
 
 use super::seat::Seat;
 use crate::{
     assets::Loader,
     edit::Document,
-    editor::{Action, Settings, commands::pressed_shortcuts, files::file_name, theme, view::badge},
+    editor::{Action, Settings, files::file_name, keyboard::pressed_shortcuts, theme, view::badge},
     play::Start,
     raster::Picture,
     scene::{self, Viewport},
@@ -72,12 +72,7 @@ impl Application for PlayWindow<'_> {
         let mut viewport = Viewport::of_mut(&mut document.world, *viewport);
         let size = glam::Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point();
         (viewport.eye, viewport.size) = (eye, size.round().as_uvec2().max(glam::UVec2::ONE));
-        ui.painter().image(
-            TextureId::User(0),
-            rect,
-            Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
-            Color32::WHITE,
-        );
+        ui.painter().image(TextureId::User(0), rect, theme::WHOLE_TEXTURE, Color32::WHITE);
         seat.paint(ui.painter(), rect, &self.settings);
 
         let [again, quit] = [Action::Play, Action::Quit].map(|action| self.settings.shortcut_text(action));

@@ -6,8 +6,7 @@ use glam::{DAffine3, DQuat, DVec3};
 
 use super::{
     Editor,
-    ground::{beside, metres},
-    markers::badge,
+    marks::{badge, beside, metres},
     mode::{Phase, Touch, Work},
 };
 use crate::{

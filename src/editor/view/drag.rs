@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::{
     Editor, Port, Tool,
     gizmo::{Gizmo, Handle, LENGTH},
-    markers::badge,
+    marks::badge,
 };
 use crate::{
     edit::{Grab, Motion, snap},

@@ -6,7 +6,8 @@ use glam::{DAffine3, DMat3, DVec3};
 
 use super::{
     Editor,
-    ground::{Ground, Pull, beside, sizes},
+    ground::{Ground, Pull},
+    marks::{beside, sizes},
     mode::{Phase, Touch, Work},
 };
 use crate::{

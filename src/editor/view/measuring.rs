@@ -8,13 +8,12 @@ use glam::{DAffine3, DVec3, Vec4};
 
 use super::{
     Editor, Mode,
-    ground::{beside, sizes},
+    marks::{beside, sizes},
     mode::{Phase, Touch, Work},
 };
 use crate::{
     editor::theme,
-    geometry::Polyhedron,
-    geometry::nearest,
+    geometry::{Polyhedron, nearest},
     raster::{Material, Mesh, Model, Part, Surface},
     scene::{ModelPiece, Transform},
 };

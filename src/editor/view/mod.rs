@@ -2,6 +2,7 @@
 
 mod aligning;
 mod cameras;
+mod corners;
 mod drag;
 mod drawing;
 mod dropping;
@@ -9,7 +10,9 @@ mod frozen;
 mod gizmo;
 mod grid;
 mod ground;
+mod lines;
 mod markers;
+mod marks;
 mod measuring;
 mod mode;
 mod navigator;
@@ -23,19 +26,20 @@ mod slicing;
 mod stamping;
 mod steering;
 mod toolbar;
+mod tools;
 
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use egui::{Color32, Pos2, Rect, Sense, TextureId, Ui, emath::GuiRounding};
 use glam::{DVec2, DVec3, UVec2};
-use serde::{Deserialize, Serialize};
 
 pub use self::{
     cameras::Bookmark,
-    markers::{badge, on_dark_ground},
+    marks::{badge, on_dark_ground},
     mode::Mode,
     navigator::Direction,
+    tools::{Tool, Tools},
 };
 use self::{drag::Drag, navigator::Navigator, steering::Steering};
 use super::{Editor, theme};
@@ -44,61 +48,8 @@ use crate::{
     geometry::{CameraFrame, Ray},
     play,
     raster::{Line, Outlined, Overlay, Style, View},
-    scene::{self, Environment, Eye, Screen, SolidShape, Solids, Staged, Viewport},
+    scene::{self, Environment, Eye, Screen, Solids, Staged, Viewport},
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Tool {
-    Move,
-    Rotate,
-    Scale,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(default)]
-pub struct Tools {
-    pub tool: Tool,
-    pub local_space: bool,
-    pub snap: bool,
-    pub shows_grid: bool,
-    /// The grid's spacing, which is also the step of snapping and nudging.
-    pub cell: f64,
-    pub shows_cutters: bool,
-    /// What Draw makes, and what Opening cuts.
-    pub shape: SolidShape,
-    pub opening: SolidShape,
-    /// Of a plan's walls, and of what is drawn in a flat view.
-    pub height: f64,
-    /// Of walls and floors.
-    pub thickness: f64,
-    pub raises_floor: bool,
-    pub raises_walls: bool,
-}
-
-impl Default for Tools {
-    fn default() -> Self {
-        Self {
-            tool: Tool::Move,
-            local_space: false,
-            snap: false,
-            shows_grid: true,
-            cell: 1.0,
-            shows_cutters: true,
-            shape: SolidShape::Box,
-            opening: SolidShape::Box,
-            height: 3.0,
-            thickness: 0.25,
-            raises_floor: true,
-            raises_walls: true,
-        }
-    }
-}
-
-impl Tools {
-    pub fn set_cell(&mut self, cell: f64) {
-        self.cell = cell.clamp(1.0 / 1024.0, 1e6);
-    }
-}
 
 /// One of the four views.
 pub struct Port {
@@ -337,12 +288,7 @@ impl Editor {
         }
 
         let painter = ui.painter_at(rect);
-        painter.image(
-            TextureId::User(index as u64),
-            rect,
-            Rect::from_min_max(Pos2::ZERO, egui::pos2(1.0, 1.0)),
-            Color32::WHITE,
-        );
+        painter.image(TextureId::User(index as u64), rect, theme::WHOLE_TEXTURE, Color32::WHITE);
         if let Some(playing) = self.playing.as_mut().filter(|_| is_played) {
             playing.seat.has_mouse |= response.clicked();
             playing.seat.paint(&painter, rect, &self.settings);

@@ -6,7 +6,8 @@ use glam::DVec3;
 
 use super::{
     Editor,
-    ground::{Ground, Pull, beside, metres},
+    ground::{Ground, Pull},
+    marks::{beside, metres},
     mode::{Phase, Touch, Work},
 };
 use crate::{

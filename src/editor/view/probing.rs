@@ -3,7 +3,7 @@
 use egui::{Align2, Painter, Pos2, Stroke, vec2};
 use glam::{DVec3, UVec2};
 
-use super::{Editor, markers::badge};
+use super::{Editor, marks::badge};
 use crate::{
     edit::Key,
     editor::theme,

@@ -6,7 +6,8 @@ use glam::{DAffine3, DVec3};
 
 use super::{
     Editor, Port,
-    ground::{Pull, beside, metres},
+    ground::Pull,
+    marks::{beside, metres},
     mode::{Phase, Touch, Work},
 };
 use crate::{

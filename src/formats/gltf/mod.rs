@@ -4,22 +4,25 @@ mod compression;
 mod data;
 mod material;
 mod mesh;
+mod nodes;
 mod schema;
 mod write;
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
+use glam::{DAffine3, DMat4};
 use rayon::prelude::*;
 
 pub use self::write::{write_glb, write_gltf};
-use self::{data::Data, mesh::Posing, schema::Root};
-use super::Sources;
-use crate::{
-    geometry::Lens,
-    raster::{Beam, Lamp, Mesh, Model, Node, Part},
+use self::{
+    data::Data,
+    mesh::Posing,
+    nodes::{Tree, read_nodes},
+    schema::Root,
 };
+use super::Sources;
+use crate::raster::{Mesh, Model, Part};
 
 /// A file may require these. The other material extensions only add to the base colour that is drawn.
 const KNOWN_EXTENSIONS: [&str; 9] = [
@@ -35,8 +38,6 @@ const KNOWN_EXTENSIONS: [&str; 9] = [
 ];
 
 use crate::scene::MOST_TRIANGLES;
-
-const MOST_PARTS: usize = 4_000_000;
 
 /// One scene, by its name or number or else the default one, and the problems that did not stop it from loading.
 pub fn read(bytes: &[u8], scene: Option<&str>, sources: &dyn Sources) -> Result<(Model, Vec<String>)> {
@@ -110,121 +111,5 @@ fn joint_matrices(data: &Data, skin: usize, matrix_of: impl Fn(usize) -> Option<
         .iter()
         .zip(inverses)
         .map(|(&joint, inverse)| matrix_of(joint).map_or(DAffine3::IDENTITY, |matrix| matrix * inverse))
-        .collect())
-}
-
-fn read_lens(camera: &schema::Camera) -> Option<Lens> {
-    let optics = camera.perspective.as_ref().or(camera.orthographic.as_ref())?;
-    let (near, far) = (optics.znear, optics.zfar.unwrap_or(f64::INFINITY));
-    Some(match camera.perspective {
-        Some(_) => Lens::Perspective { fov_degrees: optics.yfov.to_degrees(), near, far },
-        None => Lens::Orthographic { height: optics.ymag.abs() * 2.0, near, far },
-    })
-}
-
-fn read_lamp(light: &schema::Light) -> Lamp {
-    let outer = light.spot.outer_cone_angle.map_or(45.0, f64::to_degrees).clamp(0.01, 90.0);
-    let beam = match light.kind.as_str() {
-        "spot" => Beam::Spot { inner: light.spot.inner_cone_angle.to_degrees().clamp(0.0, outer * 0.999), outer },
-        "directional" => Beam::Parallel,
-        _ => Beam::Point,
-    };
-    let color = glam::Vec3::from(light.color.unwrap_or([1.0; 3])).clamp(glam::Vec3::ZERO, glam::Vec3::ONE);
-    Lamp {
-        beam,
-        color,
-        intensity: light.intensity.unwrap_or(1.0).max(0.0),
-        range: light.range.filter(|&range| range > 0.0),
-        shadows: false,
-    }
-}
-
-/// The nodes of one scene. Each has a name of its own, by which a scene file can refer to it.
-struct Tree {
-    nodes: Vec<Node>,
-    /// For each mesh that is drawn: its node's index in `nodes` and in the file, and its matrix in the model.
-    placed: Vec<(u32, usize, DAffine3)>,
-    /// Where each of the file's nodes is in `nodes`.
-    places: Vec<Option<u32>>,
-}
-
-fn read_nodes(data: &Data, scene: Option<&str>) -> Result<Tree> {
-    let root = data.root;
-    let chosen = |name: &str| {
-        let found = root.scenes.iter().position(|scene| scene.name == name).or(name.parse().ok());
-        found.with_context(|| format!("it has no scene `{name}`"))
-    };
-    let tops: Vec<usize> = if root.scenes.is_empty() {
-        let children: foldhash::HashSet<_> = root.nodes.iter().flat_map(|node| &node.children).collect();
-        (0..root.nodes.len()).filter(|node| !children.contains(node)).collect()
-    } else {
-        item(&root.scenes, scene.map_or(Ok(root.scene), chosen)?, "scene")?.nodes.clone()
-    };
-    let mut pending: Vec<_> = tops.into_iter().rev().map(|node| (node, None)).collect();
-    let (mut nodes, mut names): (Vec<Node>, _) = (Vec::new(), foldhash::HashSet::default());
-    let (mut places, mut placed) = (vec![None; root.nodes.len()], Vec::new());
-    while let Some((index, parent)) = pending.pop() {
-        let node = item(&root.nodes, index, "node")?;
-        ensure!(
-            places[index].replace(nodes.len() as u32).is_none(),
-            "node {index} has two parents, or is its own ancestor"
-        );
-        let local = match &node.matrix {
-            Some(columns) => DAffine3::from_mat4(DMat4::from_cols_array(columns)),
-            None => compose(node.translation.into(), node.rotation.map(DVec4::from), node.scale.map(DVec3::from)),
-        };
-        let (place, matrix) =
-            (nodes.len() as u32, parent.map_or(local, |parent: u32| nodes[parent as usize].matrix * local));
-        let camera = node.camera.map(|camera| item(&root.cameras, camera, "camera")).transpose()?;
-        let light = node
-            .extensions
-            .punctual
-            .as_ref()
-            .map(|own| item(&root.extensions.punctual.lights, own.light, "light"))
-            .transpose()?;
-        let name = node
-            .name
-            .as_ref()
-            .or_else(|| root.meshes.get(node.mesh?)?.name.as_ref())
-            .or_else(|| camera?.name.as_ref())
-            .filter(|name| !name.is_empty());
-        let name = name
-            .filter(|name| names.insert(*name))
-            .cloned()
-            .unwrap_or_else(|| format!("{} {index}", name.map_or("node", String::as_str)));
-        nodes.push(Node {
-            name,
-            parent,
-            matrix,
-            lens: camera.and_then(read_lens),
-            lamp: light.map(read_lamp),
-            extras: node.extras.clone(),
-        });
-        if node.mesh.is_some() {
-            let copies = instances(data, node).with_context(|| format!("node {index}"))?;
-            ensure!(placed.len() + copies.len() <= MOST_PARTS, "it places more than {MOST_PARTS} meshes");
-            placed.extend(copies.into_iter().map(|copy| (place, index, matrix * copy)));
-        }
-        pending.extend(node.children.iter().rev().map(|&child| (child, Some(place))));
-    }
-    Ok(Tree { nodes, placed, places })
-}
-
-fn compose(translation: DVec3, rotation: Option<DVec4>, scale: Option<DVec3>) -> DAffine3 {
-    let rotation = DQuat::from_vec4(rotation.map_or(DVec4::W, |xyzw| xyzw.normalize_or(DVec4::W)));
-    DAffine3::from_scale_rotation_translation(scale.unwrap_or(DVec3::ONE), rotation, translation)
-}
-
-/// Where a node's mesh is drawn within the node: once, unless it is instanced.
-fn instances(data: &Data, node: &schema::Node) -> Result<Vec<DAffine3>> {
-    let read = |name: &str, width: usize| {
-        let accessor = node.extensions.instancing.attributes.get(name);
-        accessor.map_or(Ok(Vec::new()), |&accessor| data.read(accessor, &[width], DVec4::from))
-    };
-    let (places, turns, scales) = (read("TRANSLATION", 3)?, read("ROTATION", 4)?, read("SCALE", 3)?);
-    let count = places.len().max(turns.len()).max(scales.len()).clamp(1, MOST_PARTS + 1);
-    let xyz = |values: &[DVec4], index: usize| values.get(index).map(|value| value.truncate());
-    Ok((0..count)
-        .map(|i| compose(xyz(&places, i).unwrap_or_default(), turns.get(i).copied(), xyz(&scales, i)))
         .collect())
 }

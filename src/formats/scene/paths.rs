@@ -31,9 +31,9 @@ pub fn repoint(
 
 /// Working a path out may ask the disk, and many entities name the same few.
 pub fn remembering(replace: impl Fn(&AssetPath) -> AssetPath + Sync) -> impl Fn(&AssetPath) -> AssetPath + Sync {
-    let known = std::sync::Mutex::new(foldhash::HashMap::default());
+    let known = parking_lot::Mutex::new(foldhash::HashMap::default());
     move |path| {
-        let mut known = known.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut known = known.lock();
         known.entry(path.clone()).or_insert_with(|| replace(path)).clone()
     }
 }

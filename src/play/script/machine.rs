@@ -17,8 +17,7 @@ use super::{
     values::from_json,
 };
 use crate::{
-    formats::scene::to_json,
-    formats::suggestion,
+    formats::{scene::to_json, suggestion},
     play::{
         STEP,
         game::{Event, Removed},
