@@ -135,7 +135,9 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
         Ok(metadata) if metadata.len() > LARGEST_FILE => bail!("it is larger than {} GB", LARGEST_FILE >> 30),
         metadata => ensure!(metadata?.is_file(), "it is not an ordinary file"),
     }
-    Ok(fs::read(path)?)
+    let bytes = fs::read(path)?;
+    ensure!(!bytes.starts_with(b"version https://git-lfs."), "it is only a Git LFS pointer: run `git lfs pull`");
+    Ok(bytes)
 }
 
 pub fn read_text(path: &Path) -> Result<(String, TextStyle), Problem> {

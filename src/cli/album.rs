@@ -16,6 +16,7 @@ use crate::{
 
 /// Refusing other extensions keeps a slip of the hand from overwriting a scene or model.
 pub fn parse_png_path(text: &str) -> Result<PathBuf> {
+    ensure!(!text.ends_with(std::path::is_separator), "it must name a file: `render --out-dir` takes a folder");
     let path = PathBuf::from(text);
     ensure!(
         path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("png")),

@@ -63,6 +63,11 @@ impl Convert {
         let document = context.load(&self.input)?;
         let is_clean = progress.suspend(|| report::scene_problems(&document))?;
         ensure!(!document.shows_a_missing_model(), "nothing was written");
+        let output = self.output.display();
+        ensure!(
+            is_clean || !self.output.exists(),
+            "{output} is left as it was, since the input has problems. To convert it anyway, delete that first"
+        );
         // The process is about to end, and freeing a large scene would only delay that.
         let session = Box::leak(Box::new(Session::new(document)));
         session.select(session.document.entities().map(|(key, _)| key).collect());
@@ -83,6 +88,8 @@ impl Convert {
         progress.set_message("Writing");
         progress.set_length(export.steps() as u64);
         export.write(&context.loader, &|step| progress.set_position(step as u64))?;
-        Ok(is_clean)
+        drop(progress);
+        ensure!(is_clean, "{output} was written, but lacks what the problems above name");
+        Ok(true)
     }
 }

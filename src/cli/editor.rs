@@ -19,7 +19,12 @@ fn show(context: &Context, source: SceneSource, size: Option<UVec2>, flight: Opt
 }
 
 pub fn run(context: &Context, file: Option<PathBuf>) -> Result<bool> {
-    let source = file.map_or_else(|| Ok(SceneSource::demo("cloister")), |file| SceneSource::open(&file))?;
+    let open = |file: PathBuf| {
+        let help = (!file.exists()).then(|| "to start a scene, run `softbox` alone and choose File > New scene".into());
+        SceneSource::open(&file)
+            .map_err(|problem| crate::formats::Problem { help: problem.help.clone().or(help), ..problem })
+    };
+    let source = file.map_or_else(|| Ok(SceneSource::demo("cloister")), open)?;
     show(context, source, None, None).map(|_| true)
 }
 

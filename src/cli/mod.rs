@@ -111,6 +111,7 @@ impl Context {
 
 /// Runs softbox with the process's arguments, and these components.
 pub fn main(registry: Registry) -> ExitCode {
+    refuse_misspelt_verb();
     let cli = Cli::parse();
     if let (Some(_), Some(file)) = (&cli.verb, &cli.file) {
         report::wrong_call(format!("the file `{}` must come after the verb", file.display()));
@@ -122,6 +123,21 @@ pub fn main(registry: Registry) -> ExitCode {
             report::error(&error);
             ExitCode::FAILURE
         }
+    }
+}
+
+/// It would be taken for a file to open.
+fn refuse_misspelt_verb() {
+    let first = std::env::args_os().nth(1).and_then(|word| word.into_string().ok());
+    let Some(word) = first.filter(|word| word.chars().all(char::is_alphabetic) && !Path::new(word).exists()) else {
+        return;
+    };
+    let command = <Cli as clap::CommandFactory>::command();
+    let verbs = || command.get_subcommands().map(clap::Command::get_name).chain(["help"]);
+    if verbs().all(|verb| verb != word) {
+        let help = crate::formats::suggestion(&word, verbs())
+            .unwrap_or_else(|| format!("they are {}", verbs().collect::<Vec<_>>().join(", ")));
+        report::wrong_call(format!("there is no verb or file `{word}`: {help}"));
     }
 }
 

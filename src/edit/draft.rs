@@ -127,8 +127,14 @@ impl<'a> Draft<'a> {
         *self.last_added.insert(key)
     }
 
-    pub fn remove(&mut self, key: Key) {
+    pub fn remove(&mut self, key: Key) -> Result<()> {
+        let block = self.document.block(key).filter(|block| block.flaws.iter().any(|flaw| flaw.is_fatal));
+        anyhow::ensure!(
+            block.is_none_or(|block| block.text.matches("[[entity]]").count() < 2),
+            "a quote that is never closed has run other entities into this one: see Problems, and mend the file first"
+        );
         self.set_fate(key, Fate::Removed);
+        Ok(())
     }
 
     fn claim(&mut self, text: &str) -> bool {

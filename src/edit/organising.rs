@@ -96,7 +96,7 @@ impl Session {
     pub fn delete(&mut self) -> Result<()> {
         let keys = self.keys_with_descendants();
         self.edit(format!("Delete {}", self.subject()), |draft| {
-            keys.iter().rev().for_each(|&key| draft.remove(key));
+            keys.iter().rev().try_for_each(|&key| draft.remove(key))?;
             Ok(Some(Vec::new()))
         })
     }

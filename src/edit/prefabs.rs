@@ -7,7 +7,7 @@ use bevy_ecs::entity::Entity;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::{Inherited, Session, saving::moved_path};
+use super::{Inherited, Key, Session, saving::moved_path};
 use crate::{
     assets::{Folder, holds_entities, write_file},
     formats::scene::{BlockEditor, FORMAT, changed_values, remembering, repoint, split},
@@ -41,6 +41,9 @@ impl Session {
         ensure!(to_prefab.is_finite(), "the selection is scaled to nothing");
 
         let keys = self.in_file_order(entities.iter().filter_map(|&entity| document.key(entity)).collect());
+        let is_readable =
+            |key: &Key| document.block(*key).is_some_and(|block| block.flaws.iter().all(|flaw| !flaw.is_fatal));
+        ensure!(keys.iter().all(is_readable), "some of the selection is not valid TOML: see Problems");
         let mut text = format!("format = {FORMAT}\n{}", self.materials_text(&entities));
         let is_root: foldhash::HashSet<_> = roots.iter().collect();
         for &key in &keys {
@@ -81,7 +84,7 @@ impl Session {
                 draft.new_entity(path.stem(), parent.as_deref(), &transform, Some(&Model { path: path.clone() }));
             name.into_iter().for_each(|name| instance.set(&["name"], name.into()));
             let instance = draft.add(instance, draft.document.key_before(keys[0]));
-            keys.iter().rev().for_each(|&key| draft.remove(key));
+            keys.iter().rev().try_for_each(|&key| draft.remove(key))?;
             Ok(Some(vec![instance]))
         })
     }

@@ -52,6 +52,9 @@ impl Session {
     pub fn save_as(&mut self, file: &Path) -> Result<()> {
         self.discard_trial();
         let (file, is_demo) = (std::path::absolute(file)?, self.document.source.folder == Folder::Demo);
+        let mut assets = crate::assets::Inputs::default();
+        assets.add(self.document.asset_files().filter(|&asset| Some(asset) != self.document.source.file.as_ref()));
+        assets.refuse(&file)?;
         let to = Folder::of_file(&file);
         file.parent()
             .map(std::fs::create_dir_all)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use egui_file_dialog::{DialogState, FileDialog, Filter};
 
 use super::{Action, Editor, files::Leaving, prompts::Prompt};
@@ -69,7 +69,7 @@ impl Editor {
             }
             Purpose::Export(_) => {
                 let suffix = if source.shows_model { "-export" } else { "" };
-                saving("Export as .glb, .gltf or .obj", format!("{stem}{suffix}.glb"))
+                saving("Export as .glb, .gltf, .obj or .toml", format!("{stem}{suffix}.glb"))
             }
             Purpose::Screenshot => saving("Save the screenshot as", format!("{stem}.png")),
             Purpose::Recording => saving("Save what was pressed as", format!("{stem}.input.toml")),
@@ -93,29 +93,42 @@ impl Editor {
 
     /// Answers the file dialog, if one is open.
     pub fn choose_file(&mut self, file: PathBuf) {
-        if let Some((_, purpose)) = self.file_dialog.take() {
-            let outcome = self.use_file(purpose, file);
-            self.report(outcome);
+        if let Some((_, purpose)) = self.file_dialog.take()
+            && let Err(error) = self.use_file(purpose, file)
+        {
+            self.prompt = Some(Prompt::Failure("That file cannot be used", format!("{error:#}")));
         }
     }
 
     fn use_file(&mut self, purpose: Purpose, file: PathBuf) -> Result<()> {
+        let usual = match purpose {
+            Purpose::SaveAs(_) | Purpose::Prefab | Purpose::Recording | Purpose::Export(Action::Collect) => {
+                Some("toml")
+            }
+            Purpose::Export(_) => Some("glb"),
+            Purpose::Screenshot => Some("png"),
+            _ => None,
+        };
+        let named =
+            usual.filter(|_| kind_of_file(&file).is_none()).map(|extension| file.with_added_extension(extension));
         // The dialog has asked about replacing only the name as it was typed.
-        let scene = if is_scene(&file) { file.clone() } else { file.with_added_extension("toml") };
-        let is_taken = scene != file && scene.exists();
+        let (is_taken, file) = (named.as_ref().is_some_and(|named| named.exists()), named.unwrap_or(file));
         match purpose {
+            Purpose::SaveAs(_) | Purpose::Prefab | Purpose::Recording if !is_scene(&file) => {
+                bail!("the name must end in .toml. File > Export writes other formats")
+            }
             Purpose::Open => self.leave(Leaving::Open(file)),
-            Purpose::SaveAs(then) if is_taken => self.prompt = Some(Prompt::Replace(scene, then)),
-            Purpose::SaveAs(then) => self.save_as(&scene, then),
+            Purpose::SaveAs(then) if is_taken => self.prompt = Some(Prompt::Replace(file, then)),
+            _ if is_taken => bail!("{} already exists", file.display()),
+            Purpose::SaveAs(then) => self.save_as(&file, then),
             Purpose::Place(kind) => self.place_file(kind, &file, None),
             Purpose::Sprite => {
                 self.create_ahead(NewEntity::Sprite(self.session.document.source.folder.path_to(&file)))?
             }
             Purpose::Field(_, path) => self.set_path_field(&path.iter().map(String::as_str).collect::<Vec<_>>(), &file),
             Purpose::Prefab => {
-                ensure!(!is_taken, "{} already exists", scene.display());
                 self.panels.assets = Default::default();
-                self.session.make_prefab(&scene)?;
+                self.session.make_prefab(&file)?;
             }
             Purpose::AssetFolder => self.browse(file),
             Purpose::Screenshot => self.save_screenshot(&file)?,

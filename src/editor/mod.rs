@@ -159,8 +159,11 @@ impl Editor {
         }
     }
 
-    /// Why the last edit or action was refused, while the status line says so.
+    /// Why the last edit or action was refused, while a dialog or the status line says so.
     pub fn refusal(&self) -> Option<&str> {
+        if let Some(Prompt::Failure(_, why)) = &self.prompt {
+            return Some(why);
+        }
         self.notice.as_ref().filter(|notice| notice.is_error).map(|notice| notice.text.as_str())
     }
 

@@ -23,8 +23,11 @@ impl Flaw {
     }
 
     pub fn of_syntax(error: &toml::de::Error) -> Self {
-        let help = (error.message().contains("escape") || error.message().contains("unicode value"))
-            .then(|| "in a path, write / for \\ or put it in 'single quotes'".to_owned());
+        const PATHS: &str = "in a path, write / for \\ or put it in 'single quotes'";
+        let hints =
+            [("escape", PATHS), ("unicode value", PATHS), ("recursion", "lists and tables can be at most 80 deep")];
+        let help =
+            hints.into_iter().find(|(cause, _)| error.message().contains(cause)).map(|(_, hint)| hint.to_owned());
         Self { message: error.message().to_owned(), help, span: error.span().unwrap_or_default(), is_fatal: true }
     }
 

@@ -151,7 +151,7 @@ fn the_schema_and_the_completions_follow_the_code() {
 }
 
 #[test]
-fn a_batch_replaces_old_pictures_but_never_a_later_scene_s_texture() {
+fn a_batch_replaces_old_pictures_but_never_a_later_scenes_texture() {
     let folder = folder_with(SCENE);
     write(folder.path(), "b.toml", "[[entity]]\ntextured_quad.texture = \"a.png\"\n");
     ["a.png", "b.png"].into_iter().for_each(|name| write_png(&folder.path().join(name), 1, &[0xff0000ff]));
@@ -171,4 +171,25 @@ fn timing_the_actions_leaves_the_scene_and_its_folder_alone() {
     assert!(timings.iter().filter(|timing| timing["action"] == "delete").all(|timing| timing["undo_ms"].is_number()));
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
     assert_eq!(std::fs::read_to_string(folder.path().join("a.toml")).unwrap(), "[[entity]]\nsolid = {}\n");
+}
+
+#[test]
+fn slips_get_a_message_that_names_them_and_spoil_no_file() {
+    let folder = folder_with("[[entity]]\nsolid = {}\ntransform.translation = [0, 0, 1]\n");
+    write(folder.path(), "good.glb", "an earlier export");
+    write(folder.path(), "lfs.glb", "version https://git-lfs.github.com/spec/v1\n");
+    write(folder.path(), "old.obj", "v 0 0 0\nvn -1.#IND00 1.#QNAN0 0\n");
+    for (call, status, message) in [
+        ("chek a.toml", 2, "did you mean `check`?"),
+        ("render a.toml --out new/", 2, "--out-dir"),
+        ("new.toml", 1, "File > New scene"),
+        ("check lfs.glb", 1, "git lfs pull"),
+        ("check old.obj", 0, ""),
+        ("convert a.toml good.glb", 1, "good.glb is left as it was"),
+        ("convert a.toml new.glb", 1, "new.glb was written"),
+    ] {
+        let found = softbox(folder.path(), call);
+        assert!(found.0 == status && found.2.contains(message), "{call}: {found:?}");
+    }
+    assert_eq!(std::fs::read(folder.path().join("good.glb")).unwrap(), b"an earlier export");
 }

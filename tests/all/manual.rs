@@ -30,7 +30,7 @@ fn toml_blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// The files that the manual takes its reader to have, and those that it asks them to save.
-fn reader_s_folder() -> tempfile::TempDir {
+fn readers_folder() -> tempfile::TempDir {
     let folder = folder_with("[[entity]]\nname = \"wall_doorway_door\"\nsolid = {}\n");
     for file in ["scene.toml", "level.toml", "chair.glb", "chair.obj", "truck.glb", "wall_doorway.glb", "kit/wall.glb"]
     {
@@ -53,7 +53,7 @@ fn reader_s_folder() -> tempfile::TempDir {
 fn every_command_in_the_manual_succeeds() {
     let mut count = 0;
     for (file, page) in pages() {
-        let folder = reader_s_folder();
+        let folder = readers_folder();
         let shown =
             page.lines().filter_map(|line| line.strip_prefix("    softbox ").or(line.strip_prefix("`softbox ")));
         let commands = shown.map(|line| line.split(['#', '>', '`']).next().unwrap().replace('*', "wall"));
@@ -68,8 +68,8 @@ fn every_command_in_the_manual_succeeds() {
 }
 
 #[test]
-fn the_tutorial_s_player_walks_through_the_doorway() {
-    let (_, report, _) = softbox(reader_s_folder().path(), "run yard.toml --seconds 3 --input walk.toml --json");
+fn the_tutorials_player_walks_through_the_doorway() {
+    let (_, report, _) = softbox(readers_folder().path(), "run yard.toml --seconds 3 --input walk.toml --json");
     let depth = serde_json::from_str::<Value>(&report).unwrap()["play"]["feet"][2].as_f64().unwrap();
     assert!((depth + 5.0).abs() < 0.2, "{depth}");
 }
@@ -77,7 +77,7 @@ fn the_tutorial_s_player_walks_through_the_doorway() {
 /// `scripts.rs` plays those of `play.md`.
 #[test]
 fn every_scene_and_setting_in_the_manual_is_free_of_problems() {
-    let (folder, mut count) = (reader_s_folder(), 0);
+    let (folder, mut count) = (readers_folder(), 0);
     for (file, page) in pages().into_iter().filter(|(file, _)| !file.ends_with("play.md")) {
         for (_, block) in toml_blocks(&page).filter(|(_, block)| !block.starts_with("[[hold]]")) {
             match file.ends_with("keys.md") {
@@ -153,4 +153,14 @@ fn the_examples_do_what_the_manual_says() {
             .pointer("/properties/entity/items/properties/rise/properties/speed")
             .is_some()
     );
+}
+
+#[test]
+fn the_tutorials_house_can_be_entered_and_climbed() {
+    let hold = crate::play::hold;
+    let folder = folder_with(&(hold("forward", 0.0, 0.9) + &hold("left", 1.0, 1.4) + &hold("forward", 1.5, 4.0)));
+    fs::copy(project("assets/demo/house.toml"), folder.path().join("house.toml")).unwrap();
+    let (_, report, _) = softbox(folder.path(), "run house.toml --seconds 4 --input a.toml --json");
+    let feet = serde_json::from_str::<Value>(&report).unwrap()["play"]["feet"].take();
+    assert!((feet[1].as_f64().unwrap() - 3.0).abs() < 0.01, "{feet}");
 }

@@ -124,3 +124,13 @@ fn git_merges_two_branches_that_each_edit_and_add() {
     assert_eq!((merged.document.entity_count(), problems(&merged.document)), (4, vec![]));
     assert_eq!(["a", "b"].map(|name| transform(&merged, name).translate.x), [1.0; 2]);
 }
+
+#[test]
+fn save_as_never_replaces_a_prefab_of_the_scene() {
+    let folder = tempfile::tempdir().unwrap();
+    let prefab = write(folder.path(), "wall.toml", "[[entity]]\nsolid = {}\n");
+    let mut session = Session::new(open(&write(folder.path(), "a.toml", "[[entity]]\nmodel.path = \"wall.toml\"\n")));
+    assert!(session.save_as(&prefab).unwrap_err().to_string().contains("a scene is read from"));
+    assert_eq!(std::fs::read_to_string(prefab).unwrap(), "[[entity]]\nsolid = {}\n");
+    session.save_as(&folder.path().join("a.toml")).unwrap();
+}

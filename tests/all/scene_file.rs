@@ -150,3 +150,25 @@ fn the_manual_lists_every_action_with_its_keys() {
     let table: String = rows.collect();
     assert!(manual.replace("\r\n", "\n").contains(&table), "docs/keys.md should have these rows:\n{table}");
 }
+
+#[test]
+fn a_bracket_that_is_left_open_is_named_and_spoils_only_its_own_entity() {
+    for (line, bracket) in [("solid = { size = [1, 2, 3]", '{'), ("transform.translate = [1, 2, 3", '[')] {
+        for end in ["\n", "\r\n"] {
+            let text = format!("[[entity]]\nname = \"A\"\n{line}\nhidden = true\n\n[[entity]]\nname = \"B\"\n")
+                .replace('\n', end);
+            let found = document(&text);
+            assert_eq!(problems(&found), [format!("test.toml:3: this `{bracket}` is never closed")]);
+            assert!(found.find("B").is_some() && found.text() == text);
+        }
+    }
+}
+
+#[test]
+fn entities_that_an_open_quote_has_swallowed_cannot_be_deleted_unseen() {
+    let mut session = session("[[entity]]\nname = \"\"\"A\n\n[[entity]]\nname = \"B\"\n");
+    session.select(session.document.entities().map(|(key, _)| key).collect());
+    assert!(
+        session.delete().unwrap_err().to_string().contains("never closed") && session.document.text().contains("\"B\"")
+    );
+}

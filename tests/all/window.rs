@@ -173,7 +173,7 @@ fn a_long_frame_shows_a_bar_which_goes_when_it_ends() {
 
 #[test]
 #[ignore = "needs Xvfb, xdotool, ImageMagick and a font for Chinese"]
-fn names_in_other_scripts_are_drawn_with_the_system_s_fonts() {
+fn names_in_other_scripts_are_drawn_with_the_systems_fonts() {
     let desktop = Desktop::new();
     let scene = write(desktop.home.path(), "a.toml", "[[entity]]\nname = \"門\"\n[[entity]]\nname = \"窓\"\n");
     let _editor = desktop.start(Some(&scene), "a.toml");

@@ -32,7 +32,7 @@ fn words(rest: &str) -> impl Iterator<Item = &str> {
     rest.split_ascii_whitespace().take_while(|word| !word.starts_with('#'))
 }
 
-/// Exporters that follow the user's locale write a decimal comma.
+/// Exporters that follow the user's locale write a decimal comma, and old ones on Windows write NaN as `1.#IND`.
 fn number(word: &str) -> Option<f64> {
-    word.parse().or_else(|_| word.replace(',', ".").parse()).ok()
+    word.parse().or_else(|_| word.replace(',', ".").parse()).ok().or_else(|| word.contains("1.#").then_some(f64::NAN))
 }

@@ -181,6 +181,16 @@ impl Reader {
         if errors.is_empty() {
             return table.into_inner();
         }
+        // The parser would blame the lines after it.
+        let first_error = errors.iter().filter_map(toml::de::Error::span).map(|span| span.start).min().unwrap_or(0);
+        let is_earliest = |open: &Range<usize>| {
+            first_error + 1 >= open.start + text[open.start..].lines().next().unwrap_or_default().len()
+        };
+        if let Some(open) = super::split::unclosed_bracket(text).filter(is_earliest) {
+            let message = format!("this `{}` is never closed", &text[open.clone()]);
+            self.flaws.push(Flaw { is_fatal: true, ..Flaw::new(open, message) });
+            return DeTable::new();
+        }
         // After the first error on a line, the rest are its echoes.
         let mut flaws: Vec<_> = errors.iter().map(Flaw::of_syntax).collect();
         flaws.sort_by_key(|flaw| flaw.span.start);

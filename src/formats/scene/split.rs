@@ -89,9 +89,11 @@ fn headers(text: &str) -> Vec<(usize, Header)> {
                 line_start = end;
                 continue;
             }
-            TokenKind::LeftSquareBracket if depth == 0 && first_on_line.is_none() => {
+            TokenKind::LeftSquareBracket
+                if first_on_line.is_none() && (depth == 0 || is_no_list(&text[token.span().start()..])) =>
+            {
                 headers.push((lead_start, header_at(&text[token.span().start()..])));
-                depth += 1;
+                depth = 1;
             }
             TokenKind::LeftSquareBracket | TokenKind::LeftCurlyBracket => depth += 1,
             TokenKind::RightSquareBracket | TokenKind::RightCurlyBracket => depth = depth.saturating_sub(1),
@@ -100,6 +102,29 @@ fn headers(text: &str) -> Vec<(usize, Header)> {
         first_on_line.get_or_insert(token.kind());
     }
     headers
+}
+
+/// No list starts with one of these bare words. So a bracket that was left open spoils only its own block.
+fn is_no_list(text: &str) -> bool {
+    ["[[entity", "[entity.", "[environment", "[materials"].iter().any(|header| text.starts_with(header))
+}
+
+/// The innermost bracket that is left open.
+pub(super) fn unclosed_bracket(text: &str) -> Option<std::ops::Range<usize>> {
+    let mut open = Vec::new();
+    for token in Source::new(text).lex() {
+        match token.kind() {
+            TokenKind::LeftSquareBracket | TokenKind::LeftCurlyBracket => open.push(token),
+            TokenKind::RightSquareBracket => _ = open.pop_if(|last| last.kind() == TokenKind::LeftSquareBracket),
+            TokenKind::RightCurlyBracket
+                if open.pop_if(|last| last.kind() == TokenKind::LeftCurlyBracket).is_none() =>
+            {
+                break;
+            }
+            _ => {}
+        }
+    }
+    open.last().map(|token| token.span().start()..token.span().end())
 }
 
 fn header_at(text: &str) -> Header {
