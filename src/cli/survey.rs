@@ -1,13 +1,16 @@
 //! The report of `inspect` and `run`.
 
-use std::fmt::Write;
+use std::fmt::{self, Display, Formatter, Write};
 
 use anyhow::Result;
 use bevy_ecs::entity::{Entity, EntityHashMap};
 use glam::{DMat4, UVec2};
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{
+    Map, Value,
+    value::{RawValue, to_raw_value},
+};
 
 use super::report;
 use crate::{
@@ -26,13 +29,13 @@ fn rows(matrix: impl Into<DMat4>) -> Rows {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct Report {
     camera: CameraReport,
     #[serde(skip_serializing_if = "Option::is_none")]
     pixel: Option<Map<String, Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     play: Option<Map<String, Value>>,
-    entities: Vec<EntityReport<'a>>,
+    entities: Vec<Box<RawValue>>,
 }
 
 #[derive(Serialize)]
@@ -135,8 +138,19 @@ pub fn print(
     let view = viewport.view();
     let camera =
         CameraReport { world_to_camera: rows(view.frame().world_to_camera()), projection: rows(*view.projection()) };
-    let found = Report { camera, pixel, play: game.map(play_report), entities: entities.collect() };
-    report::output(if json { serde_json::to_string(&found)? } else { found.as_text()? })
+    let play = game.map(play_report);
+    // Each entity becomes text at once, which takes far less memory than its values.
+    if json {
+        let entities = entities.map(|entity| to_raw_value(&entity)).collect::<Result<_, _>>()?;
+        return report::output(serde_json::to_string(&Report { camera, pixel, play, entities })?);
+    }
+    let (texts, culled): (Vec<_>, Vec<_>) = entities.map(|entity| (entity.to_string(), entity.culled)).unzip();
+    let mut text = format!("camera\n{}", matrix_text("world to camera", &camera.world_to_camera));
+    text += &matrix_text("projection", &camera.projection);
+    text.extend(texts);
+    write!(text, "\nentities: {}, culled: {}", culled.len(), culled.iter().filter(|&&is_culled| is_culled).count())?;
+    play.iter().try_for_each(|play| write!(text, "\n\n{}", entries_text(play).trim_end()))?;
+    report::output(text)
 }
 
 fn play_report(game: &Game) -> Map<String, Value> {
@@ -170,34 +184,34 @@ fn entries_text(report: &Map<String, Value>) -> String {
     report.iter().map(entry).collect()
 }
 
-impl Report<'_> {
-    fn as_text(&self) -> Result<String> {
-        let short = |value: f64| (value * 1e4).round() / 1e4 + 0.0;
-        let point = |point: [f64; 3]| format!("{:?}", point.map(short));
-        let matrix = |label: &str, rows: &[[f64; 4]]| -> String {
-            let line = |(index, row): (usize, &[f64; 4])| {
-                let cells = row.map(|value| format!("{:>11}", short(value))).join(" ");
-                format!("  {:<16}{cells}\n", if index == 0 { label } else { "" })
-            };
-            rows.iter().enumerate().map(line).collect()
-        };
-        let mut text = format!("camera\n{}", matrix("world to camera", &self.camera.world_to_camera));
-        text += &matrix("projection", &self.camera.projection);
-        for entity in &self.entities {
-            write!(text, "\n{} {}", entity.id, entity.name.unwrap_or_default())?;
-            writeln!(text, "{}", if entity.culled { " (culled)" } else { "" })?;
-            entity.parent.iter().try_for_each(|parent| writeln!(text, "  {:<16}{parent}", "parent"))?;
-            writeln!(text, "  {:<16}{}", "visibility", entity.visibility.message)?;
-            let keys: Vec<_> = entity.components.keys().map(String::as_str).collect();
-            writeln!(text, "  {:<16}{}", "components", keys.join(", "))?;
-            if let Some(Bounds { min, max }) = entity.bounds {
-                writeln!(text, "  {:<16}{} to {}", "bounds", point(min), point(max))?;
-            }
-            text += &matrix("world", &entity.world[..3]);
+fn short(value: f64) -> f64 {
+    (value * 1e4).round() / 1e4 + 0.0
+}
+
+fn matrix_text(label: &str, rows: &[[f64; 4]]) -> String {
+    let line = |(index, row): (usize, &[f64; 4])| {
+        let cells = row.map(|value| format!("{:>11}", short(value))).join(" ");
+        format!("  {:<16}{cells}\n", if index == 0 { label } else { "" })
+    };
+    rows.iter().enumerate().map(line).collect()
+}
+
+impl Display for EntityReport<'_> {
+    fn fmt(&self, text: &mut Formatter) -> fmt::Result {
+        writeln!(
+            text,
+            "\n{} {}{}",
+            self.id,
+            self.name.unwrap_or_default(),
+            if self.culled { " (culled)" } else { "" }
+        )?;
+        self.parent.iter().try_for_each(|parent| writeln!(text, "  {:<16}{parent}", "parent"))?;
+        writeln!(text, "  {:<16}{}", "visibility", self.visibility.message)?;
+        let keys: Vec<_> = self.components.keys().map(String::as_str).collect();
+        writeln!(text, "  {:<16}{}", "components", keys.join(", "))?;
+        if let Some(Bounds { min, max }) = self.bounds {
+            writeln!(text, "  {:<16}{:?} to {:?}", "bounds", min.map(short), max.map(short))?;
         }
-        let culled = self.entities.iter().filter(|entity| entity.culled).count();
-        write!(text, "\nentities: {}, culled: {culled}", self.entities.len())?;
-        self.play.iter().try_for_each(|play| write!(text, "\n\n{}", entries_text(play).trim_end()))?;
-        Ok(text)
+        text.write_str(&matrix_text("world", &self.world[..3]))
     }
 }
