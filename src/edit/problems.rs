@@ -167,7 +167,7 @@ impl Document {
         limits.into_iter().filter_map(|(left_out, what, most)| {
             let first = left_out.iter().min_by_key(|&&entity| self.world.get::<crate::scene::Rank>(entity))?;
             let message = format!(
-                "the scene is too large: {what} would have more than {most} triangles, so {} entities are left out",
+                "the scene is too large: {what} would have more than {most} triangles. Entities left out: {}",
                 left_out.len()
             );
             self.flaw_of(*first, &[], message).map(|(key, flaw)| (key, Flaw { is_fatal: true, ..flaw }))

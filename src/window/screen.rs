@@ -64,6 +64,8 @@ impl Screen {
         let start = buffer.len() - pixels.len();
         buffer[start..].copy_from_slice(pixels);
         self.painter.forget_last_frame();
-        present(buffer, &[PixelRect { min: IVec2::Y * (start as i32 / end.x), end }])
+        present(buffer, &[PixelRect { min: IVec2::Y * (start as i32 / end.x), end }])?;
+        // On X11 nothing is sent until the event loop runs, or until the buffer is asked for again.
+        self.surface.buffer_mut().map(drop).map_err(surface_error)
     }
 }

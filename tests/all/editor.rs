@@ -345,6 +345,16 @@ fn an_asset_lands_on_the_surface_under_the_pointer() {
 }
 
 #[test]
+fn browsing_a_folder_does_not_read_its_huge_files() {
+    let mut driver = Driver::new(SCENE);
+    let huge = std::fs::File::create(driver.folder.path().join("a-assets/huge.obj")).unwrap();
+    huge.set_len(33 << 20).unwrap();
+    driver.click("a-assets");
+    driver.harness.hover_at(driver.place_of("huge.obj"));
+    driver.until(|driver| driver.shows("too large for a thumbnail"));
+}
+
+#[test]
 fn the_palette_runs_commands_and_keys_can_be_rebound() {
     let mut driver = Driver::new(SCENE);
     driver.press(Modifiers::COMMAND, Key::P);

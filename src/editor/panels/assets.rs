@@ -6,7 +6,7 @@ use egui::{Align2, Color32, FontId, Rect, Sense, Ui, WidgetInfo, WidgetType, vec
 
 use super::{
     fields::text_field,
-    thumbnails::{SIDE, Thumbnails},
+    thumbnails::{NoThumbnail, SIDE, Thumbnails},
 };
 use crate::{
     assets::list_folder,
@@ -160,7 +160,11 @@ impl Editor {
                     );
                 }
             }
-            Some(Err(why)) => {
+            Some(Err(NoThumbnail::TooLarge)) => {
+                symbol("📦", Color32::GRAY);
+                hint += "\nIt is too large for a thumbnail.";
+            }
+            Some(Err(NoThumbnail::Unreadable(why))) => {
                 symbol("⚠", theme::ERROR);
                 hint.clone_from(why);
             }

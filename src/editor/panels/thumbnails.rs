@@ -30,11 +30,19 @@ pub const SIDE: u32 = 72;
 /// Few at a time, so that what is in view now does not wait behind what was scrolled past.
 const MOST_UNDER_WAY: usize = 4;
 
-type Drawn = (PathBuf, Result<ColorImage, String>);
+/// Reading a larger file can take gigabytes, which looking at its folder should not.
+const MOST_BYTES: u64 = 32 << 20;
+
+pub enum NoThumbnail {
+    TooLarge,
+    Unreadable(String),
+}
+
+type Drawn = (PathBuf, Result<ColorImage, NoThumbnail>);
 
 pub struct Thumbnails {
     /// None while it is being drawn.
-    known: HashMap<PathBuf, Option<Result<TextureHandle, String>>>,
+    known: HashMap<PathBuf, Option<Result<TextureHandle, NoThumbnail>>>,
     results: (Sender<Drawn>, Receiver<Drawn>),
     under_way: usize,
 }
@@ -63,13 +71,18 @@ impl Thumbnails {
         file: &Path,
         background: &Background,
         simd: SimdLevel,
-    ) -> Option<&Result<TextureHandle, String>> {
+    ) -> Option<&Result<TextureHandle, NoThumbnail>> {
         if self.under_way < MOST_UNDER_WAY && !self.known.contains_key(file) {
             self.under_way += 1;
             self.known.insert(file.to_owned(), None);
             let (results, file) = (self.results.0.clone(), file.to_owned());
-            background
-                .spawn_when_idle(move |loader| drop(results.send((file.clone(), draw(kind, &file, loader, simd)))));
+            background.spawn_when_idle(move |loader| {
+                let image = match file.metadata() {
+                    Ok(metadata) if metadata.len() > MOST_BYTES => Err(NoThumbnail::TooLarge),
+                    _ => draw(kind, &file, loader, simd).map_err(NoThumbnail::Unreadable),
+                };
+                drop(results.send((file, image)));
+            });
         }
         self.known.get(file)?.as_ref()
     }
