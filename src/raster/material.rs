@@ -75,7 +75,8 @@ impl Paints {
         ] {
             *flags = *flags & !(1 << lane) | u16::from(on) << lane;
         }
-        for (term, uv) in uv.into_iter().enumerate() {
+        // A NaN from a file has any low bits, and those would reach a texel's address.
+        for (term, uv) in uv.map(|uv| if uv.is_finite() { uv } else { Vec2::ZERO }).into_iter().enumerate() {
             self.uv[0][term][lane] = uv.x;
             self.uv[1][term][lane] = uv.y;
         }

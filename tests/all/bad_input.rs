@@ -20,6 +20,10 @@ fn damaged(bytes: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
         let at = random.usize(..=bytes.len());
         match (random.u8(..10), bytes[at..].iter().position(u8::is_ascii_digit)) {
             (0, _) => bytes.truncate(at),
+            (3, _) => {
+                let odd = random.choice([f32::from_bits(u32::MAX), f32::INFINITY, f32::MAX, 1e-40]).unwrap();
+                bytes[at / 4 * 4..].iter_mut().zip(odd.to_le_bytes()).for_each(|(byte, odd)| *byte = odd);
+            }
             (1 | 2, _) | (_, None) => bytes.get_mut(at).into_iter().for_each(|byte| *byte = random.u8(..)),
             (_, Some(gap)) => {
                 let length =

@@ -746,8 +746,11 @@ fn a_monkey_cannot_break_the_editor_or_the_scene() {
             (driver.editor().edited().document.text(), driver.editor().edited().document.source.clone());
         let mut reopened = load(SceneSource { text: saved.as_str().into(), ..source });
         assert!(reopened.text() == saved && reopened.problems().iter().all(|found| !found.is_fatal), "seed {seed}");
-        let (pose, mut shown) = ([[9.0, 7.0, 12.0], [0.0; 3]], driver.editor().edited().document.copy_for_play());
-        assert!(picture(&mut reopened, pose, [96, 64]) == picture(&mut shown, pose, [96, 64]), "seed {seed}");
+        let drawn = |document: &mut softbox::edit::Document| picture(document, [[9.0, 7.0, 12.0], [0.0; 3]], [96, 64]);
+        let wanted = drawn(&mut reopened);
+        println!("seed {seed}");
+        // The monkey may just have exported a file that the scene uses, which the editor takes a moment to notice.
+        driver.until(|driver| drawn(&mut driver.editor().edited().document.copy_for_play()) == wanted);
         let places = |document: &softbox::edit::Document| {
             Vec::from_iter(document.entities().map(|(key, _)| *document.get::<softbox::scene::Transform>(key).unwrap()))
         };

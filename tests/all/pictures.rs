@@ -64,12 +64,36 @@ fn ball(rings: u32, roughness: f32, seed: u64, material: Material) -> Shape {
         let [a, b, c, d] = [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(i, j)| (ring + i) * around + (step + j) % around);
         surface.triangles.extend([[a, b, c], [a, c, d]].into_iter().filter(|_| ring < rings));
     }
+    model_of(surface, material)
+}
+
+fn model_of(surface: Surface, material: Material) -> Shape {
     let materials = vec![material];
     let mesh = Arc::new(Mesh::new(vec![surface], &materials));
     Shape::Model(Arc::new(Model::new(
         materials,
         vec![Part { name: String::new(), mesh, node: None, matrix: DAffine3::IDENTITY }],
     )))
+}
+
+#[test]
+fn texture_coordinates_that_are_no_numbers_count_as_zero() {
+    let drawn = |uv: f32| {
+        let surface = Surface {
+            positions: vec![Vec3::new(-1.0, -1.0, -2.0), Vec3::new(1.0, -1.0, -2.0), Vec3::new(0.0, 1.0, -2.0)],
+            uvs: vec![Vec2::splat(uv); 3],
+            triangles: vec![[0, 1, 2]],
+            ..Surface::default()
+        };
+        let texture =
+            Some(Texture::repeating(Arc::new(Image::new(2, 1, vec![0xffff_0000, 0xff00_ff00])), Filter::Linear));
+        let stage = stage_of([(DAffine3::IDENTITY, model_of(surface, Material { texture, ..Material::default() }))]);
+        draw(&stage, &view(DVec3::ZERO, DVec3::NEG_Z, [32, 32]), &Visible::default())
+    };
+    assert_ne!(drawn(0.0).pixel(16, 16), 0);
+    for odd in [f32::from_bits(u32::MAX), f32::NAN, f32::INFINITY] {
+        assert_eq!(drawn(odd), drawn(0.0));
+    }
 }
 
 fn clutter(seed: u64) -> Vec<(DAffine3, Shape)> {

@@ -111,7 +111,7 @@ impl<'a, S: Simd> Mapping<'a, S> {
     /// `USUAL` may be true if [`Self::is_usual`] is, which spares the checks.
     #[inline(always)]
     pub fn taps<const USUAL: bool>(&self, block: usize) -> Taps<S> {
-        /// Adding this leaves a rounded integer in the low bits, and NaN leaves zero there.
+        /// Adding this leaves a rounded integer in the low bits, and a NaN that arithmetic made leaves zero there.
         const SHIFT: f32 = (1 << 23) as f32;
         const WHOLE: u32 = (1 << 22) - SUBTEXELS;
         let level = &self.sampler.levels[self.levels[block] as usize % LANES];
