@@ -49,7 +49,9 @@ pub fn json_schema(registry: &Registry) -> Value {
         ("hidden", "boolean"),
         ("locked", "boolean"),
     ];
-    let plain = plain.into_iter().map(|(key, kind)| (key, json!({ "type": kind }))).chain([("properties", json!({}))]);
+    // Tombi warns of any key unless this is spelt out.
+    let open = json!({ "additionalProperties": true });
+    let plain = plain.into_iter().map(|(key, kind)| (key, json!({ "type": kind }))).chain([("properties", open)]);
     let components = registry.kinds().iter().map(|kind| {
         let mut schema = schema_of((kind.default)().as_partial_reflect(), None);
         schema["description"] = kind.info.docs().unwrap_or_default().trim().into();
