@@ -5,7 +5,7 @@ use clap::{Args, ValueEnum};
 
 use super::{Context, numbers::number_in, report};
 use crate::{
-    assets::extension_of,
+    assets::{extension_of, is_scene},
     edit::{ExportOptions, Session},
     formats::quake::UNITS_PER_METRE,
 };
@@ -56,7 +56,7 @@ fn parse_output(text: &str) -> Result<PathBuf> {
 
 impl Convert {
     pub fn run(self, context: &Context) -> Result<bool> {
-        if self.collect && extension_of(&self.output) != "toml" {
+        if self.collect && !is_scene(&self.output) {
             report::wrong_call("--collect is for a .toml output".into());
         }
         let progress = report::progress("Reading");

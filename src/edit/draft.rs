@@ -128,7 +128,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn remove(&mut self, key: Key) -> Result<()> {
-        let block = self.document.block(key).filter(|block| block.flaws.iter().any(|flaw| flaw.is_fatal));
+        let block = self.document.block(key).filter(|_| self.document.is_unreadable(key));
         anyhow::ensure!(
             block.is_none_or(|block| block.text.matches("[[entity]]").count() < 2),
             "a quote that is never closed has run other entities into this one: see Problems, and mend the file first"

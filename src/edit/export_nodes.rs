@@ -126,9 +126,7 @@ impl Document {
         for shape in scene::shapes_of(world, entity) {
             match shape {
                 Shape::Quad(quad) => attach(nodes, own, Geometry::Quad(quad.into())),
-                Shape::Model(model) => match solid
-                    .filter(|built| built.model.as_ref().is_some_and(|built| std::sync::Arc::ptr_eq(built, &model)))
-                {
+                Shape::Model(model) => match solid.filter(|built| built.has_model(&model)) {
                     Some(built) if built.is_cutter => {}
                     Some(_) => attach(nodes, own, Geometry::Part(model.clone(), 0, model.parts()[0].matrix)),
                     None => add_model(nodes, own, &model),

@@ -7,7 +7,7 @@ use bevy_ecs::entity::Entity;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::{Inherited, Key, Session, saving::moved_path};
+use super::{Inherited, Session, saving::moved_path};
 use crate::{
     assets::{Folder, holds_entities, write_file},
     formats::scene::{BlockEditor, FORMAT, changed_values, remembering, repoint, split},
@@ -41,9 +41,10 @@ impl Session {
         ensure!(to_prefab.is_finite(), "the selection is scaled to nothing");
 
         let keys = self.in_file_order(entities.iter().filter_map(|&entity| document.key(entity)).collect());
-        let is_readable =
-            |key: &Key| document.block(*key).is_some_and(|block| block.flaws.iter().all(|flaw| !flaw.is_fatal));
-        ensure!(keys.iter().all(is_readable), "some of the selection is not valid TOML: see Problems");
+        ensure!(
+            !keys.iter().any(|&key| document.is_unreadable(key)),
+            "some of the selection is not valid TOML: see Problems"
+        );
         let mut text = format!("format = {FORMAT}\n{}", self.materials_text(&entities));
         let is_root: foldhash::HashSet<_> = roots.iter().collect();
         for &key in &keys {

@@ -104,8 +104,7 @@ impl Session {
             let is_within = |other: &str| other == name || (painted.curve == Some(&name) && other.starts_with(&name));
             solid.faces.iter_mut().filter(|(other, _)| is_within(other)).for_each(|(_, style)| style.material.clear());
             if solid.material_of(&painted) != brush.material {
-                let material = if brush.material.is_empty() { Material::DEFAULT } else { &brush.material };
-                solid.faces.entry(name).or_default().material = material.into();
+                solid.faces.entry(name).or_default().material = Material::name_or_default(&brush.material).into();
             }
             brush.alignment.map_or(Ok(()), |(alignment, _)| document.align(key, solid, face, Some(alignment)))
         })
@@ -123,7 +122,7 @@ impl Session {
                     draft.change(key, "solid", &old, &new)?;
                 }
                 if draft.document.get::<TexturedQuad>(key).is_some() {
-                    let name = if material.is_empty() { Material::DEFAULT } else { material };
+                    let name = Material::name_or_default(material);
                     draft.put(key, &["textured_quad", "material"], Some(name.into()))?;
                 }
             }

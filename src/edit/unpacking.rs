@@ -15,7 +15,8 @@ use crate::{
 };
 
 impl Draft<'_> {
-    fn unpack(&mut self, root: Key) -> Result<()> {
+    /// `rivals` are the materials of all the scene's prefabs.
+    fn unpack(&mut self, root: Key, rivals: &[(String, Material)]) -> Result<()> {
         let top = self.document.entity(root).context("the entity is gone")?;
         let is_member = |&entity: &Entity| {
             self.document.owner(entity).is_some_and(|owner| self.document.instance_of(owner) == root)
@@ -31,8 +32,8 @@ impl Draft<'_> {
         }
         members.sort_by_key(|&entity| self.document.world.get::<scene::Rank>(entity).copied());
         let scopes = members.iter().filter_map(|&entity| self.document.world.get::<PrefabMaterials>(entity));
-        let (rivals, brought) = (self.document.prefab_materials(), scopes.flat_map(|scope| &scope.0.materials));
-        let adopted = brought.map(|(name, material)| (self.name_to_adopt(&rivals, name, material), material.clone()));
+        let brought = scopes.flat_map(|scope| &scope.0.materials);
+        let adopted = brought.map(|(name, material)| (self.name_to_adopt(rivals, name, material), material.clone()));
         self.adopt_materials(adopted.collect::<Vec<_>>())?;
         self.block(root)?.remove(&["model"]);
 
@@ -46,7 +47,7 @@ impl Draft<'_> {
                 (None, text) => BlockEditor::new(text.context("a derived entity has a layer")?, true)?,
             };
             self.spell_out(entity, &mut editor, inherited.is_node);
-            self.rename_materials(&rivals, entity, &mut editor);
+            self.rename_materials(rivals, entity, &mut editor);
             editor.set(&["parent"], ids[&parent].as_str().into());
             if let Some(name) = self.document.world.get::<Name>(entity).map(Name::to_string) {
                 let is_referred_to =
@@ -145,12 +146,13 @@ impl Session {
         let mut roots = self.in_file_order(roots.map(|&key| document.instance_of(key)).collect());
         roots.dedup();
         let is_model = |key: &&Key| document.get::<Model>(**key).is_some() && !document.is_prefab_instance(**key);
+        let is_root: foldhash::HashSet<_> = roots.iter().collect();
         let models: Vec<_> = self
             .selection()
             .keys()
             .iter()
             .filter(is_model)
-            .filter(|&&key| !roots.contains(&document.instance_of(key)))
+            .filter(|&&key| !is_root.contains(&document.instance_of(key)))
             .copied()
             .collect();
         ensure!(!roots.is_empty() || !models.is_empty(), "select a model, or an instance of a prefab");
@@ -160,7 +162,8 @@ impl Session {
         ensure!(roots.iter().all(is_whole), "some of the prefab could not be read: see Problems");
         self.edit(format!("Unpack {}", self.subject()), |draft| {
             models.iter().try_for_each(|&key| draft.unpack_model(key))?;
-            roots.iter().try_for_each(|&root| draft.unpack(root)).map(|()| None)
+            let rivals = draft.document.prefab_materials();
+            roots.iter().try_for_each(|&root| draft.unpack(root, &rivals)).map(|()| None)
         })
     }
 }

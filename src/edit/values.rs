@@ -13,6 +13,11 @@ impl Document {
         BlockEditor::new(&block.text, block.entity.is_some())
     }
 
+    /// Whether a block is not valid TOML.
+    pub(super) fn is_unreadable(&self, key: Key) -> bool {
+        self.block(key).is_some_and(|block| block.flaws.iter().any(|flaw| flaw.is_fatal))
+    }
+
     pub fn has_component(&self, key: Key, name: &str) -> bool {
         let kind = self.registry.kinds().iter().find(|kind| kind.key == name);
         kind.zip(self.entity(key)).is_some_and(|(kind, entity)| (kind.get)(self.world.entity(entity)).is_some())

@@ -184,7 +184,7 @@ impl Editor {
     }
 
     /// Whether a dialog has the user's attention.
-    pub fn is_in_dialog(&self) -> bool {
+    fn is_in_dialog(&self) -> bool {
         self.prompt.is_some()
             || self.palette.is_some()
             || self.key_window.is_some()

@@ -65,9 +65,7 @@ impl Shapes {
     /// `matrix` takes the entity's space to a rigid frame. A body that `is_dynamic` must be convex.
     pub fn of(&self, world: &World, entity: Entity, matrix: &DAffine3, is_dynamic: bool) -> Vec<Placed> {
         let built = world.resource::<Solids>().get(entity);
-        let is_solid = |model: &Arc<Model>| {
-            built.and_then(|built| built.model.as_ref()).is_some_and(|own| Arc::ptr_eq(own, model))
-        };
+        let is_solid = |model: &Arc<Model>| built.is_some_and(|built| built.has_model(model));
         // A solid that is not carved stops things with its invisible faces too.
         let whole = built
             .filter(|built| !built.is_cutter && !built.is_carved)

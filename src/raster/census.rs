@@ -53,7 +53,7 @@ impl Renderer {
     }
 
     fn tally(&self, whole: Job, alone: Job, objects: &[ObjectId]) -> Vec<Tally> {
-        let (stage, tiles) = (whole.stage, whole.view.size().map(|side| side.div_ceil(TILE)));
+        let (stage, tiles) = (whole.stage, whole.view.tiles());
         let mut in_tiles = vec![Vec::new(); tiles.element_product() as usize];
         for (index, &object) in objects.iter().enumerate() {
             let Some(bounds) = stage.bounds_of(object).and_then(|bounds| bounds.non_empty()) else { continue };

@@ -78,8 +78,7 @@ impl Renderer {
         let lines = super::overlay::LinesByTile::new(&overlay.lines, view);
 
         let targets = (Targets::new(picture, view.size()), depth.map(|depth| Targets::new(depth, view.size())));
-        let threads =
-            rayon::current_num_threads().min(view.size().map(|side| side.div_ceil(TILE)).element_product() as usize);
+        let threads = rayon::current_num_threads().min(view.tiles().element_product() as usize);
         let (targets, total, level) = (Mutex::new(targets), Mutex::new(FrameStats::default()), self.simd.level);
         let (scratches, rays) = self.prepare(view, look, threads);
         let job = Job {

@@ -100,7 +100,7 @@ impl LinesByTile {
     pub fn new(lines: &[Line], view: &View) -> Self {
         use rayon::prelude::*;
         let lines: Vec<_> = lines.par_iter().with_min_len(8192).filter_map(|line| line.project(view)).collect();
-        let tiles = view.size().map(|side| side.div_ceil(TILE));
+        let tiles = view.tiles();
         let mut in_tiles = vec![Vec::new(); if lines.is_empty() { 0 } else { tiles.element_product() as usize }];
         for (ScreenLine { ends: [from, to], .. }, index) in lines.iter().zip(0..) {
             let area = [from.min(*to).truncate() - 2.0, from.max(*to).truncate() + 2.0];

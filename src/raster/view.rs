@@ -108,9 +108,14 @@ impl View {
         places.try_fold([Vec2::MAX, Vec2::MIN], widen).unwrap_or([Vec2::MIN, Vec2::MAX])
     }
 
+    /// How many the picture has across and down.
+    pub(super) fn tiles(&self) -> UVec2 {
+        self.size.map(|side| side.div_ceil(super::tile::TILE))
+    }
+
     /// The indices, row by row, of the tiles that a part of the picture reaches.
     pub(super) fn tiles_in(&self, area: [Vec2; 2]) -> impl Iterator<Item = usize> {
-        let tiles = self.size.map(|side| side.div_ceil(super::tile::TILE));
+        let tiles = self.tiles();
         let [low, high] = area.map(|place| (place.as_uvec2() / super::tile::TILE).min(tiles - 1));
         (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| (y * tiles.x + x) as usize))
     }

@@ -54,6 +54,11 @@ impl Default for Material {
 impl Material {
     pub const DEFAULT: &str = "gray";
 
+    /// An empty name stands for [`Self::DEFAULT`].
+    pub fn name_or_default(name: &str) -> &str {
+        if name.is_empty() { Self::DEFAULT } else { name }
+    }
+
     /// The prototype grids, which every scene has.
     pub const BUILT_IN: [(&str, Color); 9] = [
         (Self::DEFAULT, Color::rgb(0xbcc0c6)),
@@ -68,7 +73,7 @@ impl Material {
     ];
 
     pub fn built_in(name: &str) -> Option<Self> {
-        let name = if name.is_empty() || name.eq_ignore_ascii_case("grey") { Self::DEFAULT } else { name };
+        let name = if name.eq_ignore_ascii_case("grey") { Self::DEFAULT } else { Self::name_or_default(name) };
         let &(_, color) = Self::BUILT_IN.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
         Some(Self { color, ..Self::default() })
     }
@@ -137,7 +142,7 @@ pub struct PrefabMaterials(pub Arc<Materials>);
 impl Materials {
     /// An empty name means the default.
     pub fn find(&self, prefab: Option<&PrefabMaterials>, name: &str) -> Option<Material> {
-        let name = if name.is_empty() { Material::DEFAULT } else { name };
+        let name = Material::name_or_default(name);
         let defined = |all: &Self| {
             let in_any_case = || all.materials.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
             all.materials.get_key_value(name).or_else(in_any_case).map(|(_, material)| material.clone())

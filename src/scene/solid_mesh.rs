@@ -64,7 +64,7 @@ pub fn solid_mesh(
         let size = material.as_ref().map_or(DVec2::ONE, |material| material.size);
         let index = known.iter().position(|other| *other == material).unwrap_or_else(|| {
             let ghost = raster::Material { color: GHOST, alpha: Alpha::Blend, unlit: true, ..Default::default() };
-            let name = Some(if name.is_empty() { Material::DEFAULT } else { name }.into());
+            let name = Some(Material::name_or_default(name).into());
             materials.push(if own.solid.cut {
                 ghost
             } else {

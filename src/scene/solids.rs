@@ -31,6 +31,13 @@ pub struct BuiltSolid {
     is_hidden: bool,
 }
 
+impl BuiltSolid {
+    /// Tells the solid's own shape from another that its entity has.
+    pub fn has_model(&self, model: &Arc<Model>) -> bool {
+        self.model.as_ref().is_some_and(|own| Arc::ptr_eq(own, model))
+    }
+}
+
 #[derive(Resource, Default)]
 pub struct Solids {
     built: EntityHashMap<BuiltSolid>,

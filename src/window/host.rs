@@ -16,7 +16,7 @@ use winit::{
     window::{Window, WindowId},
 };
 
-use super::{Application, SystemFonts, display, pointer::Pointer, progress::Watched, screen::Screen};
+use super::{Application, display, fonts::SystemFonts, pointer::Pointer, progress::Watched, screen::Screen};
 
 /// Opens a window of `size` pixels, or one that suits the screen, and returns the application when it closes.
 pub fn run<A: Application>(size: Option<UVec2>, create: impl FnOnce(&egui::Context) -> Result<A>) -> Result<A> {

@@ -11,7 +11,6 @@ mod shapes;
 
 use std::time::Duration;
 
-pub use fonts::SystemFonts;
 pub use host::run;
 pub use painter::{Painter, PixelRect};
 pub use progress::announce;

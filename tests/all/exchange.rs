@@ -343,7 +343,7 @@ fn odd_names_stay_text_in_every_format() {
         NAMES.map(|name| serde_json::json!({ "name": name, "solid": {}, "properties": { name: name } })).into();
     write(folder.path(), "j.json", serde_json::json!({ "entity": entities }).to_string());
     for step in ["a.toml b.gltf", "b.gltf c.toml --unpack", "j.json d.toml", "a.toml e.obj"] {
-        assert_eq!(softbox(folder.path(), &format!("convert {step}")), (0, String::new(), String::new()));
+        convert(folder.path(), step);
     }
     for file in ["a.toml", "c.toml", "d.toml"] {
         let report: Value = serde_json::from_str(&softbox(folder.path(), &format!("inspect {file} --json")).1).unwrap();

@@ -37,7 +37,7 @@ fn every_example_in_the_manual_does_what_it_says() {
         let has_worked = match name {
             "pad.luau" => played.feet().y > 3.0,
             "button.luau" => {
-                (played.place("Gate").y - 3.0).abs() < 1e-9
+                played.place("Gate").y == 3.0
                     && played.entity("Button")["components"]["solid"]["material"] == "green"
                     && play(7.0).place("Gate").y.abs() < 1e-9
             }

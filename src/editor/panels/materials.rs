@@ -24,8 +24,7 @@ impl Editor {
     pub(in crate::editor) fn materials_panel(&mut self, ui: &mut Ui) {
         self.panels.assets.thumbnails.receive(ui.ctx());
         let all = self.session.document.world.resource::<Materials>().clone();
-        let chosen =
-            Some(self.views.brush.material.clone()).filter(|name| !name.is_empty()).unwrap_or(Material::DEFAULT.into());
+        let chosen = Material::name_or_default(&self.views.brush.material).to_owned();
         let area = ui.available_rect_before_wrap();
         let (left, right) = area.split_left_right_at_x((area.max.x - 310.0).max(area.center().x));
         egui::ScrollArea::vertical().id_salt("swatches").auto_shrink(false).show(

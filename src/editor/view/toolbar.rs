@@ -99,7 +99,7 @@ impl Editor {
             }
             Some(Mode::Paint) => {
                 let brush = &self.views.brush;
-                let name = if brush.material.is_empty() { Material::DEFAULT } else { &brush.material };
+                let name = Material::name_or_default(&brush.material);
                 ui.label(format!("with {name}{}", if brush.alignment.is_some() { ", as it was aligned" } else { "" }));
             }
             Some(Mode::Align) => {
