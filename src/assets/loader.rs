@@ -78,6 +78,8 @@ pub struct Loader {
     registry: Arc<Registry>,
     /// By their encoded bytes.
     images: Mutex<HashMap<Box<[u8]>, SharedImage>>,
+    /// Where the user keeps the textures and WADs of Quake maps, as absolute paths.
+    pub texture_folders: Vec<PathBuf>,
 }
 
 /// The archives that several textures come from, by path, so that each is read once.
@@ -100,7 +102,7 @@ type SharedImage = Arc<Mutex<Weak<Image>>>;
 
 impl Loader {
     pub fn new(registry: Arc<Registry>) -> Self {
-        Self { registry, images: Mutex::default() }
+        Self { registry, images: Mutex::default(), texture_folders: Vec::new() }
     }
 
     pub fn registry(&self) -> &Arc<Registry> {
@@ -123,11 +125,11 @@ impl Loader {
         let (reading, name) = Reading::of(self, folder, file);
         let read = || {
             if let (AssetKind::Texture, Some(choice)) = (kind, choice) {
-                let wad = wads.0.get(file).cloned().map_or_else(|| reading.read(name).map(Arc::from), Ok)?;
+                let wad = wads.0.get(file).cloned().map_or_else(|| reading.read_file(name).map(Arc::from), Ok)?;
                 reading.files.lock().splice(.., folder.locate(file));
                 return Ok((Asset::Texture(quake::read_texture(&wad, choice)?.into()), Vec::new()));
             }
-            let (bytes, extension) = (reading.read(name)?, extension_of(Path::new(name)));
+            let (bytes, extension) = (reading.read_file(name)?, extension_of(Path::new(name)));
             if kind == AssetKind::Texture {
                 return Ok((Asset::Texture(self.decode_image(&bytes)?), Vec::new()));
             }
@@ -168,7 +170,7 @@ impl Loader {
     pub fn original_of(&self, image: &Arc<Image>) -> Option<Vec<u8>> {
         let images = self.images.lock();
         let (bytes, _) = images.iter().find(|(_, known)| known.lock().as_ptr() == Arc::as_ptr(image))?;
-        (bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xff\xd8")).then(|| bytes.to_vec())
+        formats::image::can_be_exported(bytes).then(|| bytes.to_vec())
     }
 
     fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>> {
@@ -205,12 +207,28 @@ impl<'a> Reading<'a> {
     }
 }
 
-impl Sources for Reading<'_> {
-    fn read(&self, path: &str) -> Result<Vec<u8>> {
+impl Reading<'_> {
+    fn read_file(&self, path: &str) -> Result<Vec<u8>> {
         let path = Path::new(self.parent).join(path);
         let path = path.to_string_lossy();
         self.files.lock().extend(self.folder.locate(&path));
         self.folder.read(&path)
+    }
+}
+
+impl Sources for Reading<'_> {
+    fn read(&self, path: &str, _: formats::FileRole) -> Result<Vec<u8>> {
+        self.read_file(path)
+    }
+
+    fn mention_image(&self, path: &str) -> bool {
+        let file = self.folder.locate(&Path::new(self.parent).join(path).to_string_lossy());
+        self.files.lock().extend(file.clone());
+        file.is_some_and(|file| file.is_file())
+    }
+
+    fn texture_folders(&self) -> &[PathBuf] {
+        &self.loader.texture_folders
     }
 
     fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>> {

@@ -23,6 +23,11 @@ pub fn size(bytes: &[u8]) -> Result<glam::UVec2> {
     Ok(decoder(bytes)?.dimensions().into())
 }
 
+/// Whether an export can hold these bytes as they are.
+pub fn can_be_exported(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xff\xd8")
+}
+
 pub fn decode(bytes: &[u8]) -> Result<Image> {
     let decoder = decoder(bytes)?;
     let (width, height) = decoder.dimensions();

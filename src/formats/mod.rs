@@ -13,5 +13,5 @@ mod strokes;
 mod text;
 
 pub use problem::{Flaw, Place, Problem, suggestion};
-pub use sources::Sources;
+pub use sources::{FileRole, Sources};
 pub use text::{TextStyle, decode_text};

@@ -32,8 +32,10 @@ pub enum Event {
     Exit(Entity),
     Collide(Entity),
     Use,
+    /// What stopped the entity as it moved.
+    Blocked(Entity),
     /// With its value, and its sender.
-    Message(String, serde_json::Value, Entity),
+    Message(String, super::script::MessageValue, Entity),
 }
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]

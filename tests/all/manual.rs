@@ -74,11 +74,13 @@ fn the_tutorials_player_walks_through_the_doorway() {
     assert!((depth + 5.0).abs() < 0.2, "{depth}");
 }
 
-/// `scripts.rs` plays those of `play.md`.
+/// `scripts.rs` plays those of `play.md` and `scripts.md`.
 #[test]
 fn every_scene_and_setting_in_the_manual_is_free_of_problems() {
     let (folder, mut count) = (readers_folder(), 0);
-    for (file, page) in pages().into_iter().filter(|(file, _)| !file.ends_with("play.md")) {
+    for (file, page) in
+        pages().into_iter().filter(|(file, _)| !file.ends_with("play.md") && !file.ends_with("scripts.md"))
+    {
         for (_, block) in toml_blocks(&page).filter(|(_, block)| !block.starts_with("[[hold]]")) {
             match file.ends_with("keys.md") {
                 true => assert_eq!(Settings::with_overrides(block).1, []),

@@ -22,7 +22,9 @@ fn run(scripts: &[&str], more: &str, seconds: f64) -> Played {
 
 #[test]
 fn every_example_in_the_manual_does_what_it_says() {
-    let manual = std::fs::read_to_string(project("docs/play.md")).unwrap().replace("\r\n", "\n");
+    let manual =
+        ["docs/play.md", "docs/scripts.md"].map(|page| std::fs::read_to_string(project(page)).unwrap()).concat();
+    let manual = manual.replace("\r\n", "\n");
     let blocks: Vec<_> =
         manual.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap().1).collect();
     let walked = Played::in_folder(folder_with(YARD).path(), blocks[0], 3.0).feet();

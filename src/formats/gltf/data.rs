@@ -32,7 +32,7 @@ pub fn unpack(bytes: &[u8]) -> Result<(&[u8], &[u8])> {
     Ok((json, if has_binary { chunk(next).context(CUT_SHORT)? } else { &[] }))
 }
 
-pub fn read_uri(uri: &str, sources: &dyn Sources) -> Result<Vec<u8>> {
+pub fn read_uri(uri: &str, role: crate::formats::FileRole, sources: &dyn Sources) -> Result<Vec<u8>> {
     match uri.strip_prefix("data:") {
         Some(data) => {
             let encoded = data.split_once(',').map_or("", |(_, encoded)| encoded);
@@ -41,7 +41,7 @@ pub fn read_uri(uri: &str, sources: &dyn Sources) -> Result<Vec<u8>> {
         }
         None => {
             let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-            sources.read(&path).with_context(|| format!("cannot read `{path}`"))
+            sources.read(&path, role).with_context(|| format!("cannot read `{path}`"))
         }
     }
 }
@@ -71,7 +71,7 @@ fn component(code: u32) -> Result<Component> {
 impl<'a> Data<'a> {
     pub fn new(root: &'a Root, binary: &'a [u8], sources: &dyn Sources) -> Result<Self> {
         let buffers = root.buffers.iter().map(|buffer| match &buffer.uri {
-            Some(uri) => read_uri(uri, sources).map(Cow::Owned),
+            Some(uri) => read_uri(uri, crate::formats::FileRole::Buffer, sources).map(Cow::Owned),
             None => Ok(Cow::Borrowed(binary)),
         });
         let buffers: Vec<_> = buffers.collect::<Result<_>>()?;

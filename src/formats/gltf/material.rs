@@ -141,7 +141,7 @@ fn as_layer(image: &Image, factor: Vec3) -> Image {
 fn read_image(data: &Data, index: usize, sources: &dyn Sources) -> Result<Arc<Image>> {
     let image = item(&data.root.images, index, "image")?;
     let decoded = match &image.uri {
-        Some(uri) => sources.decode_image(&read_uri(uri, sources)?),
+        Some(uri) => sources.decode_image(&read_uri(uri, crate::formats::FileRole::Image, sources)?),
         None => {
             sources.decode_image(data.view(image.buffer_view.with_context(|| format!("image {index} has no data"))?)?)
         }

@@ -68,9 +68,12 @@ impl Map {
     /// Exporters often write a path of their own machine, so a file of that name is also looked for nearby.
     fn load(&self, sources: &dyn Sources) -> anyhow::Result<Arc<Image>> {
         let name = self.path.rsplit('/').next().unwrap_or_default();
-        let bytes = sources
-            .read(&self.path)
-            .or_else(|error| sources.read(name).or_else(|_| sources.read(&format!("textures/{name}"))).or(Err(error)));
+        let bytes = sources.read(&self.path, crate::formats::FileRole::Image).or_else(|error| {
+            sources
+                .read(name, crate::formats::FileRole::Image)
+                .or_else(|_| sources.read(&format!("textures/{name}"), crate::formats::FileRole::Image))
+                .or(Err(error))
+        });
         bytes.and_then(|bytes| sources.decode_image(&bytes)).with_context(|| format!("cannot read `{}`", self.path))
     }
 }

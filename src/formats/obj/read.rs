@@ -168,9 +168,9 @@ impl Contents {
             let path = path.trim_matches('"').replace('\\', "/");
             let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
             let (bytes, folder) = sources
-                .read(&path)
+                .read(&path, crate::formats::FileRole::MaterialLibrary)
                 .map(|bytes| (bytes, folder))
-                .or_else(|_| sources.read(name).map(|bytes| (bytes, "")))?;
+                .or_else(|_| sources.read(name, crate::formats::FileRole::MaterialLibrary).map(|bytes| (bytes, "")))?;
             read_library(&encoding_rs::UTF_8.decode(&bytes).0, folder)
         };
         let mut all = Vec::new();

@@ -42,7 +42,9 @@ impl<'a> Finder<'a> {
             let mut places = ANCESTORS.iter().map(|above| format!("{above}{written}")).chain(
                 ANCESTORS.iter().flat_map(|above| ["", "wads/", "gfx/"].map(|folder| format!("{above}{folder}{name}"))),
             );
-            let Some((bytes, path)) = places.find_map(|path| Some((sources.read(&path).ok()?, path))) else {
+            let Some((bytes, path)) =
+                places.find_map(|path| Some((sources.read(&path, crate::formats::FileRole::Wad).ok()?, path)))
+            else {
                 missing_wad.get_or_insert(written);
                 continue;
             };
@@ -74,7 +76,10 @@ impl<'a> Finder<'a> {
             stems.iter().flat_map(move |stem| image::EXTENSIONS.map(|extension| format!("{folder}{stem}.{extension}")))
         });
         let read = |path: String| {
-            Some(Found { size: image::size(&self.sources.read(&path).ok()?).ok()?.as_dvec2(), path: Some(path) })
+            Some(Found {
+                size: image::size(&self.sources.read(&path, crate::formats::FileRole::Image).ok()?).ok()?.as_dvec2(),
+                path: Some(path),
+            })
         };
         let expected =
             || self.missing_wad.as_ref().map_or_else(|| format!("textures/{name}.png"), |wad| format!("{wad}#{name}"));

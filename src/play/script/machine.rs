@@ -36,7 +36,7 @@ const LONGEST_TIME: Duration = Duration::from_secs(3);
 /// Luau has these without any library, and they reach files or other scripts' globals.
 const WITHHELD: [&str; 7] = ["require", "loadstring", "getfenv", "setfenv", "collectgarbage", "gcinfo", "newproxy"];
 
-const EVENTS: [&str; 5] = ["on_enter", "on_exit", "on_collide", "on_use", "on_message"];
+const EVENTS: [&str; 6] = ["on_enter", "on_exit", "on_collide", "on_blocked", "on_use", "on_message"];
 
 struct Instance {
     /// None once it has failed.
@@ -232,6 +232,7 @@ impl Running {
                 Event::Enter(entered) => self.call(caller, *entity, "on_enter", other(entered)),
                 Event::Exit(left) => self.call(caller, *entity, "on_exit", other(left)),
                 Event::Collide(met) => self.call(caller, *entity, "on_collide", other(met)),
+                Event::Blocked(by) => self.call(caller, *entity, "on_blocked", other(by)),
                 Event::Use => self.call(caller, *entity, "on_use", |lua| ().into_lua_multi(lua)),
                 Event::Message(name, value, sender) => self.call(caller, *entity, "on_message", |lua| {
                     (name.as_str(), from_json(lua, value)?, handle(lua, *sender)?).into_lua_multi(lua)

@@ -19,6 +19,9 @@ use crate::{
     scene::{AssetPath, Library, Rank, Script},
 };
 
+/// What one script sends to another.
+pub type MessageValue = serde_json::Value;
+
 /// For all machines together.
 const MOST_BYTES: usize = 1 << 30;
 
