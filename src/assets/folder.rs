@@ -1,13 +1,12 @@
 use std::{
     fs,
-    io::Write,
     path::{Component, Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use atomic_write_file::AtomicWriteFile;
 use include_dir::{Dir, include_dir};
 
+use super::{letter_case::in_any_case, write_file};
 use crate::{
     formats::{Problem, TextStyle, decode_text},
     scene::AssetPath,
@@ -112,21 +111,6 @@ pub fn in_real_folder(file: &Path) -> PathBuf {
     file.parent().zip(file.file_name()).map_or(file.to_owned(), |(folder, name)| real_folder(folder).join(name))
 }
 
-/// Files made on Windows and macOS often spell a path in another case than the disk has.
-fn in_any_case(folder: &Path, path: &Path) -> Option<PathBuf> {
-    path.components().try_fold(folder.to_owned(), |found, part| {
-        if found.join(part).exists() {
-            return Some(found.join(part));
-        }
-        let wanted = part.as_os_str().to_string_lossy().to_lowercase();
-        let entries = fs::read_dir(found).ok()?.flatten();
-        entries
-            .filter(|entry| entry.file_name().to_string_lossy().to_lowercase() == wanted)
-            .map(|entry| entry.path())
-            .min()
-    })
-}
-
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     match fs::metadata(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => bail!("there is no such file"),
@@ -146,17 +130,4 @@ pub fn read_text(path: &Path) -> Result<(String, TextStyle), Problem> {
         &label,
         &read_file(path).map_err(|error| Problem::in_file(&label, format!("cannot open it: {error:#}")))?,
     )
-}
-
-/// Replaces the file whole or not at all, and makes its folder. A link stays a link.
-pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-        return Ok(fs::write(path, bytes)?); // such as /dev/stdout
-    }
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    ensure!(!fs::metadata(&target).is_ok_and(|metadata| metadata.permissions().readonly()), "the file is read-only");
-    target.parent().map(fs::create_dir_all).transpose()?;
-    let mut file = AtomicWriteFile::open(target)?;
-    file.write_all(bytes)?;
-    Ok(file.commit()?)
 }

@@ -1,6 +1,9 @@
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, Weak},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use anyhow::{Result, ensure};
@@ -11,7 +14,7 @@ use rayon::prelude::*;
 use super::Folder;
 use crate::{
     formats::{
-        self, Sources, decode_text, gltf, obj, quake,
+        self, FileRole, Sources, decode_text, gltf, obj, quake,
         scene::{read_prefab, text_from_json},
     },
     raster::Image,
@@ -69,7 +72,23 @@ pub struct Loaded {
     pub problems: Vec<String>,
     /// The files on disk that it was read from, or would have been.
     pub files: Vec<PathBuf>,
+    pub dependencies: Vec<Dependency>,
 }
+
+/// A file that exists, and that a model names.
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    /// As the scene would spell it.
+    pub path: String,
+    pub role: FileRole,
+    /// Otherwise it is only named, as a bump map is.
+    pub is_read: bool,
+}
+
+/// A model takes about this many times its file's size in memory.
+const BYTES_PER_FILE_BYTE: u64 = 10;
+/// A decoded texel, with its mip levels and the renderer's copy.
+const BYTES_PER_TEXEL: u64 = 10;
 
 /// Reads textures and models. Equal images are decoded and kept once, whichever files hold them.
 #[derive(Default)]
@@ -80,6 +99,8 @@ pub struct Loader {
     images: Mutex<HashMap<Box<[u8]>, SharedImage>>,
     /// Where the user keeps the textures and WADs of Quake maps, as absolute paths.
     pub texture_folders: Vec<PathBuf>,
+    budget: Option<u64>,
+    spent: AtomicU64,
 }
 
 /// The archives that several textures come from, by path, so that each is read once.
@@ -87,13 +108,19 @@ pub struct Loader {
 struct Wads(HashMap<String, Arc<[u8]>>);
 
 impl Wads {
-    fn read(folder: &Folder, references: &[AssetRef]) -> Self {
+    fn read(loader: &Loader, folder: &Folder, references: &[AssetRef]) -> Self {
         let textures = references
             .iter()
             .filter(|(kind, _)| *kind == AssetKind::Texture)
             .map(|(_, path)| split_choice(path.as_str()));
         let files: foldhash::HashSet<_> = textures.filter_map(|(file, choice)| choice.map(|_| file)).collect();
-        Self(files.into_iter().filter_map(|file| Some((file.to_owned(), folder.read(file).ok()?.into()))).collect())
+        let reading = Reading::of(loader, folder, "").0;
+        Self(
+            files
+                .into_iter()
+                .filter_map(|file| Some((file.to_owned(), reading.read_file(file).ok()?.into())))
+                .collect(),
+        )
     }
 }
 
@@ -102,7 +129,22 @@ type SharedImage = Arc<Mutex<Weak<Image>>>;
 
 impl Loader {
     pub fn new(registry: Arc<Registry>) -> Self {
-        Self { registry, images: Mutex::default(), texture_folders: Vec::new() }
+        Self { registry, ..Self::default() }
+    }
+
+    /// Once all that it has read would take more memory than this, it refuses to read or decode more.
+    pub fn with_budget(registry: Arc<Registry>, max_decoded_bytes: u64) -> Self {
+        Self { budget: Some(max_decoded_bytes), ..Self::new(registry) }
+    }
+
+    pub fn is_over_budget(&self) -> bool {
+        self.budget.is_some_and(|budget| self.spent.load(Ordering::Relaxed) > budget)
+    }
+
+    fn spend(&self, bytes: u64) -> Result<()> {
+        self.spent.fetch_add(bytes, Ordering::Relaxed);
+        ensure!(!self.is_over_budget(), "it would take too much memory");
+        Ok(())
     }
 
     pub fn registry(&self) -> &Arc<Registry> {
@@ -111,7 +153,7 @@ impl Loader {
 
     pub fn load_all(&self, folder: &Folder, references: Vec<AssetRef>) -> Vec<Loaded> {
         self.images.lock().retain(|_, image| Arc::strong_count(image) > 1 || image.lock().strong_count() > 0);
-        let wads = Wads::read(folder, &references);
+        let wads = Wads::read(self, folder, &references);
         references.into_par_iter().with_max_len(1).map(|reference| self.load_with(folder, reference, &wads)).collect()
     }
 
@@ -163,7 +205,8 @@ impl Loader {
             Err(error) => (None, vec![format!("cannot read `{path}`: {error:#}")]),
         };
         let files = std::mem::take(&mut *reading.files.lock());
-        Loaded { reference, asset, problems, files }
+        let dependencies = std::mem::take(&mut *reading.dependencies.lock());
+        Loaded { reference, asset, problems, files, dependencies }
     }
 
     /// The PNG or JPEG file that an image was decoded from.
@@ -176,7 +219,11 @@ impl Loader {
     fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>> {
         let shared = self.images.lock().entry(bytes.into()).or_default().clone();
         let mut shared = shared.lock();
-        let image = shared.upgrade().map_or_else(|| formats::image::decode(bytes).map(Arc::new), Ok)?;
+        if let Some(image) = shared.upgrade() {
+            return Ok(image);
+        }
+        self.spend(formats::image::size(bytes)?.as_u64vec2().element_product().min(u32::MAX.into()) * BYTES_PER_TEXEL)?;
+        let image = Arc::new(formats::image::decode(bytes)?);
         *shared = Arc::downgrade(&image);
         Ok(image)
     }
@@ -188,13 +235,14 @@ pub(super) struct Reading<'a> {
     /// The asset's own folder within `folder`, with its final slash.
     parent: &'a str,
     files: Mutex<Vec<PathBuf>>,
+    dependencies: Mutex<Vec<Dependency>>,
 }
 
 impl<'a> Reading<'a> {
     /// With the file's own name.
     pub fn of(loader: &'a Loader, folder: &'a Folder, file: &'a str) -> (Self, &'a str) {
         let (parent, name) = file.split_at(file.rfind('/').map_or(0, |slash| slash + 1));
-        (Self { loader, folder, parent, files: Mutex::default() }, name)
+        (Self { loader, folder, parent, files: Mutex::default(), dependencies: Mutex::default() }, name)
     }
 
     pub fn scene_text(&self, name: &str, bytes: &[u8]) -> Result<String> {
@@ -208,23 +256,35 @@ impl<'a> Reading<'a> {
 }
 
 impl Reading<'_> {
+    fn path_in_scene(&self, path: &str) -> String {
+        Path::new(self.parent).join(path).to_string_lossy().replace('\\', "/")
+    }
+
     fn read_file(&self, path: &str) -> Result<Vec<u8>> {
-        let path = Path::new(self.parent).join(path);
-        let path = path.to_string_lossy();
-        self.files.lock().extend(self.folder.locate(&path));
+        let path = self.path_in_scene(path);
+        if let Some(file) = self.folder.locate(&path) {
+            let length = std::fs::metadata(&file).map_or(0, |metadata| metadata.len());
+            let is_image = kind_of_file(&file) == Some(AssetKind::Texture);
+            self.files.lock().push(file);
+            self.loader.spend(if is_image { length } else { length.saturating_mul(BYTES_PER_FILE_BYTE) })?;
+        }
         self.folder.read(&path)
     }
 }
 
 impl Sources for Reading<'_> {
-    fn read(&self, path: &str, _: formats::FileRole) -> Result<Vec<u8>> {
-        self.read_file(path)
+    fn read(&self, path: &str, role: FileRole) -> Result<Vec<u8>> {
+        let bytes = self.read_file(path)?;
+        self.dependencies.lock().push(Dependency { path: self.path_in_scene(path), role, is_read: true });
+        Ok(bytes)
     }
 
     fn mention_image(&self, path: &str) -> bool {
-        let file = self.folder.locate(&Path::new(self.parent).join(path).to_string_lossy());
-        self.files.lock().extend(file.clone());
-        file.is_some_and(|file| file.is_file())
+        let path = self.path_in_scene(path);
+        let Some(file) = self.folder.locate(&path).filter(|file| file.is_file()) else { return false };
+        self.files.lock().push(file);
+        self.dependencies.lock().push(Dependency { path, role: FileRole::Image, is_read: false });
+        true
     }
 
     fn texture_folders(&self) -> &[PathBuf] {

@@ -1,19 +1,23 @@
 //! All reading and writing of files.
 
 mod folder;
-mod inputs;
+mod letter_case;
 mod loader;
+mod output;
 mod recovery;
 mod source;
 mod user;
 mod watcher;
+mod writing;
 
-pub use folder::{Folder, in_real_folder, read_file, read_text, write_file};
-pub use inputs::Inputs;
+pub use folder::{Folder, in_real_folder, read_file, read_text};
 pub use loader::{
-    AssetRef, Loaded, Loader, extension_of, holds_entities, is_scene, kind_of_file, list_folder, split_choice,
+    AssetRef, Dependency, Loaded, Loader, extension_of, holds_entities, is_scene, kind_of_file, list_folder,
+    split_choice,
 };
+pub use output::{Inputs, Output, Replace, WouldReplace};
 pub use recovery::{Rescue, Rescuer, Unsaved};
 pub use source::SceneSource;
 pub use user::UserFolders;
 pub use watcher::Watcher;
+pub use writing::write_file;

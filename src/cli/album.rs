@@ -7,7 +7,7 @@ use bevy_ecs::entity::Entity;
 
 use super::report;
 use crate::{
-    assets::{Inputs, read_file, write_file},
+    assets::{Inputs, Output, Replace, read_file},
     edit::Document,
     formats::{Problem, image::encode_png},
     raster::Image,
@@ -34,7 +34,7 @@ pub struct Album {
 }
 
 fn cannot_write(path: &Path, error: anyhow::Error) -> Problem {
-    Problem::in_file(path.display().to_string(), format!("cannot write it: {error:#}"))
+    Problem::in_file(path.display().to_string(), format!("{error:#}"))
 }
 
 impl Album {
@@ -50,7 +50,7 @@ impl Album {
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        self.inputs.refuse(path).and_then(|()| write_file(path, bytes))
+        Output::begin(path, &self.inputs, Replace::Pictures)?.finish(bytes)
     }
 
     /// Reports the pictures that could not be written, and says whether all were.

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 
 use super::{Context, numbers::number_in, report};
 use crate::{
-    assets::{extension_of, is_scene},
-    edit::{ExportOptions, Session},
+    assets::{WouldReplace, extension_of, is_scene},
+    edit::{Consent, EXPORT_EXTENSIONS, ExportOptions, OutsideFiles, Session},
     formats::quake::UNITS_PER_METRE,
 };
 
@@ -44,11 +44,17 @@ pub struct Convert {
     /// The input's up axis
     #[arg(long, default_value = "y", ignore_case = true)]
     up: Up,
+    /// Replace a file that softbox did not export, or that has been changed since
+    #[arg(long)]
+    force: bool,
+    /// Take in files from outside the scene's folder that it does not show, and buffers from outside their models' folders
+    #[arg(long)]
+    allow_outside: bool,
 }
 
 fn parse_output(text: &str) -> Result<PathBuf> {
     ensure!(
-        ["glb", "gltf", "obj", "toml"].contains(&extension_of(text.as_ref()).as_str()),
+        EXPORT_EXTENSIONS.contains(&extension_of(text.as_ref()).as_str()),
         "it must end in .glb, .gltf, .obj or .toml"
     );
     Ok(text.into())
@@ -61,13 +67,8 @@ impl Convert {
         }
         let progress = report::progress("Reading");
         let document = context.load(&self.input)?;
-        let is_clean = progress.suspend(|| report::scene_problems(&document))?;
+        progress.suspend(|| report::scene_problems(&document))?;
         ensure!(!document.shows_a_missing_model(), "nothing was written");
-        let output = self.output.display();
-        ensure!(
-            is_clean || !self.output.exists(),
-            "{output} is left as it was, since the input has problems. To convert it anyway, delete that first"
-        );
         // The process is about to end, and freeing a large scene would only delay that.
         let session = Box::leak(Box::new(Session::new(document)));
         session.select(session.document.entities().map(|(key, _)| key).collect());
@@ -82,14 +83,36 @@ impl Convert {
         {
             session.unpack()?;
         }
-        let options =
-            ExportOptions { only: None, for_godot: self.preset == Some(Preset::Godot), collects: self.collect };
+        let options = ExportOptions {
+            only: None,
+            for_godot: self.preset == Some(Preset::Godot),
+            collects: self.collect,
+            consent: Consent { to_replace: self.force, to_outside_files: self.allow_outside },
+        };
         let export = session.document.export(&self.output, options)?;
         progress.set_message("Writing");
         progress.set_length(export.steps() as u64);
-        export.write(&context.loader, &|step| progress.set_position(step as u64))?;
+        let written = export.write(&context.loader, &|step| progress.set_position(step as u64)).map_err(with_flag)?;
         drop(progress);
-        ensure!(is_clean, "{output} was written, but lacks what the problems above name");
+        for note in written.notes {
+            eprintln!("note: {note}");
+        }
+        ensure!(
+            !written.is_incomplete,
+            "{} was written, but lacks what the problems above name",
+            self.output.display()
+        );
         Ok(true)
+    }
+}
+
+/// Names the flag that gives the consent which an export lacked.
+fn with_flag(error: anyhow::Error) -> anyhow::Error {
+    if error.is::<WouldReplace>() {
+        anyhow!("{error}. Choose another name, or replace it with --force")
+    } else if error.is::<OutsideFiles>() {
+        anyhow!("{error}\nNothing was written. If they may go in, add --allow-outside")
+    } else {
+        error
     }
 }

@@ -74,6 +74,7 @@ impl Render {
         let progress = if steps > 1 { report::progress("Drawing") } else { indicatif::ProgressBar::hidden() };
         progress.set_length(steps);
         let mut album = Album { is_batch: self.files.len() > 1, ..Album::default() };
+        album.inputs.add(&self.files);
         for (file, picture) in self.files.iter().zip(self.pictures()) {
             let outcome = self.draw(context, file, &picture, &mut album, &progress);
             is_clean &= outcome.inspect_err(|error| progress.suspend(|| report::error(error))).unwrap_or(false);

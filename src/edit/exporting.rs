@@ -1,38 +1,71 @@
-//! Writing a scene as another file, and never over one that it was read from.
+//! Writing a scene as another file.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use bevy_ecs::entity::Entity;
 use rayon::prelude::*;
 
-use super::{Document, saving::moved_path};
+use super::{
+    Document,
+    collecting::{Bundle, add_script_files, is_what_it_is_named_as},
+    saving::moved_path,
+    script_files::Vocabulary,
+    used_files::{Exposure, Outside, OutsideFiles, UsedFile, listed},
+};
 use crate::{
-    assets::{Folder, Inputs, Loader, extension_of, in_real_folder, read_file, split_choice, write_file},
+    assets::{Folder, Inputs, Loader, Output, Replace, extension_of},
     formats::{
-        export::{Files, Node},
+        TextStyle,
+        export::Node,
         gltf, obj,
         scene::{remembering, repoint},
+        stamp,
     },
-    scene::{AssetPath, Library},
+    scene::{AssetPath, Registry},
 };
 
-type LateText = Box<dyn FnOnce() -> Vec<u8> + Send>;
+/// The extensions of what can be exported.
+pub const EXPORT_EXTENSIONS: [&str; 4] = ["glb", "gltf", "obj", "toml"];
 
 enum Contents {
     Nodes(Vec<Node>),
-    /// The scene's text, and the files to copy with the names that they get.
-    Scene(LateText, Vec<(String, PathBuf)>),
+    /// Its paths lead to the files where they are.
+    Scene(SceneText),
+    /// With the words that its scripts could make paths of, if it has scripts.
+    Collected(SceneText, Option<Vocabulary>),
 }
 
 /// All that is needed to write a file, on any thread.
 pub struct Export {
     file: PathBuf,
     contents: Contents,
+    folder: Folder,
     inputs: Inputs,
+    /// The scene's own file.
+    source: Option<PathBuf>,
+    /// Those whose bytes go into the output.
+    used_files: Vec<UsedFile>,
+    consent: Consent,
+    has_problems: bool,
+    omissions: Vec<String>,
+}
+
+/// What the user has agreed to, by a flag or in a dialog.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Consent {
+    pub to_replace: bool,
+    pub to_outside_files: bool,
+}
+
+impl Consent {
+    /// `usual` is what may be replaced unasked.
+    pub fn replace_or(self, usual: Replace) -> Replace {
+        if self.to_replace { Replace::Anything } else { usual }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -41,21 +74,63 @@ pub struct ExportOptions<'a> {
     pub for_godot: bool,
     /// A scene file takes copies of all that it uses with it.
     pub collects: bool,
+    pub consent: Consent,
+}
+
+/// What the user should know of an export that was written.
+#[derive(Debug)]
+pub struct ExportReport {
+    /// The scene has problems, so the export lacks what those name.
+    pub is_incomplete: bool,
+    /// What it leaves out, and what it took from outside the scene's folder.
+    pub notes: Vec<String>,
+}
+
+/// A scene's blocks, each with whether it is an entity.
+struct SceneText {
+    blocks: Vec<(Arc<str>, bool)>,
+    registry: Arc<Registry>,
+    style: TextStyle,
+}
+
+impl SceneText {
+    fn with_paths(self, new_path: impl Fn(&AssetPath) -> AssetPath + Sync) -> String {
+        let new_path = remembering(new_path);
+        let texts = self.blocks.into_par_iter().map(|(text, is_entity)| {
+            repoint(&text, is_entity, &self.registry, &new_path).map_or(text, |new| self.style.line_ends(&new).into())
+        });
+        stamp::without_stamps(&super::document::joined(texts.collect::<Vec<_>>().iter(), self.style))
+    }
 }
 
 impl Document {
     pub fn export(&self, file: &Path, options: ExportOptions) -> Result<Export> {
+        let mut used_files = Vec::new();
         let contents = match extension_of(file).as_str() {
-            "glb" | "gltf" | "obj" => Contents::Nodes(self.export_nodes(options.only, options.for_godot)),
-            "toml" if self.source.folder == Folder::Demo => bail!("use Save as, which writes a demo's files out"),
-            "toml" if options.collects => self.collected(file),
-            "toml" => {
-                let (from, to) = (self.source.folder.clone(), Folder::of_file(file));
-                Contents::Scene(self.text_with_paths(move |path| moved_path(path, &from, &to, false)), Vec::new())
+            "glb" | "gltf" | "obj" => {
+                used_files = self.used_files(options.only);
+                used_files.retain(|file| file.exposure == Exposure::Shown);
+                Contents::Nodes(self.export_nodes(options.only, options.for_godot))
             }
+            "toml" if self.source.folder == Folder::Demo => bail!("use Save as, which writes a demo's files out"),
+            "toml" if options.collects => {
+                used_files = self.used_files(None);
+                Contents::Collected(self.scene_text(), Vocabulary::of(self))
+            }
+            "toml" => Contents::Scene(self.scene_text()),
             _ => bail!("the name must end in .glb, .gltf, .obj or .toml"),
         };
-        Ok(Export { file: file.into(), contents, inputs: self.inputs() })
+        Ok(Export {
+            file: file.into(),
+            contents,
+            folder: self.source.folder.clone(),
+            inputs: self.inputs(),
+            source: self.source.opened_file(),
+            used_files,
+            consent: options.consent,
+            has_problems: !self.problems().is_empty(),
+            omissions: Vec::new(),
+        })
     }
 
     pub fn inputs(&self) -> Inputs {
@@ -68,51 +143,10 @@ impl Document {
         inputs.add(self.asset_files().chain(&self.source.opened_file()));
     }
 
-    /// Gives the scene file with its paths replaced, later and on any thread.
-    fn text_with_paths(&self, new_path: impl Fn(&AssetPath) -> AssetPath + Send + Sync + 'static) -> LateText {
+    fn scene_text(&self) -> SceneText {
         let blocks =
             self.order.values().filter_map(|&key| Some((self.block_text(key)?.clone(), !self.is_settings(key))));
-        let (blocks, registry, style) = (Vec::from_iter(blocks), self.registry().clone(), self.source.style);
-        Box::new(move || {
-            let new_path = remembering(new_path);
-            let texts = blocks.into_par_iter().map(|(text, is_entity)| {
-                repoint(&text, is_entity, &registry, &new_path).map_or(text, |new| style.line_ends(&new).into())
-            });
-            style.encode(&super::document::joined(texts.collect::<Vec<_>>().iter(), style))
-        })
-    }
-
-    /// The files keep their places under the folder that holds them all, so paths between them still work.
-    fn collected(&self, file: &Path) -> Contents {
-        let loaded = self.assets.iter().filter(|((_, path), _)| !self.world.resource::<Library>().is_missing(path));
-        let files: BTreeSet<_> = loaded
-            .flat_map(|(_, state)| &state.files)
-            .filter(|file| file.is_file())
-            .map(|file| in_real_folder(file))
-            .collect();
-        let holds_all = |folder: &&Path| files.iter().all(|file| file.starts_with(folder));
-        let top = files.first().and_then(|first| first.ancestors().skip(1).find(holds_all)).unwrap_or(Path::new(""));
-        let folder = format!("{}-assets", file.file_stem().unwrap_or_default().to_string_lossy());
-        let name_of = |file: &Path| {
-            let parts = file
-                .strip_prefix(top)
-                .unwrap_or(file)
-                .components()
-                .filter(|part| matches!(part, std::path::Component::Normal(_)));
-            parts.fold(folder.clone(), |name, part| format!("{name}/{}", part.as_os_str().to_string_lossy()))
-        };
-        let names: BTreeMap<_, _> = files.iter().map(|file| (file.clone(), name_of(file))).collect();
-        let (copies, from) =
-            (names.iter().map(|(file, name)| (name.clone(), file.clone())).collect(), self.source.folder.clone());
-        let text = self.text_with_paths(move |path| {
-            let (own, choice) = split_choice(path.as_str());
-            let (name, choice) = (
-                from.locate(own).and_then(|file| names.get(&in_real_folder(&file))),
-                choice.map(|choice| format!("#{choice}")),
-            );
-            name.map_or_else(|| path.clone(), |name| AssetPath::new(&(name.clone() + &choice.unwrap_or_default())))
-        });
-        Contents::Scene(text, copies)
+        SceneText { blocks: blocks.collect(), registry: self.registry().clone(), style: self.source.style }
     }
 }
 
@@ -121,38 +155,80 @@ impl Export {
     pub fn steps(&self) -> usize {
         match &self.contents {
             Contents::Nodes(nodes) => nodes.len(),
-            Contents::Scene(_, copies) => copies.len(),
+            _ => self.used_files.len(),
         }
     }
 
-    pub fn write(self, loader: &Loader, progress: &dyn Fn(usize)) -> Result<()> {
-        let name = self.file.file_name().unwrap_or_default().to_string_lossy();
-        let files: Files = match self.contents {
+    /// Fails with [`crate::assets::WouldReplace`] or [`OutsideFiles`] where it needs the user's consent.
+    pub fn write(mut self, loader: &Loader, progress: &dyn Fn(usize)) -> Result<ExportReport> {
+        let mut output = Output::begin(&self.file, &self.inputs, self.consent.replace_or(Replace::OwnExports))?;
+        ensure!(
+            !self.has_problems || !self.file.exists(),
+            "{} is left as it was, since the scene has problems. To export it anyway, delete that first",
+            self.file.display()
+        );
+        if let Contents::Collected(_, vocabulary) = &mut self.contents {
+            if let Some(vocabulary) = vocabulary.take() {
+                let left_out = [Some(&self.file), self.source.as_ref()].into_iter().flatten();
+                let left_out: Vec<_> = left_out.filter_map(|file| dunce::canonicalize(file).ok()).collect();
+                let game_folder = self.folder.on_disk();
+                add_script_files(&mut self.used_files, vocabulary, &self.folder, &game_folder, &left_out, loader);
+            }
+            self.used_files = self.used_files.into_par_iter().filter(is_what_it_is_named_as).collect();
+            self.inputs.add(self.used_files.iter().map(|file| &file.real));
+        }
+        let outside = Outside::among(&self.used_files, &self.folder);
+        if !outside.unseen.is_empty() && !self.consent.to_outside_files {
+            bail!(OutsideFiles(outside.unseen));
+        }
+
+        let extension = extension_of(&self.file);
+        let mut checksums = Vec::new();
+        let mut add_companion = |name: &str, bytes: &[u8]| {
+            checksums.push(stamp::checksum(&[bytes]));
+            output.add_companion(name, bytes, &self.inputs)
+        };
+        let mut bytes = match self.contents {
             Contents::Nodes(nodes) => {
-                let write = match extension_of(&self.file).as_str() {
+                let write = match extension.as_str() {
                     "glb" => gltf::write_glb,
                     "gltf" => gltf::write_gltf,
                     _ => obj::write,
                 };
-                write(&nodes, &name, &|image| loader.original_of(image), progress)?
+                let name = self.file.file_name().unwrap_or_default().to_string_lossy();
+                let mut files = write(&nodes, &name, &|image| loader.original_of(image), progress)?;
+                let (_, own) = files.pop().expect("the output itself is the last");
+                for (name, bytes) in files {
+                    add_companion(&name, &bytes)?;
+                }
+                own
             }
-            Contents::Scene(text, copies) => {
-                let copies = copies.into_iter().enumerate().map(|(step, (name, file))| {
+            Contents::Scene(text) => {
+                let to = Folder::of_file(&self.file);
+                text.with_paths(|path| moved_path(path, &self.folder, &to, false)).into_bytes()
+            }
+            Contents::Collected(text, _) => {
+                let name = format!("{}-assets", self.file.file_stem().unwrap_or_default().to_string_lossy());
+                let bundle = Bundle::new(&self.used_files, &self.folder, &name)?;
+                let text = text.with_paths(|path| bundle.new_path(path));
+                bundle.try_out(&text, loader, !self.has_problems)?;
+                for (step, name) in bundle.names().enumerate() {
                     progress(step);
-                    Ok((name, read_file(&file).with_context(|| format!("cannot read {}", file.display()))?))
-                });
-                copies.chain([Ok((name.into(), text()))]).collect::<Result<_>>()?
+                    add_companion(name, &bundle.contents_of(name)?)?;
+                }
+                text.into_bytes()
             }
         };
-        let targets: Vec<_> = files.iter().map(|(name, _)| self.file.with_file_name(name)).collect();
-        for (target, (_, bytes)) in targets.iter().zip(&files) {
-            // Only the output's own name was chosen by the user.
-            let is_strange = !self.file.exists() && read_file(target).is_ok_and(|old| old != *bytes);
-            ensure!(!is_strange, "it would replace {}: choose another name", target.display());
-            self.inputs.refuse(target)?;
+        match extension.as_str() {
+            "glb" | "gltf" => stamp::stamp_gltf(&mut bytes, &checksums),
+            _ => stamp::stamp_text(&mut bytes, &checksums),
         }
-        targets.iter().zip(files).try_for_each(|(target, (_, bytes))| {
-            write_file(target, &bytes).with_context(|| format!("cannot write {}", target.display()))
-        })
+        output.finish(&bytes)?;
+
+        let mut notes = self.omissions;
+        if !outside.all.is_empty() {
+            notes.push(format!("It takes in files from outside the scene's folder:{}", listed(&outside.all)));
+        }
+        Ok(ExportReport { is_incomplete: self.has_problems, notes })
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Document;
 use crate::{
-    assets::{AssetRef, Loaded, Loader},
+    assets::{AssetRef, Dependency, Loaded, Loader},
     scene::{AssetKind, AssetPath, Library},
 };
 
@@ -12,6 +12,7 @@ use crate::{
 pub(super) struct AssetState {
     pub problems: Vec<String>,
     pub files: Vec<PathBuf>,
+    pub dependencies: Vec<Dependency>,
 }
 
 impl Document {
@@ -37,9 +38,9 @@ impl Document {
 
     pub fn receive(&mut self, loaded: Vec<Loaded>) {
         let has_models = loaded.iter().any(|loaded| loaded.reference.0 == AssetKind::Model);
-        for Loaded { reference, asset, problems, files } in loaded {
+        for Loaded { reference, asset, problems, files, dependencies } in loaded {
             self.world.resource_mut::<Library>().insert(reference.0, reference.1.clone(), asset);
-            self.assets.insert(reference, AssetState { problems, files });
+            self.assets.insert(reference, AssetState { problems, files, dependencies });
         }
         self.derive_instances(self.instances.keys().copied().filter(|_| has_models).collect());
         self.revision += 1;

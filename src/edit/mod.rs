@@ -1,6 +1,7 @@
 //! The open scene and every change to it. Nothing here knows of egui.
 
 mod clipboard;
+mod collecting;
 mod components;
 mod directory;
 mod document;
@@ -21,17 +22,19 @@ mod problems;
 mod reloading;
 mod rooms;
 mod saving;
+mod script_files;
 mod selection;
 mod session;
 mod solids;
 mod surfaces;
 mod unpacking;
+mod used_files;
 mod values;
 
 pub use clipboard::ring_moves;
 pub use directory::Directory;
 pub use document::{Change, Document, Key, Position};
-pub use exporting::{Export, ExportOptions};
+pub use exporting::{Consent, EXPORT_EXTENSIONS, Export, ExportOptions, ExportReport};
 pub use history::History;
 pub use instances::Inherited;
 pub use moving::{Grab, Motion, snap};
@@ -44,3 +47,4 @@ pub use selection::{PickedPart, Selection};
 pub use session::Session;
 pub use solids::Side;
 pub use surfaces::{Brush, Surface};
+pub use used_files::OutsideFiles;

@@ -9,17 +9,17 @@ use rayon::prelude::*;
 
 use super::{Inherited, Session, saving::moved_path};
 use crate::{
-    assets::{Folder, holds_entities, write_file},
+    assets::{Folder, Output, Replace, holds_entities},
     formats::scene::{BlockEditor, FORMAT, changed_values, remembering, repoint, split},
     scene::{self, Material, Materials, Model, Name, PrefabMaterials, Registry, Solid, Transform, tidy},
 };
 
 impl Session {
     /// Writes the selection to a file, and puts an instance of that in its place.
-    pub fn make_prefab(&mut self, file: &Path) -> Result<()> {
+    pub fn make_prefab(&mut self, file: &Path, replace: Replace) -> Result<()> {
         let (document, roots, entities) = (&self.document, self.topmost(), self.with_descendants());
         let (first, file) = (*roots.first().context("select what the prefab should hold")?, std::path::absolute(file)?);
-        document.inputs().refuse(&file)?;
+        let output = Output::begin(&file, &document.inputs(), replace)?;
         ensure!(document.source.folder != Folder::Demo, "save the demo first, so that a prefab can refer to its files");
         ensure!(
             roots.iter().all(|root| !document.parts.contains_key(root)),
@@ -75,7 +75,7 @@ impl Session {
         };
         let text: String = split(&text).into_par_iter().map(moved).collect();
         drop(new_path);
-        write_file(&file, text.as_bytes()).with_context(|| format!("cannot save {}", file.display()))?;
+        output.finish(text.as_bytes())?;
 
         let (path, name) =
             (from.path_to(&file), document.get::<Name>(first).filter(|_| own.is_some()).map(Name::to_string));

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Change, Key, Position, Session};
 use crate::{
-    assets::{Folder, read_file, write_file},
+    assets::{Folder, Inputs, Output, Replace, read_file, write_file},
     formats::{
         decode_text,
         scene::{remembering, repoint},
@@ -36,12 +36,13 @@ impl Session {
         if !overwrite && !read_file(&file).map_or(true, is_as_opened) {
             bail!(ChangedOnDisk);
         }
-        self.write(&file, self.document.text())
+        self.write(|bytes| write_file(&file, bytes).with_context(|| format!("cannot save {}", file.display())))
     }
 
-    fn write(&mut self, file: &Path, text: String) -> Result<()> {
+    fn write(&mut self, write: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
+        let text = self.document.text();
         let source = &mut self.document.source;
-        write_file(file, &source.style.encode(&text)).with_context(|| format!("cannot save {}", file.display()))?;
+        write(&source.style.encode(&text))?;
         source.text = text.into();
         self.saved = Some(self.history.state());
         self.end_gesture();
@@ -49,12 +50,12 @@ impl Session {
     }
 
     /// Saves to another file, which becomes the scene's own. Its paths, and those in the history, keep their meaning.
-    pub fn save_as(&mut self, file: &Path) -> Result<()> {
+    pub fn save_as(&mut self, file: &Path, replace: Replace) -> Result<()> {
         self.discard_trial();
         let (file, is_demo) = (std::path::absolute(file)?, self.document.source.folder == Folder::Demo);
-        let mut assets = crate::assets::Inputs::default();
+        let mut assets = Inputs::default();
         assets.add(self.document.asset_files().filter(|&asset| Some(asset) != self.document.source.file.as_ref()));
-        assets.refuse(&file)?;
+        let output = Output::begin(&file, &assets, replace)?;
         let to = Folder::of_file(&file);
         file.parent()
             .map(std::fs::create_dir_all)
@@ -70,7 +71,7 @@ impl Session {
         };
 
         if from == to {
-            self.write(&file, self.document.text())?;
+            self.write(|bytes| output.finish(bytes))?;
         } else {
             let blocks: Vec<_> =
                 self.document.order.values().filter_map(|&key| Some((key, self.document.block_text(key)?))).collect();
@@ -80,7 +81,7 @@ impl Session {
             let changes = changes.collect();
             self.document.forget_assets();
             let undo = self.apply(changes);
-            if let Err(error) = self.write(&file, self.document.text()) {
+            if let Err(error) = self.write(|bytes| output.finish(bytes)) {
                 self.document.forget_assets();
                 self.apply(undo);
                 return Err(error);

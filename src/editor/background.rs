@@ -5,19 +5,19 @@ use std::sync::{
     mpsc::{Receiver, Sender, channel},
 };
 
-use super::{Action, Editor};
+use super::{Editor, file_dialog::FileRequest};
 use crate::{
     assets::{Folder, Loaded, Loader, Rescue, SceneSource},
-    edit::{Document, ExportOptions, Session},
+    edit::{Document, ExportReport, Session},
     formats::Problem,
 };
 
-enum Done {
+pub(super) enum Done {
     /// With the number of the request, and the work to restore in it.
     Scene(u64, Box<Result<Document, Problem>>, Option<Rescue>),
     /// With the folder that they were looked for in.
     Assets(Folder, Vec<Loaded>),
-    Export(std::path::PathBuf, anyhow::Result<()>),
+    Export(FileRequest, anyhow::Result<ExportReport>),
 }
 
 pub struct Background {
@@ -29,8 +29,6 @@ pub struct Background {
     egui: egui::Context,
     results: (Sender<Done>, Receiver<Done>),
     under_way: usize,
-    /// How many steps of an export are done, and how many it has.
-    pub export: Option<(Arc<std::sync::atomic::AtomicUsize>, usize)>,
     requests: u64,
     /// The request for a scene that is still wanted.
     opening: Option<u64>,
@@ -51,7 +49,6 @@ impl Background {
             egui: egui.clone(),
             results: channel(),
             under_way: 0,
-            export: None,
             requests: 0,
             opening: None,
         }
@@ -87,7 +84,7 @@ impl Background {
         });
     }
 
-    fn start(&mut self, work: impl FnOnce(&Loader) -> Done + Send + 'static) {
+    pub(super) fn start(&mut self, work: impl FnOnce(&Loader) -> Done + Send + 'static) {
         let results = self.results.0.clone();
         self.under_way += 1;
         self.spawn(&self.pool, move |loader| drop(results.send(work(loader))));
@@ -106,25 +103,6 @@ impl Editor {
         self.background.start(move |loader| {
             Done::Scene(request, read().map(|source| Document::load(source, registry, simd, loader)).into(), rescue)
         });
-    }
-
-    pub(super) fn start_export(&mut self, action: Action, file: std::path::PathBuf) -> anyhow::Result<()> {
-        let only = (action == Action::ExportSelection).then(|| self.session.with_descendants());
-        anyhow::ensure!(
-            only.is_none() || !crate::assets::is_scene(&file),
-            "for a scene file of the selection, make a prefab"
-        );
-        let options = ExportOptions {
-            only: only.as_deref(),
-            for_godot: action == Action::ExportGodot,
-            collects: action == Action::Collect,
-        };
-        let export = self.session.document.export(&file, options)?;
-        let done = self.background.export.insert((Arc::default(), export.steps())).0.clone();
-        self.background.start(move |loader| {
-            Done::Export(file, export.write(loader, &|step| done.store(step, std::sync::atomic::Ordering::Relaxed)))
-        });
-        Ok(())
     }
 
     pub(super) fn load_new_assets(&mut self) {
@@ -147,16 +125,7 @@ impl Editor {
                     self.session.document.receive(loaded);
                     self.watch_files();
                 }
-                Done::Export(file, outcome) => {
-                    (self.background.export, self.panels.assets) = (None, Default::default());
-                    match outcome {
-                        Ok(()) => self.notify(format!("Wrote {}", file.display())),
-                        Err(error) => {
-                            self.prompt =
-                                Some(super::prompts::Prompt::Failure("Nothing was exported", format!("{error:#}")))
-                        }
-                    }
-                }
+                Done::Export(request, outcome) => self.finish_export(request, outcome),
                 _ => {}
             }
         }

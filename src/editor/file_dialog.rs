@@ -7,8 +7,8 @@ use egui_file_dialog::{DialogState, FileDialog, Filter};
 
 use super::{Action, Editor, files::Leaving, prompts::Prompt};
 use crate::{
-    assets::{is_scene, kind_of_file},
-    edit::NewEntity,
+    assets::{Replace, WouldReplace, is_scene, kind_of_file},
+    edit::{Consent, NewEntity, OutsideFiles},
     formats::scene::KeyPath,
     scene::AssetKind,
 };
@@ -30,6 +30,26 @@ pub enum Purpose {
     AssetFolder,
 }
 
+impl Purpose {
+    /// Of a file that is written. It is added to a name that has none.
+    fn extension(&self) -> Option<&'static str> {
+        match self {
+            Self::SaveAs(_) | Self::Prefab | Self::Recording | Self::Export(Action::Collect) => Some("toml"),
+            Self::Export(_) => Some("glb"),
+            Self::Screenshot => Some("png"),
+            _ => None,
+        }
+    }
+}
+
+/// A file that has been chosen.
+#[derive(Clone)]
+pub struct FileRequest {
+    pub purpose: Purpose,
+    pub file: PathBuf,
+    pub consent: Consent,
+}
+
 impl Editor {
     pub(super) fn ask_for_file(&mut self, purpose: Purpose) {
         let source = &self.session.document.source;
@@ -49,7 +69,8 @@ impl Editor {
             dialog.pick_file();
             dialog
         };
-        let saving = |title: &str, name: String| {
+        let saving = |title: &str, stem: &str| {
+            let name = format!("{stem}.{}", purpose.extension().unwrap_or_default());
             let mut dialog = dialog(title, source.folder.on_disk()).default_file_name(&name);
             dialog.save_file();
             dialog
@@ -59,20 +80,20 @@ impl Editor {
             Purpose::Open => picking("Open", source.folder.on_disk(), AssetKind::Model),
             &(Purpose::Place(kind) | Purpose::Field(kind, _)) => picking("Choose a file", self.asset_folder(), kind),
             Purpose::Sprite => picking("Choose a picture", self.asset_folder(), AssetKind::Texture),
-            Purpose::SaveAs(_) => saving("Save as", format!("{stem}.toml")),
+            Purpose::SaveAs(_) => saving("Save as", &stem),
             Purpose::Prefab => {
                 let name = self.session.subject().to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "-");
-                saving("Save the prefab as", format!("{name}.toml"))
+                saving("Save the prefab as", &name)
             }
             Purpose::Export(Action::Collect) => {
-                saving("Collect as a scene file, with a folder of all that it uses", format!("{stem}-collected.toml"))
+                saving("Collect as a scene file, with a folder of all that it uses", &format!("{stem}-collected"))
             }
             Purpose::Export(_) => {
                 let suffix = if source.shows_model { "-export" } else { "" };
-                saving("Export as .glb, .gltf, .obj or .toml", format!("{stem}{suffix}.glb"))
+                saving("Export as .glb, .gltf, .obj or .toml", &format!("{stem}{suffix}"))
             }
-            Purpose::Screenshot => saving("Save the screenshot as", format!("{stem}.png")),
-            Purpose::Recording => saving("Save what was pressed as", format!("{stem}.input.toml")),
+            Purpose::Screenshot => saving("Save the screenshot as", &stem),
+            Purpose::Recording => saving("Save what was pressed as", &format!("{stem}.input")),
             Purpose::AssetFolder => {
                 let mut dialog = dialog("Choose a folder of assets", self.asset_folder());
                 dialog.pick_directory();
@@ -84,43 +105,61 @@ impl Editor {
 
     pub(super) fn show_file_dialog(&mut self) {
         let Some((dialog, _)) = &mut self.file_dialog else { return };
+        let is_enter = self.egui.input(|input| input.key_pressed(egui::Key::Enter));
         dialog.update(&self.egui);
-        match dialog.take_picked() {
-            Some(file) => self.choose_file(file),
-            None => _ = self.file_dialog.take_if(|(dialog, _)| !matches!(dialog.state(), DialogState::Open)),
-        }
-    }
-
-    /// Answers the file dialog, if one is open.
-    pub fn choose_file(&mut self, file: PathBuf) {
-        if let Some((_, purpose)) = self.file_dialog.take()
-            && let Err(error) = self.use_file(purpose, file)
-        {
-            self.prompt = Some(Prompt::Failure("That file cannot be used", format!("{error:#}")));
-        }
-    }
-
-    fn use_file(&mut self, purpose: Purpose, file: PathBuf) -> Result<()> {
-        let usual = match purpose {
-            Purpose::SaveAs(_) | Purpose::Prefab | Purpose::Recording | Purpose::Export(Action::Collect) => {
-                Some("toml")
-            }
-            Purpose::Export(_) => Some("glb"),
-            Purpose::Screenshot => Some("png"),
-            _ => None,
+        let Some(file) = dialog.take_picked() else {
+            self.file_dialog.take_if(|(dialog, _)| !matches!(dialog.state(), DialogState::Open));
+            return;
         };
-        let named =
-            usual.filter(|_| kind_of_file(&file).is_none()).map(|extension| file.with_added_extension(extension));
-        // The dialog has asked about replacing only the name as it was typed.
-        let (is_taken, file) = (named.as_ref().is_some_and(|named| named.exists()), named.unwrap_or(file));
+        // The dialog asks about a file that exists, and takes Enter for a yes. Only a click on Overwrite is one.
+        let to_replace = file.exists() && !is_enter;
+        self.take_chosen_file(file, to_replace);
+    }
+
+    /// Answers the file dialog, if one is open, without agreeing to replace anything.
+    pub fn choose_file(&mut self, file: PathBuf) {
+        self.take_chosen_file(file, false);
+    }
+
+    fn take_chosen_file(&mut self, mut file: PathBuf, mut to_replace: bool) {
+        let Some((_, purpose)) = self.file_dialog.take() else { return };
+        if let Some(extension) = purpose.extension()
+            && kind_of_file(&file).is_none()
+        {
+            file.add_extension(extension);
+            to_replace = false;
+        }
+        self.use_file(FileRequest { purpose, file, consent: Consent { to_replace, ..Consent::default() } });
+    }
+
+    pub(super) fn use_file(&mut self, request: FileRequest) {
+        if let Err(error) = self.try_file(request.clone()) {
+            self.ask_or_explain("That file cannot be used", &error, request);
+        }
+    }
+
+    /// Asks for the consent that a request lacked, or else shows why it failed.
+    pub(super) fn ask_or_explain(&mut self, title: &'static str, error: &anyhow::Error, mut request: FileRequest) {
+        self.prompt = Some(if error.is::<WouldReplace>() {
+            request.consent.to_replace = true;
+            Prompt::Replace(error.to_string(), request)
+        } else if error.is::<OutsideFiles>() {
+            request.consent.to_outside_files = true;
+            Prompt::OutsideFiles(format!("If you export this scene, {error}"), request)
+        } else {
+            Prompt::Failure(title, format!("{error:#}"))
+        });
+    }
+
+    fn try_file(&mut self, request: FileRequest) -> Result<()> {
+        let FileRequest { purpose, file, consent } = request.clone();
+        let replace = consent.replace_or(Replace::Nothing);
         match purpose {
             Purpose::SaveAs(_) | Purpose::Prefab | Purpose::Recording if !is_scene(&file) => {
                 bail!("the name must end in .toml. File > Export writes other formats")
             }
             Purpose::Open => self.leave(Leaving::Open(file)),
-            Purpose::SaveAs(then) if is_taken => self.prompt = Some(Prompt::Replace(file, then)),
-            _ if is_taken => bail!("{} already exists", file.display()),
-            Purpose::SaveAs(then) => self.save_as(&file, then),
+            Purpose::SaveAs(then) => self.save_as(&file, replace, then)?,
             Purpose::Place(kind) => self.place_file(kind, &file, None),
             Purpose::Sprite => {
                 self.create_ahead(NewEntity::Sprite(self.session.document.source.folder.path_to(&file)))?
@@ -128,12 +167,12 @@ impl Editor {
             Purpose::Field(_, path) => self.set_path_field(&path.iter().map(String::as_str).collect::<Vec<_>>(), &file),
             Purpose::Prefab => {
                 self.panels.assets = Default::default();
-                self.session.make_prefab(&file)?;
+                self.session.make_prefab(&file, replace)?;
             }
             Purpose::AssetFolder => self.browse(file),
-            Purpose::Screenshot => self.save_screenshot(&file)?,
-            Purpose::Export(action) => self.start_export(action, file)?,
-            Purpose::Recording => self.save_recording(&file)?,
+            Purpose::Screenshot => self.save_screenshot(&file, replace)?,
+            Purpose::Export(_) => self.exports.enqueue(request),
+            Purpose::Recording => self.save_recording(&file, replace)?,
         }
         Ok(())
     }

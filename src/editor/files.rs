@@ -12,7 +12,7 @@ use super::{
     view::{Bookmark, Views},
 };
 use crate::{
-    assets::{Rescue, SceneSource, UserFolders, Watcher, kind_of_file},
+    assets::{Replace, Rescue, SceneSource, UserFolders, Watcher, WouldReplace, kind_of_file},
     edit::{ChangedOnDisk, Document, Session},
     formats::Problem,
     scene::Model,
@@ -107,6 +107,7 @@ impl Editor {
             Leaving::New => self.start_opening(|| Ok(SceneSource::empty()), None),
             Leaving::Demo(name) => self.start_opening(move || Ok(SceneSource::demo(name)), None),
             Leaving::Open(path) => self.start_opening(move || SceneSource::open(&path), None),
+            Leaving::Quit if self.exports.is_busy() => self.exports.quits_after = true,
             Leaving::Quit => {
                 self.files.is_quitting = true;
                 self.workspace.save(self.user.as_ref());
@@ -171,10 +172,15 @@ impl Editor {
         }
     }
 
-    pub(super) fn save_as(&mut self, file: &Path, then: Option<Leaving>) {
-        let outcome = self.session.save_as(file);
+    /// Fails only where it needs the user's consent. Any other failure is shown here.
+    pub(super) fn save_as(&mut self, file: &Path, replace: Replace, then: Option<Leaving>) -> anyhow::Result<()> {
+        let outcome = self.session.save_as(file, replace);
+        if outcome.as_ref().is_err_and(anyhow::Error::is::<WouldReplace>) {
+            return outcome;
+        }
         self.session.document.load_assets(&self.background.loader);
         self.after_saving(outcome, then);
+        Ok(())
     }
 
     fn after_saving(&mut self, outcome: anyhow::Result<()>, then: Option<Leaving>) {

@@ -83,12 +83,9 @@ impl Editor {
                     } else {
                         egui::Color32::WHITE
                     }),
-                    None if let Some((done, steps)) = &self.background.export => {
+                    None if let Some(percent) = self.exports.percent_done() => {
                         ui.request_repaint_after(std::time::Duration::from_millis(100));
-                        RichText::new(format!(
-                            "Exporting… {}%",
-                            done.load(std::sync::atomic::Ordering::Relaxed) * 100 / steps.max(&1)
-                        ))
+                        RichText::new(format!("Exporting… {percent}%"))
                     }
                     None if self.background.is_busy() => RichText::new("Loading…"),
                     None => RichText::new(

@@ -4,6 +4,7 @@ mod action;
 mod background;
 mod commands;
 mod dock;
+mod exports;
 mod file_dialog;
 mod files;
 mod flight;
@@ -72,6 +73,7 @@ pub struct Editor {
     settings_problems: Vec<Problem>,
     workspace: Workspace,
     background: Background,
+    exports: exports::Exports,
     files: Files,
     file_dialog: Option<(egui_file_dialog::FileDialog, file_dialog::Purpose)>,
     rescuing: rescuing::Rescuing,
@@ -105,6 +107,7 @@ impl Editor {
             settings_problems,
             workspace: Workspace::load(user.as_ref()),
             background: Background::new(egui, Loader::new(registry)),
+            exports: Default::default(),
             files: Files::new(egui),
             file_dialog: None,
             rescuing: rescuing::Rescuing::new(user.as_ref()),
@@ -134,7 +137,7 @@ impl Editor {
 
     /// Whether a scene or an asset is still on its way.
     pub fn is_loading(&self) -> bool {
-        self.background.is_busy()
+        self.background.is_busy() || self.exports.is_busy()
     }
 
     /// The active view's camera, and where it is in the window.
@@ -191,6 +194,7 @@ impl Editor {
             || self.repeat.is_some()
             || self.screenshot.is_open
             || self.file_dialog.is_some()
+            || self.exports.holds_input()
             || self.background.is_opening()
     }
 }
@@ -219,6 +223,7 @@ impl Application for Editor {
         let has_acted = !self.actions.is_empty();
         std::mem::take(&mut self.actions).into_iter().for_each(|action| self.run(action));
         self.load_new_assets();
+        self.run_exports();
         self.keep_rescue_copy();
         self.remember_workspace();
         self.notice.take_if(|notice| notice.revision != self.session.document.revision());

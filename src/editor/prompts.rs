@@ -1,13 +1,11 @@
 //! The questions that the editor stops to ask.
 
-use std::path::PathBuf;
-
 use egui::{Key, Modifiers};
 
 use super::{
     Editor,
     commands::Regrouping,
-    file_dialog::Purpose,
+    file_dialog::{FileRequest, Purpose},
     files::{Leaving, file_name},
 };
 use crate::assets::{Rescue, SceneSource};
@@ -16,11 +14,15 @@ pub enum Prompt {
     Unsaved(Leaving),
     /// The file changed while there were unsaved edits. This is what it now holds.
     Conflict(SceneSource),
-    /// A save would overwrite a change on disk, or another file.
+    /// A save would overwrite a change on disk.
     Overwrite(Option<Leaving>),
-    Replace(PathBuf, Option<Leaving>),
+    /// Each has the reason for asking, and the request as it is once the user agrees.
+    Replace(String, FileRequest),
+    OutsideFiles(String, FileRequest),
     Recover(Rescue),
     Shear(String, Regrouping),
+    /// What an export left out or took in.
+    Notes(String),
     /// A title and an explanation.
     Failure(&'static str, String),
 }
@@ -46,11 +48,14 @@ impl Prompt {
                 format!("Something else wrote {scene} after you opened it. Overwriting loses those changes."),
                 &["Save as…", "Overwrite", "Cancel"],
             ),
-            Self::Replace(file, _) => (
+            Self::Replace(why, _) => (
                 "Replace the file?",
-                format!("{} already exists.", file.display()),
-                &["Save as…", "Overwrite", "Cancel"],
+                format!("{why}. Undo cannot bring it back."),
+                &["Cancel", "Choose another name…", "Replace"],
             ),
+            Self::OutsideFiles(why, _) => {
+                ("Export files that you cannot see?", why.clone(), &["Cancel", "Let them in"])
+            }
             Self::Recover(rescue) => (
                 "Recover unsaved work?",
                 format!("softbox stopped while {} had changes that were not saved.", rescue.unsaved.label),
@@ -61,6 +66,7 @@ impl Prompt {
                 format!("{why}. It can keep its place, but its shape will change."),
                 &["Move anyway", "Cancel"],
             ),
+            Self::Notes(text) => ("About this export", text.clone(), &["OK"]),
             Self::Failure(title, text) => (title, text.clone(), &["OK"]),
         }
     }
@@ -104,7 +110,9 @@ impl Editor {
                 .inner;
             let [enter, escape] =
                 [Key::Enter, Key::Escape].map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
-            clicked.or(enter.then_some(0)).or(escape.then_some(answers.len() - 1))
+            clicked
+                .or(enter.then_some(0))
+                .or(escape.then(|| answers.iter().position(|&answer| answer == "Cancel").unwrap_or(answers.len() - 1)))
         });
         match (prompt, modal.inner) {
             (prompt, None) => return self.prompt = Some(prompt),
@@ -112,9 +120,12 @@ impl Editor {
             (Prompt::Unsaved(to), Some(1)) => self.leave_now(to),
             (Prompt::Conflict(source), Some(0)) => self.reload(source),
             (Prompt::Conflict(_), Some(1)) => self.ask_for_file(Purpose::SaveAs(None)),
-            (Prompt::Overwrite(then) | Prompt::Replace(_, then), Some(0)) => self.ask_for_file(Purpose::SaveAs(then)),
+            (Prompt::Overwrite(then), Some(0)) => self.ask_for_file(Purpose::SaveAs(then)),
             (Prompt::Overwrite(then), Some(1)) => self.save(true, then),
-            (Prompt::Replace(file, then), Some(1)) => self.save_as(&file, then),
+            (Prompt::Replace(_, request), Some(1)) => self.ask_for_file(request.purpose),
+            (Prompt::Replace(_, request), Some(2)) | (Prompt::OutsideFiles(_, request), Some(1)) => {
+                self.use_file(request)
+            }
             (Prompt::Recover(rescue), Some(0)) => self.recover(rescue),
             (Prompt::Recover(rescue), Some(1)) => rescue.discard(),
             (Prompt::Shear(_, how), Some(0)) => self.regroup(how, true),

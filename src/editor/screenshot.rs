@@ -7,7 +7,7 @@ use glam::UVec2;
 
 use super::{Editor, file_dialog::Purpose};
 use crate::{
-    assets::{extension_of, write_file},
+    assets::{Output, Replace, extension_of},
     formats::image::encode_png,
     raster::MAX_PICTURE_SIDE,
     scene::{self, Solids, Viewport},
@@ -48,9 +48,9 @@ impl Editor {
         }
     }
 
-    pub(super) fn save_screenshot(&mut self, file: &Path) -> Result<()> {
+    pub(super) fn save_screenshot(&mut self, file: &Path, replace: Replace) -> Result<()> {
         ensure!(extension_of(file) == "png", "the name must end in .png");
-        self.session.document.inputs().refuse(file)?;
+        let output = Output::begin(file, &self.session.document.inputs(), replace)?;
         crate::window::announce(&self.egui, "Screenshot");
         let shown =
             self.views.viewport(self.views.active_index(), &self.session.document.world).context("no view is shown")?;
@@ -63,7 +63,7 @@ impl Editor {
         let viewport = world.spawn(copy).id();
         let image = scene::photograph(world, viewport, self.screenshot.is_transparent);
         world.despawn(viewport);
-        write_file(file, &encode_png(&image)?).with_context(|| format!("cannot save {}", file.display()))?;
+        output.finish(&encode_png(&image)?)?;
         self.panels.assets = Default::default();
         self.notify(format!("Saved {}", file.display()));
         Ok(())

@@ -43,6 +43,15 @@ pub fn decode(bytes: &[u8]) -> Result<Image> {
     Ok(Image::new(width, height, pixels))
 }
 
+/// Whether it is an image at all, even of a kind that softbox does not draw.
+pub fn is_image(bytes: &[u8]) -> bool {
+    use ImageFormat::*;
+    match image::guess_format(bytes) {
+        Ok(Png | Jpeg | WebP | Gif | Tiff | Dds | Hdr | OpenExr | Avif) => true,
+        _ => bytes.starts_with(b"\xabKTX ") || decode(bytes).is_ok(),
+    }
+}
+
 /// With its alpha, if it has any.
 pub fn encode_png(image: &Image) -> Result<Vec<u8>> {
     let (channels, layout): (Vec<_>, _) = match image.is_opaque() {

@@ -9,6 +9,7 @@ mod problem;
 pub mod quake;
 pub mod scene;
 mod sources;
+pub mod stamp;
 mod strokes;
 mod text;
 

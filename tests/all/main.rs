@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod cli;
+mod collecting;
 mod columns;
 mod common;
 mod editing;
@@ -13,6 +14,7 @@ mod layers;
 mod limits;
 mod look;
 mod manual;
+mod outputs;
 mod pictures;
 mod pipeline;
 mod play;

@@ -90,7 +90,7 @@ fn unpacking_changes_nothing_that_shows_and_needs_no_prefab() {
     let before = look(&mut session.document);
     select(&mut session, &["One", "Two"]);
     session.unpack().unwrap();
-    session.save_as(&folder.path().join("elsewhere/street.toml")).unwrap();
+    session.save_as(&folder.path().join("elsewhere/street.toml"), softbox::assets::Replace::Anything).unwrap();
     std::fs::remove_file(folder.path().join("props/pair.toml")).unwrap();
     let mut reopened = open(&folder.path().join("elsewhere/street.toml"));
     assert!(look(&mut reopened) == before && reopened.entity_count() == 14);
@@ -107,8 +107,8 @@ fn a_prefab_made_of_the_selection_looks_the_same_and_can_be_repeated() {
         let mut session = Session::new(open(&write(folder.path(), "a.toml", &text)));
         let before = look(&mut session.document);
         select(&mut session, names);
-        assert!(session.make_prefab(&folder.path().join("a.toml")).is_err());
-        session.make_prefab(&folder.path().join("prefabs/lamp.toml")).unwrap();
+        assert!(session.make_prefab(&folder.path().join("a.toml"), softbox::assets::Replace::Anything).is_err());
+        session.make_prefab(&folder.path().join("prefabs/lamp.toml"), softbox::assets::Replace::Anything).unwrap();
         assert!(look(&mut session.document) == before && session.document.entity_count() == 3 - names.len());
         assert!(problems(&open(&folder.path().join("prefabs/lamp.toml"))).is_empty());
 

@@ -43,7 +43,7 @@ fn save_as_keeps_paths_pointing_at_the_same_files_through_undo_too() {
     let folder = tempfile::tempdir().unwrap();
     let mut session = opened(folder.path());
     nudge(&mut session, "a");
-    session.save_as(&folder.path().join("levels/one.toml")).unwrap();
+    session.save_as(&folder.path().join("levels/one.toml"), softbox::assets::Replace::Anything).unwrap();
     assert_eq!(problems(&open(&folder.path().join("levels/one.toml"))), [""; 0]);
     session.undo();
     assert_eq!(session.document.text(), TWO.replace("art/", "../art/"));
@@ -56,7 +56,7 @@ fn a_failed_save_keeps_the_edits_to_save_elsewhere() {
     nudge(&mut session, "a");
     let edited = session.document.text();
     fs::create_dir_all(folder.path().join("other/taken.toml")).unwrap();
-    assert!(session.save_as(&folder.path().join("other/taken.toml")).is_err());
+    assert!(session.save_as(&folder.path().join("other/taken.toml"), softbox::assets::Replace::Anything).is_err());
     assert!(session.has_unsaved_edits() && session.document.text() == edited);
     session.save(false).unwrap();
     assert_eq!(fs::read_to_string(folder.path().join("scene.toml")).unwrap(), edited);
@@ -66,7 +66,9 @@ fn a_failed_save_keeps_the_edits_to_save_elsewhere() {
 fn saving_the_demo_writes_its_assets_and_overwrites_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let own = write(folder.path(), "demo-assets/textures/brick.png", "mine");
-    Session::new(load(SceneSource::demo("cloister"))).save_as(&folder.path().join("demo.toml")).unwrap();
+    Session::new(load(SceneSource::demo("cloister")))
+        .save_as(&folder.path().join("demo.toml"), softbox::assets::Replace::Anything)
+        .unwrap();
     assert_eq!(fs::read_to_string(own).unwrap(), "mine");
     let [saved, built_in] = [open(&folder.path().join("demo.toml")), load(SceneSource::demo("cloister"))]
         .map(|mut scene| picture(&mut scene, [[5.0, 3.0, 9.0], [0.0; 3]], [200, 100]));
@@ -110,7 +112,7 @@ fn git_merges_two_branches_that_each_edit_and_add() {
         let mut session = opened(folder.path());
         nudge(&mut session, name);
         session.create(NewEntity::Wall, Spot { point: DVec3::ZERO, normal: DVec3::Y }).unwrap();
-        session.save_as(&folder.path().join(format!("{name}.toml"))).unwrap();
+        session.save_as(&folder.path().join(format!("{name}.toml")), softbox::assets::Replace::Anything).unwrap();
     }
     let mut git = std::process::Command::new("git");
     assert!(
@@ -130,7 +132,13 @@ fn save_as_never_replaces_a_prefab_of_the_scene() {
     let folder = tempfile::tempdir().unwrap();
     let prefab = write(folder.path(), "wall.toml", "[[entity]]\nsolid = {}\n");
     let mut session = Session::new(open(&write(folder.path(), "a.toml", "[[entity]]\nmodel.path = \"wall.toml\"\n")));
-    assert!(session.save_as(&prefab).unwrap_err().to_string().contains("a scene is read from"));
+    assert!(
+        session
+            .save_as(&prefab, softbox::assets::Replace::Anything)
+            .unwrap_err()
+            .to_string()
+            .contains("a scene is read from")
+    );
     assert_eq!(std::fs::read_to_string(prefab).unwrap(), "[[entity]]\nsolid = {}\n");
-    session.save_as(&folder.path().join("a.toml")).unwrap();
+    session.save_as(&folder.path().join("a.toml"), softbox::assets::Replace::Anything).unwrap();
 }

@@ -12,7 +12,7 @@ use egui::{RichText, Ui};
 use self::seat::Seat;
 use super::{Action, Editor, dock::Pane, theme, view::Bookmark};
 use crate::{
-    assets::write_file,
+    assets::{Output, Replace},
     edit::Session,
     formats::input::InputFile,
     play::{ConsoleLine, Game, Start},
@@ -144,10 +144,9 @@ impl Editor {
         self.playing.as_ref().map(|playing| playing.seat.recording()).or(self.last_play.recording.as_ref())
     }
 
-    pub(super) fn save_recording(&mut self, file: &Path) -> Result<()> {
+    pub(super) fn save_recording(&mut self, file: &Path, replace: Replace) -> Result<()> {
         let text = self.recording().context("nothing has been played")?.text();
-        self.edited().document.inputs().refuse(file)?;
-        write_file(file, text.as_bytes()).with_context(|| format!("cannot save {}", file.display()))?;
+        Output::begin(file, &self.edited().document.inputs(), replace)?.finish(text.as_bytes())?;
         self.notify(format!("Saved {}, for `softbox run --input`", file.display()));
         Ok(())
     }

@@ -232,7 +232,7 @@ fn document(
     }
     lists.retain(|_, list| !list.is_empty());
     let head = object(json!({
-        "asset": { "version": "2.0", "generator": concat!("softbox ", env!("CARGO_PKG_VERSION")) },
+        "asset": { "version": "2.0", "generator": crate::formats::stamp::GENERATOR },
         "extensionsUsed": Some(&writer.extensions).filter(|used| !used.is_empty()),
         "extensions": lists.remove("lights").map(|lights| json!({ LIGHTS: { "lights": lights } })),
         "scene": 0,

@@ -1,0 +1,90 @@
+//! Finds the files in a game's folder that its scripts could name, so that a collected scene takes them along.
+//!
+//! A script can build a path as it runs, as in `"frame" .. n .. ".png"`. Taking the whole folder would hand out files
+//! that have nothing to do with the game, so a file is taken if its path is made of words that the game has.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+
+use super::Document;
+use crate::{
+    assets::list_folder,
+    scene::{AssetKind, Library, Name},
+};
+
+/// Links to folders can lead round in a circle.
+const MAX_DEPTH: usize = 12;
+
+/// Runs of letters, in lower case.
+#[derive(Default)]
+pub(super) struct Vocabulary {
+    /// From scripts' strings, and from properties.
+    quoted: HashSet<String>,
+    /// Also from the rest of the scripts, from entities' names and from the scene's paths.
+    all: HashSet<String>,
+}
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
+impl Vocabulary {
+    /// None if the scene has no scripts.
+    pub fn of(document: &Document) -> Option<Self> {
+        let has_scripts = document.assets.keys().any(|(kind, _)| *kind == AssetKind::Script);
+        let mut vocabulary = has_scripts.then(Self::default)?;
+        vocabulary.learn(document);
+        Some(vocabulary)
+    }
+
+    pub fn learn(&mut self, document: &Document) {
+        for (_, path) in document.assets.keys() {
+            self.all.extend(words(path.as_str()));
+            let Some(script) = document.world.resource::<Library>().script(path) else { continue };
+            self.all.extend(words(script));
+            for line in script.lines() {
+                if let (Some(first), Some(last)) = (line.find(['"', '\'', '`', '[']), line.rfind(['"', '\'', '`', ']']))
+                {
+                    self.quoted.extend(words(&line[first.min(last)..last]));
+                }
+            }
+        }
+        for entity in document.entities_with_derived() {
+            if let Some(name) = document.world.get::<Name>(entity) {
+                self.all.extend(words(name.as_str()));
+            }
+            if let Some(properties) = document.properties(entity) {
+                self.quoted.extend(words(&properties.to_string()));
+            }
+        }
+        self.all.extend(self.quoted.iter().cloned());
+    }
+
+    /// The assets under `folder` whose paths can be spelled, in order.
+    pub fn files_in(&self, folder: &Path) -> Vec<(AssetKind, PathBuf)> {
+        let mut found = Vec::new();
+        let mut pending = vec![(folder.to_owned(), 0)];
+        while let Some((folder, depth)) = pending.pop() {
+            for (path, kind) in list_folder(&folder) {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                if !words(&name).all(|word| self.can_spell(&word)) {
+                    continue;
+                }
+                match kind {
+                    None if depth < MAX_DEPTH => pending.push((path, depth + 1)),
+                    Some(kind) if words(&name).any(|word| self.quoted.contains(&word)) => found.push((kind, path)),
+                    _ => {}
+                }
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+
+    /// Whether it is one letter, a known word, or two of those joined.
+    fn can_spell(&self, word: &str) -> bool {
+        let is_known = |part: &str| part.chars().count() <= 1 || self.all.contains(part);
+        word.char_indices().any(|(split, _)| is_known(&word[..split]) && is_known(&word[split..]))
+    }
+}
