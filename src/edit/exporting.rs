@@ -161,12 +161,12 @@ impl Export {
 
     /// Fails with [`crate::assets::WouldReplace`] or [`OutsideFiles`] where it needs the user's consent.
     pub fn write(mut self, loader: &Loader, progress: &dyn Fn(usize)) -> Result<ExportReport> {
-        let mut output = Output::begin(&self.file, &self.inputs, self.consent.replace_or(Replace::OwnExports))?;
         ensure!(
             !self.has_problems || !self.file.exists(),
             "{} is left as it was, since the scene has problems. To export it anyway, delete that first",
             self.file.display()
         );
+        let mut output = Output::begin(&self.file, &self.inputs, self.consent.replace_or(Replace::OwnExports))?;
         if let Contents::Collected(_, vocabulary) = &mut self.contents {
             if let Some(vocabulary) = vocabulary.take() {
                 let left_out = [Some(&self.file), self.source.as_ref()].into_iter().flatten();
