@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{ClippedPolygon, Plane, Polyhedron, TOLERANCE, carving::hull_triangles};
+use super::{Plane, Polyhedron, TOLERANCE, carving::hull_triangles};
 
 pub const MOST_POINTS: usize = 1024;
 
@@ -99,13 +99,36 @@ impl Polyhedron {
 
 /// The corners of the space that is under all of the planes, and within `reach` of `near`.
 pub fn corners_under(planes: &[Plane], near: DVec3, reach: f64) -> Vec<DVec3> {
-    let insides: Vec<_> = planes.iter().map(|plane| (-plane.normal).extend(plane.offset + 1e-9)).collect();
-    let corners = planes.iter().flat_map(|plane| {
-        let (middle, (across, up)) = (near - plane.normal * plane.height_of(near), plane.normal.any_orthonormal_pair());
-        let sheet = [across, up, -across, -up].map(|way| (middle + way * reach).extend(1.0));
-        ClippedPolygon::<256>::new(sheet, &insides).corners().iter().map(|corner| corner.truncate()).collect::<Vec<_>>()
-    });
+    let mut corners = Vec::new();
+    for plane in planes {
+        let middle = near - plane.normal * plane.height_of(near);
+        let (across, up) = plane.normal.any_orthonormal_pair();
+        let mut face = [across, up, -across, -up].map(|way| middle + way * reach).to_vec();
+        for other in planes {
+            clip(&mut face, Plane { offset: other.offset + 1e-9, ..*other });
+        }
+        corners.append(&mut face);
+    }
     distinct(corners)
+}
+
+/// Keeps the part of a convex polygon that is under a plane. Unlike the rasterizer's, it may have any number of corners.
+fn clip(polygon: &mut Vec<DVec3>, plane: Plane) {
+    if polygon.iter().all(|&corner| plane.height_of(corner) <= 0.0) {
+        return;
+    }
+    let whole = std::mem::take(polygon);
+    let mut from = whole[whole.len() - 1];
+    for to in whole {
+        let [start, end] = [from, to].map(|corner| plane.height_of(corner));
+        if (start <= 0.0) != (end <= 0.0) {
+            polygon.push(from.lerp(to, start / (start - end)));
+        }
+        if end <= 0.0 {
+            polygon.push(to);
+        }
+        from = to;
+    }
 }
 
 /// Triangles within the outline of a polygon that is flat, or nearly, as indices of its corners.

@@ -1,4 +1,7 @@
-use std::sync::{Arc, LazyLock};
+use std::{
+    collections::VecDeque,
+    sync::{Arc, LazyLock},
+};
 
 use bevy_reflect::Reflect;
 use rayon::prelude::*;
@@ -47,6 +50,28 @@ impl Image {
 
     pub fn is_opaque(&self) -> bool {
         self.opaque
+    }
+
+    /// Gives each clear pixel the colour of the nearest one that is not, so that filtering draws no dark fringe.
+    /// It stays clear, and the image is taken to repeat.
+    pub fn bleed_into_clear_pixels(&mut self) {
+        if self.opaque {
+            return;
+        }
+        let Self { width, height, .. } = *self;
+        let mut has_color: Vec<bool> = self.pixels.iter().map(|pixel| pixel >> 24 != 0).collect();
+        let mut pending: VecDeque<usize> = (0..self.pixels.len()).filter(|&index| has_color[index]).collect();
+        while let Some(index) = pending.pop_front() {
+            let (x, y) = (index % width, index / width);
+            for [x, y] in [[x + 1, y], [x + width - 1, y], [x, y + 1], [x, y + height - 1]] {
+                let neighbour = y % height * width + x % width;
+                if !has_color[neighbour] {
+                    has_color[neighbour] = true;
+                    self.pixels[neighbour] = self.pixels[index] & 0x00ff_ffff;
+                    pending.push_back(neighbour);
+                }
+            }
+        }
     }
 
     pub(super) fn row(&self, y: usize) -> &[u32] {
