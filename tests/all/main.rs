@@ -19,6 +19,7 @@ mod pictures;
 mod pipeline;
 mod play;
 mod prefabs;
+mod quake;
 mod saving;
 mod scene_file;
 mod scripts;
