@@ -3,9 +3,14 @@ use std::{
     sync::Arc,
 };
 
-use super::{Folder, Loader, folder::DEMO, holds_entities, is_scene, kind_of_file, loader::Reading, read_file};
+use super::{
+    Folder, Loader, extension_of, folder::DEMO, holds_entities, is_scene, kind_of_file, loader::Reading, read_file,
+};
 use crate::{
-    formats::{Problem, TextStyle, decode_text, scene::FORMAT},
+    formats::{
+        Problem, TextStyle, decode_text,
+        scene::{FORMAT, JsonError, check_entity_count, text_from_json},
+    },
     scene::AssetKind,
 };
 
@@ -19,6 +24,8 @@ pub struct SceneSource {
     pub file: Option<PathBuf>,
     /// The text was made from a file of another format, so its lines mean nothing to the user.
     pub shows_model: bool,
+    /// The JSON that the text was made from, which is where its problems are shown.
+    pub json: Option<Arc<str>>,
     pub text: Arc<str>,
     pub style: TextStyle,
 }
@@ -30,6 +37,7 @@ impl SceneSource {
             folder,
             file: None,
             shows_model: false,
+            json: None,
             text: text.into(),
             style: TextStyle::default(),
         }
@@ -62,6 +70,13 @@ impl SceneSource {
             return Ok(Self { shows_model: true, ..Self::from_text(&label, folder, text) });
         }
         let bytes = read_file(path).map_err(|error| Problem::in_file(&label, format!("cannot open it: {error:#}")))?;
+        if extension_of(path) == "json" {
+            let (json, _) = decode_text(&label, &bytes)?;
+            let text =
+                text_from_json(&json).map_err(|JsonError(problem)| Problem { file: label.clone(), ..problem })?;
+            check_entity_count(&text).map_err(|error| Problem::in_file(&label, error))?;
+            return Ok(Self { shows_model: true, json: Some(json.into()), ..Self::from_text(&label, folder, text) });
+        }
         if holds_entities(path) && !is_scene(path) {
             let text = Reading::of(&Loader::default(), &folder, "").0.scene_text(&label, &bytes);
             let text = text.map_err(|error| {
@@ -76,7 +91,7 @@ impl SceneSource {
             ));
         }
         let (text, style) = decode_text(&label, &bytes)?;
-        crate::formats::scene::check_entity_count(&text).map_err(|error| Problem::in_file(&label, error))?;
+        check_entity_count(&text).map_err(|error| Problem::in_file(&label, error))?;
         Ok(Self { file: std::path::absolute(path).ok(), style, ..Self::from_text(&label, folder, text) })
     }
 }

@@ -5,7 +5,10 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Context, report};
-use crate::formats::Problem;
+use crate::{
+    edit::SceneProblem,
+    formats::{Problem, Severity},
+};
 
 #[derive(Args)]
 pub struct Check {
@@ -19,22 +22,39 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, context: &Context) -> Result<bool> {
-        let mut all: Vec<Problem> = Vec::new();
+        let mut problems = Vec::new();
+        let mut advice = Vec::new();
         for file in &self.files {
-            let problems = match context.load(file) {
-                Ok(document) => document.problems().into_iter().map(|found| found.problem).collect(),
-                Err(problem) => vec![problem],
-            };
-            problems.iter().for_each(report::problem);
-            all.extend(problems);
-        }
-        let plural = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        match self.json {
-            true => report::output(json!({ "files": self.files.len(), "problems": all }))?,
-            false => {
-                report::output(format!("{} in {}", plural(all.len(), "problem"), plural(self.files.len(), "file")))?
+            match context.load(file) {
+                Ok(document) => {
+                    problems.extend(print(document.problems(), Severity::Problem));
+                    advice.extend(print(document.advice(), Severity::Advice));
+                }
+                Err(problem) => {
+                    report::problem(&problem);
+                    problems.push(problem);
+                }
             }
         }
-        Ok(all.is_empty())
+        if self.json {
+            report::output(json!({ "files": self.files.len(), "problems": problems, "advice": advice }))?;
+        } else {
+            let mut summary = format!("{} in {}", plural(problems.len(), "problem"), plural(self.files.len(), "file"));
+            if !advice.is_empty() {
+                summary += &format!(", and {} of advice", plural(advice.len(), "piece"));
+            }
+            report::output(summary)?;
+        }
+        Ok(problems.is_empty())
     }
+}
+
+fn print(found: Vec<SceneProblem>, severity: Severity) -> Vec<Problem> {
+    let found: Vec<_> = found.into_iter().map(|found| found.problem).collect();
+    report::findings(&found, severity);
+    found
+}
+
+fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -5,13 +5,28 @@ use std::io::{ErrorKind, Write};
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 
-use crate::formats::Problem;
+use crate::formats::{Problem, Severity};
 
 /// More than this many are counted and not shown. `check` shows them all.
 const MOST_SHOWN: usize = 20;
 
 pub fn problem(problem: &Problem) {
-    anstream::eprintln!("{}\n", problem.report());
+    findings(std::slice::from_ref(problem), Severity::Problem);
+}
+
+/// Prints all of them on standard error.
+pub fn findings(all: &[Problem], severity: Severity) {
+    // Standard error has no buffer, and without colours each piece between two colour codes would be a write.
+    let choice = anstream::AutoStream::choice(&std::io::stderr());
+    for finding in all {
+        let report = finding.report_as(severity) + "\n\n";
+        if choice == anstream::ColorChoice::Never {
+            let plain = anstream::adapter::strip_str(&report).to_string();
+            eprint!("{plain}");
+        } else {
+            anstream::eprint!("{report}");
+        }
+    }
 }
 
 pub fn problems<'a>(mut all: impl Iterator<Item = &'a Problem>) {

@@ -8,10 +8,10 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use toml_edit::Value;
 
-use super::{Change, Document, Key, Position};
+use super::{Change, Document, Key, Position, pins::Pins};
 use crate::{
-    formats::scene::{BlockEditor, KeyPath, changed_values},
-    scene::{Id, Material, Materials, Registry, Transform},
+    formats::scene::{BlockEditor, EntityRecord, KeyPath, changed_values, read_entity},
+    scene::{Material, Materials, Registry, Transform},
 };
 
 enum Fate {
@@ -37,15 +37,32 @@ pub(super) struct Recipe {
 
 impl Recipe {
     pub fn put(&mut self, key: &str, value: Option<Value>) {
-        self.values.push((vec![key.into()], value));
+        self.put_at(&[key], value);
     }
 
-    fn follow(&self) -> Result<BlockEditor> {
+    pub fn put_at(&mut self, path: &[&str], value: Option<Value>) {
+        self.values.push((path.iter().map(|&key| key.into()).collect(), value));
+    }
+
+    pub fn follow(&self) -> Result<BlockEditor> {
         let mut editor = BlockEditor::new(&self.text, !self.is_settings)?;
         editor.update(self.values.clone());
         self.new_id.iter().for_each(|id| editor.reidentify(id));
         Ok(editor)
     }
+}
+
+/// A change to an entity that may alter which one a name means.
+pub(super) struct TreeEdit {
+    pub key: Key,
+    /// What its block will say. None if it is removed.
+    pub record: Option<EntityRecord>,
+    pub moves_in_file: bool,
+}
+
+/// Long enough that two branches are most unlikely to choose the same.
+pub(super) fn random_id(random: &mut fastrand::Rng) -> String {
+    (0..7).map(|place| if place == 0 { random.lowercase() } else { random.digit(36) }).collect()
 }
 
 pub struct Draft<'a> {
@@ -57,14 +74,26 @@ pub struct Draft<'a> {
     /// Ids and names that this edit has given out, and the last number tried after each name.
     claimed: HashSet<String>,
     numbers: HashMap<String, u64>,
-    given_ids: HashMap<Key, String>,
+    /// The ids that this edit gives to entities, and the references that it spells as ids.
+    pub(super) pins: Pins,
+    /// False for an edit that cannot change what a reference means, and must touch no other block.
+    pub(super) guards_references: bool,
     last_added: Option<Key>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(document: &'a mut Document, random: &'a mut fastrand::Rng) -> Self {
-        let (fates, index_of, claimed, numbers, given_ids) = Default::default();
-        Self { document, random, fates, index_of, claimed, numbers, given_ids, last_added: None }
+        Self {
+            document,
+            pins: Pins::new(random.get_seed()),
+            random,
+            fates: Vec::new(),
+            index_of: HashMap::default(),
+            claimed: HashSet::default(),
+            numbers: HashMap::default(),
+            guards_references: true,
+            last_added: None,
+        }
     }
 
     fn set_fate(&mut self, key: Key, fate: Fate) {
@@ -95,7 +124,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn update(&mut self, key: Key, values: Vec<(KeyPath, Option<Value>)>) -> Result<()> {
+    pub(super) fn update(&mut self, key: Key, values: Vec<(KeyPath, Option<Value>)>) -> Result<()> {
         match self.text(key)? {
             Text::Open(editor) => editor.update(values),
             Text::Waiting(recipe) => recipe.values.extend(values),
@@ -137,15 +166,18 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn claim(&mut self, text: &str) -> bool {
+    pub(super) fn removes(&self, key: Key) -> bool {
+        self.index_of.get(&key).is_some_and(|&index| matches!(self.fates[index].1, Fate::Removed))
+    }
+
+    /// Whether an id or name was free. It no longer is.
+    pub(super) fn claim(&mut self, text: &str) -> bool {
         !self.document.links.is_taken(text) && self.claimed.insert(text.to_owned())
     }
 
-    /// Long enough that two branches are most unlikely to choose the same.
     pub fn new_id(&mut self) -> String {
         loop {
-            let id: String =
-                (0..7).map(|place| if place == 0 { self.random.lowercase() } else { self.random.digit(36) }).collect();
+            let id = random_id(self.random);
             if self.claim(&id) {
                 return id;
             }
@@ -205,13 +237,13 @@ impl<'a> Draft<'a> {
 
     /// The id by which to refer to an entity. It is given one if it has none of its own.
     pub fn id_of(&mut self, key: Key) -> Result<String> {
-        let own = self.document.get::<Id>(key).map(|id| &id.0).filter(|id| self.document.find(id) == Some(key));
-        if let Some(id) = self.given_ids.get(&key).or(own) {
-            return Ok(id.clone());
+        let entity = self.document.entity(key).context("the entity is gone")?;
+        if let Some(id) = self.pins.given_id(entity).map(String::as_str).or(self.document.unique_id(key)) {
+            return Ok(id.to_owned());
         }
         let id = self.new_id();
         self.put(key, &["id"], Some(id.as_str().into()))?;
-        self.given_ids.insert(key, id.clone());
+        self.pins.adopt_id(entity, id.clone());
         Ok(id)
     }
 
@@ -237,7 +269,34 @@ impl<'a> Draft<'a> {
         self.change(key, Registry::TRANSFORM, &before, transform)
     }
 
-    pub fn finish(self) -> Result<Vec<Change>> {
+    /// The changes to names, parents, order and prefabs. The blocks of other changes are not read.
+    pub(super) fn tree_edits(&self) -> Result<Vec<TreeEdit>> {
+        let document = &*self.document;
+        let latest = self.fates.par_iter().enumerate().filter(|(index, (key, _))| self.index_of[key] == *index);
+        let edit = |key: Key, fate: &Fate| {
+            let Fate::Edited(text, position) = fate else {
+                return Ok(Some(TreeEdit { key, record: None, moves_in_file: false }));
+            };
+            let moves_in_file = *position != Position::Unchanged;
+            let is_of_tree = |path: &KeyPath| ["name", "parent", "model"].contains(&path[0].as_str());
+            let text = match text {
+                _ if document.is_settings(key) => return Ok(None),
+                Text::Open(editor) => editor.text(),
+                Text::Waiting(recipe) if moves_in_file || recipe.values.iter().any(|(path, _)| is_of_tree(path)) => {
+                    recipe.follow()?.text()
+                }
+                Text::Waiting(_) => return Ok(None),
+            };
+            Ok(Some(TreeEdit { key, record: Some(read_entity(&text, document.registry())), moves_in_file }))
+        };
+        latest.filter_map(|(_, (key, fate))| edit(*key, fate).transpose()).collect()
+    }
+
+    pub fn finish(mut self) -> Result<Vec<Change>> {
+        if self.guards_references {
+            self.pin_endangered_references()?;
+        }
+        std::mem::take(&mut self.pins).apply(&mut self)?;
         let (style, index_of) = (self.document.source.style, &self.index_of);
         let latest =
             self.fates.into_par_iter().enumerate().with_min_len(32).filter(|(index, (key, _))| index_of[key] == *index);

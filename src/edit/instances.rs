@@ -15,6 +15,7 @@ use super::{Document, Key, document::set_or_remove};
 use crate::{
     assets::holds_entities,
     formats::{
+        Flaw,
         scene::{EntityRecord, read_entity, read_entity_over},
         suggestion,
     },
@@ -35,7 +36,42 @@ pub struct Inherited {
     pub reference: String,
     /// The blocks in prefabs that it is made of, from the innermost.
     pub(super) layers: Vec<Arc<str>>,
+    /// Where each of those is written.
+    pub(super) origins: Vec<Origin>,
     pub(super) is_node: bool,
+    /// The ids that it has as a part in outer prefabs.
+    outer_ids: Vec<String>,
+}
+
+impl Inherited {
+    /// What references in its prefabs may call it, besides its name.
+    pub(super) fn aliases(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.reference).chain(&self.outer_ids).map(String::as_str)
+    }
+}
+
+/// An entity's block in a prefab's file.
+#[derive(Clone, PartialEq)]
+pub(super) struct Origin {
+    pub prefab: Arc<AssetPath>,
+    /// Among the entities there.
+    pub index: usize,
+}
+
+/// Something that is wrong with an instance.
+pub(super) struct Fault {
+    /// The entity at fault, and its key that is.
+    pub key: Key,
+    pub path: &'static [&'static str],
+    /// The block in a prefab that has this key, if the entity's own does not.
+    pub origin: Option<Origin>,
+    pub flaw: Flaw,
+}
+
+impl Fault {
+    fn new(key: Key, path: &'static [&'static str], message: String) -> Self {
+        Self { key, path, origin: None, flaw: Flaw::new(0..0, message) }
+    }
 }
 
 /// An entity that places a prefab, or has parts.
@@ -46,13 +82,13 @@ pub(super) struct Instance {
     pub derived: Vec<Entity>,
     /// Some of its files are loading or missing.
     pub is_incomplete: bool,
-    /// Each with the entity at fault, the key at fault, a message and some help.
-    pub faults: Vec<(Key, &'static [&'static str], String, Option<String>)>,
+    pub faults: Vec<Fault>,
 }
 
 #[derive(Clone)]
 struct Layer {
     prefab: Arc<Prefab>,
+    path: Arc<AssetPath>,
     index: usize,
     materials: Arc<Materials>,
 }
@@ -60,6 +96,10 @@ struct Layer {
 impl Layer {
     fn entity(&self) -> &PrefabEntity {
         &self.prefab.entities[self.index]
+    }
+
+    fn origin(&self) -> Origin {
+        Origin { prefab: self.path.clone(), index: self.index }
     }
 }
 
@@ -77,6 +117,8 @@ struct Member {
     layers: Vec<Layer>,
     key: Option<Key>,
     piece: Option<Piece>,
+    /// A sibling has its name too, so a `part` key must use its place in the file.
+    shares_name: bool,
 }
 
 impl Member {
@@ -162,12 +204,8 @@ impl Document {
             return Instance::default();
         };
         if self.parts.contains_key(&root) {
-            instance.faults.push((
-                root,
-                &["part"],
-                "a part needs a `parent`: the entity with the model or prefab".into(),
-                None,
-            ));
+            let message = "a part needs a `parent`: the entity with the model or prefab";
+            instance.faults.push(Fault::new(root, &["part"], message.into()));
         }
         let rank = self.get::<Rank>(root).map_or(0, |rank| rank.0);
         let mut pending = vec![(entity, Member { key: Some(root), ..Member::default() })];
@@ -220,13 +258,19 @@ impl Document {
                 Ok(None) => {}
                 Ok(Some(_)) => {
                     let materials = with_outer(&prefab.materials, parent.layers.last());
-                    let layer = |index| Layer { prefab: prefab.clone(), index, materials: materials.clone() };
+                    let path = Arc::new(path.clone());
+                    let layer = |index| Layer {
+                        prefab: prefab.clone(),
+                        path: path.clone(),
+                        index,
+                        materials: materials.clone(),
+                    };
                     members.extend(
                         prefab.roots.iter().map(|&index| Member { layers: vec![layer(index)], ..Member::default() }),
                     );
                     is_complete = true;
                 }
-                Err(why) => instance.faults.push((parent.key.unwrap_or(root), &["model", "path"], why, None)),
+                Err(why) => instance.faults.push(Fault::new(parent.key.unwrap_or(root), &["model", "path"], why)),
             }
         }
 
@@ -240,6 +284,8 @@ impl Document {
             children.filter_map(|&child| self.key(child)).filter(|key| self.parts.contains_key(key)).collect();
         keys.sort_by_key(|&key| self.get::<Rank>(key).copied());
         let in_layers = in_layers.map(|layer| (layer.entity().part.clone(), Some(layer), None));
+        // Parts that stand for nothing are kept aside, so that the search for each next one does not grow.
+        let mut strays = Vec::new();
         for (reference, layer, key) in
             in_layers.chain(keys.into_iter().map(|key| (self.parts.get(&key).cloned(), None, Some(key))))
         {
@@ -253,20 +299,23 @@ impl Document {
             }) {
                 Some(Ok(index)) => &mut members[index],
                 Some(Err((message, help))) => {
-                    let fault = (
-                        key.unwrap_or(root),
-                        if key.is_some() { &["part"][..] } else { &["model", "path"] },
-                        message,
-                        help,
-                    );
+                    let fault = Fault {
+                        key: key.unwrap_or(root),
+                        path: &["part"],
+                        origin: layer.as_ref().map(Layer::origin),
+                        flaw: Flaw::new(0..0, message).with_help(help),
+                    };
                     instance.faults.extend(is_complete.then_some(fault));
-                    members.push_mut(Member::default())
+                    strays.push_mut(Member::default())
                 }
                 None => members.push_mut(Member::default()),
             };
             member.layers.extend(layer);
             member.key = key;
         }
+
+        members.append(&mut strays);
+        mark_shared_names(&mut members);
 
         let taken: Vec<_> = members.iter().filter_map(|member| member.piece.as_ref()?.node).collect();
         members
@@ -304,14 +353,18 @@ impl Document {
         self.set_values(entity, record);
 
         let numbered = member.layers.first().map(|first| format!("#{}", first.index));
-        let inherited =
-            member.references().into_iter().flatten().next().map(String::from).or(numbered).map(|reference| {
-                Inherited {
-                    reference,
-                    layers: member.layers.iter().map(|layer| layer.entity().text.clone()).collect(),
-                    is_node: member.piece.is_some(),
-                }
-            });
+        let written = member.references().into_iter().flatten().next().filter(|_| !member.shares_name);
+        let is_node = member.piece.is_some();
+        let inherited = written.map(String::from).or(numbered).map(|reference| {
+            let outer_layers = member.layers.iter().skip(usize::from(!is_node));
+            Inherited {
+                reference,
+                layers: member.layers.iter().map(|layer| layer.entity().text.clone()).collect(),
+                origins: member.layers.iter().map(Layer::origin).collect(),
+                is_node,
+                outer_ids: outer_layers.filter_map(|layer| layer.entity().id.clone()).collect(),
+            }
+        });
         for material in member.layers.first().into_iter().flat_map(|first| first.materials.materials.values()) {
             [&material.texture]
                 .into_iter()
@@ -360,6 +413,22 @@ impl Document {
         files.pop();
         shared.sizes.insert(path.clone(), size.clone());
         size
+    }
+}
+
+/// Marks the members that have no id, and whose name does not tell them from their siblings.
+fn mark_shared_names(members: &mut [Member]) {
+    if members.len() < 2 {
+        return;
+    }
+    let mut counts: HashMap<&str, usize> = HashMap::default();
+    for name in members.iter().filter_map(|member| member.references()[1]) {
+        *counts.entry(name).or_default() += 1;
+    }
+    let is_shared = |member: &Member| matches!(member.references(), [None, Some(name)] if counts[name] > 1);
+    let shared: Vec<_> = members.iter().map(is_shared).collect();
+    for (member, is_shared) in members.iter_mut().zip(shared) {
+        member.shares_name = is_shared;
     }
 }
 

@@ -7,7 +7,7 @@ use bevy_ecs::entity::Entity;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::{Inherited, Session, saving::moved_path};
+use super::{Session, pins::PartName, saving::moved_path};
 use crate::{
     assets::{Folder, Output, Replace, holds_entities},
     formats::scene::{BlockEditor, FORMAT, changed_values, remembering, repoint, split},
@@ -29,6 +29,7 @@ impl Session {
             roots.iter().any(|&root| document.get::<Solid>(root).is_some_and(|solid| solid.cut == wanted))
         };
         ensure!(cuts(false) || !cuts(true), "a cutter in a prefab carves only inside it, so select what it carves too");
+        document.refuse_to_part_cutters(&roots)?;
 
         // One entity gives the instance its own place. Several are measured from a grid point under their middle.
         let parent =
@@ -45,17 +46,16 @@ impl Session {
             !keys.iter().any(|&key| document.is_unreadable(key)),
             "some of the selection is not valid TOML: see Problems"
         );
+        let packing = self.plan_packing(&entities)?;
         let mut text = format!("format = {FORMAT}\n{}", self.materials_text(&entities));
         let is_root: foldhash::HashSet<_> = roots.iter().collect();
         for &key in &keys {
+            let block = packing.pins.text_of(document, key)?;
             if !is_root.contains(&key) {
-                text += &format!(
-                    "\n{}\n",
-                    document.block_text(key).context("the entity is gone")?.replace("\r\n", "\n").trim()
-                );
+                text += &format!("\n{}\n", block.replace("\r\n", "\n").trim());
                 continue;
             }
-            let mut editor = document.editor(key)?;
+            let mut editor = BlockEditor::new(&block, true)?;
             let old = document.get::<Transform>(key).copied().unwrap_or_default();
             let new = old.carried_over(&(to_prefab * document.world_matrix(document.parent(key)))).0;
             editor.remove(&["parent"]);
@@ -67,6 +67,7 @@ impl Session {
             ));
             text += &format!("\n{}\n", editor.text().trim());
         }
+        text.extend(packing.pins.new_parts(document, &keys)?.iter().map(|part| part.replace("\r\n", "\n")));
         file.parent().map(std::fs::create_dir_all).transpose()?;
         let (from, to) = (&document.source.folder, Folder::of_file(&file));
         let new_path = remembering(|path| moved_path(path, from, &to, false));
@@ -80,11 +81,13 @@ impl Session {
         let (path, name) =
             (from.path_to(&file), document.get::<Name>(first).filter(|_| own.is_some()).map(Name::to_string));
         self.edit(format!("Make prefab {}", path.stem()), |draft| {
+            draft.pins = packing.pins;
             let parent = parent.map(|parent| draft.id_of(parent)).transpose()?;
-            let (_, mut instance) =
+            let (id, mut instance) =
                 draft.new_entity(path.stem(), parent.as_deref(), &transform, Some(&Model { path: path.clone() }));
             name.into_iter().for_each(|name| instance.set(&["name"], name.into()));
             let instance = draft.add(instance, draft.document.key_before(keys[0]));
+            draft.lead_into_instance(instance, &id, &packing.inward)?;
             keys.iter().rev().try_for_each(|&key| draft.remove(key))?;
             Ok(Some(vec![instance]))
         })
@@ -116,25 +119,17 @@ impl Session {
         let (document, world) = (&self.document, &self.document.world);
         let owner = document.owner(entity).context("the part is gone")?;
         let derived = scene::ancestors(world, entity).take_while(|&above| document.key(above).is_none());
-        let named = |above| {
-            Some((world.get::<Inherited>(above)?.reference.clone(), world.get::<Name>(above).map(Name::to_string)))
-        };
-        let chain: Vec<_> =
-            node.map(|node| (node.to_owned(), None)).into_iter().chain(derived.filter_map(named)).collect();
-        let (reference, name) = chain.first().context("it has a block of its own already")?;
+        let node = node.map(|node| PartName { reference: node.to_owned(), name: None });
+        let chain: Vec<_> = node.into_iter().chain(derived.filter_map(|above| PartName::of(document, above))).collect();
+        let PartName { reference, name } = chain.first().context("it has a block of its own already")?;
         self.edit(
             format!("{} part {}", if hides { "Hide" } else { "Edit" }, name.as_ref().unwrap_or(reference)),
             |draft| {
                 let (mut parent, mut last) = (draft.id_of(owner)?, owner);
-                for (index, (reference, name)) in chain.iter().enumerate().rev() {
+                for (index, name) in chain.iter().enumerate().rev() {
                     let id = draft.new_id();
-                    let mut part = BlockEditor::new_entity(&id);
-                    part.set(&["parent"], std::mem::replace(&mut parent, id).into());
-                    let remark = name
-                        .as_ref()
-                        .filter(|name| *name != reference)
-                        .map(|name| format!(" # {}", name.replace(char::is_control, " ")));
-                    part.set(&["part"], toml_edit::Value::from(reference).decorated(" ", remark.unwrap_or_default()));
+                    let mut part = name.block(&id, &parent);
+                    parent = id;
                     part.put(&["hidden"], (hides && index == 0).then(|| true.into()));
                     last = draft.add(part, Some(last));
                 }

@@ -3,24 +3,16 @@
 use std::collections::BTreeSet;
 
 use bevy_ecs::entity::Entity;
-use bevy_reflect::Reflect;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::{Directory, Document, Key, links::Broken};
+use super::{Document, Key, findings::Findings, links::Broken};
 use crate::{
-    formats::{
-        Flaw, Problem,
-        scene::{span_of, visit_asset_paths},
-        suggestion,
-    },
+    formats::{Flaw, Problem, Severity, Suggestions, scene::visit_asset_paths},
     scene::{
-        Excess, MOST_PLACED_TRIANGLES, MOST_TRIANGLES, Materials, PrefabMaterials, Solid, SolidShape, Solids, Teleport,
-        TexturedQuad, Trigger,
+        BuiltSolid, Excess, MOST_PLACED_TRIANGLES, MOST_TRIANGLES, Material, Materials, PrefabMaterials, Rank, Solid,
+        SolidShape, Solids, TexturedQuad,
     },
 };
-
-/// A suggestion compares against every name in the scene, so only this many are made.
-const MOST_SUGGESTIONS: usize = 10;
 
 #[derive(Clone, Debug)]
 pub struct SceneProblem {
@@ -31,38 +23,38 @@ pub struct SceneProblem {
     pub is_fatal: bool,
 }
 
-impl Document {
-    /// In file order.
-    pub fn problems(&self) -> Vec<SceneProblem> {
-        let mut flaws: HashMap<Key, Vec<Flaw>> = HashMap::default();
-        let own = self.flawed.iter().flat_map(|&key| {
-            self.block(key).into_iter().flat_map(move |block| block.flaws.iter().map(move |flaw| (key, flaw.clone())))
-        });
-        for (key, flaw) in own
-            .chain(self.flaws_in_settings())
-            .chain(self.flaws_in_links())
-            .chain(self.flaws_in_assets())
-            .chain(self.flaws_in_instances())
-            .chain(self.flaws_in_solids())
-            .chain(self.flaws_in_targets())
-            .chain(self.flaws_in_size())
-        {
-            flaws.entry(key).or_default().push(flaw);
-        }
+/// [`Findings`] gives it its place.
+pub(super) fn flaw(message: impl Into<String>) -> Flaw {
+    Flaw::new(0..0, message)
+}
 
-        let (mut problems, mut line) = (Vec::new(), 1);
-        for &key in self.order.values() {
-            let (Some(block), false) = (self.block(key), flaws.is_empty()) else { break };
-            let mut here = flaws.remove(&key).unwrap_or_default();
-            here.sort_by_key(|flaw| flaw.span.start);
-            for flaw in here {
-                let mut problem = flaw.locate(&self.source.label, &block.text, line);
-                problem.place.take_if(|_| self.source.shows_model);
-                problems.push(SceneProblem { key, problem, is_fatal: flaw.is_fatal });
+impl Document {
+    /// What is wrong, in file order.
+    pub fn problems(&self) -> Vec<SceneProblem> {
+        let mut findings = Findings::new(self);
+        for &key in &self.flawed {
+            for flaw in self.block(key).iter().flat_map(|block| &block.flaws) {
+                findings.add_with_span(key, flaw.clone());
             }
-            line += block.text.bytes().filter(|&byte| byte == b'\n').count();
         }
-        problems
+        for flaw in &self.settings_flaws {
+            findings.add_to_settings_with_span(flaw.clone());
+        }
+        self.check_links(&mut findings);
+        self.check_assets(&mut findings);
+        self.check_instances(&mut findings);
+        self.check_solids(&mut findings);
+        self.check_materials(&mut findings);
+        self.check_wiring(Severity::Problem, &mut findings);
+        self.check_size(&mut findings);
+        findings.locate()
+    }
+
+    /// What is probably a mistake but may be meant, in file order.
+    pub fn advice(&self) -> Vec<SceneProblem> {
+        let mut findings = Findings::new(self);
+        self.check_wiring(Severity::Advice, &mut findings);
+        findings.locate()
     }
 
     /// Whether the scene was made to show a model that could not be read at all.
@@ -73,183 +65,158 @@ impl Document {
         self.source.shows_model && self.entity_count() == 1 && self.entities().any(is_missing)
     }
 
-    fn flaw_at(&self, key: Key, path: &[&str], message: String) -> (Key, Flaw) {
-        (key, Flaw::new(self.block(key).map_or(0..0, |block| span_of(&block.text, path)), message))
-    }
-
-    fn flaws_in_settings(&self) -> impl Iterator<Item = (Key, Flaw)> {
-        self.settings_flaws.iter().map(|flaw| {
-            let (mut flaw, mut at_fault, settings) = (flaw.clone(), Key::TOP, self.settings());
-            for (index, &key) in settings.iter().enumerate() {
-                at_fault = key;
-                let length = self.block(key).map_or(0, |block| block.text.len());
-                if flaw.span.start < length || index + 1 == settings.len() {
-                    break;
-                }
-                flaw.span = flaw.span.start - length..flaw.span.end - length;
-            }
-            (at_fault, flaw)
-        })
-    }
-
-    fn flaws_in_links(&self) -> impl Iterator<Item = (Key, Flaw)> {
-        let parents = self.links.broken.iter().enumerate().map(|(index, (&key, why))| {
+    fn check_links(&self, findings: &mut Findings) {
+        let mut suggestions = Suggestions::default();
+        for (&key, why) in &self.links.broken {
             let parent = self.links.names(key).parent.as_deref().unwrap_or_default();
-            let (message, help) = match why {
-                Broken::Unknown => (
-                    format!("no entity has the id or name `{parent}`"),
-                    (index < MOST_SUGGESTIONS).then(|| suggestion(parent, self.links.ids_and_names())).flatten(),
-                ),
-                Broken::Ambiguous => (
-                    format!("more than one entity is called `{parent}`"),
-                    Some("give the parent an `id` of its own, and use that here".into()),
-                ),
-                Broken::Cycle => (format!("`{parent}` is under this entity, so it cannot also be its parent"), None),
+            let flaw = match why {
+                Broken::Unknown => flaw(format!("no entity has the id or name `{parent}`"))
+                    .with_help(suggestions.suggest(parent, self.links.ids_and_names())),
+                Broken::Ambiguous => flaw(format!("more than one entity is called `{parent}`"))
+                    .with_help(Some("give the parent an `id` of its own, and use that here".into())),
+                Broken::Cycle => flaw(format!("`{parent}` is under this entity, so it cannot also be its parent")),
             };
-            let (key, flaw) = self.flaw_at(key, &["parent"], message);
-            (key, flaw.with_help(help))
-        });
-        parents.chain(
-            self.links.with_shared_ids().map(|key| self.flaw_at(key, &["id"], "another entity has this id too".into())),
-        )
-    }
-
-    /// An entity inside a prefab has no text here, so its flaws go to the path of the prefab.
-    fn flaw_of(&self, entity: Entity, path: &[&str], message: String) -> Option<(Key, Flaw)> {
-        Some(match self.key(entity) {
-            Some(key) => self.flaw_at(key, path, message),
-            None => self.flaw_at(self.owner(entity)?, &["model", "path"], format!("in its prefab: {message}")),
-        })
+            findings.add(key, &["parent"], flaw);
+        }
+        for key in self.links.with_shared_ids() {
+            findings.add(key, &["id"], flaw("another entity has this id too"));
+        }
     }
 
     /// Each is reported once, where the asset is first used.
-    fn flaws_in_assets(&self) -> Vec<(Key, Flaw)> {
+    fn check_assets(&self, findings: &mut Findings) {
         let mut unreported: HashMap<_, _> =
             self.assets.iter().filter(|(_, state)| !state.problems.is_empty()).collect();
-        let mut flaws = Vec::new();
         visit_asset_paths(self.world.resource::<Materials>(), &mut Vec::new(), &mut |keys, kind, path| {
-            let problems = unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems);
-            flaws.extend(problems.map(|problem| self.flaw_at(self.settings_block_for(keys), keys, problem.clone())));
+            for problem in unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems) {
+                findings.add_to_settings(keys, flaw(problem));
+            }
         });
         for entity in self.entities_with_derived() {
             if unreported.is_empty() {
                 break;
             }
-            let components = self
-                .registry
-                .kinds()
-                .iter()
-                .filter_map(|kind| Some((kind.key, (kind.get)(self.world.entity(entity))?)));
-            let materials =
-                self.world.get::<PrefabMaterials>(entity).map(|materials| ("model", materials.0.as_reflect()));
-            for (key, value) in components.chain(materials) {
-                visit_asset_paths(value.as_partial_reflect(), &mut vec![key], &mut |keys, kind, path| {
-                    let problems =
-                        unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems);
-                    flaws.extend(problems.filter_map(|problem| self.flaw_of(entity, keys, problem.clone())));
+            let mut take = |reference| unreported.remove(&reference).into_iter().flat_map(|state| &state.problems);
+            for kind in self.registry.kinds() {
+                let Some(value) = (kind.get)(self.world.entity(entity)) else { continue };
+                visit_asset_paths(value.as_partial_reflect(), &mut vec![kind.key], &mut |keys, kind, path| {
+                    for problem in take((kind, path.clone())) {
+                        findings.add_to_entity(entity, keys, flaw(problem));
+                    }
+                });
+            }
+            if let Some(PrefabMaterials(materials)) = self.world.get(entity) {
+                visit_asset_paths(&**materials, &mut Vec::new(), &mut |keys, kind, path| {
+                    for problem in take((kind, path.clone())) {
+                        findings.add_to_prefab_settings(entity, keys, flaw(problem));
+                    }
                 });
             }
         }
-        flaws
     }
 
-    fn flaws_in_instances(&self) -> impl Iterator<Item = (Key, Flaw)> {
-        self.instances.values().flat_map(|instance| &instance.faults).map(|(key, path, message, help)| {
-            let (key, flaw) = self.flaw_at(*key, path, message.clone());
-            (key, flaw.with_help(help.clone()))
-        })
+    fn check_instances(&self, findings: &mut Findings) {
+        for fault in self.instances.values().flat_map(|instance| &instance.faults) {
+            match &fault.origin {
+                Some(origin) => findings.add_to_prefab(fault.key, origin, fault.path, fault.flaw.clone()),
+                None => findings.add(fault.key, fault.path, fault.flaw.clone()),
+            }
+        }
     }
 
-    fn flaws_in_size(&self) -> impl Iterator<Item = (Key, Flaw)> {
+    fn check_size(&self, findings: &mut Findings) {
         let Excess { solids, placed } = self.world.resource();
         let limits =
             [(solids, "its solids", MOST_TRIANGLES), (placed, "with every instance it", MOST_PLACED_TRIANGLES)];
-        limits.into_iter().filter_map(|(left_out, what, most)| {
-            let first = left_out.iter().min_by_key(|&&entity| self.world.get::<crate::scene::Rank>(entity))?;
+        for (left_out, what, most) in limits {
+            let Some(&first) = left_out.iter().min_by_key(|&&entity| self.world.get::<Rank>(entity)) else { continue };
             let message = format!(
                 "the scene is too large: {what} would have more than {most} triangles. Entities left out: {}",
                 left_out.len()
             );
-            self.flaw_of(*first, &[], message).map(|(key, flaw)| (key, Flaw { is_fatal: true, ..flaw }))
-        })
+            findings.add_to_entity(first, &[], Flaw { is_fatal: true, ..flaw(message) });
+        }
     }
 
-    /// Triggers and teleports that lead nowhere.
-    fn flaws_in_targets(&self) -> Vec<(Key, Flaw)> {
-        let (mut triggers, mut teleports) =
-            (self.world.try_query::<(Entity, &Trigger)>(), self.world.try_query::<(Entity, &Teleport)>());
-        let targets =
-            triggers.iter_mut().flat_map(|all| all.iter(&self.world)).filter(|(_, trigger)| !trigger.target.is_empty());
-        let targets = targets.map(|(entity, trigger)| (entity, ["trigger", "target"], &trigger.target));
-        let places = teleports
-            .iter_mut()
-            .flat_map(|all| all.iter(&self.world))
-            .map(|(entity, teleport)| (entity, ["teleport", "to"], &teleport.to));
-        let mut directory = None;
-        let unknown = targets
-            .chain(places)
-            .filter(|(_, _, name)| directory.get_or_insert_with(|| Directory::new(self)).all(name).is_empty());
-        let flaws = unknown.filter_map(|(entity, path, name)| {
-            let (key, flaw) = self.flaw_of(entity, &path, format!("no entity has the id or name `{name}`"))?;
-            Some((key, flaw.with_help(suggestion(name, self.links.ids_and_names().take(1000)))))
-        });
-        flaws.collect()
-    }
-
-    /// Shapes that cannot be made, and faces and materials that do not exist.
-    fn flaws_in_solids(&self) -> Vec<(Key, Flaw)> {
-        let (mut flaws, materials) = (Vec::new(), self.world.resource::<Materials>());
-        let mut add = |entity: Entity, path: &[&str], message: String, help: Option<String>| {
-            flaws.extend(self.flaw_of(entity, path, message).map(|(key, flaw)| (key, flaw.with_help(help))));
-        };
-        let mut named = Vec::new();
+    /// Shapes that cannot be made, and faces that do not exist.
+    fn check_solids(&self, findings: &mut Findings) {
         for (entity, built) in self.world.resource::<Solids>().all() {
             let Some(solid) = self.world.get::<Solid>(entity) else { continue };
-            named.extend(solid.material_names().map(|(face, name)| (entity, "solid", face, name)));
             let is_shapeless = || {
                 self.key(entity)
                     .and_then(|key| self.editor(key).ok())
                     .is_some_and(|mut text| text.get(&["solid", "shape"]).is_none())
             };
             if !solid.points.is_empty() && solid.shape != SolidShape::Convex && is_shapeless() {
-                add(
+                let flaw =
+                    flaw("`points` are only for a convex solid").with_help(Some("add `shape = \"convex\"`".into()));
+                findings.add_to_entity(entity, &["solid", "points"], flaw);
+            }
+            if let Err(why) = &built.shape {
+                findings.add_to_entity(entity, &["solid", "points"], flaw(why));
+            }
+            if !solid.faces.is_empty() {
+                check_faces(entity, solid, built, findings);
+            }
+        }
+    }
+
+    /// Names that no material has.
+    fn check_materials(&self, findings: &mut Findings) {
+        let own = self.world.resource::<Materials>();
+        let in_lower_case =
+            |all: &Materials| -> HashSet<_> { all.materials.keys().map(|name| name.to_ascii_lowercase()).collect() };
+        let own_names = in_lower_case(own);
+        let mut prefab_names = HashMap::default();
+        let mut suggestions = Suggestions::default();
+        let mut check = |entity: Entity, path: &[&str], name: &str| {
+            if own.materials.contains_key(name) || Material::built_in(name).is_some() {
+                return;
+            }
+            let lower_case = name.to_ascii_lowercase();
+            let is_in_prefab = self.world.get(entity).is_some_and(|PrefabMaterials(brought)| {
+                let names = prefab_names.entry(std::sync::Arc::as_ptr(brought));
+                names.or_insert_with(|| in_lower_case(brought)).contains(&lower_case)
+            });
+            if !is_in_prefab && !own_names.contains(&lower_case) {
+                let help = suggestions.suggest(name, own.names()).unwrap_or("define it under `[materials]`".into());
+                findings.add_to_entity(
                     entity,
-                    &["solid", "points"],
-                    "`points` are only for a convex solid".into(),
-                    Some("add `shape = \"convex\"`".into()),
+                    path,
+                    flaw(format!("there is no material `{name}`")).with_help(Some(help)),
                 );
             }
+        };
+        for entity in self.entities_with_derived() {
+            for (face, name) in self.world.get::<Solid>(entity).into_iter().flat_map(Solid::material_names) {
+                match face {
+                    Some(face) => check(entity, &["solid", "faces", face, "material"], name),
+                    None => check(entity, &["solid", "material"], name),
+                }
+            }
+            if let Some(quad) = self.world.get::<TexturedQuad>(entity).filter(|quad| !quad.material.is_empty()) {
+                check(entity, &["textured_quad", "material"], &quad.material);
+            }
+        }
+    }
+}
 
-            for (name, style) in &solid.faces {
-                if style.across.zip(style.down).is_some_and(|(across, down)| across.cross(down) == glam::DVec3::ZERO) {
-                    add(entity, &["solid", "faces", name], "`across` and `down` must not be parallel".into(), None);
-                }
-            }
-            let faces = match &built.shape {
-                Ok(shape) => shape.faces.iter().flat_map(|face| [Some(face.name.as_str()), face.curve]).flatten(),
-                Err(why) => {
-                    add(entity, &["solid", "points"], why.clone(), None);
-                    continue;
-                }
-            };
-            for name in solid.faces.keys().filter(|name| faces.clone().all(|known| known != *name)) {
-                let sides: BTreeSet<_> = faces.clone().map(|name| name.trim_end_matches(char::is_numeric)).collect();
-                let help = format!("its faces are {}", Vec::from_iter(sides).join(", "));
-                add(entity, &["solid", "faces", name], format!("this solid has no face `{name}`"), Some(help));
-            }
+fn check_faces(entity: Entity, solid: &Solid, built: &BuiltSolid, findings: &mut Findings) {
+    for (name, style) in &solid.faces {
+        if style.across.zip(style.down).is_some_and(|(across, down)| across.cross(down) == glam::DVec3::ZERO) {
+            findings.add_to_entity(entity, &["solid", "faces", name], flaw("`across` and `down` must not be parallel"));
         }
-        let quads = self.world.try_query::<(Entity, &TexturedQuad)>();
-        for mut quads in quads.into_iter() {
-            let with_one = quads.iter(&self.world).filter(|(_, quad)| !quad.material.is_empty());
-            named.extend(with_one.map(|(entity, quad)| (entity, "textured_quad", None, quad.material.as_str())));
-        }
-        for (entity, component, face, name) in named {
-            if !materials.materials.contains_key(name) && materials.find(self.world.get(entity), name).is_none() {
-                let path = face.map_or(vec![component, "material"], |face| vec![component, "faces", face, "material"]);
-                let help = suggestion(name, materials.names()).unwrap_or("define it under `[materials]`".into());
-                add(entity, &path, format!("there is no material `{name}`"), Some(help));
-            }
-        }
-        flaws
+    }
+    let Ok(shape) = &built.shape else { return };
+    let known: HashSet<_> =
+        shape.faces.iter().flat_map(|face| [Some(face.name.as_str()), face.curve]).flatten().collect();
+    let mut help = None;
+    for name in solid.faces.keys().filter(|name| !known.contains(name.as_str())) {
+        let help = help.get_or_insert_with(|| {
+            let sides: BTreeSet<_> = known.iter().map(|name| name.trim_end_matches(char::is_numeric)).collect();
+            format!("its faces are {}", Vec::from_iter(sides).join(", "))
+        });
+        let flaw = flaw(format!("this solid has no face `{name}`")).with_help(Some(help.clone()));
+        findings.add_to_entity(entity, &["solid", "faces", name], flaw);
     }
 }

@@ -15,8 +15,8 @@ use crate::{
 };
 
 impl Draft<'_> {
-    /// `rivals` are the materials of all the scene's prefabs.
-    fn unpack(&mut self, root: Key, rivals: &[(String, Material)]) -> Result<()> {
+    /// `rivals` are the materials of all the scene's prefabs. Returns the block that each of its entities now has.
+    fn unpack(&mut self, root: Key, rivals: &[(String, Material)]) -> Result<EntityHashMap<Key>> {
         let top = self.document.entity(root).context("the entity is gone")?;
         let is_member = |&entity: &Entity| {
             self.document.owner(entity).is_some_and(|owner| self.document.instance_of(owner) == root)
@@ -38,6 +38,7 @@ impl Draft<'_> {
         self.block(root)?.remove(&["model"]);
 
         let mut last = root;
+        let mut blocks = EntityHashMap::default();
         for entity in members {
             let Some(inherited) = self.document.world.get::<Inherited>(entity).cloned() else { continue };
             let (key, parent) =
@@ -60,6 +61,24 @@ impl Draft<'_> {
                     editor.reidentify(&ids[&entity]);
                     last = self.add(editor, Some(last));
                 }
+            }
+            blocks.insert(entity, key.unwrap_or(last));
+            self.pins.adopt_id(entity, ids[&entity].clone());
+        }
+        Ok(blocks)
+    }
+
+    /// Unpacked entities lose the ids that their prefabs gave them, and an instance no longer stands for its door.
+    fn pin_references_to_unpacked(&mut self, unpacked: &EntityHashMap<Key>) -> Result<()> {
+        for reference in self.document.references() {
+            let Some(ends) = reference.ends else { continue };
+            match unpacked.get(&reference.from) {
+                Some(&key) if unpacked.contains_key(&ends.target) || reference.is_ambiguous => {
+                    let id = self.pins.id_of(self.document, ends.target)?;
+                    self.put(key, reference.field.path(), Some(id.into()))?;
+                }
+                None if unpacked.contains_key(&ends.target) => self.pins.pin(self.document, &reference, ends.target)?,
+                _ => {}
             }
         }
         Ok(())
@@ -163,7 +182,12 @@ impl Session {
         self.edit(format!("Unpack {}", self.subject()), |draft| {
             models.iter().try_for_each(|&key| draft.unpack_model(key))?;
             let rivals = draft.document.prefab_materials();
-            roots.iter().try_for_each(|&root| draft.unpack(root, &rivals)).map(|()| None)
+            let mut unpacked = EntityHashMap::default();
+            for &root in &roots {
+                unpacked.extend(draft.unpack(root, &rivals)?);
+            }
+            draft.pin_references_to_unpacked(&unpacked)?;
+            Ok(None)
         })
     }
 }

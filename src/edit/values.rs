@@ -5,12 +5,18 @@ use bevy_ecs::entity::Entity;
 use toml_edit::Value;
 
 use super::{Document, Inherited, Key};
-use crate::formats::scene::BlockEditor;
+use crate::{formats::scene::BlockEditor, scene::Id};
 
 impl Document {
     pub fn editor(&self, key: Key) -> Result<BlockEditor> {
         let block = self.block(key).context("the entity is gone")?;
         BlockEditor::new(&block.text, block.entity.is_some())
+    }
+
+    /// An entity's id, if no other has it.
+    pub(super) fn unique_id(&self, key: Key) -> Option<&str> {
+        let id = &self.get::<Id>(key)?.0;
+        (self.find(id) == Some(key)).then_some(id)
     }
 
     /// Whether a block is not valid TOML.

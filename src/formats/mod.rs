@@ -13,6 +13,6 @@ pub mod stamp;
 mod strokes;
 mod text;
 
-pub use problem::{Flaw, Place, Problem, suggestion};
+pub use problem::{Flaw, Lines, Place, Problem, Severity, Suggestions, suggestion};
 pub use sources::{FileRole, Sources};
 pub use text::{TextStyle, decode_text};

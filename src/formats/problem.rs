@@ -31,25 +31,83 @@ impl Flaw {
         Self { message: error.message().to_owned(), help, span: error.span().unwrap_or_default(), is_fatal: true }
     }
 
-    /// `text` starts at `first_line` of the file.
+    /// `text` starts at `first_line` of the file. For many flaws in one text, [`Lines::locate`] is quicker.
     pub fn locate(&self, file: &str, text: &str, first_line: usize) -> Problem {
-        let start = text.floor_char_boundary(self.span.start);
-        let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        let line = text[line_start..].lines().next().unwrap_or_default();
-        let [start, end] = [start, self.span.end.max(start)].map(|at| line.floor_char_boundary(at - line_start));
-        let place = Place {
-            line: first_line + text[..line_start].matches('\n').count(),
-            column: line[..start].chars().count() + 1,
-            text: line.to_owned(),
-            span: start..end,
-        };
-        Problem {
-            file: file.to_owned(),
-            place: Some(place.into()),
-            message: self.message.clone(),
-            help: self.help.clone(),
+        self.at(file, Lines::new(text, first_line).place(self.span.clone()))
+    }
+
+    pub fn at(&self, file: &str, place: Place) -> Problem {
+        Problem { place: Some(place.into()), help: self.help.clone(), ..Problem::in_file(file, &self.message) }
+    }
+}
+
+/// Turns byte offsets into lines and columns, in a time that does not depend on how long the text or its lines are.
+pub struct Lines<'a> {
+    text: &'a str,
+    first_line: usize,
+    starts: Vec<usize>,
+    /// How many characters come before each stride of bytes.
+    characters: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    const STRIDE: usize = 256;
+    /// How many bytes of a line are quoted on each side of a flaw's start.
+    const MAX_QUOTED: usize = 160;
+
+    /// `text` starts at `first_line` of its file.
+    pub fn new(text: &'a str, first_line: usize) -> Self {
+        let mut starts = vec![0];
+        starts.extend(text.match_indices('\n').map(|(at, _)| at + 1));
+        let mut characters = vec![0];
+        for stride in text.as_bytes().chunks(Self::STRIDE) {
+            characters.push(characters[characters.len() - 1] + count_characters(stride));
+        }
+        Self { text, first_line, starts, characters }
+    }
+
+    pub fn locate(&self, file: &str, flaws: &[Flaw]) -> Vec<Problem> {
+        flaws.iter().map(|flaw| flaw.at(file, self.place(flaw.span.clone()))).collect()
+    }
+
+    pub fn place(&self, span: Range<usize>) -> Place {
+        let text = self.text;
+        let index = self.starts.partition_point(|&start| start <= span.start) - 1;
+        let line_start = self.starts[index];
+        let line = &text[line_start..self.starts.get(index + 1).map_or(text.len(), |next| next - 1)];
+        let line = line.strip_suffix('\r').unwrap_or(line);
+
+        let start = line.floor_char_boundary(span.start - line_start);
+        let quote_start = line.floor_char_boundary(start.saturating_sub(Self::MAX_QUOTED));
+        let quote_end = line.floor_char_boundary(start + Self::MAX_QUOTED);
+        let end = line.floor_char_boundary(span.end.saturating_sub(line_start)).clamp(start, quote_end);
+        Place {
+            line: self.first_line + index,
+            column: self.characters_before(line_start + start) - self.characters_before(line_start) + 1,
+            text: line[quote_start..quote_end].to_owned(),
+            span: start - quote_start..end - quote_start,
+            starts_mid_line: quote_start > 0,
         }
     }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let stride = offset / Self::STRIDE;
+        self.characters[stride] + count_characters(&self.text.as_bytes()[stride * Self::STRIDE..offset])
+    }
+}
+
+/// The characters that start in some bytes of UTF-8, which may be cut anywhere.
+fn count_characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
+}
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Severity {
+    /// Something is wrong, and a verb exits with 1.
+    Problem,
+    /// Something is probably a mistake, but may be meant. It fails nothing.
+    Advice,
 }
 
 /// Something wrong with a file, ready to show.
@@ -67,10 +125,13 @@ pub struct Place {
     /// From 1, as is `column`.
     pub line: usize,
     pub column: usize,
+    /// The line, or of a long one the part round the flaw.
     #[serde(skip)]
     text: String,
     #[serde(skip)]
     span: Range<usize>,
+    #[serde(skip)]
+    starts_mid_line: bool,
 }
 
 impl Problem {
@@ -78,13 +139,43 @@ impl Problem {
         Self { file: file.into(), place: None, message: message.to_string(), help: None }
     }
 
+    /// The message and its help, on one line.
+    pub fn summary(&self) -> String {
+        match &self.help {
+            Some(help) => format!("{} ({help})", self.message),
+            None => self.message.clone(),
+        }
+    }
+
+    /// For a message that names the file already.
+    pub fn summary_with_place(&self) -> String {
+        match &self.place {
+            Some(place) => format!("line {}, column {}: {}", place.line, place.column, self.summary()),
+            None => self.summary(),
+        }
+    }
+
     /// The message with its line quoted and marked, in terminal colours.
     pub fn report(&self) -> String {
-        let title = Group::with_title(Level::ERROR.primary_title(&self.message));
+        self.report_as(Severity::Problem)
+    }
+
+    pub fn report_as(&self, severity: Severity) -> String {
+        let level = match severity {
+            Severity::Problem => Level::ERROR,
+            Severity::Advice => Level::WARNING.with_name("advice"),
+        };
+        let title = Group::with_title(level.primary_title(&self.message));
         let group = match self.place.as_deref() {
-            Some(Place { line, text, span, .. }) => {
-                let mark = AnnotationKind::Primary.span(span.clone());
-                title.element(Snippet::source(text).path(&self.file).line_start(*line).annotation(mark))
+            Some(place) => {
+                let mark = AnnotationKind::Primary.span(place.span.clone());
+                let snippet = Snippet::source(&place.text).line_start(place.line).annotation(mark);
+                if place.starts_mid_line {
+                    // A snippet would count the column from the start of the quote.
+                    title.element(Origin::path(&self.file).line(place.line).char_column(place.column)).element(snippet)
+                } else {
+                    title.element(snippet.path(&self.file))
+                }
             }
             None => title.element(Origin::path(&self.file)),
         };
@@ -95,9 +186,10 @@ impl Problem {
 impl std::fmt::Display for Problem {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{}", self.file)?;
-        self.place.iter().try_for_each(|place| write!(f, ":{}", place.line))?;
-        write!(f, ": {}", self.message)?;
-        self.help.iter().try_for_each(|help| write!(f, " ({help})"))
+        if let Some(place) = &self.place {
+            write!(f, ":{}", place.line)?;
+        }
+        write!(f, ": {}", self.summary())
     }
 }
 
@@ -109,4 +201,21 @@ pub fn suggestion<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) ->
     let scored = choices.into_iter().map(|choice| (strsim::jaro_winkler(&word, &choice.to_lowercase()), choice));
     let best = scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1)));
     best.map(|(_, choice)| format!("did you mean `{choice}`?"))
+}
+
+/// Makes suggestions from lists that grow with the file, and stops before many mistakes could take quadratic time.
+#[derive(Default)]
+pub struct Suggestions {
+    comparisons: usize,
+}
+
+impl Suggestions {
+    const MAX_COMPARISONS: usize = 200_000;
+
+    pub fn suggest<'a>(&mut self, word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<String> {
+        if self.comparisons >= Self::MAX_COMPARISONS {
+            return None;
+        }
+        suggestion(word, choices.into_iter().inspect(|_| self.comparisons += 1))
+    }
 }

@@ -3,9 +3,9 @@
 use egui::{Button, RichText, ScrollArea, Ui};
 
 use crate::{
-    edit::SceneProblem,
+    edit::{Key, SceneProblem},
     editor::{Action, Editor, files::file_name, theme},
-    formats::Problem,
+    formats::{Problem, Severity},
 };
 
 /// The scene's problems, as of a revision.
@@ -13,6 +13,14 @@ use crate::{
 pub struct Problems {
     revision: Option<u64>,
     found: Vec<SceneProblem>,
+    advice: Vec<SceneProblem>,
+}
+
+/// A row of the Problems panel.
+enum Row<'a> {
+    Heading(&'static str),
+    /// With the block at fault, if it is in the scene.
+    Finding(&'a Problem, Option<Key>, Severity),
 }
 
 /// Shows only the rows that are in view. Returns the one that was clicked.
@@ -37,27 +45,45 @@ impl Editor {
         let (problems, document) = (&mut self.panels.problems, &self.session.document);
         if problems.revision.replace(document.revision()) != Some(document.revision()) {
             problems.found = document.problems();
+            problems.advice = document.advice();
         }
         problems.found.len() + self.files.disk_problems.len() + self.settings_problems.len()
     }
 
-    pub(in crate::editor) fn problems_panel(&mut self, ui: &mut Ui) {
-        let count = self.problem_count();
-        if count == 0 {
-            ui.weak("No problems.");
-            return;
+    fn problem_rows(&self) -> Vec<Row<'_>> {
+        let Problems { found, advice, .. } = &self.panels.problems;
+        let others = self.files.disk_problems.iter().chain(&self.settings_problems);
+        let mut rows: Vec<_> = others.map(|problem| Row::Finding(problem, None, Severity::Problem)).collect();
+        rows.extend(found.iter().map(|found| Row::Finding(&found.problem, Some(found.key), Severity::Problem)));
+        if rows.is_empty() {
+            rows.push(Row::Heading("No problems."));
         }
-        let others: Vec<_> = self.files.disk_problems.iter().chain(&self.settings_problems).collect();
-        let own = |index: usize| self.panels.problems.found.get(index.checked_sub(others.len())?);
-        let clicked = list(ui, count, false, |index| {
-            let (problem, key) =
-                own(index).map_or_else(|| (others[index], None), |found| (&found.problem, Some(found.key)));
-            let entity = key.map(|key| self.session.document.label(key)).filter(|label| !label.is_empty());
-            let problem = Problem { file: file_name(&problem.file), ..problem.clone() };
-            let text = format!("{}{problem}", entity.map(|entity| entity + "    ").unwrap_or_default());
-            (RichText::new(text).color(theme::ERROR), false)
-        });
-        if let Some(key) = clicked.and_then(own).map(|found| found.key) {
+        if !advice.is_empty() {
+            rows.push(Row::Heading("Advice"));
+            rows.extend(advice.iter().map(|found| Row::Finding(&found.problem, Some(found.key), Severity::Advice)));
+        }
+        rows
+    }
+
+    fn problem_text(&self, row: &Row) -> RichText {
+        let (problem, key, severity) = match *row {
+            Row::Heading(heading) => return RichText::new(heading).weak(),
+            Row::Finding(problem, key, severity) => (problem, key, severity),
+        };
+        let entity = key.map(|key| self.session.document.label(key)).filter(|label| !label.is_empty());
+        let problem = Problem { file: file_name(&problem.file), ..problem.clone() };
+        let text = format!("{}{problem}", entity.map(|entity| entity + "    ").unwrap_or_default());
+        RichText::new(text).color(match severity {
+            Severity::Problem => theme::ERROR,
+            Severity::Advice => theme::HOT,
+        })
+    }
+
+    pub(in crate::editor) fn problems_panel(&mut self, ui: &mut Ui) {
+        self.problem_count();
+        let rows = self.problem_rows();
+        let clicked = list(ui, rows.len(), false, |index| (self.problem_text(&rows[index]), false));
+        if let Some(&Row::Finding(_, Some(key), _)) = clicked.map(|index| &rows[index]) {
             self.session.select(self.session.document.entity(key).map(|_| key).into_iter().collect());
             self.actions.extend((!self.session.selection().is_empty()).then_some(Action::Frame));
         }

@@ -3,10 +3,12 @@
 
 mod field;
 mod json;
+mod original;
 mod paths;
 mod prefab;
 mod read;
 mod schema;
+mod spans;
 mod split;
 mod value;
 mod write;
@@ -15,11 +17,13 @@ pub use field::{
     Field, FieldMut, entries_of, fields_of, map_entry, optional_content, set_optional, starting_value,
     visit_asset_paths,
 };
-pub use json::{from_json, text_from_json};
+pub use json::{JsonError, from_json, text_from_json};
+pub use original::Original;
 pub use paths::{remembering, repoint};
-pub use prefab::read_prefab;
-pub use read::{EntityRecord, FORMAT, Settings, read_entity, read_entity_over, read_settings, span_of, unmet_limit};
+pub use prefab::{read_json_prefab, read_prefab};
+pub use read::{EntityRecord, FORMAT, Settings, read_entity, read_entity_over, read_settings, unmet_limit};
 pub use schema::json_schema;
+pub use spans::Spans;
 pub use split::{Block, check_entity_count, split};
 pub use value::{changed_values, changes_as_table, number, repeat_edit, to_json, to_value};
 pub use write::{BlockEditor, KeyPath};

@@ -158,18 +158,6 @@ pub fn unmet_limit(number: f64, info: Option<&NamedField>) -> Option<String> {
     }
 }
 
-/// Where the value of a key of a block is, or failing that its header.
-pub fn span_of(text: &str, path: &[&str]) -> Range<usize> {
-    let document = Reader::default().parse(text);
-    let entity = document.get("entity").and_then(|entities| entities.get_ref().get(0));
-    let Some((top, path)) =
-        entity.map(|entity| (entity, path)).or_else(|| Some((document.get(*path.first()?)?, &path[1..])))
-    else {
-        return 0..0;
-    };
-    path.iter().try_fold(top, |entry, key| entry.get_ref().get(*key)).unwrap_or(top).span()
-}
-
 #[derive(Default)]
 struct Reader {
     flaws: Vec<Flaw>,
@@ -194,8 +182,14 @@ impl Reader {
         // After the first error on a line, the rest are its echoes.
         let mut flaws: Vec<_> = errors.iter().map(Flaw::of_syntax).collect();
         flaws.sort_by_key(|flaw| flaw.span.start);
-        flaws.dedup_by(|next, first| {
-            !text.get(first.span.start..next.span.start).is_some_and(|between| between.contains('\n'))
+        let mut next_line = 0;
+        flaws.retain(|flaw| {
+            let start = flaw.span.start;
+            if start < next_line {
+                return false;
+            }
+            next_line = text.get(start..).and_then(|rest| rest.find('\n')).map_or(usize::MAX, |end| start + end + 1);
+            true
         });
         for flaw in &mut flaws {
             let line = text.get(..flaw.span.end).and_then(|before| before.lines().next_back()).unwrap_or_default();

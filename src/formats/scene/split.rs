@@ -30,6 +30,11 @@ pub fn split(text: &str) -> Vec<Block<'_>> {
     }
 }
 
+/// Whether the blocks of a text, one after another, are not that text.
+pub(super) fn is_rearranged(text: &str, blocks: &[Block]) -> bool {
+    blocks.iter().try_fold(text, |rest, block| rest.strip_prefix(&*block.text)) != Some("")
+}
+
 /// Refuses a scene with too many entities, before any of them is read.
 pub fn check_entity_count(text: &str) -> anyhow::Result<()> {
     // Each begins with one of these, and counting them is far quicker than splitting.
@@ -140,9 +145,46 @@ fn header_at(text: &str) -> Header {
 /// Programs often write `entity = [{ … }]`, which means the same as a table for each.
 fn with_entities_as_tables(blocks: &[Block]) -> Option<String> {
     let [only] = blocks else { return None };
-    let mut document: toml_edit::DocumentMut = only.text.contains("entity").then(|| only.text.parse().ok())??;
+    let text = &*only.text;
+    if !text.contains("entity") {
+        return None;
+    }
+    let parsed = toml_edit::Document::parse(text).ok()?;
+    let list = parsed.get("entity")?.as_array()?;
+    let ends: Vec<_> = list.iter().map(|entity| Some(entity.span()?.end)).collect::<Option<_>>()?;
+    let (key, _) = parsed.get_key_value("entity")?;
+    let mut start = key.leaf_decor().prefix().and_then(|above| above.span()).or(key.span())?.start;
+    let list_end = end_of_line(text, list.span()?.end, text.len());
+
+    let mut document = parsed.into_mut();
     let tables = document.remove("entity")?.into_array_of_tables().ok()?;
-    let mut entities = toml_edit::DocumentMut::new();
-    entities.insert("entity", tables.into());
-    Some(format!("{document}\n{entities}"))
+    let mut converted = document.to_string();
+    for (index, table) in tables.into_iter().enumerate() {
+        let end = ends.get(index + 1).map_or(list_end, |&next_end| end_of_line(text, ends[index], next_end));
+        let mut entity = toml_edit::DocumentMut::new();
+        entity.insert("entity", toml_edit::ArrayOfTables::from_iter([table]).into());
+        let entity = entity.to_string();
+        // The conversion drops the comments between values, so those go above the header.
+        let kept: foldhash::HashSet<_> = comments(&entity).collect();
+        converted.push('\n');
+        for comment in comments(&text[start..end]).filter(|comment| !kept.contains(comment)) {
+            converted += comment;
+            converted.push('\n');
+        }
+        converted += &entity;
+        start = end;
+    }
+    Some(converted)
+}
+
+/// Goes on from the end of a value over a comma and a comment on the same line, but not past `limit`.
+fn end_of_line(text: &str, from: usize, limit: usize) -> usize {
+    let is_filler = |kind| matches!(kind, TokenKind::Whitespace | TokenKind::Comma | TokenKind::Comment);
+    let filler = Source::new(&text[from..limit]).lex().take_while(|token| is_filler(token.kind()));
+    from + filler.last().map_or(0, |token| token.span().end())
+}
+
+fn comments(text: &str) -> impl Iterator<Item = &str> {
+    let tokens = Source::new(text).lex().filter(|token| token.kind() == TokenKind::Comment);
+    tokens.map(|token| &text[token.span().start()..token.span().end()])
 }
