@@ -450,10 +450,13 @@ fn find_part(
     members: &mut Vec<Member>,
     piece: Option<&Piece>,
 ) -> Result<usize, (String, Option<String>)> {
+    let prefab_of = |index: usize| members[index].layers.first().map(|first| Arc::as_ptr(&first.prefab));
     for kind in 0..2 {
         let mut found = (0..members.len()).filter(|&index| members[index].references()[kind] == Some(reference));
         match (found.next(), found.next()) {
             (Some(only), None) => return Ok(only),
+            // What an outer prefab adds beside it does not hide the inner prefab's own.
+            (Some(inner), Some(outer)) if prefab_of(inner) != prefab_of(outer) => return Ok(inner),
             (Some(_), Some(_)) => {
                 return Err((
                     format!("more than one part is called `{reference}`"),

@@ -323,7 +323,7 @@ fn a_prefab_that_would_close_a_hole_is_refused() {
 #[test]
 fn no_run_of_edits_crosses_two_wires() {
     const NAMES: [&str; 3] = ["Door", "Gate", "Room"];
-    for seed in 0..rounds(40) {
+    for seed in 0..rounds(120) {
         let folder = tempfile::tempdir().unwrap();
         let mut random = fastrand::Rng::with_seed(seed);
         let mut text = String::new();
