@@ -20,7 +20,7 @@ use crate::{
 /// The key of `extras` that holds the components that glTF lacks.
 pub const OWN_EXTRAS: &str = "softbox";
 /// These become meshes and glTF's own fields.
-const EXPORTED: [&str; 7] = ["transform", "textured_quad", "solid", "model", "camera", "light", "locked"];
+pub(super) const EXPORTED: [&str; 7] = ["transform", "textured_quad", "solid", "model", "camera", "light", "locked"];
 
 impl Document {
     /// Spelled as in the scene file, with the defaults filled in.
@@ -133,6 +133,10 @@ impl Document {
                 },
             }
         }
+        // A model with no meshes is no shape, but may have cameras and lights.
+        if let Some(model) = scene::model_of(world, entity).filter(|model| model.triangle_count() == 0) {
+            add_model(nodes, own, &model);
+        }
         nodes[own].lamp = world.get::<Light>(entity).map(Light::lamp).or(nodes[own].lamp);
         for node in nodes[own..].iter_mut().filter(|node| node.geometry.is_some() && !suffix.is_empty()) {
             node.name = format!("{}{suffix}", if node.name.is_empty() { "Mesh" } else { &node.name });
@@ -162,6 +166,7 @@ fn add_model(nodes: &mut Vec<Node>, under: usize, model: &std::sync::Arc<raster:
     for (index, node, matrix) in model.own_nodes(|_| true) {
         if model.root() == Some(index) {
             nodes[under].lamp = node.lamp;
+            nodes[under].lens = nodes[under].lens.or(node.lens);
             continue;
         }
         let (parent, above) = place_of(&places, node.parent);

@@ -1,64 +1,65 @@
-//! Making a model that came from elsewhere fit the scene.
+//! Gives the nodes of a model entities of their own.
 
 use anyhow::{Context, Result};
-use glam::{DAffine3, DVec3};
 
-use super::{Key, Session, draft::Draft, export_nodes::OWN_EXTRAS};
+use super::{Inherited, Key, draft::Draft, export_nodes::OWN_EXTRAS};
 use crate::{
     formats::scene::{BlockEditor, changes_as_table, from_json},
     raster::Node,
-    scene::{Camera, Library, Light, Model, Transform},
+    scene::{self, Camera, Library, Light, Model},
 };
 
 /// Each node becomes a piece of its own, which looks through all of the model's.
 const MOST_NODES: usize = 5000;
 
-impl Session {
-    /// Scales the selection from a file's units to metres, and stands it up if that file has Z up.
-    /// One entity stays where it is, and several change about the origin.
-    pub fn convert_units(&mut self, metres: f64, has_z_up: bool) -> Result<()> {
-        let keys = self.topmost();
-        let change = Transform {
-            rotate: DVec3::X * if has_z_up { -90.0 } else { 0.0 },
-            scale: DVec3::splat(metres),
-            ..Transform::default()
-        };
-        self.edit(format!("Convert {}", self.subject()), |draft| {
-            for &key in &keys {
-                let old: Transform = *draft.document.get(key).context("the entity is gone")?;
-                let pivot = DAffine3::from_translation(if keys.len() == 1 { old.translate } else { DVec3::ZERO });
-                draft.set_transform(key, &old.carried_over(&(pivot * change.matrix() * pivot.inverse())).0)?;
-            }
-            Ok(None)
-        })
-    }
-}
-
 impl Draft<'_> {
-    /// Gives each node of an entity's model a part, but for those that have one and what is under them.
+    /// Gives each node of an entity's model a part, but for those that have one.
     pub(super) fn unpack_model(&mut self, key: Key) -> Result<()> {
         let path = self.document.get::<Model>(key).map(|model| model.path.clone()).unwrap_or_default();
         let whole = self.document.world.resource::<Library>().model(&path).context("the model has not been read")?;
-        let model = self
-            .document
-            .entity(key)
-            .and_then(|entity| crate::scene::model_of(&self.document.world, entity))
-            .unwrap_or(whole);
         anyhow::ensure!(
-            model.nodes().len() <= MOST_NODES,
+            whole.nodes().len() <= MOST_NODES,
             "the model has more than {MOST_NODES} parts: click the ones that you need"
         );
-        let (top, mut ids, mut last) = (self.id_of(key)?, foldhash::HashMap::default(), key);
-        for (index, node, _) in model.own_nodes(|_| true) {
-            let id = self.new_id();
-            let mut part = BlockEditor::new_entity(&id);
-            part.set(&["parent"], node.parent.and_then(|parent| ids.get(&parent)).unwrap_or(&top).into());
-            part.set(&["part"], node.name.as_str().into());
-            self.write_attachments(&mut part, node);
-            ids.insert(index, id);
-            last = self.add(part, Some(last));
+        let mut holders = vec![key];
+        while let Some(holder) = holders.pop() {
+            self.unpack_piece(holder)?;
+            // A part that was there already holds the nodes under its own.
+            for child in self.document.children(holder) {
+                let is_node = self.document.get::<Inherited>(child).is_some_and(|part| part.is_node);
+                if is_node && self.document.get::<Model>(child).is_none() {
+                    holders.push(child);
+                }
+            }
         }
         Ok(())
+    }
+
+    fn unpack_piece(&mut self, holder: Key) -> Result<()> {
+        let entity = self.document.entity(holder).context("the entity is gone")?;
+        let Some(model) = scene::model_of(&self.document.world, entity) else { return Ok(()) };
+        let top = self.id_of(holder)?;
+        let mut ids: foldhash::HashMap<u32, String> = Default::default();
+        let mut last = holder;
+        for (index, node, _) in model.own_nodes(|_| true) {
+            if model.root() != Some(index) {
+                let (id, part) =
+                    self.part_for_node(node.parent.and_then(|parent| ids.get(&parent)).unwrap_or(&top), node);
+                ids.insert(index, id);
+                last = self.add(part, Some(last));
+            }
+        }
+        Ok(())
+    }
+
+    /// The id and block of a part that is still to be added. `parent` is an id.
+    pub(super) fn part_for_node(&mut self, parent: &str, node: &Node) -> (String, BlockEditor) {
+        let id = self.new_id();
+        let mut part = BlockEditor::new_entity(&id);
+        part.set(&["parent"], parent.into());
+        part.set(&["part"], node.name.as_str().into());
+        self.write_attachments(&mut part, node);
+        (id, part)
     }
 
     fn write_attachments(&self, part: &mut BlockEditor, node: &Node) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DAffine3, DQuat, DVec3, Vec2, Vec3, Vec4};
 
+use super::image_container::without_metadata;
 use crate::{
     geometry::{Lens, cofactors},
     raster::{Image, Lamp, Material, Model, Quad, Surface},
@@ -65,19 +66,33 @@ pub struct Node {
     pub extras: Option<serde_json::Value>,
 }
 
+/// Triangles that share a material. Every value is finite, and every normal is a unit vector.
+#[derive(Default)]
+pub struct Primitive {
+    /// Surveyed coordinates need more digits than an f32 has.
+    pub positions: Vec<DVec3>,
+    pub normals: Vec<Vec3>,
+    pub uvs: Vec<Vec2>,
+    /// It may be empty.
+    pub colors: Vec<Vec4>,
+    pub triangles: Vec<[u32; 3]>,
+}
+
 impl Geometry {
     pub fn triangle_count(&self) -> usize {
         if let Self::Part(model, part, _) = self { model.parts()[*part].mesh.triangle_count() } else { 2 }
     }
 
-    /// One surface for each material, with `matrix` applied. Every value is finite, and every normal is a unit vector.
-    pub fn surfaces(&self, matrix: &DAffine3) -> Vec<(&Material, Surface)> {
+    /// One primitive for each material, with `matrix` applied.
+    pub fn surfaces(&self, matrix: &DAffine3) -> Vec<(&Material, Primitive)> {
         match self {
             Self::Quad(quad) => {
-                let positions = quad.vertices(&DAffine3::IDENTITY).map(|corner| corner.as_vec3()).into();
+                let positions = vec![Vec3::ZERO, Vec3::Y, Vec3::X + Vec3::Y, Vec3::X];
+                let normal = quad.across.cross(quad.down).normalize_or(DVec3::Z);
+                let from_unit_square = DAffine3::from_cols(quad.across, quad.down, normal, quad.corner);
                 let uvs = [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X].map(|uv| uv * quad.tile).into();
                 let surface = Surface { positions, uvs, triangles: vec![[0, 1, 2], [0, 2, 3]], ..Surface::default() };
-                vec![(&quad.material, joined(&[&surface], matrix))]
+                vec![(&quad.material, joined(&[&surface], &(matrix * from_unit_square)))]
             }
             Self::Part(model, part, within) => {
                 let mut surfaces: Vec<_> = model.parts()[*part].mesh.surfaces().iter().collect();
@@ -94,8 +109,8 @@ impl Geometry {
 }
 
 /// It has only the vertices that are used. A face with no normals gets its own, and so its own vertices.
-fn joined(surfaces: &[&Surface], matrix: &DAffine3) -> Surface {
-    let (mut all, side) = (Surface::default(), matrix.matrix3.determinant().signum());
+fn joined(surfaces: &[&Surface], matrix: &DAffine3) -> Primitive {
+    let (mut all, side) = (Primitive::default(), matrix.matrix3.determinant().signum());
     let (for_normals, has_colors) =
         (cofactors(&matrix.matrix3) * side, surfaces.iter().any(|surface| !surface.colors.is_empty()));
     for surface in surfaces {
@@ -114,7 +129,7 @@ fn joined(surfaces: &[&Surface], matrix: &DAffine3) -> Surface {
                     .and_then(|normal| (for_normals * normal.as_dvec3()).try_normalize());
                 let normal: Vec3 = own.unwrap_or(flat).as_vec3() + 0.0;
                 *known.entry((corners[k], normal.to_array().map(f32::to_bits))).or_insert_with(|| {
-                    all.positions.push(points[k].as_vec3());
+                    all.positions.push(points[k]);
                     all.normals.push(normal);
                     all.uvs.push(surface.uvs.get(corners[k]).copied().filter(|uv| uv.is_finite()).unwrap_or_default());
                     let color = surface.colors.get(corners[k]).filter(|color| color.is_finite());
@@ -145,11 +160,13 @@ impl Images {
         })
     }
 
-    /// Each with `png` or `jpeg`.
+    /// Each with `png` or `jpeg`. None has any metadata.
     pub fn encode(&self, originals: Originals) -> Result<Vec<(&'static str, Vec<u8>)>> {
         use rayon::prelude::*;
-        let files =
-            self.all.par_iter().map(|image| originals(image).map_or_else(|| super::image::encode_png(image), Ok));
+        let files = self.all.par_iter().map(|image| match originals(image).as_deref().and_then(without_metadata) {
+            Some(original) => Ok(original),
+            None => super::image::encode_png(image),
+        });
         files
             .map(|bytes| bytes.map(|bytes| (if bytes.starts_with(b"\x89PNG") { "png" } else { "jpeg" }, bytes)))
             .collect()

@@ -1,8 +1,10 @@
 //! File formats: bytes in, a value and its problems out. Nothing here touches the disk.
 
 pub mod export;
+mod glow;
 pub mod gltf;
 pub mod image;
+mod image_container;
 pub mod input;
 pub mod obj;
 mod problem;

@@ -31,6 +31,7 @@ mod texel_store;
 mod texture;
 mod threads;
 mod tile;
+mod unread;
 mod view;
 
 pub use census::Coverage;
@@ -54,4 +55,5 @@ pub use style::Style;
 pub use texture::{Filter, Image, MAX_TEXTURE_SIDE, Texture, Wrap};
 pub use threads::start_threads;
 pub use tile::Counts;
+pub use unread::{Unread, UnreadCounts};
 pub use view::{Trace, View};

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 use super::{
-    Material, Mesh,
+    Material, Mesh, UnreadCounts,
     box_tree::{BoxTree, cluster},
 };
 use crate::geometry::Aabb;
@@ -37,6 +37,7 @@ pub struct Model {
     parts: Vec<Part>,
     nodes: Arc<[Node]>,
     has_lamps: bool,
+    unread: Option<Arc<UnreadCounts>>,
     /// For a piece of a model: the node that it starts at, and those under that which are left out.
     root: Option<u32>,
     taken: Vec<u32>,
@@ -59,6 +60,7 @@ impl Model {
             parts,
             nodes: Arc::default(),
             has_lamps: false,
+            unread: None,
             root: None,
             taken: Vec::new(),
             part_of_item,
@@ -68,6 +70,15 @@ impl Model {
 
     pub fn with_nodes(self, nodes: Vec<Node>) -> Self {
         Self { has_lamps: nodes.iter().any(|node| node.lamp.is_some()), nodes: nodes.into(), ..self }
+    }
+
+    pub fn with_unread(self, unread: UnreadCounts) -> Self {
+        Self { unread: Some(Arc::new(unread)), ..self }
+    }
+
+    /// What its file has and it does not. The pieces of a model share this.
+    pub fn unread(&self) -> Option<&Arc<UnreadCounts>> {
+        self.unread.as_ref()
     }
 
     /// A piece has those of the whole.
@@ -94,6 +105,7 @@ impl Model {
         Self {
             nodes: self.nodes.clone(),
             has_lamps: self.has_lamps,
+            unread: self.unread.clone(),
             root: node,
             taken,
             ..Self::new(self.materials.clone(), parts)

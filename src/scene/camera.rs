@@ -22,13 +22,13 @@ pub struct Camera {
     #[reflect(@Unit::Degrees, @Self::FOV_LIMITS)]
     pub fov: f64,
     /// How much an orthographic camera sees from top to bottom.
-    #[reflect(@Unit::Metres, @Limits(1e-6, 1e9))]
+    #[reflect(@Unit::Metres, @Self::LENGTH_LIMITS)]
     pub height: f64,
     /// Nothing nearer than this is drawn.
-    #[reflect(@Unit::Metres, @Limits(1e-6, 1e9))]
+    #[reflect(@Unit::Metres, @Self::LENGTH_LIMITS)]
     pub near: f64,
     /// Nothing farther than this is drawn.
-    #[reflect(@Unit::Metres, @Limits(1e-6, 1e12), @WhenSet(1000.0_f64))]
+    #[reflect(@Unit::Metres, @Self::FAR_LIMITS, @WhenSet(1000.0_f64))]
     pub far: Option<f64>,
 }
 
@@ -40,6 +40,8 @@ impl Default for Camera {
 
 impl Camera {
     pub const FOV_LIMITS: Limits = Limits(0.01, 179.0);
+    const LENGTH_LIMITS: Limits = Limits(1e-6, 1e9);
+    const FAR_LIMITS: Limits = Limits(1e-6, 1e12);
 
     /// Its frame and lens when its entity has this world matrix. `scene` holds all that there is to see.
     pub fn optics(&self, world: &DAffine3, scene: &Aabb) -> (CameraFrame, Lens) {
@@ -64,6 +66,18 @@ impl Camera {
         }
     }
 
+    /// The camera that sees the same once the scene is `factor` times as large. A transform's scale does not do that.
+    pub fn scaled(&self, factor: f64) -> Self {
+        let scale = |length: f64, Limits(least, most): Limits| scaled_length(length, factor).clamp(least, most);
+        let mut camera = self.clone();
+        camera.near = scale(self.near, Self::LENGTH_LIMITS);
+        camera.far = self.far.map(|far| scale(far, Self::FAR_LIMITS));
+        if self.projection == Projection::Orthographic {
+            camera.height = scale(self.height, Self::LENGTH_LIMITS);
+        }
+        camera
+    }
+
     fn lens(&self, eye: DVec3, scene: &Aabb) -> Lens {
         let near = self.near;
         let far = self.far.map(|far| far.max(near * 1.001));
@@ -77,6 +91,12 @@ impl Camera {
             }
         }
     }
+}
+
+/// The product to twelve digits, so that 0.1 × 0.1 is written as 0.01.
+pub fn scaled_length(length: f64, factor: f64) -> f64 {
+    let product = length * factor;
+    format!("{product:.11e}").parse().unwrap_or(product)
 }
 
 /// A perspective lens with no far plane, whose near plane comes closer for a tiny scene.

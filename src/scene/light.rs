@@ -3,7 +3,7 @@ use bevy_reflect::Reflect;
 
 use super::{
     Color, Library, Limits, Model, ModelPiece, OnlyFor, Rank, Staged, Transform, Unit, WhenSet, WorldTransform,
-    changes::Changes,
+    changes::Changes, scaled_length,
 };
 use crate::raster::{Beam, Lamp, PlacedLamp};
 
@@ -22,10 +22,10 @@ pub struct Light {
     pub kind: LightKind,
     pub color: Color,
     /// In candelas, or for a directional light in lux. 3.14 lights a white face fully from a metre away.
-    #[reflect(@Limits(0.0, 1e12))]
+    #[reflect(@Self::INTENSITY_LIMITS)]
     pub intensity: f64,
     /// It fades to nothing here. Left out, it reaches as far as it can be seen.
-    #[reflect(@Unit::Metres, @Limits(1e-3, 1e9), @WhenSet(10.0_f64), @OnlyFor("kind", "Point Spot"))]
+    #[reflect(@Unit::Metres, @Self::RANGE_LIMITS, @WhenSet(10.0_f64), @OnlyFor("kind", "Point Spot"))]
     pub range: Option<f64>,
     /// From its axis to where it begins to fade.
     #[reflect(@Unit::Degrees, @Limits(0.0, 90.0), @OnlyFor("kind", "Spot"))]
@@ -53,6 +53,23 @@ impl Default for Light {
 }
 
 impl Light {
+    const INTENSITY_LIMITS: Limits = Limits(0.0, 1e12);
+    const RANGE_LIMITS: Limits = Limits(1e-3, 1e9);
+
+    /// The light that looks the same once the scene is `factor` times as large. A transform's scale does not do that.
+    pub fn scaled(&self, factor: f64) -> Self {
+        if self.kind == LightKind::Directional {
+            return self.clone();
+        }
+        let Limits(shortest, longest) = Self::RANGE_LIMITS;
+        Self {
+            // Light falls off with the square of distance.
+            intensity: scaled_length(self.intensity, factor * factor).min(Self::INTENSITY_LIMITS.1),
+            range: self.range.map(|range| scaled_length(range, factor).clamp(shortest, longest)),
+            ..self.clone()
+        }
+    }
+
     pub fn lamp(&self) -> Lamp {
         let beam = match self.kind {
             LightKind::Point => Beam::Point,

@@ -30,7 +30,7 @@ mod viewport;
 
 pub use bevy_ecs::name::Name;
 pub use blending::Blend;
-pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing};
+pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing, scaled_length};
 pub use environment::{Environment, Fog, Sun};
 pub use field::{
     AssetKind, AssetPath, Color, LARGEST_NUMBER, Limits, MaterialName, OneForAll, OnlyFor, Unit, WhenSet, Whole,

@@ -32,7 +32,7 @@ fn pictures(document: &mut Document, bounds: softbox::geometry::Aabb, reach: f64
 }
 
 /// The share of pixels that clearly differ.
-fn difference(one: &Path, other: &Path, reach: f64, style: Style) -> f64 {
+pub fn difference(one: &Path, other: &Path, reach: f64, style: Style) -> f64 {
     let [mut one, mut other] = [one, other].map(open);
     assert_eq!(problems(&other), [""; 0]);
     let bounds = one.world.resource::<Staged>().0.bounds();
@@ -48,7 +48,16 @@ fn convert(folder: &Path, arguments: &str) {
     assert_eq!(softbox(folder, &format!("convert {arguments}")), (0, String::new(), String::new()));
 }
 
-fn read_json(file: &Path) -> Value {
+/// Exports a scene or model beside itself, and returns the new file.
+pub fn export(source: &Path, name: &str) -> std::path::PathBuf {
+    let output = source.with_file_name(name);
+    let (status, _, errors) =
+        softbox(source.parent().unwrap(), &format!("convert {} {name}", source.file_name().unwrap().display()));
+    assert_eq!(status, 0, "{errors}");
+    output
+}
+
+pub fn read_json(file: &Path) -> Value {
     serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()
 }
 

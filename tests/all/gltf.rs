@@ -12,7 +12,7 @@ use softbox::{
 use crate::common::*;
 
 /// A square from −1 to 1 facing +Z, whose texture is red on the left and blue on the right.
-fn square() -> Value {
+pub fn square() -> Value {
     let floats: [f32; 44] = [
         -1., -1., 0., 1., -1., 0., 1., 1., 0., -1., 1., 0., // positions
         0., 1., 1., 1., 1., 0., 0., 0., // coordinates
@@ -36,7 +36,7 @@ fn square() -> Value {
     })
 }
 
-fn scene_with(change: impl FnOnce(&mut Value)) -> Document {
+pub fn scene_with(change: impl FnOnce(&mut Value)) -> Document {
     let (folder, mut model) = (tempfile::tempdir().unwrap(), square());
     change(&mut model);
     write_png(&folder.path().join("two colours.png"), 2, &[0xff0000ff, 0x0000ff40]);
@@ -103,6 +103,62 @@ fn vertex_colours_blend_in_linear_values() {
         model["meshes"][0]["primitives"][0] = json!({ "attributes": { "POSITION": 0, "COLOR_0": 3 }, "mode": 6 })
     });
     assert_color(picture.pixel(40, 20), 0xbc0000);
+}
+
+#[test]
+fn an_integer_may_be_written_with_a_fraction_or_an_exponent() {
+    let folder = tempfile::tempdir().unwrap();
+    write_png(&folder.path().join("two colours.png"), 1, &[0xff0000ff]);
+    let mut model = square();
+    model["nodes"][0]["extras"] = json!({ "weight": 2.0 });
+    let text = model.to_string().replace(r#""count":4"#, r#""count":4.0"#).replace("5126", "5.126e3");
+    let document = open(&write(folder.path(), "a.gltf", text.replace(r#""mesh":0"#, r#""mesh":0.0"#)));
+    assert_eq!(problems(&document), [""; 0]);
+    let read = softbox::scene::model_of(&document.world, document.entities().next().unwrap().1).unwrap();
+    assert_eq!(read.triangle_count(), 2);
+    assert_eq!(read.nodes()[0].extras.as_ref().unwrap().to_string(), r#"{"weight":2.0}"#);
+
+    let found = problems(&open(&write(folder.path(), "b.gltf", text.replace(r#""mesh":0"#, r#""mesh":0.5"#))));
+    assert!(found[0].contains("it is not valid glTF: invalid type: floating point `0.5`"), "{found:?}");
+}
+
+#[test]
+fn a_hidden_node_hides_the_meshes_and_lights_under_it_but_not_the_cameras() {
+    let visible = |is_visible: bool| json!({ "KHR_node_visibility": { "visible": is_visible } });
+    let scene = scene_with(|model| {
+        model["extensionsRequired"] = json!(["KHR_node_visibility"]);
+        model["extensions"] = json!({ "KHR_lights_punctual": { "lights": [{ "type": "point" }] } });
+        model["cameras"] = json!([{ "perspective": { "yfov": 1, "znear": 1 } }]);
+        model["scenes"][0]["nodes"] = json!([0, 3]);
+        model["nodes"] = json!([
+            { "children": [1, 2], "extensions": visible(false) },
+            { "mesh": 0, "extensions": visible(true) },
+            { "camera": 0, "extensions": { "KHR_lights_punctual": { "light": 0 } } },
+            { "name": "Shown", "mesh": 0, "extensions": visible(true) },
+        ]);
+    });
+    assert_eq!(problems(&scene), [""; 0]);
+    let model = softbox::scene::model_of(&scene.world, scene.entities().next().unwrap().1).unwrap();
+    assert_eq!(Vec::from_iter(model.parts().iter().map(|part| part.name.as_str())), ["Shown"]);
+    assert!(!model.has_lamps());
+    assert!(model.nodes()[2].lens.is_some());
+}
+
+#[test]
+fn images_that_are_not_drawn_are_inputs_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut model = square();
+    model["images"] = json!([{ "uri": "base.png" }, { "uri": "normal%20map.png" }, { "uri": "unused.png" }]);
+    model["textures"] = json!([{ "source": 0 }, { "source": 1 }]);
+    model["materials"][0]["normalTexture"] = json!({ "index": 1 });
+    let names = ["base.png", "normal map.png", "unused.png"];
+    for name in names {
+        write_png(&folder.path().join(name), 1, &[0xff0000ff]);
+    }
+    let document = open(&write(folder.path(), "a.gltf", model.to_string()));
+    for name in names {
+        assert!(document.asset_files().any(|file| file.ends_with(name)), "{name}");
+    }
 }
 
 #[test]

@@ -12,6 +12,7 @@ use super::{
     item,
     schema::{Elements, Root},
 };
+use crate::formats::FileRole;
 
 /// An accessor with no data of its own could otherwise ask for any amount of memory.
 const MOST_IMPLIED_ELEMENTS: usize = 1 << 24;
@@ -32,18 +33,18 @@ pub fn unpack(bytes: &[u8]) -> Result<(&[u8], &[u8])> {
     Ok((json, if has_binary { chunk(next).context(CUT_SHORT)? } else { &[] }))
 }
 
-pub fn read_uri(uri: &str, role: crate::formats::FileRole, sources: &dyn Sources) -> Result<Vec<u8>> {
-    match uri.strip_prefix("data:") {
-        Some(data) => {
-            let encoded = data.split_once(',').map_or("", |(_, encoded)| encoded);
-            let engine = base64::engine::general_purpose::STANDARD_NO_PAD;
-            engine.decode(encoded.trim_end_matches('=')).context("a data URI is not valid base64")
-        }
-        None => {
-            let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-            sources.read(&path, role).with_context(|| format!("cannot read `{path}`"))
-        }
+/// The file that a URI names, unless it is a data URI.
+pub fn path_of(uri: &str) -> Option<Cow<'_, str>> {
+    (!uri.starts_with("data:")).then(|| percent_encoding::percent_decode_str(uri).decode_utf8_lossy())
+}
+
+pub fn read_uri(uri: &str, role: FileRole, sources: &dyn Sources) -> Result<Vec<u8>> {
+    if let Some(path) = path_of(uri) {
+        return sources.read(&path, role).with_context(|| format!("cannot read `{path}`"));
     }
+    let encoded = uri.split_once(',').map_or("", |(_, encoded)| encoded);
+    let engine = base64::engine::general_purpose::STANDARD_NO_PAD;
+    engine.decode(encoded.trim_end_matches('=')).context("a data URI is not valid base64")
 }
 
 pub struct Data<'a> {
@@ -71,7 +72,7 @@ fn component(code: u32) -> Result<Component> {
 impl<'a> Data<'a> {
     pub fn new(root: &'a Root, binary: &'a [u8], sources: &dyn Sources) -> Result<Self> {
         let buffers = root.buffers.iter().map(|buffer| match &buffer.uri {
-            Some(uri) => read_uri(uri, crate::formats::FileRole::Buffer, sources).map(Cow::Owned),
+            Some(uri) => read_uri(uri, FileRole::Buffer, sources).map(Cow::Owned),
             None => Ok(Cow::Borrowed(binary)),
         });
         let buffers: Vec<_> = buffers.collect::<Result<_>>()?;

@@ -1,4 +1,7 @@
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use anyhow::{Context, Result};
 use glam::{Affine2, Vec2, Vec3, Vec4};
@@ -6,11 +9,12 @@ use rayon::prelude::*;
 
 use super::{
     Sources,
-    data::{Data, read_uri},
+    data::{Data, path_of, read_uri},
     item, schema,
 };
 use crate::{
-    raster::{Alpha, Filter, Image, Material, Texture, Wrap, linear_to_srgb, srgb_to_linear},
+    formats::{FileRole, glow, image_container::without_metadata},
+    raster::{Alpha, Filter, Image, Material, Texture, Wrap},
     scene::Asset,
 };
 
@@ -21,6 +25,19 @@ pub const MIRRORED_REPEAT: u32 = 33648;
 impl schema::Material {
     pub fn base_color(&self) -> &schema::BaseColor {
         self.extensions.specular_glossiness.as_ref().unwrap_or(&self.pbr_metallic_roughness)
+    }
+
+    /// The textures that are drawn: the base colour's, and the emission's.
+    fn drawn_slots(&self) -> [Option<&schema::TextureSlot>; 2] {
+        let needs_layer = self.emission() != Vec3::ZERO && !self.glows_with_its_base_texture();
+        let emissive = if needs_layer { self.emissive_texture.as_ref() } else { None };
+        [self.base_color().texture.as_ref(), emissive]
+    }
+
+    /// The base texture multiplies a material's emission anyway, up to its own brightness.
+    fn glows_with_its_base_texture(&self) -> bool {
+        let (Some(base), Some(emissive)) = (&self.base_color().texture, &self.emissive_texture) else { return false };
+        base.index == emissive.index && base.mapping() == emissive.mapping() && self.emission().max_element() <= 1.0
     }
 
     fn emission(&self) -> Vec3 {
@@ -52,21 +69,36 @@ pub struct Palette {
     pub glows: BTreeMap<u32, u32>,
 }
 
+fn source_of(texture: &schema::Texture) -> Option<usize> {
+    texture.extensions.webp.source.or(texture.source)
+}
+
+/// The images that [`read_materials`] reads.
+fn used_images(root: &schema::Root) -> BTreeSet<usize> {
+    let slots = root.materials.iter().flat_map(schema::Material::drawn_slots).flatten();
+    slots.filter_map(|slot| source_of(root.textures.get(slot.index)?)).collect()
+}
+
+/// The others still belong to the model, so no output may replace them.
+pub fn mention_unused_images(root: &schema::Root, sources: &dyn Sources) {
+    let used = used_images(root);
+    for (index, image) in root.images.iter().enumerate() {
+        if !used.contains(&index)
+            && let Some(path) = image.uri.as_deref().and_then(path_of)
+        {
+            sources.mention_image(&path);
+        }
+    }
+}
+
 /// An image that cannot be read gets a placeholder and a problem.
 pub fn read_materials(data: &Data, sources: &dyn Sources, problems: &mut Vec<String>) -> Result<Palette> {
     let root = data.root;
-    let slots = root.materials.iter().flat_map(|material| {
-        [
-            material.base_color().texture.as_ref(),
-            material.emissive_texture.as_ref().filter(|_| material.emission() != Vec3::ZERO),
-        ]
-    });
+    let slots = root.materials.iter().flat_map(schema::Material::drawn_slots);
     let textures: Vec<_> = slots
         .map(|slot| slot.map(|slot| item(&root.textures, slot.index, "texture")).transpose())
         .collect::<Result<_>>()?;
-    let source_of = |texture: &schema::Texture| texture.extensions.webp.source.or(texture.source);
-    let used: std::collections::BTreeSet<usize> =
-        textures.iter().filter_map(|texture| source_of((*texture)?)).collect();
+    let used = used_images(root);
     let decoded: Vec<_> =
         Vec::from_iter(used).into_par_iter().with_max_len(1).map(|i| (i, read_image(data, i, sources))).collect();
     let images: BTreeMap<usize, Arc<Image>> = (decoded.into_iter())
@@ -94,14 +126,7 @@ pub fn read_materials(data: &Data, sources: &dyn Sources, problems: &mut Vec<Str
     for ((index, material), &[base, emissive]) in (0..).zip(&root.materials).zip(textures.as_chunks().0) {
         if let Some(texture) = read_texture(emissive)? {
             glows.insert(index, default + 1 + layers.len() as u32);
-            let texture = Texture { image: Arc::new(as_layer(&texture.image, material.emission())), ..texture };
-            layers.push(Material {
-                name: Some("glow".into()),
-                texture: Some(texture),
-                alpha: Alpha::Blend,
-                unlit: true,
-                ..Material::default()
-            });
+            layers.push(glow::material(texture, material.emission()));
         }
         materials.push(Material {
             name: material.name.as_deref().map(Into::into),
@@ -121,30 +146,13 @@ pub fn read_materials(data: &Data, sources: &dyn Sources, problems: &mut Vec<Str
     Ok(Palette { materials, default, glows })
 }
 
-/// Its brightness becomes its alpha, so that blending it is close to adding it.
-fn as_layer(image: &Image, factor: Vec3) -> Image {
-    let scaled = |factor: f32| -> [u32; 256] {
-        std::array::from_fn(|level| {
-            (linear_to_srgb(srgb_to_linear(level as f32 / 255.0) * factor).min(1.0) * 255.0).round() as u32
-        })
-    };
-    let levels = factor.to_array().map(scaled);
-    let pixels = image.pixels().par_iter().map(|pixel| {
-        let [red, green, blue] =
-            [0, 1, 2].map(|channel| levels[channel][usize::from(pixel.to_be_bytes()[channel + 1])]);
-        let alpha = red.max(green).max(blue);
-        [red, green, blue].into_iter().fold(alpha, |packed, level| packed << 8 | (level * 255 / alpha.max(1)))
-    });
-    Image::new(image.size().x, image.size().y, pixels.collect())
-}
-
 fn read_image(data: &Data, index: usize, sources: &dyn Sources) -> Result<Arc<Image>> {
     let image = item(&data.root.images, index, "image")?;
+    // A glTF's texture coordinates are for the pixels as they are stored, so its Exif orientation must not be seen.
+    let decode = |bytes: &[u8]| sources.decode_image(without_metadata(bytes).as_deref().unwrap_or(bytes));
     let decoded = match &image.uri {
-        Some(uri) => sources.decode_image(&read_uri(uri, crate::formats::FileRole::Image, sources)?),
-        None => {
-            sources.decode_image(data.view(image.buffer_view.with_context(|| format!("image {index} has no data"))?)?)
-        }
+        Some(uri) => decode(&read_uri(uri, FileRole::Image, sources)?),
+        None => decode(data.view(image.buffer_view.with_context(|| format!("image {index} has no data"))?)?),
     };
     decoded.with_context(|| match image.uri.as_ref().filter(|uri| !uri.starts_with("data:")) {
         Some(uri) => format!("cannot read `{uri}`"),

@@ -10,10 +10,10 @@ use super::{
     material::Palette,
     schema::{Primitive, TextureSlot},
 };
-use crate::{formats::strokes::thicken, geometry::Aabb, raster::Surface};
-
-/// How far a layer of glow floats over its faces, as a share of their size.
-const GLOW_GAP: f32 = 3e-4;
+use crate::{
+    formats::{glow, strokes::thicken},
+    raster::Surface,
+};
 
 pub struct Posing<'a> {
     pub weights: &'a [f32],
@@ -122,17 +122,12 @@ fn read_primitive(data: &Data, palette: &Palette, primitive: &Primitive, posing:
         bail!("index {index} is past its {count} vertices");
     }
     let surface = assemble(surface, &order, mode.unwrap_or(4))?;
-    let Some(&glow) = palette.glows.get(&surface.material).filter(|_| mode.is_none_or(|mode| mode >= 4)) else {
+    let Some(&glow_material) = palette.glows.get(&surface.material).filter(|_| mode.is_none_or(|mode| mode >= 4))
+    else {
         return Ok(vec![surface]);
     };
     let uvs = uvs(material.and_then(|material| material.emissive_texture.as_ref()))?;
-    let layer = Surface {
-        positions: lifted(&surface),
-        uvs,
-        triangles: surface.triangles.clone(),
-        material: glow,
-        ..Surface::default()
-    };
+    let layer = glow::layer(&surface.positions, surface.triangles.clone(), uvs, glow_material);
     Ok(vec![surface, layer])
 }
 
@@ -149,15 +144,4 @@ fn assemble(mut surface: Surface, order: &[u32], mode: u32) -> Result<Surface> {
         _ => bail!("{mode} is not a primitive mode"),
     };
     Ok(surface)
-}
-
-/// The vertices, moved a hair out from their faces.
-fn lifted(Surface { positions, triangles, .. }: &Surface) -> Vec<glam::Vec3> {
-    let mut outward = vec![glam::Vec3::ZERO; positions.len()];
-    for corners in triangles {
-        let [a, b, c] = corners.map(|corner| positions[corner as usize]);
-        corners.iter().for_each(|&corner| outward[corner as usize] += (b - a).cross(c - a).normalize_or_zero());
-    }
-    let gap = Aabb::around(positions.iter().map(|point| point.as_dvec3())).radius() as f32 * GLOW_GAP;
-    positions.iter().zip(outward).map(|(point, outward)| point + outward.normalize_or_zero() * gap).collect()
 }

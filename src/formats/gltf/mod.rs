@@ -6,6 +6,7 @@ mod material;
 mod mesh;
 mod nodes;
 mod schema;
+mod unread;
 mod write;
 
 use std::{collections::BTreeMap, sync::Arc};
@@ -25,7 +26,7 @@ use super::Sources;
 use crate::raster::{Mesh, Model, Part};
 
 /// A file may require these. The other material extensions only add to the base colour that is drawn.
-const KNOWN_EXTENSIONS: [&str; 9] = [
+const KNOWN_EXTENSIONS: [&str; 10] = [
     "KHR_draco_mesh_compression",
     "EXT_meshopt_compression",
     "KHR_meshopt_compression",
@@ -34,6 +35,7 @@ const KNOWN_EXTENSIONS: [&str; 9] = [
     "KHR_texture_transform",
     "KHR_mesh_quantization",
     "KHR_lights_punctual",
+    "KHR_node_visibility",
     "EXT_mesh_gpu_instancing",
 ];
 
@@ -43,10 +45,13 @@ use crate::scene::MOST_TRIANGLES;
 pub fn read(bytes: &[u8], scene: Option<&str>, sources: &dyn Sources) -> Result<(Model, Vec<String>)> {
     let (json, binary) = data::unpack(bytes)?;
     let json = encoding_rs::UTF_8.decode(json).0;
-    let root: Root = serde_json::from_str(json.trim_end_matches('\0')).context("it is not valid glTF")?;
+    let root = Root::parse(json.trim_end_matches('\0')).context("it is not valid glTF")?;
     check_version(&root)?;
+    material::mention_unused_images(&root, sources);
     let data = Data::new(&root, binary, sources)?;
-    let Tree { nodes, placed, places } = read_nodes(&data, scene)?;
+    let tree = read_nodes(&data, scene)?;
+    let unread = unread::count(&root, &tree);
+    let Tree { nodes, placed, places, .. } = tree;
     let mut problems = Vec::new();
     let palette = material::read_materials(&data, sources, &mut problems)?;
     let used: BTreeMap<_, _> =
@@ -73,7 +78,7 @@ pub fn read(bytes: &[u8], scene: Option<&str>, sources: &dyn Sources) -> Result<
         node: Some(node),
     });
     let parts = parts.filter(|part| !part.mesh.bounds().is_empty()).collect();
-    Ok((Model::new(palette.materials, parts).with_nodes(nodes), problems))
+    Ok((Model::new(palette.materials, parts).with_nodes(nodes).with_unread(unread), problems))
 }
 
 fn item<'a, T>(items: &'a [T], index: usize, what: &str) -> Result<&'a T> {

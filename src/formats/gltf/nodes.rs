@@ -44,6 +44,8 @@ pub struct Tree {
     pub placed: Vec<(u32, usize, DAffine3)>,
     /// Where each of the file's nodes is in `nodes`.
     pub places: Vec<Option<u32>>,
+    /// How many nodes have a mesh or a light that `KHR_node_visibility` hides.
+    pub hidden_count: usize,
 }
 
 pub fn read_nodes(data: &Data, scene: Option<&str>) -> Result<Tree> {
@@ -61,6 +63,8 @@ pub fn read_nodes(data: &Data, scene: Option<&str>) -> Result<Tree> {
     let mut pending: Vec<_> = tops.into_iter().rev().map(|node| (node, None)).collect();
     let (mut nodes, mut names): (Vec<Node>, _) = (Vec::new(), foldhash::HashSet::default());
     let (mut places, mut placed) = (vec![None; root.nodes.len()], Vec::new());
+    let mut visible: Vec<bool> = Vec::new();
+    let mut hidden_count = 0;
     while let Some((index, parent)) = pending.pop() {
         let node = item(&root.nodes, index, "node")?;
         ensure!(
@@ -90,22 +94,29 @@ pub fn read_nodes(data: &Data, scene: Option<&str>) -> Result<Tree> {
             .filter(|name| names.insert(*name))
             .cloned()
             .unwrap_or_else(|| format!("{} {index}", name.map_or("node", String::as_str)));
+        // Hiding a node hides all under it, but leaves cameras working.
+        let is_visible =
+            node.extensions.visibility.visible != Some(false) && parent.is_none_or(|parent| visible[parent as usize]);
+        visible.push(is_visible);
+        if !is_visible && (node.mesh.is_some() || light.is_some()) {
+            hidden_count += 1;
+        }
         nodes.push(Node {
             name,
             parent,
             matrix,
             lens: camera.and_then(read_lens),
-            lamp: light.map(read_lamp),
+            lamp: if is_visible { light.map(read_lamp) } else { None },
             extras: node.extras.clone(),
         });
-        if node.mesh.is_some() {
+        if is_visible && node.mesh.is_some() {
             let copies = instances(data, node).with_context(|| format!("node {index}"))?;
             ensure!(placed.len() + copies.len() <= MOST_PARTS, "it places more than {MOST_PARTS} meshes");
             placed.extend(copies.into_iter().map(|copy| (place, index, matrix * copy)));
         }
         pending.extend(node.children.iter().rev().map(|&child| (child, Some(place))));
     }
-    Ok(Tree { nodes, placed, places })
+    Ok(Tree { nodes, placed, places, hidden_count })
 }
 
 fn compose(translation: DVec3, rotation: Option<DVec4>, scale: Option<DVec3>) -> DAffine3 {

@@ -1,14 +1,54 @@
-//! The parts of a glTF 2.0 document that affect a picture of base colour. Defaults are the specification's.
+//! The parts of a glTF 2.0 document that affect a picture of base colour, and those whose loss an export reports.
+//! Defaults are the specification's.
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use anyhow::Result;
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::Value;
+
+impl Root {
+    pub fn parse(json: &str) -> Result<Self> {
+        let error = match serde_json::from_str(json) {
+            Ok(root) => return Ok(root),
+            Err(error) => error,
+        };
+        // glTF lets an integer be written as `4.0` or `4e0`. That is rare, so it takes a second, slower try.
+        let mut value: Value = serde_json::from_str(json)?;
+        if make_integers(&mut value) == 0 {
+            return Err(error.into());
+        }
+        Ok(serde_json::from_value(value)?)
+    }
+}
+
+/// Turns whole floats into integers, outside the user's `extras`. Returns how many there were.
+fn make_integers(value: &mut Value) -> usize {
+    match value {
+        Value::Array(items) => items.iter_mut().map(make_integers).sum(),
+        Value::Object(entries) => {
+            entries.iter_mut().filter(|(key, _)| *key != "extras").map(|(_, entry)| make_integers(entry)).sum()
+        }
+        Value::Number(number) if number.is_f64() => {
+            let float = number.as_f64().unwrap_or(f64::NAN);
+            if float.fract() != 0.0 || !(0.0..u64::MAX as f64).contains(&float) {
+                return 0;
+            }
+            *number = (float as u64).into();
+            1
+        }
+        _ => 0,
+    }
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Root {
     pub asset: AssetInfo,
     pub extensions_required: Vec<String>,
+    pub extensions_used: Vec<String>,
+    pub animations: Vec<IgnoredAny>,
+    pub extras: Option<IgnoredAny>,
     pub scene: usize,
     pub scenes: Vec<Scene>,
     pub nodes: Vec<Node>,
@@ -30,6 +70,7 @@ pub struct Root {
 pub struct AssetInfo {
     pub version: String,
     pub min_version: Option<String>,
+    pub copyright: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -37,6 +78,7 @@ pub struct AssetInfo {
 pub struct Scene {
     pub name: String,
     pub nodes: Vec<usize>,
+    pub extras: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -53,7 +95,7 @@ pub struct Node {
     pub skin: Option<usize>,
     pub camera: Option<usize>,
     pub weights: Vec<f32>,
-    pub extras: Option<Box<serde_json::Value>>,
+    pub extras: Option<Box<Value>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -63,6 +105,14 @@ pub struct NodeExtensions {
     pub instancing: Instancing,
     #[serde(rename = "KHR_lights_punctual")]
     pub punctual: Option<NodeLight>,
+    #[serde(rename = "KHR_node_visibility")]
+    pub visibility: Visibility,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Visibility {
+    pub visible: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]
@@ -76,6 +126,7 @@ pub struct Instancing {
 pub struct Mesh {
     pub name: Option<String>,
     pub primitives: Vec<Primitive>,
+    pub extras: Option<IgnoredAny>,
     pub weights: Vec<f32>,
 }
 
@@ -100,27 +151,36 @@ pub struct Material {
     pub alpha_mode: Option<String>,
     pub alpha_cutoff: Option<f32>,
     pub double_sided: bool,
+    pub normal_texture: Option<IgnoredAny>,
+    pub occlusion_texture: Option<IgnoredAny>,
+    pub extras: Option<IgnoredAny>,
     pub extensions: MaterialExtensions,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct BaseColor {
     #[serde(rename = "baseColorFactor", alias = "diffuseFactor")]
     pub factor: Option<[f32; 4]>,
     #[serde(rename = "baseColorTexture", alias = "diffuseTexture")]
     pub texture: Option<TextureSlot>,
+    pub metallic_factor: Option<f32>,
+    pub roughness_factor: Option<f32>,
+    pub metallic_roughness_texture: Option<IgnoredAny>,
+    pub specular_glossiness_texture: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct MaterialExtensions {
     #[serde(rename = "KHR_materials_unlit")]
-    pub unlit: Option<serde::de::IgnoredAny>,
+    pub unlit: Option<IgnoredAny>,
     #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
     pub specular_glossiness: Option<BaseColor>,
     #[serde(rename = "KHR_materials_emissive_strength")]
     pub emissive: EmissiveStrength,
+    #[serde(flatten)]
+    pub others: BTreeMap<String, IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]

@@ -16,9 +16,9 @@ use serde_json::{
 
 use super::material::{CLAMP_TO_EDGE, MIRRORED_REPEAT, NEAREST};
 use crate::{
-    formats::export::{Files, Geometry, Images, Node, Originals},
+    formats::export::{Files, Geometry, Images, Node, Originals, Primitive},
     geometry::Lens,
-    raster::{Alpha, Beam, Filter, Lamp, Material, Surface, Texture, Wrap},
+    raster::{Alpha, Beam, Filter, Lamp, Material, Texture, Wrap},
 };
 
 const LIGHTS: &str = "KHR_lights_punctual";
@@ -74,17 +74,18 @@ impl Writer<'_> {
         self.add("accessors", json!({ "bufferView": view, "componentType": 5126, "count": values.len(), "type": format!("VEC{N}"), "min": bound(f32::min), "max": bound(f32::max) }))
     }
 
-    fn primitive(&mut self, material: &Material, surface: &Surface) -> Value {
+    fn primitive(&mut self, material: &Material, surface: &Primitive) -> Value {
         let corners = surface.triangles.as_flattened();
         let (indices, component_type) = match surface.positions.len() < u16::MAX.into() {
             true => (corners.iter().flat_map(|&index| (index as u16).to_le_bytes()).collect(), 5123),
             false => (cast_slice(corners).to_vec(), 5125),
         };
         let view = self.view(&indices, 1);
+        let has_uvs = material.texture.is_some() || surface.uvs.iter().any(|&uv| uv != surface.uvs[0]);
         let attributes = json!({
-            "POSITION": self.attribute(surface.positions.iter().map(Vec3::to_array)),
+            "POSITION": self.attribute(surface.positions.iter().map(|point| point.as_vec3().to_array())),
             "NORMAL": self.attribute(surface.normals.iter().map(Vec3::to_array)),
-            "TEXCOORD_0": material.texture.as_ref().map(|_| self.attribute(surface.uvs.iter().map(|uv| uv.to_array()))),
+            "TEXCOORD_0": has_uvs.then(|| self.attribute(surface.uvs.iter().map(|uv| uv.to_array()))),
             "COLOR_0": (!surface.colors.is_empty()).then(|| self.attribute(surface.colors.iter().map(|color| color.to_array()))),
         });
         let indices = self.add(

@@ -1,19 +1,39 @@
 //! Wavefront OBJ with MTL.
 
+mod hints;
+mod library;
+mod map;
 mod material;
+mod parse;
 mod read;
+mod triangulate;
 mod write;
+
+use std::borrow::Cow;
 
 pub use read::read;
 pub use write::write;
 
+/// OBJ names no encoding. A line that is not UTF-8 is read as Windows-1252, so that names which differ stay different.
+fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    if !is_damaged || encoding_rs::Encoding::for_bom(bytes).is_some() {
+        return text;
+    }
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n').map(|line| match str::from_utf8(line) {
+        Ok(line) => Cow::Borrowed(line),
+        Err(_) => encoding_rs::WINDOWS_1252.decode_without_bom_handling(line).0,
+    });
+    Cow::Owned(lines.collect())
+}
+
 /// Each statement's line number and text. A backslash at the end of a line joins the next to it.
-fn statements(text: &str) -> impl Iterator<Item = (usize, std::borrow::Cow<'_, str>)> {
+fn statements(text: &str) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
     let separator = if text.contains('\n') { '\n' } else { '\r' };
     let mut lines = (1..).zip(text.split(separator).map(str::trim));
     std::iter::from_fn(move || {
         let (number, first) = lines.next()?;
-        let mut line = std::borrow::Cow::Borrowed(first);
+        let mut line = Cow::Borrowed(first);
         while line.ends_with('\\') && !line.starts_with('#') {
             line.to_mut().pop();
             line.to_mut().extend([" ", lines.next().map_or("", |(_, next)| next)]);

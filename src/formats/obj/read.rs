@@ -1,29 +1,27 @@
-use std::sync::Arc;
+//! Makes a model of an OBJ file's contents.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use anyhow::Result;
 use foldhash::HashMap;
-use glam::{DAffine3, DVec3, Vec2, Vec3};
+use glam::{Affine2, DAffine3, DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::{
-    material::{Definition, read_library},
-    split_first_word, statements, words,
+    library::find_definitions,
+    material::LoadedMaterial,
+    parse::{Contents, Corner, ElementKind, LineProblems, parse},
+    text_of,
+    triangulate::{MAX_CROSSING_CORNERS, area_vector, triangulate},
 };
 use crate::{
-    formats::{
-        Sources,
-        strokes::{TRIANGLES_IN_A_STROKE, thicken},
-    },
-    geometry::triangulate_in_space,
-    raster::{Mesh, Model, Node, Part, Surface, srgb_to_linear},
-    scene::MOST_TRIANGLES,
+    formats::{Sources, glow, strokes::thicken},
+    geometry::Aabb,
+    raster::{Material, Mesh, Model, Node, Part, Surface, UnreadCounts, srgb_to_linear},
 };
-
-/// What exporters write after `usemtl` for faces that have none.
-const NO_MATERIAL: [&str; 6] = ["", "none", "(null)", "off", "default", "defaultmaterial"];
-
-/// The indices of a position, a texture coordinate and a normal.
-type Corner = (u32, Option<u32>, Option<u32>);
 
 /// What one object has in one material.
 #[derive(Default)]
@@ -32,226 +30,183 @@ struct Batch {
     strokes: Vec<[Corner; 2]>,
 }
 
-/// Names in the order in which they were first met.
-#[derive(Default)]
-struct Names(Vec<String>, HashMap<String, usize>);
-
-impl Names {
-    fn index(&mut self, name: &str) -> usize {
-        *self.1.entry(name.into()).or_insert_with(|| {
-            self.0.push(name.into());
-            self.0.len() - 1
-        })
-    }
-}
-
-#[derive(Default)]
-struct Contents {
-    positions: Vec<DVec3>,
-    /// As long as `positions`, up to the last one that has a colour.
-    colors: Vec<Vec3>,
-    uvs: Vec<Vec2>,
-    normals: Vec<Vec3>,
-    objects: Names,
-    materials: Names,
-    libraries: Vec<String>,
-    /// By object and material.
-    batches: std::collections::BTreeMap<(usize, usize), Batch>,
-    current: (usize, usize),
-    /// Groups name the parts only of a file that has no objects.
-    has_objects: bool,
-    triangle_count: usize,
-}
-
-/// The numbers, and how many there are.
-fn numbers(rest: &str, least: usize) -> Result<([f64; 6], usize)> {
-    let (mut found, mut count) = ([0.0; 6], 0);
-    for (slot, word) in found.iter_mut().zip(words(rest)) {
-        (*slot, count) = (super::number(word).with_context(|| format!("`{word}` is not a number"))?, count + 1);
-    }
-    ensure!(count >= least, "it needs {least} numbers");
-    Ok((found, count))
-}
-
-impl Contents {
-    fn corner(&self, word: &str) -> Result<Corner> {
-        let mut parts = word.split('/');
-        let mut next = |count: usize, what: &str| -> Result<Option<u32>> {
-            let Some(text) = parts.next().filter(|text| !text.is_empty()) else { return Ok(None) };
-            let index: i64 = text.parse().ok().with_context(|| format!("`{word}` is not a corner like 1/2/3"))?;
-            match if index < 0 { count as i64 + index } else { index - 1 } {
-                place if (0..count as i64).contains(&place) => Ok(Some(place as u32)),
-                // Some exporters give indices for what they never wrote.
-                _ if what != "vertex" && (count == 0 || index == 0) => Ok(None),
-                _ => bail!("there is no {what} {index}"),
-            }
-        };
-        let position = next(self.positions.len(), "vertex")?.context("a corner needs a vertex")?;
-        Ok((position, next(self.uvs.len(), "texture coordinate")?, next(self.normals.len(), "normal")?))
-    }
-
-    fn take(&mut self, line: &str) -> Result<()> {
-        let (keyword, rest) = split_first_word(line);
-        match keyword.to_ascii_lowercase().as_str() {
-            "v" => {
-                let (values, count) = numbers(rest, 3)?;
-                if count == 6 {
-                    self.colors.resize(self.positions.len(), Vec3::NAN);
-                    self.colors.push(DVec3::from_slice(&values[3..]).as_vec3());
-                }
-                self.positions.push(DVec3::from_slice(&values));
-            }
-            "vt" => self.uvs.push(glam::DVec2::from_slice(&numbers(rest, 1)?.0).as_vec2()),
-            "vn" => self.normals.push(DVec3::from_slice(&numbers(rest, 3)?.0).as_vec3()),
-            kind @ ("f" | "l" | "p") => {
-                let corners: Vec<_> = words(rest).map(|word| self.corner(word)).collect::<Result<_>>()?;
-                self.triangle_count +=
-                    if kind == "f" { corners.len().saturating_sub(2) } else { corners.len() * TRIANGLES_IN_A_STROKE };
-                ensure!(self.triangle_count <= MOST_TRIANGLES, "it has more than {MOST_TRIANGLES} triangles");
-                let batch = self.batches.entry(self.current).or_default();
-                match (kind, &corners[..]) {
-                    ("f", &[a, b, c]) => batch.triangles.push([a, b, c]),
-                    ("f", _) => {
-                        let outline: Vec<_> = corners.iter().map(|corner| self.positions[corner.0 as usize]).collect();
-                        batch.triangles.extend(
-                            triangulate_in_space(&outline)
-                                .into_iter()
-                                .map(|triangle| triangle.map(|index| corners[index])),
-                        );
-                    }
-                    ("l", _) => batch.strokes.extend(corners.windows(2).map(|ends| [ends[0], ends[1]])),
-                    _ => batch.strokes.extend(corners.iter().map(|&point| [point; 2])),
-                }
-            }
-            "o" => (self.current.0, self.has_objects) = (self.objects.index(rest), true),
-            "g" if !self.has_objects => self.current.0 = self.objects.index(rest),
-            "usemtl" => self.current.1 = self.materials.index(rest),
-            "mtllib" if !rest.is_empty() && !self.libraries.iter().any(|known| known == rest) => {
-                self.libraries.push(rest.into())
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    /// The corners, each once, and the index that each has there.
-    fn vertices(
-        &self,
-        corners: &[Corner],
-        definition: &Definition,
-        origin: DVec3,
-        full_color: f32,
-    ) -> (Surface, Vec<u32>) {
-        let (mut surface, mut known, mapping) = (Surface::default(), HashMap::default(), definition.mapping());
-        let has_normals = corners.iter().any(|corner| corner.2.is_some());
-        let indices =
-            corners.iter().map(|&corner @ (position, uv, normal)| {
-                *known.entry(corner).or_insert_with(|| {
-                    let color = self.colors.get(position as usize).filter(|color| color.is_finite());
-                    surface.positions.push((self.positions[position as usize] - origin).as_vec3());
-                    surface.uvs.push(mapping.transform_point2(uv.map_or(Vec2::ZERO, |uv| self.uvs[uv as usize])));
-                    surface
-                        .normals
-                        .extend(has_normals.then(|| normal.map_or(Vec3::ZERO, |normal| self.normals[normal as usize])));
-                    surface.colors.extend((!self.colors.is_empty()).then(|| {
-                        color.map_or(Vec3::ONE, |color| (color / full_color).map(srgb_to_linear)).extend(1.0)
-                    }));
-                    surface.positions.len() as u32 - 1
-                })
-            });
-        let indices = indices.collect();
-        (surface, indices)
-    }
-
-    fn definitions(&self, sources: &dyn Sources, problems: &mut Vec<String>) -> Vec<Definition> {
-        let read = |path: &str| {
-            let path = path.trim_matches('"').replace('\\', "/");
-            let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-            let (bytes, folder) = sources
-                .read(&path, crate::formats::FileRole::MaterialLibrary)
-                .map(|bytes| (bytes, folder))
-                .or_else(|_| sources.read(name, crate::formats::FileRole::MaterialLibrary).map(|bytes| (bytes, "")))?;
-            read_library(&encoding_rs::UTF_8.decode(&bytes).0, folder)
-        };
-        let mut all = Vec::new();
-        for line in &self.libraries {
-            // It is one name with spaces in it, or else a list.
-            match read(line).or_else(|error| {
-                words(line).map(read).collect::<Result<Vec<_>>>().map(|lists| lists.concat()).or(Err(error))
-            }) {
-                Ok(found) => all.extend(found),
-                Err(error) => problems.push(format!("cannot read `{line}`: {error:#}")),
-            }
-        }
-        let loosely = |name: &str| name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-        let by_name: HashMap<_, _> = all
-            .iter()
-            .map(|found| (loosely(&found.name), found))
-            .chain(all.iter().map(|found| (found.name.clone(), found)))
-            .collect();
-        let has_all_libraries = problems.is_empty() && !self.libraries.is_empty();
-        let mut find = |name: &String| {
-            let found = by_name.get(name).or_else(|| by_name.get(&loosely(name)));
-            let is_lost = found.is_none() && has_all_libraries && !NO_MATERIAL.contains(&loosely(name).as_str());
-            problems.extend(is_lost.then(|| format!("its MTL has no material `{name}`")));
-            found.map(|&found| found.clone()).unwrap_or_default()
-        };
-        self.materials.0.iter().map(&mut find).collect()
-    }
-}
+/// By material.
+type Batches = BTreeMap<usize, Batch>;
 
 /// The model, and the problems that did not stop it from loading.
 pub fn read(bytes: &[u8], sources: &dyn Sources) -> Result<(Model, Vec<String>)> {
-    let (text, mut contents, mut problems) = (encoding_rs::UTF_8.decode(bytes).0, Contents::default(), Vec::new());
-    contents.current = (contents.objects.index(""), contents.materials.index(""));
-    statements(&text).try_for_each(|(number, line)| contents.take(&line).with_context(|| format!("line {number}")))?;
-    ensure!(!contents.positions.is_empty(), "it is not OBJ: it has no vertices");
-    if contents.batches.is_empty() {
-        contents
-            .batches
-            .entry((0, 0))
-            .or_default()
-            .strokes
-            .extend((0..contents.positions.len() as u32).map(|point| [(point, None, None); 2]));
-    }
-    let definitions = contents.definitions(sources, &mut problems);
-    let (materials, more): (Vec<_>, Vec<_>) =
-        definitions.par_iter().map(|definition| definition.material(sources)).unzip();
-    problems.extend(more.into_iter().flatten().collect::<std::collections::BTreeSet<_>>());
+    let mut line_problems = LineProblems::default();
+    let mut contents = parse(&text_of(bytes), &mut line_problems)?;
+    add_smooth_normals(&mut contents);
+    let objects = batches_by_object(&contents, &mut line_problems);
+    let mut problems = line_problems.into_messages();
 
-    let full_color = if contents.colors.iter().any(|color| color.max_element() > 1.5) { 255.0 } else { 1.0 };
+    let definitions = find_definitions(&contents.libraries.all, &contents.materials.all, sources, &mut problems);
+    let loaded: Vec<LoadedMaterial> = definitions.par_iter().map(|definition| definition.load(sources)).collect();
+    problems.extend(loaded.iter().flat_map(|material| material.problems.clone()).collect::<BTreeSet<_>>());
+    let mut unread = UnreadCounts::default();
+    for what in definitions.iter().flat_map(|definition| definition.unread()) {
+        unread.add(what, 1);
+    }
+
+    let builder = MeshBuilder::new(&contents, &loaded);
     // Surveyed coordinates are too large for f32.
-    let origin =
-        Some((contents.positions[0] / 1e4).trunc() * 1e4).filter(|origin| origin.is_finite()).unwrap_or_default();
-    let batches: Vec<_> = contents.batches.iter().collect();
-    let objects: Vec<_> = batches.chunk_by(|a, b| a.0.0 == b.0.0).collect();
-    let parts = objects.into_par_iter().enumerate().map(|(node, batches)| {
-        let mut surfaces = Vec::new();
-        for &(&(_, material), batch) in batches {
-            let vertices = |corners: &[Corner]| {
-                let (surface, indices) = contents.vertices(corners, &definitions[material], origin, full_color);
-                (Surface { material: material as u32, ..surface }, indices)
-            };
-            let ((faces, corners), (points, ends)) =
-                (vertices(batch.triangles.as_flattened()), vertices(batch.strokes.as_flattened()));
-            surfaces.extend([
-                Surface { triangles: corners.as_chunks().0.to_vec(), ..faces },
-                thicken(&points, ends.as_chunks().0)?,
-            ]);
-        }
-        surfaces.retain(|surface| !surface.triangles.is_empty());
-        let name =
-            Some(contents.objects.0[batches[0].0.0].as_str()).filter(|name| !name.is_empty()).unwrap_or("(unnamed)");
+    let origin = (contents.positions[0] / 1e4).trunc() * 1e4;
+    let origin = if origin.is_finite() { origin } else { DVec3::ZERO };
+    let parts = Vec::from_iter(objects).into_par_iter().enumerate().map(|(node, (object, batches))| {
+        let name = &contents.objects.all[object];
+        let own_origin = builder.origin_of(&batches, origin);
         Ok(Part {
-            name: name.into(),
-            mesh: Arc::new(Mesh::new(surfaces, &materials)),
-            matrix: DAffine3::from_translation(origin),
+            name: if name.is_empty() { "(unnamed)".into() } else { name.clone() },
+            mesh: Arc::new(builder.mesh(&batches, own_origin)?),
+            matrix: DAffine3::from_translation(own_origin),
             node: Some(node as u32),
         })
     });
-    let mut parts: Vec<_> = parts.collect::<Result<_>>()?;
-    let nodes =
-        parts.iter().map(|part| Node { name: part.name.clone(), matrix: part.matrix, ..Node::default() }).collect();
+    let mut parts: Vec<Part> = parts.collect::<Result<_>>()?;
+    let matrix = DAffine3::from_translation(origin);
+    let nodes = parts.iter().map(|part| Node { name: part.name.clone(), matrix, ..Node::default() }).collect();
     parts.retain(|part| !part.mesh.bounds().is_empty());
-    Ok((Model::new(materials, parts).with_nodes(nodes), problems))
+    Ok((Model::new(builder.materials, parts).with_nodes(nodes).with_unread(unread), problems))
+}
+
+fn outline_of(corners: &[Corner], positions: &[DVec3]) -> Vec<DVec3> {
+    corners.iter().map(|corner| positions[corner.position as usize]).collect()
+}
+
+/// Gives each corner that has no normal the mean of the faces of its smoothing group that share its vertex.
+fn add_smooth_normals(contents: &mut Contents) {
+    let mut indices: HashMap<(u32, u64), usize> = HashMap::default();
+    for element in &contents.elements {
+        let group = element.grouping.smoothing_group;
+        let corners = &mut contents.corners[element.corners.clone()];
+        if element.kind != ElementKind::Face || group == 0 || corners.iter().all(|corner| corner.normal.is_some()) {
+            continue;
+        }
+        let outline = outline_of(corners, &contents.positions);
+        let normal = area_vector(&outline).normalize_or_zero();
+        for (place, corner) in corners.iter_mut().enumerate() {
+            let index = *indices.entry((corner.position, group)).or_insert_with(|| {
+                contents.normals.push(Vec3::ZERO);
+                contents.normals.len() - 1
+            });
+            // Weighting by angle gives the same normal however the faces are divided.
+            let to_next = outline[(place + 1) % outline.len()] - outline[place];
+            let to_previous = outline[(place + outline.len() - 1) % outline.len()] - outline[place];
+            let angle = libm::atan2(to_next.cross(to_previous).dot(normal), to_next.dot(to_previous));
+            if angle.is_finite() {
+                contents.normals[index] += (normal * angle.rem_euclid(std::f64::consts::TAU)).as_vec3();
+            }
+            corner.normal.get_or_insert(index as u32);
+        }
+    }
+}
+
+fn batches_by_object(contents: &Contents, problems: &mut LineProblems) -> BTreeMap<usize, Batches> {
+    let mut objects: BTreeMap<usize, Batches> = BTreeMap::new();
+    for element in &contents.elements {
+        let batch = objects.entry(element.grouping.object).or_default().entry(element.grouping.material).or_default();
+        let corners = &contents.corners[element.corners.clone()];
+        match (element.kind, corners) {
+            (ElementKind::Face, &[a, b, c]) => batch.triangles.push([a, b, c]),
+            (ElementKind::Face, _) => match triangulate(&outline_of(corners, &contents.positions)) {
+                Some(triangles) => {
+                    batch.triangles.extend(triangles.into_iter().map(|triangle| triangle.map(|index| corners[index])));
+                }
+                None => problems.add(
+                    element.line,
+                    format_args!("a face of more than {MAX_CROSSING_CORNERS} corners cannot cross itself"),
+                ),
+            },
+            (ElementKind::Line, _) => batch.strokes.extend(corners.windows(2).map(|ends| [ends[0], ends[1]])),
+            (ElementKind::Points, _) => batch.strokes.extend(corners.iter().map(|&point| [point; 2])),
+        }
+    }
+    objects
+}
+
+struct MeshBuilder<'a> {
+    contents: &'a Contents,
+    loaded: &'a [LoadedMaterial],
+    /// Those that were loaded, and then those of their glows.
+    materials: Vec<Material>,
+    /// From a material to that of its glow.
+    glows: HashMap<usize, u32>,
+    /// Vertex colours run up to 1, or in some files to 255.
+    full_color: f32,
+}
+
+impl<'a> MeshBuilder<'a> {
+    fn new(contents: &'a Contents, loaded: &'a [LoadedMaterial]) -> Self {
+        let mut materials: Vec<Material> = loaded.iter().map(|loaded| loaded.material.clone()).collect();
+        let mut glows = HashMap::default();
+        for (index, loaded) in loaded.iter().enumerate() {
+            if let Some(glow) = &loaded.glow {
+                glows.insert(index, materials.len() as u32);
+                materials.push(glow.material.clone());
+            }
+        }
+        let full_color = if contents.colors.iter().any(|color| color.max_element() > 1.5) { 255.0 } else { 1.0 };
+        Self { contents, loaded, materials, glows, full_color }
+    }
+
+    /// A small object that is far from the file's origin gets its own, or f32 would lose its detail.
+    fn origin_of(&self, batches: &Batches, file_origin: DVec3) -> DVec3 {
+        let corners = batches
+            .values()
+            .flat_map(|batch| batch.triangles.as_flattened().iter().chain(batch.strokes.as_flattened()));
+        let points = corners.map(|corner| self.contents.positions[corner.position as usize]);
+        let Some(bounds) = Aabb::around(points.filter(|point| point.is_finite())).non_empty() else {
+            return file_origin;
+        };
+        let is_far = (bounds.centre() - file_origin).abs().cmpgt((bounds.size() * 4.0).max(DVec3::splat(1000.0)));
+        DVec3::select(is_far, bounds.centre().round(), file_origin)
+    }
+
+    fn mesh(&self, batches: &Batches, origin: DVec3) -> Result<Mesh> {
+        let mut surfaces = Vec::new();
+        for (&material, batch) in batches {
+            let loaded = &self.loaded[material];
+            let (faces, corners) = self.vertices(batch.triangles.as_flattened(), loaded.mapping, origin);
+            let triangles: Vec<[u32; 3]> = corners.as_chunks().0.to_vec();
+            surfaces.push(Surface { material: material as u32, triangles: triangles.clone(), ..faces });
+            if let Some(glow) = &loaded.glow {
+                let (layer, _) = self.vertices(batch.triangles.as_flattened(), glow.mapping, origin);
+                let backs = triangles.iter().map(|&[a, b, c]| [a, c, b]).collect();
+                for side in [triangles, backs] {
+                    surfaces.push(glow::layer(&layer.positions, side, layer.uvs.clone(), self.glows[&material]));
+                }
+            }
+            let (points, ends) = self.vertices(batch.strokes.as_flattened(), loaded.mapping, origin);
+            surfaces.push(thicken(&Surface { material: material as u32, ..points }, ends.as_chunks().0)?);
+        }
+        surfaces.retain(|surface| !surface.triangles.is_empty());
+        Ok(Mesh::new(surfaces, &self.materials))
+    }
+
+    /// The corners, each once, and the index that each has there.
+    fn vertices(&self, corners: &[Corner], mapping: Affine2, origin: DVec3) -> (Surface, Vec<u32>) {
+        let Contents { positions, uvs, normals, colors, .. } = self.contents;
+        let has_normals = corners.iter().any(|corner| corner.normal.is_some());
+        let mut surface = Surface::default();
+        let mut known = HashMap::default();
+        let mut indices = Vec::with_capacity(corners.len());
+        for &corner in corners {
+            let index = known.entry(corner).or_insert_with(|| {
+                surface.positions.push((positions[corner.position as usize] - origin).as_vec3());
+                surface.uvs.push(mapping.transform_point2(corner.uv.map_or(Vec2::ZERO, |uv| uvs[uv as usize])));
+                if has_normals {
+                    surface.normals.push(corner.normal.map_or(Vec3::ZERO, |normal| normals[normal as usize]));
+                }
+                if !colors.is_empty() {
+                    let color = colors.get(corner.position as usize).filter(|color| color.is_finite());
+                    let color = color.map_or(Vec3::ONE, |color| (color / self.full_color).map(srgb_to_linear));
+                    surface.colors.push(color.extend(1.0));
+                }
+                surface.positions.len() as u32 - 1
+            });
+            indices.push(*index);
+        }
+        (surface, indices)
+    }
 }

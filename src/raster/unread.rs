@@ -1,0 +1,38 @@
+use std::collections::BTreeMap;
+
+/// Something that a model's file has and the model does not, so that no export can have it either.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unread {
+    AnimationClip,
+    Skin,
+    MorphTarget,
+    OtherScene,
+    HiddenNode,
+    /// A texture, by what it gives, such as "normal".
+    Map(&'static str),
+    /// A material's metallic, roughness or specular values.
+    Shininess,
+    /// A use of the glTF extension of this name.
+    Extension(String),
+    /// An array of values that a primitive has for its vertices, by its glTF name.
+    Attribute(String),
+    /// The `extras` of anything but a node.
+    Extras,
+    Copyright,
+}
+
+/// How many of each a file has.
+#[derive(Default)]
+pub struct UnreadCounts(BTreeMap<Unread, usize>);
+
+impl UnreadCounts {
+    pub fn add(&mut self, what: Unread, count: usize) {
+        if count > 0 {
+            *self.0.entry(what).or_default() += count;
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Unread, usize)> {
+        self.0.iter().map(|(what, &count)| (what, count))
+    }
+}
