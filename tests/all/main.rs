@@ -27,6 +27,7 @@ mod quake;
 mod references;
 mod saving;
 mod scene_file;
+mod script_effects;
 mod scripts;
 mod shadows;
 mod solids;
