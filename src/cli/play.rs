@@ -60,10 +60,9 @@ impl Run {
         let (mut play, mut replay, mut printed) = (Play::new(document, start), Replay::new(input), 0);
         for step in 0..(self.seconds * STEPS_PER_SECOND).round() as u64 {
             play.step(document, replay.controls_at(step));
-            // A script may have named a file that the scene did not.
-            document.load_assets(&context.loader);
             play.game().take_news(&mut printed).for_each(|line| eprintln!("{line}"));
         }
+        play.record_properties(document);
         scene::run_without_drawing(&mut document.world);
         let eye = play.eye(document, DVec2::ZERO, Camera::default().fov);
         let viewport = document.world.spawn(Viewport::new(eye, self.size.size)).id();
@@ -97,7 +96,8 @@ pub fn time(context: &Context, file: &Path, steps: u32) -> Result<(serde_json::V
 }
 
 pub fn in_window(context: Context, file: &Path) -> Result<bool> {
-    let (document, is_clean) = context.open(file)?;
+    let document = context.load(file)?;
+    let is_clean = report::scene_problems(&document)?;
     let (settings, problems) = UserFolders::standard().map(|user| Settings::load(&user.settings())).unwrap_or_default();
     report::problems(problems.iter());
     window::run(None, |egui| Ok(PlayWindow::new(egui, document, context.loader, settings))).map(|_| is_clean)

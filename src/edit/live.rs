@@ -1,16 +1,20 @@
 //! A copy of a document for play to change. Its text stays the scene as it was written, plus what is tuned by hand.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
+use bevy_ecs::entity::Entity;
 use bevy_reflect::{PartialReflect, Reflect};
 use glam::DAffine3;
 
 use super::{
-    Change, Document, Key, Position, Session,
+    Change, Document, Inherited, Key, Position, Session,
+    document::set_or_remove,
     draft::{Draft, Recipe},
+    loading::AssetState,
 };
 use crate::{
+    assets::{AssetRef, Loaded, Loader, holds_entities},
     formats::scene::{EntityRecord, read_entity, repeat_edit},
-    scene::{self, Hidden, Library, Locked, Rendering},
+    scene::{self, AssetKind, AssetPath, Hidden, Library, Locked, Model, ModelPiece, Rendering},
 };
 
 impl Document {
@@ -38,12 +42,7 @@ impl Document {
     }
 
     /// What an edit of an entity's text makes of the values that play has given it: only what was edited changes.
-    pub(super) fn over_live_values(
-        &self,
-        entity: bevy_ecs::entity::Entity,
-        old_text: &str,
-        mut new: EntityRecord,
-    ) -> EntityRecord {
+    pub(super) fn over_live_values(&self, entity: Entity, old_text: &str, mut new: EntityRecord) -> EntityRecord {
         let (old, live) = (read_entity(old_text, &self.registry), self.world.entity(entity));
         for ((kind, old), new) in self.registry.kinds().iter().zip(old.components).zip(&mut new.components) {
             let mut value = (kind.get)(live).and_then(|value| value.reflect_clone().ok());
@@ -52,6 +51,9 @@ impl Document {
                     repeat_edit(old.as_partial_reflect(), edited.as_partial_reflect(), value.as_partial_reflect_mut())
                 }
                 (None, None, _) => {}
+                // A script has removed it, and the edit was to something else.
+                (Some(old), Some(edited), None)
+                    if old.reflect_partial_eq(edited.as_partial_reflect()) == Some(true) => {}
                 _ => continue,
             }
             *new = value;
@@ -113,6 +115,101 @@ impl Document {
         let changes: Vec<_> = keys.filter(|key| self.spawned.remove(key)).map(|key| Change { key, to: None }).collect();
         if !changes.is_empty() {
             self.apply(changes);
+        }
+    }
+
+    /// Puts an entity's properties into its text, and leaves what play has made of the entity as it is.
+    pub fn record_properties(&mut self, entity: Entity, properties: toml_edit::Value) {
+        let Some(key) = self.key(entity) else { return };
+        let Ok(mut editor) = self.editor(key) else { return };
+        editor.remove(&["properties"]);
+        editor.set(&["properties"], properties);
+        if let Some(block) = &mut self.blocks[key.0 as usize] {
+            block.text = editor.text().into();
+        }
+        // These are all of its properties, so none come from its prefab any more.
+        if let Some(mut part) = self.world.get_mut::<Inherited>(entity) {
+            part.layers.clear();
+        }
+    }
+
+    /// Every path that the scene, its prefabs or its scripts have named.
+    pub fn asset_paths(&self) -> impl Iterator<Item = &AssetPath> {
+        self.assets.keys().map(|(_, path)| path)
+    }
+
+    /// For the files that scripts name.
+    pub fn loader_for_play(&self) -> Loader {
+        Loader::new(self.registry.clone())
+    }
+
+    /// Loads an asset at once, unless it is here already. One that has a problem is left out.
+    /// Unlike [`Self::receive`], it leaves the entities inside prefabs as play has made them.
+    pub fn load_in_play(&mut self, loader: &Loader, kind: AssetKind, path: &AssetPath) -> Result<()> {
+        let library = self.world.resource::<Library>();
+        let is_here = match kind {
+            AssetKind::Texture => library.image(path).is_some(),
+            AssetKind::Model => library.model(path).is_some() || library.prefab(path).is_some(),
+            AssetKind::Script => library.script(path).is_some(),
+        };
+        if is_here && !library.is_missing(path) {
+            return Ok(());
+        }
+        let Loaded { reference, asset, problems, files, .. } = loader.load(&self.source.folder, (kind, path.clone()));
+        if let Some(problem) = problems.first() {
+            bail!("{problem}");
+        }
+        self.world.resource_mut::<Library>().insert(kind, path.clone(), asset);
+        self.assets.insert(reference, AssetState { problems, files });
+        Ok(())
+    }
+
+    /// Gives an entity a model that is loaded, or none. If that fails, it has its old one.
+    pub fn set_model_in_play(&mut self, loader: &Loader, entity: Entity, model: Option<Model>) -> Result<()> {
+        let old = self.world.get::<Model>(entity).cloned();
+        let Some(root) = self.key(entity).filter(|key| !self.parts.contains_key(key)) else {
+            let is_prefab = |model: &Model| holds_entities(model.path.as_str().as_ref());
+            ensure!(
+                !old.iter().chain(&model).any(is_prefab) && self.world.get::<ModelPiece>(entity).is_none(),
+                "inside a prefab or a model, only a plain model can be set or replaced"
+            );
+            set_or_remove(&mut self.world.entity_mut(entity), model);
+            return Ok(());
+        };
+        let outcome = self.place_model(loader, root, model);
+        if outcome.is_err() {
+            // What was wrong with the old one was reported when the scene opened.
+            let _ = self.place_model(loader, root, old);
+        }
+        outcome
+    }
+
+    fn place_model(&mut self, loader: &Loader, root: Key, model: Option<Model>) -> Result<()> {
+        let entity = self.entity(root).context("the entity is gone")?;
+        set_or_remove(&mut self.world.entity_mut(entity), model);
+        if !self.has_new_model(root) {
+            return Ok(());
+        }
+        self.revision += 1;
+        // A prefab names more files, some of which are prefabs.
+        loop {
+            let named_before = self.unloaded.len();
+            self.derive_instances(vec![root]);
+            let named: Vec<AssetRef> = self.unloaded.split_off(named_before);
+            if named.is_empty() {
+                break;
+            }
+            for (index, (kind, path)) in named.iter().enumerate() {
+                if let Err(error) = self.load_in_play(loader, *kind, path) {
+                    // So that another attempt names them again, and fails again.
+                    self.assets.retain(|reference, _| !named[index..].contains(reference));
+                    return Err(error);
+                }
+            }
+        }
+        match self.instances.get(&root).and_then(|instance| instance.faults.first()) {
+            Some((_, _, fault, _)) => bail!("{fault}"),
+            None => Ok(()),
         }
     }
 

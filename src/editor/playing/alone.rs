@@ -7,7 +7,7 @@ use egui::{Align2, Color32, TextureId, vec2};
 
 use super::seat::Seat;
 use crate::{
-    assets::Loader,
+    assets::{Loader, SceneSource, Watcher},
     edit::Document,
     editor::{Action, Settings, files::file_name, keyboard::pressed_shortcuts, theme, view::badge},
     play::Start,
@@ -19,10 +19,11 @@ use crate::{
 /// How many seconds the keys are shown for.
 const HINT_TIME: f64 = 6.0;
 
-pub struct PlayWindow<'a> {
-    /// As it was opened, for starting again.
-    scene: &'a Document,
+pub struct PlayWindow {
+    /// As it was last opened, for starting again.
+    scene: Document,
     loader: Loader,
+    watcher: Watcher,
     settings: Settings,
     round: Round,
 }
@@ -32,6 +33,8 @@ struct Round {
     seat: Seat,
     viewport: Entity,
     lines_printed: usize,
+    /// The serial of the library whose files are watched.
+    watched: Option<u64>,
 }
 
 impl Round {
@@ -40,32 +43,74 @@ impl Round {
         let seat = Seat::new(&mut document, Start::in_scene(scene));
         let viewport =
             document.world.spawn(Viewport::new(scene::Eye::Through(Entity::PLACEHOLDER), glam::UVec2::ONE)).id();
-        Self { document, seat, viewport, lines_printed: 0 }
+        Self { document, seat, viewport, lines_printed: 0, watched: None }
     }
 }
 
-impl<'a> PlayWindow<'a> {
-    pub fn new(egui: &egui::Context, scene: &'a Document, loader: Loader, settings: Settings) -> Self {
+impl PlayWindow {
+    pub fn new(egui: &egui::Context, scene: Document, loader: Loader, settings: Settings) -> Self {
         theme::apply(egui);
         egui.send_viewport_cmd(egui::ViewportCommand::Title(file_name(&scene.source.label)));
-        Self { scene, loader, settings, round: Round::new(scene) }
+        let egui = egui.clone();
+        let watcher = Watcher::new(move || egui.request_repaint());
+        let mut window = Self { round: Round::new(&scene), scene, loader, watcher, settings };
+        window.reload_changed_assets();
+        window
+    }
+
+    /// Starts from the files as they are now. If the scene cannot be read, its last good text is played.
+    fn start_again(&mut self) {
+        let load = |source| {
+            let simd = self.scene.world.resource::<scene::Rendering>().0.simd;
+            Document::load(source, self.scene.registry().clone(), simd, &self.loader)
+        };
+        let mut opened = None;
+        match self.scene.source.opened_file().map(|file| SceneSource::open(&file)) {
+            Some(Ok(source)) => {
+                let document = load(source);
+                let problems = document.problems();
+                for found in &problems {
+                    eprintln!("error: {}", found.problem);
+                }
+                if !problems.iter().any(|found| found.is_fatal) {
+                    opened = Some(document);
+                }
+            }
+            Some(Err(problem)) => eprintln!("error: {problem}"),
+            None => {}
+        }
+        self.scene = opened.unwrap_or_else(|| load(self.scene.source.clone()));
+        self.round = Round::new(&self.scene);
+    }
+
+    fn reload_changed_assets(&mut self) {
+        let document = &mut self.round.document;
+        for file in self.watcher.take_changed() {
+            document.file_changed(&file);
+        }
+        document.load_assets(&self.loader);
+        let serial = Some(document.world.resource::<scene::Library>().serial);
+        if self.round.watched != serial {
+            self.round.watched = serial;
+            self.watcher.watch(document.asset_files().cloned());
+        }
     }
 }
 
-impl Application for PlayWindow<'_> {
+impl Application for PlayWindow {
     fn update(&mut self, ui: &mut egui::Ui) {
         for (shortcut, _) in pressed_shortcuts(ui.ctx()).into_iter().filter(|(_, is_repeat)| !is_repeat) {
             match self.settings.action_for(shortcut) {
-                Some(Action::Play) => self.round = Round::new(self.scene),
+                Some(Action::Play) => self.start_again(),
                 Some(Action::Quit) => ui.send_viewport_cmd(egui::ViewportCommand::Close),
                 _ => {}
             }
         }
-        let (Round { document, seat, viewport, lines_printed }, rect) = (&mut self.round, ui.max_rect());
+        self.reload_changed_assets();
+        let (Round { document, seat, viewport, lines_printed, .. }, rect) = (&mut self.round, ui.max_rect());
         seat.has_mouse |= ui.input(|input| input.pointer.primary_released());
         seat.is_paused = !seat.has_mouse;
         seat.update(ui.ctx(), document, &self.settings);
-        document.load_assets(&self.loader);
         seat.play.game().take_news(lines_printed).for_each(|line| eprintln!("{line}"));
 
         let eye = seat.play.eye(document, seat.turned(), self.settings.fov());

@@ -11,9 +11,11 @@ export type Entity = {
 	velocity: vector,
 	hidden: boolean,
 	removed: boolean,
-	--- A copy of what the scene file has.
+	--- The game's own data. Every script sees what is set in it.
 	properties: any,
 	children: (self: Entity) -> { Entity },
+	--- Moves it in the world, with full precision however far it is from the origin.
+	move_by: (self: Entity, offset: vector) -> (),
 	remove: (self: Entity) -> (),
 	--- Opens a door, or starts a mover.
 	activate: (self: Entity) -> (),

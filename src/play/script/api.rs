@@ -1,15 +1,19 @@
 //! The `game` table, and `print`.
 
-use std::{cell::Cell, rc::Rc};
+use std::{cell::Cell, collections::BTreeMap, rc::Rc};
 
 use bevy_ecs::entity::{Entity, EntityHashMap};
 use glam::DVec3;
-use mlua::{Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result, Table};
+use mlua::{Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result, Table, Value};
 
 use super::{
-    Lent,
-    entity::{Handle, handle, set_position},
-    values::Point,
+    Shared,
+    checks::Check,
+    entity::{Handle, handle},
+    machine::MachineId,
+    nested::NestedTables,
+    position::set_position,
+    values::{Point, not_nan, point},
 };
 use crate::{
     edit::Document,
@@ -34,25 +38,48 @@ pub struct Timer {
 
 /// What one machine's callbacks share.
 pub struct Calling {
-    pub lent: Lent,
+    pub shared: Rc<Shared>,
+    pub machine: MachineId,
     /// Whose script is running.
     pub entity: Entity,
     /// One for each entity, so that they can be compared and used as keys.
     pub handles: EntityHashMap<mlua::AnyUserData>,
+    pub nested: NestedTables,
+    /// What to look for once the callback has returned.
+    pub checks: BTreeMap<(Entity, Check), Place>,
     timers: Vec<Timer>,
 }
 
-fn calling(lua: &Lua) -> mlua::AppDataRefMut<'_, Calling> {
+/// A line of the script, as it runs on an entity.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub entity: Entity,
+    pub line: Option<usize>,
+}
+
+impl Place {
+    pub fn of_caller(lua: &Lua) -> Self {
+        let entity = calling(lua).entity;
+        Self { entity, line: current_line(lua) }
+    }
+}
+
+/// The line of the innermost function that is the script's own.
+pub fn current_line(lua: &Lua) -> Option<usize> {
+    (0..).map_while(|level| lua.inspect_stack(level, |frame| frame.current_line())).flatten().next()
+}
+
+pub fn calling(lua: &Lua) -> mlua::AppDataRefMut<'_, Calling> {
     lua.app_data_mut().expect("it is installed before any script runs")
 }
 
 /// `work` is also given the entity whose script is running.
 pub fn with_game<R>(lua: &Lua, work: impl FnOnce(&mut Document, &mut Game, Entity) -> R) -> R {
-    let (lent, entity) = {
+    let (shared, entity) = {
         let calling = calling(lua);
-        (calling.lent.clone(), calling.entity)
+        (calling.shared.clone(), calling.entity)
     };
-    lent.with(|document, game| work(document, game, entity))
+    shared.with(|document, game| work(document, game, entity))
 }
 
 /// Also drops the timers of entities whose scripts no longer run.
@@ -69,6 +96,7 @@ pub fn take_due_timers(lua: &Lua, now: u64, is_running: impl Fn(Entity) -> bool)
 
 /// Returns a function that cancels it.
 fn start_timer(lua: &Lua, seconds: f64, function: Function, repeats: bool) -> Result<Function> {
+    let seconds = not_nan("seconds", seconds)?;
     let (steps, is_cancelled) =
         (((seconds * STEPS_PER_SECOND).round() as u64).clamp(1, u32::MAX.into()), Rc::new(Cell::new(false)));
     let (now, entity) = with_game(lua, |_, game, entity| (game.steps, entity));
@@ -101,7 +129,7 @@ fn spawn(document: &mut Document, game: &mut Game, template: Entity, place: Opti
         .ok()
         .and_then(|key| document.entity(key))
         .ok_or(Error::runtime("that entity cannot be copied"))?;
-    set_position(&mut document.world, copy, place);
+    set_position(&mut document.world, copy, place)?;
     scene::descendants(&document.world, [copy])
         .into_iter()
         .for_each(|entity| game.directory.add(&document.world, entity));
@@ -112,9 +140,12 @@ fn control(name: String) -> Result<Control> {
     name.try_into().map_err(Error::runtime)
 }
 
-pub fn install(lua: &Lua, lent: &Lent) -> Result<()> {
+pub fn install(lua: &Lua, shared: &Rc<Shared>, machine: MachineId) -> Result<()> {
     lua.set_app_data(Calling {
-        lent: lent.clone(),
+        shared: shared.clone(),
+        machine,
+        nested: NestedTables::new(),
+        checks: BTreeMap::new(),
         entity: Entity::PLACEHOLDER,
         handles: EntityHashMap::default(),
         timers: Vec::new(),
@@ -150,11 +181,15 @@ pub fn install(lua: &Lua, lent: &Lent) -> Result<()> {
             .map(|entity| handle(lua, entity))
             .collect::<Result<Vec<_>>>()
     })?;
-    add(lua, &api, "spawn", |lua, (template, place): (Handle, Option<Point>)| {
-        handle(lua, with_game(lua, |document, game, _| spawn(document, game, template.0, place.map(|place| place.0)))?)
+    add(lua, &api, "spawn", |lua, (template, place): (Handle, Option<Value>)| {
+        let place = place.map(|place| point("position", &place)).transpose()?;
+        handle(lua, with_game(lua, |document, game, _| spawn(document, game, template.0, place))?)
     })?;
-    add(lua, &api, "raycast", |lua, (Point(from), Point(direction), reach): (Point, Point, Option<f64>)| {
-        let direction = direction.try_normalize().ok_or(Error::runtime("a ray needs a direction"))?;
+    add(lua, &api, "raycast", |lua, (from, direction, reach): (Value, Value, Option<f64>)| {
+        let from = point("from", &from)?;
+        let reach = not_nan("distance", reach.unwrap_or(1e4))?;
+        let direction =
+            point("direction", &direction)?.try_normalize().ok_or(Error::runtime("a ray needs a direction"))?;
         let hit = with_game(lua, |document, game, own| {
             // A ray from the player's eye would meet the player at once.
             let is_from_player = from.distance(game.walker.eyes[1]) < game.rules(&document.world).radius;
@@ -162,7 +197,7 @@ pub fn install(lua: &Lua, lent: &Lent) -> Result<()> {
                 (is_from_player && entity == game.player)
                     || scene::ancestors(&document.world, entity).any(|above| above == own)
             };
-            game.physics.cast_ray(from, direction, reach.unwrap_or(1e4).clamp(0.0, 1e9), is_own)
+            game.physics.cast_ray(from, direction, reach.clamp(0.0, 1e9), is_own)
         });
         let Some(hit) = hit else { return Ok(None) };
         let found =
@@ -181,7 +216,8 @@ pub fn install(lua: &Lua, lent: &Lent) -> Result<()> {
     add(lua, &api, "after", |lua, (seconds, function)| start_timer(lua, seconds, function, false))?;
     add(lua, &api, "every", |lua, (seconds, function)| start_timer(lua, seconds, function, true))?;
     add(lua, &api, "say", |lua, (text, seconds): (String, Option<f64>)| {
-        with_game(lua, |_, game, _| game.say(&text, seconds.unwrap_or(3.0)));
+        let seconds = not_nan("seconds", seconds.unwrap_or(3.0))?;
+        with_game(lua, |_, game, _| game.say(&text, seconds));
         Ok(())
     })?;
     add(lua, &api, "status", |lua, text: String| {

@@ -1,27 +1,37 @@
-//! An entity, and a component of one, as a script sees them.
+//! An entity as a script sees it.
 
 use bevy_ecs::prelude::*;
-use glam::{DAffine3, DVec3};
+use glam::DVec3;
 use mlua::{
     AnyUserData, BorrowedStr, Error, FromLua, IntoLua, Lua, MetaMethod, Result, UserData, UserDataMethods, Value,
 };
 
 use super::{
-    api::{Calling, with_game},
-    values::{Point, field_of, from_json, set_field, set_fields, to_json},
+    api::{calling, with_game},
+    checks::can_be_activated,
+    component::ComponentHandle,
+    data::Reader,
+    position::{matrix_of, moved_to, set_position},
+    properties::Properties,
+    values::{Point, point},
 };
 use crate::{
     edit::Document,
-    formats::{self, suggestion},
+    formats::suggestion,
     play::{
         Game,
         behaviours::{Opening, set_off},
-        game::{Event, Removed, shortened},
+        game::{Event, Removed},
     },
-    scene::{self, Children, Hidden, Name, Parent, Registry, Transform},
+    scene::{self, Body, BodyKind, Children, Door, Hidden, Name, Parent},
 };
 
-const MOST_MESSAGES: usize = 10_000;
+/// Of all that are sent in one step.
+const MAX_MESSAGES: usize = 10_000;
+const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+/// In metres a second.
+const MAX_SPEED: f64 = 1e4;
 
 /// What an entity has besides its components.
 pub const FIELDS: [&str; 8] = ["name", "parent", "position", "forward", "velocity", "hidden", "removed", "properties"];
@@ -29,21 +39,17 @@ pub const FIELDS: [&str; 8] = ["name", "parent", "position", "forward", "velocit
 #[derive(Clone, Copy)]
 pub struct Handle(pub Entity);
 
-/// With the index of its kind.
-struct ComponentHandle(Entity, usize);
-
 pub fn handle(lua: &Lua, entity: Entity) -> Result<AnyUserData> {
-    if let Some(known) = lua.app_data_ref::<Calling>().and_then(|calling| calling.handles.get(&entity).cloned()) {
-        return Ok(known);
+    if let Some(known) = calling(lua).handles.get(&entity) {
+        return Ok(known.clone());
     }
     let new = lua.create_userdata(Handle(entity))?;
-    if let Some(mut calling) = lua.app_data_mut::<Calling>() {
-        if calling.handles.len() == calling.handles.capacity() {
-            let lent = calling.lent.clone();
-            lent.with(|document, _| calling.handles.retain(|&entity, _| document.world.get_entity(entity).is_ok()));
-        }
-        calling.handles.insert(entity, new.clone());
+    let calling = &mut *calling(lua);
+    if calling.handles.len() == calling.handles.capacity() {
+        let handles = &mut calling.handles;
+        calling.shared.with(|document, _| handles.retain(|&entity, _| document.world.get_entity(entity).is_ok()));
     }
+    calling.handles.insert(entity, new.clone());
     Ok(new)
 }
 
@@ -56,30 +62,33 @@ impl FromLua for Handle {
     }
 }
 
-/// As of now, even if something above it has been moved in this step.
-fn matrix_of(world: &World, entity: Entity) -> DAffine3 {
-    scene::ancestors(world, entity)
-        .filter_map(|above| world.get::<Transform>(above))
-        .fold(DAffine3::IDENTITY, |below, above| above.matrix() * below)
+pub fn is_present(document: &Document, entity: Entity) -> bool {
+    document.world.get_entity(entity).is_ok_and(|entity| !entity.contains::<Removed>())
 }
 
-pub fn set_position(world: &mut World, entity: Entity, place: DVec3) {
-    let local = world
-        .get::<Parent>(entity)
-        .map_or(place, |parent| matrix_of(world, parent.0).inverse().transform_point3(place));
-    world
-        .get_mut::<Transform>(entity)
-        .filter(|_| local.is_finite())
-        .into_iter()
-        .for_each(|mut transform| transform.translate = local);
+fn removed() -> Error {
+    Error::runtime("that entity has been removed")
 }
 
-/// Fails if the entity was spawned and has been removed.
-fn with_entity<R>(lua: &Lua, entity: Entity, work: impl FnOnce(&mut Document, &mut Game) -> Result<R>) -> Result<R> {
+/// For reading. It fails if the entity was spawned and has been removed.
+pub fn with_entity<R>(
+    lua: &Lua,
+    entity: Entity,
+    work: impl FnOnce(&mut Document, &mut Game) -> Result<R>,
+) -> Result<R> {
     with_game(lua, |document, game, _| match document.world.get_entity(entity) {
         Ok(_) => work(document, game),
-        Err(_) => Err(Error::runtime("that entity has been removed")),
+        Err(_) => Err(removed()),
     })
+}
+
+/// For changing. It fails if the entity has been removed.
+pub fn with_present<R>(
+    lua: &Lua,
+    entity: Entity,
+    work: impl FnOnce(&mut Document, &mut Game) -> Result<R>,
+) -> Result<R> {
+    with_game(lua, |document, game, _| if is_present(document, entity) { work(document, game) } else { Err(removed()) })
 }
 
 fn kind_of(document: &Document, key: &str) -> Result<usize> {
@@ -93,10 +102,15 @@ fn kind_of(document: &Document, key: &str) -> Result<usize> {
 
 fn get(lua: &Lua, entity: Entity, key: &str) -> Result<Value> {
     match key {
-        "removed" => with_game(lua, |document, _, _| {
-            document.world.get_entity(entity).map_or(true, |entity| entity.contains::<Removed>())
-        })
-        .into_lua(lua),
+        "removed" => with_game(lua, |document, _, _| !is_present(document, entity)).into_lua(lua),
+        "properties" => {
+            with_entity(lua, entity, |_, _| Ok(()))?;
+            let (shared, machine) = {
+                let calling = calling(lua);
+                (calling.shared.clone(), calling.machine)
+            };
+            Properties::get(&shared, lua, machine, entity)
+        }
         "parent" => with_entity(lua, entity, |document, _| Ok(document.world.get::<Parent>(entity).copied()))?
             .map(|parent| handle(lua, parent.0))
             .transpose()?
@@ -107,66 +121,99 @@ fn get(lua: &Lua, entity: Entity, key: &str) -> Result<Value> {
                 "name" => world.get::<Name>(entity).map_or("", Name::as_str).into_lua(lua),
                 "position" => Point(matrix_of(world, entity).translation).into_lua(lua),
                 "forward" => Point(-matrix_of(world, entity).matrix3.z_axis.normalize_or_zero()).into_lua(lua),
-                "velocity" if entity == game.player => Point(game.walker.velocity.as_dvec3()).into_lua(lua),
-                "velocity" => {
-                    Point(game.physics.dynamic_body(entity).map_or(DVec3::ZERO, |body| body.linvel().as_dvec3()))
-                        .into_lua(lua)
-                }
+                "velocity" => Point(velocity_of(world, game, entity)).into_lua(lua),
                 "hidden" => world.get::<Hidden>(entity).is_some().into_lua(lua),
-                "properties" => from_json(
-                    lua,
-                    &document
-                        .properties(entity)
-                        .map_or(serde_json::json!({}), |written| formats::scene::to_json(&written)),
-                ),
                 _ => {
-                    let kind = kind_of(document, key)?;
-                    (document.registry().kinds()[kind].get)(world.entity(entity))
-                        .map(|_| ComponentHandle(entity, kind))
-                        .into_lua(lua)
+                    let component = ComponentHandle { entity, kind: kind_of(document, key)? };
+                    component.value(document).map(|_| component).into_lua(lua)
                 }
             }
         }),
     }
 }
 
+fn velocity_of(world: &World, game: &mut Game, entity: Entity) -> DVec3 {
+    if entity == game.player {
+        return game.walker.velocity.as_dvec3();
+    }
+    if let Some(body) = game.physics.dynamic_body(entity) {
+        return body.linvel().as_dvec3();
+    }
+    match world.get::<Body>(entity) {
+        Some(body) if body.kind == BodyKind::Dynamic => body.velocity,
+        _ => DVec3::ZERO,
+    }
+}
+
+fn set_velocity(world: &mut World, game: &mut Game, entity: Entity, velocity: DVec3) -> Result<()> {
+    if velocity.length() > MAX_SPEED {
+        return Err(Error::runtime(format!("`velocity` must be at most {MAX_SPEED} metres a second")));
+    }
+    if entity == game.player {
+        game.walker.launch(velocity.as_vec3());
+        return Ok(());
+    }
+    let Some(mut rules) = world.get_mut::<Body>(entity).filter(|body| body.kind == BodyKind::Dynamic) else {
+        return Err(Error::runtime("only the player and dynamic bodies have a velocity to set"));
+    };
+    match game.physics.dynamic_body(entity) {
+        Some(body) => body.set_linvel(velocity.as_vec3(), true),
+        // A body that is hidden, or has only just been spawned, is not in physics yet.
+        None => rules.velocity = velocity,
+    }
+    Ok(())
+}
+
 fn set(lua: &Lua, entity: Entity, key: &str, value: Value) -> Result<()> {
-    with_entity(lua, entity, |document, game| {
-        let (registry, kind) = (document.registry().clone(), kind_of(document, key));
+    if !FIELDS.contains(&key) {
+        let kind = with_game(lua, |document, _, _| kind_of(document, key))?;
+        return ComponentHandle { entity, kind }.assign(lua, &value);
+    }
+    with_present(lua, entity, |document, game| {
         let world = &mut document.world;
         match key {
-            "position" => set_position(world, entity, Point::from_lua(value, lua)?.0),
-            "velocity" => {
-                let velocity = Point::from_lua(value, lua)?.0.clamp_length_max(1e4);
-                match game.physics.dynamic_body(entity) {
-                    Some(body) => body.set_linvel(velocity.as_vec3(), true),
-                    None if entity == game.player => game.walker.launch(velocity.as_vec3()),
-                    // A body that has only just been spawned is not in physics yet.
-                    None => {
-                        world
-                            .get_mut::<scene::Body>(entity)
-                            .ok_or(Error::runtime("only the player and dynamic bodies have a velocity to set"))?
-                            .velocity = velocity
-                    }
-                }
+            "position" => {
+                let place = moved_to(key, matrix_of(world, entity).translation, &value)?;
+                set_position(world, entity, place)?;
             }
+            "velocity" => set_velocity(world, game, entity, point(key, &value)?)?,
             "hidden" if bool::from_lua(value.clone(), lua)? => _ = world.entity_mut(entity).insert_if_new(Hidden),
-            "hidden" if world.get::<Removed>(entity).is_none() => _ = world.entity_mut(entity).remove::<Hidden>(),
-            "hidden" => {}
-            _ if FIELDS.contains(&key) || (key == Registry::TRANSFORM && value.is_nil()) => {
-                return Err(Error::runtime(format!("`{key}` cannot be set")));
-            }
-            _ => {
-                let kind = &registry.kinds()[kind?];
-                let mut component = (kind.get)(world.entity(entity))
-                    .and_then(|own| own.reflect_clone().ok())
-                    .unwrap_or_else(kind.default);
-                if !value.is_nil() {
-                    set_fields(key, component.as_partial_reflect_mut(), &value)?;
-                }
-                (kind.set)(&mut world.entity_mut(entity), (!value.is_nil()).then_some(component));
-            }
+            "hidden" => _ = world.entity_mut(entity).remove::<Hidden>(),
+            "properties" => return Err(Error::runtime("`properties` cannot be set whole: set its keys")),
+            _ => return Err(Error::runtime(format!("`{key}` cannot be set"))),
         }
+        Ok(())
+    })
+}
+
+fn remove(document: &mut Document, game: &mut Game, entity: Entity) -> Result<()> {
+    if scene::ancestors(&document.world, game.player).any(|above| above == entity) {
+        return Err(Error::runtime("the player, and what the player is under, cannot be removed"));
+    }
+    // Removing it twice is harmless.
+    if is_present(document, entity) {
+        game.remove(document, entity);
+    }
+    Ok(())
+}
+
+fn send(lua: &Lua, receiver: Entity, name: String, value: &Value) -> Result<()> {
+    let shared = calling(lua).shared.clone();
+    let mut reader = Reader::new(MAX_MESSAGE_BYTES.saturating_sub(shared.message_bytes.get() + name.len()));
+    let value = reader.read(value)?;
+    if reader.room == 0 {
+        return Err(Error::runtime(format!("the messages of a step can hold {} MB", MAX_MESSAGE_BYTES >> 20)));
+    }
+    if let Some(private) = reader.private {
+        return Err(Error::runtime(format!("a message cannot hold {}", private.what)));
+    }
+    shared.message_bytes.set(MAX_MESSAGE_BYTES - reader.room);
+    with_game(lua, |_, game, sender| {
+        if game.events.len() >= MAX_MESSAGES {
+            let why = format!("it was stopped for sending more than {MAX_MESSAGES} messages in a step");
+            return Err(Error::runtime(why));
+        }
+        game.events.push((receiver, Event::Message(name, value, sender)));
         Ok(())
     })
 }
@@ -191,68 +238,35 @@ impl UserData for Handle {
             children.sort_unstable();
             children.into_iter().map(|(_, child)| handle(lua, child)).collect::<Result<Vec<_>>>()
         });
-        methods.add_method("remove", |lua, this, ()| {
-            // Removing it twice is harmless.
-            let _ = with_entity(lua, this.0, |document, game| {
-                game.remove(document, this.0);
-                Ok(())
-            });
-            Ok(())
+        methods.add_method("move_by", |lua, this, offset: Value| {
+            let offset = point("offset", &offset)?;
+            with_present(lua, this.0, |document, _| {
+                let place = matrix_of(&document.world, this.0).translation + offset;
+                set_position(&mut document.world, this.0, place)
+            })
         });
+        methods
+            .add_method("remove", |lua, this, ()| with_game(lua, |document, game, _| remove(document, game, this.0)));
         methods.add_method("activate", |lua, this, ()| {
-            with_entity(lua, this.0, |document, game| {
+            with_present(lua, this.0, |document, game| {
+                if !can_be_activated(&document.world, this.0) {
+                    return Err(Error::runtime("only an entity with a door or a mover can be activated"));
+                }
                 set_off(&mut document.world, game, this.0, true);
                 Ok(())
             })
         });
         methods.add_method("close", |lua, this, ()| {
-            with_entity(lua, this.0, |document, _| {
-                document.world.get_mut::<Opening>(this.0).into_iter().for_each(|mut door| door.is_open = false);
+            with_present(lua, this.0, |document, _| {
+                if document.world.get::<Door>(this.0).is_none() {
+                    return Err(Error::runtime("only an entity with a door can be closed"));
+                }
+                if let Some(mut door) = document.world.get_mut::<Opening>(this.0) {
+                    door.is_open = false;
+                }
                 Ok(())
             })
         });
-        methods.add_method("send", |lua, this, (name, value): (String, Value)| {
-            let value = to_json(&value, &mut 1000)?;
-            with_game(lua, |_, game, sender| {
-                game.events.push((this.0, Event::Message(shortened(&name), value, sender)));
-                (game.events.len() <= MOST_MESSAGES).then_some(()).ok_or(Error::runtime(format!(
-                    "it was stopped for sending more than {MOST_MESSAGES} messages in a step"
-                )))
-            })
-        });
-    }
-}
-
-impl UserData for ComponentHandle {
-    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        let gone = || Error::runtime("the entity no longer has that component");
-        methods.add_meta_method(MetaMethod::Index, move |lua, &Self(entity, kind), key: BorrowedStr| {
-            with_entity(lua, entity, |document, _| {
-                let kind = &document.registry().kinds()[kind];
-                field_of(
-                    lua,
-                    kind.key,
-                    (kind.get)(document.world.entity(entity)).ok_or_else(gone)?.as_partial_reflect(),
-                    &key,
-                )
-            })
-        });
-        methods.add_meta_method(
-            MetaMethod::NewIndex,
-            move |lua, &Self(entity, kind), (key, value): (BorrowedStr, Value)| {
-                with_entity(lua, entity, |document, _| {
-                    let (name, get_mut) = {
-                        let kind = &document.registry().kinds()[kind];
-                        (kind.key, kind.get_mut)
-                    };
-                    set_field(
-                        name,
-                        get_mut(&mut document.world, entity).ok_or_else(gone)?.as_partial_reflect_mut(),
-                        &key,
-                        &value,
-                    )
-                })
-            },
-        );
+        methods.add_method("send", |lua, this, (name, value): (String, Value)| send(lua, this.0, name, &value));
     }
 }

@@ -1,21 +1,23 @@
 //! Converts between Luau's values and the fields of components. It never calls into a script.
 
-use bevy_reflect::{NamedField, PartialReflect};
+use bevy_reflect::{NamedField, PartialReflect, Reflect};
 use glam::DVec3;
-use mlua::{Error, FromLua, IntoLua, Lua, Result, Value, Vector};
-use serde_json::Value as Json;
+use mlua::{Error, IntoLua, Lua, Result, Table, Value, Vector};
 
+use super::data::Data;
 use crate::{
     formats::{
         scene::{Field, FieldMut, entries_of, fields_of, map_entry, optional_content, set_optional, unmet_limit},
         suggestion,
     },
     geometry::MOST_POINTS,
-    play::game::shortened,
     scene::{AssetPath, OneForAll},
 };
 
-/// A `vector`, or a list of three numbers such as `properties` has.
+/// Of text in a component.
+const MAX_TEXT_BYTES: usize = 4096;
+
+/// Becomes a `vector`.
 #[derive(Clone, Copy)]
 pub struct Point(pub DVec3);
 
@@ -25,83 +27,57 @@ impl IntoLua for Point {
     }
 }
 
-impl FromLua for Point {
-    fn from_lua(value: Value, _: &Lua) -> Result<Self> {
-        let mut parts = [0.0; 3];
-        write("it", FieldMut::Vector(&mut parts), None, &value).map(|()| Self(parts.into()))
+/// From a `vector`, or a list of three numbers such as `properties` has. An error calls it `key`.
+pub fn point(key: &str, value: &Value) -> Result<DVec3> {
+    let mut parts = [0.0; 3];
+    write(key, FieldMut::Vector(&mut parts), None, value)?;
+    Ok(parts.into())
+}
+
+pub fn not_nan(key: &str, number: f64) -> Result<f64> {
+    if number.is_nan() {
+        return Err(Error::runtime(format!("`{key}` is not a number (NaN)")));
     }
+    Ok(number)
 }
 
-pub fn from_json(lua: &Lua, value: &Json) -> Result<Value> {
-    Ok(match value {
-        Json::Null => Value::Nil,
-        Json::Bool(flag) => Value::Boolean(*flag),
-        Json::Number(number) => Value::Number(number.as_f64().unwrap_or_default()),
-        Json::String(text) => text.as_str().into_lua(lua)?,
-        Json::Array(items) => Value::Table(
-            lua.create_sequence_from(items.iter().map(|item| from_json(lua, item)).collect::<Result<Vec<_>>>()?)?,
-        ),
-        Json::Object(entries) => Value::Table(lua.create_table_from(
-            entries.iter().map(|(key, item)| Ok((key.as_str(), from_json(lua, item)?))).collect::<Result<Vec<_>>>()?,
-        )?),
-    })
-}
-
-/// `room` is how many values there may be in all, which also stops a table that holds itself.
-pub fn to_json(value: &Value, room: &mut u32) -> Result<Json> {
-    *room = room
-        .checked_sub(if value.is_table() { 10 } else { 1 })
-        .ok_or(Error::runtime("the value is too large to send"))?;
-    Ok(match value {
-        Value::Nil => Json::Null,
-        Value::Boolean(flag) => (*flag).into(),
-        Value::String(text) => shortened(&text.to_string_lossy()).into(),
-        Value::Vector(vector) => [vector.x(), vector.y(), vector.z()].into(),
-        Value::Table(table) if table.raw_len() > 0 => {
-            table.sequence_values().map(|item| to_json(&item?, room)).collect::<Result<_>>()?
-        }
-        Value::Table(table) => table
-            .pairs::<String, Value>()
-            .map(|pair| pair.and_then(|(key, item)| Ok((shortened(&key), to_json(&item, room)?))))
-            .collect::<Result<_>>()?,
-        _ => number_of(value)
-            .ok_or_else(|| Error::runtime(format!("a message cannot hold a {}", value.type_name())))?
-            .into(),
-    })
+fn is_list(table: &Table) -> Result<bool> {
+    let mut count = 0;
+    table.for_each(|_: Value, _: Value| {
+        count += 1;
+        Ok(())
+    })?;
+    Ok(count == table.raw_len() && count == table.sequence_values::<Value>().count())
 }
 
 fn number_of(value: &Value) -> Option<f64> {
     value.as_number().or(value.as_integer().map(|integer| integer as f64))
 }
 
-fn read(lua: &Lua, value: &dyn PartialReflect) -> Result<Value> {
-    let table = |entries: Vec<(&str, &dyn PartialReflect)>| {
-        lua.create_table_from(
-            entries.into_iter().map(|(key, value)| Ok((key, read(lua, value)?))).collect::<Result<Vec<_>>>()?,
-        )
-        .map(Value::Table)
-    };
+fn vector(parts: &[f64]) -> Data {
+    Data::Vector([0, 1, 2].map(|axis| (parts.get(axis).copied().unwrap_or(0.0) as f32).to_bits()))
+}
+
+fn read(value: &dyn PartialReflect) -> Data {
     match Field::of(value) {
-        Field::Flag(flag) => Ok(Value::Boolean(flag)),
-        Field::Number(number) => Ok(Value::Number(number)),
-        Field::Vector(parts) => {
-            Point([0, 1, 2].map(|axis| parts.get(axis).copied().unwrap_or(0.0)).into()).into_lua(lua)
+        Field::Flag(flag) => Data::Flag(flag),
+        Field::Number(number) => Data::number(number),
+        Field::Vector(parts) => vector(parts),
+        Field::Text(text) => Data::text(text),
+        Field::Color(color) => Data::text(&color.to_string()),
+        Field::Path(path) => Data::text(path.as_str()),
+        Field::Choice(choice) => Data::text(&choice.variant_name().to_lowercase()),
+        Field::Optional(Some(content)) => read(content),
+        Field::Points(points) => Data::list(points.iter().map(|point| vector(&point.to_array()))),
+        Field::Table(table) => {
+            let mut entries = Vec::new();
+            for (index, info) in fields_of(table).iter().enumerate() {
+                entries.push((Data::text(info.name()), table.field_at(index).map_or(Data::Nil, read)));
+            }
+            Data::table(entries)
         }
-        Field::Text(text) => text.into_lua(lua),
-        Field::Color(color) => color.to_string().into_lua(lua),
-        Field::Path(path) => path.as_str().into_lua(lua),
-        Field::Choice(choice) => choice.variant_name().to_lowercase().into_lua(lua),
-        Field::Optional(Some(content)) => read(lua, content),
-        Field::Points(points) => lua.create_sequence_from(points.iter().copied().map(Point)).map(Value::Table),
-        Field::Table(fields) => table(
-            fields_of(fields)
-                .iter()
-                .enumerate()
-                .filter_map(|(index, info)| Some((info.name(), fields.field_at(index)?)))
-                .collect(),
-        ),
-        Field::Map(map) => table(entries_of(map).map(|(name, entry)| (name.as_str(), entry)).collect()),
-        Field::Optional(None) | Field::Unsupported => Ok(Value::Nil),
+        Field::Map(map) => Data::table(entries_of(map).map(|(name, entry)| (Data::text(name), read(entry))).collect()),
+        Field::Optional(None) | Field::Unsupported => Data::Nil,
     }
 }
 
@@ -115,9 +91,12 @@ fn index_of(owner: &str, fields: &[NamedField], key: &str) -> Result<usize> {
     })
 }
 
-pub fn field_of(lua: &Lua, owner: &str, table: &dyn PartialReflect, key: &str) -> Result<Value> {
-    let table = table.reflect_ref().as_struct().map_err(Error::runtime)?;
-    table.field_at(index_of(owner, fields_of(table), key)?).map_or(Ok(Value::Nil), |value| read(lua, value))
+/// With the field's name.
+pub fn field_of(owner: &str, component: &dyn Reflect, key: &str) -> Result<(&'static str, Data)> {
+    let table = component.reflect_ref().as_struct().map_err(Error::runtime)?;
+    let fields = fields_of(table);
+    let index = index_of(owner, fields, key)?;
+    Ok((fields[index].name(), table.field_at(index).map_or(Data::Nil, read)))
 }
 
 pub fn set_field(owner: &str, table: &mut dyn PartialReflect, key: &str, value: &Value) -> Result<()> {
@@ -133,8 +112,16 @@ pub fn set_fields(owner: &str, table: &mut dyn PartialReflect, value: &Value) ->
 
 fn write(key: &str, target: FieldMut, info: Option<&NamedField>, value: &Value) -> Result<()> {
     let expected = |what: &str| Error::runtime(format!("`{key}` must be {what}"));
-    let allowed = |number: f64| unmet_limit(number, info).map_or(Ok(number), |wanted| Err(expected(&wanted)));
-    let text = || value.as_string().map(|text| shortened(&text.to_string_lossy())).ok_or_else(|| expected("a string"));
+    let allowed = |number: f64| match unmet_limit(not_nan(key, number)?, info) {
+        None => Ok(number),
+        Some(_) if number.is_infinite() => Err(Error::runtime(format!("`{key}` is infinite"))),
+        Some(wanted) => Err(expected(&wanted)),
+    };
+    let text = || match value {
+        Value::String(text) if text.as_bytes().len() <= MAX_TEXT_BYTES => Ok(text.to_string_lossy()),
+        Value::String(_) => Err(expected(&format!("at most {MAX_TEXT_BYTES} bytes long"))),
+        _ => Err(expected("a string")),
+    };
     let table = || value.as_table().ok_or_else(|| expected("a table"));
     match target {
         FieldMut::Flag(flag) => *flag = value.as_boolean().ok_or_else(|| expected("true or false"))?,
@@ -142,6 +129,7 @@ fn write(key: &str, target: FieldMut, info: Option<&NamedField>, value: &Value) 
         FieldMut::Vector(parts) => {
             let part = |axis: usize| match value {
                 Value::Vector(vector) => Some([vector.x(), vector.y(), vector.z()][axis].into()),
+                Value::Table(list) if list.raw_len() > 3 => None,
                 Value::Table(list) => number_of(&list.raw_get(axis + 1).ok()?),
                 _ => number_of(value).filter(|_| info.is_some_and(NamedField::has_attribute::<OneForAll>)),
             };
@@ -169,15 +157,14 @@ fn write(key: &str, target: FieldMut, info: Option<&NamedField>, value: &Value) 
                 .map_or(Ok(()), |content| write(key, FieldMut::of(content), info, value))?,
         },
         FieldMut::Points(points) => {
-            let mut new = vec![
-                DVec3::ZERO;
-                Some(table()?.raw_len())
-                    .filter(|&count| count <= MOST_POINTS)
-                    .ok_or_else(|| expected("shorter"))?
-            ];
-            new.iter_mut()
-                .zip(table()?.sequence_values())
-                .try_for_each(|(point, item)| write(key, FieldMut::of(point), None, &item?))?;
+            let list = table()?;
+            if !is_list(list)? || list.raw_len() > MOST_POINTS {
+                return Err(expected(&format!("a list of at most {MOST_POINTS} vectors, with no gaps")));
+            }
+            let mut new = Vec::new();
+            for item in list.sequence_values() {
+                new.push(point(key, &item?)?);
+            }
             *points = new;
         }
         FieldMut::Table(fields) => table()?.pairs::<String, Value>().try_for_each(|pair| {
@@ -185,9 +172,14 @@ fn write(key: &str, target: FieldMut, info: Option<&NamedField>, value: &Value) 
         })?,
         FieldMut::Map(map) => {
             map.drain();
-            for (name, item) in table()?.pairs::<String, Value>().take(MOST_POINTS).collect::<Result<Vec<_>>>()? {
-                info.and_then(|info| map_entry(map, info, &shortened(&name)))
-                    .map_or(Ok(()), |entry| set_fields(&name, entry, &item))?;
+            for pair in table()?.pairs::<String, Value>() {
+                let (name, item) = pair?;
+                if map.len() == MOST_POINTS || name.len() > MAX_TEXT_BYTES {
+                    return Err(expected(&format!("a table of at most {MOST_POINTS} short names")));
+                }
+                if let Some(entry) = info.and_then(|info| map_entry(map, info, &name)) {
+                    set_fields(&name, entry, &item)?;
+                }
             }
         }
         FieldMut::Unsupported => return Err(expected("left alone")),
