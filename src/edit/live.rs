@@ -1,7 +1,7 @@
 //! A copy of a document for play to change. Its text stays the scene as it was written, plus what is tuned by hand.
 
 use anyhow::{Context, Result, bail, ensure};
-use bevy_ecs::entity::Entity;
+use bevy_ecs::prelude::{Entity, Resource};
 use bevy_reflect::{PartialReflect, Reflect};
 use glam::DAffine3;
 
@@ -17,6 +17,10 @@ use crate::{
     scene::{self, AssetKind, AssetPath, Hidden, Library, Locked, Model, ModelPiece, Rendering},
 };
 
+/// Those of the loader that read the scene, so that a map which a script names finds the same textures.
+#[derive(Resource, Clone)]
+pub(super) struct TextureFolders(pub Vec<std::path::PathBuf>);
+
 impl Document {
     /// It has the same keys, and shares the assets and the solids' meshes, which must be up to date.
     pub fn copy_for_play(&self) -> Self {
@@ -28,6 +32,9 @@ impl Document {
             self.settings.clone(),
         );
         copy.world.insert_resource(self.world.resource::<Library>().clone());
+        if let Some(folders) = self.world.get_resource::<TextureFolders>() {
+            copy.world.insert_resource(folders.clone());
+        }
         copy.assets.clone_from(&self.assets);
         let keys = || self.order.values().copied();
         let changes = keys().zip([Key::TOP].into_iter().chain(keys())).map(|(key, before)| Change {
@@ -134,13 +141,17 @@ impl Document {
     }
 
     /// Every path that the scene, its prefabs or its scripts have named.
-    pub fn asset_paths(&self) -> impl Iterator<Item = &AssetPath> {
+    pub fn asset_paths(&self) -> impl ExactSizeIterator<Item = &AssetPath> {
         self.assets.keys().map(|(_, path)| path)
     }
 
     /// For the files that scripts name.
     pub fn loader_for_play(&self) -> Loader {
-        Loader::new(self.registry.clone())
+        let mut loader = Loader::new(self.registry.clone());
+        if let Some(folders) = self.world.get_resource::<TextureFolders>() {
+            loader.texture_folders.clone_from(&folders.0);
+        }
+        loader
     }
 
     /// Loads an asset at once, unless it is here already. One that has a problem is left out.
@@ -155,12 +166,19 @@ impl Document {
         if is_here && !library.is_missing(path) {
             return Ok(());
         }
-        let Loaded { reference, asset, problems, files, .. } = loader.load(&self.source.folder, (kind, path.clone()));
+        let Loaded { reference, asset, problems, files, dependencies } =
+            loader.load(&self.source.folder, (kind, path.clone()));
         if let Some(problem) = problems.first() {
             bail!("{problem}");
         }
-        self.world.resource_mut::<Library>().insert(kind, path.clone(), asset);
-        self.assets.insert(reference, AssetState { problems, files });
+        let mut library = self.world.resource_mut::<Library>();
+        let serial = library.serial;
+        library.insert(kind, path.clone(), asset);
+        // A new serial has every collider and lamp made again, which only a model calls for.
+        if kind != AssetKind::Model {
+            library.serial = serial;
+        }
+        self.assets.insert(reference, AssetState { problems, files, dependencies });
         Ok(())
     }
 

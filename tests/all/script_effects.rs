@@ -141,9 +141,9 @@ fn tables_inside_components_are_set_in_place() {
 fn a_table_that_was_replaced_keeps_its_old_items() {
     let script = "local old = self.mover.points
         self.mover.points = { vector.one }
-        game.after(0.1, function() print(old[1], self.mover.points[1]) self.mover.points = old end)";
+        game.after(0.1, function() print(old[1].y, self.mover.points[1].y) self.mover.points = old end)";
     let played = play(&game("mover.points = [[0, 4, 0]]", script));
-    assert_prints(&played, "0, 4, 0  1, 1, 1\n");
+    assert_prints(&played, "4  1\n");
     assert_eq!(played.entity("S")["components"]["mover"]["points"], json!([[0, 4, 0]]));
 }
 

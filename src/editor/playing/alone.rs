@@ -33,8 +33,8 @@ struct Round {
     seat: Seat,
     viewport: Entity,
     lines_printed: usize,
-    /// The serial of the library whose files are watched.
-    watched: Option<u64>,
+    /// How many assets there were when their files were last given to the watcher.
+    assets_watched: usize,
 }
 
 impl Round {
@@ -43,7 +43,7 @@ impl Round {
         let seat = Seat::new(&mut document, Start::in_scene(scene));
         let viewport =
             document.world.spawn(Viewport::new(scene::Eye::Through(Entity::PLACEHOLDER), glam::UVec2::ONE)).id();
-        Self { document, seat, viewport, lines_printed: 0, watched: None }
+        Self { document, seat, viewport, lines_printed: 0, assets_watched: 0 }
     }
 }
 
@@ -85,13 +85,15 @@ impl PlayWindow {
 
     fn reload_changed_assets(&mut self) {
         let document = &mut self.round.document;
-        for file in self.watcher.take_changed() {
-            document.file_changed(&file);
+        let changed = self.watcher.take_changed();
+        for file in &changed {
+            document.file_changed(file);
         }
-        document.load_assets(&self.loader);
-        let serial = Some(document.world.resource::<scene::Library>().serial);
-        if self.round.watched != serial {
-            self.round.watched = serial;
+        if !changed.is_empty() {
+            document.load_assets(&self.loader);
+        }
+        if !changed.is_empty() || self.round.assets_watched != document.asset_paths().len() {
+            self.round.assets_watched = document.asset_paths().len();
             self.watcher.watch(document.asset_files().cloned());
         }
     }
@@ -106,7 +108,6 @@ impl Application for PlayWindow {
                 _ => {}
             }
         }
-        self.reload_changed_assets();
         let (Round { document, seat, viewport, lines_printed, .. }, rect) = (&mut self.round, ui.max_rect());
         seat.has_mouse |= ui.input(|input| input.pointer.primary_released());
         seat.is_paused = !seat.has_mouse;
@@ -133,6 +134,8 @@ impl Application for PlayWindow {
         if seat.has_mouse {
             ui.set_cursor_icon(egui::CursorIcon::None);
         }
+        // After the steps, so that a file which a script has just named is watched at once.
+        self.reload_changed_assets();
     }
 
     fn draw(&mut self) {

@@ -39,7 +39,7 @@ fn prefab_of(document: &Document, entity: Entity) -> Option<AssetPath> {
 
 /// Without `.`, and with `..` only at the start.
 fn normalized(path: &str) -> String {
-    let mut parts = Vec::new();
+    let mut parts: Vec<&str> = Vec::new();
     for (index, part) in path.split('/').enumerate() {
         match part {
             "." => {}
