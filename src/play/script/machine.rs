@@ -226,7 +226,7 @@ fn call(globals: &Table, name: &str, arguments: impl IntoLuaMulti) -> Result<()>
     match globals.raw_get(name)? {
         Value::Function(function) => function.call(arguments),
         Value::Nil => Ok(()),
-        other => Err(Error::runtime(format!("`{name}` must be a function, not a {}", other.type_name()))),
+        _ => Err(Error::runtime(format!("`{name}` must be a function, since the game calls it"))),
     }
 }
 
