@@ -226,7 +226,7 @@ impl Document {
             }
         }
         match self.instances.get(&root).and_then(|instance| instance.faults.first()) {
-            Some((_, _, fault, _)) => bail!("{fault}"),
+            Some(fault) => bail!("{}", fault.flaw.message),
             None => Ok(()),
         }
     }
