@@ -34,22 +34,29 @@ const REGION: f64 = 512.0;
 
 const GHOST: Vec4 = Vec4::new(1.0, 0.25, 0.08, 0.14);
 
-/// The model, and the face of each of its triangles. A cutter's model is its ghost.
-pub fn solid_mesh(
-    own: PlacedSolid,
-    cutters: &[PlacedSolid],
-    named: &Materials,
-    library: &Library,
-) -> (Model, Vec<FaceRef>) {
+/// What the cutters leave of a solid.
+pub struct SolidMesh {
+    /// The faces that are drawn. A cutter's model is its ghost.
+    pub model: Model,
+    /// One for each of the model's triangles.
+    pub faces: Vec<FaceRef>,
+    /// The rest of its surface, in the entity's space.
+    pub clear_triangles: Vec<[DVec3; 3]>,
+    pub is_carved: bool,
+}
+
+pub fn solid_mesh(own: PlacedSolid, cutters: &[PlacedSolid], named: &Materials, library: &Library) -> SolidMesh {
     // Carving is done at true size but along the solid's own axes, where its faces are square to them.
     let stretch = DAffine3::from_scale(DVec3::from([0, 1, 2].map(|axis| own.world.matrix3.col(axis).length())));
     let (to_world, to_own) = (own.world * stretch.inverse(), stretch * own.world.inverse());
     let holes = cutters.iter().map(|cutter| cutter.shape.transformed(&(to_own * cutter.world)));
     let triangles = carve(&own.shape.transformed(&stretch), holes.collect());
+    let is_carved = triangles.is_empty() || triangles.iter().any(|triangle| triangle.cutter.is_some());
 
     let (origin, is_mirrored) =
         ((own.world.translation / REGION).round() * REGION, to_world.matrix3.determinant() < 0.0);
     let (mut surfaces, mut materials, mut known, mut faces) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut clear_triangles = Vec::new();
     for run in triangles.chunk_by(|a, b| (a.cutter, a.face) == (b.cutter, b.face)) {
         let source = run[0].cutter.map_or(own, |cutter| cutters[cutter]);
         let face = &source.shape.faces[run[0].face];
@@ -59,6 +66,10 @@ pub fn solid_mesh(
         };
         let material = named.find(scope, name);
         if !own.solid.cut && material.as_ref().is_some_and(Material::is_invisible) {
+            let unstretch = stretch.inverse();
+            for triangle in run {
+                clear_triangles.push(triangle.corners.map(|corner| unstretch.transform_point3(corner)));
+            }
             continue;
         }
         let size = material.as_ref().map_or(DVec2::ONE, |material| material.size);
@@ -91,5 +102,5 @@ pub fn solid_mesh(
     let (mesh, matrix) =
         (Arc::new(Mesh::new(surfaces, &materials)), own.world.inverse() * DAffine3::from_translation(origin));
     let parts = (!faces.is_empty()).then(|| Part { name: "solid".into(), mesh, matrix, node: None });
-    (Model::new(materials, parts.into_iter().collect()), faces)
+    SolidMesh { model: Model::new(materials, parts.into_iter().collect()), faces, clear_triangles, is_carved }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use foldhash::HashMap;
+use glam::DVec3;
 use rayon::prelude::*;
 
 use super::{
@@ -23,10 +24,13 @@ pub struct BuiltSolid {
     pub model: Option<Arc<Model>>,
     /// One for each of the model's triangles.
     pub faces: Vec<FaceRef>,
+    /// The part of its surface that is not drawn, in the entity's space. It collides all the same.
+    pub clear_triangles: Vec<[DVec3; 3]>,
     /// In the world, before carving.
     pub bounds: Aabb,
     parent: Option<Entity>,
     pub is_cutter: bool,
+    /// Whether a cutter took any of it, whatever is drawn of the rest.
     pub is_carved: bool,
     is_hidden: bool,
 }
@@ -35,6 +39,11 @@ impl BuiltSolid {
     /// Tells the solid's own shape from another that its entity has.
     pub fn has_model(&self, model: &Arc<Model>) -> bool {
         self.model.as_ref().is_some_and(|own| Arc::ptr_eq(own, model))
+    }
+
+    /// Whether cutters leave nothing of it. A wholly clear solid draws nothing either, but is still there.
+    pub fn is_carved_away(&self) -> bool {
+        self.is_carved && self.faces.is_empty() && self.clear_triangles.is_empty()
     }
 }
 
@@ -60,7 +69,14 @@ impl Solids {
                 (faces.collect::<Option<_>>()?, built.parent.and_then(|parent| twins.get(&parent).copied()));
             Some((
                 *twins.get(entity)?,
-                BuiltSolid { faces, parent, shape: built.shape.clone(), model: built.model.clone(), ..*built },
+                BuiltSolid {
+                    faces,
+                    parent,
+                    shape: built.shape.clone(),
+                    model: built.model.clone(),
+                    clear_triangles: built.clear_triangles.clone(),
+                    ..*built
+                },
             ))
         };
         let built: EntityHashMap<_> = self.built.iter().filter_map(twin).collect();
@@ -188,6 +204,7 @@ pub fn build_solids(
             shape,
             model: None,
             faces: Vec::new(),
+            clear_triangles: Vec::new(),
             bounds,
             parent,
             is_cutter: solid.cut,
@@ -236,9 +253,11 @@ pub fn build_solids(
         ))
     });
     for (entity, mesh) in stale.iter().zip(meshes.collect::<Vec<_>>()) {
-        if let (Some(solid), Some((model, faces))) = (built.get_mut(entity), mesh) {
-            solid.is_carved = faces.iter().any(|face| face.entity != *entity) || faces.is_empty();
-            (solid.model, solid.faces) = (Some(Arc::new(model)), faces);
+        if let (Some(solid), Some(mesh)) = (built.get_mut(entity), mesh) {
+            solid.model = Some(Arc::new(mesh.model));
+            solid.faces = mesh.faces;
+            solid.clear_triangles = mesh.clear_triangles;
+            solid.is_carved = mesh.is_carved;
         }
     }
     rebuilt_in_play.extend(stale.iter().filter(|_| play.is_some()));
