@@ -1,12 +1,14 @@
 //! The state of play that is not in the entities, and the order of a step.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use bevy_ecs::prelude::*;
 use glam::{DVec2, DVec3};
 
 use super::{
-    Controls, Physics, STEP, behaviours,
+    Controls, Inventory, Physics, STEP, behaviours,
+    contacts::Contacts,
+    player::look_of,
     triggers::Occupancy,
     walker::{Start, Walker, upright},
 };
@@ -14,7 +16,7 @@ use crate::{
     edit::{Directory, Document},
     formats::input::Control,
     geometry::{CameraFrame, RotationOrder},
-    scene::{self, Hidden, Name, Parent, Player, Rank, Transform, WorldTransform},
+    scene::{self, Hidden, Name, Player, Rank, Transform, WorldTransform},
 };
 
 /// How far the player can reach to use something, as a share of their height.
@@ -54,8 +56,7 @@ pub struct Game {
     pub steps: u64,
     pub physics: Physics,
     pub player: Entity,
-    /// How many of each item the player has.
-    pub inventory: BTreeMap<String, u64>,
+    pub inventory: Inventory,
     /// With the time until which it shows.
     message: (String, f64),
     /// Text that stays in a corner.
@@ -75,24 +76,21 @@ pub struct Game {
     pub(super) events: Vec<(Entity, Event)>,
     pub(super) directory: Directory,
     pub(super) occupancy: Occupancy,
+    pub(super) contacts: Contacts,
+    /// Entities whose scripts know that the player blocked them in the last step.
+    pub(super) blocked: Vec<Entity>,
     pub(super) random: fastrand::Rng,
     /// Entities whose scripts would hear of being used.
     pub(super) listeners: bevy_ecs::entity::EntityHashSet,
     pub(super) picked_up: Vec<Entity>,
-    home: (DVec3, DVec2),
+    pub(super) home: (DVec3, DVec2),
     /// The player's transform as the last step left it. Any other value has been set from outside.
-    placed: Transform,
+    pub(super) placed: Transform,
+    has_reported_range: bool,
 }
 
 pub fn shortened(text: &str) -> String {
     text[..text.floor_char_boundary(LONGEST_TEXT)].into()
-}
-
-/// The yaw and pitch of a world matrix's −Z.
-fn look_of(frame: &CameraFrame) -> DVec2 {
-    let angles = RotationOrder::Yxz.angles_near(CameraFrame::looking_along(frame.eye, -frame.n).basis(), DVec3::ZERO);
-    let level = frame.n.with_y(0.0).try_normalize().map_or(angles.y, |back| libm::atan2(back.x, back.z).to_degrees());
-    (DVec2::new(level, libm::asin(-frame.n.y.clamp(-1.0, 1.0)).to_degrees()) * 1e6).round() / 1e6
 }
 
 impl Game {
@@ -108,42 +106,44 @@ impl Game {
         let player =
             own.map_or_else(|| world.spawn((Player::default(), Name::new("Player"))).id(), |(entity, _)| entity);
         scene::run_without_drawing(world);
-        // Near enough for precision, and the same for a start that is a little different.
-        let mut physics = Physics::new(world, (feet / 256.0).round() * 256.0);
-        physics.bottom = physics.bottom.min(feet.y - 20.0);
+        let mut physics = Physics::new(world, feet);
         physics.start_following(world);
         if own.is_none() && matches!(start, Start::Eye(_)) {
             let tall = Walker::eye_height(&Player::default());
             feet.y -= physics.cast_ray(feet, DVec3::NEG_Y, tall, |_| false).map_or(tall, |hit| hit.distance);
         }
 
-        let (inventory, message, status, ending, console, controls, events, occupancy, listeners, placed) =
-            Default::default();
-        let (walker, random, home) = (Walker::new(&mut physics, player), fastrand::Rng::with_seed(1), (feet, look));
+        let walker = Walker::new(&mut physics, player);
         let mut game = Self {
             steps: 0,
             physics,
             player,
-            inventory,
-            message,
-            status,
-            ending,
-            console,
+            inventory: Inventory::default(),
+            message: (String::new(), 0.0),
+            status: String::new(),
+            ending: None,
+            console: VecDeque::new(),
             lines_logged: 0,
             has_errors: false,
             usable: None,
             walker,
-            controls,
-            events,
+            controls: Default::default(),
+            events: Vec::new(),
             directory,
-            occupancy,
-            random,
-            listeners,
+            occupancy: Occupancy::default(),
+            contacts: Contacts::default(),
+            blocked: Vec::new(),
+            random: fastrand::Rng::with_seed(1),
+            listeners: Default::default(),
             picked_up: Vec::new(),
-            home,
-            placed,
+            home: (feet, look),
+            placed: Transform::default(),
+            has_reported_range: false,
         };
         game.respawn(world);
+        // What touches from the start has not begun to.
+        game.report_contacts(world);
+        game.events.clear();
         game
     }
 
@@ -206,44 +206,6 @@ impl Game {
         -RotationOrder::Yxz.matrix(DVec3::new(self.walker.look.y, self.walker.look.x, 0.0)).z_axis
     }
 
-    pub(super) fn respawn(&mut self, world: &mut World) {
-        self.put_player(world, self.home.0, self.home.1);
-    }
-
-    /// At an entity's origin, facing its −Z.
-    pub(super) fn send_player_to(&mut self, world: &mut World, place: Entity) {
-        let frame = CameraFrame::of_matrix(&world.get::<WorldTransform>(place).copied().unwrap_or_default().matrix);
-        self.put_player(world, frame.eye, look_of(&frame).with_y(self.walker.look.y));
-    }
-
-    fn put_player(&mut self, world: &mut World, feet: DVec3, look: DVec2) {
-        let rules = self.rules(world);
-        self.walker.put_at(&mut self.physics, &rules, feet);
-        self.walker.look = look;
-        self.place_entity(world);
-    }
-
-    fn parent_matrix(&self, world: &World) -> glam::DAffine3 {
-        world
-            .get::<Parent>(self.player)
-            .and_then(|parent| world.get::<WorldTransform>(parent.0))
-            .copied()
-            .unwrap_or_default()
-            .matrix
-    }
-
-    fn place_entity(&mut self, world: &mut World) {
-        let (space, own) = (
-            self.parent_matrix(world),
-            Transform { translate: self.feet(), rotate: DVec3::Y * self.walker.look.x, ..Transform::default() },
-        );
-        if let Some(mut transform) = world.get_mut::<Transform>(self.player).filter(|_| space.inverse().is_finite()) {
-            let local = if space == glam::DAffine3::IDENTITY { own } else { own.carried_over(&space.inverse()).0 };
-            self.placed = Transform { scale: transform.scale, ..local };
-            transform.set_if_neq(self.placed);
-        }
-    }
-
     /// Hides an entity and all under it for good. What play added is really deleted.
     pub(super) fn remove(&mut self, document: &mut Document, entity: Entity) {
         let entities = scene::descendants(&document.world, [entity]);
@@ -260,6 +222,8 @@ impl Game {
 
     /// Everything before the scripts.
     pub(super) fn begin_step(&mut self, document: &mut Document, controls: Controls) {
+        // The editor may have moved the player since the last step.
+        self.follow_entity(&mut document.world);
         let controls = if self.ending.is_some() { controls.only_looking() } else { controls };
         self.controls = [self.controls[1], controls];
         self.walker.look = upright(DVec2::new(
@@ -269,6 +233,8 @@ impl Game {
         self.physics.begin_step();
 
         let world = &mut document.world;
+        // A script that turns the player starts from where the mouse has just turned it.
+        self.place_entity(world);
         let seen =
             self.physics.cast_ray(self.walker.eyes[1], self.forward(), self.rules(world).height * REACH, |entity| {
                 entity == self.player
@@ -291,35 +257,35 @@ impl Game {
             }
         }
         let world = &mut document.world;
-        if let Some(&moved) = world.get::<Transform>(self.player).filter(|&now| *now != self.placed) {
-            let frame = CameraFrame::of_matrix(&(self.parent_matrix(world) * moved.matrix()));
-            self.put_player(
-                world,
-                frame.eye,
-                if moved.rotate == self.placed.rotate { self.walker.look } else { look_of(&frame) },
-            );
-        }
-        self.physics.follow(world, false);
-        let mut contacts = self.physics.step(world);
-        contacts.retain(|pair| !pair.contains(&self.player));
-
-        let (rules, touched) = (self.rules(world), self.walker.touched.clone());
+        self.physics.follow_game(world);
+        self.follow_entity(world);
+        self.make_way(world);
+        self.physics.step(world);
+        let rules = self.rules(world);
         self.walker.step(&mut self.physics, &rules, &self.controls[1]);
-        self.walker.touched.sort_unstable();
-        self.walker.touched.dedup();
-        contacts.extend(
-            self.walker.touched.iter().filter(|entity| !touched.contains(entity)).map(|&entity| [self.player, entity]),
-        );
-        for [one, other] in contacts.into_iter().flat_map(|[one, other]| [[one, other], [other, one]]) {
-            let heard_by = scene::ancestors(world, one).find(|&above| world.get::<scene::Script>(above).is_some());
-            self.events.extend(heard_by.map(|entity| (entity, Event::Collide(self.physics.owner_of(other)))));
-        }
+        self.report_contacts(world);
         if self.feet().y < self.physics.bottom {
             self.respawn(world);
         }
         self.place_entity(world);
-        self.physics.follow(world, true);
+        self.physics.follow_step(world);
         self.check_triggers(document);
+        self.keep_origin_near(&document.world, self.feet());
+        self.report_range(&document.world);
         self.steps += 1;
+    }
+
+    /// Says once that physics does not reach everywhere.
+    fn report_range(&mut self, world: &World) {
+        let distant = std::mem::take(&mut self.physics.out_of_range);
+        if let Some(&body) = distant.first()
+            && !std::mem::replace(&mut self.has_reported_range, true)
+        {
+            let name = world.get::<Name>(body).map_or("a body".into(), |name| format!("`{name}`"));
+            let text = format!(
+                "{name} is too far away for physics: a body about 16 km from the player waits until the player is nearer"
+            );
+            self.log(&text, false);
+        }
     }
 }

@@ -2,10 +2,15 @@
 
 mod behaviours;
 mod colliders;
+mod contacts;
 mod controls;
 mod game;
+mod inventory;
 mod outlines;
 mod physics;
+mod player;
+mod pushing;
+mod route;
 mod script;
 mod triggers;
 mod walker;
@@ -15,6 +20,7 @@ use std::time::Duration;
 pub use controls::{Controls, Recorder, Replay};
 pub use game::{ConsoleLine, Game};
 use glam::{DVec2, DVec3};
+pub use inventory::Inventory;
 pub use outlines::{collider_lines, volume_lines};
 pub use physics::Physics;
 pub use script::type_definitions;

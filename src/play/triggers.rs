@@ -2,28 +2,72 @@
 
 use std::collections::BTreeSet;
 
-use bevy_ecs::prelude::*;
-use glam::{DAffine3, DVec3};
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use glam::{DAffine3, DVec3, Vec3};
 use rapier3d::{
-    parry::{query::intersection_test, shape::Cuboid},
-    prelude::QueryFilter,
+    parry::{
+        bounding_volume::BoundingVolume,
+        query::{ShapeCastOptions, cast_shapes, intersection_test},
+        shape::Cuboid,
+    },
+    prelude::{Pose, QueryFilter, Shape},
 };
 
-use super::{Game, behaviours::set_off, game::Event, physics::entity_of};
+use super::{
+    Game,
+    behaviours::set_off,
+    game::Event,
+    physics::{entity_of, is_jump},
+};
 use crate::{
     edit::Document,
     geometry::{Aabb, CameraFrame},
-    scene::{self, Name, Pickup, Teleport, Trigger, WorldTransform},
+    scene::{self, Name, Pickup, Solids, Teleport, Trigger, WorldTransform},
 };
 
-/// Each volume with each thing that is in it.
 #[derive(Default)]
-pub struct Occupancy(BTreeSet<(Entity, Entity)>);
+pub struct Occupancy {
+    /// Each volume with each thing that is in it.
+    inside: BTreeSet<(Entity, Entity)>,
+    /// Where each volume was in the last step.
+    frames: EntityHashMap<DAffine3>,
+}
+
+/// A volume on its way through a step, in rapier's space.
+struct SweptVolume {
+    shape: Cuboid,
+    before: Pose,
+    now: Pose,
+}
+
+impl SweptVolume {
+    fn holds(&self, shape: &dyn Shape, pose: &Pose) -> bool {
+        intersection_test(&self.now, &self.shape, pose, shape).is_ok_and(|found| found.intersecting)
+    }
+
+    /// Whether a shape that went from `start` to `pose` was in the volume on the way, whichever of them moved.
+    fn was_crossed_by(&self, shape: &dyn Shape, start: Vec3, pose: &Pose) -> bool {
+        let back = self.now * self.before.inverse_transform_point(start) - pose.translation;
+        let options = ShapeCastOptions::with_max_time_of_impact(1.0);
+        back.length() > 1e-3
+            && matches!(cast_shapes(pose, back, shape, &self.now, Vec3::ZERO, &self.shape, options), Ok(Some(_)))
+    }
+}
 
 pub type HasVolume = Or<(With<Trigger>, With<Pickup>, With<Teleport>)>;
 
+/// The world box of a solid's faces that are not drawn.
+fn clear_bounds_of(world: &World, entity: Entity) -> Aabb {
+    match (world.resource::<Solids>().get(entity), world.get::<WorldTransform>(entity)) {
+        (Some(built), Some(placed)) if !placed.hidden => {
+            Aabb::around(built.clear_triangles.iter().flatten().map(|&corner| placed.matrix.transform_point3(corner)))
+        }
+        _ => Aabb::EMPTY,
+    }
+}
+
 /// The rigid frame of an entity's volume, at its middle, and its half size. Without a trigger it is a little larger
-/// than what the entity draws.
+/// than the entity's geometry.
 pub fn volume_of(world: &World, entity: Entity) -> Option<(DAffine3, DVec3)> {
     let placed =
         world.get::<WorldTransform>(entity).filter(|placed| !placed.hidden && placed.matrix.is_finite())?.matrix;
@@ -31,7 +75,7 @@ pub fn volume_of(world: &World, entity: Entity) -> Option<(DAffine3, DVec3)> {
     let drawn = || {
         scene::descendants(world, [entity])
             .into_iter()
-            .map(|part| scene::rough_bounds_of(world, part))
+            .flat_map(|part| [scene::rough_bounds_of(world, part), clear_bounds_of(world, part)])
             .collect::<Aabb>()
             .non_empty()
     };
@@ -44,32 +88,59 @@ pub fn volume_of(world: &World, entity: Entity) -> Option<(DAffine3, DVec3)> {
 }
 
 impl Game {
-    fn occupants(&self, world: &World, volume: Entity) -> Vec<Entity> {
-        let Some((frame, half)) = volume_of(world, volume) else { return Vec::new() };
-        let (pose, shape, (capsule, feet)) =
-            (self.physics.pose(&frame), Cuboid::new(half.as_vec3()), self.walker.shape(&self.rules(world)));
-        let mut inside = Vec::from_iter(
-            intersection_test(&pose, &shape, &feet, &capsule)
-                .is_ok_and(|found| found.intersecting)
-                .then_some(self.player),
-        );
+    /// What is in a volume, and what has passed right through it in this step.
+    fn occupants(&self, world: &World, volume: Entity, frame: &DAffine3, half: DVec3) -> Vec<Entity> {
+        let physics = &self.physics;
+        let before = self.occupancy.frames.get(&volume);
+        let before = before.filter(|before| !is_jump(world, volume, before.translation.distance(frame.translation)));
+        let swept = SweptVolume {
+            shape: Cuboid::new(half.as_vec3()),
+            before: physics.pose(before.unwrap_or(frame)),
+            now: physics.pose(frame),
+        };
+        let bounds = swept.shape.aabb(&swept.before).merged(&swept.shape.aabb(&swept.now));
+        let mut inside = Vec::new();
+        let mut notice = |entity: Entity, shape: &dyn Shape, start: Vec3, pose: &Pose| {
+            // On the way out, it has been noticed already.
+            let is_new = || !self.occupancy.inside.contains(&(volume, entity));
+            if swept.holds(shape, pose) || (is_new() && swept.was_crossed_by(shape, start, pose)) {
+                inside.push(entity);
+            }
+        };
+
+        let (capsule, feet) = self.walker.shape(&self.rules(world));
+        let start = (self.walker.came_from - physics.origin).as_vec3();
+        if capsule.aabb(&feet).merged(&capsule.aabb(&Pose::from_translation(start))).intersects(&bounds) {
+            notice(self.player, &capsule, start, &feet);
+        }
         if world.get::<Trigger>(volume).is_some() {
-            let bodies = self.physics.rapier.intersect_shape(pose, &shape, QueryFilter::only_dynamic());
-            let bodies = bodies
-                .filter(|(_, collider)| collider.parent().is_some())
-                .map(|(_, collider)| self.physics.owner_of(entity_of(collider)));
-            inside.extend(bodies.filter(|&body| body != self.physics.owner_of(volume)));
+            let near = physics.rapier.intersect_aabb_conservative(bounds, QueryFilter::only_dynamic());
+            let near = near.map(|(handle, collider)| (handle, collider.position().translation));
+            for (handle, start) in near.chain(physics.fast.crossing(&bounds)) {
+                let Some(collider) = physics.rapier.colliders.get(handle) else { continue };
+                let body = physics.owner_of(entity_of(collider));
+                if physics.is_dynamic(body) && body != physics.owner_of(volume) {
+                    notice(body, collider.shape(), start, collider.position());
+                }
+            }
         }
         inside
     }
 
     pub(super) fn check_triggers(&mut self, document: &mut Document) {
-        let volumes: Vec<_> = document.world.query_filtered::<Entity, HasVolume>().iter(&document.world).collect();
-        let pairs = volumes.into_iter().flat_map(|volume| {
-            self.occupants(&document.world, volume).into_iter().map(move |occupant| (volume, occupant))
-        });
-        let now: BTreeSet<_> = pairs.collect();
-        let before = std::mem::replace(&mut self.occupancy.0, now.clone());
+        let mut now = BTreeSet::new();
+        let mut frames = EntityHashMap::default();
+        let mut volumes = document.world.query_filtered::<Entity, HasVolume>();
+        for volume in volumes.iter(&document.world) {
+            let Some((frame, half)) = volume_of(&document.world, volume) else { continue };
+            for occupant in self.occupants(&document.world, volume, &frame, half) {
+                now.insert((volume, occupant));
+            }
+            frames.insert(volume, frame);
+        }
+        self.occupancy.frames = frames;
+        self.walker.came_from = self.feet();
+        let before = std::mem::replace(&mut self.occupancy.inside, now.clone());
         self.events.extend(before.difference(&now).map(|&(volume, occupant)| (volume, Event::Exit(occupant))));
         for (volume, occupant) in now {
             let (world, is_news) = (&mut document.world, !before.contains(&(volume, occupant)));
@@ -97,9 +168,13 @@ impl Game {
             self.send_player_to(world, place);
             // Arriving on a teleport does not set it off, so two can lead to each other.
             let teleports: Vec<_> = world.query_filtered::<Entity, With<Teleport>>().iter(world).collect();
-            let arrived_in: Vec<_> =
-                teleports.into_iter().filter(|&other| self.occupants(world, other).contains(&self.player)).collect();
-            self.occupancy.0.extend(arrived_in.into_iter().map(|other| (other, self.player)));
+            for other in teleports {
+                if let Some((frame, half)) = volume_of(world, other)
+                    && self.occupants(world, other, &frame, half).contains(&self.player)
+                {
+                    self.occupancy.inside.insert((other, self.player));
+                }
+            }
         }
         if let Some(Pickup { item }) = world.get::<Pickup>(volume) {
             let item = Some(item.as_str())
@@ -108,7 +183,7 @@ impl Game {
                 .unwrap_or("item")
                 .to_owned();
             self.say(&format!("Picked up: {item}"), 2.0);
-            *self.inventory.entry(item).or_default() += 1;
+            self.inventory.give(&item, 1);
             // Its script hears of the player first.
             world.entity_mut(volume).insert(scene::Hidden);
             self.picked_up.push(volume);

@@ -49,18 +49,18 @@ impl Played {
     }
 }
 
-fn play(entities: &str, input: &str, seconds: f64) -> Played {
+pub fn play(entities: &str, input: &str, seconds: f64) -> Played {
     let played = Played::in_folder(folder_with(&format!("{YARD}{entities}")).path(), input, seconds);
     assert_eq!((played.status, &*played.errors), (0, ""));
     played
 }
 
 #[track_caller]
-fn assert_near(found: f64, expected: f64, tolerance: f64) {
+pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
     assert!((found - expected).abs() <= tolerance, "{found} is not {expected}");
 }
 
-fn forward() -> String {
+pub fn forward() -> String {
     hold("forward", 0.0, 99.0)
 }
 
@@ -150,7 +150,12 @@ fn a_thin_floor_stops_a_fast_crate() {
         "textured_quad = { corner = [-2, 0, -2], across = [4, 0, 0], down = [0, 0, 4] }",
     );
     let falling = entity("Crate", [5.0, 30.0, 0.0], "solid.size = 0.3\nbody.velocity = [0, -200, 0]");
-    assert_near(play(&(sheet + &falling), "", 2.0).entity("Crate")["bounds"]["min"][1].as_f64().unwrap(), 10.0, 0.03);
+    let played = play(&(sheet + &falling), "", 2.0);
+    // It hits flat and does not bounce, so it stays upright where it lands.
+    assert_near(played.place("Crate").y, 10.0, 0.01);
+    assert_near(played.place("Crate").x, 5.0, 0.05);
+    assert_near(played.place("Crate").z, 0.0, 0.05);
+    assert_near(played.entity("Crate")["world"][1][1].as_f64().unwrap(), 1.0, 1e-3);
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn every_example_in_the_manual_does_what_it_says() {
             "button.luau" => {
                 played.place("Gate").y == 3.0
                     && played.entity("Button")["components"]["solid"]["material"] == "green"
-                    && play(7.0).place("Gate").y.abs() < 1e-9
+                    && play(7.0).place("Gate").y == 0.0
             }
             "chute.luau" => {
                 played.report["play"]["status"] == "Balls: 2"
