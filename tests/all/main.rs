@@ -19,6 +19,7 @@ mod manual;
 mod obj;
 mod omissions;
 mod outputs;
+mod physics;
 mod pictures;
 mod pipeline;
 mod play;
