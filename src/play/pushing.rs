@@ -200,13 +200,19 @@ impl<'a> Trial<'a> {
     fn run(&mut self, carry: Vec3) -> bool {
         let travel = self.longest_travel().max(carry.length());
         let substeps = (travel / (self.torso.radius * MAX_NUDGE)).ceil().clamp(1.0, MAX_SUBSTEPS);
+        let start = self.feet;
+        let mut pushed = Vec3::ZERO;
         for substep in 1..=substeps as u32 {
+            let time = substep as f32 / substeps;
             for obstacle in self.obstacles.iter_mut().filter(|obstacle| obstacle.kind == Kind::Moving) {
-                obstacle.move_to(substep as f32 / substeps);
+                obstacle.move_to(time);
             }
-            self.feet += carry / substeps;
+            // From the start each time, or rounding errors would make a rider creep along the platform.
+            let carried = start + carry * time;
+            self.feet = carried + pushed;
             self.pushing.clear();
             let is_clear = (0..MAX_PASSES).any(|_| !self.nudge());
+            pushed = self.feet - carried;
             self.touched.extend_from_slice(&self.pushing);
             if !is_clear {
                 return false;

@@ -454,11 +454,11 @@ fn physics_works_a_thousand_kilometres_away() {
     let far = entity("Island", [1e6, -1.0, 1e6], "solid.size = [40, 1, 40]")
         + &entity("Arrival", [1e6, 0.0, 1e6], "")
         + &entity("Wall", [1e6, 0.0, 1e6 - 6.03], "solid.size = [4, 3, 0.1]")
-        + &entity("Crate", [1e6 + 3.01, 2.0, 1e6], "solid = {}\nbody = {}");
+        + &entity("Crate", [1e6 + 3.01, 0.2, 1e6], "solid = {}\nbody = {}");
     let near = entity("Portal", [0.0, 0.0, -2.0], "teleport.to = \"Arrival\"");
     let sent = play_script(&(near + &far), "", &forward(), 3.0);
     assert_at(sent.feet(), [1e6, 0.0, 1e6 - 5.67], 0.005);
-    assert_at(sent.place("Crate"), [1e6 + 3.01, 0.0, 1e6], 0.01);
+    assert_at(sent.place("Crate"), [1e6 + 3.01, 0.0, 1e6], 0.005);
     assert!(sent.errors.starts_with("`Crate` is too far away for physics"), "{}", sent.errors);
 
     let scene = entity("Player", [1e6, 0.0, 1e6], "player = {}") + &far;
