@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec2, DVec3, Vec3};
 use rapier3d::{
     parry::{
         query::{RayIntersection, ShapeCastOptions, contact},
-        shape::Capsule,
+        shape::{Ball, Capsule},
     },
     prelude::{
         ActiveEvents, ColliderBuilder, ColliderHandle, Pose, QueryFilter, Ray, RigidBodyBuilder, RigidBodyHandle,
@@ -479,6 +479,19 @@ impl Walker {
         })
     }
 
+    fn has_headroom(&self, physics: &Physics, player: &Player, rise: f32) -> bool {
+        if rise > SKIN {
+            return self.cast(physics, player, Vec3::Y * rise).is_none_or(|(_, _, normal)| normal.y >= -0.3);
+        }
+        // A smaller rise may use up the skin, or uneven ground under a low ceiling would stop the player. But many
+        // of them, on a gentle slope, must not take the head through.
+        let torso = self.torso(player);
+        let head = Ball::new(torso.radius - SKIN / 2.0);
+        let place = Pose::from_translation(self.feet + torso.segment.b + Vec3::Y * rise);
+        let filter = QueryFilter::exclude_dynamic().exclude_rigid_body(self.body);
+        rise < SKIN / 50.0 || physics.rapier.intersect_shape(place, &head, filter).next().is_none()
+    }
+
     /// Stands on the highest ground between the knees and `reach` under the feet. Returns false if that would put the
     /// head into something.
     fn find_ground(&mut self, physics: &Physics, player: &Player, reach: f32) -> bool {
@@ -487,7 +500,7 @@ impl Walker {
         if self.velocity.y > 0.0 && rise <= 0.0 {
             return true;
         }
-        if rise > SKIN && self.cast(physics, player, Vec3::Y * rise).is_some_and(|(_, _, normal)| normal.y < -0.3) {
+        if !self.has_headroom(physics, player, rise) {
             return false;
         }
         self.feet.y += rise;

@@ -364,6 +364,13 @@ fn a_loose_crate_behind_the_player_does_not_block_a_mover() {
     assert!(played.place("Crate").x > 5.9);
 }
 
+#[test]
+fn a_gentle_slope_does_not_take_the_head_through_a_ceiling() {
+    let slope = entity("Slope", [0.0, 0.0, -11.0], "solid = { shape = \"ramp\", size = [4, 1, 20] }");
+    let ceiling = entity("Ceiling", [0.0, 2.0, -11.0], "solid.size = [4, 0.05, 20]");
+    assert_near(play(&(slope + &ceiling), &forward(), 4.0).feet().y, 0.2, 0.015);
+}
+
 fn raft() -> String {
     entity("Raft", [0.0, 0.0, 0.0], "solid.size = [2, 0.4, 2]\nmover = { points = [[30, 0, 0]], speed = 5, wait = 0 }")
 }
