@@ -480,16 +480,20 @@ impl Walker {
     }
 
     fn has_headroom(&self, physics: &Physics, player: &Player, rise: f32) -> bool {
+        let torso = self.torso(player);
+        let head = self.feet + torso.segment.b;
+        let radius = torso.radius - SKIN / 2.0;
+        let filter = QueryFilter::exclude_dynamic().exclude_rigid_body(self.body);
         if rise > SKIN {
-            return self.cast(physics, player, Vec3::Y * rise).is_none_or(|(_, _, normal)| normal.y >= -0.3);
+            let is_stopped = self.cast(physics, player, Vec3::Y * rise).is_some_and(|(_, _, normal)| normal.y < -0.3);
+            // A wall that the cast grazes first would hide a ceiling from it.
+            let ceiling = physics.rapier.cast_ray(&Ray::new(head, Vec3::Y), radius + rise, true, filter);
+            return !is_stopped && ceiling.is_none();
         }
         // A smaller rise may use up the skin, or uneven ground under a low ceiling would stop the player. But many
         // of them, on a gentle slope, must not take the head through.
-        let torso = self.torso(player);
-        let head = Ball::new(torso.radius - SKIN / 2.0);
-        let place = Pose::from_translation(self.feet + torso.segment.b + Vec3::Y * rise);
-        let filter = QueryFilter::exclude_dynamic().exclude_rigid_body(self.body);
-        rise < SKIN / 50.0 || physics.rapier.intersect_shape(place, &head, filter).next().is_none()
+        let place = Pose::from_translation(head + Vec3::Y * rise);
+        rise < SKIN / 50.0 || physics.rapier.intersect_shape(place, &Ball::new(radius), filter).next().is_none()
     }
 
     /// Stands on the highest ground between the knees and `reach` under the feet. Returns false if that would put the

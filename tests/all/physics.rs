@@ -371,6 +371,16 @@ fn a_gentle_slope_does_not_take_the_head_through_a_ceiling() {
     assert_near(play(&(slope + &ceiling), &forward(), 4.0).feet().y, 0.2, 0.015);
 }
 
+#[test]
+fn a_step_beside_a_leaning_wall_does_not_take_the_head_through_a_ceiling() {
+    let room = entity("Wall", [0.7, 0.0, 0.0], "transform.rotate = [0, 0, 8]\nsolid.size = [0.2, 3, 20]")
+        + &entity("Step", [0.0, 0.0, -6.0], "solid.size = [4, 0.4, 8]")
+        + &entity("Ceiling", [0.0, 2.0, 0.0], "solid.size = [4, 0.05, 20]");
+    let feet = play(&room, &(forward() + "[[look]]\nyaw = -30\n"), 1.5).feet();
+    assert_near(feet.y, 0.0, 0.01);
+    assert!(feet.z > -2.0, "{feet}");
+}
+
 fn raft() -> String {
     entity("Raft", [0.0, 0.0, 0.0], "solid.size = [2, 0.4, 2]\nmover = { points = [[30, 0, 0]], speed = 5, wait = 0 }")
 }
