@@ -337,7 +337,8 @@ fn turning_things_do_not_push_the_player_out_of_a_corner() {
     for motion in ["door.turn = [0, 170, 0]", "spin.speed = [0, 200, 0]"] {
         let arm = entity("Hinge", [-1.0, 0.0, 0.3], &format!("transform.rotate = [0, -60, 0]\n{motion}\n{SCRIPT}"))
             + &entity("Leaf", [2.0, 0.0, 0.0], "parent = \"Hinge\"\nsolid.size = [4, 3, 0.1]");
-        let played = play_script(&(arm + &corner), &format!("{PRINT_BLOCKS} self:activate()"), "", 3.0);
+        let played =
+            play_script(&(arm + &corner), &format!("{PRINT_BLOCKS} if self.door then self:activate() end"), "", 3.0);
         assert!(played.feet().x < 1.18, "{motion}: {}", played.feet());
         assert!(played.feet().z > -0.28, "{motion}: {}", played.feet());
         assert_eq!(printed(&played), ["Player"]);

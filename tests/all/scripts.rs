@@ -124,7 +124,7 @@ fn opening_a_scene_runs_nothing() {
 }
 
 #[test]
-fn a_misspelt_event_gets_a_hint_and_is_no_error() {
+fn a_misspelt_event_is_an_error_with_a_hint() {
     let played = run(&["function on_entre() end function once() end"], "", 0.1);
-    assert_eq!(played.errors, "0.luau: the game never calls `on_entre`: did you mean `on_enter`?\n");
+    assert_eq!(played.errors, "error: 0.luau:1: the game never calls `on_entre`: did you mean `on_enter`?\n");
 }
