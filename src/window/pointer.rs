@@ -1,6 +1,6 @@
 //! Turns whatever the platform reports into pointer motion that can be trusted.
 //!
-//! Raw deltas are used only while the pointer is locked, and until one is absurd: VMs and remote desktops pass
+//! Raw deltas are used only while the pointer is locked, and while they look like deltas: VMs and remote desktops pass
 //! absolute positions off as deltas. Otherwise motion is the cursor's own, so it works where nothing can be grabbed.
 
 use glam::DVec2;
@@ -12,12 +12,16 @@ use winit::{
 /// No hand moves a mouse this far between two reports.
 const ABSURD_DELTA: f64 = 600.0;
 
+/// This many absurd reports in a row, none of them negative, are positions.
+const MAX_ABSURD_REPORTS: u32 = 4;
+
 /// Works out the motion, in pixels.
 #[derive(Default)]
 struct Motion {
     cursor: Option<DVec2>,
     is_locked: bool,
-    distrusts_raw: bool,
+    /// Since the last report that was certainly a delta.
+    absurd_reports: u32,
     /// After a warp, a step longer than this is the warp, or a remote desktop undoing it.
     longest_step: Option<f64>,
     /// Where the cursor was last put back. Its arrival there is not motion.
@@ -33,8 +37,20 @@ impl Motion {
     }
 
     fn raw(&mut self, delta: DVec2) -> Option<DVec2> {
-        self.distrusts_raw |= delta.length() > ABSURD_DELTA;
-        (self.is_locked && !self.distrusts_raw).then_some(delta)
+        let is_absurd = delta.length() > ABSURD_DELTA;
+        if delta.min_element() < 0.0 {
+            // No position is negative.
+            self.absurd_reports = 0;
+        } else if is_absurd {
+            self.absurd_reports = self.absurd_reports.saturating_add(1);
+        } else if self.trusts_raw() {
+            self.absurd_reports = 0;
+        }
+        (self.is_locked && self.trusts_raw() && !is_absurd).then_some(delta)
+    }
+
+    fn trusts_raw(&self) -> bool {
+        self.absurd_reports < MAX_ABSURD_REPORTS
     }
 }
 
@@ -65,8 +81,9 @@ impl Pointer {
     }
 
     pub fn raw_motion(&mut self, window: &Window, delta: DVec2) -> Option<DVec2> {
+        let was_trusted = self.motion.trusts_raw();
         let step = self.motion.raw(delta);
-        if self.motion.is_locked && self.motion.distrusts_raw {
+        if self.held_at.is_some() && self.motion.trusts_raw() != was_trusted {
             self.grab(window);
         }
         step
@@ -87,7 +104,7 @@ impl Pointer {
 
     /// A platform may refuse either kind of grab, and looking around works without them.
     fn grab(&mut self, window: &Window) {
-        self.motion.is_locked = !self.motion.distrusts_raw && window.set_cursor_grab(CursorGrabMode::Locked).is_ok();
+        self.motion.is_locked = self.motion.trusts_raw() && window.set_cursor_grab(CursorGrabMode::Locked).is_ok();
         if !self.motion.is_locked {
             let _ = window.set_cursor_grab(CursorGrabMode::None).and(window.set_cursor_grab(CursorGrabMode::Confined));
         }
@@ -103,11 +120,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn positions_passed_off_as_deltas_are_ignored_for_good() {
+    fn one_large_delta_is_dropped_and_the_next_is_used() {
         let mut motion = Motion { is_locked: true, ..Motion::default() };
+        for _ in 0..10 {
+            assert_eq!(motion.raw(DVec2::new(900.0, 40.0)), None);
+            assert_eq!(motion.raw(DVec2::new(3.0, 2.0)), Some(DVec2::new(3.0, 2.0)));
+        }
+    }
+
+    #[test]
+    fn positions_passed_off_as_deltas_are_ignored_until_a_real_delta_comes() {
+        let mut motion = Motion { is_locked: true, ..Motion::default() };
+        for step in 0..MAX_ABSURD_REPORTS {
+            assert_eq!(motion.raw(DVec2::new(39128.0 + f64::from(step), 25325.0)), None);
+        }
+        assert_eq!(motion.raw(DVec2::new(200.0, 100.0)), None, "a position near the corner");
         assert_eq!(motion.raw(DVec2::new(3.0, -2.0)), Some(DVec2::new(3.0, -2.0)));
-        assert_eq!(motion.raw(DVec2::new(39128.0, 25325.0)), None);
-        assert_eq!(motion.raw(DVec2::new(200.0, 100.0)), None);
     }
 
     #[test]

@@ -18,6 +18,36 @@ pub struct Screen {
     pub is_exposed: bool,
     /// When the frame that is still being made began.
     pub busy_since: Option<Instant>,
+    last_frame: FrameCopy,
+}
+
+/// The last frame, kept only where the system hands out blank buffers: always on macOS, and under Wayland after a resize.
+#[derive(Default)]
+struct FrameCopy(Vec<u32>);
+
+impl FrameCopy {
+    /// `age` is that of the buffer before the frame was painted into it.
+    fn remember(&mut self, frame: &[u32], age: u8) {
+        self.0.clear();
+        if age == 0 {
+            self.0.extend_from_slice(frame);
+        }
+    }
+
+    /// Puts `strip` at the bottom of the last frame. Returns the first pixel that changed, or None if that frame is lost.
+    fn compose(&self, buffer: &mut [u32], age: u8, strip: &[u32]) -> Option<usize> {
+        let start = buffer.len() - strip.len();
+        let first_changed = if age > 0 {
+            start
+        } else if self.0.len() == buffer.len() {
+            buffer.copy_from_slice(&self.0);
+            0
+        } else {
+            return None;
+        };
+        buffer[start..].copy_from_slice(strip);
+        Some(first_changed)
+    }
 }
 
 /// softbuffer's errors cannot cross threads, which anyhow requires.
@@ -37,7 +67,14 @@ impl Screen {
     pub fn new(window: &Arc<Window>) -> Result<Self> {
         let context = softbuffer::Context::new(window.clone()).map_err(surface_error)?;
         let surface = softbuffer::Surface::new(&context, window.clone()).map_err(surface_error)?;
-        Ok(Self { surface, painter: Painter::default(), scale: (UVec2::ZERO, 1.0), is_exposed: true, busy_since: None })
+        Ok(Self {
+            surface,
+            painter: Painter::default(),
+            scale: (UVec2::ZERO, 1.0),
+            is_exposed: true,
+            busy_since: None,
+            last_frame: FrameCopy::default(),
+        })
     }
 
     pub fn show_frame(
@@ -53,19 +90,43 @@ impl Screen {
         let mut buffer = self.surface.buffer_mut().map_err(surface_error)?;
         let age = buffer.age();
         let damage = self.painter.paint(egui, (&mut buffer, size, age), (shapes, pixels_per_point), pictures);
+        self.last_frame.remember(&buffer, age);
         let whole = [PixelRect { min: IVec2::ZERO, end: size.as_ivec2() }];
         present(buffer, if std::mem::take(&mut self.is_exposed) { &whole } else { &damage })
     }
 
     /// Covers the bottom of the last frame with whole rows of pixels, until the next frame.
-    /// Where the system keeps no copy of a frame, as on macOS, the rest of the window is blank.
     pub fn show_strip(&mut self, pixels: &[u32]) -> Result<()> {
         let (mut buffer, end) = (self.surface.buffer_mut().map_err(surface_error)?, self.scale.0.as_ivec2());
-        let start = buffer.len() - pixels.len();
-        buffer[start..].copy_from_slice(pixels);
+        let age = buffer.age();
+        let Some(start) = self.last_frame.compose(&mut buffer, age, pixels) else { return Ok(()) };
         self.painter.forget_last_frame();
         present(buffer, &[PixelRect { min: IVec2::Y * (start as i32 / end.x), end }])?;
         // On X11 nothing is sent until the event loop runs, or until the buffer is asked for again.
         self.surface.buffer_mut().map(drop).map_err(surface_error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bar_covers_the_last_frame_in_a_blank_buffer() {
+        let mut copy = FrameCopy::default();
+        copy.remember(&[1, 2, 3, 4], 0);
+        let mut buffer = [0; 4];
+        assert_eq!(copy.compose(&mut buffer, 0, &[9]), Some(0));
+        assert_eq!(buffer, [1, 2, 3, 9]);
+    }
+
+    #[test]
+    fn without_a_copy_only_a_buffer_that_holds_a_frame_gets_the_bar() {
+        let mut copy = FrameCopy::default();
+        let mut buffer = [1, 2, 3, 4];
+        copy.remember(&buffer, 1);
+        assert_eq!(copy.compose(&mut buffer, 0, &[9]), None);
+        assert_eq!(copy.compose(&mut buffer, 1, &[9]), Some(3));
+        assert_eq!(buffer, [1, 2, 3, 9]);
     }
 }
