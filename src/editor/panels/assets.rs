@@ -6,7 +6,8 @@ use egui::{Align2, Color32, FontId, Rect, Sense, Ui, WidgetInfo, WidgetType, vec
 
 use super::{
     fields::text_field,
-    thumbnails::{NoThumbnail, SIDE, Thumbnails},
+    thumbnail_budget::NoThumbnail,
+    thumbnails::{SIDE, Thumbnails},
 };
 use crate::{
     assets::list_folder,

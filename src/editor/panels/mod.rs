@@ -11,6 +11,7 @@ mod matrix;
 mod parts;
 mod pipeline;
 mod properties;
+mod thumbnail_budget;
 mod thumbnails;
 mod tree;
 

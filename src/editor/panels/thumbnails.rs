@@ -2,16 +2,18 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::mpsc::{Receiver, Sender, channel},
+    sync::{
+        Arc,
+        mpsc::{Receiver, Sender, channel},
+    },
 };
 
 use egui::{Color32, ColorImage, TextureHandle};
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3, UVec2, Vec2};
 
+use super::thumbnail_budget::{NoThumbnail, load_asset, load_scene};
 use crate::{
-    assets::{Folder, Loader, SceneSource},
-    edit::Document,
     editor::{background::Background, theme},
     geometry::{CameraFrame, Lens},
     raster::{
@@ -19,7 +21,7 @@ use crate::{
         Visible,
     },
     scene::{
-        Asset, AssetKind, AssetPath, Color, Environment, Eye, FRAMING_DIRECTION, Staged, Viewport, default_lens,
+        Asset, AssetKind, Color, Environment, Eye, FRAMING_DIRECTION, Registry, Staged, Viewport, default_lens,
         framing, run_frame,
     },
 };
@@ -27,41 +29,57 @@ use crate::{
 /// In points. It is drawn twice as large, so that it is smooth when reduced.
 pub const SIDE: u32 = 72;
 
-/// Few at a time, so that what is in view now does not wait behind what was scrolled past.
-const MOST_UNDER_WAY: usize = 4;
+/// Few at a time, since each may spend its whole budget, and what is in view should not wait behind what was scrolled past.
+const MAX_UNDER_WAY: usize = 2;
 
-/// Reading a larger file can take gigabytes, which looking at its folder should not.
-const MOST_BYTES: u64 = 32 << 20;
-
-pub enum NoThumbnail {
-    TooLarge,
-    Unreadable(String),
-}
+/// About 40 MB. Beyond this, those that have been out of view longest are forgotten.
+const MAX_KEPT: usize = 500;
 
 type Drawn = (PathBuf, Result<ColorImage, NoThumbnail>);
 
-pub struct Thumbnails {
+struct Thumbnail {
     /// None while it is being drawn.
-    known: HashMap<PathBuf, Option<Result<TextureHandle, NoThumbnail>>>,
+    picture: Option<Result<TextureHandle, NoThumbnail>>,
+    last_shown: u64,
+}
+
+pub struct Thumbnails {
+    known: HashMap<PathBuf, Thumbnail>,
     results: (Sender<Drawn>, Receiver<Drawn>),
     under_way: usize,
+    /// Counts the frames in which the panel was shown.
+    frame: u64,
 }
 
 impl Default for Thumbnails {
     fn default() -> Self {
-        Self { known: HashMap::default(), results: channel(), under_way: 0 }
+        Self { known: HashMap::default(), results: channel(), under_way: 0, frame: 0 }
     }
 }
 
 impl Thumbnails {
+    /// Once a frame, before any [`Self::get`].
     pub fn receive(&mut self, egui: &egui::Context) {
         for (file, image) in self.results.1.try_iter() {
             self.under_way -= 1;
-            self.known.insert(
-                file,
-                Some(image.map(|image| egui.load_texture("thumbnail", image, egui::TextureOptions::LINEAR))),
-            );
+            if let Some(thumbnail) = self.known.get_mut(&file) {
+                let texture = image.map(|image| egui.load_texture("thumbnail", image, egui::TextureOptions::LINEAR));
+                thumbnail.picture = Some(texture);
+            }
         }
+        self.forget_oldest();
+        self.frame += 1;
+    }
+
+    /// Those in view stay, however many they are.
+    fn forget_oldest(&mut self) {
+        if self.known.len() <= MAX_KEPT {
+            return;
+        }
+        let mut times: Vec<u64> = self.known.values().map(|thumbnail| thumbnail.last_shown).collect();
+        times.sort_unstable();
+        let newest_to_forget = times[times.len() - MAX_KEPT - 1];
+        self.known.retain(|_, thumbnail| thumbnail.last_shown > newest_to_forget || thumbnail.last_shown == self.frame);
     }
 
     /// The picture or why there is none, or None until that is known.
@@ -72,38 +90,30 @@ impl Thumbnails {
         background: &Background,
         simd: SimdLevel,
     ) -> Option<&Result<TextureHandle, NoThumbnail>> {
-        if self.under_way < MOST_UNDER_WAY && !self.known.contains_key(file) {
+        if self.under_way < MAX_UNDER_WAY && !self.known.contains_key(file) {
             self.under_way += 1;
-            self.known.insert(file.to_owned(), None);
+            self.known.insert(file.to_owned(), Thumbnail { picture: None, last_shown: self.frame });
             let (results, file) = (self.results.0.clone(), file.to_owned());
             background.spawn_when_idle(move |loader| {
-                let image = match file.metadata() {
-                    Ok(metadata) if metadata.len() > MOST_BYTES => Err(NoThumbnail::TooLarge),
-                    _ => draw(kind, &file, loader, simd).map_err(NoThumbnail::Unreadable),
-                };
+                let image = draw(kind, &file, loader.registry(), simd);
                 drop(results.send((file, image)));
             });
         }
-        self.known.get(file)?.as_ref()
+        let thumbnail = self.known.get_mut(file)?;
+        thumbnail.last_shown = self.frame;
+        thumbnail.picture.as_ref()
     }
 }
 
-fn draw(kind: AssetKind, file: &Path, loader: &Loader, simd: SimdLevel) -> Result<ColorImage, String> {
-    let name = AssetPath::new(&file.file_name().unwrap_or_default().to_string_lossy());
-    let loaded = loader.load(&Folder::of_file(file), (kind, name));
-    let (shape, frame, lens) = match loaded.asset.ok_or_else(|| loaded.problems.join("\n"))? {
+fn draw(kind: AssetKind, file: &Path, registry: &Arc<Registry>, simd: SimdLevel) -> Result<ColorImage, NoThumbnail> {
+    let (shape, frame, lens) = match load_asset(kind, file, registry)? {
         Asset::Model(model) => {
             let bounds = model.bounds();
             (Shape::Model(model), framing(&bounds, FRAMING_DIRECTION, 25.0, 1.0), default_lens(25.0, &bounds))
         }
-        Asset::Script(_) => return Err("a script has no picture".into()),
-        Asset::Prefab(_) => {
-            let mut document = Document::load(
-                SceneSource::open(file).map_err(|problem| problem.to_string())?,
-                loader.registry().clone(),
-                simd,
-                loader,
-            );
+        Asset::Script(_) => return Err(NoThumbnail::Unreadable("a script has no picture".into())),
+        Asset::Prefab(scene) => {
+            let mut document = load_scene(scene, file, registry, simd)?;
             let (world, background) = (&mut document.world, Color::rgb(theme::packed(theme::BAR)));
             let bounds = world.resource::<Staged>().0.bounds();
             world.insert_resource(Environment { background: Some(background), ..Environment::default() });
@@ -149,4 +159,20 @@ fn image_of(picture: &Picture) -> ColorImage {
         .map(|pixel| pixel.to_be_bytes())
         .map(|[_, red, green, blue]| Color32::from_rgb(red, green, blue));
     ColorImage::new([SIDE as usize * 2; 2], pixels.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn those_out_of_view_longest_are_forgotten() {
+        let mut thumbnails = Thumbnails { frame: 2000, ..Thumbnails::default() };
+        for last_shown in 0..2000 {
+            thumbnails.known.insert(last_shown.to_string().into(), Thumbnail { picture: None, last_shown });
+        }
+        thumbnails.forget_oldest();
+        assert_eq!(thumbnails.known.len(), MAX_KEPT);
+        assert!(thumbnails.known.contains_key(Path::new("1999")));
+    }
 }
