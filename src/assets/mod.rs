@@ -16,7 +16,7 @@ pub use loader::{
     split_choice,
 };
 pub use output::{Inputs, Output, Replace, WouldReplace};
-pub use recovery::{Rescue, Rescuer, Unsaved};
+pub use recovery::{Rescue, Rescuer, Unsaved, UnsavedLater};
 pub use source::SceneSource;
 pub use user::UserFolders;
 pub use watcher::Watcher;

@@ -6,14 +6,26 @@
 use std::{
     fs::{self, File},
     path::{Path, PathBuf},
-    sync::mpsc::{Receiver, Sender, channel},
-    thread::JoinHandle,
+    sync::{
+        Arc,
+        mpsc::{SyncSender, sync_channel},
+    },
+    time::{Duration, Instant},
 };
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Folder, write_file};
+
+/// The writer rests this many times as long as its last write took, within these limits, which bound what a power cut costs.
+const REST_PER_WRITE: u32 = 10;
+const MIN_REST: Duration = Duration::from_millis(250);
+const MAX_REST: Duration = Duration::from_secs(2);
+
+/// A thread that panics in the middle of a write would otherwise wait for itself.
+const MAX_WAIT_FOR_WRITER: Duration = Duration::from_secs(20);
 
 #[derive(Serialize, Deserialize)]
 pub struct Unsaved {
@@ -23,6 +35,8 @@ pub struct Unsaved {
     /// The text that the edits started from.
     pub original: String,
     pub text: String,
+    /// `text` with the edits made in play that were neither kept nor dropped, if there were any.
+    pub text_with_play_edits: Option<String>,
 }
 
 fn lock_beside(copy: &Path) -> Result<File> {
@@ -63,64 +77,120 @@ impl Rescue {
     }
 }
 
-enum Request {
-    Keep(Box<dyn FnOnce() -> Unsaved + Send>, Option<Rescue>),
-    Clear,
+/// Gives the contents of a copy. It is called on whichever thread writes the copy.
+pub type UnsavedLater = Box<dyn Fn() -> Unsaved + Send>;
+
+/// What has been asked for since the last write.
+#[derive(Default)]
+struct Pending {
+    /// All the copies that there should be. None if the files are up to date.
+    copies: Option<Vec<UnsavedLater>>,
+    /// To be discarded once those are written.
+    recovered: Vec<Rescue>,
 }
 
-/// Writes this editor's copy, on a thread of its own.
+struct CopyFile {
+    path: PathBuf,
+    _lock: File,
+}
+
+struct Shared {
+    folder: PathBuf,
+    pending: Mutex<Pending>,
+    /// Locked for as long as a write takes.
+    files: Mutex<Vec<CopyFile>>,
+    error: Mutex<Option<anyhow::Error>>,
+}
+
+impl Shared {
+    fn flush(&self) {
+        let Some(mut files) = self.files.try_lock_for(MAX_WAIT_FOR_WRITER) else { return };
+        let Pending { copies, mut recovered } = std::mem::take(&mut *self.pending.lock());
+        let Some(copies) = copies else { return };
+        match self.write(&copies, &mut files) {
+            Ok(()) => recovered.into_iter().for_each(Rescue::discard),
+            Err(error) => {
+                *self.error.lock() = Some(error);
+                let mut pending = self.pending.lock();
+                pending.copies.get_or_insert(copies);
+                pending.recovered.append(&mut recovered);
+            }
+        }
+    }
+
+    /// No file is removed until all the others are written.
+    fn write(&self, copies: &[UnsavedLater], files: &mut Vec<CopyFile>) -> Result<()> {
+        while files.len() < copies.len() {
+            fs::create_dir_all(&self.folder)?;
+            let path = self.folder.join(format!("{:016x}.json", fastrand::u64(..)));
+            files.push(CopyFile { _lock: lock_beside(&path)?, path });
+        }
+        // Work that is set aside moves to a later file, so that one must be written before its old one is replaced.
+        for (copy, file) in copies.iter().zip(files.iter()).rev() {
+            write_file(&file.path, &serde_json::to_vec(&copy())?)?;
+        }
+        for file in files.drain(copies.len()..) {
+            remove_with_lock(&file.path);
+        }
+        Ok(())
+    }
+}
+
+/// Writes this editor's copies, on a thread of its own.
 pub struct Rescuer {
-    requests: Option<Sender<Request>>,
-    errors: Receiver<anyhow::Error>,
-    thread: Option<JoinHandle<()>>,
+    shared: Arc<Shared>,
+    wake: SyncSender<()>,
 }
 
 impl Rescuer {
     pub fn new(folder: PathBuf) -> Self {
-        let ((requests, received), (failed, errors)) = (channel(), channel());
-        let thread = std::thread::spawn(move || {
-            let (copy, mut lock) = (folder.join(format!("{:016x}.json", fastrand::u64(..))), None);
-            for request in received {
-                let Request::Keep(unsaved, replaces) = request else {
-                    lock.take().into_iter().for_each(|_| remove_with_lock(&copy));
-                    continue;
-                };
-                let write = || {
-                    fs::create_dir_all(&folder)?;
-                    lock = Some(lock.take().map_or_else(|| lock_beside(&copy), Ok)?);
-                    write_file(&copy, &serde_json::to_vec(&unsaved())?)
-                };
-                match write() {
-                    Ok(()) => replaces.into_iter().for_each(Rescue::discard),
-                    Err(error) => drop(failed.send(error)),
-                }
+        let shared =
+            Arc::new(Shared { folder, pending: Mutex::default(), files: Mutex::default(), error: Mutex::default() });
+        let (wake, woken) = sync_channel(1);
+        let rescuer = Self { shared, wake };
+        let flush = rescuer.flusher();
+        std::thread::spawn(move || {
+            for () in woken {
+                let started = Instant::now();
+                flush();
+                std::thread::sleep((started.elapsed() * REST_PER_WRITE).clamp(MIN_REST, MAX_REST));
             }
         });
-        Self { requests: Some(requests), errors, thread: Some(thread) }
+        rescuer
     }
 
-    /// `replaces` is discarded once the new copy is safely written.
-    pub fn keep(&self, unsaved: impl FnOnce() -> Unsaved + Send + 'static, replaces: Option<Rescue>) {
-        self.send(Request::Keep(Box::new(unsaved), replaces));
+    /// Replaces all of this editor's copies. `recovered` is discarded once they are safely written.
+    pub fn keep(&self, copies: Vec<UnsavedLater>, recovered: Option<Rescue>) {
+        let mut pending = self.shared.pending.lock();
+        pending.copies = Some(copies);
+        pending.recovered.extend(recovered);
+        // If the channel is full, the thread is about to wake anyway.
+        let _ = self.wake.try_send(());
     }
 
-    pub fn clear(&self) {
-        self.send(Request::Clear);
+    /// A function that writes what is still waiting before it returns. Any thread may call it.
+    pub fn flusher(&self) -> impl Fn() + Send + Sync + use<> {
+        let shared = Arc::downgrade(&self.shared);
+        move || {
+            if let Some(shared) = shared.upgrade() {
+                shared.flush();
+            }
+        }
     }
 
     pub fn take_error(&self) -> Option<anyhow::Error> {
-        self.errors.try_iter().last()
-    }
-
-    fn send(&self, request: Request) {
-        self.requests.iter().zip([request]).for_each(|(requests, request)| drop(requests.send(request)));
+        self.shared.error.lock().take()
     }
 }
 
 /// Finishes what was asked, during a panic too.
 impl Drop for Rescuer {
     fn drop(&mut self) {
-        self.requests = None;
-        self.thread.take().into_iter().for_each(|thread| drop(thread.join()));
+        self.shared.flush();
+        // The writing thread may outlive this by a moment, and the next editor needs the locks.
+        if let Some(mut files) = self.shared.files.try_lock_for(MAX_WAIT_FOR_WRITER) {
+            files.clear();
+        }
+        *self.shared.pending.lock() = Pending::default();
     }
 }

@@ -1,6 +1,7 @@
 //! Notices files that change. It polls, because shared folders of VMs and networks send no notifications.
 
 use std::{
+    fs::Metadata,
     path::{Path, PathBuf},
     sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel},
     time::{Duration, SystemTime},
@@ -10,42 +11,100 @@ use foldhash::HashMap;
 
 const INTERVAL: Duration = Duration::from_millis(250);
 
-/// When a file was written and its length, or None if it is missing.
-type Stamp = Option<(SystemTime, u64)>;
+/// How far a file's time can lag behind the clock: by a tick of the kernel, or by two seconds on FAT.
+const FINE_TIME_LAG: Duration = Duration::from_millis(16);
+const COARSE_TIME_LAG: Duration = Duration::from_secs(2);
 
-fn stamp(file: &Path) -> Stamp {
-    let metadata = std::fs::metadata(file).ok()?;
-    Some((metadata.modified().ok()?, metadata.len()))
+#[derive(Clone, Copy, PartialEq)]
+enum Stamp {
+    Missing,
+    Present { modified: SystemTime, changed: SystemTime, length: u64 },
+}
+
+impl Stamp {
+    fn of(file: &Path) -> Self {
+        let Ok(metadata) = std::fs::metadata(file) else { return Self::Missing };
+        let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+        Self::Present { modified, changed: change_time(&metadata).unwrap_or(modified), length: metadata.len() }
+    }
+}
+
+/// Unlike the modification time, this also moves when an older file is copied or renamed into place.
+#[cfg(unix)]
+fn change_time(metadata: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let since_epoch = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(since_epoch)
+}
+
+#[cfg(not(unix))]
+fn change_time(metadata: &Metadata) -> Option<SystemTime> {
+    metadata.created().ok().max(metadata.modified().ok())
+}
+
+fn may_have_changed_since(file: &Path, time: SystemTime) -> bool {
+    match Stamp::of(file) {
+        // Removing a file changes its folder.
+        Stamp::Missing => file.parent().is_some_and(|folder| may_have_changed_since(folder, time)),
+        Stamp::Present { changed, .. } => {
+            let is_coarse = changed.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|age| age.subsec_nanos() == 0);
+            let lag = if is_coarse { COARSE_TIME_LAG } else { FINE_TIME_LAG };
+            !time.duration_since(changed).is_ok_and(|earlier| earlier > lag)
+        }
+    }
+}
+
+struct WatchedFile {
+    /// The version that the editor has. None if that is not known.
+    reported: Option<Stamp>,
+    seen: Stamp,
+}
+
+impl WatchedFile {
+    fn new(file: &Path, read_after: SystemTime) -> Self {
+        let seen = Stamp::of(file);
+        Self { reported: (!may_have_changed_since(file, read_after)).then_some(seen), seen }
+    }
+
+    /// Whether there is a change to report. A file that is still being written is left until it settles.
+    fn poll(&mut self, file: &Path) -> bool {
+        let now = Stamp::of(file);
+        let has_settled = std::mem::replace(&mut self.seen, now) == now;
+        has_settled && self.reported.replace(now) != Some(now)
+    }
+}
+
+struct Request {
+    files: Vec<PathBuf>,
+    read_after: SystemTime,
 }
 
 pub struct Watcher {
-    wanted: Sender<Vec<(PathBuf, Stamp)>>,
+    requests: Sender<Request>,
     changed: Receiver<PathBuf>,
 }
 
 impl Watcher {
     /// `wake` is called, on another thread, when there is a change to take.
     pub fn new(wake: impl Fn() + Send + 'static) -> Self {
-        let ((wanted, requests), (report, changed)) = (channel::<Vec<(PathBuf, Stamp)>>(), channel());
+        let (requests, requested) = channel::<Request>();
+        let (report, changed) = channel();
         std::thread::spawn(move || {
-            // For each file, the stamp that was last reported and the one last seen.
-            let mut files: HashMap<PathBuf, [Stamp; 2]> = HashMap::default();
+            let mut files: HashMap<PathBuf, WatchedFile> = HashMap::default();
             loop {
-                match requests.recv_timeout(INTERVAL) {
-                    Ok(wanted) => {
-                        let known = std::mem::take(&mut files);
-                        files.extend(
-                            wanted
-                                .into_iter()
-                                .map(|(file, now)| (file.clone(), *known.get(&file).unwrap_or(&[now; 2]))),
-                        );
+                match requested.recv_timeout(INTERVAL) {
+                    Ok(request) => {
+                        let mut known = std::mem::take(&mut files);
+                        for file in request.files {
+                            files.entry(file).or_insert_with_key(|file| {
+                                known.remove(file).unwrap_or_else(|| WatchedFile::new(file, request.read_after))
+                            });
+                        }
                     }
                     Err(RecvTimeoutError::Disconnected) => return,
                     Err(RecvTimeoutError::Timeout) => {
-                        for (file, [reported, seen]) in &mut files {
-                            let now = stamp(file);
-                            // A file that is still being written is left until it settles.
-                            if std::mem::replace(seen, now) == now && std::mem::replace(reported, now) != now {
+                        for (file, watched) in &mut files {
+                            if watched.poll(file) {
                                 let _ = report.send(file.clone());
                                 wake();
                             }
@@ -54,12 +113,18 @@ impl Watcher {
                 }
             }
         });
-        Self { wanted, changed }
+        Self { requests, changed }
     }
 
-    /// Replaces the set of files.
+    /// Replaces the set of files. Those that are new to it have only just been read.
     pub fn watch(&self, files: impl Iterator<Item = PathBuf>) {
-        let _ = self.wanted.send(files.map(|file| (file.clone(), stamp(&file))).collect());
+        self.watch_since(files, SystemTime::now());
+    }
+
+    /// Replaces the set of files. Those that are new to it were read at some time after `read_after`, so one that has
+    /// changed since then is reported.
+    pub fn watch_since(&self, files: impl Iterator<Item = PathBuf>, read_after: SystemTime) {
+        let _ = self.requests.send(Request { files: files.collect(), read_after });
     }
 
     pub fn take_changed(&self) -> Vec<PathBuf> {

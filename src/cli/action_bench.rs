@@ -54,6 +54,7 @@ fn lead_in(action: Action) -> &'static [Action] {
         ShowAll => &[Hide],
         Pause | Step | SaveInput | ShowColliders => &[Play],
         KeepChanges => &[Play, NudgeUp],
+        DropChanges => &[Play, NudgeUp, Play],
         TurnStamp => &[Stamp],
         FitTexture | ResetTexture => &[Align],
         BackToScene => &[OpenPrefab],
@@ -153,7 +154,7 @@ impl Trials<'_> {
         {
             frames.push(self.perform(Action::Undo));
         }
-        if self.rehearsal.editor.is_on(action) != was_on {
+        if self.rehearsal.editor.is_on(action) != was_on && action != Action::HideInScene {
             self.perform(if matches!(action, Action::RotateTool | Action::ScaleTool) {
                 Action::MoveTool
             } else {
@@ -163,7 +164,9 @@ impl Trials<'_> {
         if self.rehearsal.editor.session().document.source.file.as_ref() != Some(&self.scene) {
             self.perform(Action::Open);
         }
-        [Action::Perspective, Action::ResetLayout].into_iter().for_each(|reset| _ = self.perform(reset));
+        [Action::ShowAll, Action::Perspective, Action::ResetLayout]
+            .into_iter()
+            .for_each(|reset| _ = self.perform(reset));
         frames.into_iter().max()
     }
 }

@@ -15,7 +15,13 @@ fn show(context: &Context, source: SceneSource, size: Option<UVec2>, flight: Opt
     // A timed flight uses the default layout, and leaves the user's files alone.
     let user = UserFolders::standard().filter(|_| flight.is_none());
     let startup = Startup { source, registry: context.registry.clone(), simd: context.simd, user, flight };
-    window::run(size, |egui| Ok(Editor::new(egui, startup)))
+    window::run(size, |egui| {
+        let editor = Editor::new(egui, startup);
+        if let Some(flush) = editor.recovery_flusher() {
+            window::before_shutdown(egui, flush)?;
+        }
+        Ok(editor)
+    })
 }
 
 pub fn run(context: &Context, file: Option<PathBuf>) -> Result<bool> {

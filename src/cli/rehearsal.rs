@@ -50,6 +50,9 @@ impl Rehearsal {
             std::thread::sleep(Duration::from_millis(15));
             longest = longest.max(self.frame(Vec::new()));
         }
+        while self.editor.is_prompt_guarded() {
+            longest = longest.max(self.frame(Vec::new()));
+        }
         longest.max(self.frame(Vec::new()))
     }
 

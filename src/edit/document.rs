@@ -16,6 +16,7 @@ use super::{
     instances::Instance,
     links::{Links, Names},
     loading::AssetState,
+    snapshot::{Pages, Snapshot},
 };
 use crate::{
     assets::{AssetRef, Loader, SceneSource},
@@ -24,7 +25,10 @@ use crate::{
         scene::{EntityRecord, Settings, read_entity, read_settings, split, visit_asset_paths},
     },
     raster::SimdLevel,
-    scene::{self, Environment, Hidden, Id, Isolation, Locked, Materials, Name, Parent, Rank, Registry, Transform},
+    scene::{
+        self, Environment, Hidden, HiddenInView, Id, Isolation, Locked, Materials, Name, Parent, Rank, Registry,
+        Transform,
+    },
 };
 
 /// Names a block for as long as the document is open, through deleting and undoing.
@@ -68,6 +72,8 @@ pub struct Document {
     pub(super) registry: Arc<Registry>,
     pub(super) blocks: Vec<Option<Block>>,
     pub(super) order: BTreeMap<u64, Key>,
+    /// The same text as `blocks`, in the form that snapshots share.
+    pages: Pages,
     pub(super) links: Links,
     /// The entities whose own text has flaws.
     pub(super) flawed: BTreeSet<Key>,
@@ -82,6 +88,8 @@ pub struct Document {
     pub(super) instances: HashMap<Key, Instance>,
     pub(super) derived_count: u64,
     pub(super) spawned: BTreeSet<Key>,
+    /// It includes deleted entities, which an undo brings back still hidden.
+    pub(super) hidden_in_view: BTreeSet<Key>,
     pub(super) revision: u64,
     pub(super) outline_revision: u64,
 }
@@ -116,7 +124,9 @@ impl Document {
             registry,
             blocks: (0..keys).map(|_| None).collect(),
             spawned: BTreeSet::new(),
+            hidden_in_view: BTreeSet::new(),
             order: BTreeMap::new(),
+            pages: Pages::default(),
             links: Links::default(),
             flawed: BTreeSet::new(),
             settings,
@@ -250,11 +260,16 @@ impl Document {
         self.join(self.order.values().copied())
     }
 
-    /// Gives the whole file as it is now, later and on any thread.
-    pub fn text_later(&self) -> impl FnOnce() -> String + Send + use<> {
-        let (texts, style): (Vec<_>, _) =
-            (self.order.values().filter_map(|&key| self.block_text(key).cloned()).collect(), self.source.style);
-        move || joined(texts.iter(), style)
+    pub(super) fn snapshot(&self) -> Snapshot {
+        Snapshot { pages: self.pages.clone(), spawned: self.spawned.clone(), style: self.source.style }
+    }
+
+    /// Sets aside the keys that play's copy of this document has given out, so that a key means one block in both.
+    pub fn reserve_keys_of(&mut self, copy: &Self) {
+        if self.blocks.len() < copy.blocks.len() {
+            self.blocks.resize_with(copy.blocks.len(), || None);
+        }
+        self.settings.extend(&copy.settings);
     }
 
     pub(super) fn join(&self, keys: impl Iterator<Item = Key>) -> String {
@@ -328,6 +343,7 @@ impl Document {
         let entity = old.as_ref().and_then(|old| old.entity);
         let Some((text, position)) = to else {
             self.links.set(key, None);
+            self.pages.remove(key);
             entity.into_iter().for_each(|entity| _ = self.world.despawn(entity));
             return Change { key, to: undo };
         };
@@ -344,12 +360,16 @@ impl Document {
             (None, Position::Unchanged) => self.rank_after(self.last_key()),
         };
         self.order.insert(rank, key);
+        self.pages.insert(key, rank, text.clone());
         let mut block = Block { text, rank, entity: None, flaws: Vec::new() };
         if let Some(mut record) = record {
             block.flaws = std::mem::take(&mut record.flaws);
             self.flawed.extend((!block.flaws.is_empty()).then_some(key));
             let entity = entity.unwrap_or_else(|| self.world.spawn((key, Rank(rank), Transform::default())).id());
             block.entity = Some(entity);
+            if self.hidden_in_view.contains(&key) {
+                self.world.entity_mut(entity).insert_if_new(HiddenInView);
+            }
             // What is added while others are isolated should not be invisible.
             if !stays && let Some(only) = &mut self.world.resource_mut::<Isolation>().bypass_change_detection().0 {
                 only.insert(entity);
@@ -380,6 +400,7 @@ impl Document {
         for (&rank, key) in &self.order {
             let Some(block) = &mut self.blocks[key.0 as usize] else { continue };
             block.rank = rank;
+            self.pages.insert(*key, rank, block.text.clone());
             block.entity.into_iter().for_each(|entity| _ = self.world.entity_mut(entity).insert(Rank(rank)));
         }
         self.rank_after(before)

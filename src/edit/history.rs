@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use super::{Change, Selection};
+use super::{Change, Selection, Snapshot};
+use crate::assets::SceneSource;
 
 pub(super) struct Step {
     pub label: String,
@@ -12,11 +13,21 @@ pub(super) struct Step {
     pub state: u64,
 }
 
+/// Unsaved edits that a reload replaced. They are still the user's work, though only Undo leads to them.
+pub struct ReplacedEdits {
+    /// The index of the reload among the steps.
+    pub(super) step: usize,
+    /// The file as it was when the edits began.
+    pub source: SceneSource,
+    pub scene: Snapshot,
+}
+
 /// Every edit since the scene was opened.
 #[derive(Default)]
 pub struct History {
     pub(super) steps: Vec<Step>,
     pub(super) done: usize,
+    pub(super) replaced: Vec<ReplacedEdits>,
     states: u64,
 }
 
@@ -34,9 +45,15 @@ impl History {
         self.steps[..self.done].last().map_or(0, |step| step.state)
     }
 
+    /// Oldest first. Those whose reload has been undone are left out, since they are in the scene again.
+    pub fn replaced_edits(&self) -> impl DoubleEndedIterator<Item = &ReplacedEdits> {
+        self.replaced.iter().filter(|replaced| replaced.step < self.done)
+    }
+
     pub(super) fn push(&mut self, label: String, changes: Vec<Change>, selections: [Arc<Selection>; 2]) {
         self.states += 1;
         self.steps.truncate(self.done);
+        self.replaced.retain(|replaced| replaced.step < self.done);
         self.steps.push(Step { label, changes, selections, state: self.states });
         self.done += 1;
     }

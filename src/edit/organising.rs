@@ -1,11 +1,10 @@
 //! Names, parents, order and flags.
 
 use anyhow::{Result, bail, ensure};
-use bevy_ecs::change_detection::DetectChangesMut;
 use glam::{DAffine3, DVec3};
 
 use super::{Inherited, Key, Session, draft::Draft};
-use crate::scene::{Isolation, Name, Transform, tidy};
+use crate::scene::{Name, Transform, tidy};
 
 /// Where entities go in the tree.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,12 +67,6 @@ impl Session {
             draft.block(key)?.put(&["name"], (!name.is_empty()).then(|| name.into()));
             Ok(None)
         })
-    }
-
-    /// Draws only the selection, or everything again. This is no edit, and is not saved.
-    pub fn isolate(&mut self, is_on: bool) {
-        let only = is_on.then(|| self.with_descendants().into_iter().collect());
-        self.document.world.resource_mut::<Isolation>().set_if_neq(Isolation(only));
     }
 
     /// Sets `hidden` or `locked`.

@@ -3,10 +3,10 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use anyhow::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{Change, Document, Key, Position, Session};
+use super::{Change, Document, Key, Position, ReplacedEdits, Session, snapshot::KeyedText};
 use crate::{
     assets::SceneSource,
     formats::{
@@ -70,10 +70,20 @@ impl Document {
             unmatched.sort_by_key(|&key| self.block(key).map(|block| block.rank));
         }
 
-        let mut changes: Vec<_> = unmatched.into_iter().map(|key| Change { key, to: None }).collect();
-        let (mut before, mut settled_rank) = (Key::TOP, 0);
+        let mut matched = Vec::new();
         for ((key, block), text) in keys.into_iter().zip(&blocks).zip(texts) {
-            let key = key.unwrap_or_else(|| self.new_key(block.is_entity));
+            matched.push(KeyedText { key: key.unwrap_or_else(|| self.new_key(block.is_entity)), text });
+        }
+        self.changes_to_hold(matched)
+    }
+
+    /// The changes after which the document has just these blocks, in this order.
+    pub(super) fn changes_to_hold(&self, blocks: Vec<KeyedText>) -> Vec<Change> {
+        let staying: HashSet<Key> = blocks.iter().map(|block| block.key).collect();
+        let going = self.order.values().filter(|key| !staying.contains(key));
+        let mut changes: Vec<_> = going.map(|&key| Change { key, to: None }).collect();
+        let (mut before, mut settled_rank) = (Key::TOP, 0);
+        for KeyedText { key, text } in blocks {
             let in_order = self.block(key).map(|block| block.rank).filter(|&rank| rank >= settled_rank);
             settled_rank = in_order.unwrap_or(settled_rank);
             changes.push(Change {
@@ -93,10 +103,31 @@ impl Session {
         if !problems.is_empty() {
             return Err(problems);
         }
+        let step = self.history.done;
+        let unsaved = self.has_unsaved_edits().then(|| self.snapshot());
         self.replace_text("Reload from disk", &source.text);
+        // There is no step if the file now holds just those edits.
+        if let Some(scene) = unsaved
+            && self.history.done > step
+        {
+            self.history.replaced.push(ReplacedEdits { step, source: self.document.source.clone(), scene });
+        }
         self.document.source = source;
         self.saved = Some(self.history.state());
         Ok(())
+    }
+
+    /// Undoes back to before the last reload that replaced unsaved edits.
+    pub fn go_back_to_replaced_edits(&mut self) {
+        let step = self.history.replaced_edits().next_back().map(|replaced| replaced.step);
+        if let Some(step) = step {
+            self.go_to(step);
+        }
+    }
+
+    /// They stop counting as unsaved work. Undo still leads to them.
+    pub fn drop_replaced_edits(&mut self) {
+        self.history.replaced.clear();
     }
 
     /// Goes back to the scene as it was saved, as a step that can be undone.

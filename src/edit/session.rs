@@ -3,7 +3,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use bevy_ecs::entity::Entity;
 
-use super::{Change, Document, History, Key, Position, Selection, draft::Draft};
+use super::{Change, Document, History, Key, Position, Selection, Snapshot, draft::Draft};
 use crate::scene::{self, Locked, Rank};
 
 /// A document that is being edited. Each editing method is one undo step, or fails and changes nothing.
@@ -17,6 +17,8 @@ pub struct Session {
     gesture: Option<u64>,
     /// An edit that shows in the scene, but is not in the history yet.
     trial: Option<Trial>,
+    /// The text from before the trial, while there is one.
+    before_trial: Option<Snapshot>,
     is_trying: bool,
     pub(super) random: fastrand::Rng,
 }
@@ -32,7 +34,17 @@ struct Trial {
 impl Session {
     pub fn new(document: Document) -> Self {
         let (history, selection, random) = Default::default();
-        Self { document, history, selection, saved: Some(0), gesture: None, trial: None, is_trying: false, random }
+        Self {
+            document,
+            history,
+            selection,
+            saved: Some(0),
+            gesture: None,
+            trial: None,
+            before_trial: None,
+            is_trying: false,
+            random,
+        }
     }
 
     pub fn history(&self) -> &History {
@@ -41,6 +53,14 @@ impl Session {
 
     pub fn has_unsaved_edits(&self) -> bool {
         self.saved != Some(self.history.state())
+    }
+
+    /// The scene as the history has it, without an edit that is only being tried.
+    pub fn snapshot(&self) -> Snapshot {
+        match &self.before_trial {
+            Some(snapshot) if self.trial.is_some() => snapshot.clone(),
+            _ => self.document.snapshot(),
+        }
     }
 
     /// The file no longer holds the scene, so closing should ask.
@@ -113,6 +133,9 @@ impl Session {
     /// the scene as it was before any trial. If it is refused, the last one stays.
     pub fn try_out(&mut self, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let last = self.trial.take().map(|trial| self.flip(trial));
+        if last.is_none() {
+            self.before_trial = Some(self.document.snapshot());
+        }
         self.is_trying = true;
         let outcome = edit(self);
         self.is_trying = false;

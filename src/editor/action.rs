@@ -43,7 +43,7 @@ actions! {
         [Undo "undo" "Undo", Redo "redo" "Redo"],
         [Cut "cut" "Cut", Copy "copy" "Copy", Paste "paste" "Paste", Duplicate "duplicate" "Duplicate", Delete "delete" "Delete"],
         [Rename "rename" "Rename", Group "group" "Group", Unparent "unparent" "Move to the top level"],
-        [Hide "hide" "Hide or show", ShowAll "show_all" "Show all", Lock "lock" "Lock or unlock", Isolate "isolate" "Isolate"],
+        [Hide "hide" "Hide or show", ShowAll "show_all" "Show all", Lock "lock" "Lock or unlock", Isolate "isolate" "Isolate", HideInScene "hide_in_scene" "Hidden in the scene file"],
         [SelectAll "select_all" "Select all", SelectNone "select_none" "Select none", Find "find" "Find an entity"],
     ],
     "Add": [
@@ -89,7 +89,7 @@ actions! {
     ],
     "Play": [
         [Play "play" "Play or stop", Pause "pause" "Pause", Step "step" "One step"],
-        [KeepChanges "keep_changes" "Keep the changes", SaveInput "save_input" "Save what was pressed…"],
+        [KeepChanges "keep_changes" "Keep the changes", DropChanges "drop_changes" "Drop the changes", SaveInput "save_input" "Save what was pressed…"],
         [ShowColliders "show_colliders" "Show colliders", ShowConsole "show_console" "Console"],
     ],
     "Window": [

@@ -1,6 +1,7 @@
 //! What each action does, and when it can.
 
 use anyhow::Result;
+use bevy_ecs::component::Component;
 use egui::ViewportCommand;
 use glam::DVec3;
 
@@ -9,13 +10,13 @@ use super::{
     dock::{self, Pane},
     file_dialog::Purpose,
     files::Leaving,
-    prompts::Prompt,
+    prompts::{Interrupted, Prompt},
     view::{Direction, Mode, Tool},
 };
 use crate::{
-    edit::{Destination, Key, Motion, NeedsShear, NewEntity, Selection},
+    edit::{Destination, InView, Motion, NeedsShear, NewEntity, Selection},
     raster::Method,
-    scene::{Environment, Hidden, Isolation, Locked, Solid},
+    scene::{Environment, Hidden, HiddenInView, Isolation, Locked, Solid},
 };
 
 /// A change of parents, which may need the user's leave to alter a shape.
@@ -32,7 +33,9 @@ impl Editor {
         match action {
             Undo => history.done() > 0,
             Redo => history.done() < history.labels().len(),
-            Cut | Copy | Duplicate | Delete | Rename | Group | Unparent | Hide | Lock | DropToFloor => has_selection,
+            Cut | Copy | Duplicate | Delete | Rename | Group | Unparent | Hide | HideInScene | Lock | DropToFloor => {
+                has_selection
+            }
             NudgeLeft | NudgeRight | NudgeAway | NudgeCloser | NudgeUp | NudgeDown => has_selection,
             Hollow | TextureLock | Repeat | MakePrefab | MirrorX | MirrorY | MirrorZ => has_selection,
             ExportSelection | FromCentimetres | FromMillimetres | FromInches | FromZUp => has_selection,
@@ -46,7 +49,8 @@ impl Editor {
             }
             Play => self.playing.is_some() || !self.background.is_busy(),
             Pause | Step => self.playing.is_some(),
-            KeepChanges => self.has_changes_to_keep(),
+            KeepChanges => self.has_play_edits(),
+            DropChanges => self.playing.is_none() && self.has_play_edits(),
             SaveInput => self.recording().is_some(),
             BackToScene => self.files.way_back().is_some(),
             TurnStamp => self.views.mode == Some(Mode::Stamp),
@@ -86,9 +90,15 @@ impl Editor {
             Action::CutAway => self.views.cut_height.is_some(),
             Action::FourViews => self.views.shows_four,
             Action::LookThrough => self.views.active().through.is_some(),
+            Action::HideInScene => self.all_selected_have::<Hidden>(),
             Action::Isolate => self.session.document.world.resource::<Isolation>().0.is_some(),
             _ => action.style() == Some(self.views.style),
         }
+    }
+
+    fn all_selected_have<T: Component>(&self) -> bool {
+        let keys = self.session.selection().keys();
+        !keys.is_empty() && keys.iter().all(|&key| self.session.document.get::<T>(key).is_some())
     }
 
     pub(super) fn environment(&self) -> &Environment {
@@ -122,9 +132,15 @@ impl Editor {
         {
             self.stop_playing();
         }
+        // A save would leave them out, and another round of play would take their place.
+        if matches!(action, Action::Save | Action::SaveAs | Action::Play)
+            && self.playing.is_none()
+            && self.has_play_edits()
+        {
+            self.prompt = Some(Prompt::PlayEdits(Interrupted::Action(action)));
+            return Ok(());
+        }
         let (selection, tools) = (self.session.selection().clone(), &mut self.workspace.tools);
-        let is_flagged =
-            |has: fn(&Self, Key) -> bool, editor: &Self| selection.keys().iter().all(|&key| has(editor, key));
         match action {
             Action::New => self.leave(Leaving::New),
             Action::Open => self.ask_for_file(Purpose::Open),
@@ -136,7 +152,8 @@ impl Editor {
             Action::Play => self.start_playing(),
             Action::Pause => self.set_paused(self.running_seat().is_some()),
             Action::Step => self.step_once(),
-            Action::KeepChanges => self.keep_changes(),
+            Action::KeepChanges => _ = self.keep_play_edits(),
+            Action::DropChanges => self.drop_play_edits(),
             Action::SaveInput => {
                 self.set_paused(true);
                 self.ask_for_file(Purpose::Recording);
@@ -184,23 +201,18 @@ impl Editor {
             Action::Group => self.regroup(Regrouping::Group, false),
             Action::Unparent => self.regroup(Regrouping::Reparent(Destination::Into(None)), false),
             Action::Hide => {
-                let hides = !is_flagged(|editor, key| editor.session.document.get::<Hidden>(key).is_some(), self);
+                let state = if self.all_selected_have::<HiddenInView>() { InView::Shown } else { InView::Hidden };
+                self.session.document.set_in_view(selection.keys().iter().copied(), state);
+            }
+            Action::HideInScene => {
+                let hides = !self.all_selected_have::<Hidden>();
                 self.session.set_flag(if hides { "Hide" } else { "Show" }, selection.keys(), "hidden", hides)?;
             }
             Action::Lock => {
-                let locks = !is_flagged(|editor, key| editor.session.document.get::<Locked>(key).is_some(), self);
+                let locks = !self.all_selected_have::<Locked>();
                 self.session.set_flag(if locks { "Lock" } else { "Unlock" }, selection.keys(), "locked", locks)?;
             }
-            Action::ShowAll => {
-                self.session.isolate(false);
-                let document = &self.session.document;
-                let hidden: Vec<_> = document
-                    .entities()
-                    .map(|(key, _)| key)
-                    .filter(|&key| document.get::<Hidden>(key).is_some())
-                    .collect();
-                self.session.set_flag("Show", &hidden, "hidden", false)?;
-            }
+            Action::ShowAll => self.session.document.show_all_in_view(),
             Action::Isolate => self.session.isolate(!self.is_on(Action::Isolate)),
             Action::SelectAll => self.session.select(self.session.document.entities().map(|(key, _)| key).collect()),
             Action::SelectNone if self.views.mode.is_some() => self.set_mode(None),

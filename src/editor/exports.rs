@@ -104,7 +104,7 @@ impl Editor {
             consent: request.consent,
         };
         ensure!(!self.session.document.shows_a_missing_model(), "the model could not be read");
-        let export = self.session.document.export(&request.file, options)?;
+        let export = self.session.document.with_all_in_view(|document| document.export(&request.file, options))?;
         let done = Arc::<AtomicUsize>::default();
         self.exports.running = Some(Progress { done: done.clone(), steps: export.steps() });
         self.background.start(move |loader| {

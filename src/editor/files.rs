@@ -1,18 +1,21 @@
 //! Opening and saving the scene, and following files that change.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
 
 use egui::ViewportCommand;
 
 use super::{
-    Editor, Settings,
+    Action, Editor, Settings,
     dock::Pane,
     file_dialog::Purpose,
-    prompts::Prompt,
+    prompts::{Interrupted, Prompt},
     view::{Bookmark, Views},
 };
 use crate::{
-    assets::{Replace, Rescue, SceneSource, UserFolders, Watcher, WouldReplace, kind_of_file},
+    assets::{Replace, Rescue, SceneSource, UserFolders, Watcher, WouldReplace},
     edit::{ChangedOnDisk, Document, Session},
     formats::Problem,
     scene::Model,
@@ -32,6 +35,8 @@ pub enum Leaving {
 
 pub struct Files {
     watcher: Watcher,
+    /// The last moment at which nothing was being read. A file that is not watched yet was read after it.
+    last_idle: SystemTime,
     /// Why the file on disk could not be taken in.
     pub disk_problems: Vec<Problem>,
     scene_has_changed: bool,
@@ -47,6 +52,7 @@ impl Files {
         let egui = egui.clone();
         Self {
             watcher: Watcher::new(move || egui.request_repaint()),
+            last_idle: SystemTime::now(),
             disk_problems: Vec::new(),
             scene_has_changed: false,
             trail: Vec::new(),
@@ -67,16 +73,16 @@ pub fn file_name(label: &str) -> String {
 }
 
 impl Editor {
-    /// Asks first if there are unsaved edits.
+    /// Asks first about each kind of unsaved work: edits made in play, then the scene's, then those that a reload replaced.
     pub(super) fn leave(&mut self, to: Leaving) {
-        let was_tuning = self.playing.is_some() && self.has_changes_to_keep();
         self.stop_playing();
-        if was_tuning {
-            return self.notify(
-                "Play has stopped, and what you changed in it is not in the scene. Keep the changes, or ask again",
-            );
+        if self.has_play_edits() {
+            self.prompt = Some(Prompt::PlayEdits(Interrupted::Leaving(to)));
+        } else if self.session.has_unsaved_edits() {
+            self.prompt = Some(Prompt::Unsaved(to));
+        } else {
+            self.leave_now(to);
         }
-        if self.session.has_unsaved_edits() { self.prompt = Some(Prompt::Unsaved(to)) } else { self.leave_now(to) }
     }
 
     pub(super) fn open_prefab(&mut self) -> anyhow::Result<()> {
@@ -89,7 +95,12 @@ impl Editor {
         Ok(())
     }
 
+    /// Goes on once the scene's own edits are saved or given up.
     pub(super) fn leave_now(&mut self, to: Leaving) {
+        if self.session.history().replaced_edits().next().is_some() {
+            self.prompt = Some(Prompt::ReplacedEdits(Some(to)));
+            return;
+        }
         if !matches!(to, Leaving::Prefab(_) | Leaving::Back) {
             self.files.trail.clear();
         }
@@ -101,7 +112,6 @@ impl Editor {
                 let outcome = session.reload_prefabs(&self.background.loader);
                 self.show_session(session, None);
                 self.views.return_to(bookmark);
-                self.files.scene_has_changed = true;
                 self.report(outcome);
             }
             Leaving::New => self.start_opening(|| Ok(SceneSource::empty()), None),
@@ -133,14 +143,12 @@ impl Editor {
         }
         (self.views, self.panels, self.notice) = (Views::default(), Default::default(), None);
         self.files.disk_problems.clear();
-        self.rescuing.clear();
         self.last_play = Default::default();
         if let Some(rescue) = rescue {
-            self.session.replace_text("Recover unsaved work", &rescue.unsaved.text);
-            self.session.document.load_assets(&self.background.loader);
-            self.write_rescue_copy(Some(rescue));
-            self.files.scene_has_changed = true;
+            self.finish_recovering(rescue);
         }
+        // The text may have been read long before it is watched.
+        self.files.scene_has_changed = true;
         self.start_views();
 
         self.after_file_changed();
@@ -159,7 +167,9 @@ impl Editor {
     pub(super) fn watch_files(&self) {
         let document = &self.session.document;
         let settings = self.user.as_ref().map(UserFolders::settings);
-        self.files.watcher.watch(document.asset_files().chain(&document.source.file).chain(&settings).cloned());
+        let left_for_prefabs = self.files.trail.iter().flat_map(|(session, _)| session.document.asset_files());
+        let files = document.asset_files().chain(left_for_prefabs).chain(&document.source.file).chain(&settings);
+        self.files.watcher.watch_since(files.cloned(), self.files.last_idle);
     }
 
     pub(super) fn save(&mut self, overwrite: bool, then: Option<Leaving>) {
@@ -191,8 +201,10 @@ impl Editor {
             return self.prompt = Some(Prompt::Failure("The scene was not saved", text));
         }
         self.files.disk_problems.clear();
-        let rest = if self.has_changes_to_keep() {
-            ", without what you changed in play: Keep the changes brings that in"
+        let rest = if self.has_play_edits() {
+            ", without what you changed in play"
+        } else if self.has_unsaved_work() {
+            ", without your edits from before the reload"
         } else {
             ""
         };
@@ -215,37 +227,53 @@ impl Editor {
     }
 
     pub(super) fn follow_files(&mut self) {
-        for file in self.files.watcher.take_changed() {
-            self.session.document.file_changed(&file);
-            self.playing.iter_mut().for_each(|playing| playing.edited.document.file_changed(&file));
-            self.files.scene_has_changed |= self.session.document.source.file.as_ref() == Some(&file);
-            if self.user.as_ref().is_some_and(|user| user.settings() == file) {
-                (self.settings, self.settings_problems) = Settings::load(&file);
+        // A change waits for the loads that are under way, which may have read the file before it.
+        if !self.background.is_busy() {
+            self.files.last_idle = SystemTime::now();
+            for file in self.files.watcher.take_changed() {
+                self.file_changed(&file);
             }
         }
-        if !self.is_in_dialog() && !self.views.is_dragging() && self.playing.is_none() && !self.views.is_working() {
+        let is_occupied = self.is_in_dialog()
+            || self.is_typing()
+            || self.views.is_dragging()
+            || self.views.is_working()
+            || self.playing.is_some();
+        if !is_occupied {
             if std::mem::take(&mut self.files.scene_has_changed) {
                 self.compare_with_disk();
-            } else if !self.session.has_unsaved_edits() {
+            }
+            if self.prompt.is_none() && !self.has_unsaved_work() {
                 self.prompt = self.rescuing.abandoned.pop().map(Prompt::Recover);
             }
         }
 
-        let (is_closing, dropped) =
-            self.egui.input(|input| (input.viewport().close_requested(), input.raw.dropped_files.clone()));
-        if is_closing && !self.files.is_quitting {
+        if self.egui.input(|input| input.viewport().close_requested()) && !self.files.is_quitting {
             self.egui.send_viewport_cmd(ViewportCommand::CancelClose);
-            self.leave(Leaving::Quit);
+            self.background.cancel_opening();
+            self.palette = None;
+            // Losing the focus commits what was typed, before the action runs.
+            self.egui.memory_mut(|memory| memory.stop_text_input());
+            self.actions.push(Action::Quit);
         }
-        for file in dropped.iter().map(|file| file.path()).filter(|_| !self.is_in_dialog()).collect::<Vec<_>>() {
-            match kind_of_file(file).filter(|_| !crate::assets::holds_entities(file)) {
-                Some(kind) => self.place_file(kind, file, self.egui.pointer_hover_pos()),
-                None if file.is_dir() => self.browse(file.to_owned()),
-                None => self.leave(Leaving::Open(file.to_owned())),
-            }
-        }
+    }
 
-        let unsaved = if self.edited().has_unsaved_edits() { "*" } else { "" };
+    fn file_changed(&mut self, file: &PathBuf) {
+        self.session.document.file_changed(file);
+        if let Some(playing) = &mut self.playing {
+            playing.edited.document.file_changed(file);
+        }
+        for (session, _) in &mut self.files.trail {
+            session.document.file_changed(file);
+        }
+        self.files.scene_has_changed |= self.session.document.source.file.as_ref() == Some(file);
+        if self.user.as_ref().is_some_and(|user| user.settings() == *file) {
+            (self.settings, self.settings_problems) = Settings::load(file);
+        }
+    }
+
+    pub(super) fn update_title(&mut self) {
+        let unsaved = if self.has_unsaved_work() { "*" } else { "" };
         let title = format!("{unsaved}{} - softbox", file_name(&self.session.document.source.label));
         if self.files.title != title {
             self.egui.send_viewport_cmd(ViewportCommand::Title(title.clone()));
@@ -259,7 +287,7 @@ impl Editor {
             .map(|source| SceneSource { label: self.session.document.source.label.clone(), ..source })
         {
             Ok(source) if source.text == self.session.document.source.text => self.files.disk_problems.clear(),
-            Ok(source) if self.session.has_unsaved_edits() => {
+            Ok(source) if self.session.has_unsaved_edits() && *source.text != self.session.document.text() => {
                 self.files.disk_problems.clear();
                 self.prompt = Some(Prompt::Conflict(source));
             }

@@ -2,7 +2,7 @@
 
 use egui::{Event, Key, Modifiers};
 
-use super::{Action, Editor, Shortcut};
+use super::{Action, Editor, Shortcut, file_drops::pasted_files};
 
 /// This frame's key presses, each with whether it is the keyboard repeating.
 pub fn pressed_shortcuts(egui: &egui::Context) -> Vec<(Shortcut, bool)> {
@@ -58,6 +58,9 @@ impl Editor {
             input.events.iter().find_map(|event| if let Event::Paste(text) = event { Some(text.clone()) } else { None })
         });
         if let Some(text) = pasted.filter(|_| !is_typing) {
+            if let Some(files) = pasted_files(&text) {
+                return self.take_files(files);
+            }
             let outcome = self.session.paste(&text);
             self.report(outcome);
         }

@@ -2,7 +2,7 @@
 
 use egui::{Align, Button, Layout, RichText, Ui};
 
-use super::{Action, Editor, files::Leaving, theme};
+use super::{Action, Editor, files::Leaving, prompts::Prompt, theme};
 
 impl Editor {
     pub(super) fn menu_bar(&mut self, ui: &mut Ui) {
@@ -58,6 +58,26 @@ impl Editor {
         }
     }
 
+    /// Buttons for what is easy to forget because it cannot be seen.
+    fn reminders(&mut self, ui: &mut Ui) {
+        let mut reminder = |text: &str, help: &str| {
+            ui.small_button(RichText::new(text).color(theme::SELECTED)).on_hover_text(help).clicked()
+        };
+        let hidden = self.session.document.hidden_in_view_count();
+        let help = "Only the editor's views leave things out. Click to show all";
+        if hidden > 0 && reminder(&format!("{} hidden", theme::grouped(hidden)), help) {
+            self.actions.push(Action::ShowAll);
+        }
+        if self.is_on(Action::Isolate) && reminder("Isolated", help) {
+            self.actions.push(Action::ShowAll);
+        }
+        if self.session.history().replaced_edits().next().is_some()
+            && reminder("Unsaved edits before the reload", "Click to go back to them, or to drop them")
+        {
+            self.prompt = Some(Prompt::ReplacedEdits(None));
+        }
+    }
+
     pub(super) fn status_line(&mut self, ui: &mut Ui) {
         bar(egui::Panel::bottom("status")).show(ui, |ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -77,6 +97,7 @@ impl Editor {
                     self.simd
                 ));
                 ui.add_space(12.0);
+                self.reminders(ui);
                 let text = match &self.notice {
                     Some(notice) => RichText::new(&notice.text).color(if notice.is_error {
                         theme::ERROR

@@ -6,6 +6,7 @@ mod commands;
 mod dock;
 mod exports;
 mod file_dialog;
+mod file_drops;
 mod files;
 mod flight;
 mod key_window;
@@ -14,6 +15,7 @@ mod menus;
 mod palette;
 mod panels;
 mod playing;
+mod prompt_guard;
 mod prompts;
 mod repeating;
 mod rescuing;
@@ -80,6 +82,7 @@ pub struct Editor {
     views: Views,
     panels: Panels,
     prompt: Option<Prompt>,
+    prompt_guard: Option<prompt_guard::PromptGuard>,
     palette: Option<palette::Palette>,
     key_window: Option<key_window::KeyWindow>,
     repeat: Option<repeating::Repeat>,
@@ -117,6 +120,7 @@ impl Editor {
             playing: None,
             last_play: Default::default(),
             prompt: None,
+            prompt_guard: None,
             palette: None,
             key_window: None,
             repeat: None,
@@ -186,6 +190,18 @@ impl Editor {
         }
     }
 
+    /// Whether there is anything that closing the editor would lose.
+    pub fn has_unsaved_work(&self) -> bool {
+        let edited = self.edited();
+        edited.has_unsaved_edits() || self.has_play_edits() || edited.history().replaced_edits().next().is_some()
+    }
+
+    /// Whether the keyboard is going into a field.
+    fn is_typing(&self) -> bool {
+        let has_field = self.egui.text_edit_focused() || self.panels.was_typing;
+        has_field && self.egui.input(|input| input.focused)
+    }
+
     /// Whether a dialog has the user's attention.
     fn is_in_dialog(&self) -> bool {
         self.prompt.is_some()
@@ -205,6 +221,12 @@ impl Application for Editor {
         self.take_background_results();
         self.follow_files();
         self.take_shortcuts();
+        let dropped = self.dropped_files();
+        if !dropped.is_empty() {
+            // Losing the focus commits what was typed, before a drop changes the selection or the scene.
+            self.egui.memory_mut(|memory| memory.stop_text_input());
+        }
+        self.keep_rescue_copies();
         self.step_flight();
         self.run_game();
         if ui.input(|input| input.pointer.any_pressed()) {
@@ -214,6 +236,8 @@ impl Application for Editor {
         self.menu_bar(ui);
         self.status_line(ui);
         self.dock(ui);
+        self.keep_rescue_copies();
+        self.take_files(dropped);
         self.dialogs();
         self.command_palette();
         self.keys_window();
@@ -221,10 +245,15 @@ impl Application for Editor {
         self.screenshot_window();
 
         let has_acted = !self.actions.is_empty();
-        std::mem::take(&mut self.actions).into_iter().for_each(|action| self.run(action));
+        self.keep_rescue_copies();
+        for action in std::mem::take(&mut self.actions) {
+            self.run(action);
+            self.keep_rescue_copies();
+        }
         self.load_new_assets();
         self.run_exports();
-        self.keep_rescue_copy();
+        self.keep_rescue_copies();
+        self.update_title();
         self.remember_workspace();
         self.notice.take_if(|notice| notice.revision != self.session.document.revision());
         // Panels that were laid out before the change show it in the next frame.

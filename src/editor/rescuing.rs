@@ -1,17 +1,27 @@
-//! Keeps a copy of unsaved work up to date, and brings back what a crash left.
-
-use std::time::{Duration, Instant};
+//! Keeps copies of unsaved work up to date, and brings back what a crash left.
 
 use super::Editor;
-use crate::assets::{Rescue, Rescuer, SceneSource, Unsaved, UserFolders};
+use crate::{
+    assets::{Rescue, Rescuer, SceneSource, Unsaved, UnsavedLater, UserFolders},
+    edit::{PlayEdits, Snapshot},
+};
 
-/// The most work that a crash can cost.
-const RESCUE_INTERVAL: Duration = Duration::from_secs(2);
+/// Changes whenever the copies should.
+#[derive(PartialEq)]
+struct WorkVersion {
+    revision: u64,
+    history_state: u64,
+    has_unsaved_edits: bool,
+    has_play_edits: bool,
+    /// During play, that of the copy that is being played.
+    shown_history_state: u64,
+    replaced_count: usize,
+}
 
 pub struct Rescuing {
     rescuer: Option<Rescuer>,
-    /// The revision that the copy holds, and when it was written.
-    kept: Option<(u64, Instant)>,
+    /// What the copies hold. None if there are none.
+    kept: Option<WorkVersion>,
     /// Still to be offered.
     pub abandoned: Vec<Rescue>,
 }
@@ -21,13 +31,26 @@ impl Rescuing {
         let abandoned = user.map_or_else(Vec::new, |user| Rescue::find_all(&user.recovery()));
         Self { rescuer: user.map(|user| Rescuer::new(user.recovery())), kept: None, abandoned }
     }
+}
 
-    pub fn clear(&mut self) {
-        self.rescuer.iter().zip(self.kept.take()).for_each(|(rescuer, _)| rescuer.clear());
-    }
+fn copy_of(source: &SceneSource, scene: Snapshot, play_edits: Option<PlayEdits>) -> UnsavedLater {
+    let source = source.clone();
+    Box::new(move || Unsaved {
+        label: source.label.clone(),
+        folder: source.folder.clone(),
+        file: source.file.clone(),
+        original: source.text.to_string(),
+        text: scene.text(),
+        text_with_play_edits: play_edits.as_ref().map(|edits| edits.merged_text(&scene)),
+    })
 }
 
 impl Editor {
+    /// A function for any thread to call before the process ends. It writes the last edit to the recovery copy.
+    pub fn recovery_flusher(&self) -> Option<impl Fn() + Send + Sync + use<>> {
+        self.rescuing.rescuer.as_ref().map(Rescuer::flusher)
+    }
+
     pub(super) fn recover(&mut self, rescue: Rescue) {
         let Unsaved { label, folder, file, original, .. } = &rescue.unsaved;
         let mut source =
@@ -37,26 +60,55 @@ impl Editor {
         self.start_opening(|| Ok(source), Some(rescue));
     }
 
-    pub(super) fn keep_rescue_copy(&mut self) {
+    /// Repeats the rescued edits on the scene that they started from, which has just been opened.
+    pub(super) fn finish_recovering(&mut self, rescue: Rescue) {
+        self.session.replace_text("Recover unsaved work", &rescue.unsaved.text);
+        if let Some(text) = &rescue.unsaved.text_with_play_edits {
+            self.session.replace_text("Recover the changes made in play", text);
+        }
+        self.session.document.load_assets(&self.background.loader);
+        self.write_rescue_copies(Some(rescue));
+    }
+
+    /// It is cheap, and follows everything that can edit.
+    pub(super) fn keep_rescue_copies(&mut self) {
         let Some(rescuer) = &self.rescuing.rescuer else { return };
         if let Some(error) = rescuer.take_error() {
-            return self.report(Err(error.context("unsaved work cannot be kept safe from a crash")));
+            self.report(Err(error.context("unsaved work cannot be kept safe from a crash")));
         }
-        match self.rescuing.kept {
-            _ if self.files.is_quitting || !self.edited().has_unsaved_edits() => self.rescuing.clear(),
-            Some((revision, _)) if revision == self.edited().document.revision() => {}
-            Some((_, when)) if when.elapsed() < RESCUE_INTERVAL => {
-                self.egui.request_repaint_after(RESCUE_INTERVAL.saturating_sub(when.elapsed()))
-            }
-            _ => self.write_rescue_copy(None),
+        if self.rescuing.kept != self.work_version() {
+            self.write_rescue_copies(None);
         }
     }
 
-    pub(super) fn write_rescue_copy(&mut self, replaces: Option<Rescue>) {
-        let (document, Some(rescuer)) = (&self.edited().document, &self.rescuing.rescuer) else { return };
-        let (SceneSource { label, folder, file, text: original, .. }, text) =
-            (document.source.clone(), document.text_later());
-        rescuer.keep(move || Unsaved { label, folder, file, original: original.to_string(), text: text() }, replaces);
-        self.rescuing.kept = Some((document.revision(), Instant::now()));
+    fn work_version(&self) -> Option<WorkVersion> {
+        if self.files.is_quitting || !self.has_unsaved_work() {
+            return None;
+        }
+        let edited = self.edited();
+        Some(WorkVersion {
+            revision: edited.document.revision(),
+            history_state: edited.history().state(),
+            has_unsaved_edits: edited.has_unsaved_edits(),
+            has_play_edits: self.has_play_edits(),
+            shown_history_state: self.session.history().state(),
+            replaced_count: edited.history().replaced_edits().count(),
+        })
+    }
+
+    fn write_rescue_copies(&mut self, recovered: Option<Rescue>) {
+        self.rescuing.kept = self.work_version();
+        let Some(rescuer) = &self.rescuing.rescuer else { return };
+        let edited = self.edited();
+        let mut copies = Vec::new();
+        if !self.files.is_quitting {
+            if edited.has_unsaved_edits() || self.has_play_edits() {
+                copies.push(copy_of(&edited.document.source, edited.snapshot(), self.play_edits()));
+            }
+            for replaced in edited.history().replaced_edits().rev() {
+                copies.push(copy_of(&replaced.source, replaced.scene.clone(), None));
+            }
+        }
+        rescuer.keep(copies, recovered);
     }
 }

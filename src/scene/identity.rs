@@ -28,7 +28,7 @@ impl Children {
     }
 }
 
-/// The entity and all under it are not drawn.
+/// The file's `hidden`: the entity and all under it are left out of pictures, play and exports.
 #[derive(Component, Clone, Copy, PartialEq)]
 #[component(summary_tick)]
 pub struct Hidden;

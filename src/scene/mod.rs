@@ -26,6 +26,7 @@ mod solid_mesh;
 mod solids;
 mod staging;
 mod transform;
+mod view_hiding;
 mod viewport;
 
 pub use bevy_ecs::name::Name;
@@ -59,4 +60,5 @@ pub use staging::{
     rough_bounds_of, shapes_of,
 };
 pub use transform::{Transform, WorldTransform, tidy};
+pub use view_hiding::{HiddenInView, is_out_of_view};
 pub use viewport::{Eye, Rendering, Viewport, all_but, pick, probe};

@@ -10,6 +10,7 @@ use super::{
     solids::build_solids,
     staging::stage_entities,
     transform::{Flipped, world_transforms},
+    view_hiding::{OutOfView, find_out_of_view, unstage_out_of_view},
     viewport::{cameras, frustum_culling, render},
 };
 use crate::raster::{FrameStats, Renderer, SimdLevel};
@@ -24,7 +25,9 @@ fn frame() -> Schedule {
             (world_transforms, lap(|timings| &mut timings.transforms)).chain(),
             (
                 build_solids,
+                find_out_of_view,
                 stage_entities,
+                unstage_out_of_view,
                 super::light::stage_lamps,
                 blend_steps.run_if(reaches(Goal::Pictures)),
                 lap(|timings| &mut timings.staging),
@@ -100,6 +103,7 @@ pub fn new_world(simd: SimdLevel) -> World {
     world.init_resource::<Solids>();
     world.init_resource::<Blend>();
     world.init_resource::<Isolation>();
+    world.init_resource::<OutOfView>();
     world.init_resource::<Flipped>();
     world.init_resource::<super::Excess>();
     world.init_resource::<Timings>();

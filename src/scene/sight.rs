@@ -4,8 +4,8 @@ use bevy_ecs::prelude::*;
 use rayon::prelude::*;
 
 use super::{
-    AssetPath, Hidden, Isolation, Library, Rendering, Solid, Solids, Staged, Viewport, WorldTransform, entity_of,
-    files_of, object_ids, rough_bounds_of, shapes_of, staging::SHAPES,
+    AssetPath, Hidden, HiddenInView, Isolation, Library, Rendering, Solid, Solids, Staged, Viewport, WorldTransform,
+    entity_of, files_of, object_ids, rough_bounds_of, shapes_of, staging::SHAPES,
 };
 use crate::{geometry::Frustum, raster::Coverage};
 
@@ -16,6 +16,8 @@ pub enum Sight {
     },
     /// With the entity that is marked so: itself, or one above it.
     Hidden(Entity),
+    /// The same, for one that is hidden only in the editor's views.
+    HiddenInView(Entity),
     /// Others are isolated.
     Isolated,
     MissingFile(AssetPath),
@@ -41,6 +43,7 @@ impl Sight {
         match self {
             Self::Visible { .. } => "visible",
             Self::Hidden(_) => "hidden",
+            Self::HiddenInView(_) => "hidden_in_view",
             Self::Isolated => "isolated",
             Self::MissingFile(_) => "missing_file",
             Self::NoGeometry => "no_geometry",
@@ -60,7 +63,11 @@ impl Sight {
 
     /// The entity that is to blame.
     pub fn culprit(&self) -> Option<Entity> {
-        if let Self::Hidden(entity) | Self::Behind(entity) = self { Some(*entity) } else { None }
+        if let Self::Hidden(entity) | Self::HiddenInView(entity) | Self::Behind(entity) = self {
+            Some(*entity)
+        } else {
+            None
+        }
     }
 
     /// For people. `culprit` is what to call [`Self::culprit`].
@@ -69,6 +76,7 @@ impl Sight {
             Self::Visible { pixels: 1 } => "It shows in 1 pixel.".into(),
             Self::Visible { pixels } => format!("It shows in {pixels} pixels."),
             Self::Hidden(_) => format!("{culprit} is hidden, with all that is under it."),
+            Self::HiddenInView(_) => format!("{culprit} is hidden in the view, with all that is under it."),
             Self::Isolated => "Other entities are isolated.".into(),
             Self::MissingFile(path) => {
                 format!("`{}` cannot be read, so magenta checks stand in for it.", path.as_str())
@@ -97,7 +105,7 @@ pub fn sights(world: &World, viewport: &Viewport, things: &[Vec<Entity>]) -> Vec
     let mut each = of_entities(world, viewport, &things.concat()).into_iter();
     let closeness = |sight: &Sight| match sight {
         Sight::NoGeometry => 0,
-        Sight::Cutter | Sight::Hidden(_) | Sight::ZeroArea => 1,
+        Sight::Cutter | Sight::Hidden(_) | Sight::HiddenInView(_) | Sight::ZeroArea => 1,
         Sight::OutsideFrustum(_) | Sight::FrozenOut => 2,
         Sight::Visible { .. } => 4,
         Sight::MissingFile(_) => 5,
@@ -122,7 +130,12 @@ pub fn sights(world: &World, viewport: &Viewport, things: &[Vec<Entity>]) -> Vec
 fn of_entities(world: &World, viewport: &Viewport, entities: &[Entity]) -> Vec<Sight> {
     let (stage, frustum) = (&world.resource::<Staged>().0, viewport.frustum());
     let mut hiding = super::NearestAbove::new(world, |above| above.contains::<Hidden>());
-    let hiders: Vec<_> = entities.iter().map(|&entity| hiding.of(entity).map(Sight::Hidden)).collect();
+    let mut hiding_in_view = super::NearestAbove::new(world, |above| above.contains::<HiddenInView>());
+    let mut hiders = Vec::new();
+    for &entity in entities {
+        let in_file = hiding.of(entity).map(Sight::Hidden);
+        hiders.push(in_file.or_else(|| hiding_in_view.of(entity).map(Sight::HiddenInView)));
+    }
     let plain: Vec<_> = entities
         .par_iter()
         .zip(hiders)

@@ -82,7 +82,7 @@ pub struct WorldTransform {
     pub hidden: bool,
 }
 
-/// Entities whose `WorldTransform::hidden` flipped in this frame.
+/// Entities that were hidden or shown in this frame, and must be staged again.
 #[derive(Resource, Default)]
 pub struct Flipped(pub Vec<Entity>);
 

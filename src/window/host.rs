@@ -16,13 +16,17 @@ use winit::{
     window::{Window, WindowId},
 };
 
-use super::{Application, display, fonts::SystemFonts, pointer::Pointer, progress::Watched, screen::Screen};
+use super::{Application, display, fonts::SystemFonts, pointer::Pointer, progress::Watched, screen::Screen, shutdown};
 
 /// Opens a window of `size` pixels, or one that suits the screen, and returns the application when it closes.
 pub fn run<A: Application>(size: Option<UVec2>, create: impl FnOnce(&egui::Context) -> Result<A>) -> Result<A> {
     display::check()?;
     let cannot_connect = |_| anyhow!("cannot connect to the display; {}", display::WITHOUT_A_WINDOW);
-    let events = EventLoop::<Instant>::with_user_event().build().map_err(cannot_connect)?;
+    let mut builder = EventLoop::<Instant>::with_user_event();
+    // The default menu takes Cmd+Q for itself, and ends the process without a question.
+    #[cfg(target_os = "macos")]
+    winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut builder, false);
+    let events = builder.build().map_err(cannot_connect)?;
     let (egui, proxy) = (egui::Context::default(), events.create_proxy());
     egui.set_request_repaint_callback(move |request| {
         Instant::now().checked_add(request.delay).into_iter().for_each(|when| _ = proxy.send_event(when));
@@ -36,7 +40,7 @@ pub fn run<A: Application>(size: Option<UVec2>, create: impl FnOnce(&egui::Conte
         last_frame: Instant::now(),
         outcome: Ok(()),
     };
-    events.run_app(&mut host)?;
+    events.run_app(&mut host).context("the connection to the display was lost")?;
     host.outcome.map(|()| host.application)
 }
 
@@ -235,8 +239,10 @@ impl<A: Application> ApplicationHandler<Instant> for Host<A> {
         );
     }
 
-    /// The clipboard must let go of the display before the loop closes it.
     fn exiting(&mut self, _: &ActiveEventLoop) {
+        // On macOS, Quit in the Dock ends the process straight after this.
+        shutdown::run_hook();
+        // The clipboard must let go of the display before the loop closes it.
         self.open = None;
     }
 }

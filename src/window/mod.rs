@@ -8,12 +8,14 @@ mod pointer;
 mod progress;
 mod screen;
 mod shapes;
+mod shutdown;
 
 use std::time::Duration;
 
 pub use host::run;
 pub use painter::{Painter, PixelRect};
 pub use progress::announce;
+pub use shutdown::before_shutdown;
 
 use crate::raster::Picture;
 

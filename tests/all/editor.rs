@@ -1,165 +1,16 @@
 //! Drives the real panels and gizmos, by label and pointer.
 
-use std::time::{Duration, Instant};
-
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, vec2};
-use egui_kittest::{Harness, kittest::Queryable};
+use egui_kittest::kittest::Queryable;
 use glam::DVec3;
 use softbox::{
-    assets::{SceneSource, UserFolders},
-    edit::Session,
+    assets::SceneSource,
     editor::{Editor, Startup},
-    geometry::CameraFrame,
-    scene::{Camera, Environment, Hidden, TexturedQuad},
+    scene::{Camera, Environment, HiddenInView, TexturedQuad},
     window::{Application, Painter},
 };
 
-use crate::common::*;
-
-const SCENE: &str = "[[entity]]\nname = \"Eye\"\ntransform = { translate = [4, 4, 8], rotate = [-22, 25, 0] }\ncamera = {}\n\n\
-    [[entity]]\nname = \"Box\"\nmodel.path = \"a-assets/models/crate.glb\"\n\n\
-    [[entity]]\nname = \"Sign\"\ntransform.translate = [-3, 1, 0]\ntextured_quad = {}\n";
-
-struct Driver {
-    harness: Harness<'static, Option<Editor>>,
-    folder: tempfile::TempDir,
-}
-
-impl Driver {
-    fn new(scene: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let file = write(folder.path(), "a.toml", scene);
-        softbox::assets::Folder::write_demo_beside(&file).unwrap();
-        let user = Some(UserFolders { config: folder.path().join(".config"), state: folder.path().join(".state") });
-        let mut startup = Some(Startup {
-            source: SceneSource::open(&file).unwrap(),
-            registry: Default::default(),
-            simd: Default::default(),
-            user,
-            flight: None,
-        });
-        let show = move |ui: &mut egui::Ui, editor: &mut Option<Editor>| {
-            let editor = editor.get_or_insert_with(|| Editor::new(ui.ctx(), startup.take().unwrap()));
-            editor.update(ui);
-            editor.draw();
-        };
-        let mut driver = Self {
-            harness: Harness::builder().with_size([1400.0, 900.0]).with_step_dt(0.05).build_ui_state(show, None),
-            folder,
-        };
-        driver.until(|driver| !driver.editor().is_loading());
-        driver
-    }
-
-    fn editor(&self) -> &Editor {
-        self.harness.state().as_ref().unwrap()
-    }
-
-    fn session(&self) -> &Session {
-        self.editor().session()
-    }
-
-    fn camera(&self) -> CameraFrame {
-        *self.editor().active_view().0.frame()
-    }
-
-    fn selected(&self) -> Vec<String> {
-        self.session().selection().keys().iter().map(|&key| self.session().document.label(key)).collect()
-    }
-
-    fn settle(&mut self) {
-        self.harness.run_steps(3);
-    }
-
-    /// For what happens on other threads.
-    #[track_caller]
-    fn until(&mut self, is_done: impl Fn(&Self) -> bool) {
-        let started = Instant::now();
-        while !is_done(self) {
-            assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
-            std::thread::sleep(Duration::from_millis(10));
-            self.harness.step();
-        }
-        self.settle();
-    }
-
-    fn shows(&self, label: &str) -> bool {
-        self.harness.query_all_by_label_contains(label).next().is_some()
-    }
-
-    fn place_of(&self, label: &str) -> Pos2 {
-        self.harness.get_all_by_label(label).last().unwrap().rect().center()
-    }
-
-    fn in_view(&self, point: [f64; 3]) -> Pos2 {
-        let (view, rect) = self.editor().active_view();
-        let place = view.project(point.into()).unwrap().as_vec2();
-        rect.min + vec2(place.x, place.y)
-    }
-
-    /// Where the handle of a gizmo at the origin is, this share of the way along it.
-    fn on_gizmo(&self, direction: [f64; 3], share: f64) -> Pos2 {
-        self.in_view(
-            (DVec3::from(direction) * self.editor().active_view().0.pixel_size_at(DVec3::ZERO) * 90.0 * share).into(),
-        )
-    }
-
-    fn button(&mut self, pos: Pos2, button: PointerButton, pressed: bool, modifiers: Modifiers) {
-        self.harness.hover_at(pos);
-        self.harness.event_modifiers(Event::PointerButton { pos, button, pressed, modifiers }, modifiers);
-        self.harness.step();
-    }
-
-    fn drag_with(&mut self, from: Pos2, to: Pos2, modifiers: Modifiers) {
-        self.button(from, PointerButton::Primary, true, modifiers);
-        self.harness.hover_at(from.lerp(to, 0.5));
-        self.button(to, PointerButton::Primary, false, modifiers);
-        self.settle();
-    }
-
-    fn drag(&mut self, from: Pos2, to: Pos2) {
-        self.drag_with(from, to, Modifiers::NONE);
-    }
-
-    fn click(&mut self, label: &str) {
-        self.drag(self.place_of(label), self.place_of(label));
-    }
-
-    fn menu(&mut self, menu: &str, item: &str) {
-        let title = self
-            .harness
-            .get_all_by_label(menu)
-            .map(|node| node.rect().center())
-            .min_by(|a, b| a.y.total_cmp(&b.y))
-            .unwrap();
-        self.drag(title, title);
-        self.harness.get_all_by_label_contains(item).last().unwrap().click();
-        self.settle();
-    }
-
-    fn press(&mut self, modifiers: Modifiers, key: Key) {
-        self.harness.key_press_modifiers(modifiers, key);
-        self.settle();
-    }
-
-    fn type_text(&mut self, text: &str) {
-        for letter in text.chars().map(String::from) {
-            Key::from_name(&letter).into_iter().for_each(|key| self.harness.key_press(key));
-            self.harness.event(Event::Text(letter));
-        }
-        self.press(Modifiers::NONE, Key::Enter);
-    }
-
-    fn fill(&mut self, label: &str, text: &str) {
-        self.click(label);
-        self.press(Modifiers::COMMAND, Key::A);
-        self.type_text(text);
-    }
-
-    fn file(&self) -> String {
-        std::fs::read_to_string(self.folder.path().join("a.toml")).unwrap()
-    }
-}
+use crate::{common::*, driver::*};
 
 #[test]
 fn clicks_and_boxes_select_and_a_second_click_enters_a_model() {
@@ -327,7 +178,7 @@ fn the_tree_reparents_reorders_hides_and_searches() {
     driver.harness.hover_at(driver.place_of("Box"));
     driver.settle();
     driver.click("Hide Box");
-    assert!(driver.session().document.get::<Hidden>(key(driver.session(), "Box")).is_some());
+    assert!(driver.session().document.get::<HiddenInView>(key(driver.session(), "Box")).is_some());
     driver.fill("Search the scene", "SIG");
     assert!(driver.harness.query_by_label("Sign").is_some() && driver.harness.query_by_label("Eye").is_none());
 }
@@ -352,6 +203,23 @@ fn browsing_a_folder_does_not_read_its_huge_files() {
     driver.click("a-assets");
     driver.harness.hover_at(driver.place_of("huge.obj"));
     driver.until(|driver| driver.shows("too large for a thumbnail"));
+}
+
+#[test]
+fn small_files_that_would_take_much_memory_get_no_thumbnail() {
+    let mut driver = Driver::new(SCENE);
+    let folder = driver.folder.path().join("a-assets");
+    // The header of a TGA file with 12,288 by 12,288 pixels.
+    write(&folder, "wide.tga", [0, 0, 10, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 48, 0, 48, 24, 0]);
+    write(&folder, "textured.toml", "[[entity]]\ntextured_quad.texture = \"wide.tga\"\n");
+    write(&folder, "round.toml", "[[entity]]\nsolid = { shape = \"sphere\", sides = 128 }\n".repeat(500));
+    write(&folder, "parts/row.toml", "[[entity]]\n".repeat(1000));
+    write(&folder, "nested.toml", "[[entity]]\nmodel.path = \"parts/row.toml\"\n".repeat(1000));
+    driver.click("a-assets");
+    for name in ["wide.tga", "textured.toml", "round.toml", "nested.toml"] {
+        driver.harness.hover_at(driver.place_of(name));
+        driver.until(|driver| driver.shows(&format!("{name}\nDrag")) && driver.shows("too large for a thumbnail"));
+    }
 }
 
 #[test]
@@ -657,6 +525,7 @@ fn stop_puts_everything_back_and_tuning_can_be_kept() {
     assert!(transform(driver.session(), "Cargo").translate.y < 2.5);
 
     driver.press(Modifiers::NONE, Key::F5);
+    assert!(driver.editor().has_unsaved_work());
     assert!(
         driver.session().document.text() == scene && driver.camera() == camera && !driver.session().has_unsaved_edits()
     );
@@ -736,6 +605,10 @@ fn a_monkey_cannot_break_the_editor_or_the_scene() {
                 }),
             }
             driver.harness.step();
+            if driver.editor().is_prompt_guarded() {
+                driver.settle();
+                driver.press(Modifiers::NONE, if random.bool() { Key::Enter } else { Key::Escape });
+            }
             let file = driver.folder.path().join(random.choice(files).unwrap());
             driver.harness.state_mut().as_mut().unwrap().choose_file(file);
         }

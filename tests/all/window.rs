@@ -22,7 +22,7 @@ impl Drop for Process {
 struct Desktop {
     display: String,
     home: tempfile::TempDir,
-    _server: Process,
+    server: Process,
 }
 
 impl Desktop {
@@ -32,7 +32,7 @@ impl Desktop {
         let (mut server, mut number) =
             (Process(server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()), String::new());
         BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
-        Self { display: format!(":{}", number.trim()), home: tempfile::tempdir().unwrap(), _server: server }
+        Self { display: format!(":{}", number.trim()), home: tempfile::tempdir().unwrap(), server }
     }
 
     fn command(&self, program: &str) -> Command {
@@ -120,7 +120,7 @@ fn an_empty_scene_becomes_a_saved_file() {
     desktop.until_titled("room.toml");
     let saved = softbox::edit::Session::new(open(&desktop.home.path().join("room.toml")));
     assert_eq!(transform(&saved, "Floor").translate.distance(transform(&saved, "Floor 2").translate), 2.0);
-    desktop.xdotool("key Delete, key ctrl+q, key Escape");
+    desktop.xdotool("key Delete, key ctrl+q, sleep 1, key Escape");
     assert!(editor.0.try_wait().unwrap().is_none(), "it asks before it loses an edit");
     desktop.xdotool("key ctrl+z, key ctrl+q");
     assert!(editor.0.wait().unwrap().success());
@@ -144,12 +144,58 @@ fn work_is_recovered_after_the_editor_is_killed() {
     drop(editor);
 
     let _editor = desktop.start(None, "cloister");
-    desktop.xdotool("key Return");
+    desktop.xdotool("sleep 1, key Return");
     desktop.until_titled("*a.toml");
     desktop.xdotool("key ctrl+s");
     desktop.until_titled("a.toml");
     assert!(std::fs::read_to_string(&file).unwrap().starts_with("# mine\n") && open(&file).entity_count() == 2);
     until(|| copies().all(|copy| copy.path().extension().is_none_or(|end| end != "json")));
+}
+
+impl Desktop {
+    /// Starts an editor and makes two edits, of which the second adds "Wall 2". The last key is not waited for.
+    fn start_editing(&self, scene: &str) -> Process {
+        let editor = self.start(Some(&write(self.home.path(), "a.toml", scene)), "a.toml");
+        self.xdotool("mousemove 750 400, key ctrl+p, type wall, key Return");
+        self.until_titled("*a.toml");
+        assert!(self.command("xdotool").args(["key", "ctrl+d"]).status().unwrap().success());
+        editor
+    }
+
+    fn recovery_copy(&self) -> String {
+        let mut copies = softbox::assets::Rescue::find_all(&self.home.path().join(".local/state/softbox/recovery"));
+        assert_eq!(copies.len(), 1);
+        let unsaved = copies.remove(0).unsaved;
+        unsaved.text_with_play_edits.unwrap_or(unsaved.text)
+    }
+}
+
+fn send_signal(name: &str, process: &Process) {
+    let command = format!("kill -{name} {}", process.0.id());
+    assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and ImageMagick"]
+fn a_signal_writes_the_last_edit_before_it_ends_the_editor() {
+    for signal in ["TERM", "HUP"] {
+        let desktop = Desktop::new();
+        let mut editor = desktop.start_editing("");
+        send_signal(signal, &editor);
+        assert_eq!(editor.0.wait().unwrap().code(), None, "{signal} still ends it");
+        assert!(desktop.recovery_copy().contains("Wall 2"), "{signal}");
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and ImageMagick"]
+fn losing_the_display_writes_the_last_edit() {
+    let desktop = Desktop::new();
+    let mut editor = desktop.start_editing("");
+    desktop.xdotool("key ctrl+d");
+    send_signal("TERM", &desktop.server);
+    assert!(!editor.0.wait().unwrap().success());
+    assert!(desktop.recovery_copy().contains("Wall 3"));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     edit::Key,
-    editor::{Editor, file_dialog::Purpose, theme},
+    editor::{Action, Editor, file_dialog::Purpose, theme},
     scene::{ComponentKind, Environment, Name, Registry},
 };
 
@@ -66,6 +66,7 @@ impl Editor {
         }
 
         let missing: Vec<_> = registry.kinds().iter().filter(|kind| !self.component(ui, kind)).collect();
+        self.hidden_row(ui);
         if count == 1 {
             self.properties(ui, key);
             let help = "The parent's world matrix times this entity's T·R·S";
@@ -88,6 +89,16 @@ impl Editor {
                 }
             })
         });
+    }
+
+    fn hidden_row(&mut self, ui: &mut Ui) {
+        ui.separator();
+        let mut is_hidden = self.is_on(Action::HideInScene);
+        let help = "The file's `hidden`, which leaves it out of play, pictures and exports. H hides only in the view.";
+        let checkbox = row(ui, "Hidden".into(), help, |ui| ui.checkbox(&mut is_hidden, "in play and exports too"));
+        if checkbox.changed() {
+            self.actions.push(Action::HideInScene);
+        }
     }
 
     /// Shows the last selected entity's component of this kind. Returns whether they all have one.

@@ -7,9 +7,11 @@ use foldhash::HashSet;
 
 use super::fields::text_field;
 use crate::{
-    edit::{Destination, Document, Inherited, Key, Selection, Session},
+    edit::{Destination, Document, InView, Inherited, Key, Selection, Session},
     editor::{Action, Editor, commands::Regrouping, theme},
-    scene::{Camera, Children, Hidden, Id, Locked, Model, Name, Solid, TexturedQuad, WorldTransform},
+    scene::{
+        self, Camera, Children, Hidden, HiddenInView, Id, Locked, Model, Name, Solid, TexturedQuad, WorldTransform,
+    },
 };
 
 const ROW_HEIGHT: f32 = 20.0;
@@ -20,11 +22,48 @@ const CONTEXT_MENU: &[&[Action]] = &[
     &[Action::Rename, Action::Frame],
     &[Action::Cut, Action::Copy, Action::Paste, Action::Duplicate, Action::Delete],
     &[Action::Group, Action::Unparent, Action::MakePrefab, Action::Repeat],
-    &[Action::Hide, Action::Lock, Action::Isolate],
+    &[Action::Hide, Action::Lock, Action::Isolate, Action::HideInScene],
 ];
 
 /// The payload of a drag in the tree: the selection.
 struct DraggedRows;
+
+/// The switches at the end of a row, from right to left.
+#[derive(Clone, Copy, PartialEq)]
+enum Switch {
+    HiddenInView,
+    Locked,
+    HiddenInScene,
+}
+
+impl Switch {
+    const ALL: [Self; 3] = [Self::HiddenInView, Self::Locked, Self::HiddenInScene];
+
+    fn is_set(self, document: &Document, key: Key) -> bool {
+        match self {
+            Self::HiddenInView => document.get::<HiddenInView>(key).is_some(),
+            Self::Locked => document.get::<Locked>(key).is_some(),
+            Self::HiddenInScene => document.get::<Hidden>(key).is_some(),
+        }
+    }
+
+    fn icon(self) -> &'static str {
+        match self {
+            Self::HiddenInView => "👁",
+            Self::Locked => "🔒",
+            Self::HiddenInScene => "🚫",
+        }
+    }
+
+    /// What a click does while it is off, and while it is on.
+    fn verbs(self) -> [&'static str; 2] {
+        match self {
+            Self::HiddenInView => ["Hide", "Show"],
+            Self::Locked => ["Lock", "Unlock"],
+            Self::HiddenInScene => ["Set `hidden` on", "Clear `hidden` on"],
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Row {
@@ -181,7 +220,9 @@ impl Editor {
             );
         }
 
-        let is_dim = document.get::<WorldTransform>(key).is_some_and(|placed| placed.hidden);
+        let is_hidden_in_scene = document.get::<WorldTransform>(key).is_some_and(|placed| placed.hidden);
+        let is_dim = is_hidden_in_scene
+            || document.entity(key).is_some_and(|entity| scene::is_out_of_view(&document.world, entity));
         let color = if is_dim {
             ui.visuals().weak_text_color()
         } else {
@@ -205,10 +246,7 @@ impl Editor {
         };
         let left = rect.min.x + depth.min(MOST_INDENTS) as f32 * INDENT;
         let cell = |from: f32| Rect::from_x_y_ranges(from..=from + 18.0, rect.y_range());
-        let flags = [
-            ("locked", "🔒", ["Lock", "Unlock"], document.get::<Locked>(key).is_some()),
-            ("hidden", "👁", ["Hide", "Show"], document.get::<Hidden>(key).is_some()),
-        ];
+        let switches = Switch::ALL.map(|switch| (switch, switch.is_set(document, key)));
         let children = document.get::<Children>(key).map_or(&[][..], Children::entities);
         let has_children =
             children.iter().any(|&child| document.key(child).is_some()) && self.panels.tree.search.trim().is_empty();
@@ -218,15 +256,23 @@ impl Editor {
         if self.panels.tree.renaming.is_some_and(|(renaming, _)| renaming == key) {
             return self.rename_in_place(ui, key, text_rect);
         }
-        let shows_flags = response.contains_pointer() || flags.iter().any(|flag| flag.3);
-        let painter = ui.painter_at(text_rect.with_max_x(rect.max.x - if shows_flags { 38.0 } else { 0.0 }));
-        painter.text(
+        // The file's `hidden` can only be cleared here, so that it is not taken for the eye.
+        let is_shown = |&(switch, is_set): &(Switch, bool)| {
+            is_set || (response.contains_pointer() && switch != Switch::HiddenInScene)
+        };
+        let switch_left = |index: usize| rect.max.x - 20.0 - 18.0 * index as f32;
+        let painter =
+            ui.painter_at(text_rect.with_max_x(switches.iter().rposition(is_shown).map_or(rect.max.x, switch_left)));
+        let written = painter.text(
             text_rect.left_center(),
             Align2::LEFT_CENTER,
             label.lines().next().unwrap_or_default(),
             FontId::proportional(13.0),
             color,
         );
+        if is_hidden_in_scene {
+            painter.hline(written.x_range(), written.center().y, Stroke::new(1.0, color));
+        }
 
         let glyph = |area: Rect, name: String, text: &str, color: Color32| {
             let button = ui.interact(area, id.with(area.min.x as i32), Sense::CLICK);
@@ -255,18 +301,28 @@ impl Editor {
             }
             ui.ctx().request_repaint();
         }
-        for ((flag, icon, verbs, is_set), offset) in flags.into_iter().zip([38.0, 20.0]) {
-            let (verb, color) =
-                (verbs[usize::from(is_set)], if is_set { theme::SELECTED } else { ui.visuals().weak_text_color() });
-            if (is_set || response.contains_pointer())
-                && glyph(cell(rect.max.x - offset), format!("{verb} {label}"), icon, color)
-            {
-                let outcome = self.session.set_flag(verb, &[key], flag, !is_set);
-                self.report(outcome);
+        for (index, (switch, is_set)) in switches.into_iter().enumerate().filter(|(_, switch)| is_shown(switch)) {
+            let verb = switch.verbs()[usize::from(is_set)];
+            let color = if is_set { theme::SELECTED } else { ui.visuals().weak_text_color() };
+            if glyph(cell(switch_left(index)), format!("{verb} {label}"), switch.icon(), color) {
+                self.toggle(switch, key);
             }
         }
         self.click_row(ui, &response, index, key);
         self.drop_on_row(ui, &response, key, left + 14.0);
+    }
+
+    fn toggle(&mut self, switch: Switch, key: Key) {
+        let is_set = switch.is_set(&self.session.document, key);
+        let flag = match switch {
+            Switch::HiddenInView => {
+                return self.session.document.set_in_view([key], if is_set { InView::Shown } else { InView::Hidden });
+            }
+            Switch::Locked => "locked",
+            Switch::HiddenInScene => "hidden",
+        };
+        let outcome = self.session.set_flag(switch.verbs()[usize::from(is_set)], &[key], flag, !is_set);
+        self.report(outcome);
     }
 
     fn click_row(&mut self, ui: &Ui, response: &Response, index: usize, key: Key) {

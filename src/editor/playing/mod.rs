@@ -13,7 +13,7 @@ use self::seat::Seat;
 use super::{Action, Editor, dock::Pane, theme, view::Bookmark};
 use crate::{
     assets::{Output, Replace},
-    edit::Session,
+    edit::{PlayEdits, Session, Snapshot},
     formats::input::InputFile,
     play::{ConsoleLine, Game, Start},
 };
@@ -22,9 +22,28 @@ pub struct Playing {
     pub seat: Seat,
     pub edited: Session,
     bookmark: Bookmark,
-    /// The copy's history when its changes were last kept.
-    kept: u64,
+    kept: Checkpoint,
     lines_seen: usize,
+}
+
+/// Play's copy of the scene when play began, or when its edits were last kept.
+struct Checkpoint {
+    history_state: u64,
+    text: Snapshot,
+}
+
+impl Checkpoint {
+    fn of(copy: &Session) -> Self {
+        Self { history_state: copy.history().state(), text: copy.snapshot() }
+    }
+
+    fn is_behind(&self, copy: &Session) -> bool {
+        self.history_state != copy.history().state()
+    }
+
+    fn edits_in(&self, copy: &Session) -> Option<PlayEdits> {
+        self.is_behind(copy).then(|| PlayEdits { before: self.text.clone(), after: copy.snapshot() })
+    }
 }
 
 /// What is left of play once it has stopped.
@@ -32,8 +51,8 @@ pub struct Playing {
 pub struct LastPlay {
     console: Vec<ConsoleLine>,
     recording: Option<InputFile>,
-    /// The scene as it was tuned, which can be kept while the document has this revision.
-    tuned: Option<(String, u64)>,
+    /// Until they are kept or dropped.
+    edits: Option<PlayEdits>,
 }
 
 impl Editor {
@@ -66,7 +85,7 @@ impl Editor {
     pub(super) fn start_playing(&mut self) {
         let mut copy = self.session.copy_for_play();
         let seat = Seat::new(&mut copy.document, Start::Eye(self.views.frame_to_play_from()));
-        let (kept, bookmark, edited) = (copy.history().state(), self.views.bookmark(), self.swap_session(copy));
+        let (kept, bookmark, edited) = (Checkpoint::of(&copy), self.views.bookmark(), self.swap_session(copy));
         (self.playing, self.last_play) =
             (Some(Playing { seat, edited, bookmark, kept, lines_seen: 0 }), LastPlay::default());
         self.egui.memory_mut(|memory| memory.stop_text_input());
@@ -75,17 +94,17 @@ impl Editor {
     pub(super) fn stop_playing(&mut self) {
         let Some(Playing { seat, edited, bookmark, kept, .. }) = self.playing.take() else { return };
         let played = self.swap_session(edited);
+        self.session.document.reserve_keys_of(&played.document);
         self.views.return_to(bookmark);
         let selected =
             played.selection().keys().iter().copied().filter(|&key| self.session.document.entity(key).is_some());
         self.session.select(selected.collect());
-        let tuned = (played.history().state() != kept)
-            .then(|| (played.document.tuned_text(), self.session.document.revision()));
-        if tuned.is_some() {
-            self.notify("What you changed in play has been put back. Play > Keep the changes brings it in");
+        let edits = kept.edits_in(&played).filter(|edits| !edits.is_empty());
+        if edits.is_some() {
+            self.notify("What you changed in play is not in the scene yet. Keep the changes, or drop them");
         }
         let console = seat.play.game().console.iter().cloned().collect();
-        self.last_play = LastPlay { console, recording: Some(seat.recording().clone()), tuned };
+        self.last_play = LastPlay { console, recording: Some(seat.recording().clone()), edits };
         self.background.discard(played);
     }
 
@@ -119,25 +138,47 @@ impl Editor {
         }
     }
 
-    pub(super) fn has_changes_to_keep(&self) -> bool {
+    /// Whether edits that were made in play are still to be kept or dropped.
+    pub(super) fn has_play_edits(&self) -> bool {
         match &self.playing {
-            Some(playing) => playing.kept != self.session.history().state(),
-            None => {
-                self.last_play.tuned.as_ref().is_some_and(|(_, revision)| *revision == self.session.document.revision())
-            }
+            Some(playing) => playing.kept.is_behind(&self.session),
+            None => self.last_play.edits.is_some(),
         }
     }
 
-    /// Only what was edited by hand is kept, and nothing that the game has moved.
-    pub(super) fn keep_changes(&mut self) {
-        const LABEL: &str = "Keep the changes made in play";
-        if let Some(playing) = &mut self.playing {
-            playing.edited.replace_text(LABEL, &self.session.document.tuned_text());
-            playing.kept = self.session.history().state();
-        } else if let Some((text, _)) = self.last_play.tuned.take() {
-            self.session.replace_text(LABEL, &text);
+    /// Only what was edited by hand, and nothing that the game has moved.
+    pub(super) fn play_edits(&self) -> Option<PlayEdits> {
+        match &self.playing {
+            Some(playing) => playing.kept.edits_in(&self.session),
+            None => self.last_play.edits.clone(),
         }
-        self.notify("The changes are now in the scene");
+    }
+
+    /// Returns how many later changes to the same values they replaced.
+    pub(super) fn keep_play_edits(&mut self) -> usize {
+        let Some(edits) = self.play_edits() else { return 0 };
+        self.last_play.edits = None;
+        let conflicts = match &mut self.playing {
+            Some(playing) => {
+                playing.kept = Checkpoint::of(&self.session);
+                playing.edited.document.reserve_keys_of(&self.session.document);
+                playing.edited.keep_play_edits(&edits)
+            }
+            None => self.session.keep_play_edits(&edits),
+        };
+        if conflicts == 0 {
+            self.notify("The changes are now in the scene");
+        } else {
+            self.notify(format!(
+                "The changes are now in the scene, in place of {conflicts} that you made later. Undo brings those back"
+            ));
+        }
+        conflicts
+    }
+
+    pub(super) fn drop_play_edits(&mut self) {
+        self.last_play.edits = None;
+        self.notify("Dropped what you changed in play");
     }
 
     pub(super) fn recording(&self) -> Option<&InputFile> {
@@ -174,7 +215,8 @@ impl Editor {
             (Action::Play, if is_playing { "⏹ Stop" } else { "▶ Play" }, true),
             (Action::Pause, "⏸ Pause", is_playing),
             (Action::Step, "⏭ Step", is_playing),
-            (Action::KeepChanges, "Keep the changes", self.has_changes_to_keep()),
+            (Action::KeepChanges, "Keep the changes", self.has_play_edits()),
+            (Action::DropChanges, "Drop the changes", self.is_available(Action::DropChanges)),
         ];
         buttons
             .into_iter()

@@ -44,6 +44,9 @@ impl Editor {
             (with::<scene::Trigger>(world), "⚡"),
         ];
         let marker = |entity: Entity, icon| {
+            if scene::is_out_of_view(world, entity) {
+                return None;
+            }
             let placed = world.get::<WorldTransform>(entity).filter(|placed| !placed.hidden)?.matrix.translation;
             let is_apart = port.is_orthographic() || placed != port.view.frame().eye;
             Some(Marker {
