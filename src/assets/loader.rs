@@ -15,7 +15,7 @@ use super::Folder;
 use crate::{
     formats::{
         self, FileRole, Sources, decode_text, gltf, obj, quake,
-        scene::{read_prefab, text_from_json},
+        scene::{read_json_prefab, read_prefab},
     },
     raster::Image,
     scene::{Asset, AssetKind, AssetPath, Prefab, Registry},
@@ -98,7 +98,7 @@ pub struct Loader {
     /// By their encoded bytes.
     images: Mutex<HashMap<Box<[u8]>, SharedImage>>,
     /// Where the user keeps the textures and WADs of Quake maps, as absolute paths.
-    pub texture_folders: Vec<PathBuf>,
+    texture_folders: Vec<PathBuf>,
     budget: Option<u64>,
     spent: AtomicU64,
 }
@@ -135,6 +135,19 @@ impl Loader {
     /// Once all that it has read would take more memory than this, it refuses to read or decode more.
     pub fn with_budget(registry: Arc<Registry>, max_decoded_bytes: u64) -> Self {
         Self { budget: Some(max_decoded_bytes), ..Self::new(registry) }
+    }
+
+    /// It looks in these first for a Quake map's textures, and in the WADs that lie in them.
+    pub fn with_texture_folders(registry: Arc<Registry>, folders: &[PathBuf]) -> Self {
+        let mut texture_folders = Vec::new();
+        for folder in folders.iter().filter_map(|folder| std::path::absolute(folder).ok()) {
+            let files = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+            let mut wads: Vec<_> = files.filter(|file| extension_of(file) == "wad").collect();
+            wads.sort_unstable();
+            texture_folders.push(folder);
+            texture_folders.extend(wads);
+        }
+        Self { texture_folders, ..Self::new(registry) }
     }
 
     pub fn is_over_budget(&self) -> bool {
@@ -186,7 +199,11 @@ impl Loader {
                 return Ok((Asset::Script(text.into()), Vec::from_iter(mistake)));
             }
             if holds_entities(Path::new(name)) {
-                let (prefab, problems) = read_prefab(&reading.scene_text(name, &bytes)?, &reference.1, &self.registry)?;
+                let (prefab, problems) = if extension == "json" {
+                    read_json_prefab(&decode_text(name, &bytes)?.0, &reference.1, &self.registry)?
+                } else {
+                    read_prefab(&reading.scene_text(name, &bytes)?, &reference.1, &self.registry)?
+                };
                 let file = folder.locate(path).map_or_else(|| Ok(path.into()), std::fs::canonicalize)?;
                 return Ok((Asset::Prefab(Prefab { file, ..prefab }.into()), problems));
             }
@@ -248,7 +265,6 @@ impl<'a> Reading<'a> {
     pub fn scene_text(&self, name: &str, bytes: &[u8]) -> Result<String> {
         let text = match extension_of(Path::new(name)).as_str() {
             "map" => quake::scene_text(bytes, self)?,
-            "json" => text_from_json(&decode_text(name, bytes)?.0)?,
             _ => decode_text(name, bytes)?.0,
         };
         formats::scene::check_entity_count(&text).map(|()| text)

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     formats::{
-        Problem, TextStyle, decode_text,
+        Problem, TextStyle, decode_text, quake,
         scene::{FORMAT, JsonError, check_entity_count, text_from_json},
     },
     scene::AssetKind,
@@ -26,6 +26,8 @@ pub struct SceneSource {
     pub shows_model: bool,
     /// The JSON that the text was made from, which is where its problems are shown.
     pub json: Option<Arc<str>>,
+    /// Where in a Quake map the lines of the text come from.
+    pub map_lines: Option<Arc<quake::SourceMap>>,
     pub text: Arc<str>,
     pub style: TextStyle,
 }
@@ -38,6 +40,7 @@ impl SceneSource {
             file: None,
             shows_model: false,
             json: None,
+            map_lines: None,
             text: text.into(),
             style: TextStyle::default(),
         }
@@ -62,6 +65,11 @@ impl SceneSource {
 
     /// A scene file, or a scene with one entity that shows a model.
     pub fn open(path: &Path) -> Result<Self, Problem> {
+        Self::open_with(path, &Loader::default())
+    }
+
+    /// A Quake map's textures are looked for in the loader's texture folders.
+    pub fn open_with(path: &Path, loader: &Loader) -> Result<Self, Problem> {
         let (label, folder) = (path.display().to_string(), Folder::of_file(path));
         if kind_of_file(path) == Some(AssetKind::Model) && !holds_entities(path) {
             let [stem, name] = [path.file_stem(), path.file_name()]
@@ -77,12 +85,11 @@ impl SceneSource {
             check_entity_count(&text).map_err(|error| Problem::in_file(&label, error))?;
             return Ok(Self { shows_model: true, json: Some(json.into()), ..Self::from_text(&label, folder, text) });
         }
-        if holds_entities(path) && !is_scene(path) {
-            let text = Reading::of(&Loader::default(), &folder, "").0.scene_text(&label, &bytes);
-            let text = text.map_err(|error| {
-                error.downcast().unwrap_or_else(|error| Problem::in_file(&label, format!("{error:#}")))
-            })?;
-            return Ok(Self { shows_model: true, ..Self::from_text(&label, folder, text) });
+        if extension_of(path) == "map" {
+            let map = quake::read_map(&label, &bytes, &Reading::of(loader, &folder, "").0)?;
+            check_entity_count(&map.text).map_err(|error| Problem::in_file(&label, error))?;
+            let map_lines = Some(map.source_map.into());
+            return Ok(Self { shows_model: true, map_lines, ..Self::from_text(&label, folder, map.text) });
         }
         if path.extension().is_some() && !is_scene(path) {
             return Err(Problem::in_file(

@@ -107,13 +107,13 @@ struct Pass {
 impl Bench {
     pub fn run(self, context: &Context) -> Result<bool> {
         if let Some(actions) = self.actions {
-            return action_bench::run(context, SceneSource::open(&self.file)?, self.size.size, actions, self.json)
+            return action_bench::run(context, context.source(&self.file)?, self.size.size, actions, self.json)
                 .map(|()| true);
         }
         let poses = self.poses.as_deref().map(read_poses).transpose()?;
         let (mut found, is_clean) = match self.window {
-            true => (editor::time(context, SceneSource::open(&self.file)?, self.size.size, poses)?, true),
-            false if self.edits => (edit_bench::time(context, SceneSource::open(&self.file)?, self.size.size)?, true),
+            true => (editor::time(context, context.source(&self.file)?, self.size.size, poses)?, true),
+            false if self.edits => (edit_bench::time(context, context.source(&self.file)?, self.size.size)?, true),
             false if let Some(steps) = self.play => super::play::time(context, &self.file, steps)?,
             false => self.time(context, poses)?,
         };

@@ -59,6 +59,14 @@ struct Machine {
     /// avx512, avx2, sse4.2, neon or baseline [default: the best that this processor has]
     #[arg(long, global = true, value_name = "LEVEL")]
     simd: Option<SimdLevel>,
+    /// A folder of the textures or WADs that a Quake map uses. Give it again for another
+    #[arg(long, global = true, value_name = "DIR", value_parser = parse_folder)]
+    textures: Vec<PathBuf>,
+}
+
+fn parse_folder(text: &str) -> Result<PathBuf> {
+    anyhow::ensure!(Path::new(text).is_dir(), "there is no such folder");
+    Ok(text.into())
 }
 
 #[derive(Subcommand)]
@@ -93,11 +101,16 @@ struct Context {
     registry: Arc<Registry>,
     simd: SimdLevel,
     loader: Loader,
+    texture_folders: Vec<PathBuf>,
 }
 
 impl Context {
     fn load(&self, path: &Path) -> Result<Document, Problem> {
-        Ok(Document::load(SceneSource::open(path)?, self.registry.clone(), self.simd, &self.loader))
+        Ok(Document::load(self.source(path)?, self.registry.clone(), self.simd, &self.loader))
+    }
+
+    fn source(&self, path: &Path) -> Result<SceneSource, Problem> {
+        SceneSource::open_with(path, &self.loader)
     }
 
     /// Reports the scene's problems, and says whether it has none. It fails if part of the scene is unreadable.
@@ -145,8 +158,9 @@ fn refuse_misspelt_verb() {
 fn run(cli: Cli, registry: Registry) -> Result<bool> {
     start_threads(cli.machine.threads.and_then(|count| NonZeroUsize::new(count.into())))?;
     let registry = Arc::new(registry);
-    let context =
-        Context { loader: Loader::new(registry.clone()), registry, simd: cli.machine.simd.unwrap_or_default() };
+    let texture_folders = cli.machine.textures;
+    let loader = Loader::with_texture_folders(registry.clone(), &texture_folders);
+    let context = Context { loader, texture_folders, registry, simd: cli.machine.simd.unwrap_or_default() };
     match cli.verb {
         Some(Verb::Render(render)) => render.run(&context),
         Some(Verb::Bench(bench)) => bench.run(&context),

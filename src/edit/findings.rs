@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::{Document, Inherited, Key, SceneProblem, document::joined, instances::Origin};
 use crate::{
-    assets::{extension_of, is_scene},
+    assets::{SceneSource, extension_of, is_scene},
     formats::{
         Flaw, Lines, Place, Problem, decode_text,
         scene::{KeyPath, Original, Spans, split},
@@ -127,7 +127,7 @@ impl<'a> Findings<'a> {
                     Some(original) => {
                         original.locate(&source.label, &block.text, block.entity.map(|_| entities_before), &flaws)
                     }
-                    None if source.shows_model => flaws.iter().map(|flaw| without_place(&source.label, flaw)).collect(),
+                    None if source.shows_model => flaws.iter().map(|flaw| in_converted_text(source, &block.text, flaw)).collect(),
                     None => Lines::new(&block.text, line).locate(&source.label, &flaws),
                 };
                 for (problem, flaw) in problems.into_iter().zip(flaws) {
@@ -234,8 +234,10 @@ fn place_text(prefab: &AssetPath, place: &Place) -> String {
     }
 }
 
-fn without_place(file: &str, flaw: &Flaw) -> Problem {
-    Problem { help: flaw.help.clone(), ..Problem::in_file(file, &flaw.message) }
+/// The lines of text that was made from another format mean nothing to the user.
+fn in_converted_text(source: &SceneSource, block: &str, flaw: &Flaw) -> Problem {
+    let in_map = source.map_lines.as_ref().and_then(|lines| lines.locate(&source.label, block, flaw));
+    in_map.unwrap_or_else(|| Problem { help: flaw.help.clone(), ..Problem::in_file(&source.label, &flaw.message) })
 }
 
 fn owned(path: &[&str]) -> KeyPath {

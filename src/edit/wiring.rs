@@ -28,11 +28,7 @@ impl Document {
     pub(super) fn check_wiring(&self, severity: Severity, findings: &mut Findings) {
         let references = self.references();
         let mut found = self.idle_references(&references);
-        // The cause is then most likely the reference that is wrong, which is reported already.
-        let is_echo = found.iter().any(|found| found.path == ReferenceField::TriggerTarget.path());
-        let may_be_meant = is_echo || self.entities_with::<Player>().is_empty();
-        found
-            .extend(self.idle_mechanisms(&references, if may_be_meant { Severity::Advice } else { Severity::Problem }));
+        found.extend(self.idle_mechanisms(&references));
         found.extend(self.keys_never_given());
         for found in found.into_iter().filter(|found| found.severity == severity) {
             findings.add_to_entity(found.entity, found.path, found.flaw);
@@ -95,15 +91,14 @@ impl Document {
         flaw(format!("`{text}` has no door or mover for the trigger to set off")).with_help(Some(help))
     }
 
-    /// Doors and movers that wait for a trigger that the scene does not have. A script lowers `severity` to advice.
-    fn idle_mechanisms(&self, references: &[Reference], severity: Severity) -> Vec<Miswiring> {
+    /// Doors and movers that wait for a trigger that the scene does not have. One may be scenery, so this is advice.
+    fn idle_mechanisms(&self, references: &[Reference]) -> Vec<Miswiring> {
         let world = &self.world;
         if self.has_unknown_entities() {
             return Vec::new();
         }
         let aimed = references.iter().filter(|reference| reference.field == ReferenceField::TriggerTarget);
         let aimed_at: EntityHashSet = aimed.filter_map(|reference| Some(reference.ends?.target)).collect();
-        let has_scripts = !self.entities_with::<Script>().is_empty();
         let activating = self.scripts_that_activate();
         let mut hidden = NearestAbove::new(world, |entity| entity.contains::<Hidden>());
 
@@ -129,7 +124,7 @@ impl Document {
                 None => (&["mover", "start"], "this mover waits for a trigger, and none is aimed at it"),
             };
             let help = "name it as the `target` of a trigger, or call its `activate` in a script";
-            let severity = if has_scripts { Severity::Advice } else { severity };
+            let severity = Severity::Advice;
             found.push(Miswiring { entity, path, flaw: flaw(message).with_help(Some(help.into())), severity });
         }
         found

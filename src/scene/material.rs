@@ -143,11 +143,22 @@ impl Materials {
     /// An empty name means the default.
     pub fn find(&self, prefab: Option<&PrefabMaterials>, name: &str) -> Option<Material> {
         let name = Material::name_or_default(name);
-        let defined = |all: &Self| {
-            let in_any_case = || all.materials.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-            all.materials.get_key_value(name).or_else(in_any_case).map(|(_, material)| material.clone())
-        };
+        let defined = |all: &Self| all.materials.get(name).or_else(|| all.in_any_case(name)).cloned();
         defined(self).or_else(|| defined(&prefab?.0)).or_else(|| Material::built_in(name))
+    }
+
+    /// Follows the sorted names a letter at a time, so that it need not look at them all.
+    fn in_any_case(&self, name: &str) -> Option<&Material> {
+        let mut prefixes = vec![String::new()];
+        for letter in name.chars() {
+            let cases = [letter.to_ascii_uppercase(), letter.to_ascii_lowercase()];
+            prefixes = prefixes.iter().flat_map(|prefix| cases.map(|case| format!("{prefix}{case}"))).collect();
+            prefixes.dedup();
+            prefixes.retain(|prefix| {
+                self.materials.range(prefix.clone()..).next().is_some_and(|(known, _)| known.starts_with(prefix))
+            });
+        }
+        prefixes.iter().find_map(|name| self.materials.get(name))
     }
 
     /// In lower case, the names of those that differ from what they were, or whose textures have just arrived.

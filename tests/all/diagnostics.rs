@@ -54,15 +54,15 @@ fn a_reference_that_can_do_nothing_is_a_problem() {
 }
 
 #[test]
-fn what_nothing_can_set_off_is_a_problem_unless_a_script_or_another_scene_might() {
+fn what_nothing_can_set_off_gets_advice_unless_a_script_activates_it() {
     for waits in ["door.usable = false", "mover.start = 'trigger'"] {
         let waiting = format!("[[entity]]\nname = 'It'\n{waits}\n");
         let counts = |rest: &str| {
             let document = document(&format!("{waiting}{rest}"));
             [problems(&document).len(), advice(&document).len()]
         };
-        assert_eq!(places(&document(&format!("{waiting}{PLAYER}")))[0][0], 3);
-        assert_eq!(counts(PLAYER), [1, 0]);
+        assert_eq!(document(&format!("{waiting}{PLAYER}")).advice()[0].problem.place.as_ref().unwrap().line, 3);
+        assert_eq!(counts(PLAYER), [0, 1], "it may be scenery");
         assert_eq!(counts(&format!("{PLAYER}script.path = 'scripts/goal.luau'")), [0, 1]);
         assert_eq!(counts(""), [0, 1], "without a player it may be a prefab");
         assert_eq!(counts(&format!("trigger = {{}}\n{PLAYER}")), [0, 0]);
@@ -146,7 +146,7 @@ fn problems_in_a_json_prefab_have_its_own_lines_and_columns() {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), "p.json", FLAWED_JSON);
     let found = problems(&open_text(folder.path(), "a.toml", "[[entity]]\nmodel.path = 'p.json'"));
-    for word in ["\"gone.glb", "\"wod", "\"gone.png"] {
+    for word in ["\"gone.glb", "\"wod", "\"gone.png", "\"two", "\"nobody", "\"strat"] {
         let start = format!("a.toml:2: in `p.json`: {}", at(word));
         assert!(found.iter().any(|problem| problem.contains(&start)), "{word}: {found:?}");
     }
