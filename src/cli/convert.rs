@@ -76,7 +76,7 @@ impl Convert {
         let is_map = extension_of(&self.input) == "map";
         let scale = self.scale.map_or(1.0, |scale| scale * if is_map { UNITS_PER_METRE } else { 1.0 });
         if scale != 1.0 || (self.up == Up::Z && !is_map) {
-            session.convert_units(scale, self.up == Up::Z && !is_map)?;
+            session.convert_scene_units(scale, self.up == Up::Z && !is_map)?;
         }
         if self.unpack
             && session.selection().keys().iter().any(|&key| session.document.get::<crate::scene::Model>(key).is_some())

@@ -129,7 +129,7 @@ impl Document {
             used_files,
             consent: options.consent,
             has_problems: !self.problems().is_empty(),
-            omissions: Vec::new(),
+            omissions: self.export_omissions(file, options.only),
         })
     }
 
