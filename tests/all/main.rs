@@ -27,6 +27,7 @@ mod pipeline;
 mod play;
 mod prefabs;
 mod quake;
+mod reference_pictures;
 mod references;
 mod saving;
 mod scene_file;
