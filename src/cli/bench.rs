@@ -20,7 +20,7 @@ use super::{
     screen::ScreenFlags,
 };
 use crate::{
-    assets::{SceneSource, read_text},
+    assets::read_text,
     edit::Document,
     formats::Problem,
     raster::Counts,

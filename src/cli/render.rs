@@ -32,7 +32,7 @@ pub struct Render {
     #[command(flatten)]
     view: ViewFlags,
     /// What to show of the faces
-    #[arg(long = "view", value_name = "NAME", default_value = "lit", ignore_case = true)]
+    #[arg(long = "view", value_name = "NAME", default_value = "lit", ignore_case = true, value_parser = super::screen::parse_debug_view())]
     style: Style,
     /// Samples for each pixel. 1 is the frame that the window draws while moving
     #[arg(long, value_name = "N", default_value_t = USUAL_SAMPLES, value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_SAMPLES)))]

@@ -1,7 +1,10 @@
 //! The flags that say how a picture is drawn.
 
 use anyhow::Result;
-use clap::{Args, ValueEnum, builder::PossibleValue};
+use clap::{
+    Args,
+    builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
+};
 use glam::UVec2;
 
 use super::pose::parse_size;
@@ -14,7 +17,7 @@ use crate::{
 #[derive(Args)]
 pub struct ScreenFlags {
     /// Which renderer draws [default: the scene's, or tiles]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = parse_renderer())]
     renderer: Option<Method>,
     /// Draw this many pixels and scale them up by a whole number, or `full` [default: the scene's]
     #[arg(long, value_name = "WxH", value_parser = parse_resolution)]
@@ -36,32 +39,28 @@ impl ScreenFlags {
     }
 }
 
-impl ValueEnum for Method {
-    fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Tiles, Self::Columns]
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(if *self == Self::Tiles { "tiles" } else { "columns" }))
-    }
+/// Takes the names, in any letter case.
+fn choice<T: Clone + Send + Sync + 'static>(choices: Vec<(PossibleValue, T)>) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|(name, _)| name.clone())).map(move |text| {
+        let chosen = choices.iter().find(|(name, _)| name.matches(&text, true));
+        chosen.expect("clap has checked the name").1.clone()
+    })
 }
 
-impl ValueEnum for Style {
-    fn value_variants<'a>() -> &'a [Self] {
-        &Self::ALL
-    }
+fn parse_renderer() -> impl TypedValueParser<Value = Method> {
+    choice(vec![("tiles".into(), Method::Tiles), ("columns".into(), Method::Columns)])
+}
 
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(match self {
-            Self::Lit => PossibleValue::new("lit"),
-            Self::Unlit => PossibleValue::new("unlit"),
-            Self::Wireframe => PossibleValue::new("wireframe"),
-            Self::Depth => PossibleValue::new("depth"),
-            Self::Normals => PossibleValue::new("normals"),
-            Self::UvChecker => PossibleValue::new("uv").aliases(["uv-checker", "uv_checker", "checker"]),
-            Self::MipLevel => PossibleValue::new("mip").aliases(["mip-level", "mip_level"]),
-            Self::Overdraw => PossibleValue::new("overdraw"),
-            Self::Affine => PossibleValue::new("affine"),
-        })
-    }
+pub fn parse_debug_view() -> impl TypedValueParser<Value = Style> {
+    choice(vec![
+        ("lit".into(), Style::Lit),
+        ("unlit".into(), Style::Unlit),
+        ("wireframe".into(), Style::Wireframe),
+        ("depth".into(), Style::Depth),
+        ("normals".into(), Style::Normals),
+        (PossibleValue::new("uv").aliases(["uv-checker", "uv_checker", "checker"]), Style::UvChecker),
+        (PossibleValue::new("mip").aliases(["mip-level", "mip_level"]), Style::MipLevel),
+        ("overdraw".into(), Style::Overdraw),
+        ("affine".into(), Style::Affine),
+    ])
 }

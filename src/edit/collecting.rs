@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     assets::{Folder, Loader, SceneSource, extension_of, kind_of_file, read_file, split_choice},
-    formats::{FileRole, image},
+    formats::{FileRole, image, obj},
     scene::{AssetKind, AssetPath},
 };
 
@@ -31,11 +31,18 @@ pub(super) fn add_script_files(
     left_out: &[PathBuf],
     loader: &Loader,
 ) {
+    // Scripts may also use the other folders that the scene shows files from, such as `../textures`.
+    let mut places = std::collections::BTreeSet::from([game_folder.to_owned()]);
+    for file in files.iter().filter(|file| file.exposure == Exposure::Shown && file.path.starts_with("../")) {
+        if let Some(place) = Path::new(&file.path).parent().filter(|place| place.file_name().is_some()) {
+            places.extend(folder.locate(&place.to_string_lossy()));
+        }
+    }
     let mut candidates = Vec::new();
     let mut used = Vec::new();
     // Their own scripts and properties may spell more.
     loop {
-        let mut found = vocabulary.files_in(game_folder);
+        let mut found: Vec<_> = places.iter().flat_map(|place| vocabulary.files_in(place)).collect();
         found.retain(|(_, file)| dunce::canonicalize(file).is_ok_and(|real| !left_out.contains(&real)));
         if found == candidates {
             break;
@@ -73,10 +80,7 @@ pub(super) fn is_what_it_is_named_as(file: &UsedFile) -> bool {
         NamedAs::Asset(kind) => kind_of_file(&file.real) == Some(kind),
         NamedAs::Dependency(FileRole::Image) => has(image::is_image),
         NamedAs::Dependency(FileRole::Wad) => has(|bytes| bytes.starts_with(b"WAD")),
-        NamedAs::Dependency(FileRole::MaterialLibrary) => has(|bytes| {
-            let text = encoding_rs::UTF_8.decode(bytes).0.to_lowercase();
-            text.lines().any(|line| line.split_whitespace().next() == Some("newmtl"))
-        }),
+        NamedAs::Dependency(FileRole::MaterialLibrary) => has(obj::is_material_library),
     }
 }
 
@@ -120,12 +124,15 @@ pub(super) struct Bundle {
     names: BTreeMap<String, String>,
     /// By that, where the file really is.
     sources: BTreeMap<String, PathBuf>,
-    /// Where the scene's own folder went.
-    pub scene_folder: String,
 }
 
 impl Bundle {
-    pub fn new(files: &[UsedFile], folder: &Folder, bundle_name: &str) -> Result<Self> {
+    pub fn new(
+        files: &[UsedFile],
+        folder: &Folder,
+        script_folder: Option<&AssetPath>,
+        bundle_name: &str,
+    ) -> Result<Self> {
         let home = folder.on_disk();
         let place_of = |file: &UsedFile| folder.locate(&file.path).unwrap_or_default();
         let relative: Vec<_> = files.iter().filter(|file| !Path::new(&file.path).is_absolute()).map(place_of).collect();
@@ -142,7 +149,10 @@ impl Bundle {
             with_slashes(&Path::new(bundle_name).join(within))
         };
 
-        let mut bundle = Self { names: BTreeMap::new(), sources: BTreeMap::new(), scene_folder: name_of(&home) };
+        let mut bundle = Self { names: BTreeMap::new(), sources: BTreeMap::new() };
+        if let Some(path) = script_folder {
+            bundle.names.insert(path.as_str().into(), name_of(&home.join(path.as_str())));
+        }
         for file in files {
             let name = name_of(&place_of(file));
             if let Some(other) = bundle.sources.insert(name.clone(), file.real.clone())

@@ -316,10 +316,12 @@ impl Document {
         stale.extend(keys.into_iter().filter(|&key| self.has_new_model(key)));
         self.derive_instances(stale);
         if touches_settings {
-            let Settings { environment, materials, flaws } = read_settings(&self.join(self.settings().into_iter()));
+            let Settings { environment, materials, script_folder, flaws } =
+                read_settings(&self.join(self.settings().into_iter()));
             visit_asset_paths(&materials, &mut Vec::new(), &mut |_, kind, path| self.name_asset(kind, path));
             self.world.resource_mut::<Environment>().set_if_neq(environment);
             self.world.resource_mut::<Materials>().set_if_neq(materials);
+            self.world.insert_resource(script_folder);
             self.settings_flaws = flaws;
         }
         self.revision += 1;

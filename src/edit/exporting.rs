@@ -13,7 +13,7 @@ use super::{
     Document,
     collecting::{Bundle, add_script_files, is_what_it_is_named_as},
     saving::moved_path,
-    script_files::Vocabulary,
+    script_files::{Vocabulary, with_script_folder},
     used_files::{Exposure, Outside, OutsideFiles, UsedFile, listed},
 };
 use crate::{
@@ -91,10 +91,15 @@ struct SceneText {
     blocks: Vec<(Arc<str>, bool)>,
     registry: Arc<Registry>,
     style: TextStyle,
+    script_folder: Option<AssetPath>,
 }
 
 impl SceneText {
-    fn with_paths(self, new_path: impl Fn(&AssetPath) -> AssetPath + Sync) -> String {
+    fn with_paths(mut self, new_path: impl Fn(&AssetPath) -> AssetPath + Sync) -> String {
+        if let Some(folder) = &self.script_folder {
+            let (top, _) = &mut self.blocks[0];
+            *top = self.style.line_ends(&with_script_folder(top, &new_path(folder))).into();
+        }
         let new_path = remembering(new_path);
         let texts = self.blocks.into_par_iter().map(|(text, is_entity)| {
             repoint(&text, is_entity, &self.registry, &new_path).map_or(text, |new| self.style.line_ends(&new).into())
@@ -146,7 +151,12 @@ impl Document {
     fn scene_text(&self) -> SceneText {
         let blocks =
             self.order.values().filter_map(|&key| Some((self.block_text(key)?.clone(), !self.is_settings(key))));
-        SceneText { blocks: blocks.collect(), registry: self.registry().clone(), style: self.source.style }
+        SceneText {
+            blocks: blocks.collect(),
+            registry: self.registry().clone(),
+            style: self.source.style,
+            script_folder: self.script_folder_to_keep(),
+        }
     }
 }
 
@@ -167,11 +177,11 @@ impl Export {
             self.file.display()
         );
         let mut output = Output::begin(&self.file, &self.inputs, self.consent.replace_or(Replace::OwnExports))?;
-        if let Contents::Collected(_, vocabulary) = &mut self.contents {
+        if let Contents::Collected(text, vocabulary) = &mut self.contents {
             if let Some(vocabulary) = vocabulary.take() {
                 let left_out = [Some(&self.file), self.source.as_ref()].into_iter().flatten();
                 let left_out: Vec<_> = left_out.filter_map(|file| dunce::canonicalize(file).ok()).collect();
-                let game_folder = self.folder.on_disk();
+                let game_folder = self.folder.on_disk().join(text.script_folder.as_ref().map_or("", AssetPath::as_str));
                 add_script_files(&mut self.used_files, vocabulary, &self.folder, &game_folder, &left_out, loader);
             }
             self.used_files = self.used_files.into_par_iter().filter(is_what_it_is_named_as).collect();
@@ -209,7 +219,7 @@ impl Export {
             }
             Contents::Collected(text, _) => {
                 let name = format!("{}-assets", self.file.file_stem().unwrap_or_default().to_string_lossy());
-                let bundle = Bundle::new(&self.used_files, &self.folder, &name)?;
+                let bundle = Bundle::new(&self.used_files, &self.folder, text.script_folder.as_ref(), &name)?;
                 let text = text.with_paths(|path| bundle.new_path(path));
                 bundle.try_out(&text, loader, !self.has_problems)?;
                 for (step, name) in bundle.names().enumerate() {

@@ -127,7 +127,9 @@ impl<'a> Findings<'a> {
                     Some(original) => {
                         original.locate(&source.label, &block.text, block.entity.map(|_| entities_before), &flaws)
                     }
-                    None if source.shows_model => flaws.iter().map(|flaw| in_converted_text(source, &block.text, flaw)).collect(),
+                    None if source.shows_model => {
+                        flaws.iter().map(|flaw| in_converted_text(source, &block.text, flaw)).collect()
+                    }
                     None => Lines::new(&block.text, line).locate(&source.label, &flaws),
                 };
                 for (problem, flaw) in problems.into_iter().zip(flaws) {

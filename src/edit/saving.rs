@@ -5,7 +5,7 @@ use std::{path::Path, sync::Arc};
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
-use super::{Change, Key, Position, Session};
+use super::{Change, Key, Position, Session, script_files::with_script_folder};
 use crate::{
     assets::{Folder, Inputs, Output, Replace, read_file, write_file},
     formats::{
@@ -65,7 +65,12 @@ impl Session {
         let (registry, style) = (self.document.registry().clone(), self.document.source.style);
         let settings: Vec<_> = self.document.settings.iter().copied().collect();
         let new_path = remembering(|path| moved_path(path, &from, &to, is_demo));
+        let script_folder = self.document.script_folder_to_keep().map(|folder| new_path(&folder));
         let repointed = |key: Key, text: &Arc<str>| {
+            let text = match &script_folder {
+                Some(folder) if key == Key::TOP => &style.line_ends(&with_script_folder(text, folder)).into(),
+                _ => text,
+            };
             let new = repoint(text, !settings.contains(&key), &registry, &new_path);
             new.map_or_else(|| text.clone(), |new| style.line_ends(&new).into())
         };

@@ -9,8 +9,9 @@ use foldhash::HashSet;
 
 use super::Document;
 use crate::{
-    assets::list_folder,
-    scene::{AssetKind, Library, Name},
+    assets::{kind_of_file, list_folder},
+    formats::scene::BlockEditor,
+    scene::{AssetKind, AssetPath, Library, Name, ScriptFolder},
 };
 
 /// Links to folders can lead round in a circle.
@@ -61,6 +62,11 @@ impl Vocabulary {
         self.all.extend(self.quoted.iter().cloned());
     }
 
+    /// Whether any script or property has a file's extension in it.
+    fn names_files(&self) -> bool {
+        self.quoted.iter().any(|word| kind_of_file(&Path::new("file").with_extension(word)).is_some())
+    }
+
     /// The assets under `folder` whose paths can be spelled, in order.
     pub fn files_in(&self, folder: &Path) -> Vec<(AssetKind, PathBuf)> {
         let mut found = Vec::new();
@@ -87,4 +93,23 @@ impl Vocabulary {
         let is_known = |part: &str| part.chars().count() <= 1 || self.all.contains(part);
         word.char_indices().any(|(split, _)| is_known(&word[..split]) && is_known(&word[split..]))
     }
+}
+
+impl Document {
+    /// The folder that scripts' paths start from, if a copy of the scene in another folder has to say so.
+    pub(super) fn script_folder_to_keep(&self) -> Option<AssetPath> {
+        let ScriptFolder(folder) = self.world.resource();
+        if !folder.is_empty() {
+            return Some(folder.clone());
+        }
+        Vocabulary::of(self)?.names_files().then(|| AssetPath::new("."))
+    }
+}
+
+/// The settings at the top of a scene, with another [`ScriptFolder`] and LF line ends.
+pub(super) fn with_script_folder(settings: &str, folder: &AssetPath) -> String {
+    let Ok(mut editor) = BlockEditor::new(settings, false) else { return settings.into() };
+    let is_own = matches!(folder.as_str(), "" | ".");
+    editor.put(&[ScriptFolder::KEY], (!is_own).then(|| folder.as_str().into()));
+    editor.text()
 }

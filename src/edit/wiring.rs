@@ -11,9 +11,7 @@ use super::{
 };
 use crate::{
     formats::{Flaw, Severity, Suggestions},
-    scene::{
-        Children, Door, Hidden, Library, Mover, Name, NearestAbove, Pickup, Player, Script, Start, Teleport, Trigger,
-    },
+    scene::{Children, Door, Hidden, Library, Mover, Name, NearestAbove, Pickup, Script, Start, Teleport, Trigger},
 };
 
 struct Miswiring {

@@ -22,7 +22,7 @@ fn key_of(name: &str) -> String {
 
 impl Inventory {
     pub fn count(&self, name: &str) -> u64 {
-        self.get(name).copied().unwrap_or(0)
+        self.0.get(&key_of(name)).map_or(0, |item| item.count)
     }
 
     /// A negative `count` takes away, down to none.
@@ -30,17 +30,8 @@ impl Inventory {
         let item = self.0.entry(key_of(name)).or_insert_with(|| Item { name: shortened(name), count: 0 });
         item.count = item.count.saturating_add_signed(count);
         if item.count == 0 {
-            self.remove(name);
+            self.0.remove(&key_of(name));
         }
-    }
-
-    pub fn get(&self, name: &str) -> Option<&u64> {
-        self.0.get(&key_of(name)).map(|item| &item.count)
-    }
-
-    /// Returns how many there were.
-    pub fn remove(&mut self, name: &str) -> Option<u64> {
-        self.0.remove(&key_of(name)).map(|item| item.count)
     }
 
     /// How many kinds of item there are.
@@ -55,14 +46,6 @@ impl Inventory {
     /// Names with their counts, in the order of the names.
     pub fn iter(&self) -> impl Iterator<Item = (&String, &u64)> {
         self.0.values().map(|item| (&item.name, &item.count))
-    }
-}
-
-impl Extend<(String, u64)> for Inventory {
-    fn extend<I: IntoIterator<Item = (String, u64)>>(&mut self, items: I) {
-        for (name, count) in items {
-            self.give(&name, count.try_into().unwrap_or(i64::MAX));
-        }
     }
 }
 

@@ -181,6 +181,15 @@ pub struct Teleport {
     pub to: String,
 }
 
+/// The folder that scripts' paths start from, as a path from the scene. Empty means the scene's own.
+#[derive(Resource, Clone, Debug, Default, PartialEq)]
+pub struct ScriptFolder(pub AssetPath);
+
+impl ScriptFolder {
+    /// Its key at the top of the scene file.
+    pub const KEY: &str = "script_folder";
+}
+
 /// Runs Luau in play. The entity's properties are its parameters.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[require(Transform)]

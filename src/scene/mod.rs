@@ -36,7 +36,9 @@ pub use environment::{Environment, Fog, Sun};
 pub use field::{
     AssetKind, AssetPath, Color, LARGEST_NUMBER, Limits, MaterialName, OneForAll, OnlyFor, Unit, WhenSet, Whole,
 };
-pub use gameplay::{Body, BodyKind, Door, InPlay, Mover, Pickup, Player, Script, Spin, Start, Teleport, Trigger};
+pub use gameplay::{
+    Body, BodyKind, Door, InPlay, Mover, Pickup, Player, Script, ScriptFolder, Spin, Start, Teleport, Trigger,
+};
 pub use identity::{Children, Hidden, Id, Locked, NearestAbove, Parent, Rank, ancestors, descendants};
 pub use library::{Asset, Library};
 pub use light::{Light, LightKind};

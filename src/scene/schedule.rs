@@ -100,6 +100,7 @@ pub fn new_world(simd: SimdLevel) -> World {
     world.init_resource::<Library>();
     world.init_resource::<Staged>();
     world.init_resource::<Materials>();
+    world.init_resource::<super::ScriptFolder>();
     world.init_resource::<Solids>();
     world.init_resource::<Blend>();
     world.init_resource::<Isolation>();

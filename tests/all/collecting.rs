@@ -180,3 +180,33 @@ fn files_that_scripts_can_spell_go_along_and_others_stay() {
     let expected = ["a.toml", "crate.obj", "green.png", "s.luau", "walk_2.png", "wood.mtl", "wood.png"];
     assert_eq!(sent(folder.path()), expected);
 }
+
+#[test]
+fn a_script_finds_its_files_wherever_the_scene_goes() {
+    let scene = "[[entity]]\nsolid.size = [9, 0.1, 9]\n[[entity]]\nplayer = {}\n[[entity]]\n\
+        transform.translate = [0, 1.7, -1]\ntextured_quad.texture = \"red.png\"\nscript.path = \"logic/s.luau\"\n\
+        [[entity]]\ntransform.translate = [0, 0, 9]\ntextured_quad.texture = \"../textures/blue.png\"\n";
+    let script = "assert(self.textured_quad.texture == 'red.png')\nself.textured_quad.texture = '../textures/spare.png'\n\
+        assert(self.textured_quad.texture == '../textures/spare.png')\nself.textured_quad.texture = 'art/blue' .. 1 .. '.png'";
+    let folder = machine(scene);
+    write(folder.path(), "game/logic/s.luau", script);
+    write_png(&folder.path().join("game/red.png"), 1, &[0xff0000ff]);
+    write_png(&folder.path().join("textures/spare.png"), 1, &[0x00ff00ff]);
+    write_png(&folder.path().join("game/art/blue1.png"), 1, &[BLUE]);
+    let assert_plays = |folder: &Path, scene: &str| {
+        let (status, _, errors) = softbox(folder, &format!("run {scene} --seconds 0.1 --size 9x9 --out seen.png"));
+        assert_eq!(status, 0, "{scene}: {errors}");
+        assert_eq!(image::open(folder.join("seen.png")).unwrap().to_rgb8()[(4, 4)].0, [0, 0, 255], "{scene}");
+    };
+    assert_plays(folder.path(), "game/a.toml");
+
+    softbox(folder.path(), "convert game/a.toml moved/far/a.toml");
+    assert_plays(folder.path(), "moved/far/a.toml");
+    let mut session = softbox::edit::Session::new(open(&folder.path().join("moved/far/a.toml")));
+    session.save_as(&folder.path().join("saved/a.toml"), Default::default()).unwrap();
+    assert_plays(folder.path(), "saved/a.toml");
+
+    assert_eq!(softbox(folder.path(), "convert game/a.toml first/a.toml --collect").0, 0);
+    assert_eq!(softbox(folder.path(), "convert first/a.toml send/b.toml --collect").0, 0);
+    assert_plays(received(folder).path(), "mail/b.toml");
+}

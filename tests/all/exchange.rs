@@ -45,7 +45,9 @@ pub fn difference(one: &Path, other: &Path, reach: f64, style: Style) -> f64 {
 
 #[track_caller]
 fn convert(folder: &Path, arguments: &str) {
-    assert_eq!(softbox(folder, &format!("convert {arguments}")), (0, String::new(), String::new()));
+    let (status, output, errors) = softbox(folder, &format!("convert {arguments}"));
+    assert_eq!((status, output.as_str()), (0, ""), "{errors}");
+    assert!(errors.lines().all(|line| line.starts_with("note: ") || line.starts_with("  ")), "{errors}");
 }
 
 /// Exports a scene or model beside itself, and returns the new file.

@@ -93,9 +93,6 @@ fn what_can_have_no_effect_is_an_error_with_its_line() {
         ("self.script.path = 'none.luau'", "cannot read `none.luau`"),
         ("self:send('m', { print })", "a message cannot hold a function"),
         ("local t = {} t.t = t self:send('m', t)", "a message cannot hold a table that holds itself"),
-        ("function on_colide() end", "never calls `on_colide`: did you mean `on_collide`?"),
-        ("function Update() end", "never calls `Update`: did you mean `update`?"),
-        ("local function update() end", "must not be `local`"),
         ("function update() while true do end end", "it was stopped for running too long: is a loop endless?"),
     ];
     for (line, message) in cases {

@@ -124,7 +124,13 @@ fn opening_a_scene_runs_nothing() {
 }
 
 #[test]
-fn a_misspelt_event_is_an_error_with_a_hint() {
+fn a_misspelt_event_gets_a_hint_and_is_no_error_with_a_hint() {
     let played = run(&["function on_entre() end function once() end"], "", 0.1);
-    assert_eq!(played.errors, "error: 0.luau:1: the game never calls `on_entre`: did you mean `on_enter`?\n");
+    assert_eq!(played.errors, "0.luau:1: the game never calls `on_entre`: did you mean `on_enter`?\n");
+    let played = run(&["function Update() end\nlocal function start() end"], "", 0.1);
+    let hints = [
+        "0.luau:1: the game never calls `Update`: did you mean `update`?",
+        "0.luau:2: the game never calls `start`: a callback must not be `local`",
+    ];
+    assert_eq!(Vec::from_iter(played.errors.lines()), hints);
 }

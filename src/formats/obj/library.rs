@@ -78,7 +78,7 @@ fn read_library(path: &str, sources: &dyn Sources) -> Result<Vec<Definition>> {
 
 /// `folder` is the library's own, from the model's, with its final slash. Nothing is quoted from before the first
 /// `newmtl`, since the file may be something else, and private.
-fn parse_library(text: &str, folder: &str) -> Result<Vec<Definition>> {
+pub(super) fn parse_library(text: &str, folder: &str) -> Result<Vec<Definition>> {
     let mut all: Vec<Definition> = Vec::new();
     for (line, statement) in statements(text) {
         let (keyword, rest) = split_first_word(&statement);

@@ -14,6 +14,10 @@ use std::borrow::Cow;
 pub use read::read;
 pub use write::write;
 
+pub fn is_material_library(bytes: &[u8]) -> bool {
+    library::parse_library(&text_of(bytes), "").is_ok()
+}
+
 /// OBJ names no encoding. A line that is not UTF-8 is read as Windows-1252, so that names which differ stay different.
 fn text_of(bytes: &[u8]) -> Cow<'_, str> {
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);

@@ -66,6 +66,7 @@ impl EntityRecord {
 pub struct Settings {
     pub environment: Environment,
     pub materials: Materials,
+    pub script_folder: crate::scene::ScriptFolder,
     pub flaws: Vec<Flaw>,
 }
 
@@ -111,8 +112,12 @@ pub fn read_entity_over(text: &str, registry: &Registry, mut record: EntityRecor
 /// Reads all that is not an entity, as one text.
 pub fn read_settings(text: &str) -> Settings {
     let (Settings { mut environment, mut materials, .. }, mut reader) = (Settings::default(), Reader::default());
+    let mut script_folder = crate::scene::ScriptFolder::default();
     for (key, entry) in &reader.parse(text) {
         match (&**key.get_ref(), entry.get_ref()) {
+            (name @ crate::scene::ScriptFolder::KEY, _) => {
+                reader.value(name, entry, &mut script_folder.0, None);
+            }
             ("environment", _) => {
                 // The preset gives the other keys their defaults.
                 Reader::default().value("environment", entry, &mut environment, None);
@@ -139,11 +144,16 @@ pub fn read_settings(text: &str) -> Settings {
             (name, _) => {
                 let belongs = fields_of(&environment).iter().any(|field| field.name() == name);
                 let misplaced = belongs.then(|| "it belongs under `[environment]`".to_owned());
-                reader.unknown(key, "a scene", ["format", "environment", "materials", "entity"].into_iter(), misplaced);
+                reader.unknown(
+                    key,
+                    "a scene",
+                    ["format", "script_folder", "environment", "materials", "entity"].into_iter(),
+                    misplaced,
+                );
             }
         }
     }
-    Settings { environment, materials, flaws: reader.flaws }
+    Settings { environment, materials, script_folder, flaws: reader.flaws }
 }
 
 /// What a number would have to be for this field, if it is not.

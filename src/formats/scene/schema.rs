@@ -60,6 +60,7 @@ pub fn json_schema(registry: &Registry) -> Value {
     let mut schema = closed(
         [
             ("format", json!({ "const": FORMAT })),
+            ("script_folder", json!({ "type": "string", "description": "The folder that scripts' paths start from." })),
             ("environment", schema_of(&Environment::default(), None)),
             ("materials", schema_of(&Materials::default(), None)["properties"]["materials"].take()),
             ("entity", json!({ "type": "array", "items": closed(plain.chain(components)) })),

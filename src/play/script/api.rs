@@ -232,17 +232,10 @@ pub fn install(lua: &Lua, shared: &Rc<Shared>, machine: MachineId) -> Result<()>
         with_game(lua, |document, game, _| game.respawn(&mut document.world));
         Ok(())
     })?;
-    add(lua, &api, "count", |lua, item: String| {
-        Ok(with_game(lua, |_, game, _| game.inventory.get(&item).copied().unwrap_or(0)))
-    })?;
+    add(lua, &api, "count", |lua, item: String| Ok(with_game(lua, |_, game, _| game.inventory.count(&item))))?;
     add(lua, &api, "give", |lua, (item, count): (String, Option<i32>)| {
         with_game(lua, |_, game, _| {
-            let had = game.inventory.remove(&shortened(&item)).unwrap_or(0);
-            game.inventory.extend(
-                Some(had.saturating_add_signed(count.unwrap_or(1).into()))
-                    .filter(|&count| count > 0)
-                    .map(|count| (shortened(&item), count)),
-            );
+            game.inventory.give(&item, count.unwrap_or(1).into());
             (game.inventory.len() <= MOST_ITEMS)
                 .then_some(())
                 .ok_or(Error::runtime(format!("it was stopped for giving more than {MOST_ITEMS} kinds of item")))

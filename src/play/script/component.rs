@@ -7,8 +7,9 @@ use mlua::{BorrowedStr, Error, Lua, MetaMethod, Result, UserData, UserDataMethod
 use super::{
     api::{Place, calling},
     checks::Check,
+    data::Data,
     entity::{with_entity, with_present},
-    files::{Files, is_prefab},
+    files::{Files, as_seen_by_scripts, is_prefab},
     nested::{self, FieldId},
     position::moved_to,
     values::{field_of, set_field, set_fields},
@@ -211,7 +212,13 @@ impl UserData for ComponentHandle {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         methods.add_meta_method(MetaMethod::Index, |lua, &component, key: BorrowedStr| {
             let (name, content) = with_entity(lua, component.entity, |document, _| {
-                field_of(component.key(document), component.value(document).ok_or_else(gone)?, &key)
+                let value = component.value(document).ok_or_else(gone)?;
+                let (name, content) = field_of(component.key(document), value, &key)?;
+                let field = value.reflect_ref().as_struct().ok().and_then(|fields| fields.field(name));
+                match field.and_then(|field| field.try_downcast_ref::<AssetPath>()) {
+                    Some(path) => Ok((name, Data::text(&as_seen_by_scripts(document, path)))),
+                    None => Ok((name, content)),
+                }
             })?;
             nested::get(lua, FieldId { component, name }, content)
         });

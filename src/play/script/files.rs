@@ -9,7 +9,7 @@ use mlua::{Error, Result};
 use crate::{
     assets::{Loader, holds_entities, split_choice},
     edit::{Document, Inherited},
-    scene::{self, AssetKind, AssetPath, Model},
+    scene::{self, AssetKind, AssetPath, Model, ScriptFolder},
 };
 
 #[derive(PartialEq, Eq, Hash)]
@@ -56,9 +56,26 @@ fn folder_of(path: &str) -> &str {
     &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
 }
 
+/// With its final slash, or empty if it is the scene's own folder.
+fn script_folder(document: &Document) -> String {
+    let folder = normalized(document.world.resource::<ScriptFolder>().0.as_str());
+    if folder.is_empty() { folder } else { folder + "/" }
+}
+
+/// What a script calls a file that the scene names.
+pub fn as_seen_by_scripts(document: &Document, path: &AssetPath) -> String {
+    let folder = script_folder(document);
+    if folder.is_empty() || path.is_empty() || Path::new(path.as_str()).is_absolute() {
+        return path.as_str().into();
+    }
+    let relative = pathdiff::diff_paths(normalized(path.as_str()), folder);
+    relative.map_or_else(|| path.as_str().into(), |relative| relative.to_string_lossy().replace('\\', "/"))
+}
+
 /// Whether a normalized path is under the scene's folder, or under one that the scene takes a file from.
 fn is_in_game(document: &Document, path: &str) -> bool {
-    if Path::new(path).components().all(|part| matches!(part, Component::Normal(_))) {
+    let within = path.strip_prefix(&script_folder(document)).unwrap_or(path);
+    if Path::new(within).components().all(|part| matches!(part, Component::Normal(_))) {
         return true;
     }
     document.asset_paths().any(|named| {
@@ -110,7 +127,7 @@ fn find(document: &Document, request: &Request) -> Result<AssetPath> {
     {
         return Ok(path);
     }
-    allowed(&request.path).ok_or_else(|| {
+    allowed(&request.path.seen_through(&AssetPath::new(&script_folder(document)))).ok_or_else(|| {
         Error::runtime(format!(
             "`{}` is outside the scene's folder and the folders that the scene uses",
             request.path.as_str()

@@ -214,8 +214,9 @@ impl Running {
             && let Some(text) = self.unchecked_text.take()
         {
             for uncalled in callbacks::uncalled(&text, globals)? {
-                let error = at_line(uncalled.line, &uncalled.message);
-                self.shared.with(|_, game| game.log(&describe(&error, self.path.as_str()), true));
+                // It is only a guess at what was meant, so it does not fail a run.
+                let hint = at_line(uncalled.line, &uncalled.message);
+                self.shared.with(|_, game| game.log(&describe(&hint, self.path.as_str()), false));
             }
         }
         Ok(())
