@@ -374,6 +374,14 @@ fn the_player_passes_through_hints_and_liquids() {
 }
 
 #[test]
+fn clip_sky_and_skip_brushes_stop_the_player() {
+    for texture in ["rock", "clip", "sky1", "skip"] {
+        let feet = walk_at(texture);
+        assert!((feet.z + 1.69).abs() < 0.02, "{texture}: {feet}");
+    }
+}
+
+#[test]
 fn an_untextured_face_is_drawn_grey() {
     let level = Level::new(world_of(&wall(&["__TB_empty", "\"\""])));
     assert_eq!(facts(&level), WALL);
