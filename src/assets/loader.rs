@@ -150,6 +150,10 @@ impl Loader {
         Self { texture_folders, ..Self::new(registry) }
     }
 
+    pub fn texture_folders(&self) -> &[PathBuf] {
+        &self.texture_folders
+    }
+
     pub fn is_over_budget(&self) -> bool {
         self.budget.is_some_and(|budget| self.spent.load(Ordering::Relaxed) > budget)
     }

@@ -125,6 +125,7 @@ impl Bench {
 
     fn time(&self, context: &Context, poses: Option<Vec<Pose>>) -> Result<(Value, bool)> {
         let (document, is_clean) = context.open(&self.file)?;
+        document.hide_hidden_layers();
         self.screen.apply(document);
         let bounds = document.world.resource::<Staged>().0.bounds();
         let poses = poses.unwrap_or_else(|| Pose::orbit(&bounds, self.size.size));

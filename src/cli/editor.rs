@@ -14,7 +14,14 @@ use crate::{
 fn show(context: &Context, source: SceneSource, size: Option<UVec2>, flight: Option<Flight>) -> Result<Editor> {
     // A timed flight uses the default layout, and leaves the user's files alone.
     let user = UserFolders::standard().filter(|_| flight.is_none());
-    let startup = Startup { source, registry: context.registry.clone(), simd: context.simd, user, flight };
+    let startup = Startup {
+        source,
+        registry: context.registry.clone(),
+        simd: context.simd,
+        texture_folders: context.texture_folders.clone(),
+        user,
+        flight,
+    };
     window::run(size, |egui| {
         let editor = Editor::new(egui, startup);
         if let Some(flush) = editor.recovery_flusher() {
@@ -27,7 +34,8 @@ fn show(context: &Context, source: SceneSource, size: Option<UVec2>, flight: Opt
 pub fn run(context: &Context, file: Option<PathBuf>) -> Result<bool> {
     let open = |file: PathBuf| {
         let help = (!file.exists()).then(|| "to start a scene, run `softbox` alone and choose File > New scene".into());
-        SceneSource::open(&file)
+        context
+            .source(&file)
             .map_err(|problem| crate::formats::Problem { help: problem.help.clone().or(help), ..problem })
     };
     let source = file.map_or_else(|| Ok(SceneSource::demo("cloister")), open)?;

@@ -35,6 +35,7 @@ fn parse_pixel(text: &str) -> Result<UVec2> {
 impl Inspect {
     pub fn run(self, context: &Context) -> Result<bool> {
         let (document, is_clean) = context.open(&self.file)?;
+        document.hide_hidden_layers();
         let viewport = self.view.spawn(document)?;
         scene::run_without_drawing(&mut document.world);
         let probed = self.pixel.map(|pixel| probe(document, viewport, pixel));

@@ -96,9 +96,10 @@ pub fn time(context: &Context, file: &Path, steps: u32) -> Result<(serde_json::V
 }
 
 pub fn in_window(context: Context, file: &Path) -> Result<bool> {
+    let started = std::time::SystemTime::now();
     let document = context.load(file)?;
     let is_clean = report::scene_problems(&document)?;
     let (settings, problems) = UserFolders::standard().map(|user| Settings::load(&user.settings())).unwrap_or_default();
     report::problems(problems.iter());
-    window::run(None, |egui| Ok(PlayWindow::new(egui, document, context.loader, settings))).map(|_| is_clean)
+    window::run(None, |egui| Ok(PlayWindow::new(egui, document, started, context.loader, settings))).map(|_| is_clean)
 }

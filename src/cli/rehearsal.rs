@@ -24,8 +24,14 @@ impl Rehearsal {
     pub fn new(context: &Context, source: SceneSource, size: UVec2) -> Self {
         let (egui, window) =
             (egui::Context::default(), Rect::from_min_size(Pos2::ZERO, vec2(size.x as f32, size.y as f32)));
-        let startup =
-            Startup { source, registry: context.registry.clone(), simd: context.simd, user: None, flight: None };
+        let startup = Startup {
+            source,
+            registry: context.registry.clone(),
+            simd: context.simd,
+            texture_folders: context.texture_folders.clone(),
+            user: None,
+            flight: None,
+        };
         let mut rehearsal = Self { editor: Editor::new(&egui, startup), egui, window, clipboard: String::new() };
         rehearsal.settle();
         rehearsal

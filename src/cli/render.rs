@@ -92,6 +92,7 @@ impl Render {
         progress: &indicatif::ProgressBar,
     ) -> Result<bool> {
         let mut document = context.load(file)?;
+        document.hide_hidden_layers();
         document.add_inputs_to(&mut album.inputs);
         let is_clean = progress.suspend(|| report::scene_problems(&document))?;
         let viewport = self.view.spawn(&mut document)?;

@@ -5,6 +5,8 @@ use bevy_ecs::change_detection::DetectChangesMut;
 use super::{Document, Key, Session, document::set_or_remove};
 use crate::scene::{self, HiddenInView, Isolation};
 
+const LAYER_HIDDEN: &str = "_tb_layer_hidden";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum InView {
     Shown,
@@ -25,6 +27,23 @@ impl Document {
         }
         self.revision += 1;
         scene::run_without_drawing(&mut self.world);
+    }
+
+    /// In a Quake map, hides the layers that were hidden in TrenchBroom. They are still part of the level.
+    pub fn hide_hidden_layers(&mut self) {
+        if self.source.map_lines.is_none() {
+            return;
+        }
+        let mut layers = Vec::new();
+        for (key, entity) in self.entities() {
+            if self.block_text(key).is_some_and(|text| text.contains(LAYER_HIDDEN))
+                && let Some(toml_edit::Value::InlineTable(properties)) = self.properties(entity)
+                && properties.get(LAYER_HIDDEN).and_then(toml_edit::Value::as_str) == Some("1")
+            {
+                layers.push(key);
+            }
+        }
+        self.set_in_view(layers, InView::Hidden);
     }
 
     /// How many entities have [`HiddenInView`] themselves.

@@ -109,6 +109,10 @@ impl Document {
         let changes = draft.finish()?;
         self.spawned.extend(changes.iter().map(|change| change.key));
         self.apply(changes);
+        let home = self.parent(template).and_then(|parent| self.entity(parent));
+        if let (Some(home), Some(copy)) = (home, self.entity(root)) {
+            self.world.entity_mut(copy).insert(super::references::SpawnedFrom(home));
+        }
         Ok(root)
     }
 
@@ -147,11 +151,8 @@ impl Document {
 
     /// For the files that scripts name.
     pub fn loader_for_play(&self) -> Loader {
-        let mut loader = Loader::new(self.registry.clone());
-        if let Some(folders) = self.world.get_resource::<TextureFolders>() {
-            loader.texture_folders.clone_from(&folders.0);
-        }
-        loader
+        let folders = self.world.get_resource::<TextureFolders>().map_or(&[][..], |folders| &folders.0);
+        Loader::with_texture_folders(self.registry.clone(), folders)
     }
 
     /// Loads an asset at once, unless it is here already. One that has a problem is left out.

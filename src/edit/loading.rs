@@ -17,7 +17,7 @@ pub(super) struct AssetState {
 
 impl Document {
     pub fn load_assets(&mut self, loader: &Loader) {
-        self.world.insert_resource(super::live::TextureFolders(loader.texture_folders.clone()));
+        self.world.insert_resource(super::live::TextureFolders(loader.texture_folders().to_vec()));
         // A prefab names more of them.
         while !self.unloaded.is_empty() {
             let references = self.take_unloaded();

@@ -63,6 +63,10 @@ impl ReferenceField {
     }
 }
 
+/// On a copy that play has put at the top level: its template's parent, from which its references go on looking.
+#[derive(Component)]
+pub(super) struct SpawnedFrom(pub Entity);
+
 /// One entity's use of another's id or name.
 #[derive(Clone)]
 pub(super) struct Reference {
@@ -155,7 +159,9 @@ impl Document {
 
 /// The entity that a reference on `from` means. Inside a prefab, the name of the instance does not hide the prefab's own.
 pub(super) fn named_by(world: &World, from: Entity, namesakes: &Namesakes<Entity>) -> Option<Entity> {
-    let branch = namesakes.nearest(ancestors(world, from))?;
+    let home = ancestors(world, from).find_map(|above| world.get::<SpawnedFrom>(above));
+    let above_template = home.into_iter().flat_map(|home| ancestors(world, home.0));
+    let branch = namesakes.nearest(ancestors(world, from).chain(above_template))?;
     let is_inherited = |entity| world.get::<Inherited>(entity).is_some();
     if let Some(inner) = branch.first_below
         && is_inherited(from)

@@ -32,7 +32,7 @@ macro_rules! actions {
 
 actions! {
     "File": [
-        [New "new" "New scene", Open "open" "Open…"],
+        [New "new" "New scene", Open "open" "Open…", TextureFolder "texture_folder" "Texture folder for maps…"],
         [OpenDemo "open_demo" "Demo: cloister", OpenMaze "open_maze" "Demo: maze", OpenHouse "open_house" "Demo: house", OpenGame "open_game" "Demo: game"],
         [Save "save" "Save", SaveAs "save_as" "Save as…"],
         [Export "export" "Export…", ExportSelection "export_selection" "Export the selection…", ExportGodot "export_godot" "Export for Godot…", Collect "collect" "Collect into a folder…"],

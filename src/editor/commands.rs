@@ -160,6 +160,7 @@ impl Editor {
             }
             Action::ShowColliders => self.views.shows_colliders ^= true,
             Action::ShowConsole => self.show_pane(Pane::Console),
+            Action::TextureFolder => self.ask_for_file(Purpose::TextureFolder),
             Action::Screenshot => self.screenshot.is_open = true,
             Action::AddLamp => self.create_ahead(NewEntity::Lamp(crate::scene::LightKind::Point))?,
             Action::AddSpot => self.create_ahead(NewEntity::Lamp(crate::scene::LightKind::Spot))?,

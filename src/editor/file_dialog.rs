@@ -28,6 +28,7 @@ pub enum Purpose {
     /// With the action that asks.
     Export(Action),
     AssetFolder,
+    TextureFolder,
 }
 
 impl Purpose {
@@ -69,6 +70,11 @@ impl Editor {
             dialog.pick_file();
             dialog
         };
+        let picking_folder = |title: &str, folder: PathBuf| {
+            let mut dialog = dialog(title, folder);
+            dialog.pick_directory();
+            dialog
+        };
         let saving = |title: &str, stem: &str| {
             let name = format!("{stem}.{}", purpose.extension().unwrap_or_default());
             let mut dialog = dialog(title, source.folder.on_disk()).default_file_name(&name);
@@ -94,10 +100,9 @@ impl Editor {
             }
             Purpose::Screenshot => saving("Save the screenshot as", &stem),
             Purpose::Recording => saving("Save what was pressed as", &format!("{stem}.input")),
-            Purpose::AssetFolder => {
-                let mut dialog = dialog("Choose a folder of assets", self.asset_folder());
-                dialog.pick_directory();
-                dialog
+            Purpose::AssetFolder => picking_folder("Choose a folder of assets", self.asset_folder()),
+            Purpose::TextureFolder => {
+                picking_folder("Choose the folder of the map's textures or WADs", source.folder.on_disk())
             }
         };
         self.file_dialog = Some((dialog, purpose));
@@ -170,6 +175,7 @@ impl Editor {
                 self.session.make_prefab(&file, replace)?;
             }
             Purpose::AssetFolder => self.browse(file),
+            Purpose::TextureFolder => self.choose_texture_folder(file)?,
             Purpose::Screenshot => self.save_screenshot(&file, replace)?,
             Purpose::Export(_) => self.exports.enqueue(request),
             Purpose::Recording => self.save_recording(&file, replace)?,

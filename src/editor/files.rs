@@ -106,7 +106,7 @@ impl Editor {
         }
         self.files.is_entering_prefab = matches!(to, Leaving::Prefab(_));
         match to {
-            Leaving::Prefab(path) => self.start_opening(move || SceneSource::open(&path), None),
+            Leaving::Prefab(path) => self.start_opening_file(path),
             Leaving::Back => {
                 let Some((mut session, bookmark)) = self.files.trail.pop() else { return };
                 let outcome = session.reload_prefabs(&self.background.loader);
@@ -116,7 +116,7 @@ impl Editor {
             }
             Leaving::New => self.start_opening(|| Ok(SceneSource::empty()), None),
             Leaving::Demo(name) => self.start_opening(move || Ok(SceneSource::demo(name)), None),
-            Leaving::Open(path) => self.start_opening(move || SceneSource::open(&path), None),
+            Leaving::Open(path) => self.start_opening_file(path),
             Leaving::Quit if self.exports.is_busy() => self.exports.quits_after = true,
             Leaving::Quit => {
                 self.files.is_quitting = true;
@@ -128,7 +128,10 @@ impl Editor {
 
     pub(super) fn finish_opening(&mut self, opened: Result<Document, Problem>, rescue: Option<Rescue>) {
         match opened {
-            Ok(document) => self.show_session(Session::new(document), rescue),
+            Ok(mut document) => {
+                document.hide_hidden_layers();
+                self.show_session(Session::new(document), rescue);
+            }
             Err(problem) => self.prompt = Some(Prompt::Failure("Cannot open the file", problem.to_string())),
         }
     }

@@ -22,6 +22,7 @@ mod rescuing;
 mod screenshot;
 mod settings;
 mod shortcut;
+mod texture_folders;
 mod theme;
 mod view;
 mod workspace;
@@ -50,6 +51,8 @@ pub struct Startup {
     pub source: SceneSource,
     pub registry: Arc<Registry>,
     pub simd: SimdLevel,
+    /// Where to look for the textures of Quake maps.
+    pub texture_folders: Vec<std::path::PathBuf>,
     /// Without these, nothing is remembered or rescued.
     pub user: Option<UserFolders>,
     /// A path to fly and time, after which the window closes.
@@ -71,6 +74,7 @@ pub struct Editor {
     last_play: playing::LastPlay,
     simd: SimdLevel,
     user: Option<UserFolders>,
+    texture_folders: Vec<std::path::PathBuf>,
     settings: Settings,
     settings_problems: Vec<Problem>,
     workspace: Workspace,
@@ -98,7 +102,10 @@ pub struct Editor {
 
 impl Editor {
     /// The scene loads in the background.
-    pub fn new(egui: &egui::Context, Startup { source, registry, simd, user, flight }: Startup) -> Self {
+    pub fn new(
+        egui: &egui::Context,
+        Startup { source, registry, simd, texture_folders, user, flight }: Startup,
+    ) -> Self {
         theme::apply(egui);
         let (settings, settings_problems) =
             user.as_ref().map(|user| Settings::load(&user.settings())).unwrap_or_default();
@@ -106,6 +113,7 @@ impl Editor {
             egui: egui.clone(),
             session: Session::new(Document::load(SceneSource::empty(), registry.clone(), simd, &Loader::default())),
             simd,
+            texture_folders,
             settings,
             settings_problems,
             workspace: Workspace::load(user.as_ref()),
@@ -131,7 +139,11 @@ impl Editor {
             frame_time: Duration::ZERO,
             has_drawn: false,
         };
-        editor.start_opening(move || Ok(source), None);
+        let has_own_textures = editor.use_texture_folders_of(&source.folder);
+        match source.opened_file() {
+            Some(map) if has_own_textures && source.map_lines.is_some() => editor.start_opening_file(map),
+            _ => editor.start_opening(move || Ok(source), None),
+        }
         editor
     }
 

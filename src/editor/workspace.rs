@@ -1,6 +1,9 @@
 //! What the editor remembers from one run to the next.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +19,8 @@ pub struct Workspace {
     /// Newest first.
     pub recent: Vec<PathBuf>,
     pub asset_folder: Option<PathBuf>,
+    /// By the folder of the maps that it is for.
+    pub texture_folders: BTreeMap<PathBuf, PathBuf>,
     pub tools: Tools,
     /// As it was last read or written.
     #[serde(skip)]
@@ -28,6 +33,7 @@ impl Default for Workspace {
             layout: dock::default_layout(),
             recent: Vec::new(),
             asset_folder: None,
+            texture_folders: BTreeMap::new(),
             tools: Tools::default(),
             written: Vec::new(),
         }

@@ -182,7 +182,7 @@ pub struct Teleport {
 }
 
 /// The folder that scripts' paths start from, as a path from the scene. Empty means the scene's own.
-#[derive(Resource, Clone, Debug, Default, PartialEq)]
+#[derive(bevy_ecs::resource::Resource, Clone, Debug, Default, PartialEq)]
 pub struct ScriptFolder(pub AssetPath);
 
 impl ScriptFolder {

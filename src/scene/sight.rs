@@ -24,6 +24,8 @@ pub enum Sight {
     NoGeometry,
     Cutter,
     CarvedAway,
+    /// Its faces are wholly clear. It is still an obstacle.
+    Clear,
     ZeroArea,
     /// With the name of a plane that it is wholly beyond. There is none if it passes a corner.
     OutsideFrustum(Option<&'static str>),
@@ -49,6 +51,7 @@ impl Sight {
             Self::NoGeometry => "no_geometry",
             Self::Cutter => "cutter",
             Self::CarvedAway => "carved_away",
+            Self::Clear => "clear",
             Self::ZeroArea => "zero_area",
             Self::OutsideFrustum(_) => "outside_frustum",
             Self::FrozenOut => "frozen_out",
@@ -83,6 +86,7 @@ impl Sight {
             }
             Self::NoGeometry => "It has nothing of its own to draw.".into(),
             Self::Cutter => "It is a cutter: it carves its parent and its siblings, and is not drawn.".into(),
+            Self::Clear => "Its material is wholly clear. It still stops the player.".into(),
             Self::CarvedAway => "Cutters leave nothing of it.".into(),
             Self::ZeroArea => "It has no area: a scale is 0, or its edges are in line.".into(),
             Self::OutsideFrustum(Some("near")) => "It is behind the camera, or nearer than the near plane.".into(),
@@ -162,8 +166,12 @@ fn without_drawing(world: &World, frustum: &Frustum, is_frozen: bool, entity: En
     } else if world.get::<Solid>(entity).is_some_and(|solid| solid.cut) {
         Sight::Cutter
     } else if shapes_of(world, entity).next().is_none() {
-        let solid = world.resource::<Solids>().get(entity);
-        solid.map_or(Sight::NoGeometry, |solid| if solid.model.is_some() { Sight::CarvedAway } else { Sight::ZeroArea })
+        match world.resource::<Solids>().get(entity) {
+            None => Sight::NoGeometry,
+            Some(solid) if solid.model.is_none() => Sight::ZeroArea,
+            Some(solid) if solid.is_carved_away() => Sight::CarvedAway,
+            Some(_) => Sight::Clear,
+        }
     } else if !shapes_of(world, entity).any(|shape| shape.triangles(placed.matrix).any(has_area)) {
         Sight::ZeroArea
     } else {

@@ -42,6 +42,7 @@ impl Driver {
         let file = folder.path().join("a.toml");
         let user = Some(UserFolders { config: folder.path().join(".config"), state: folder.path().join(".state") });
         let mut startup = Some(Startup {
+            texture_folders: Vec::new(),
             source: SceneSource::open(&file).unwrap(),
             registry: Default::default(),
             simd: Default::default(),
@@ -63,6 +64,12 @@ impl Driver {
 
     pub fn editor(&self) -> &Editor {
         self.harness.state().as_ref().unwrap()
+    }
+
+    pub fn choose_file(&mut self, name: &str) {
+        let file = self.folder.path().join(name);
+        self.harness.state_mut().as_mut().unwrap().choose_file(file);
+        self.settle();
     }
 
     pub fn session(&self) -> &Session {
@@ -92,7 +99,7 @@ impl Driver {
 
     /// For what happens on other threads.
     #[track_caller]
-    pub fn until(&mut self, is_done: impl Fn(&Self) -> bool) {
+    pub fn until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
         let started = Instant::now();
         while !is_done(self) {
             assert!(started.elapsed() < Duration::from_secs(60), "it never happened");

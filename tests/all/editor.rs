@@ -323,6 +323,7 @@ fn nothing_is_drawn_while_nothing_changes_and_a_tiny_window_is_harmless() {
 fn painting_only_what_changed_gives_the_same_pixels_as_painting_everything() {
     let egui = egui::Context::default();
     let startup = Startup {
+        texture_folders: Vec::new(),
         source: SceneSource::demo("cloister"),
         registry: Default::default(),
         simd: Default::default(),
@@ -623,7 +624,18 @@ fn a_monkey_cannot_break_the_editor_or_the_scene() {
         let wanted = drawn(&mut reopened);
         println!("seed {seed}");
         // The monkey may just have exported a file that the scene uses, which the editor takes a moment to notice.
-        driver.until(|driver| drawn(&mut driver.editor().edited().document.copy_for_play()) == wanted);
+        driver.until(|driver| {
+            // The editor's own world, which every edit has changed bit by bit, without its aids.
+            let own = &mut driver.harness.state_mut().as_mut().unwrap().edited_mut().document;
+            own.show_all_in_view();
+            own.world.resource_mut::<softbox::scene::Solids>().show_cutters(false);
+            for aid in softbox::scene::ghosts(&mut own.world) {
+                if own.world.get::<softbox::scene::Solid>(aid).is_none() {
+                    own.world.entity_mut(aid).insert(softbox::scene::Hidden);
+                }
+            }
+            drawn(own) == wanted
+        });
         let places = |document: &softbox::edit::Document| {
             Vec::from_iter(document.entities().map(|(key, _)| *document.get::<softbox::scene::Transform>(key).unwrap()))
         };

@@ -6,6 +6,7 @@ mod collecting;
 mod columns;
 mod common;
 mod diagnostics;
+mod dialogs;
 mod driver;
 mod editing;
 mod editor;

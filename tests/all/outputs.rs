@@ -232,3 +232,20 @@ mod file_systems {
         assert!(convert("locked/mine.glb").contains("its folder is read-only"));
     }
 }
+
+#[test]
+fn a_picture_never_replaces_a_map_that_is_named_and_not_drawn() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "a.obj", format!("mtllib a.mtl\n{TRIANGLE}"));
+    write(folder.path(), "a.mtl", "newmtl m\nmap_Bump -bm 0.5 a.png\n");
+    write_png(&folder.path().join("a.png"), 1, &[0x8080ffff]);
+    assert_refused(folder.path(), "render a.obj --size 8x8 --out-dir .", "is read from");
+}
+
+#[test]
+fn convert_lists_what_it_leaves_out() {
+    let folder = folder_with("[[entity]]\nsolid = {}\n[[entity]]\nlight = {}\n");
+    let (status, _, notes) = softbox(folder.path(), "convert a.toml a.obj");
+    assert_eq!(status, 0);
+    assert!(notes.contains("1 light"), "{notes}");
+}

@@ -661,3 +661,39 @@ fn a_broken_brush_or_a_missing_texture_leads_back_to_its_line() {
     assert_eq!(found[1], "a.map:3: this brush encloses no space");
     assert!(found[2].starts_with("a.map:11: this brush is open on one side"), "{}", found[2]);
 }
+
+#[test]
+fn a_hidden_layer_is_out_of_sight_and_still_part_of_the_level() {
+    let start = entity("info_player_start", "origin=0 0 24;angle=90", "");
+    let level =
+        Level::new([world_of(&floor()), start, layer("Roof", 1, "_tb_layer_hidden=1", &wall(&["rock"]))].concat());
+    let report = softbox(level.path(), "inspect a.map --json").1;
+    assert_eq!(report.matches(r#""reason":"hidden_in_view""#).count(), 2, "the layer and its brush");
+    assert!(level.walk().z > -2.0);
+    softbox(level.path(), "convert a.map a.obj");
+    assert_eq!(std::fs::read_to_string(level.path().join("a.obj")).unwrap().matches("\nf ").count(), 24);
+}
+
+#[test]
+fn the_user_names_the_folder_of_textures() {
+    let level = Level::new(world_of(&wall(&["moss", "slate"])));
+    write_png(&level.path().join("far/art/moss.png"), 1, &[0x00c8_00ff]);
+    write(level.path(), "far/art/any.wad", wad(&[("slate", &[4; 16])]));
+    let (status, _, errors) = softbox(level.path(), "check a.map");
+    assert_eq!(status, 1);
+    assert!(errors.contains("--textures"), "{errors}");
+    assert!(errors.contains("a.map:4"), "{errors}");
+    assert_eq!(softbox(level.path(), "check a.map --textures nowhere").0, 2);
+    assert_eq!(softbox(level.path(), "convert a.map a.toml --textures far/art").0, 0);
+    assert_eq!(softbox(level.path(), "check a.toml").0, 0, "the scene keeps the paths");
+
+    let mut driver = crate::driver::Driver::new("");
+    driver.run(softbox::editor::Action::Open);
+    driver.choose_file(&level.path().join("a.map").to_string_lossy());
+    driver.until(|driver| !driver.editor().is_loading());
+    assert_eq!(problems(&driver.session().document).len(), 2);
+    driver.run(softbox::editor::Action::TextureFolder);
+    driver.choose_file(&level.path().join("far/art").to_string_lossy());
+    driver.until(|driver| !driver.editor().is_loading());
+    assert_eq!(problems(&driver.session().document), [""; 0]);
+}

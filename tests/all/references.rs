@@ -305,6 +305,14 @@ fn a_spawned_trigger_opens_the_spawned_gate() {
 }
 
 #[test]
+fn a_spawned_trigger_opens_the_door_that_its_template_does() {
+    let mut session = session(&two_rooms()).copy_for_play();
+    let template = key(&session, "Cellar plate");
+    session.document.spawn_copy(template, &mut fastrand::Rng::with_seed(1)).unwrap();
+    assert_eq!(wires(&mut session), [[2, 21], [12, 11], [22, 21]]);
+}
+
+#[test]
 fn a_prefab_that_would_close_a_hole_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let text =

@@ -341,8 +341,13 @@ fn frame(egui: &egui::Context, window: &mut PlayWindow, events: Vec<egui::Event>
 fn the_play_window_follows_saved_files() {
     let folder = game(SCREEN, "self.textured_quad.color = '#f00'");
     let egui = egui::Context::default();
-    let mut window =
-        PlayWindow::new(&egui, open(&folder.path().join("a.toml")), Loader::default(), Settings::default());
+    let mut window = PlayWindow::new(
+        &egui,
+        open(&folder.path().join("a.toml")),
+        std::time::SystemTime::now(),
+        Loader::default(),
+        Settings::default(),
+    );
     let mut until_it_shows = |color: u32, mut events: Vec<egui::Event>| {
         let started = Instant::now();
         while frame(&egui, &mut window, std::mem::take(&mut events)) != color {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use std::time::SystemTime;
+
 use bevy_ecs::prelude::Entity;
 use egui::{Align2, Color32, TextureId, vec2};
 
@@ -24,6 +26,8 @@ pub struct PlayWindow {
     scene: Document,
     loader: Loader,
     watcher: Watcher,
+    /// A file that is not watched yet was read after this.
+    last_watched: SystemTime,
     settings: Settings,
     round: Round,
 }
@@ -48,12 +52,18 @@ impl Round {
 }
 
 impl PlayWindow {
-    pub fn new(egui: &egui::Context, scene: Document, loader: Loader, settings: Settings) -> Self {
+    pub fn new(
+        egui: &egui::Context,
+        scene: Document,
+        read_after: SystemTime,
+        loader: Loader,
+        settings: Settings,
+    ) -> Self {
         theme::apply(egui);
         egui.send_viewport_cmd(egui::ViewportCommand::Title(file_name(&scene.source.label)));
         let egui = egui.clone();
         let watcher = Watcher::new(move || egui.request_repaint());
-        let mut window = Self { round: Round::new(&scene), scene, loader, watcher, settings };
+        let mut window = Self { round: Round::new(&scene), scene, loader, watcher, last_watched: read_after, settings };
         window.reload_changed_assets();
         window
     }
@@ -65,7 +75,7 @@ impl PlayWindow {
             Document::load(source, self.scene.registry().clone(), simd, &self.loader)
         };
         let mut opened = None;
-        match self.scene.source.opened_file().map(|file| SceneSource::open(&file)) {
+        match self.scene.source.opened_file().map(|file| SceneSource::open_with(&file, &self.loader)) {
             Some(Ok(source)) => {
                 let document = load(source);
                 let problems = document.problems();
@@ -84,6 +94,7 @@ impl PlayWindow {
     }
 
     fn reload_changed_assets(&mut self) {
+        let read_after = std::mem::replace(&mut self.last_watched, SystemTime::now());
         let document = &mut self.round.document;
         let changed = self.watcher.take_changed();
         for file in &changed {
@@ -94,7 +105,7 @@ impl PlayWindow {
         }
         if !changed.is_empty() || self.round.assets_watched != document.asset_paths().len() {
             self.round.assets_watched = document.asset_paths().len();
-            self.watcher.watch(document.asset_files().cloned());
+            self.watcher.watch_since(document.asset_files().cloned(), read_after);
         }
     }
 }

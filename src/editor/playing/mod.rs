@@ -60,6 +60,13 @@ impl Editor {
         Some(self.playing.as_ref()?.seat.play.game())
     }
 
+    pub fn edited_mut(&mut self) -> &mut Session {
+        match &mut self.playing {
+            Some(playing) => &mut playing.edited,
+            None => &mut self.session,
+        }
+    }
+
     /// The scene that is saved, rather than the copy that is being played.
     pub fn edited(&self) -> &Session {
         self.playing.as_ref().map_or(&self.session, |playing| &playing.edited)
