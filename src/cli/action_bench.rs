@@ -9,13 +9,11 @@ use anyhow::{Context as _, Result, ensure};
 use egui::{Event, Key, Modifiers, vec2};
 use glam::UVec2;
 use serde::Serialize;
+use softbox_assets::{Folder, SceneSource};
+use softbox_editor::Action;
+use softbox_scene::Solid;
 
-use super::{Context, bench::milliseconds, rehearsal::Rehearsal, report};
-use crate::{
-    assets::{Folder, SceneSource},
-    editor::Action,
-    scene::Solid,
-};
+use super::{Context, bench::milliseconds, headless_editor::Rehearsal, report};
 
 pub fn parse_action(name: &str) -> Result<Action> {
     let mut all = Action::all().map(|(_, action)| action);

@@ -9,22 +9,19 @@ use bevy_ecs::prelude::*;
 use clap::Args;
 use glam::DVec3;
 use serde_json::{Value, json};
+use softbox_assets::read_text;
+use softbox_document::Document;
+use softbox_formats::Problem;
+use softbox_render::Counts;
+use softbox_scene::{Pose, Staged, Timings, Transform, Viewport, run_frame};
 
 use super::{
-    Context, action_bench,
-    album::{parse_png_path, save_picture},
-    edit_bench, editor,
+    Context, action_bench, edit_bench, editor,
+    image_writer::{parse_png_path, save_picture},
     numbers::number_in,
     pose::Size,
     report,
     screen::ScreenFlags,
-};
-use crate::{
-    assets::read_text,
-    edit::Document,
-    formats::Problem,
-    raster::Counts,
-    scene::{Pose, Staged, Timings, Transform, Viewport, run_frame},
 };
 
 #[derive(Args)]
@@ -52,7 +49,7 @@ pub struct Bench {
     edits: bool,
     /// Time every action of the editor, with one entity selected and with all. It needs no display
     #[arg(long, value_name = "NAME", num_args = 0.., require_equals = true, value_delimiter = ',', value_parser = action_bench::parse_action, conflicts_with_all = ["poses", "moving", "cold", "window", "edits", "play", "out", "renderer", "resolution"])]
-    actions: Option<Vec<crate::editor::Action>>,
+    actions: Option<Vec<softbox_editor::Action>>,
     /// Time starting Play, and each of this many steps, with nothing drawn
     #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(1..=1_000_000), conflicts_with_all = ["poses", "moving", "cold", "window", "edits", "out", "renderer", "resolution"])]
     play: Option<u32>,

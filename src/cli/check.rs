@@ -3,12 +3,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
+use softbox_document::SceneProblem;
+use softbox_formats::{Problem, Severity};
 
 use super::{Context, report};
-use crate::{
-    edit::SceneProblem,
-    formats::{Problem, Severity},
-};
 
 #[derive(Args)]
 pub struct Check {

@@ -2,13 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
+use softbox_assets::{WouldReplace, extension_of, is_scene};
+use softbox_document::{Consent, EXPORT_EXTENSIONS, ExportOptions, OutsideFiles, Session};
+use softbox_formats::quake::UNITS_PER_METRE;
 
 use super::{Context, numbers::number_in, report};
-use crate::{
-    assets::{WouldReplace, extension_of, is_scene},
-    edit::{Consent, EXPORT_EXTENSIONS, ExportOptions, OutsideFiles, Session},
-    formats::quake::UNITS_PER_METRE,
-};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Up {
@@ -79,7 +77,7 @@ impl Convert {
             session.convert_scene_units(scale, self.up == Up::Z && !is_map)?;
         }
         if self.unpack
-            && session.selection().keys().iter().any(|&key| session.document.get::<crate::scene::Model>(key).is_some())
+            && session.selection().keys().iter().any(|&key| session.document.get::<softbox_scene::Model>(key).is_some())
         {
             session.unpack()?;
         }

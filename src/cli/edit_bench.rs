@@ -6,9 +6,11 @@ use anyhow::{Result, ensure};
 use egui::{Event, Key, Modifiers, Pos2, vec2};
 use glam::{DVec3, UVec2};
 use serde_json::{Value, json};
+use softbox_assets::SceneSource;
+use softbox_document::Key as EntityKey;
+use softbox_scene::Solid;
 
-use super::{Context, bench::milliseconds, rehearsal::Rehearsal};
-use crate::{assets::SceneSource, edit::Key as EntityKey, scene::Solid};
+use super::{Context, bench::milliseconds, headless_editor::Rehearsal};
 
 const ROUNDS: usize = 41;
 

@@ -2,14 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use glam::UVec2;
+use softbox_assets::{SceneSource, UserFolders};
+use softbox_editor::{Editor, Flight, Startup};
+use softbox_scene::Pose;
+use softbox_window as window;
 
 use super::{Context, bench::frame_times};
-use crate::{
-    assets::{SceneSource, UserFolders},
-    editor::{Editor, Flight, Startup},
-    scene::Pose,
-    window,
-};
 
 fn show(context: &Context, source: SceneSource, size: Option<UVec2>, flight: Option<Flight>) -> Result<Editor> {
     // A timed flight uses the default layout, and leaves the user's files alone.
@@ -36,7 +34,7 @@ pub fn run(context: &Context, file: Option<PathBuf>) -> Result<bool> {
         let help = (!file.exists()).then(|| "to start a scene, run `softbox` alone and choose File > New scene".into());
         context
             .source(&file)
-            .map_err(|problem| crate::formats::Problem { help: problem.help.clone().or(help), ..problem })
+            .map_err(|problem| softbox_formats::Problem { help: problem.help.clone().or(help), ..problem })
     };
     let source = file.map_or_else(|| Ok(SceneSource::demo("cloister")), open)?;
     show(context, source, None, None).map(|_| true)

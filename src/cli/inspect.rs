@@ -4,13 +4,11 @@ use anyhow::{Context as _, Result};
 use bevy_ecs::prelude::Entity;
 use clap::Args;
 use glam::UVec2;
+use softbox_document::Document;
+use softbox_render::Probe;
+use softbox_scene::{self as scene, Viewport};
 
-use super::{Context, pose::ViewFlags, report, survey};
-use crate::{
-    edit::Document,
-    raster::Probe,
-    scene::{self, Viewport},
-};
+use super::{Context, inspect_report, pose::ViewFlags, report};
 
 #[derive(Args)]
 pub struct Inspect {
@@ -39,7 +37,7 @@ impl Inspect {
         let viewport = self.view.spawn(document)?;
         scene::run_without_drawing(&mut document.world);
         let probed = self.pixel.map(|pixel| probe(document, viewport, pixel));
-        survey::print(document, viewport, probed, None, self.json).map(|()| is_clean)
+        inspect_report::print(document, viewport, probed, None, self.json).map(|()| is_clean)
     }
 }
 

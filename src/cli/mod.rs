@@ -1,21 +1,21 @@
 //! The command line: a file for each verb.
 
 mod action_bench;
-mod album;
 mod bench;
 mod check;
 mod convert;
 mod edit_bench;
 mod editor;
+mod headless_editor;
+mod image_writer;
 mod inspect;
+mod inspect_report;
 mod numbers;
 mod play;
 mod pose;
-mod rehearsal;
 mod render;
 mod report;
 mod screen;
-mod survey;
 
 use std::{
     num::NonZeroUsize,
@@ -26,14 +26,11 @@ use std::{
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
-
-use crate::{
-    assets::{Loader, SceneSource},
-    edit::Document,
-    formats::Problem,
-    raster::{SimdLevel, start_threads},
-    scene::Registry,
-};
+use softbox_assets::{Loader, SceneSource};
+use softbox_document::Document;
+use softbox_formats::Problem;
+use softbox_render::{SimdLevel, start_threads};
+use softbox_scene::Registry;
 
 /// A 3D sandbox that needs no GPU. With no verb, it opens the editor.
 #[derive(Parser)]
@@ -148,7 +145,7 @@ fn refuse_misspelt_verb() {
     let command = <Cli as clap::CommandFactory>::command();
     let verbs = || command.get_subcommands().map(clap::Command::get_name).chain(["help"]);
     if verbs().all(|verb| verb != word) {
-        let help = crate::formats::suggestion(&word, verbs())
+        let help = softbox_formats::suggestion(&word, verbs())
             .unwrap_or_else(|| format!("they are {}", verbs().collect::<Vec<_>>().join(", ")));
         report::wrong_call(format!("there is no verb or file `{word}`: {help}"));
     }
@@ -169,7 +166,7 @@ fn run(cli: Cli, registry: Registry) -> Result<bool> {
         Some(Verb::Play { file }) => play::in_window(context, &file),
         Some(Verb::Convert(convert)) => convert.run(&context),
         Some(Verb::Schema) => {
-            report::output(format!("{:#}", crate::formats::scene::json_schema(&context.registry))).map(|()| true)
+            report::output(format!("{:#}", softbox_formats::scene::json_schema(&context.registry))).map(|()| true)
         }
         Some(Verb::Completions { shell }) => {
             let mut script = Vec::new();
@@ -177,7 +174,9 @@ fn run(cli: Cli, registry: Registry) -> Result<bool> {
             report::output(String::from_utf8(script)?).map(|()| true)
         }
         Some(Verb::Run(run)) => run.run(&context),
-        Some(Verb::Types) => report::output(crate::play::type_definitions(&context.registry).trim_end()).map(|()| true),
+        Some(Verb::Types) => {
+            report::output(softbox_play::type_definitions(&context.registry).trim_end()).map(|()| true)
+        }
         None => editor::run(&context, cli.file),
     }
 }

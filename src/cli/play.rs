@@ -8,22 +8,21 @@ use std::{
 use anyhow::Result;
 use clap::Args;
 use glam::DVec2;
+use softbox_assets::{UserFolders, read_text};
+use softbox_editor::{PlayWindow, Settings};
+use softbox_formats::{Problem, input::InputFile};
+use softbox_play::{Play, Replay, STEPS_PER_SECOND, Start};
+use softbox_scene::{self as scene, Camera, Viewport};
+use softbox_window as window;
 
 use super::{
     Context,
-    album::{parse_png_path, save_picture},
     bench::{frame_times, milliseconds},
+    image_writer::{parse_png_path, save_picture},
+    inspect_report,
     numbers::number_in,
     pose::Size,
-    report, survey,
-};
-use crate::{
-    assets::{UserFolders, read_text},
-    editor::{PlayWindow, Settings},
-    formats::{Problem, input::InputFile},
-    play::{Play, Replay, STEPS_PER_SECOND, Start},
-    scene::{self, Camera, Viewport},
-    window,
+    report,
 };
 
 const MOST_SECONDS: f64 = 86_400.0;
@@ -70,7 +69,7 @@ impl Run {
             Some(file) => save_picture(document, viewport, file)?,
             None => scene::run_without_drawing(&mut document.world),
         }
-        survey::print(document, viewport, None, Some(play.game()), self.json)?;
+        inspect_report::print(document, viewport, None, Some(play.game()), self.json)?;
         Ok(is_clean && !play.game().has_errors)
     }
 }

@@ -4,15 +4,15 @@ use anyhow::{Result, ensure};
 use bevy_ecs::entity::Entity;
 use clap::Args;
 use glam::{DVec3, UVec2};
+use softbox_document::Document;
+use softbox_formats::{Problem, suggestion};
+use softbox_geometry::CameraFrame;
+use softbox_render::MAX_PICTURE_SIDE;
+use softbox_scene::{
+    self as scene, Camera, Environment, Eye, FRAMING_DIRECTION, Name, Pose, Staged, Viewport, default_lens, framing,
+};
 
 use super::{report, screen::ScreenFlags};
-use crate::{
-    edit::Document,
-    formats::{Problem, suggestion},
-    geometry::CameraFrame,
-    raster::MAX_PICTURE_SIDE,
-    scene::{self, Camera, Environment, Eye, FRAMING_DIRECTION, Name, Pose, Staged, Viewport, default_lens, framing},
-};
 
 #[derive(Args)]
 pub struct Size {

@@ -3,18 +3,16 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::Result;
 use clap::{ArgGroup, Args};
 use glam::DQuat;
+use softbox_geometry::CameraFrame;
+use softbox_render::{MOST_SAMPLES, Style};
+use softbox_scene::{self as scene, Camera, Eye, Staged, USUAL_SAMPLES, Viewport, WorldTransform};
 
 use super::{
     Context,
-    album::{Album, parse_png_path},
+    image_writer::{Album, parse_png_path},
     numbers::number_in,
     pose::ViewFlags,
     report,
-};
-use crate::{
-    geometry::CameraFrame,
-    raster::{MOST_SAMPLES, Style},
-    scene::{self, Camera, Eye, Staged, USUAL_SAMPLES, Viewport, WorldTransform},
 };
 
 #[derive(Args)]

@@ -4,8 +4,7 @@ use std::io::{ErrorKind, Write};
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
-
-use crate::formats::{Problem, Severity};
+use softbox_formats::{Problem, Severity};
 
 /// More than this many are counted and not shown. `check` shows them all.
 const MOST_SHOWN: usize = 20;
@@ -38,7 +37,7 @@ pub fn problems<'a>(mut all: impl Iterator<Item = &'a Problem>) {
 }
 
 /// Prints a scene's problems, and says whether it has none. It fails if part of the scene is unreadable.
-pub fn scene_problems(document: &crate::edit::Document) -> Result<bool> {
+pub fn scene_problems(document: &softbox_document::Document) -> Result<bool> {
     let mut found = document.problems();
     let fatal = found.iter().rposition(|found| found.is_fatal).map(|last| found.remove(last).problem);
     problems(found.iter().map(|found| &found.problem));

@@ -6,13 +6,11 @@ use clap::{
     builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
 };
 use glam::UVec2;
+use softbox_document::Document;
+use softbox_render::{Method, Style};
+use softbox_scene::Environment;
 
 use super::pose::parse_size;
-use crate::{
-    edit::Document,
-    raster::{Method, Style},
-    scene::Environment,
-};
 
 #[derive(Args)]
 pub struct ScreenFlags {

@@ -157,10 +157,10 @@ fn a_shown_prefab_takes_along_what_it_names_in_its_own_folder() {
 #[test]
 fn what_a_deleted_entity_used_stays_behind() {
     let folder = machine("[[entity]]\nname = \"Photo\"\ntextured_quad.texture = \"../private/photo.png\"\n");
-    let mut session = softbox::edit::Session::new(open(&folder.path().join("game/a.toml")));
+    let mut session = softbox::document::Session::new(open(&folder.path().join("game/a.toml")));
     select(&mut session, &["Photo"]);
     session.delete().unwrap();
-    let options = softbox::edit::ExportOptions { collects: true, ..Default::default() };
+    let options = softbox::document::ExportOptions { collects: true, ..Default::default() };
     let export = session.document.export(&folder.path().join("send/a.toml"), options).unwrap();
     export.write(&Default::default(), &|_| {}).unwrap();
     assert_eq!(sent(folder.path()), ["a.toml"]);
@@ -202,7 +202,7 @@ fn a_script_finds_its_files_wherever_the_scene_goes() {
 
     softbox(folder.path(), "convert game/a.toml moved/far/a.toml");
     assert_plays(folder.path(), "moved/far/a.toml");
-    let mut session = softbox::edit::Session::new(open(&folder.path().join("moved/far/a.toml")));
+    let mut session = softbox::document::Session::new(open(&folder.path().join("moved/far/a.toml")));
     session.save_as(&folder.path().join("saved/a.toml"), Default::default()).unwrap();
     assert_plays(folder.path(), "saved/a.toml");
 

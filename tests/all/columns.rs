@@ -3,9 +3,9 @@
 use glam::{DVec3, UVec2};
 use proptest::prelude::*;
 use softbox::{
-    edit::Document,
+    document::Document,
     geometry::Dda,
-    raster::{Method, Picture},
+    render::{Method, Picture},
     scene::{self, Screen, Viewport},
 };
 

@@ -5,8 +5,8 @@ use glam::{DAffine3, DVec3, UVec2};
 use proptest::{prelude::*, test_runner::RngSeed};
 use softbox::{
     assets::{Folder, Loader, SceneSource},
-    edit::{Document, Key, Session},
-    raster::{Picture, SimdLevel},
+    document::{Document, Key, Session},
+    render::{Picture, SimdLevel},
     scene::{self, Pose, Staged, Transform, Viewport, WorldTransform},
 };
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use softbox::{
     assets::SceneSource,
-    edit::Document,
+    document::Document,
     formats::scene::read_json_prefab,
     scene::{AssetPath, Registry},
 };

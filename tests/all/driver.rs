@@ -7,7 +7,7 @@ use egui_kittest::{Harness, kittest::Queryable};
 use glam::DVec3;
 use softbox::{
     assets::{SceneSource, UserFolders},
-    edit::Session,
+    document::Session,
     editor::{Action, Editor, Startup},
     geometry::CameraFrame,
     window::Application,

@@ -4,7 +4,7 @@ use glam::{DMat3, DVec3};
 use proptest::prelude::*;
 use softbox::{
     assets::Loader,
-    edit::{Brush, Destination, Motion, NeedsShear, NewEntity, Session, Side, Spot},
+    document::{Brush, Destination, Motion, NeedsShear, NewEntity, Session, Side, Spot},
     geometry::Plane,
     scene::{AssetPath, Color, Environment, Fog, Id, Name, Solid, SolidShape, Transform, WorldTransform},
 };

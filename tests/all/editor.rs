@@ -235,7 +235,7 @@ fn the_palette_runs_commands_and_keys_can_be_rebound() {
     driver.press(Modifiers::NONE, Key::W);
     assert_eq!(driver.selected(), ["Wall 2"]);
     assert_eq!(
-        std::fs::read_to_string(driver.folder.path().join(".config/settings.toml")).unwrap().trim(),
+        std::fs::read_to_string(driver.folder.path().join(".crates/editor/settings.toml")).unwrap().trim(),
         "[keys]\nduplicate = \"W\""
     );
 }
@@ -620,7 +620,8 @@ fn a_monkey_cannot_break_the_editor_or_the_scene() {
             (driver.editor().edited().document.text(), driver.editor().edited().document.source.clone());
         let mut reopened = load(SceneSource { text: saved.as_str().into(), ..source });
         assert!(reopened.text() == saved && reopened.problems().iter().all(|found| !found.is_fatal), "seed {seed}");
-        let drawn = |document: &mut softbox::edit::Document| picture(document, [[9.0, 7.0, 12.0], [0.0; 3]], [96, 64]);
+        let drawn =
+            |document: &mut softbox::document::Document| picture(document, [[9.0, 7.0, 12.0], [0.0; 3]], [96, 64]);
         let wanted = drawn(&mut reopened);
         println!("seed {seed}");
         // The monkey may just have exported a file that the scene uses, which the editor takes a moment to notice.
@@ -636,7 +637,7 @@ fn a_monkey_cannot_break_the_editor_or_the_scene() {
             }
             drawn(own) == wanted
         });
-        let places = |document: &softbox::edit::Document| {
+        let places = |document: &softbox::document::Document| {
             Vec::from_iter(document.entities().map(|(key, _)| *document.get::<softbox::scene::Transform>(key).unwrap()))
         };
         assert!(places(&reopened) == places(&driver.editor().edited().document), "seed {seed}");

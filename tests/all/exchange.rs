@@ -5,8 +5,8 @@ use std::path::Path;
 use glam::DVec3;
 use serde_json::{Value, json};
 use softbox::{
-    edit::Document,
-    raster::{Picture, Style},
+    document::Document,
+    render::{Picture, Style},
     scene::{self, Pose, Staged, Viewport},
 };
 
@@ -322,10 +322,10 @@ fn a_texture_is_the_same_in_every_lossless_format() {
 #[test]
 fn an_export_of_the_selection_keeps_its_place_and_nothing_else() {
     let folder = level();
-    let mut session = softbox::edit::Session::new(open(&folder.path().join("a.toml")));
+    let mut session = softbox::document::Session::new(open(&folder.path().join("a.toml")));
     select(&mut session, &["Sheared"]);
     let (only, file) = (session.with_descendants(), folder.path().join("b.glb"));
-    let options = softbox::edit::ExportOptions { only: Some(&only), ..Default::default() };
+    let options = softbox::document::ExportOptions { only: Some(&only), ..Default::default() };
     session.document.export(&file, options).unwrap().write(&Default::default(), &|_| {}).unwrap();
     let exported = open(&file);
     let (found, expected) = (

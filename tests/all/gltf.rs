@@ -4,8 +4,8 @@ use base64::Engine;
 use serde_json::{Value, json};
 use softbox::{
     assets::{Folder, Loader},
-    edit::Document,
-    raster::Picture,
+    document::Document,
+    render::Picture,
     scene::{Asset, AssetKind, AssetPath},
 };
 

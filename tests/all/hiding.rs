@@ -3,9 +3,9 @@
 use egui::{Key, Modifiers, vec2};
 use softbox::{
     assets::{Loader, SceneSource},
-    edit::{Document, ExportOptions, InView, Session},
+    document::{Document, ExportOptions, InView, Session},
     editor::Action,
-    raster::Picture,
+    render::Picture,
     scene::{self, Hidden},
 };
 
@@ -64,7 +64,7 @@ fn hiding_follows_the_tree_and_outlasts_edits_undo_and_reloads() {
     hide(&mut hut, "Roof");
     assert!(!is_drawn(&hut, "Chimney"));
     select(&mut hut, &["Chimney"]);
-    hut.reparent(softbox::edit::Destination::Into(None), false).unwrap();
+    hut.reparent(softbox::document::Destination::Into(None), false).unwrap();
     assert!(is_drawn(&hut, "Chimney"));
     hut.undo();
     assert!(!is_drawn(&hut, "Chimney"));

@@ -5,7 +5,7 @@ use std::path::Path;
 use image::{ExtendedColorType, ImageEncoder, codecs};
 use softbox::{
     formats::image::{can_be_exported, decode, size},
-    raster::Style,
+    render::Style,
 };
 
 use crate::{

@@ -29,7 +29,7 @@ fn solids_with_too_many_triangles_are_left_out_until_they_fit() {
     let balls = ball.repeat(MOST_TRIANGLES / 128 / 128 + 1);
     let mut session =
         session(&format!("[[entity]]\nname = \"Box\"\nsolid = {{}}\n[[entity]]\nname = \"Balls\"\n{balls}"));
-    let drawn = |session: &softbox::edit::Session| session.document.world.resource::<Staged>().0.object_count();
+    let drawn = |session: &softbox::document::Session| session.document.world.resource::<Staged>().0.object_count();
     let found = session.document.problems();
     assert!(
         found.len() == 1 && found[0].is_fatal && found[0].problem.message.contains("50000000 triangles"),
@@ -55,7 +55,7 @@ fn instances_with_too_many_triangles_are_left_out_until_they_fit() {
     let fitting = MOST_PLACED_TRIANGLES / (10_000 * 128 * 126);
     let heaps: String =
         (0..=fitting).map(|index| format!("[[entity]]\nname = \"{index}\"\nmodel.path = \"heap.gltf\"\n")).collect();
-    let mut session = softbox::edit::Session::new(open(&write(folder.path(), "heaps.toml", heaps)));
+    let mut session = softbox::document::Session::new(open(&write(folder.path(), "heaps.toml", heaps)));
     assert_refused(folder.path(), "heaps.toml", "more than 1000000000 triangles");
     select(&mut session, &["0"]);
     session.delete().unwrap();
@@ -122,7 +122,7 @@ fn a_folder_a_device_and_a_huge_file_are_refused_wherever_a_path_goes() {
 #[test]
 fn the_manual_states_the_limits_that_the_code_has() {
     let manual = std::fs::read_to_string(project("docs/limits.md")).unwrap().replace(',', "");
-    let sides = [softbox::raster::MAX_TEXTURE_SIDE, softbox::raster::MAX_PICTURE_SIDE].map(|side| side as usize);
+    let sides = [softbox::render::MAX_TEXTURE_SIDE, softbox::render::MAX_PICTURE_SIDE].map(|side| side as usize);
     for limit in
         [MOST_ENTITIES, MOST_TRIANGLES, MOST_PLACED_TRIANGLES, softbox::geometry::MOST_POINTS].into_iter().chain(sides)
     {

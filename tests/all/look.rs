@@ -1,7 +1,7 @@
 //! The default look, lamps, and finished pictures.
 
 use softbox::{
-    raster::{Picture, SimdLevel, linear_to_srgb},
+    render::{Picture, SimdLevel, linear_to_srgb},
     scene::{self, Rendering, Viewport},
 };
 
@@ -14,11 +14,11 @@ const DARK_FLOOR: &str = "[environment]\nbackground = '#000'\nambient = '#000'\n
     [[entity]]\ntextured_quad = { corner = [-20, 0, -20], across = [40, 0, 0], down = [0, 0, 40] }\n";
 
 /// The green of the floor at (x, 0, z).
-fn floor_at(document: &mut softbox::edit::Document, x: f64, z: f64) -> u8 {
+fn floor_at(document: &mut softbox::document::Document, x: f64, z: f64) -> u8 {
     channels(picture(document, [[x, 0.5, z + 0.01], [x, 0.0, z]], [9, 9]).pixel(4, 4))[1]
 }
 
-fn refined(document: &mut softbox::edit::Document, pose: [[f64; 3]; 2], size: [u32; 2]) -> Picture {
+fn refined(document: &mut softbox::document::Document, pose: [[f64; 3]; 2], size: [u32; 2]) -> Picture {
     let viewport = viewport(document, pose, size, |viewport| viewport.samples = scene::USUAL_SAMPLES);
     scene::photograph(&mut document.world, viewport, false);
     let picture = Viewport::of(&document.world, viewport).picture().clone();

@@ -15,7 +15,6 @@ mod geometry;
 mod gltf;
 mod hiding;
 mod images;
-mod layers;
 mod limits;
 mod look;
 mod manual;

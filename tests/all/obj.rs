@@ -5,8 +5,8 @@ use std::{f64::consts::TAU, fmt::Write, path::Path, sync::Arc};
 use glam::{DAffine3, DVec2, DVec3, Vec3};
 use serde_json::json;
 use softbox::{
-    edit::Document,
-    raster::{Alpha, Model, Style},
+    document::Document,
+    render::{Alpha, Model, Style},
     scene,
 };
 

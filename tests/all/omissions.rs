@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::json;
-use softbox::edit::Document;
+use softbox::document::Document;
 
 use crate::common::*;
 

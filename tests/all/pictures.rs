@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use softbox::{
     assets::SceneSource,
     geometry::{CameraFrame, Lens, RotationOrder},
-    raster::*,
+    render::*,
     scene::{self, Rendering},
 };
 

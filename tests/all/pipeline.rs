@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, UVec2};
 use softbox::{
     assets::SceneSource,
-    raster::{Method, Picture, Style},
+    render::{Method, Picture, Style},
     scene::{self, AssetPath, Environment, Sight, Viewport},
 };
 

@@ -5,8 +5,8 @@ use std::path::Path;
 use glam::{DAffine3, DVec3};
 use softbox::{
     assets::Loader,
-    edit::{Document, Motion, Session, ring_moves},
-    raster::Picture,
+    document::{Document, Motion, Session, ring_moves},
+    render::Picture,
     scene::{self, Name, Solid},
 };
 

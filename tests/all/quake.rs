@@ -13,9 +13,9 @@ use glam::{DVec3, UVec2};
 use serde_json::{Value, json};
 use softbox::{
     assets::{Folder, SceneSource},
-    edit::Document,
+    document::Document,
     formats::{FileRole, Flaw, Problem, Sources, quake},
-    raster::Image,
+    render::Image,
     scene::{self, Body, Light, LightKind, Locked, Material, Materials, Player, Solid, WorldTransform},
 };
 

@@ -1,6 +1,6 @@
 //! Small pictures that every SIMD level must match exactly. `SOFTBOX_BLESS=1 cargo test` draws them afresh.
 
-use softbox::raster::SimdLevel;
+use softbox::render::SimdLevel;
 
 use crate::{cli::softbox, common::*};
 

@@ -6,7 +6,7 @@ use bevy_ecs::entity::Entity;
 use glam::{DAffine3, DVec3};
 use softbox::{
     assets::{Loader, Replace},
-    edit::{Destination, Directory, Session},
+    document::{Destination, Directory, Session},
     scene::{self, Door, Name, Teleport, Trigger, WorldTransform},
 };
 

@@ -3,7 +3,7 @@ use std::{fs, path::Path};
 use glam::DVec3;
 use softbox::{
     assets::SceneSource,
-    edit::{ChangedOnDisk, Motion, NewEntity, Session, Spot},
+    document::{ChangedOnDisk, Motion, NewEntity, Session, Spot},
 };
 
 use crate::common::*;

@@ -8,7 +8,7 @@ use std::{
 use serde_json::json;
 use softbox::{
     assets::Loader,
-    edit::{Change, Document, Position},
+    document::{Change, Document, Position},
     editor::{PlayWindow, Settings},
     play::{Controls, Play, Start},
     window::Application,

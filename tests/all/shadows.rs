@@ -1,5 +1,5 @@
 use glam::DVec3;
-use softbox::{edit::Motion, raster::Picture};
+use softbox::{document::Motion, render::Picture};
 
 use crate::common::*;
 

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use glam::{DAffine3, DMat3, DVec2, DVec3};
 use proptest::prelude::*;
 use softbox::{
-    edit::{Brush, Document, Motion, Plan, Session, Side},
+    document::{Brush, Document, Motion, Plan, Session, Side},
     geometry::{Aabb, Plane},
     scene::{self, Solid, SolidShape, Solids},
 };

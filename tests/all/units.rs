@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use softbox::{
-    edit::Session,
+    document::Session,
     scene::{Camera, Door, Environment, Light, Mover},
 };
 

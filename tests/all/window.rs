@@ -118,7 +118,7 @@ fn an_empty_scene_becomes_a_saved_file() {
     desktop.until_titled("untitled");
     desktop.xdotool("key ctrl+p, type floor, key Return, key ctrl+d, key Right, key Right, key ctrl+s, key ctrl+a, type room, key Return");
     desktop.until_titled("room.toml");
-    let saved = softbox::edit::Session::new(open(&desktop.home.path().join("room.toml")));
+    let saved = softbox::document::Session::new(open(&desktop.home.path().join("room.toml")));
     assert_eq!(transform(&saved, "Floor").translate.distance(transform(&saved, "Floor 2").translate), 2.0);
     desktop.xdotool("key Delete, key ctrl+q, sleep 1, key Escape");
     assert!(editor.0.try_wait().unwrap().is_none(), "it asks before it loses an edit");

@@ -1,0 +1,102 @@
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use softbox_demo::DEMO;
+use softbox_formats::{
+    Problem, TextStyle, decode_text, quake,
+    scene::{FORMAT, JsonError, check_entity_count, text_from_json},
+};
+use softbox_scene::AssetKind;
+
+use crate::{Folder, Loader, extension_of, holds_entities, is_scene, kind_of_file, loader::Reading, read_file};
+
+/// The text of a scene, and where it came from.
+#[derive(Clone, Debug)]
+pub struct SceneSource {
+    /// What messages call it.
+    pub label: String,
+    pub folder: Folder,
+    /// The scene file. None for the demo, a new scene, or one made up to show a model.
+    pub file: Option<PathBuf>,
+    /// The text was made from a file of another format, so its lines mean nothing to the user.
+    pub shows_model: bool,
+    /// The JSON that the text was made from, which is where its problems are shown.
+    pub json: Option<Arc<str>>,
+    /// Where in a Quake map the lines of the text come from.
+    pub map_lines: Option<Arc<quake::SourceMap>>,
+    pub text: Arc<str>,
+    pub style: TextStyle,
+}
+
+impl SceneSource {
+    pub fn from_text(label: &str, folder: Folder, text: String) -> Self {
+        Self {
+            label: label.into(),
+            folder,
+            file: None,
+            shows_model: false,
+            json: None,
+            map_lines: None,
+            text: text.into(),
+            style: TextStyle::default(),
+        }
+    }
+
+    /// One of the scenes that are built in, by its file's stem.
+    pub fn demo(name: &str) -> Self {
+        let text =
+            DEMO.get_file(format!("{name}.toml")).and_then(|file| file.contents_utf8()).expect("the demo is built in");
+        Self::from_text(name, Folder::Demo, TextStyle::default().line_ends(text))
+    }
+
+    /// The scene file, or the file of another format that the text was made from.
+    pub fn opened_file(&self) -> Option<PathBuf> {
+        let name = Path::new(&self.label).file_name().filter(|_| self.shows_model);
+        self.file.clone().or_else(|| self.folder.locate(&name?.to_string_lossy()))
+    }
+
+    pub fn empty() -> Self {
+        Self::from_text("untitled", Folder::of_file(Path::new("untitled")), format!("format = {FORMAT}\n"))
+    }
+
+    /// A scene file, or a scene with one entity that shows a model.
+    pub fn open(path: &Path) -> Result<Self, Problem> {
+        Self::open_with(path, &Loader::default())
+    }
+
+    /// A Quake map's textures are looked for in the loader's texture folders.
+    pub fn open_with(path: &Path, loader: &Loader) -> Result<Self, Problem> {
+        let (label, folder) = (path.display().to_string(), Folder::of_file(path));
+        if kind_of_file(path) == Some(AssetKind::Model) && !holds_entities(path) {
+            let [stem, name] = [path.file_stem(), path.file_name()]
+                .map(|part| toml_edit::Value::from(part.unwrap_or_default().to_string_lossy().as_ref()));
+            let text = format!("format = {FORMAT}\n\n[[entity]]\nname = {stem}\nmodel = {{ path = {name} }}\n");
+            return Ok(Self { shows_model: true, ..Self::from_text(&label, folder, text) });
+        }
+        let bytes = read_file(path).map_err(|error| Problem::in_file(&label, format!("cannot open it: {error:#}")))?;
+        if extension_of(path) == "json" {
+            let (json, _) = decode_text(&label, &bytes)?;
+            let text =
+                text_from_json(&json).map_err(|JsonError(problem)| Problem { file: label.clone(), ..problem })?;
+            check_entity_count(&text).map_err(|error| Problem::in_file(&label, error))?;
+            return Ok(Self { shows_model: true, json: Some(json.into()), ..Self::from_text(&label, folder, text) });
+        }
+        if extension_of(path) == "map" {
+            let map = quake::read_map(&label, &bytes, &Reading::of(loader, &folder, "").0)?;
+            check_entity_count(&map.text).map_err(|error| Problem::in_file(&label, error))?;
+            let map_lines = Some(map.source_map.into());
+            return Ok(Self { shows_model: true, map_lines, ..Self::from_text(&label, folder, map.text) });
+        }
+        if path.extension().is_some() && !is_scene(path) {
+            return Err(Problem::in_file(
+                &label,
+                "softbox opens scenes (.toml, .json) and models (.glb, .gltf, .obj, .map)",
+            ));
+        }
+        let (text, style) = decode_text(&label, &bytes)?;
+        check_entity_count(&text).map_err(|error| Problem::in_file(&label, error))?;
+        Ok(Self { file: std::path::absolute(path).ok(), style, ..Self::from_text(&label, folder, text) })
+    }
+}

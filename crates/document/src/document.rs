@@ -1,0 +1,456 @@
+//! A scene's text, and the world that it describes.
+//!
+//! The text is the truth. Every change replaces the text of some blocks, and their entities are then read again,
+//! so what is on screen is always what reopening the saved file would give.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use bevy_ecs::prelude::*;
+use foldhash::HashMap;
+use rayon::prelude::*;
+use softbox_assets::{AssetRef, Loader, SceneSource};
+use softbox_formats::{
+    Flaw, TextStyle,
+    scene::{EntityRecord, Settings, read_entity, read_settings, split, visit_asset_paths},
+};
+use softbox_render::SimdLevel;
+use softbox_scene::{
+    self as scene, Environment, Hidden, HiddenInView, Id, Isolation, Locked, Materials, Name, Parent, Rank, Registry,
+    Transform,
+};
+
+use crate::{
+    instances::Instance,
+    links::{Links, Names},
+    loading::AssetState,
+    snapshot::{Pages, Snapshot},
+};
+
+/// Names a block for as long as the document is open, through deleting and undoing.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key(pub(crate) u32);
+
+impl Key {
+    /// The settings at the top of the file, which are always there and always first.
+    pub const TOP: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Position {
+    Unchanged,
+    After(Key),
+}
+
+/// Gives a block new text, which creates it if need be, or removes it.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub key: Key,
+    pub to: Option<(Arc<str>, Position)>,
+}
+
+pub(crate) struct Block {
+    pub text: Arc<str>,
+    pub rank: u64,
+    /// None for settings.
+    pub entity: Option<Entity>,
+    pub flaws: Vec<Flaw>,
+}
+
+/// Ranks start this far apart, and a block that is put between two takes at most the smaller step.
+const RANK_GAP: u64 = 1 << 36;
+const RANK_STEP: u64 = 1 << 20;
+
+pub struct Document {
+    pub world: World,
+    /// Its `text` is as it was last read or written.
+    pub source: SceneSource,
+    pub(crate) registry: Arc<Registry>,
+    pub(crate) blocks: Vec<Option<Block>>,
+    pub(crate) order: BTreeMap<u64, Key>,
+    /// The same text as `blocks`, in the form that snapshots share.
+    pages: Pages,
+    pub(crate) links: Links,
+    /// The entities whose own text has flaws.
+    pub(crate) flawed: BTreeSet<Key>,
+    /// The keys that are not for entities, and the flaws of their blocks' joined text.
+    pub(crate) settings: BTreeSet<Key>,
+    pub(crate) settings_flaws: Vec<Flaw>,
+    /// Every asset that has been named.
+    pub(crate) assets: HashMap<AssetRef, AssetState>,
+    pub(crate) unloaded: Vec<AssetRef>,
+    /// The `part` of each entity that has one.
+    pub(crate) parts: HashMap<Key, String>,
+    pub(crate) instances: HashMap<Key, Instance>,
+    pub(crate) derived_count: u64,
+    pub(crate) spawned: BTreeSet<Key>,
+    /// It includes deleted entities, which an undo brings back still hidden.
+    pub(crate) hidden_in_view: BTreeSet<Key>,
+    pub(crate) revision: u64,
+    pub(crate) outline_revision: u64,
+}
+
+impl Document {
+    /// Its assets are not loaded yet.
+    pub fn new(source: SceneSource, registry: Arc<Registry>, simd: SimdLevel) -> Self {
+        let (mut changes, mut settings) = (Vec::new(), BTreeSet::new());
+        for (block, index) in split(&source.text).into_iter().zip(0..) {
+            changes.push(Change {
+                key: Key(index),
+                to: Some((block.text.into(), Position::After(Key(index.max(1) - 1)))),
+            });
+            settings.extend((!block.is_entity).then_some(Key(index)));
+        }
+        let mut document = Self::empty(source, registry, simd, changes.len(), settings);
+        document.apply(changes);
+        document
+    }
+
+    /// With room for this many keys, of which `settings` are not for entities.
+    pub(crate) fn empty(
+        source: SceneSource,
+        registry: Arc<Registry>,
+        simd: SimdLevel,
+        keys: usize,
+        settings: BTreeSet<Key>,
+    ) -> Self {
+        Self {
+            world: scene::new_world(simd),
+            source,
+            registry,
+            blocks: (0..keys).map(|_| None).collect(),
+            spawned: BTreeSet::new(),
+            hidden_in_view: BTreeSet::new(),
+            order: BTreeMap::new(),
+            pages: Pages::default(),
+            links: Links::default(),
+            flawed: BTreeSet::new(),
+            settings,
+            settings_flaws: Vec::new(),
+            assets: HashMap::default(),
+            unloaded: Vec::new(),
+            parts: HashMap::default(),
+            instances: HashMap::default(),
+            derived_count: 0,
+            revision: 0,
+            outline_revision: 0,
+        }
+    }
+
+    /// With its assets loaded, and everything that is derived up to date.
+    pub fn load(source: SceneSource, registry: Arc<Registry>, simd: SimdLevel, loader: &Loader) -> Self {
+        let mut document = Self::new(source, registry, simd);
+        document.load_assets(loader);
+        scene::run_without_drawing(&mut document.world);
+        document
+    }
+
+    pub fn registry(&self) -> &Arc<Registry> {
+        &self.registry
+    }
+
+    /// Grows with every change, and when an asset arrives.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Takes another's place, so that whatever was worked out from that one is seen to be stale.
+    pub fn succeed(&mut self, other: &Self) {
+        self.revision = self.revision.max(other.revision) + 1;
+        self.outline_revision = self.outline_revision.max(other.outline_revision) + 1;
+    }
+
+    /// Grows when an entity is added, removed, moved in the file, renamed, hidden, locked or given another parent.
+    pub fn outline_revision(&self) -> u64 {
+        self.outline_revision
+    }
+
+    pub(crate) fn block(&self, key: Key) -> Option<&Block> {
+        self.blocks.get(key.0 as usize)?.as_ref()
+    }
+
+    pub fn entity(&self, key: Key) -> Option<Entity> {
+        self.block(key)?.entity
+    }
+
+    pub fn key(&self, entity: Entity) -> Option<Key> {
+        self.world.get(entity).copied()
+    }
+
+    /// The entity's key, or if it is derived from a prefab that of the nearest one above it.
+    pub fn owner(&self, entity: Entity) -> Option<Key> {
+        scene::ancestors(&self.world, entity).find_map(|above| self.key(above))
+    }
+
+    /// Those that have blocks, in file order.
+    pub fn children(&self, key: Key) -> Vec<Key> {
+        let children = self.get::<scene::Children>(key).map_or(&[][..], scene::Children::entities);
+        let mut keys: Vec<_> = children.iter().filter_map(|&child| self.key(child)).collect();
+        keys.sort_by_cached_key(|&key| self.get::<Rank>(key).copied());
+        keys
+    }
+
+    pub fn get<T: Component>(&self, key: Key) -> Option<&T> {
+        self.world.get(self.entity(key)?)
+    }
+
+    /// In file order.
+    pub fn entities(&self) -> impl DoubleEndedIterator<Item = (Key, Entity)> {
+        self.order.values().filter_map(|&key| Some((key, self.entity(key)?)))
+    }
+
+    /// The entities that have no parent, in file order.
+    pub fn roots(&self) -> Vec<Key> {
+        let query = self.world.try_query_filtered::<(&Rank, &Key), Without<Parent>>();
+        let mut roots: Vec<_> =
+            query.into_iter().flat_map(|mut query| query.iter(&self.world).collect::<Vec<_>>()).collect();
+        roots.sort_unstable();
+        roots.into_iter().map(|(_, &key)| key).collect()
+    }
+
+    pub fn entity_count(&self) -> usize {
+        self.order.len() - self.settings().len()
+    }
+
+    /// The blocks that are not entities, in file order.
+    pub(crate) fn settings(&self) -> Vec<Key> {
+        let mut keys: Vec<_> = self.settings.iter().copied().filter(|&key| self.block(key).is_some()).collect();
+        keys.sort_by_key(|&key| self.block(key).map(|block| block.rank));
+        keys
+    }
+
+    pub fn is_settings(&self, key: Key) -> bool {
+        self.settings.contains(&key)
+    }
+
+    pub fn parent(&self, key: Key) -> Option<Key> {
+        self.key(self.get::<Parent>(key)?.0)
+    }
+
+    /// The block before this one in the file.
+    pub fn key_before(&self, key: Key) -> Option<Key> {
+        self.order.range(..self.block(key)?.rank).next_back().map(|(_, &before)| before)
+    }
+
+    /// What to call an entity: its name, or else what it is.
+    pub fn label(&self, key: Key) -> String {
+        let Some(entity) = self.entity(key).map(|entity| self.world.entity(entity)) else { return String::new() };
+        let kind = || {
+            self.registry.kinds().iter().find(|kind| kind.key != Registry::TRANSFORM && (kind.get)(entity).is_some())
+        };
+        let name = entity.get::<Name>().map(Name::as_str).filter(|name| !name.is_empty());
+        name.map_or_else(|| format!("({})", kind().map_or("entity", |kind| kind.key).replace('_', " ")), Into::into)
+    }
+
+    /// The entity that this id, or this name that only one has, stands for.
+    pub fn find(&self, id_or_name: &str) -> Option<Key> {
+        self.links.resolve(id_or_name).ok()
+    }
+
+    pub fn block_text(&self, key: Key) -> Option<&Arc<str>> {
+        Some(&self.block(key)?.text)
+    }
+
+    /// The whole scene file.
+    pub fn text(&self) -> String {
+        self.join(self.order.values().copied())
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        Snapshot { pages: self.pages.clone(), spawned: self.spawned.clone(), style: self.source.style }
+    }
+
+    /// Sets aside the keys that play's copy of this document has given out, so that a key means one block in both.
+    pub fn reserve_keys_of(&mut self, copy: &Self) {
+        if self.blocks.len() < copy.blocks.len() {
+            self.blocks.resize_with(copy.blocks.len(), || None);
+        }
+        self.settings.extend(&copy.settings);
+    }
+
+    pub(crate) fn join(&self, keys: impl Iterator<Item = Key>) -> String {
+        joined(keys.filter_map(|key| self.block_text(key)), self.source.style)
+    }
+
+    /// A key for a block that does not exist yet.
+    pub(crate) fn new_key(&mut self, is_entity: bool) -> Key {
+        let key = Key(self.blocks.len() as u32);
+        self.blocks.push(None);
+        self.settings.extend((!is_entity).then_some(key));
+        key
+    }
+
+    /// Returns the changes that undo these.
+    pub fn apply(&mut self, changes: Vec<Change>) -> Vec<Change> {
+        let is_settings = |key: &Key| self.settings.contains(key);
+        let touches_settings = changes.iter().any(|change| is_settings(&change.key));
+        let records: Vec<Option<EntityRecord>> = (changes.par_iter().with_min_len(32))
+            .map(|change| {
+                Some(read_entity(&change.to.as_ref().filter(|_| !is_settings(&change.key))?.0, &self.registry))
+            })
+            .collect();
+
+        let keys: Vec<_> = changes.iter().map(|change| change.key).collect();
+        let instances_of = |document: &Self, keys: &[Key]| -> Vec<Key> {
+            keys.iter()
+                .filter(|key| document.parts.contains_key(key))
+                .flat_map(|&key| [key, document.instance_of(key)])
+                .collect()
+        };
+        let mut stale = instances_of(self, &keys);
+        let mut inverse: Vec<_> =
+            changes.into_iter().zip(records).map(|(change, record)| self.apply_one(change, record)).collect();
+        inverse.reverse();
+        let (relinked, parents): (Vec<_>, Vec<_>) = self.links.relink().into_iter().unzip();
+        stale.extend(instances_of(self, &relinked));
+        for (&child, parent) in relinked.iter().zip(parents) {
+            let Some(child) = self.entity(child) else { continue };
+            let parent = parent.and_then(|parent| self.entity(parent)).map(Parent);
+            set_or_remove(&mut self.world.entity_mut(child), parent);
+        }
+        stale.extend([&keys, &relinked].into_iter().flat_map(|keys| instances_of(self, keys)));
+        stale.extend(keys.into_iter().filter(|&key| self.has_new_model(key)));
+        self.derive_instances(stale);
+        if touches_settings {
+            let Settings { environment, materials, script_folder, flaws } =
+                read_settings(&self.join(self.settings().into_iter()));
+            visit_asset_paths(&materials, &mut Vec::new(), &mut |_, kind, path| self.name_asset(kind, path));
+            self.world.resource_mut::<Environment>().set_if_neq(environment);
+            self.world.resource_mut::<Materials>().set_if_neq(materials);
+            self.world.insert_resource(script_folder);
+            self.settings_flaws = flaws;
+        }
+        self.revision += 1;
+        inverse
+    }
+
+    fn apply_one(&mut self, Change { key, to }: Change, record: Option<EntityRecord>) -> Change {
+        let old = self.blocks[key.0 as usize].take();
+        let stays = old.is_some() && matches!(to, Some((_, Position::Unchanged)));
+        let undo = old.as_ref().map(|old| match self.order.range(..old.rank).next_back() {
+            Some((_, &before)) if !stays => (old.text.clone(), Position::After(before)),
+            _ => (old.text.clone(), Position::Unchanged),
+        });
+        if !stays {
+            old.iter().for_each(|old| _ = self.order.remove(&old.rank));
+            self.outline_revision += 1;
+        }
+
+        self.flawed.remove(&key);
+        let was_part = self.parts.remove(&key).is_some();
+        let entity = old.as_ref().and_then(|old| old.entity);
+        let Some((text, position)) = to else {
+            self.links.set(key, None);
+            self.pages.remove(key);
+            entity.into_iter().for_each(|entity| _ = self.world.despawn(entity));
+            return Change { key, to: undo };
+        };
+        let is_live = self.world.contains_resource::<scene::InPlay>();
+        let record = match (record, entity, &old) {
+            (Some(record), Some(entity), Some(old)) if is_live => {
+                Some(self.over_live_values(entity, &old.text, record))
+            }
+            (record, ..) => record,
+        };
+        let rank = match (old, position) {
+            (Some(old), Position::Unchanged) => old.rank,
+            (_, Position::After(before)) => self.rank_after(before),
+            (None, Position::Unchanged) => self.rank_after(self.last_key()),
+        };
+        self.order.insert(rank, key);
+        self.pages.insert(key, rank, text.clone());
+        let mut block = Block { text, rank, entity: None, flaws: Vec::new() };
+        if let Some(mut record) = record {
+            block.flaws = std::mem::take(&mut record.flaws);
+            self.flawed.extend((!block.flaws.is_empty()).then_some(key));
+            let entity = entity.unwrap_or_else(|| self.world.spawn((key, Rank(rank), Transform::default())).id());
+            block.entity = Some(entity);
+            if self.hidden_in_view.contains(&key) {
+                self.world.entity_mut(entity).insert_if_new(HiddenInView);
+            }
+            // What is added while others are isolated should not be invisible.
+            if !stays && let Some(only) = &mut self.world.resource_mut::<Isolation>().bypass_change_detection().0 {
+                only.insert(entity);
+            }
+            if was_part {
+                self.world.entity_mut(entity).remove::<(crate::Inherited, scene::ModelPiece, scene::PrefabMaterials)>();
+            }
+            self.update_entity(key, entity, Rank(rank), record);
+        }
+        self.blocks[key.0 as usize] = Some(block);
+        Change { key, to: undo }
+    }
+
+    pub fn last_key(&self) -> Key {
+        self.order.values().next_back().copied().unwrap_or(Key::TOP)
+    }
+
+    fn rank_after(&mut self, before: Key) -> u64 {
+        let Some(low) = self.block(before).map(|block| block.rank).or(self.order.keys().next_back().copied()) else {
+            return 0;
+        };
+        // Each of an entity's shapes has a rank of its own.
+        let step = self.order.range(low + 1..).next().map_or(RANK_GAP, |(high, _)| ((high - low) / 2).min(RANK_STEP));
+        if step >= 4 && low < u64::MAX / 2 {
+            return low + step;
+        }
+        self.order = (0..).step_by(RANK_GAP as usize).zip(self.order.values().copied()).collect();
+        for (&rank, key) in &self.order {
+            let Some(block) = &mut self.blocks[key.0 as usize] else { continue };
+            block.rank = rank;
+            self.pages.insert(*key, rank, block.text.clone());
+            block.entity.into_iter().for_each(|entity| _ = self.world.entity_mut(entity).insert(Rank(rank)));
+        }
+        self.rank_after(before)
+    }
+
+    fn update_entity(&mut self, key: Key, entity: Entity, rank: Rank, mut record: EntityRecord) {
+        let shared = |text: &Option<String>| text.as_deref().map(Arc::from);
+        let names = Names { id: shared(&record.id), name: shared(&record.name), parent: shared(&record.parent) };
+        self.outline_revision += u64::from(self.links.set(key, Some(names)));
+        self.parts.extend(record.part.take().map(|part| (key, part)));
+        set_or_remove(&mut self.world.entity_mut(entity), Some(rank));
+        set_or_remove(&mut self.world.entity_mut(entity), record.id.take().map(Id));
+        self.set_values(entity, record);
+    }
+
+    /// Its name, flags and components.
+    pub(crate) fn set_values(&mut self, entity: Entity, record: EntityRecord) {
+        let EntityRecord { name, hidden, locked, components, .. } = record;
+        let mut keys = Vec::new();
+        for component in components.iter().flatten() {
+            visit_asset_paths(component.as_partial_reflect(), &mut keys, &mut |_, kind, path| {
+                self.name_asset(kind, path)
+            });
+        }
+        let mut entity = self.world.entity_mut(entity);
+        self.outline_revision +=
+            u64::from(entity.contains::<Hidden>() != hidden || entity.contains::<Locked>() != locked);
+        self.registry.kinds().iter().zip(components).for_each(|(kind, component)| (kind.set)(&mut entity, component));
+        set_or_remove(&mut entity, name.map(Name::new));
+        set_or_remove(&mut entity, hidden.then_some(Hidden));
+        set_or_remove(&mut entity, locked.then_some(Locked));
+    }
+}
+
+pub(crate) fn joined<'a>(blocks: impl Iterator<Item = &'a Arc<str>>, style: TextStyle) -> String {
+    let mut text = String::new();
+    for block in blocks {
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push_str(&style.line_ends("\n"));
+        }
+        text.push_str(block);
+    }
+    text
+}
+
+pub(crate) fn set_or_remove<T: Component + PartialEq>(entity: &mut EntityWorldMut, value: Option<T>) {
+    if entity.get::<T>() != value.as_ref() {
+        match value {
+            Some(value) => entity.insert(value),
+            None => entity.remove::<T>(),
+        };
+    }
+}

@@ -1,0 +1,61 @@
+use std::sync::Arc;
+
+use softbox_assets::SceneSource;
+
+use crate::{Change, Selection, Snapshot};
+
+pub(crate) struct Step {
+    pub label: String,
+    /// Applying these undoes the step if it is done, and redoes it if not.
+    pub changes: Vec<Change>,
+    /// Before the step, and after.
+    pub selections: [Arc<Selection>; 2],
+    /// Names the state that the step leads to.
+    pub state: u64,
+}
+
+/// Unsaved edits that a reload replaced. They are still the user's work, though only Undo leads to them.
+pub struct ReplacedEdits {
+    /// The index of the reload among the steps.
+    pub(crate) step: usize,
+    /// The file as it was when the edits began.
+    pub source: SceneSource,
+    pub scene: Snapshot,
+}
+
+/// Every edit since the scene was opened.
+#[derive(Default)]
+pub struct History {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) done: usize,
+    pub(crate) replaced: Vec<ReplacedEdits>,
+    states: u64,
+}
+
+impl History {
+    pub fn labels(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.steps.iter().map(|step| step.label.as_str())
+    }
+
+    /// How many of the steps are in effect.
+    pub fn done(&self) -> usize {
+        self.done
+    }
+
+    pub fn state(&self) -> u64 {
+        self.steps[..self.done].last().map_or(0, |step| step.state)
+    }
+
+    /// Oldest first. Those whose reload has been undone are left out, since they are in the scene again.
+    pub fn replaced_edits(&self) -> impl DoubleEndedIterator<Item = &ReplacedEdits> {
+        self.replaced.iter().filter(|replaced| replaced.step < self.done)
+    }
+
+    pub(crate) fn push(&mut self, label: String, changes: Vec<Change>, selections: [Arc<Selection>; 2]) {
+        self.states += 1;
+        self.steps.truncate(self.done);
+        self.replaced.retain(|replaced| replaced.step < self.done);
+        self.steps.push(Step { label, changes, selections, state: self.states });
+        self.done += 1;
+    }
+}

@@ -1,0 +1,154 @@
+//! Names, parents, order and flags.
+
+use anyhow::{Result, bail, ensure};
+use glam::{DAffine3, DVec3};
+use softbox_scene::{Name, Transform, tidy};
+
+use crate::{Inherited, Key, Session, transaction::Draft};
+
+/// Where entities go in the tree.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Destination {
+    /// Under this entity, or with None at the top level. Their places in the file stay.
+    Into(Option<Key>),
+    Before(Key),
+    After(Key),
+}
+
+/// The error for a move that cannot keep an entity's shape, unless the caller accepts that.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} would have to be sheared to stay as it is, because it is turned and a parent is scaled unevenly")]
+pub struct NeedsShear(pub String);
+
+impl Draft<'_> {
+    /// Turns the references to a name into ids, before that name changes or stops being unique.
+    fn pin_references_to(&mut self, name: &str) -> Result<()> {
+        let links = &self.document.links;
+        let Some(parent) = self.document.find(name).filter(|&key| links.names(key).id.as_deref() != Some(name)) else {
+            return Ok(());
+        };
+        for child in links.referrers(name).collect::<Vec<_>>() {
+            let id = self.id_of(parent)?;
+            self.put(child, &["parent"], Some(id.into()))?;
+        }
+        Ok(())
+    }
+
+    /// `parent` is its id and world matrix.
+    fn set_parent(
+        &mut self,
+        key: Key,
+        old_parent: DAffine3,
+        parent: Option<(&str, DAffine3)>,
+        allow_shear: bool,
+    ) -> Result<()> {
+        ensure!(!self.document.parts.contains_key(&key), "a part stays under the entity that it is part of");
+        let change = parent.map_or(DAffine3::IDENTITY, |(_, matrix)| matrix).inverse() * old_parent;
+        ensure!(change.is_finite(), "the new parent is scaled to nothing, so nothing under it can stay in place");
+        let (transform, is_exact) =
+            self.document.get::<Transform>(key).copied().unwrap_or_default().carried_over(&change);
+        if !is_exact && !allow_shear {
+            bail!(NeedsShear(self.document.label(key)));
+        }
+        self.put(key, &["parent"], parent.map(|(id, _)| id.into()))?;
+        self.set_transform(key, &transform)
+    }
+}
+
+impl Session {
+    /// An empty name removes it.
+    pub fn rename(&mut self, key: Key, name: &str) -> Result<()> {
+        let (name, old) = (name.trim(), self.document.get::<Name>(key).map_or_else(String::new, Name::to_string));
+        if name == old {
+            return Ok(());
+        }
+        self.edit(format!("Rename {}", self.document.label(key)), |draft| {
+            [&old, name].into_iter().try_for_each(|name| draft.pin_references_to(name))?;
+            draft.block(key)?.put(&["name"], (!name.is_empty()).then(|| name.into()));
+            Ok(None)
+        })
+    }
+
+    /// Sets `hidden` or `locked`.
+    pub fn set_flag(&mut self, verb: &str, keys: &[Key], flag: &'static str, is_set: bool) -> Result<()> {
+        let subject = self.subject_of(keys);
+        self.edit(format!("{verb} {subject}"), |draft| {
+            for &key in keys {
+                // A part may have to say `false`, to differ from its prefab.
+                let inherits = draft
+                    .document
+                    .get::<Inherited>(key)
+                    .is_some_and(|part| part.layers.iter().any(|text| text.contains(flag)));
+                draft.put(key, &[flag], (is_set || inherits).then(|| is_set.into()))?;
+            }
+            Ok(None)
+        })
+    }
+
+    /// Deletes the selection and all that is under it.
+    pub fn delete(&mut self) -> Result<()> {
+        let keys = self.keys_with_descendants();
+        self.edit(format!("Delete {}", self.subject()), |draft| {
+            keys.iter().rev().try_for_each(|&key| draft.remove(key))?;
+            Ok(Some(Vec::new()))
+        })
+    }
+
+    /// Moves the selection in the tree, and keeps it where it is in the world.
+    pub fn reparent(&mut self, destination: Destination, allow_shear: bool) -> Result<()> {
+        let (document, keys) = (&self.document, self.topmost());
+        let is_moving = |key: &Key| self.selection().contains(*key);
+        let (parent, mut before) = match destination {
+            Destination::Into(parent) => (parent, None),
+            Destination::Before(next) => {
+                let mut earlier = std::iter::successors(document.key_before(next), |&key| document.key_before(key));
+                (document.parent(next), earlier.find(|key| !is_moving(key)))
+            }
+            Destination::After(previous) if is_moving(&previous) => return Ok(()),
+            Destination::After(previous) => (document.parent(previous), Some(previous)),
+        };
+        let is_circular = std::iter::successors(parent, |&above| document.parent(above)).any(|above| is_moving(&above));
+        ensure!(!is_circular, "an entity cannot go under itself");
+
+        let moves: Vec<_> =
+            keys.iter().map(|&key| (key, document.parent(key), self.world_matrix(document.parent(key)))).collect();
+        let matrix = self.world_matrix(parent);
+        let verb = if moves.iter().all(|&(_, old, _)| old == parent) { "Reorder" } else { "Reparent" };
+        self.edit(format!("{verb} {}", self.subject()), |draft| {
+            for (key, old_parent, old_matrix) in moves {
+                if old_parent != parent {
+                    let id = parent.map(|parent| draft.id_of(parent)).transpose()?;
+                    draft.set_parent(key, old_matrix, id.as_deref().map(|id| (id, matrix)), allow_shear)?;
+                }
+                if let Some(before) = before.as_mut() {
+                    draft.move_after(key, std::mem::replace(before, key))?;
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    /// Puts the selection under a new entity in its midst.
+    pub fn group(&mut self, allow_shear: bool) -> Result<()> {
+        let (document, keys) = (&self.document, self.topmost());
+        let Some(&first) = keys.first() else { return Ok(()) };
+        let parent =
+            document.parent(first).filter(|&parent| keys.iter().all(|&key| document.parent(key) == Some(parent)));
+        let middle =
+            keys.iter().map(|&key| self.world_matrix(Some(key)).translation).sum::<DVec3>() / keys.len() as f64;
+        let place = (self.world_matrix(parent).inverse().transform_point3(middle) * 100.0).round() / 100.0;
+        let transform = Transform { translate: tidy(place, DVec3::ZERO), ..Transform::default() };
+        let matrix = self.world_matrix(parent) * transform.matrix();
+        let moves: Vec<_> = keys.iter().map(|&key| (key, self.world_matrix(document.parent(key)))).collect();
+
+        self.edit(format!("Group {}", self.subject()), |draft| {
+            let parent = parent.map(|parent| draft.id_of(parent)).transpose()?;
+            let (id, group) = draft.new_entity("Group", parent.as_deref(), &transform, None);
+            let group = draft.add(group, draft.document.key_before(first));
+            moves
+                .into_iter()
+                .try_for_each(|(key, old)| draft.set_parent(key, old, Some((&id, matrix)), allow_shear))?;
+            Ok(Some(vec![group]))
+        })
+    }
+}

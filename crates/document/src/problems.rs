@@ -1,0 +1,220 @@
+//! Everything that is wrong with a document, with the line of each.
+
+use std::collections::BTreeSet;
+
+use bevy_ecs::entity::Entity;
+use foldhash::{HashMap, HashSet};
+use softbox_formats::{Flaw, Problem, Severity, Suggestions, scene::visit_asset_paths};
+use softbox_scene::{
+    BuiltSolid, Excess, MOST_PLACED_TRIANGLES, MOST_TRIANGLES, Material, Materials, PrefabMaterials, Rank, Solid,
+    SolidShape, Solids, TexturedQuad,
+};
+
+use crate::{Document, Key, findings::Findings, links::Broken};
+
+#[derive(Clone, Debug)]
+pub struct SceneProblem {
+    /// The block at fault.
+    pub key: Key,
+    pub problem: Problem,
+    /// Part of the scene could not be read at all.
+    pub is_fatal: bool,
+}
+
+/// [`Findings`] gives it its place.
+pub(crate) fn flaw(message: impl Into<String>) -> Flaw {
+    Flaw::new(0..0, message)
+}
+
+impl Document {
+    /// What is wrong, in file order.
+    pub fn problems(&self) -> Vec<SceneProblem> {
+        let mut findings = Findings::new(self);
+        for &key in &self.flawed {
+            for flaw in self.block(key).iter().flat_map(|block| &block.flaws) {
+                findings.add_with_span(key, flaw.clone());
+            }
+        }
+        for flaw in &self.settings_flaws {
+            findings.add_to_settings_with_span(flaw.clone());
+        }
+        self.check_links(&mut findings);
+        self.check_assets(&mut findings);
+        self.check_instances(&mut findings);
+        self.check_solids(&mut findings);
+        self.check_materials(&mut findings);
+        self.check_wiring(Severity::Problem, &mut findings);
+        self.check_size(&mut findings);
+        findings.locate()
+    }
+
+    /// What is probably a mistake but may be meant, in file order.
+    pub fn advice(&self) -> Vec<SceneProblem> {
+        let mut findings = Findings::new(self);
+        self.check_wiring(Severity::Advice, &mut findings);
+        findings.locate()
+    }
+
+    /// Whether the scene was made to show a model that could not be read at all.
+    pub fn shows_a_missing_model(&self) -> bool {
+        let library = self.world.resource::<softbox_scene::Library>();
+        let is_missing =
+            |(key, _)| self.get::<softbox_scene::Model>(key).is_some_and(|model| library.is_missing(&model.path));
+        self.source.shows_model && self.entity_count() == 1 && self.entities().any(is_missing)
+    }
+
+    fn check_links(&self, findings: &mut Findings) {
+        let mut suggestions = Suggestions::default();
+        for (&key, why) in &self.links.broken {
+            let parent = self.links.names(key).parent.as_deref().unwrap_or_default();
+            let flaw = match why {
+                Broken::Unknown => flaw(format!("no entity has the id or name `{parent}`"))
+                    .with_help(suggestions.suggest(parent, self.links.ids_and_names())),
+                Broken::Ambiguous => flaw(format!("more than one entity is called `{parent}`"))
+                    .with_help(Some("give the parent an `id` of its own, and use that here".into())),
+                Broken::Cycle => flaw(format!("`{parent}` is under this entity, so it cannot also be its parent")),
+            };
+            findings.add(key, &["parent"], flaw);
+        }
+        for key in self.links.with_shared_ids() {
+            findings.add(key, &["id"], flaw("another entity has this id too"));
+        }
+    }
+
+    /// Each is reported once, where the asset is first used.
+    fn check_assets(&self, findings: &mut Findings) {
+        let mut unreported: HashMap<_, _> =
+            self.assets.iter().filter(|(_, state)| !state.problems.is_empty()).collect();
+        visit_asset_paths(self.world.resource::<Materials>(), &mut Vec::new(), &mut |keys, kind, path| {
+            for problem in unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems) {
+                findings.add_to_settings(keys, flaw(problem));
+            }
+        });
+        for entity in self.entities_with_derived() {
+            if unreported.is_empty() {
+                break;
+            }
+            let mut take = |reference| unreported.remove(&reference).into_iter().flat_map(|state| &state.problems);
+            for kind in self.registry.kinds() {
+                let Some(value) = (kind.get)(self.world.entity(entity)) else { continue };
+                visit_asset_paths(value.as_partial_reflect(), &mut vec![kind.key], &mut |keys, kind, path| {
+                    for problem in take((kind, path.clone())) {
+                        findings.add_to_entity(entity, keys, flaw(problem));
+                    }
+                });
+            }
+            if let Some(PrefabMaterials(materials)) = self.world.get(entity) {
+                visit_asset_paths(&**materials, &mut Vec::new(), &mut |keys, kind, path| {
+                    for problem in take((kind, path.clone())) {
+                        findings.add_to_prefab_settings(entity, keys, flaw(problem));
+                    }
+                });
+            }
+        }
+    }
+
+    fn check_instances(&self, findings: &mut Findings) {
+        for fault in self.instances.values().flat_map(|instance| &instance.faults) {
+            match &fault.origin {
+                Some(origin) => findings.add_to_prefab(fault.key, origin, fault.path, fault.flaw.clone()),
+                None => findings.add(fault.key, fault.path, fault.flaw.clone()),
+            }
+        }
+    }
+
+    fn check_size(&self, findings: &mut Findings) {
+        let Excess { solids, placed } = self.world.resource();
+        let limits =
+            [(solids, "its solids", MOST_TRIANGLES), (placed, "with every instance it", MOST_PLACED_TRIANGLES)];
+        for (left_out, what, most) in limits {
+            let Some(&first) = left_out.iter().min_by_key(|&&entity| self.world.get::<Rank>(entity)) else { continue };
+            let message = format!(
+                "the scene is too large: {what} would have more than {most} triangles. Entities left out: {}",
+                left_out.len()
+            );
+            findings.add_to_entity(first, &[], Flaw { is_fatal: true, ..flaw(message) });
+        }
+    }
+
+    /// Shapes that cannot be made, and faces that do not exist.
+    fn check_solids(&self, findings: &mut Findings) {
+        for (entity, built) in self.world.resource::<Solids>().all() {
+            let Some(solid) = self.world.get::<Solid>(entity) else { continue };
+            let is_shapeless = || {
+                self.key(entity)
+                    .and_then(|key| self.editor(key).ok())
+                    .is_some_and(|mut text| text.get(&["solid", "shape"]).is_none())
+            };
+            if !solid.points.is_empty() && solid.shape != SolidShape::Convex && is_shapeless() {
+                let flaw =
+                    flaw("`points` are only for a convex solid").with_help(Some("add `shape = \"convex\"`".into()));
+                findings.add_to_entity(entity, &["solid", "points"], flaw);
+            }
+            if let Err(why) = &built.shape {
+                findings.add_to_entity(entity, &["solid", "points"], flaw(why));
+            }
+            if !solid.faces.is_empty() {
+                check_faces(entity, solid, built, findings);
+            }
+        }
+    }
+
+    /// Names that no material has.
+    fn check_materials(&self, findings: &mut Findings) {
+        let own = self.world.resource::<Materials>();
+        let in_lower_case =
+            |all: &Materials| -> HashSet<_> { all.materials.keys().map(|name| name.to_ascii_lowercase()).collect() };
+        let own_names = in_lower_case(own);
+        let mut prefab_names = HashMap::default();
+        let mut suggestions = Suggestions::default();
+        let mut check = |entity: Entity, path: &[&str], name: &str| {
+            if own.materials.contains_key(name) || Material::built_in(name).is_some() {
+                return;
+            }
+            let lower_case = name.to_ascii_lowercase();
+            let is_in_prefab = self.world.get(entity).is_some_and(|PrefabMaterials(brought)| {
+                let names = prefab_names.entry(std::sync::Arc::as_ptr(brought));
+                names.or_insert_with(|| in_lower_case(brought)).contains(&lower_case)
+            });
+            if !is_in_prefab && !own_names.contains(&lower_case) {
+                let help = suggestions.suggest(name, own.names()).unwrap_or("define it under `[materials]`".into());
+                findings.add_to_entity(
+                    entity,
+                    path,
+                    flaw(format!("there is no material `{name}`")).with_help(Some(help)),
+                );
+            }
+        };
+        for entity in self.entities_with_derived() {
+            for (face, name) in self.world.get::<Solid>(entity).into_iter().flat_map(Solid::material_names) {
+                match face {
+                    Some(face) => check(entity, &["solid", "faces", face, "material"], name),
+                    None => check(entity, &["solid", "material"], name),
+                }
+            }
+            if let Some(quad) = self.world.get::<TexturedQuad>(entity).filter(|quad| !quad.material.is_empty()) {
+                check(entity, &["textured_quad", "material"], &quad.material);
+            }
+        }
+    }
+}
+
+fn check_faces(entity: Entity, solid: &Solid, built: &BuiltSolid, findings: &mut Findings) {
+    for (name, style) in &solid.faces {
+        if style.across.zip(style.down).is_some_and(|(across, down)| across.cross(down) == glam::DVec3::ZERO) {
+            findings.add_to_entity(entity, &["solid", "faces", name], flaw("`across` and `down` must not be parallel"));
+        }
+    }
+    let Ok(shape) = &built.shape else { return };
+    let known: HashSet<_> =
+        shape.faces.iter().flat_map(|face| [Some(face.name.as_str()), face.curve]).flatten().collect();
+    let mut help = None;
+    for name in solid.faces.keys().filter(|name| !known.contains(name.as_str())) {
+        let help = help.get_or_insert_with(|| {
+            let sides: BTreeSet<_> = known.iter().map(|name| name.trim_end_matches(char::is_numeric)).collect();
+            format!("its faces are {}", Vec::from_iter(sides).join(", "))
+        });
+        let flaw = flaw(format!("this solid has no face `{name}`")).with_help(Some(help.clone()));
+        findings.add_to_entity(entity, &["solid", "faces", name], flaw);
+    }
+}

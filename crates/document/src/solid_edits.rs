@@ -1,0 +1,275 @@
+//! Making solids, and changing their shapes. An edit that would leave one invalid is refused.
+
+use anyhow::{Context, Result, ensure};
+use glam::{DAffine3, DVec3};
+use softbox_geometry::{Aabb, Face, Plane, Polyhedron, TOLERANCE};
+use softbox_scene::{FaceStyle, Solid, SolidShape, Transform, tidy};
+
+use crate::{Document, Key, Session, transaction::Draft};
+
+impl Document {
+    /// With its shape before carving.
+    pub fn solid(&self, key: Key) -> Result<(Solid, Polyhedron)> {
+        let solid: &Solid = self.get(key).context("it is not a solid")?;
+        Ok((solid.clone(), solid.polyhedron()?))
+    }
+}
+
+/// Finishes an edit of a solid's fields: one that turns convex takes its corners along, and face entries that no longer
+/// name a face go.
+pub(crate) fn settle(old: &Solid, new: &mut Solid) -> Result<()> {
+    if new.shape == SolidShape::Convex && old.shape != SolidShape::Convex {
+        *new = Solid { shape: SolidShape::Convex, ..with_corners(old, &old.polyhedron()?.points, false)?.0 };
+    } else if old.shape == SolidShape::Convex && new.shape != SolidShape::Convex {
+        (new.size, new.points) =
+            (old.polyhedron().map_or(new.size, |shape| tidy(shape.bounds().size(), new.size)), Vec::new());
+    }
+    let shape = new.polyhedron()?;
+    let had =
+        |name: &str, shape: &Polyhedron| shape.faces.iter().any(|face| face.name == name || face.curve == Some(name));
+    let before = old.polyhedron().unwrap_or_default();
+    new.faces.retain(|name, _| had(name, &shape) || !had(name, &before));
+    Ok(())
+}
+
+/// A solid like `old` round these corners, and where its origin is. Faces that look the same way keep their style.
+pub(crate) fn with_corners(old: &Solid, corners: &[DVec3], may_be_box: bool) -> Result<(Solid, DVec3)> {
+    let corners: Vec<_> = corners.iter().map(|&corner| tidy(corner, DVec3::ZERO)).collect();
+    let hull = Polyhedron::hull(&corners).context("that would leave the solid flat")?;
+    let mut new = Solid { faces: Default::default(), ..old.clone() };
+    let origin = new.take_shape(hull, may_be_box);
+    let before = if old.faces.is_empty() { Polyhedron::default() } else { old.polyhedron()? };
+    for face in new.polyhedron()?.faces {
+        let likeness = |other: &&Face| other.plane.normal.dot(face.plane.normal);
+        let like = before
+            .faces
+            .iter()
+            .filter(|other| likeness(other) > 0.7)
+            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        let style = like.and_then(|like| old.faces.get(&like.name).or_else(|| old.faces.get(like.curve?)));
+        new.faces.extend(style.map(|style| (face.name, style.clone())));
+    }
+    Ok((new, origin))
+}
+
+/// The same solid and transform with the origin at `origin`, in the solid's space. Its textures stay where they are.
+pub(crate) fn with_origin(
+    mut solid: Solid,
+    transform: &Transform,
+    world: &DAffine3,
+    origin: DVec3,
+) -> (Solid, Transform) {
+    solid
+        .faces
+        .values_mut()
+        .filter_map(|style: &mut FaceStyle| style.corner.as_mut())
+        .for_each(|corner| *corner = tidy(*corner - origin, *corner));
+    solid
+        .texture_lock
+        .iter_mut()
+        .for_each(|lock| lock.translate = tidy(lock.matrix(world).transform_point3(origin), lock.translate));
+    (
+        solid,
+        Transform { translate: tidy(transform.matrix().transform_point3(origin), transform.translate), ..*transform },
+    )
+}
+
+impl Side {
+    pub fn of_face(solid: &Solid, shape: &Polyhedron, face: usize) -> Self {
+        let Face { name, plane: Plane { normal, .. }, .. } = &shape.faces[face];
+        let axis = normal.abs().max_position();
+        let way = match (solid.shape, name.as_str()) {
+            (SolidShape::Convex, _) => *normal,
+            (_, "top") => DVec3::Y,
+            _ => DVec3::AXES[axis] * normal[axis].signum(),
+        };
+        Self { face: Some(face), way }
+    }
+}
+
+/// What a drag pushes: a face, or a side of the box that a shape fills, such as the low end of a ramp.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Side {
+    pub face: Option<usize>,
+    /// The way that it moves out, in the solid's space.
+    pub way: DVec3,
+}
+
+/// The solid with a side pushed out by `distance`, and where its origin then is.
+fn pushed(old: &Solid, shape: &Polyhedron, Side { face, way }: Side, distance: f64) -> Result<(Solid, DVec3)> {
+    let mut new = old.clone();
+    if old.shape == SolidShape::Convex {
+        return with_corners(
+            old,
+            &shape.points_with_faces_moved(|index| if Some(index) == face { distance } else { 0.0 }),
+            false,
+        );
+    }
+    if face.and_then(|face| shape.faces.get(face)?.curve) == Some("inside") {
+        new.thickness = crate::snap(old.thickness + distance, 1e-6);
+        ensure!(
+            new.thickness >= Solid::SIZE_LIMITS.0 && new.thickness * 2.0 < old.size.x,
+            "the arch must keep its piers, and a way through"
+        );
+        return Ok((new, DVec3::ZERO));
+    }
+
+    new.size = tidy(old.size + way.abs() * distance, old.size);
+    ensure!(new.size.min_element() >= Solid::SIZE_LIMITS.0, "that would leave the solid flat");
+    Ok((new, (way * distance / 2.0).with_y(way.y.min(0.0) * distance)))
+}
+
+impl Draft<'_> {
+    /// Gives an entity a new solid, whose origin is at `origin` in the old one's space. Its children stay in place.
+    pub(crate) fn reshape(&mut self, key: Key, (new, origin): (Solid, DVec3)) -> Result<()> {
+        let (old, transform) = (self.document.solid(key)?.0, self.document.get(key).copied().unwrap_or_default());
+        let (new, transform) = with_origin(new, &transform, &self.document.world_matrix(Some(key)), origin);
+        new.polyhedron()?;
+        self.change(key, "solid", &old, &new)?;
+        // What only restates a default would clutter a solid that has changed its kind.
+        for (field, is_idle) in [("size", new.shape == SolidShape::Convex), ("shape", new.shape == SolidShape::Box)] {
+            if is_idle && new.shape != old.shape && !self.document.parts.contains_key(&key) {
+                self.block(key)?.remove(&["solid", field]);
+            }
+        }
+        self.set_transform(key, &transform)?;
+        self.document.children(key).into_iter().try_for_each(|child| {
+            let old: Transform = self.document.get(child).copied().unwrap_or_default();
+            self.set_transform(child, &Transform { translate: tidy(old.translate - origin, old.translate), ..old })
+        })
+    }
+
+    /// Adds a solid beside an entity, with its origin at `origin` in that entity's space. Returns its key and id.
+    fn add_beside(&mut self, key: Key, (new, origin): (Solid, DVec3)) -> Result<(Key, String)> {
+        let transform = self.document.get(key).copied().unwrap_or_default();
+        let (new, transform) = with_origin(new, &transform, &self.document.world_matrix(Some(key)), origin);
+        new.polyhedron()?;
+        let parent = self.document.parent(key).map(|parent| self.id_of(parent)).transpose()?;
+        let name = self.document.label(key);
+        let (id, entity) = self.new_entity(name.trim_matches(['(', ')']), parent.as_deref(), &transform, Some(&new));
+        Ok((self.add(entity, Some(key)), id))
+    }
+}
+
+impl Session {
+    /// `world` is its world matrix.
+    pub fn add_solid(&mut self, solid: &Solid, world: &DAffine3, parent: Option<Key>) -> Result<()> {
+        let name = if solid.cut { "Cutter".into() } else { format!("{:?}", solid.shape) };
+        self.edit(format!("Create {name}"), |draft| {
+            let local = draft.document.world_matrix(parent).inverse() * world;
+            ensure!(local.is_finite(), "its parent is scaled to nothing");
+            solid.polyhedron()?;
+            let parent = parent.map(|parent| draft.id_of(parent)).transpose()?;
+            let (_, entity) =
+                draft.new_entity(&name, parent.as_deref(), &Transform::default().carried_over(&local).0, Some(solid));
+            Ok(Some(vec![draft.add(entity, None)]))
+        })
+    }
+
+    pub fn push_side(&mut self, key: Key, side: Side, distance: f64) -> Result<()> {
+        self.edit(format!("Resize {}", self.document.label(key)), |draft| {
+            let (solid, shape) = draft.document.solid(key)?;
+            if distance != 0.0 {
+                draft.reshape(key, pushed(&solid, &shape, side, distance)?)?;
+            }
+            Ok(Some(vec![key]))
+        })
+    }
+
+    /// Adds a solid on a face, which reaches `distance` out along its normal.
+    pub fn extrude_face(&mut self, key: Key, face: usize, distance: f64) -> Result<()> {
+        self.edit(format!("Extrude {}", self.document.label(key)), |draft| {
+            ensure!(distance > 0.0, "drag outward to extrude");
+            let (old, shape) = draft.document.solid(key)?;
+            let outline = shape.faces.get(face).context("the face is gone")?;
+            let (corners, normal) = (shape.corners_of(outline), outline.plane.normal);
+            // An end of a ramp, stairs, cylinder or arch goes on as the same shape.
+            let is_end =
+                old.shape != SolidShape::Convex && corners.len() * 2 == shape.points.len() && outline.curve.is_none();
+            let new = if is_end {
+                let (along, depth) = (normal.abs(), normal.abs().dot(old.size));
+                let origin = (normal * (depth + distance) / 2.0)
+                    .with_y(normal.y.max(0.0) * depth + normal.y.min(0.0) * distance);
+                (Solid { size: tidy(old.size + along * (distance - depth), old.size), ..old }, origin)
+            } else {
+                with_corners(
+                    &old,
+                    &corners.iter().flat_map(|&corner| [corner, corner + normal * distance]).collect::<Vec<_>>(),
+                    true,
+                )?
+            };
+            Ok(Some(vec![draft.add_beside(key, new)?.0]))
+        })
+    }
+
+    /// Moves some of a convex solid's corners, in its own space.
+    pub fn move_corners(&mut self, key: Key, moved: &[usize], by: DVec3) -> Result<()> {
+        self.edit(format!("Reshape {}", self.document.label(key)), |draft| {
+            let (solid, shape) = draft.document.solid(key)?;
+            ensure!(shape.is_convex(), "only a convex solid has corners that move: drag this one's faces, or carve it");
+            if by != DVec3::ZERO {
+                let corners = shape
+                    .points
+                    .iter()
+                    .enumerate()
+                    .map(|(index, &corner)| if moved.contains(&index) { corner + by } else { corner });
+                let corners: Vec<_> = corners.collect();
+                let hull = Polyhedron::hull(&corners).context("that would leave the solid flat")?;
+                let is_outside =
+                    |&corner: &DVec3| hull.faces.iter().any(|face| face.plane.height_of(corner) > -TOLERANCE * 5.0);
+                ensure!(corners.iter().all(is_outside), "that would dent the solid, which must stay convex");
+                draft.reshape(key, with_corners(&solid, &corners, true)?)?;
+            }
+            Ok(Some(vec![key]))
+        })
+    }
+
+    /// Splits each selected solid that a plane in the world passes through.
+    pub fn slice(&mut self, plane: Plane) -> Result<()> {
+        let keys = self.in_file_order(self.selection().keys().to_vec());
+        self.edit(format!("Slice {}", self.subject()), |draft| {
+            let mut halves = Vec::new();
+            for key in keys {
+                let Ok((solid, shape)) = draft.document.solid(key) else { continue };
+                let plane = plane.transformed(&draft.document.world_matrix(Some(key)).inverse());
+                if [plane, plane.flipped()]
+                    .iter()
+                    .any(|side| shape.points.iter().all(|&point| side.height_of(point) < 1e-3))
+                {
+                    continue;
+                }
+                ensure!(
+                    shape.is_convex(),
+                    "only a convex solid can be sliced: carve {} with a cutter",
+                    draft.document.label(key)
+                );
+                let [under, over] =
+                    [plane, plane.flipped()].map(|side| with_corners(&solid, &shape.points_under(side), true));
+                let (over, corners) = (over?, shape.points_under(plane.flipped()));
+                let origin = over.1;
+                draft.reshape(key, under?)?;
+                let (half, id) = draft.add_beside(key, over)?;
+                // The new half keeps its holes.
+                for child in draft.document.children(key) {
+                    let Some((cutter, hole)) = draft.document.solid(child).ok().filter(|(cutter, _)| cutter.cut) else {
+                        continue;
+                    };
+                    let old: Transform = draft.document.get(child).copied().unwrap_or_default();
+                    if hole
+                        .bounds()
+                        .transformed(&old.matrix())
+                        .overlaps(&Aabb::around(corners.iter().copied()), TOLERANCE)
+                    {
+                        let transform = Transform { translate: tidy(old.translate - origin, old.translate), ..old };
+                        let (_, copy) =
+                            draft.new_entity(&draft.document.label(child), Some(&id), &transform, Some(&cutter));
+                        draft.add(copy, Some(half));
+                    }
+                }
+                halves.push(half);
+            }
+            ensure!(!halves.is_empty(), "the line passes through no selected solid");
+            Ok(Some(halves))
+        })
+    }
+}

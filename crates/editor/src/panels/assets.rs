@@ -1,0 +1,186 @@
+//! The models and textures in a folder, to drag into the scene.
+
+use std::path::{Path, PathBuf};
+
+use egui::{Align2, Color32, FontId, Rect, Sense, Ui, WidgetInfo, WidgetType, vec2};
+use softbox_assets::list_folder;
+use softbox_scene::{AssetKind, AssetPath};
+
+use super::{
+    fields::text_field,
+    thumbnail_budget::NoThumbnail,
+    thumbnails::{SIDE, Thumbnails},
+};
+use crate::{Editor, file_dialog::Purpose, theme};
+
+const CELL: egui::Vec2 = vec2(SIDE as f32 + 20.0, SIDE as f32 + 34.0);
+
+pub struct DraggedAsset {
+    pub kind: AssetKind,
+    pub file: PathBuf,
+}
+
+/// A sub-folder has no kind.
+type Entry = (PathBuf, Option<AssetKind>);
+
+fn label_of((path, kind): &Entry) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if kind.is_some() { AssetPath::new(&name).stem().replace('_', " ") } else { name.into_owned() }
+}
+
+#[derive(Default)]
+pub struct Browser {
+    filter: String,
+    /// A folder and what is in it.
+    listing: Option<(PathBuf, Vec<Entry>)>,
+    pub(super) thumbnails: Thumbnails,
+}
+
+impl Editor {
+    /// The one that was last chosen, or else the scene's.
+    pub(crate) fn asset_folder(&self) -> PathBuf {
+        self.workspace.asset_folder.clone().unwrap_or_else(|| self.session.document.source.folder.on_disk())
+    }
+
+    pub(crate) fn browse(&mut self, folder: PathBuf) {
+        self.workspace.asset_folder = Some(dunce::canonicalize(&folder).unwrap_or(folder));
+        self.panels.assets = Browser::default();
+        self.egui.request_repaint();
+    }
+
+    pub(crate) fn assets_panel(&mut self, ui: &mut Ui) {
+        let folder = self.asset_folder();
+        ui.horizontal(|ui| {
+            if ui.button("Folder…").clicked() {
+                self.ask_for_file(Purpose::AssetFolder);
+            }
+            let up = ui
+                .add_enabled(folder.parent().is_some(), egui::Button::new("Up"))
+                .clicked()
+                .then(|| folder.parent())
+                .flatten();
+            let again = ui.button("⟳").on_hover_text("Look again").clicked().then_some(folder.as_path());
+            let (_, typed) =
+                text_field(ui, "asset folder", &folder.to_string_lossy(), "", (ui.available_width() - 140.0).max(60.0));
+            typed
+                .map(PathBuf::from)
+                .or(up.or(again).map(Path::to_owned))
+                .into_iter()
+                .for_each(|folder| self.browse(folder));
+            ui.add(
+                egui::TextEdit::singleline(&mut self.panels.assets.filter)
+                    .hint_text("Filter")
+                    .desired_width(f32::INFINITY),
+            );
+        });
+
+        let (folder, browser) = (self.asset_folder(), &mut self.panels.assets);
+        browser.thumbnails.receive(ui.ctx());
+        browser.listing.take_if(|(listed, _)| *listed != folder);
+        let (_, entries) = browser.listing.get_or_insert_with(|| {
+            // A scene cannot be placed in itself.
+            let others = list_folder(&folder)
+                .into_iter()
+                .filter(|(file, _)| self.session.document.source.file.as_ref() != Some(file));
+            (folder.clone(), others.collect())
+        });
+        let filter = browser.filter.trim().to_lowercase();
+        let label = |index: usize| label_of(&entries[index]).to_lowercase();
+        let words: Vec<_> = filter.split([' ', '_']).collect();
+        let mut shown: Vec<usize> = (0..entries.len())
+            .filter(|&index| filter.is_empty() || words.iter().all(|word| label(index).contains(word)))
+            .collect();
+        if !filter.is_empty() {
+            shown.sort_by_cached_key(|&index| (!label(index).starts_with(&words.join(" ")), label(index)));
+        }
+        if entries.is_empty() {
+            ui.weak("Nothing to place here. Choose a folder that has models, scenes, images or scripts.");
+        } else if shown.is_empty() {
+            ui.weak("Nothing here matches the filter.");
+        }
+        let across = (((ui.available_width() - 14.0) / CELL.x) as usize).max(1);
+        ui.spacing_mut().item_spacing = egui::Vec2::ZERO;
+        let area = egui::ScrollArea::vertical().id_salt((&folder, &filter)).auto_shrink(false);
+        area.show_rows(ui, CELL.y, shown.len().div_ceil(across), |ui, rows| {
+            for row in shown.chunks(across).take(rows.end).skip(rows.start) {
+                ui.horizontal(|ui| row.iter().for_each(|&index| self.asset_cell(ui, index)));
+            }
+        });
+    }
+
+    fn asset_cell(&mut self, ui: &mut Ui, index: usize) {
+        let Some((file, kind)) =
+            self.panels.assets.listing.as_ref().and_then(|(_, entries)| entries.get(index)).cloned()
+        else {
+            return;
+        };
+        let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let (_, rect) = ui.allocate_space(CELL);
+        let response = ui.interact(rect, ui.id().with(&file), Sense::CLICK | Sense::DRAG);
+        response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, &name));
+        if response.hovered() {
+            ui.painter().rect_filled(rect, 3, ui.visuals().widgets.inactive.weak_bg_fill);
+        }
+        let square = Rect::from_min_size(rect.min + vec2(10.0, 3.0), egui::Vec2::splat(SIDE as f32));
+        let mut job = egui::text::LayoutJob::simple(
+            label_of(&(file.clone(), kind)),
+            FontId::proportional(11.0),
+            ui.visuals().text_color(),
+            CELL.x - 4.0,
+        );
+        (job.wrap.max_rows, job.halign) = (2, egui::Align::Center);
+        ui.painter().galley(square.center_bottom() + vec2(0.0, 2.0), ui.painter().layout_job(job), Color32::WHITE);
+        let symbol = |text: &str, color| {
+            _ = ui.painter().text(square.center(), Align2::CENTER_CENTER, text, FontId::proportional(38.0), color)
+        };
+
+        let Some(kind) = kind else {
+            symbol("🗀", Color32::from_rgb(130, 170, 220));
+            return response.clicked().then_some(file).into_iter().for_each(|folder| self.browse(folder));
+        };
+        let mut hint = format!(
+            "{name}\nDrag it into the view, or click and then {}.",
+            if kind == AssetKind::Model { "stamp it" } else { "paint with it" }
+        );
+        match self.panels.assets.thumbnails.get(kind, &file, &self.background, self.simd) {
+            _ if kind == AssetKind::Script => {
+                symbol("📄", Color32::from_rgb(150, 210, 160));
+                hint = format!("{name}\nDrag it onto an entity, or click to give it to the selection.");
+            }
+            Some(Ok(texture)) => {
+                ui.painter().image(texture.id(), square, theme::WHOLE_TEXTURE, Color32::WHITE);
+                if let Some(pointer) = ui.ctx().pointer_latest_pos().filter(|_| response.dragged()) {
+                    let above_all = ui.ctx().layer_painter(egui::LayerId::new(egui::Order::Tooltip, response.id));
+                    above_all.image(
+                        texture.id(),
+                        Rect::from_min_size(pointer + vec2(24.0, 12.0), square.size() * 0.66),
+                        theme::WHOLE_TEXTURE,
+                        Color32::WHITE,
+                    );
+                }
+            }
+            Some(Err(NoThumbnail::TooLarge)) => {
+                symbol("📦", Color32::GRAY);
+                hint += "\nIt is too large for a thumbnail.";
+            }
+            Some(Err(NoThumbnail::Unreadable(why))) => {
+                symbol("⚠", theme::ERROR);
+                hint.clone_from(why);
+            }
+            None => drop(ui.painter().rect_filled(square, 0, theme::BAR)),
+        }
+        response.dnd_set_drag_payload(DraggedAsset { kind, file: file.clone() });
+        match kind {
+            _ if !response.on_hover_text(hint).clicked() => {}
+            AssetKind::Model => self.stamp_file(&file),
+            AssetKind::Script => self.place_file(kind, &file, None),
+            AssetKind::Texture => {
+                let outcome = self
+                    .session
+                    .material_with(self.session.document.source.folder.path_to(&file))
+                    .map(|name| self.paint_with(&name));
+                self.report(outcome);
+            }
+        }
+    }
+}

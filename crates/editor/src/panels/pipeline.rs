@@ -1,0 +1,203 @@
+//! Follows the selection from its own space to the picture, and a pixel back to its face.
+
+use egui::{RichText, Ui};
+use glam::{DAffine3, DMat3, DVec3};
+use serde_json::{Map, Value, json};
+use softbox_document::Key;
+use softbox_scene::{self as scene, Color, Sight, Transform};
+
+use super::{
+    fields::{row, sentence_case},
+    inspector::section,
+    matrix::{grid, matrix},
+};
+use crate::{Action, Editor, theme};
+
+/// Only this many of an entity's ancestors are listed.
+const MOST_ANCESTORS: usize = 12;
+
+#[derive(Default)]
+pub struct Pipeline {
+    /// The last answer, with the entity and the picture that it is for.
+    sight: Option<((Key, u64), Sight)>,
+    /// Which of the entity's triangle corners is followed.
+    pub vertex: Option<(Key, usize)>,
+}
+
+/// What an entry of a pixel's report is called here, and what it means.
+fn describe(key: &str) -> (String, &'static str) {
+    let (label, help) = match key {
+        "P" => ("P", "A corner of the face, in camera space"),
+        "M" | "N" => (key, "An edge of the face from P, in camera space"),
+        "A" => ("A = P × N", ""),
+        "B" => ("B = M × P", ""),
+        "C" => ("C = N × M", "The face's normal"),
+        "S" => ("S", "The ray that this pixel looks along"),
+        "u" => ("u = S·A / S·C", "How far along M the pixel is"),
+        "v" => ("v = S·B / S·C", "How far along N the pixel is"),
+        "depth" => ("Depth", "Along the view axis. In perspective it is P·C / S·C"),
+        "point" => ("World point", ""),
+        "texture_uv" => ("Texture u, v", "1 is the whole width or height of the texture"),
+        "texel" => ("Texel", "The nearest one, in this mip level"),
+        "light" => ("Colour × light", "In sRGB. It multiplies the texel"),
+        "shadow" => ("Shadow", "The share of the sun that is blocked"),
+        "fog" => ("Fog", "The share of the fog's colour"),
+        _ => return (sentence_case(key), ""),
+    };
+    (label.into(), help)
+}
+
+fn entry(ui: &mut Ui, label: &str, help: &str, value: &Value) {
+    row(ui, label.into(), help, |ui| {
+        let text = scene::entry_text(value);
+        if let Ok(color) = text.parse::<Color>() {
+            ui.label(RichText::new("■").color(theme::unpacked(color.packed())));
+        }
+        let label = ui.add(egui::Label::new(text).truncate().sense(egui::Sense::CLICK));
+        if label.on_hover_text("Click to copy").clicked() {
+            ui.ctx().copy_text(value.as_str().map_or_else(|| value.to_string(), Into::into));
+        }
+    });
+}
+
+fn pixel_entries(ui: &mut Ui, report: &Map<String, Value>) {
+    for (key, value) in report {
+        match (key.as_str(), value) {
+            ("entity", Value::Null) => drop(ui.weak("Nothing but the background.")),
+            (_, Value::Null) => {}
+            ("behind", Value::Array(faces)) => faces.iter().filter_map(Value::as_object).for_each(|face| {
+                ui.strong("Behind it");
+                pixel_entries(ui, face);
+            }),
+            _ => entry(ui, &describe(key).0, describe(key).1, value),
+        }
+    }
+}
+
+impl Editor {
+    pub(crate) fn pipeline_panel(&mut self, ui: &mut Ui) {
+        self.views.shows_pipeline = true;
+        ui.horizontal(|ui| {
+            self.action_button(ui, Action::Probe, "Probe a pixel");
+            self.action_button(ui, Action::FreezeCulling, "Freeze culling");
+        });
+        let key = self.session.selection().active();
+        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 2.0;
+            section(ui, "Why can't I see it?", "", false, |ui| match key {
+                Some(key) => self.sight(ui, key),
+                None => drop(ui.weak("Select an entity, in the view or in the tree.")),
+            });
+            if let Some((pixel, probe)) = self.probed_pixel() {
+                let document = &self.session.document;
+                let name = |entity| document.owner(entity).map_or_else(String::new, |key| document.label(key));
+                let report = scene::pixel_report(&document.world, pixel, &probe, &name);
+                section(ui, "Pixel", "How the probed pixel got its colour", false, |ui| pixel_entries(ui, &report));
+            }
+            if let Some(key) = key {
+                section(ui, "Vertex", "One corner, in each space on its way to the picture", false, |ui| {
+                    self.vertex(ui, key)
+                });
+                section(ui, "Local to world", "", false, |ui| self.local_to_world(ui, key));
+            }
+            section(ui, "World to camera", "The basis is orthonormal, so its inverse is its transpose", false, |ui| {
+                let frame = self.views.active().view.frame();
+                entry(ui, "Eye", "", &json!(frame.eye));
+                grid(ui, "u, v and n, as columns", &frame.basis().transpose().to_cols_array_2d());
+                grid(ui, "Their transpose", &frame.world_to_camera().matrix3.transpose().to_cols_array_2d());
+                matrix(ui, "World to camera", frame.world_to_camera());
+            });
+            section(ui, "Camera to clip", "In view, x, y and z are all from −w to w", false, |ui| {
+                matrix(ui, "Projection", *self.views.active().view.projection());
+            });
+        });
+    }
+
+    fn sight(&mut self, ui: &mut Ui, key: Key) {
+        let document = &self.session.document;
+        let viewport = self.views.viewport(self.views.active_index(), &document.world);
+        let (Some(entity), Some(viewport)) = (document.entity(key), viewport) else { return };
+        let asked = (key, viewport.serial() + document.revision());
+        let known = &mut self.panels.pipeline.sight;
+        known.take_if(|(answered, _)| *answered != asked);
+        let (_, sight) = known.get_or_insert_with(|| {
+            // A group goes by what is in it.
+            let is_group = scene::shapes_of(&document.world, entity).next().is_none()
+                && document.get::<scene::Solid>(key).is_none();
+            let thing =
+                if is_group { scene::descendants(&document.world, [entity]) } else { document.with_derived(entity) };
+            (asked, scene::sights(&document.world, viewport, &[thing]).remove(0))
+        });
+
+        let culprit = sight.culprit().and_then(|culprit| document.owner(culprit));
+        let (name, is_visible) =
+            (culprit.map(|key| document.label(key)).unwrap_or_default(), matches!(sight, Sight::Visible { .. }));
+        let text = RichText::new(format!("{}: {}", document.label(key), sight.explain(&name)));
+        ui.label(if is_visible { text } else { text.color(theme::HOT) });
+        if culprit.is_some_and(|culprit| culprit != key) && ui.button(format!("Select {name}")).clicked() {
+            self.session.select(culprit.into_iter().collect());
+        }
+    }
+
+    fn local_to_world(&mut self, ui: &mut Ui, key: Key) {
+        let document = &self.session.document;
+        let transform: Transform = document.get(key).copied().unwrap_or_default();
+        let [first, second, third] = transform.order.axes().map(|axis| ["Rx", "Ry", "Rz"][axis]);
+        matrix(ui, "T", DAffine3::from_translation(transform.translate));
+        matrix(ui, &format!("R = {first} · {second} · {third}"), DAffine3::from_mat3(transform.rotation()));
+        matrix(ui, "S", DAffine3::from_mat3(DMat3::from_diagonal(transform.scale)));
+        matrix(ui, "Local = T · R · S", transform.matrix());
+
+        let chain: Vec<_> =
+            std::iter::successors(Some(key), |&key| document.parent(key)).take(MOST_ANCESTORS + 1).collect();
+        for (index, &above) in chain.iter().enumerate().skip(1) {
+            let (matrix_of, label) = (document.get::<Transform>(above).map(Transform::matrix), document.label(above));
+            match index < MOST_ANCESTORS {
+                true => matrix(ui, &format!("{label}'s local matrix"), matrix_of.unwrap_or_default()),
+                false => matrix(ui, &format!("{label}'s world matrix"), self.session.world_matrix(Some(above))),
+            }
+        }
+        let factors: Vec<_> = chain.iter().rev().map(|&key| document.label(key)).collect();
+        matrix(ui, &format!("World = {}", factors.join(" · ")), self.session.world_matrix(Some(key)));
+        if let Some(quad) = document.get::<scene::TexturedQuad>(key).filter(|quad| quad.billboard != Default::default())
+        {
+            let turned = quad.billboard.matrix(&self.session.world_matrix(Some(key)), self.views.active().view.frame());
+            matrix(ui, "World, as the sprite faces this camera", turned);
+        }
+    }
+
+    fn vertex(&mut self, ui: &mut Ui, key: Key) {
+        let mut index = self.followed_index(key);
+        if self.followed_vertex().is_none() {
+            ui.weak("It has no geometry, so this is its origin.");
+        } else {
+            let help = "Counts three to a triangle. Probing a pixel picks the nearest corner of its face";
+            let count = self.shapes_of(key).iter().map(|shape| shape.corner_count()).sum::<usize>();
+            row(ui, "Corner".into(), help, |ui| {
+                index = index.saturating_sub(ui.small_button("⏴").clicked().into());
+                ui.add(egui::DragValue::new(&mut index).speed(0.1));
+                index = (index + usize::from(ui.small_button("⏵").clicked())).min(count.saturating_sub(1));
+                ui.weak(format!("of {}", theme::grouped(count)));
+            });
+            self.panels.pipeline.vertex = Some((key, index));
+        }
+        let [local, world] =
+            self.followed_vertex().unwrap_or([DVec3::ZERO, self.session.world_matrix(Some(key)).translation]);
+        let trace = self.views.active().view.trace(world);
+        entry(ui, "Local", "In the entity's own space", &json!(local));
+        entry(ui, "World", "The world matrix times that", &json!(world));
+        entry(ui, "Camera", "The world-to-camera matrix times that", &json!(trace.camera));
+        entry(ui, "Clip", "The projection times that: x, y, z and w", &json!(trace.clip));
+        match trace.screen {
+            Some(screen) => {
+                entry(ui, "Clip / w", "From −1 to 1 in view", &json!(trace.clip.truncate() / trace.clip.w));
+                entry(ui, "Screen", "In pixels from the top left", &json!(screen));
+            }
+            None => drop(ui.weak("It is nearer than the near plane, so it is clipped before the division.")),
+        }
+    }
+
+    pub(crate) fn followed_index(&self, key: Key) -> usize {
+        self.panels.pipeline.vertex.filter(|&(owner, _)| owner == key).map_or(0, |(_, index)| index)
+    }
+}

@@ -1,0 +1,389 @@
+//! The entities as a tree. Only the rows in view are laid out, so its size does not matter.
+
+use std::sync::Arc;
+
+use egui::{Align2, Color32, FontId, Rect, Response, Sense, Stroke, Ui, WidgetInfo, WidgetType, pos2, vec2};
+use foldhash::HashSet;
+use softbox_document::{Destination, Document, InView, Inherited, Key, Selection, Session};
+use softbox_scene::{
+    self as scene, Camera, Children, Hidden, HiddenInView, Id, Locked, Model, Name, Solid, TexturedQuad, WorldTransform,
+};
+
+use super::fields::text_field;
+use crate::{Action, Editor, commands::Regrouping, theme};
+
+const ROW_HEIGHT: f32 = 20.0;
+const INDENT: f32 = 14.0;
+const MOST_INDENTS: usize = 10;
+
+const CONTEXT_MENU: &[&[Action]] = &[
+    &[Action::Rename, Action::Frame],
+    &[Action::Cut, Action::Copy, Action::Paste, Action::Duplicate, Action::Delete],
+    &[Action::Group, Action::Unparent, Action::MakePrefab, Action::Repeat],
+    &[Action::Hide, Action::Lock, Action::Isolate, Action::HideInScene],
+];
+
+/// The payload of a drag in the tree: the selection.
+struct DraggedRows;
+
+/// The switches at the end of a row, from right to left.
+#[derive(Clone, Copy, PartialEq)]
+enum Switch {
+    HiddenInView,
+    Locked,
+    HiddenInScene,
+}
+
+impl Switch {
+    const ALL: [Self; 3] = [Self::HiddenInView, Self::Locked, Self::HiddenInScene];
+
+    fn is_set(self, document: &Document, key: Key) -> bool {
+        match self {
+            Self::HiddenInView => document.get::<HiddenInView>(key).is_some(),
+            Self::Locked => document.get::<Locked>(key).is_some(),
+            Self::HiddenInScene => document.get::<Hidden>(key).is_some(),
+        }
+    }
+
+    fn icon(self) -> &'static str {
+        match self {
+            Self::HiddenInView => "👁",
+            Self::Locked => "🔒",
+            Self::HiddenInScene => "🚫",
+        }
+    }
+
+    /// What a click does while it is off, and while it is on.
+    fn verbs(self) -> [&'static str; 2] {
+        match self {
+            Self::HiddenInView => ["Hide", "Show"],
+            Self::Locked => ["Lock", "Unlock"],
+            Self::HiddenInScene => ["Set `hidden` on", "Clear `hidden` on"],
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Row {
+    key: Key,
+    depth: usize,
+}
+
+#[derive(Default)]
+pub struct Tree {
+    search: String,
+    expanded: HashSet<Key>,
+    rows: Vec<Row>,
+    /// The outline revision that `rows` is for. None when they must be listed again.
+    listed: Option<u64>,
+    /// The selection that has been scrolled to.
+    revealed: Arc<Selection>,
+    scroll: f32,
+    /// With whether its field is still to take the focus.
+    renaming: Option<(Key, bool)>,
+    pub wants_search: bool,
+    /// While it is, the arrow keys belong to the tree.
+    pub is_pointed_at: bool,
+}
+
+impl Tree {
+    pub fn start_renaming(&mut self, session: &Session) {
+        self.renaming = session.selection().active().map(|key| (key, true));
+        self.revealed = Arc::default();
+    }
+
+    fn list(&mut self, document: &Document) {
+        if self.listed.replace(document.outline_revision()) == Some(document.outline_revision()) {
+            return;
+        }
+        self.rows.clear();
+        let query = self.search.trim().to_lowercase();
+        if !query.is_empty() {
+            let matches = |&key: &Key| {
+                let texts =
+                    [document.get::<Name>(key).map(Name::as_str), document.get::<Id>(key).map(|id| id.0.as_str())];
+                texts.into_iter().flatten().any(|text| text.to_lowercase().contains(&query))
+            };
+            return self
+                .rows
+                .extend(document.entities().map(|(key, _)| key).filter(matches).map(|key| Row { key, depth: 0 }));
+        }
+        let mut pending: Vec<_> = document.roots().into_iter().rev().map(|key| Row { key, depth: 0 }).collect();
+        while let Some(row) = pending.pop() {
+            self.rows.push(row);
+            if self.expanded.contains(&row.key) {
+                pending
+                    .extend(document.children(row.key).into_iter().rev().map(|key| Row { key, depth: row.depth + 1 }));
+            }
+        }
+    }
+
+    /// Up and Down go through the rows, and Right and Left open and close one. Returns whether `key` is among them.
+    pub fn step(&mut self, session: &mut Session, key: egui::Key) -> bool {
+        let active = session.selection().active();
+        let row = self.rows.iter().position(|row| Some(row.key) == active);
+        let next = match key {
+            egui::Key::ArrowUp => self.rows.get(row.unwrap_or(0).saturating_sub(1)).map(|row| row.key),
+            egui::Key::ArrowDown => self.rows.get(row.map_or(0, |row| row + 1)).map(|row| row.key),
+            egui::Key::ArrowRight => active.inspect(|&key| _ = self.expanded.insert(key)),
+            egui::Key::ArrowLeft => {
+                active.filter(|key| !self.expanded.remove(key)).and_then(|key| session.document.parent(key))
+            }
+            _ => return false,
+        };
+        next.into_iter().for_each(|key| session.select([key].into_iter().collect()));
+        self.listed = None;
+        true
+    }
+
+    /// Opens the way to a selection that was made elsewhere. Returns its row.
+    fn reveal(&mut self, session: &Session) -> Option<usize> {
+        let is_new =
+            !Arc::ptr_eq(&std::mem::replace(&mut self.revealed, session.selection().clone()), session.selection());
+        let (document, active) = (&session.document, session.selection().active().filter(|_| is_new)?);
+        for above in std::iter::successors(document.parent(active), |&key| document.parent(key)) {
+            self.listed.take_if(|_| self.expanded.insert(above));
+        }
+        self.list(document);
+        self.rows.iter().position(|row| row.key == active)
+    }
+}
+
+impl Editor {
+    pub(crate) fn tree_panel(&mut self, ui: &mut Ui) {
+        let tree = &mut self.panels.tree;
+        let search =
+            ui.add(egui::TextEdit::singleline(&mut tree.search).hint_text("Search").desired_width(f32::INFINITY));
+        search.widget_info(|| WidgetInfo::labeled(WidgetType::TextEdit, true, "Search the scene"));
+        if search.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+            tree.search.clear();
+            (tree.listed, tree.revealed) = (None, Arc::default());
+        }
+        tree.listed.take_if(|_| search.changed());
+        if std::mem::take(&mut tree.wants_search) {
+            search.request_focus();
+        }
+        let revealed = tree.reveal(&self.session).map(|row| row as f32 * ROW_HEIGHT);
+        tree.list(&self.session.document);
+
+        let space = ui.available_rect_before_wrap();
+        tree.is_pointed_at = ui.rect_contains_pointer(space);
+        let background = ui.interact(space, ui.id().with("below the rows"), Sense::CLICK);
+        let mut area = egui::ScrollArea::vertical()
+            .auto_shrink(false)
+            .scroll_source(egui::scroll_area::ScrollSource::SCROLL_BAR | egui::scroll_area::ScrollSource::MOUSE_WHEEL);
+        if let Some(top) =
+            revealed.filter(|top| !(tree.scroll..tree.scroll + space.height() - ROW_HEIGHT).contains(top))
+        {
+            area = area.vertical_scroll_offset((top - space.height() / 2.0).max(0.0));
+        }
+        ui.spacing_mut().item_spacing.y = 0.0;
+        // One more row than there are leaves room to drop at the top level.
+        let output = area
+            .show_rows(ui, ROW_HEIGHT, tree.rows.len() + 1, |ui, rows| rows.for_each(|index| self.tree_row(ui, index)));
+        self.panels.tree.scroll = output.state.offset.y;
+
+        if background.clicked() {
+            self.session.select(Selection::default());
+        }
+        if background.dnd_hover_payload::<DraggedRows>().is_some()
+            && background.dnd_release_payload::<DraggedRows>().is_some()
+        {
+            self.regroup(Regrouping::Reparent(Destination::Into(None)), false);
+        }
+        background.context_menu(|ui| {
+            self.menu_items(
+                ui,
+                &[&[Action::Paste], &[Action::AddModel, Action::AddFloor, Action::AddWall, Action::AddEmpty]],
+            )
+        });
+    }
+
+    fn tree_row(&mut self, ui: &mut Ui, index: usize) {
+        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
+        let Some(&Row { key, depth }) =
+            self.panels.tree.rows.get(index).filter(|row| self.session.document.entity(row.key).is_some())
+        else {
+            return;
+        };
+        let (id, document) = (egui::Id::new(("row", key)), &self.session.document);
+        let (label, is_selected) = (document.label(key), self.session.selection().contains(key));
+        let response = ui.interact(rect, id, Sense::CLICK | Sense::DRAG);
+        response.widget_info(|| WidgetInfo::selected(WidgetType::SelectableLabel, true, is_selected, &label));
+        if is_selected || response.contains_pointer() {
+            ui.painter().rect_filled(
+                rect,
+                0,
+                if is_selected { ui.visuals().selection.bg_fill } else { ui.visuals().widgets.inactive.weak_bg_fill },
+            );
+        }
+
+        let is_hidden_in_scene = document.get::<WorldTransform>(key).is_some_and(|placed| placed.hidden);
+        let is_dim = is_hidden_in_scene
+            || document.entity(key).is_some_and(|entity| scene::is_out_of_view(&document.world, entity));
+        let color = if is_dim {
+            ui.visuals().weak_text_color()
+        } else {
+            Color32::from_gray(if is_selected { 255 } else { 215 })
+        };
+        let (icon, tint) = match () {
+            () if document.get::<Camera>(key).is_some() => ("🎥", Color32::from_rgb(200, 160, 250)),
+            () if let Some(solid) = document.get::<Solid>(key) => {
+                if solid.cut {
+                    ("☐", Color32::from_rgb(255, 120, 90))
+                } else {
+                    ("⬛", Color32::from_rgb(140, 180, 240))
+                }
+            }
+            () if document.is_prefab_instance(key) || document.get::<Inherited>(key).is_some() => {
+                ("⬟", Color32::from_rgb(110, 210, 240))
+            }
+            () if document.get::<Model>(key).is_some() => ("⬟", Color32::from_rgb(250, 176, 110)),
+            () if document.get::<TexturedQuad>(key).is_some() => ("■", Color32::from_rgb(130, 200, 170)),
+            () => ("○", Color32::from_gray(170)),
+        };
+        let left = rect.min.x + depth.min(MOST_INDENTS) as f32 * INDENT;
+        let cell = |from: f32| Rect::from_x_y_ranges(from..=from + 18.0, rect.y_range());
+        let switches = Switch::ALL.map(|switch| (switch, switch.is_set(document, key)));
+        let children = document.get::<Children>(key).map_or(&[][..], Children::entities);
+        let has_children =
+            children.iter().any(|&child| document.key(child).is_some()) && self.panels.tree.search.trim().is_empty();
+        ui.painter().text(cell(left + 14.0).center(), Align2::CENTER_CENTER, icon, FontId::proportional(11.0), tint);
+
+        let text_rect = rect.with_min_x(left + 34.0);
+        if self.panels.tree.renaming.is_some_and(|(renaming, _)| renaming == key) {
+            return self.rename_in_place(ui, key, text_rect);
+        }
+        // The file's `hidden` can only be cleared here, so that it is not taken for the eye.
+        let is_shown = |&(switch, is_set): &(Switch, bool)| {
+            is_set || (response.contains_pointer() && switch != Switch::HiddenInScene)
+        };
+        let switch_left = |index: usize| rect.max.x - 20.0 - 18.0 * index as f32;
+        let painter =
+            ui.painter_at(text_rect.with_max_x(switches.iter().rposition(is_shown).map_or(rect.max.x, switch_left)));
+        let written = painter.text(
+            text_rect.left_center(),
+            Align2::LEFT_CENTER,
+            label.lines().next().unwrap_or_default(),
+            FontId::proportional(13.0),
+            color,
+        );
+        if is_hidden_in_scene {
+            painter.hline(written.x_range(), written.center().y, Stroke::new(1.0, color));
+        }
+
+        let glyph = |area: Rect, name: String, text: &str, color: Color32| {
+            let button = ui.interact(area, id.with(area.min.x as i32), Sense::CLICK);
+            button.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, &name));
+            ui.painter().text(
+                area.center(),
+                Align2::CENTER_CENTER,
+                text,
+                FontId::proportional(12.0),
+                if button.hovered() { Color32::WHITE } else { color },
+            );
+            button.clicked()
+        };
+        let tree = &mut self.panels.tree;
+        if has_children
+            && glyph(
+                cell(left - 2.0),
+                format!("Expand {label}"),
+                if tree.expanded.contains(&key) { "⏷" } else { "⏵" },
+                color,
+            )
+        {
+            tree.listed = None;
+            if !tree.expanded.remove(&key) {
+                tree.expanded.insert(key);
+            }
+            ui.ctx().request_repaint();
+        }
+        for (index, (switch, is_set)) in switches.into_iter().enumerate().filter(|(_, switch)| is_shown(switch)) {
+            let verb = switch.verbs()[usize::from(is_set)];
+            let color = if is_set { theme::SELECTED } else { ui.visuals().weak_text_color() };
+            if glyph(cell(switch_left(index)), format!("{verb} {label}"), switch.icon(), color) {
+                self.toggle(switch, key);
+            }
+        }
+        self.click_row(ui, &response, index, key);
+        self.drop_on_row(ui, &response, key, left + 14.0);
+    }
+
+    fn toggle(&mut self, switch: Switch, key: Key) {
+        let is_set = switch.is_set(&self.session.document, key);
+        let flag = match switch {
+            Switch::HiddenInView => {
+                return self.session.document.set_in_view([key], if is_set { InView::Shown } else { InView::Hidden });
+            }
+            Switch::Locked => "locked",
+            Switch::HiddenInScene => "hidden",
+        };
+        let outcome = self.session.set_flag(switch.verbs()[usize::from(is_set)], &[key], flag, !is_set);
+        self.report(outcome);
+    }
+
+    fn click_row(&mut self, ui: &Ui, response: &Response, index: usize, key: Key) {
+        let (old, rows, modifiers) =
+            (self.session.selection(), &self.panels.tree.rows, ui.input(|input| input.modifiers));
+        let is_taken_up = (response.drag_started() || response.secondary_clicked()) && !old.contains(key);
+        let anchor = || rows.iter().position(|row| Some(row.key) == old.active()).unwrap_or(index);
+        let selection = match (response.clicked(), modifiers.shift, modifiers.command) {
+            (true, true, _) => {
+                Some(old.with(rows[anchor().min(index)..=anchor().max(index)].iter().map(|row| row.key)))
+            }
+            (true, _, true) => Some(old.toggled(key)),
+            (is_clicked, ..) => (is_clicked || is_taken_up).then(|| [key].into_iter().collect()),
+        };
+        if let Some(selection) = selection {
+            self.session.select(selection);
+            self.panels.tree.revealed = self.session.selection().clone();
+        }
+        self.actions.extend(response.double_clicked().then_some(Action::Frame));
+        if response.drag_started_by(egui::PointerButton::Primary) {
+            response.dnd_set_drag_payload(DraggedRows);
+        }
+        response.context_menu(|ui| self.menu_items(ui, CONTEXT_MENU));
+    }
+
+    /// The middle of a row takes children, and its edges take siblings.
+    fn drop_on_row(&mut self, ui: &Ui, response: &Response, key: Key, left: f32) {
+        let (Some(_), Some(pointer)) = (response.dnd_hover_payload::<DraggedRows>(), ui.ctx().pointer_latest_pos())
+        else {
+            return;
+        };
+        let (rect, stroke) = (response.rect, Stroke::new(2.0, theme::SELECTED));
+        let (destination, line) = match (pointer.y - rect.min.y) / rect.height() {
+            ..0.25 => (Destination::Before(key), Some(rect.min.y)),
+            0.75.. => (Destination::After(key), Some(rect.max.y - 1.0)),
+            _ => (Destination::Into(Some(key)), None),
+        };
+        match line {
+            Some(y) => ui.painter().line_segment([pos2(left, y), pos2(rect.max.x, y)], stroke),
+            None => ui.painter().rect_stroke(rect, 2, stroke, egui::StrokeKind::Inside),
+        };
+        if response.dnd_release_payload::<DraggedRows>().is_some() && !self.session.selection().contains(key) {
+            self.regroup(Regrouping::Reparent(destination), false);
+            self.panels.tree.revealed = Arc::default();
+        }
+    }
+
+    fn rename_in_place(&mut self, ui: &mut Ui, key: Key, rect: Rect) {
+        let name = self.session.document.get::<Name>(key).map(Name::to_string).unwrap_or_default();
+        let mut ui = ui.new_child(egui::UiBuilder::new().max_rect(rect).id(egui::Id::new("rename")));
+        let (field, typed) = text_field(&mut ui, "new name", &name, "", rect.width());
+        if self.panels.tree.renaming.replace((key, false)) == Some((key, true)) {
+            field.request_focus();
+            let mut state = egui::text_edit::TextEditState::default();
+            state.cursor.set_char_range(Some(egui::text::CCursorRange::two(
+                egui::text::CCursor::new(0),
+                egui::text::CCursor::new(name.chars().count()),
+            )));
+            state.store(ui.ctx(), field.id);
+        } else if !field.has_focus() {
+            self.panels.tree.renaming = None;
+            let outcome = typed.map_or(Ok(()), |typed| self.session.rename(key, &typed));
+            self.report(outcome);
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! Play in the editor. The panels are given a copy of the scene to work on, and the scene itself waits untouched.
+
+mod session;
+mod standalone;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use egui::{RichText, Ui};
+use softbox_assets::{Output, Replace};
+use softbox_document::{PlayEdits, Session, Snapshot};
+use softbox_formats::input::InputFile;
+use softbox_play::{ConsoleLine, Game, Start};
+pub use standalone::PlayWindow;
+
+use self::session::Seat;
+use crate::{Action, Editor, dock::Pane, theme, view::Bookmark};
+
+pub struct Playing {
+    pub seat: Seat,
+    pub edited: Session,
+    bookmark: Bookmark,
+    kept: Checkpoint,
+    lines_seen: usize,
+}
+
+/// Play's copy of the scene when play began, or when its edits were last kept.
+struct Checkpoint {
+    history_state: u64,
+    text: Snapshot,
+}
+
+impl Checkpoint {
+    fn of(copy: &Session) -> Self {
+        Self { history_state: copy.history().state(), text: copy.snapshot() }
+    }
+
+    fn is_behind(&self, copy: &Session) -> bool {
+        self.history_state != copy.history().state()
+    }
+
+    fn edits_in(&self, copy: &Session) -> Option<PlayEdits> {
+        self.is_behind(copy).then(|| PlayEdits { before: self.text.clone(), after: copy.snapshot() })
+    }
+}
+
+/// What is left of play once it has stopped.
+#[derive(Default)]
+pub struct LastPlay {
+    console: Vec<ConsoleLine>,
+    recording: Option<InputFile>,
+    /// Until they are kept or dropped.
+    edits: Option<PlayEdits>,
+}
+
+impl Editor {
+    pub fn game(&self) -> Option<&Game> {
+        Some(self.playing.as_ref()?.seat.play.game())
+    }
+
+    pub fn edited_mut(&mut self) -> &mut Session {
+        match &mut self.playing {
+            Some(playing) => &mut playing.edited,
+            None => &mut self.session,
+        }
+    }
+
+    /// The scene that is saved, rather than the copy that is being played.
+    pub fn edited(&self) -> &Session {
+        self.playing.as_ref().map_or(&self.session, |playing| &playing.edited)
+    }
+
+    /// Whether the keys and the mouse belong to the game.
+    pub(crate) fn is_in_game(&self) -> bool {
+        self.playing.as_ref().is_some_and(|playing| playing.seat.has_mouse)
+    }
+
+    /// The seat whose view is shown. In a pause the view is the editor's again.
+    pub(crate) fn running_seat(&self) -> Option<&Seat> {
+        self.playing.as_ref().map(|playing| &playing.seat).filter(|seat| !seat.is_paused)
+    }
+
+    pub(crate) fn swap_session(&mut self, mut other: Session) -> Session {
+        self.set_mode(None);
+        self.views.let_go_of(&mut self.session.document.world);
+        other.document.succeed(&self.session.document);
+        std::mem::replace(&mut self.session, other)
+    }
+
+    pub(crate) fn start_playing(&mut self) {
+        let mut copy = self.session.copy_for_play();
+        let seat = Seat::new(&mut copy.document, Start::Eye(self.views.frame_to_play_from()));
+        let (kept, bookmark, edited) = (Checkpoint::of(&copy), self.views.bookmark(), self.swap_session(copy));
+        (self.playing, self.last_play) =
+            (Some(Playing { seat, edited, bookmark, kept, lines_seen: 0 }), LastPlay::default());
+        self.egui.memory_mut(|memory| memory.stop_text_input());
+    }
+
+    pub(crate) fn stop_playing(&mut self) {
+        let Some(Playing { seat, edited, bookmark, kept, .. }) = self.playing.take() else { return };
+        let played = self.swap_session(edited);
+        self.session.document.reserve_keys_of(&played.document);
+        self.views.return_to(bookmark);
+        let selected =
+            played.selection().keys().iter().copied().filter(|&key| self.session.document.entity(key).is_some());
+        self.session.select(selected.collect());
+        let edits = kept.edits_in(&played).filter(|edits| !edits.is_empty());
+        if edits.is_some() {
+            self.notify("What you changed in play is not in the scene yet. Keep the changes, or drop them");
+        }
+        let console = seat.play.game().console.iter().cloned().collect();
+        self.last_play = LastPlay { console, recording: Some(seat.recording().clone()), edits };
+        self.background.discard(played);
+    }
+
+    pub(crate) fn set_paused(&mut self, is_paused: bool) {
+        let Some(Playing { seat, .. }) = self.playing.as_mut().filter(|playing| playing.seat.is_paused != is_paused)
+        else {
+            return;
+        };
+        (seat.is_paused, seat.has_mouse) = (is_paused, !is_paused);
+        self.views.stand_at(&seat.play.camera(seat.turned()));
+        self.set_mode(None);
+    }
+
+    pub(crate) fn step_once(&mut self) {
+        self.set_paused(true);
+        self.playing.iter_mut().for_each(|playing| playing.seat.step_once(&mut self.session.document, &self.settings));
+    }
+
+    pub(crate) fn run_game(&mut self) {
+        let is_in_dialog = self.is_in_dialog();
+        let Some(Playing { seat, lines_seen, .. }) = &mut self.playing else { return };
+        seat.has_mouse &= !is_in_dialog;
+        seat.update(&self.egui, &mut self.session.document, &self.settings);
+        if seat.has_mouse {
+            self.egui.set_cursor_icon(egui::CursorIcon::None);
+            // Space and Enter would press whichever button had the focus.
+            self.egui.memory_mut(|memory| memory.stop_text_input());
+        }
+        if seat.play.game().take_news(lines_seen).any(|line| line.is_error) {
+            self.show_pane(Pane::Console);
+        }
+    }
+
+    /// Whether edits that were made in play are still to be kept or dropped.
+    pub(crate) fn has_play_edits(&self) -> bool {
+        match &self.playing {
+            Some(playing) => playing.kept.is_behind(&self.session),
+            None => self.last_play.edits.is_some(),
+        }
+    }
+
+    /// Only what was edited by hand, and nothing that the game has moved.
+    pub(crate) fn play_edits(&self) -> Option<PlayEdits> {
+        match &self.playing {
+            Some(playing) => playing.kept.edits_in(&self.session),
+            None => self.last_play.edits.clone(),
+        }
+    }
+
+    /// Returns how many later changes to the same values they replaced.
+    pub(crate) fn keep_play_edits(&mut self) -> usize {
+        let Some(edits) = self.play_edits() else { return 0 };
+        self.last_play.edits = None;
+        let conflicts = match &mut self.playing {
+            Some(playing) => {
+                playing.kept = Checkpoint::of(&self.session);
+                playing.edited.document.reserve_keys_of(&self.session.document);
+                playing.edited.keep_play_edits(&edits)
+            }
+            None => self.session.keep_play_edits(&edits),
+        };
+        if conflicts == 0 {
+            self.notify("The changes are now in the scene");
+        } else {
+            self.notify(format!(
+                "The changes are now in the scene, in place of {conflicts} that you made later. Undo brings those back"
+            ));
+        }
+        conflicts
+    }
+
+    pub(crate) fn drop_play_edits(&mut self) {
+        self.last_play.edits = None;
+        self.notify("Dropped what you changed in play");
+    }
+
+    pub(crate) fn recording(&self) -> Option<&InputFile> {
+        self.playing.as_ref().map(|playing| playing.seat.recording()).or(self.last_play.recording.as_ref())
+    }
+
+    pub(crate) fn save_recording(&mut self, file: &Path, replace: Replace) -> Result<()> {
+        let text = self.recording().context("nothing has been played")?.text();
+        Output::begin(file, &self.edited().document.inputs(), replace)?.finish(text.as_bytes())?;
+        self.notify(format!("Saved {}, for `softbox run --input`", file.display()));
+        Ok(())
+    }
+
+    /// For the status line.
+    pub(crate) fn play_hint(&self) -> Option<String> {
+        let seat = &self.playing.as_ref()?.seat;
+        let [stop, pause, step] =
+            [Action::Play, Action::Pause, Action::Step].map(|action| self.settings.shortcut_text(action));
+        Some(match (seat.is_paused, seat.has_mouse) {
+            (true, _) => format!(
+                "Paused at {:.2} s: fly, select and tune    {pause}: go on    {step}: one step    {stop}: stop",
+                seat.play.game().time()
+            ),
+            (_, true) => {
+                format!("{}    Escape frees the mouse    {pause}: pause    {stop}: stop", Seat::hint(&self.settings))
+            }
+            _ => format!("Playing: tune values, or click the view to go on    {pause}: pause    {stop}: stop"),
+        })
+    }
+
+    pub(crate) fn play_buttons(&mut self, ui: &mut Ui) {
+        let is_playing = self.playing.is_some();
+        let buttons = [
+            (Action::Play, if is_playing { "⏹ Stop" } else { "▶ Play" }, true),
+            (Action::Pause, "⏸ Pause", is_playing),
+            (Action::Step, "⏭ Step", is_playing),
+            (Action::KeepChanges, "Keep the changes", self.has_play_edits()),
+            (Action::DropChanges, "Drop the changes", self.is_available(Action::DropChanges)),
+        ];
+        buttons
+            .into_iter()
+            .filter(|&(.., is_shown)| is_shown)
+            .for_each(|(action, text, _)| self.action_button(ui, action, text));
+    }
+
+    pub(crate) fn console_panel(&mut self, ui: &mut Ui) {
+        let lines: Vec<_> =
+            self.game().map_or_else(|| self.last_play.console.iter().collect(), |game| game.console.iter().collect());
+        if lines.is_empty() {
+            ui.weak("What scripts print shows here, and so do their errors.");
+        }
+        let rows: Vec<_> = lines.iter().flat_map(|line| line.text.lines().map(|text| (text, line.is_error))).collect();
+        let height = ui.text_style_height(&egui::TextStyle::Monospace);
+        egui::ScrollArea::both().auto_shrink(false).stick_to_bottom(true).show_rows(
+            ui,
+            height,
+            rows.len(),
+            |ui, shown| {
+                for &(text, is_error) in &rows[shown] {
+                    let color = if is_error { theme::ERROR } else { ui.visuals().text_color() };
+                    ui.add(egui::Label::new(RichText::new(text).monospace().color(color)).extend().selectable(true));
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,54 @@
+//! Shows a frustum from outside, with the boxes that it keeps and drops.
+
+use glam::DVec3;
+use softbox_geometry::Aabb;
+use softbox_render::{Line, View};
+use softbox_scene::Staged;
+
+use super::{Editor, Views};
+
+/// Of each kind, only this many are drawn: those nearest the viewer.
+const MOST_BOXES: usize = 400;
+
+pub const KEPT: u32 = 0x58e070;
+pub const DROPPED: u32 = 0xf04848;
+pub const FRUSTUM: u32 = 0xffe86e;
+
+impl Views {
+    pub fn toggle_frozen(&mut self) {
+        self.frozen = self.frozen.take().xor(Some(self.active().view.clone()));
+    }
+}
+
+/// The corners of what a view sees, as far as `reach`, in the order of [`Aabb::corners`].
+pub fn frustum_corners(view: &View, reach: f64) -> [DVec3; 8] {
+    Aabb { min: DVec3::ZERO, max: view.size().as_dvec2().extend(reach) }.corners().map(|corner| {
+        let ray = view.ray(corner.truncate());
+        ray.at(corner.z / -ray.direction.dot(view.frame().n))
+    })
+}
+
+impl Editor {
+    pub(super) fn frozen_lines(&self, index: usize) -> Vec<Line> {
+        let (Some(view), port) = (&self.views.frozen, &self.views.ports[index]) else { return Vec::new() };
+        let (stage, frustum, seen) =
+            (&self.session.document.world.resource::<Staged>().0, view.frustum(), port.view.frustum());
+        let Some(scene) = stage.bounds().non_empty() else { return Vec::new() };
+        let near = view.ray(view.size().as_dvec2() / 2.0).origin;
+        let reach = scene.corners().into_iter().map(|corner| view.frame().n.dot(near - corner)).fold(1.0, f64::max);
+        let far_plane =
+            frustum.planes[5].dot((near - frustum.origin).extend(1.0)) / frustum.planes[5].truncate().length();
+        let mut lines: Vec<_> = Aabb::edges_between(frustum_corners(view, reach.min(far_plane)))
+            .map(|ends| Line::solid(ends, FRUSTUM))
+            .collect();
+
+        let boxes = stage.boxes().filter_map(|(_, bounds)| bounds.non_empty()).filter(|bounds| !seen.excludes(bounds));
+        let (dropped, kept): (Vec<_>, Vec<_>) = boxes.partition(|bounds| frustum.excludes(bounds));
+        let distance = |bounds: &Aabb| bounds.centre().distance_squared(port.frame.eye);
+        for (mut boxes, color) in [(dropped, DROPPED), (kept, KEPT)] {
+            softbox_geometry::keep_nearest(&mut boxes, MOST_BOXES, distance);
+            lines.extend(boxes.iter().flat_map(Aabb::edges).map(|ends| Line { ends, color, opacity: [0.8; 2] }));
+        }
+        lines
+    }
+}

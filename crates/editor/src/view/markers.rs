@@ -1,0 +1,80 @@
+//! Icons for things that have no shape.
+
+use bevy_ecs::prelude::*;
+use egui::{Align2, Color32, FontId, Painter, Pos2, vec2};
+use softbox_scene::{self as scene, Camera, WorldTransform};
+
+use super::{Editor, selection_outline::badge};
+use crate::theme;
+
+const MOST_MARKERS: usize = 500;
+/// Beyond the nearest few, there are none where a point of the window spans this many metres. They would crowd the horizon.
+const ALWAYS_SHOWN: usize = 20;
+const FAR_SCALE: f64 = 0.15;
+const RADIUS: f32 = 11.0;
+
+pub struct Marker {
+    pub entity: Entity,
+    pub position: Pos2,
+    icon: &'static str,
+    /// Metres to a point, where it is.
+    scale: f64,
+}
+
+impl Marker {
+    pub fn is_at(&self, pointer: Pos2) -> bool {
+        self.position.distance(pointer) <= RADIUS
+    }
+}
+
+fn with<T: bevy_ecs::prelude::Component>(world: &bevy_ecs::prelude::World) -> Vec<Entity> {
+    world.try_query_filtered::<Entity, With<T>>().map(|mut all| all.iter(world).collect()).unwrap_or_default()
+}
+
+impl Editor {
+    /// The cameras, lamps, players and triggers that are in front of a view.
+    pub(super) fn markers(&self, index: usize) -> Vec<Marker> {
+        let (world, port) = (&self.session.document.world, &self.views.ports[index]);
+        let marked = [
+            (with::<Camera>(world), "🎥"),
+            (with::<scene::Player>(world), "🚶"),
+            (with::<scene::Light>(world), "☀"),
+            (with::<scene::Trigger>(world), "⚡"),
+        ];
+        let marker = |entity: Entity, icon| {
+            if scene::is_out_of_view(world, entity) {
+                return None;
+            }
+            let placed = world.get::<WorldTransform>(entity).filter(|placed| !placed.hidden)?.matrix.translation;
+            let is_apart = port.is_orthographic() || placed != port.view.frame().eye;
+            Some(Marker {
+                entity,
+                position: port.to_window(placed).filter(|&at| is_apart && port.rect.contains(at))?,
+                icon,
+                scale: port.point_size_at(placed),
+            })
+        };
+        let all = marked
+            .into_iter()
+            .flat_map(|(entities, icon)| entities.into_iter().filter_map(move |entity| marker(entity, icon)));
+        let mut all: Vec<_> = all.collect();
+        all.sort_by(|a, b| a.scale.total_cmp(&b.scale));
+        let near = all.partition_point(|marker| port.is_orthographic() || marker.scale < FAR_SCALE);
+        all.truncate(near.clamp(ALWAYS_SHOWN, MOST_MARKERS));
+        all
+    }
+
+    pub(super) fn paint_markers(&self, painter: &Painter, index: usize) {
+        for Marker { entity, position, icon, .. } in self.markers(index) {
+            let is_selected =
+                self.session.document.key(entity).is_some_and(|key| self.session.selection().contains(key));
+            let color = if is_selected { theme::SELECTED } else { Color32::WHITE };
+            painter.circle_filled(position, RADIUS, theme::SHADE);
+            painter.text(position, Align2::CENTER_CENTER, icon, FontId::proportional(13.0), color);
+        }
+        if self.session.document.entity_count() == 0 && !self.is_in_dialog() && index == self.views.active {
+            let hint = "Start with Draw or Plan, or drag a model in from Assets";
+            badge(painter, self.views.ports[index].rect.center_top() + vec2(0.0, 60.0), Align2::CENTER_TOP, hint);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! What the toolbar sets, which is remembered from one run to the next.
+
+use serde::{Deserialize, Serialize};
+use softbox_scene::SolidShape;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Tool {
+    Move,
+    Rotate,
+    Scale,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tools {
+    pub tool: Tool,
+    pub local_space: bool,
+    pub snap: bool,
+    pub shows_grid: bool,
+    /// The grid's spacing, which is also the step of snapping and nudging.
+    pub cell: f64,
+    pub shows_cutters: bool,
+    /// What Draw makes, and what Opening cuts.
+    pub shape: SolidShape,
+    pub opening: SolidShape,
+    /// Of a plan's walls, and of what is drawn in a flat view.
+    pub height: f64,
+    /// Of walls and floors.
+    pub thickness: f64,
+    pub raises_floor: bool,
+    pub raises_walls: bool,
+}
+
+impl Default for Tools {
+    fn default() -> Self {
+        Self {
+            tool: Tool::Move,
+            local_space: false,
+            snap: false,
+            shows_grid: true,
+            cell: 1.0,
+            shows_cutters: true,
+            shape: SolidShape::Box,
+            opening: SolidShape::Box,
+            height: 3.0,
+            thickness: 0.25,
+            raises_floor: true,
+            raises_walls: true,
+        }
+    }
+}
+
+impl Tools {
+    pub fn set_cell(&mut self, cell: f64) {
+        self.cell = cell.clamp(1.0 / 1024.0, 1e6);
+    }
+}

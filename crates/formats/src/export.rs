@@ -1,0 +1,172 @@
+//! A scene on its way out, as the writers of glTF and OBJ both take it.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::{DAffine3, DQuat, DVec3, Vec2, Vec3, Vec4};
+use softbox_geometry::{Lens, cofactors};
+use softbox_render::{Image, Lamp, Material, Model, Quad, Surface};
+
+use crate::image_container::without_metadata;
+
+/// A file's name within the output's folder, and its contents. The output itself is the last.
+pub type Files = Vec<(String, Vec<u8>)>;
+
+/// Gives the PNG or JPEG file that an image came from, if it is known.
+pub type Originals<'a> = &'a (dyn Fn(&Arc<Image>) -> Option<Vec<u8>> + Sync);
+
+#[derive(Clone, Copy)]
+pub struct Placement {
+    pub translation: DVec3,
+    pub rotation: DQuat,
+    pub scale: DVec3,
+}
+
+impl Default for Placement {
+    fn default() -> Self {
+        Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE }
+    }
+}
+
+impl Placement {
+    /// None if the matrix shears or flattens.
+    pub fn of(matrix: &DAffine3) -> Option<Self> {
+        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+        let placement = Self { translation, rotation: rotation.normalize(), scale };
+        placement
+            .matrix()
+            .matrix3
+            .abs_diff_eq(matrix.matrix3, scale.abs().min_element() * 1e-5)
+            .then_some(placement)
+            .filter(|_| matrix.is_finite())
+    }
+
+    pub fn matrix(&self) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+    }
+}
+
+pub enum Geometry {
+    Quad(Box<Quad>),
+    /// A part of a model, with a matrix that is applied to its vertices.
+    Part(Arc<Model>, usize, DAffine3),
+}
+
+#[derive(Default)]
+pub struct Node {
+    pub name: String,
+    /// It comes before its children.
+    pub parent: Option<usize>,
+    pub placement: Placement,
+    pub geometry: Option<Geometry>,
+    pub lens: Option<Lens>,
+    pub lamp: Option<Lamp>,
+    pub extras: Option<serde_json::Value>,
+}
+
+/// Triangles that share a material. Every value is finite, and every normal is a unit vector.
+#[derive(Default)]
+pub struct Primitive {
+    /// Surveyed coordinates need more digits than an f32 has.
+    pub positions: Vec<DVec3>,
+    pub normals: Vec<Vec3>,
+    pub uvs: Vec<Vec2>,
+    /// It may be empty.
+    pub colors: Vec<Vec4>,
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Geometry {
+    pub fn triangle_count(&self) -> usize {
+        if let Self::Part(model, part, _) = self { model.parts()[*part].mesh.triangle_count() } else { 2 }
+    }
+
+    /// One primitive for each material, with `matrix` applied.
+    pub fn surfaces(&self, matrix: &DAffine3) -> Vec<(&Material, Primitive)> {
+        match self {
+            Self::Quad(quad) => {
+                let positions = vec![Vec3::ZERO, Vec3::Y, Vec3::X + Vec3::Y, Vec3::X];
+                let normal = quad.across.cross(quad.down).normalize_or(DVec3::Z);
+                let from_unit_square = DAffine3::from_cols(quad.across, quad.down, normal, quad.corner);
+                let uvs = [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X].map(|uv| uv * quad.tile).into();
+                let surface = Surface { positions, uvs, triangles: vec![[0, 1, 2], [0, 2, 3]], ..Surface::default() };
+                vec![(&quad.material, joined(&[&surface], &(matrix * from_unit_square)))]
+            }
+            Self::Part(model, part, within) => {
+                let mut surfaces: Vec<_> = model.parts()[*part].mesh.surfaces().iter().collect();
+                surfaces.sort_by_key(|surface| surface.material);
+                let runs = surfaces.chunk_by(|a, b| a.material == b.material);
+                runs.map(|run| (&model.materials()[run[0].material as usize], joined(run, &(matrix * within))))
+                    .collect()
+            }
+        }
+        .into_iter()
+        .filter(|(_, surface)| !surface.triangles.is_empty())
+        .collect()
+    }
+}
+
+/// It has only the vertices that are used. A face with no normals gets its own, and so its own vertices.
+fn joined(surfaces: &[&Surface], matrix: &DAffine3) -> Primitive {
+    let (mut all, side) = (Primitive::default(), matrix.matrix3.determinant().signum());
+    let (for_normals, has_colors) =
+        (cofactors(&matrix.matrix3) * side, surfaces.iter().any(|surface| !surface.colors.is_empty()));
+    for surface in surfaces {
+        let mut known = foldhash::HashMap::default();
+        for &[a, b, c] in &surface.triangles {
+            let corners = if side < 0.0 { [a, c, b] } else { [a, b, c] }.map(|corner| corner as usize);
+            let points = corners.map(|corner| matrix.transform_point3(surface.positions[corner].as_dvec3()));
+            if !points.iter().all(|point| point.as_vec3().is_finite()) {
+                continue;
+            }
+            let flat = (points[1] - points[0]).cross(points[2] - points[0]).normalize_or(DVec3::Y);
+            let triangle = [0, 1, 2].map(|k| {
+                let own = surface
+                    .normals
+                    .get(corners[k])
+                    .and_then(|normal| (for_normals * normal.as_dvec3()).try_normalize());
+                let normal: Vec3 = own.unwrap_or(flat).as_vec3() + 0.0;
+                *known.entry((corners[k], normal.to_array().map(f32::to_bits))).or_insert_with(|| {
+                    all.positions.push(points[k]);
+                    all.normals.push(normal);
+                    all.uvs.push(surface.uvs.get(corners[k]).copied().filter(|uv| uv.is_finite()).unwrap_or_default());
+                    let color = surface.colors.get(corners[k]).filter(|color| color.is_finite());
+                    all.colors.extend(
+                        has_colors.then(|| color.map_or(Vec4::ONE, |color| color.clamp(Vec4::ZERO, Vec4::ONE))),
+                    );
+                    all.positions.len() as u32 - 1
+                })
+            });
+            all.triangles.push(triangle);
+        }
+    }
+    all
+}
+
+/// Each image that is asked for gets a number, and is encoded once.
+#[derive(Default)]
+pub struct Images {
+    numbers: foldhash::HashMap<usize, usize>,
+    all: Vec<Arc<Image>>,
+}
+
+impl Images {
+    pub fn number_of(&mut self, image: &Arc<Image>) -> usize {
+        *self.numbers.entry(Arc::as_ptr(image) as usize).or_insert_with(|| {
+            self.all.push(image.clone());
+            self.all.len() - 1
+        })
+    }
+
+    /// Each with `png` or `jpeg`. None has any metadata.
+    pub fn encode(&self, originals: Originals) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        use rayon::prelude::*;
+        let files = self.all.par_iter().map(|image| match originals(image).as_deref().and_then(without_metadata) {
+            Some(original) => Ok(original),
+            None => crate::image::encode_png(image),
+        });
+        files
+            .map(|bytes| bytes.map(|bytes| (if bytes.starts_with(b"\x89PNG") { "png" } else { "jpeg" }, bytes)))
+            .collect()
+    }
+}

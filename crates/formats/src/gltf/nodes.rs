@@ -1,0 +1,137 @@
+//! One scene's tree of nodes, with their cameras, lights and instances.
+
+use anyhow::{Context, Result, ensure};
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
+use softbox_geometry::Lens;
+use softbox_render::{Beam, Lamp, Node};
+
+use super::{data::Data, item, schema};
+
+const MOST_PARTS: usize = 4_000_000;
+
+fn read_lens(camera: &schema::Camera) -> Option<Lens> {
+    let optics = camera.perspective.as_ref().or(camera.orthographic.as_ref())?;
+    let (near, far) = (optics.znear, optics.zfar.unwrap_or(f64::INFINITY));
+    Some(match camera.perspective {
+        Some(_) => Lens::Perspective { fov_degrees: optics.yfov.to_degrees(), near, far },
+        None => Lens::Orthographic { height: optics.ymag.abs() * 2.0, near, far },
+    })
+}
+
+fn read_lamp(light: &schema::Light) -> Lamp {
+    let outer = light.spot.outer_cone_angle.map_or(45.0, f64::to_degrees).clamp(0.01, 90.0);
+    let beam = match light.kind.as_str() {
+        "spot" => Beam::Spot { inner: light.spot.inner_cone_angle.to_degrees().clamp(0.0, outer * 0.999), outer },
+        "directional" => Beam::Parallel,
+        _ => Beam::Point,
+    };
+    let color = glam::Vec3::from(light.color.unwrap_or([1.0; 3])).clamp(glam::Vec3::ZERO, glam::Vec3::ONE);
+    Lamp {
+        beam,
+        color,
+        intensity: light.intensity.unwrap_or(1.0).max(0.0),
+        range: light.range.filter(|&range| range > 0.0),
+        shadows: false,
+    }
+}
+
+/// The nodes of one scene. Each has a name of its own, by which a scene file can refer to it.
+pub struct Tree {
+    pub nodes: Vec<Node>,
+    /// For each mesh that is drawn: its node's index in `nodes` and in the file, and its matrix in the model.
+    pub placed: Vec<(u32, usize, DAffine3)>,
+    /// Where each of the file's nodes is in `nodes`.
+    pub places: Vec<Option<u32>>,
+    /// How many nodes have a mesh or a light that `KHR_node_visibility` hides.
+    pub hidden_count: usize,
+}
+
+pub fn read_nodes(data: &Data, scene: Option<&str>) -> Result<Tree> {
+    let root = data.root;
+    let chosen = |name: &str| {
+        let found = root.scenes.iter().position(|scene| scene.name == name).or(name.parse().ok());
+        found.with_context(|| format!("it has no scene `{name}`"))
+    };
+    let tops: Vec<usize> = if root.scenes.is_empty() {
+        let children: foldhash::HashSet<_> = root.nodes.iter().flat_map(|node| &node.children).collect();
+        (0..root.nodes.len()).filter(|node| !children.contains(node)).collect()
+    } else {
+        item(&root.scenes, scene.map_or(Ok(root.scene), chosen)?, "scene")?.nodes.clone()
+    };
+    let mut pending: Vec<_> = tops.into_iter().rev().map(|node| (node, None)).collect();
+    let (mut nodes, mut names): (Vec<Node>, _) = (Vec::new(), foldhash::HashSet::default());
+    let (mut places, mut placed) = (vec![None; root.nodes.len()], Vec::new());
+    let mut visible: Vec<bool> = Vec::new();
+    let mut hidden_count = 0;
+    while let Some((index, parent)) = pending.pop() {
+        let node = item(&root.nodes, index, "node")?;
+        ensure!(
+            places[index].replace(nodes.len() as u32).is_none(),
+            "node {index} has two parents, or is its own ancestor"
+        );
+        let local = match &node.matrix {
+            Some(columns) => DAffine3::from_mat4(DMat4::from_cols_array(columns)),
+            None => compose(node.translation.into(), node.rotation.map(DVec4::from), node.scale.map(DVec3::from)),
+        };
+        let (place, matrix) =
+            (nodes.len() as u32, parent.map_or(local, |parent: u32| nodes[parent as usize].matrix * local));
+        let camera = node.camera.map(|camera| item(&root.cameras, camera, "camera")).transpose()?;
+        let light = node
+            .extensions
+            .punctual
+            .as_ref()
+            .map(|own| item(&root.extensions.punctual.lights, own.light, "light"))
+            .transpose()?;
+        let name = node
+            .name
+            .as_ref()
+            .or_else(|| root.meshes.get(node.mesh?)?.name.as_ref())
+            .or_else(|| camera?.name.as_ref())
+            .filter(|name| !name.is_empty());
+        let name = name
+            .filter(|name| names.insert(*name))
+            .cloned()
+            .unwrap_or_else(|| format!("{} {index}", name.map_or("node", String::as_str)));
+        // Hiding a node hides all under it, but leaves cameras working.
+        let is_visible =
+            node.extensions.visibility.visible != Some(false) && parent.is_none_or(|parent| visible[parent as usize]);
+        visible.push(is_visible);
+        if !is_visible && (node.mesh.is_some() || light.is_some()) {
+            hidden_count += 1;
+        }
+        nodes.push(Node {
+            name,
+            parent,
+            matrix,
+            lens: camera.and_then(read_lens),
+            lamp: if is_visible { light.map(read_lamp) } else { None },
+            extras: node.extras.clone(),
+        });
+        if is_visible && node.mesh.is_some() {
+            let copies = instances(data, node).with_context(|| format!("node {index}"))?;
+            ensure!(placed.len() + copies.len() <= MOST_PARTS, "it places more than {MOST_PARTS} meshes");
+            placed.extend(copies.into_iter().map(|copy| (place, index, matrix * copy)));
+        }
+        pending.extend(node.children.iter().rev().map(|&child| (child, Some(place))));
+    }
+    Ok(Tree { nodes, placed, places, hidden_count })
+}
+
+fn compose(translation: DVec3, rotation: Option<DVec4>, scale: Option<DVec3>) -> DAffine3 {
+    let rotation = DQuat::from_vec4(rotation.map_or(DVec4::W, |xyzw| xyzw.normalize_or(DVec4::W)));
+    DAffine3::from_scale_rotation_translation(scale.unwrap_or(DVec3::ONE), rotation, translation)
+}
+
+/// Where a node's mesh is drawn within the node: once, unless it is instanced.
+fn instances(data: &Data, node: &schema::Node) -> Result<Vec<DAffine3>> {
+    let read = |name: &str, width: usize| {
+        let accessor = node.extensions.instancing.attributes.get(name);
+        accessor.map_or(Ok(Vec::new()), |&accessor| data.read(accessor, &[width], DVec4::from))
+    };
+    let (places, turns, scales) = (read("TRANSLATION", 3)?, read("ROTATION", 4)?, read("SCALE", 3)?);
+    let count = places.len().max(turns.len()).max(scales.len()).clamp(1, MOST_PARTS + 1);
+    let xyz = |values: &[DVec4], index: usize| values.get(index).map(|value| value.truncate());
+    Ok((0..count)
+        .map(|i| compose(xyz(&places, i).unwrap_or_default(), turns.get(i).copied(), xyz(&scales, i)))
+        .collect())
+}

@@ -1,0 +1,84 @@
+//! Counts what a glTF file has that its model does not keep.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use softbox_render::{Unread, UnreadCounts};
+
+use super::{KNOWN_EXTENSIONS, nodes::Tree, schema};
+
+/// The material extensions that are read, at least for their colour.
+const READ_FROM_MATERIALS: [&str; 3] =
+    ["KHR_materials_unlit", "KHR_materials_emissive_strength", "KHR_materials_pbrSpecularGlossiness"];
+
+pub fn count(root: &schema::Root, tree: &Tree) -> UnreadCounts {
+    let mut counts = UnreadCounts::default();
+    counts.add(Unread::AnimationClip, root.animations.len());
+    counts.add(Unread::OtherScene, root.scenes.len().saturating_sub(1));
+    counts.add(Unread::HiddenNode, tree.hidden_count);
+    counts.add(Unread::Copyright, root.asset.copyright.iter().count());
+    counts.add(Unread::Extras, root.extras.iter().count());
+    counts.add(Unread::Extras, root.scenes.iter().filter(|scene| scene.extras.is_some()).count());
+
+    let nodes = tree.placed.iter().map(|&(_, source, _)| &root.nodes[source]);
+    let skins: BTreeSet<usize> = nodes.clone().filter_map(|node| node.skin).collect();
+    counts.add(Unread::Skin, skins.len());
+    let meshes: BTreeSet<usize> = nodes.filter_map(|node| node.mesh).collect();
+    let mut materials = BTreeMap::new();
+    for mesh in meshes.into_iter().filter_map(|index| root.meshes.get(index)) {
+        // Every primitive of a mesh has the same targets.
+        counts.add(Unread::MorphTarget, mesh.primitives.first().map_or(0, |primitive| primitive.targets.len()));
+        counts.add(Unread::Extras, mesh.extras.iter().count());
+        for primitive in &mesh.primitives {
+            let material = primitive.material.and_then(|index| root.materials.get(index));
+            count_attributes(primitive, material, &mut counts);
+            materials.extend(primitive.material.zip(material));
+        }
+    }
+    let mut extensions_of_materials = BTreeSet::new();
+    for material in &root.materials {
+        extensions_of_materials.extend(material.extensions.others.keys());
+    }
+    for material in materials.into_values() {
+        count_in_material(material, &mut counts);
+    }
+    for name in &root.extensions_used {
+        let is_read = KNOWN_EXTENSIONS.contains(&name.as_str()) || READ_FROM_MATERIALS.contains(&name.as_str());
+        if !is_read && !extensions_of_materials.contains(name) {
+            counts.add(Unread::Extension(name.clone()), 1);
+        }
+    }
+    counts
+}
+
+fn count_attributes(primitive: &schema::Primitive, material: Option<&schema::Material>, counts: &mut UnreadCounts) {
+    let mut read = vec!["POSITION".to_owned(), "NORMAL".to_owned(), "COLOR_0".to_owned()];
+    if let Some(material) = material {
+        for slot in material.base_color().texture.iter().chain(&material.emissive_texture) {
+            read.push(format!("TEXCOORD_{}", slot.mapping().0));
+        }
+    }
+    for name in primitive.attributes.keys() {
+        let is_of_the_skin = name.starts_with("JOINTS_") || name.starts_with("WEIGHTS_");
+        if !is_of_the_skin && !read.contains(name) {
+            counts.add(Unread::Attribute(name.clone()), 1);
+        }
+    }
+}
+
+fn count_in_material(material: &schema::Material, counts: &mut UnreadCounts) {
+    let pbr = material.base_color();
+    counts.add(Unread::Map("normal"), material.normal_texture.iter().count());
+    counts.add(Unread::Map("occlusion"), material.occlusion_texture.iter().count());
+    counts.add(Unread::Map("metallic-roughness"), pbr.metallic_roughness_texture.iter().count());
+    counts.add(Unread::Map("specular-glossiness"), pbr.specular_glossiness_texture.iter().count());
+    counts.add(Unread::Extras, material.extras.iter().count());
+    // Every material is exported as matte.
+    let is_metal = pbr.metallic_factor.is_some_and(|metallic| metallic != 0.0);
+    let is_smooth = pbr.roughness_factor.is_some_and(|roughness| roughness != 1.0);
+    if is_metal || is_smooth || material.extensions.specular_glossiness.is_some() {
+        counts.add(Unread::Shininess, 1);
+    }
+    for name in material.extensions.others.keys() {
+        counts.add(Unread::Extension(name.clone()), 1);
+    }
+}

@@ -1,0 +1,47 @@
+//! Finds a flaw's place in the file that the user wrote, when the blocks were converted or rearranged from it.
+
+use foldhash::HashMap;
+
+use super::Spans;
+use crate::{Flaw, Lines, Place, Problem};
+
+/// A scene file as it was written.
+pub struct Original<'a> {
+    lines: Lines<'a>,
+    spans: Spans,
+}
+
+impl<'a> Original<'a> {
+    /// None if the text is not valid JSON.
+    pub fn of_json(text: &'a str) -> Option<Self> {
+        Some(Self { spans: Spans::of_json(text)?, lines: Lines::new(text, 1) })
+    }
+
+    /// None if the text is not valid TOML.
+    pub fn of_toml(text: &'a str) -> Option<Self> {
+        Some(Self { spans: Spans::of_toml(text)?, lines: Lines::new(text, 1) })
+    }
+
+    /// The spans of `flaws` are in `block`, which is the entity at this index, or with None some of the settings.
+    pub fn locate(&self, file: &str, block: &str, entity: Option<usize>, flaws: &[Flaw]) -> Vec<Problem> {
+        let written = entity.and_then(|index| self.spans.entity(index)).unwrap_or(&self.spans);
+        let mut pairs = HashMap::default();
+        if let Some(spans) = Spans::of_toml(block) {
+            spans.entity(0).unwrap_or(&spans).pair_with(written, &mut pairs);
+        }
+        let locate = |flaw: &Flaw| {
+            let span = pairs.get(&flaw.span.start).unwrap_or(&written.value);
+            flaw.at(file, self.lines.place(span.clone()))
+        };
+        flaws.iter().map(locate).collect()
+    }
+
+    /// Where a key of the entity at this index is, or with None a key of the settings, if it is written at all.
+    pub fn place_of(&self, entity: Option<usize>, path: &[&str]) -> Option<Place> {
+        let top = match entity {
+            Some(index) => self.spans.entity(index)?,
+            None => &self.spans,
+        };
+        Some(self.lines.place(top.get(path)?.value.clone()))
+    }
+}

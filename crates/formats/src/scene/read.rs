@@ -1,0 +1,349 @@
+//! Reads blocks into components by reflection. A flawed value keeps its default, and reading goes on.
+
+use std::ops::Range;
+
+use bevy_reflect::{NamedField, PartialReflect, Reflect, structs::Struct};
+use glam::DVec3;
+use softbox_scene::{AssetPath, Environment, LARGEST_NUMBER, Limits, Materials, OneForAll, Registry, Whole};
+use toml::{
+    Spanned,
+    de::{DeString, DeTable, DeValue},
+};
+
+use super::{FieldMut, fields_of, map_entry, optional_content};
+use crate::{Flaw, suggestion};
+
+/// The newest version of the scene file.
+pub const FORMAT: i64 = 1;
+
+/// The keys of an entity that are not components.
+const ENTITY_KEYS: [&str; 7] = ["name", "id", "parent", "part", "hidden", "locked", "properties"];
+
+/// What other editors call some of our keys.
+const SYNONYMS: [(&str, &str); 5] =
+    [("position", "translate"), ("pos", "translate"), ("location", "translate"), ("mesh", "model"), ("file", "path")];
+
+#[derive(Default)]
+pub struct EntityRecord {
+    pub name: Option<String>,
+    pub id: Option<String>,
+    pub parent: Option<String>,
+    /// What it stands for in its parent's model or prefab.
+    pub part: Option<String>,
+    pub hidden: bool,
+    pub locked: bool,
+    /// One place for each kind in the registry.
+    pub components: Vec<Option<Box<dyn Reflect>>>,
+    pub flaws: Vec<Flaw>,
+}
+
+impl EntityRecord {
+    /// With only a transform.
+    pub fn new(registry: &Registry) -> Self {
+        let components = registry.kinds().iter().map(|kind| (kind.key == Registry::TRANSFORM).then(kind.default));
+        Self { components: components.collect(), ..Self::default() }
+    }
+
+    pub fn get<T: Reflect>(&self) -> Option<&T> {
+        self.components.iter().flatten().find_map(|component| component.downcast_ref())
+    }
+
+    pub fn get_mut<T: Reflect>(&mut self) -> Option<&mut T> {
+        self.components.iter_mut().flatten().find_map(|component| component.downcast_mut())
+    }
+
+    /// What a part inherits: its name, flags and components.
+    pub fn inherited(&self) -> Self {
+        let components = self.components.iter().map(|component| component.as_ref()?.reflect_clone().ok()).collect();
+        Self { name: self.name.clone(), hidden: self.hidden, locked: self.locked, components, ..Self::default() }
+    }
+}
+
+/// All of a scene that is not an entity.
+#[derive(Default)]
+pub struct Settings {
+    pub environment: Environment,
+    pub materials: Materials,
+    pub script_folder: softbox_scene::ScriptFolder,
+    pub flaws: Vec<Flaw>,
+}
+
+type Entry<'a> = Spanned<DeValue<'a>>;
+
+pub fn read_entity(text: &str, registry: &Registry) -> EntityRecord {
+    read_entity_over(text, registry, EntityRecord::new(registry))
+}
+
+/// What the text leaves out keeps the value that it has in `record`.
+pub fn read_entity_over(text: &str, registry: &Registry, mut record: EntityRecord) -> EntityRecord {
+    let (kinds, mut reader) = (registry.kinds(), Reader::default());
+    let document = reader.parse(text);
+    let entity = document.get("entity").and_then(|entities| entities.get_ref().get(0)?.get_ref().as_table());
+    for (key, entry) in entity.into_iter().flatten() {
+        let name: &str = key.get_ref();
+        match name {
+            "name" => record.name = reader.text(name, entry).map(Into::into),
+            "id" => record.id = reader.text(name, entry).map(Into::into),
+            "parent" => record.parent = reader.text(name, entry).map(Into::into),
+            "part" => record.part = reader.text(name, entry).map(Into::into),
+            "hidden" => reader.value(name, entry, &mut record.hidden, None),
+            "locked" => reader.value(name, entry, &mut record.locked, None),
+            "properties" => {}
+            _ => match kinds.iter().position(|kind| kind.key == name) {
+                Some(index) => {
+                    let component = record.components[index].get_or_insert_with(kinds[index].default);
+                    reader.value(name, entry, component.as_partial_reflect_mut(), None);
+                }
+                None => {
+                    let keys = ENTITY_KEYS.into_iter().chain(kinds.iter().map(|kind| kind.key));
+                    let owner =
+                        kinds.iter().find(|kind| kind.info.as_struct().is_ok_and(|info| info.field(name).is_some()));
+                    let misplaced = owner.map(|kind| format!("it belongs inside `{0} = {{ {name} = … }}`", kind.key));
+                    reader.unknown(key, "an entity", keys, misplaced);
+                }
+            },
+        }
+    }
+    EntityRecord { flaws: reader.flaws, ..record }
+}
+
+/// Reads all that is not an entity, as one text.
+pub fn read_settings(text: &str) -> Settings {
+    let (Settings { mut environment, mut materials, .. }, mut reader) = (Settings::default(), Reader::default());
+    let mut script_folder = softbox_scene::ScriptFolder::default();
+    for (key, entry) in &reader.parse(text) {
+        match (&**key.get_ref(), entry.get_ref()) {
+            (name @ softbox_scene::ScriptFolder::KEY, _) => {
+                reader.value(name, entry, &mut script_folder.0, None);
+            }
+            ("environment", _) => {
+                // The preset gives the other keys their defaults.
+                Reader::default().value("environment", entry, &mut environment, None);
+                environment = Environment::of(environment.preset);
+                reader.value("environment", entry, &mut environment, None);
+            }
+            ("materials", _) => {
+                let info = fields_of(&materials).first();
+                reader.value("materials", entry, &mut materials.materials, info);
+            }
+            ("entity", DeValue::Array(entities)) if entities.is_empty() => {}
+            ("entity", _) => reader.flaw(key.span(), "each entity must start with `[[entity]]`, in double brackets"),
+            ("format", _) => match reader.number("format", entry) {
+                Some(format) if format > FORMAT as f64 => {
+                    let message = format!("this scene has format {format}, and this softbox reads up to {FORMAT}");
+                    let help = Some("open it with a newer softbox".to_owned());
+                    reader.flaws.push(Flaw { is_fatal: true, ..Flaw::new(entry.span(), message).with_help(help) });
+                }
+                Some(format) if format != FORMAT as f64 => {
+                    reader.flaw(entry.span(), format!("`format` must be {FORMAT}"))
+                }
+                _ => {}
+            },
+            (name, _) => {
+                let belongs = fields_of(&environment).iter().any(|field| field.name() == name);
+                let misplaced = belongs.then(|| "it belongs under `[environment]`".to_owned());
+                reader.unknown(
+                    key,
+                    "a scene",
+                    ["format", "script_folder", "environment", "materials", "entity"].into_iter(),
+                    misplaced,
+                );
+            }
+        }
+    }
+    Settings { environment, materials, script_folder, flaws: reader.flaws }
+}
+
+/// What a number would have to be for this field, if it is not.
+pub fn unmet_limit(number: f64, info: Option<&NamedField>) -> Option<String> {
+    match info.and_then(NamedField::get_attribute) {
+        _ if number.is_nan() || number.abs() > LARGEST_NUMBER => {
+            Some(format!("a number between -{LARGEST_NUMBER:e} and {LARGEST_NUMBER:e}"))
+        }
+        Some(&Limits(least, most)) if !(least..=most).contains(&number) => Some(format!("from {least} to {most}")),
+        _ => (number.fract() != 0.0 && info.is_some_and(NamedField::has_attribute::<Whole>))
+            .then(|| "a whole number".into()),
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    flaws: Vec<Flaw>,
+}
+
+impl Reader {
+    fn parse<'a>(&mut self, text: &'a str) -> DeTable<'a> {
+        let (table, errors) = DeTable::parse_recoverable(text);
+        if errors.is_empty() {
+            return table.into_inner();
+        }
+        // The parser would blame the lines after it.
+        let first_error = errors.iter().filter_map(toml::de::Error::span).map(|span| span.start).min().unwrap_or(0);
+        let is_earliest = |open: &Range<usize>| {
+            first_error + 1 >= open.start + text[open.start..].lines().next().unwrap_or_default().len()
+        };
+        if let Some(open) = super::split::unclosed_bracket(text).filter(is_earliest) {
+            let message = format!("this `{}` is never closed", &text[open.clone()]);
+            self.flaws.push(Flaw { is_fatal: true, ..Flaw::new(open, message) });
+            return DeTable::new();
+        }
+        // After the first error on a line, the rest are its echoes.
+        let mut flaws: Vec<_> = errors.iter().map(Flaw::of_syntax).collect();
+        flaws.sort_by_key(|flaw| flaw.span.start);
+        let mut next_line = 0;
+        flaws.retain(|flaw| {
+            let start = flaw.span.start;
+            if start < next_line {
+                return false;
+            }
+            next_line = text.get(start..).and_then(|rest| rest.find('\n')).map_or(usize::MAX, |end| start + end + 1);
+            true
+        });
+        for flaw in &mut flaws {
+            let line = text.get(..flaw.span.end).and_then(|before| before.lines().next_back()).unwrap_or_default();
+            if line.contains("= (") {
+                flaw.help = Some("a list goes in square brackets, like [1, 0.5, 3]".into());
+            }
+        }
+        self.flaws.extend(flaws);
+        DeTable::new()
+    }
+
+    fn flaw(&mut self, span: Range<usize>, message: impl Into<String>) {
+        self.flaws.push(Flaw::new(span, message));
+    }
+
+    fn expected<T>(&mut self, key: &str, entry: &Entry, what: &str) -> Option<T> {
+        self.flaw(entry.span(), format!("`{key}` must be {what}"));
+        None
+    }
+
+    fn unknown<'a>(
+        &mut self,
+        key: &Spanned<DeString>,
+        owner: &str,
+        keys: impl Iterator<Item = &'a str> + Clone,
+        misplaced: Option<String>,
+    ) {
+        let all = || format!("its keys are {}", keys.clone().collect::<Vec<_>>().join(", "));
+        let word = SYNONYMS
+            .iter()
+            .find(|(other, _)| key.get_ref().eq_ignore_ascii_case(other))
+            .map_or(&**key.get_ref(), |(_, ours)| ours);
+        let help = misplaced.or_else(|| suggestion(word, keys.clone())).unwrap_or_else(all);
+        self.flaws.push(Flaw::new(key.span(), format!("{owner} has no key `{}`", key.get_ref())).with_help(Some(help)));
+    }
+
+    fn text<'a>(&mut self, key: &str, entry: &'a Entry) -> Option<&'a str> {
+        entry.get_ref().as_str().or_else(|| self.expected(key, entry, "text in quotes"))
+    }
+
+    fn number(&mut self, key: &str, entry: &Entry) -> Option<f64> {
+        let number = match entry.get_ref() {
+            DeValue::Integer(integer) => i128::from_str_radix(integer.as_str(), integer.radix()).ok().map(|n| n as f64),
+            DeValue::Float(float) => float.as_str().parse().ok(),
+            _ => return self.expected(key, entry, "a number"),
+        };
+        let number = number.unwrap_or(f64::NAN);
+        unmet_limit(number, None).map_or(Some(number), |wanted| self.expected(key, entry, &wanted))
+    }
+
+    fn allowed_number(&mut self, key: &str, entry: &Entry, info: Option<&NamedField>) -> Option<f64> {
+        let number = self.number(key, entry)?;
+        unmet_limit(number, info).map_or(Some(number), |wanted| self.expected(key, entry, &wanted))
+    }
+
+    fn value(&mut self, key: &str, entry: &Entry, target: &mut dyn PartialReflect, info: Option<&NamedField>) {
+        self.try_value(key, entry, FieldMut::of(target), info);
+    }
+
+    fn try_value(&mut self, key: &str, entry: &Entry, target: FieldMut, info: Option<&NamedField>) -> Option<()> {
+        match target {
+            FieldMut::Flag(flag) => {
+                *flag = entry.get_ref().as_bool().or_else(|| self.expected(key, entry, "true or false"))?
+            }
+            FieldMut::Number(target) => *target = self.allowed_number(key, entry, info)?,
+            FieldMut::Vector(parts) => match entry.get_ref() {
+                DeValue::Array(items) if items.len() == parts.len() => {
+                    for (part, item) in parts.iter_mut().zip(items) {
+                        *part = self.allowed_number(key, item, info)?;
+                    }
+                }
+                DeValue::Integer(_) | DeValue::Float(_) if info.is_some_and(NamedField::has_attribute::<OneForAll>) => {
+                    parts.fill(self.allowed_number(key, entry, info)?);
+                }
+                _ => self.expected(
+                    key,
+                    entry,
+                    &format!(
+                        "a list of {} numbers, like [{}]",
+                        parts.len(),
+                        parts.iter().map(f64::to_string).collect::<Vec<_>>().join(", ")
+                    ),
+                )?,
+            },
+            FieldMut::Text(text) => *text = self.text(key, entry)?.into(),
+            FieldMut::Color(color) => {
+                let parsed = entry.get_ref().as_str().and_then(|text| text.parse().ok());
+                *color =
+                    parsed.or_else(|| self.expected(key, entry, r##"a colour: "#rgb", "#rrggbb" or "#rrggbbaa""##))?;
+            }
+            FieldMut::Path(path) => *path = AssetPath::new(&with_backslashes_as_typed(self.text(key, entry)?)),
+            FieldMut::Choice(choice) => {
+                let (text, names) = (entry.get_ref().as_str().unwrap_or_default().trim(), FieldMut::choices(choice));
+                match names.iter().find(|name| name.eq_ignore_ascii_case(text)) {
+                    Some(name) => FieldMut::choose(choice, name),
+                    None => {
+                        self.expected(key, entry, &format!("one of \"{}\"", names.join("\", \"").to_lowercase()))?
+                    }
+                }
+            }
+            FieldMut::Optional(option) => self.value(key, entry, optional_content(option, info?)?, info),
+            FieldMut::Table(table) => self.table(key, entry, table)?,
+            FieldMut::Points(points) => {
+                let example = "a list of points, like [[0, 0, 0], [1, 0, 0]]";
+                let items =
+                    entry.get_ref().as_array().filter(|items| items.iter().all(|item| item.get_ref().is_array()));
+                let items = items.or_else(|| self.expected(key, entry, example))?;
+                *points = vec![DVec3::ZERO; items.len()];
+                points.iter_mut().zip(items).for_each(|(point, item)| self.value(key, item, point, None));
+            }
+            FieldMut::Map(map) => {
+                for (name, entry) in entry
+                    .get_ref()
+                    .as_table()
+                    .or_else(|| self.expected(key, entry, "a table of names, each with a table"))?
+                {
+                    self.value(name.get_ref(), entry, map_entry(map, info?, name.get_ref())?, None);
+                }
+            }
+            FieldMut::Unsupported => {
+                self.flaw(entry.span(), format!("`{key}` has a type that scene files cannot hold"))
+            }
+        }
+        Some(())
+    }
+
+    fn table(&mut self, key: &str, entry: &Entry, target: &mut dyn Struct) -> Option<()> {
+        let fields = fields_of(target);
+        let example = || format!("a table, like {{ {} = … }}", fields.first().map_or("", NamedField::name));
+        for (name, entry) in entry.get_ref().as_table().or_else(|| self.expected(key, entry, &example()))? {
+            match fields.iter().position(|field| field.name() == name.get_ref()) {
+                Some(index) => self.value(name.get_ref(), entry, target.field_at_mut(index)?, Some(&fields[index])),
+                None => self.unknown(name, &format!("`{key}`"), fields.iter().map(NamedField::name), None),
+            }
+        }
+        Some(())
+    }
+}
+
+/// TOML reads the `\b` of `"art\bricks.png"` as a backspace, which no file name has.
+fn with_backslashes_as_typed(path: &str) -> String {
+    const ESCAPES: [(char, &str); 6] =
+        [('\x08', "\\b"), ('\t', "\\t"), ('\n', "\\n"), ('\x0c', "\\f"), ('\r', "\\r"), ('\x1b', "\\e")];
+    let mut path = path.to_owned();
+    if path.contains(char::is_control) {
+        ESCAPES.into_iter().for_each(|(control, typed)| path = path.replace(control, typed));
+    }
+    path
+}

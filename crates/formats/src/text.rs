@@ -1,0 +1,39 @@
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::{Flaw, Problem};
+
+/// How a text file was saved, so that saving it again keeps that.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TextStyle {
+    /// The encoding that its byte-order mark names.
+    marked: Option<&'static Encoding>,
+    pub crlf: bool,
+}
+
+pub fn decode_text(file: &str, bytes: &[u8]) -> Result<(String, TextStyle), Problem> {
+    let (text, _, is_damaged) = UTF_8.decode(bytes);
+    if let Some(at) = text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_damaged) {
+        let flaw = Flaw::new(at..at + 3, "this is not UTF-8 text").with_help(Some("save the file as UTF-8".into()));
+        return Err(flaw.locate(file, &text, 1));
+    }
+    let crlf = text.find('\n').is_some_and(|at| text[..at].ends_with('\r'));
+    Ok((text.into_owned(), TextStyle { marked: Encoding::for_bom(bytes).map(|(encoding, _)| encoding), crlf }))
+}
+
+impl TextStyle {
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        let mark = if self.marked.is_some() { "\u{feff}" } else { "" };
+        let units = mark.encode_utf16().chain(text.encode_utf16());
+        match self.marked {
+            Some(encoding) if encoding == UTF_16LE => units.flat_map(u16::to_le_bytes).collect(),
+            Some(encoding) if encoding == UTF_16BE => units.flat_map(u16::to_be_bytes).collect(),
+            _ => [mark, text].concat().into_bytes(),
+        }
+    }
+
+    /// `text` with this style's line ends.
+    pub fn line_ends(self, text: &str) -> String {
+        let text = text.replace("\r\n", "\n");
+        if self.crlf { text.replace('\n', "\r\n") } else { text }
+    }
+}

@@ -1,0 +1,216 @@
+//! Spinning, moving and opening, which need no code.
+
+use bevy_ecs::{prelude::*, query::QueryData};
+use glam::DVec3;
+use softbox_scene::{Door, Mover, Spin, Start, Transform};
+
+use crate::{Game, STEP, route::RoutePosition};
+
+/// A position or three angles, as a value at rest and what behaviours add to it. Working it out afresh in every step,
+/// rather than adding up changes, lands a door or a mover exactly on its ends.
+#[derive(Clone, Copy, Default)]
+struct Animated {
+    rest: DVec3,
+    offset: DVec3,
+}
+
+impl Animated {
+    fn value(&self) -> DVec3 {
+        self.rest + self.offset
+    }
+
+    /// If something else has changed the value, the behaviours go on from there.
+    fn follow(&mut self, actual: DVec3) {
+        self.rest = DVec3::select(actual.cmpeq(self.value()), self.rest, actual - self.offset);
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    translate: Animated,
+    rotate: Animated,
+    route: RoutePosition,
+    /// A door's, from 0 for shut to 1.
+    opened: f64,
+}
+
+/// How far an entity's behaviours have got.
+#[derive(Component, Default)]
+pub struct Animation {
+    now: Progress,
+    /// Before this step, in case it has to be taken back.
+    before: Progress,
+}
+
+/// Marks a mover that is running, or could be.
+#[derive(Component, Default)]
+pub struct Travel {
+    is_called: bool,
+}
+
+#[derive(Component, Default)]
+pub struct Opening {
+    pub is_open: bool,
+    /// Seconds since it was last set off.
+    idle: f64,
+}
+
+pub fn is_usable(world: &World, entity: Entity) -> bool {
+    world.get::<Door>(entity).is_some_and(|door| door.usable)
+        || world.get::<Mover>(entity).is_some_and(|mover| mover.start == Start::Use)
+}
+
+pub fn use_on(world: &mut World, game: &mut Game, entity: Entity) {
+    if !is_usable(world, entity) {
+        return;
+    }
+    match world.get_mut::<Opening>(entity) {
+        Some(mut opening) if opening.is_open => opening.is_open = false,
+        _ => set_off(world, game, entity, true),
+    }
+}
+
+/// Opens a door, if the player has its key, and starts a mover. `is_news` is false while a trigger stays occupied.
+pub fn set_off(world: &mut World, game: &mut Game, entity: Entity, is_news: bool) {
+    if let Some(Door { key, .. }) = world.get::<Door>(entity) {
+        if key.is_empty() || game.inventory.count(key) > 0 {
+            let mut door = world.entity_mut(entity);
+            let mut opening = door.entry::<Opening>().or_default().into_mut();
+            opening.is_open |= is_news;
+            opening.idle = 0.0;
+        } else if is_news {
+            game.say(&format!("Locked. It needs: {key}"), 2.5);
+        }
+    }
+    if is_news && world.get::<Mover>(entity).is_some() {
+        world.entity_mut(entity).insert(Travel { is_called: true });
+    }
+}
+
+/// Whether the entity's own behaviours moved it in this step, and nothing else did.
+pub fn is_driven(world: &World, entity: Entity) -> bool {
+    let (Some(Animation { now, before }), Some(transform)) =
+        (world.get::<Animation>(entity), world.get::<Transform>(entity))
+    else {
+        return false;
+    };
+    let placement = |progress: &Progress| [progress.translate.value(), progress.rotate.value()];
+    placement(now) == [transform.translate, transform.rotate] && placement(now) != placement(before)
+}
+
+/// Forgets this step, in which the entity was blocked. A mover turns back, and a door or a spinner tries again.
+pub fn take_back_step(world: &mut World, entity: Entity) {
+    let mover = world.get::<Mover>(entity).cloned();
+    let Some(mut animation) = world.get_mut::<Animation>(entity) else { return };
+    let was_travelling =
+        mover.as_ref().is_some_and(|mover| animation.now.route.offset(mover) != animation.before.route.offset(mover));
+    animation.now = animation.before;
+    if was_travelling && let Some(mover) = &mover {
+        animation.now.route.turn_back(mover);
+    }
+}
+
+pub fn animate(world: &mut World) {
+    world.run_system_cached(start).expect("the system needs no resources");
+    world.run_system_cached(advance).expect("the system needs no resources");
+}
+
+type HasBehaviour = Or<(With<Spin>, With<Mover>, With<Opening>)>;
+
+fn start(
+    mut commands: Commands,
+    new: Query<Entity, (HasBehaviour, Without<Animation>)>,
+    new_movers: Query<Entity, (With<Mover>, Without<Travel>)>,
+) {
+    for entity in &new {
+        commands.entity(entity).insert(Animation::default());
+    }
+    for entity in &new_movers {
+        commands.entity(entity).insert(Travel::default());
+    }
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+struct Behaviours {
+    entity: Entity,
+    transform: &'static mut Transform,
+    animation: &'static mut Animation,
+    spin: Option<&'static Spin>,
+    mover: Option<&'static Mover>,
+    travel: Option<&'static mut Travel>,
+    door: Option<&'static Door>,
+    opening: Option<&'static mut Opening>,
+}
+
+fn advance(mut commands: Commands, mut all: Query<Behaviours>) {
+    for mut own in &mut all {
+        let mut progress = own.animation.now;
+        progress.translate.follow(own.transform.translate);
+        progress.rotate.follow(own.transform.rotate);
+        own.animation.before = progress;
+        progress.translate.offset = DVec3::ZERO;
+        progress.rotate.offset = DVec3::ZERO;
+        let mut has_lost_one = false;
+
+        if let Some(spin) = own.spin {
+            progress.rotate.rest = (progress.rotate.rest + spin.speed * STEP) % 360.0;
+        }
+        if let Some(travel) = &mut own.travel {
+            if let Some(mover) = own.mover {
+                travel.advance(mover, &mut progress);
+            } else {
+                commands.entity(own.entity).remove::<Travel>();
+                progress.route = RoutePosition::default();
+                has_lost_one = true;
+            }
+        }
+        if let Some(opening) = &mut own.opening {
+            if let Some(door) = own.door {
+                opening.advance(door, &own.transform, &mut progress);
+            } else {
+                commands.entity(own.entity).remove::<Opening>();
+                progress.opened = 0.0;
+                has_lost_one = true;
+            }
+        }
+        // It stays where a behaviour that has been taken away left it.
+        if has_lost_one {
+            progress.translate.follow(own.transform.translate);
+            progress.rotate.follow(own.transform.rotate);
+        }
+        own.animation.now = progress;
+        let placed =
+            Transform { translate: progress.translate.value(), rotate: progress.rotate.value(), ..*own.transform };
+        own.transform.set_if_neq(placed);
+    }
+}
+
+impl Travel {
+    fn advance(&mut self, mover: &Mover, progress: &mut Progress) {
+        let is_running = self.is_called || mover.start == Start::Always || !progress.route.is_home();
+        if is_running && progress.route.advance(mover) {
+            self.is_called = false;
+        }
+        progress.translate.offset += progress.route.offset(mover);
+    }
+}
+
+impl Opening {
+    /// `transform` gives the order of the door's rotations.
+    fn advance(&mut self, door: &Door, transform: &Transform, progress: &mut Progress) {
+        self.idle += STEP;
+        self.is_open &= door.close_after.is_none_or(|wait| self.idle < wait + door.time);
+        let goal = if self.is_open { 1.0 } else { 0.0 };
+        let left: f64 = goal - progress.opened;
+        let stride = STEP / door.time;
+        // Rounding errors must not make it arrive a step late.
+        let arrives = left.abs() < stride + 1e-9;
+        progress.opened = if arrives { goal } else { progress.opened + stride.copysign(left) };
+
+        let eased = progress.opened * progress.opened * (3.0 - 2.0 * progress.opened);
+        let turn = door.turn.unwrap_or(if door.slide == DVec3::ZERO { DVec3::Y * 90.0 } else { DVec3::ZERO });
+        progress.translate.offset += transform.order.matrix(progress.rotate.rest) * door.slide * eased;
+        progress.rotate.offset += turn * eased;
+    }
+}

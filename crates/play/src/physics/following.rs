@@ -1,0 +1,183 @@
+//! Notices what has changed in the world, and moves or rebuilds its colliders.
+
+use bevy_ecs::{prelude::*, system::SystemParam};
+use glam::DAffine3;
+use rapier3d::prelude::{RigidBodyBuilder, RigidBodyHandle};
+use softbox_scene::{
+    self as scene, Body, Library, Model, ModelPiece, Parent, Pickup, Script, Solid, Solids, TexturedQuad, Transform,
+    WorldTransform,
+};
+
+use super::{DEPTH_OF_THE_VOID, Motion, Physics, reach_of, rigid};
+use crate::behaviours;
+
+/// In metres. Something that is put further away in one step has jumped there, and meets nothing on the way.
+pub const MAX_GLIDE: f64 = 3.0;
+
+/// What has moved the entities of dynamic bodies.
+#[derive(Clone, Copy, PartialEq)]
+enum Cause {
+    Game,
+    Physics,
+}
+
+#[derive(Default)]
+struct Changes {
+    /// Or gone.
+    moved: Vec<Entity>,
+    /// They have new geometry.
+    reshaped: Vec<Entity>,
+    /// They change the part that all under them play.
+    recast: Vec<Entity>,
+}
+
+type Reshaped = Or<(Changed<Solid>, Changed<TexturedQuad>, Changed<Model>, Changed<ModelPiece>)>;
+type Recast = Or<(Changed<Body>, Changed<Parent>, Added<Pickup>, Changed<Script>)>;
+
+#[derive(SystemParam)]
+struct Removals<'w, 's> {
+    transforms: RemovedComponents<'w, 's, Transform>,
+    solids: RemovedComponents<'w, 's, Solid>,
+    quads: RemovedComponents<'w, 's, TexturedQuad>,
+    models: RemovedComponents<'w, 's, Model>,
+    pieces: RemovedComponents<'w, 's, ModelPiece>,
+    bodies: RemovedComponents<'w, 's, Body>,
+    pickups: RemovedComponents<'w, 's, Pickup>,
+    scripts: RemovedComponents<'w, 's, Script>,
+    parents: RemovedComponents<'w, 's, Parent>,
+}
+
+fn find_changes(
+    In(mut changes): In<Changes>,
+    moved: Query<Entity, Changed<WorldTransform>>,
+    reshaped: Query<Entity, Reshaped>,
+    recast: Query<Entity, Recast>,
+    mut lost: Removals,
+) -> Changes {
+    changes.moved.extend(moved.iter().chain(lost.transforms.read()));
+    changes.reshaped.extend(reshaped.iter().chain(lost.solids.read()).chain(lost.quads.read()));
+    changes.reshaped.extend(lost.models.read().chain(lost.pieces.read()));
+    changes.recast.extend(recast.iter().chain(lost.bodies.read()).chain(lost.pickups.read()));
+    changes.recast.extend(lost.scripts.read().chain(lost.parents.read()));
+    changes
+}
+
+fn add_changes(world: &mut World, changes: Changes) -> Changes {
+    world.run_system_cached_with(find_changes, changes).expect("the system needs no resources")
+}
+
+/// Whether an entity that has gone `distance` in one step was put there, and did not travel.
+pub fn is_jump(world: &World, entity: Entity, distance: f64) -> bool {
+    distance >= MAX_GLIDE && !scene::ancestors(world, entity).any(|above| behaviours::is_driven(world, above))
+}
+
+impl Physics {
+    /// Changes from before this are already known.
+    pub(crate) fn start_following(&mut self, world: &mut World) {
+        add_changes(world, Changes::default());
+        self.refresh();
+    }
+
+    /// Takes in what behaviours, scripts and the editor have changed.
+    pub(crate) fn follow_game(&mut self, world: &mut World) {
+        self.follow(world, Cause::Game);
+    }
+
+    /// Takes in what follows from [`Self::step`].
+    pub(crate) fn follow_step(&mut self, world: &mut World) {
+        self.follow(world, Cause::Physics);
+    }
+
+    fn follow(&mut self, world: &mut World, cause: Cause) {
+        // The frame's own systems clear the record of removals, so this looks before they run as well as after.
+        let changes = add_changes(world, Changes::default());
+        scene::run_without_drawing(world);
+        let Changes { moved, reshaped: mut stale, mut recast } = add_changes(world, changes);
+        stale.append(&mut world.resource_mut::<Solids>().rebuilt_in_play);
+        recast.retain(|&entity| world.get_entity(entity).is_ok());
+        stale.extend(scene::descendants(world, recast));
+        for entity in moved {
+            if !self.follow_move(world, entity, cause) {
+                stale.push(entity);
+            }
+        }
+        if self.library_serial == world.resource::<Library>().serial {
+            self.rebuild(world, stale);
+        } else {
+            self.rebuild_all(world);
+        }
+    }
+
+    /// Returns false if moving its colliders is not enough.
+    fn follow_move(&mut self, world: &World, entity: Entity, cause: Cause) -> bool {
+        let (Some(&placed), Some(&transform), Some(tracked)) =
+            (world.get::<WorldTransform>(entity), world.get::<Transform>(entity), self.tracked.get_mut(&entity))
+        else {
+            return false;
+        };
+        let before = std::mem::replace(&mut tracked.placed, placed);
+        let transform_before = std::mem::replace(&mut tracked.transform, transform);
+        if before == placed || before.hidden != placed.hidden {
+            return before == placed;
+        }
+        let is_jump = is_jump(world, entity, before.matrix.translation.distance(placed.matrix.translation));
+        if !is_jump && std::mem::replace(&mut tracked.moved_in, self.steps) != self.steps {
+            self.moved.push((entity, before.matrix));
+        }
+        if tracked.owner.is_none() {
+            let motion = Motion { matrix: before.matrix, transform: transform_before, is_jump };
+            self.motions.entry(entity).or_insert(motion).is_jump = is_jump;
+        } else if cause == Cause::Physics {
+            return true;
+        }
+        if tracked.colliders.is_empty() && tracked.body.is_none() {
+            // It may have had no size until now.
+            return tracked.within.is_finite() && tracked.within.matrix3.determinant() != 0.0;
+        }
+        let owner = tracked.owner;
+        let frame = rigid(&owner.and_then(|owner| world.get::<WorldTransform>(owner)).unwrap_or(&placed).matrix);
+        if !(frame.inverse() * placed.matrix).abs_diff_eq(tracked.within, 1e-4) || !frame.is_finite() {
+            return false;
+        }
+        let body = tracked.body;
+        let pose = self.pose(&frame);
+        if owner.is_some() {
+            if let Some(body) = body {
+                self.rapier.bodies[body].set_position(pose, true);
+                self.check_range(body);
+                self.disturbed.push(body);
+            }
+            return true;
+        }
+        let body = body.unwrap_or_else(|| self.make_kinematic(entity, &rigid(&before.matrix)));
+        if is_jump {
+            self.rapier.bodies[body].set_position(pose, true);
+        }
+        self.rapier.bodies[body].set_next_kinematic_position(pose);
+        self.disturbed.push(body);
+        if frame.translation.y < before.matrix.translation.y {
+            self.keep_void_under(entity, frame.translation.y);
+        }
+        true
+    }
+
+    /// A lift may go lower than anything was at the start. `height` is that of the entity's origin.
+    fn keep_void_under(&mut self, entity: Entity, height: f64) {
+        if height - DEPTH_OF_THE_VOID < self.bottom {
+            let colliders = self.tracked[&entity].colliders.iter();
+            let reaches = colliders.map(|(handle, place)| reach_of(&self.rapier.colliders[*handle], place));
+            self.bottom = height - f64::from(reaches.fold(0.0, f32::max)) - DEPTH_OF_THE_VOID;
+        }
+    }
+
+    fn make_kinematic(&mut self, entity: Entity, frame: &DAffine3) -> RigidBodyHandle {
+        let body = self.rapier.insert_body(RigidBodyBuilder::kinematic_position_based().pose(self.pose(frame)));
+        let tracked = self.tracked.get_mut(&entity).expect("it is tracked");
+        for (handle, place) in &mut tracked.colliders {
+            let mut collider = self.rapier.remove_collider(*handle).expect("it is in rapier");
+            collider.set_position(*place);
+            *handle = self.rapier.insert_collider(collider, Some(body));
+        }
+        *tracked.body.insert(body)
+    }
+}

@@ -1,0 +1,244 @@
+//! The `game` table, and `print`.
+
+use std::{cell::Cell, collections::BTreeMap, rc::Rc};
+
+use bevy_ecs::entity::{Entity, EntityHashMap};
+use glam::DVec3;
+use mlua::{Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result, Table, Value};
+use softbox_document::Document;
+use softbox_formats::input::Control;
+use softbox_scene as scene;
+
+use super::{
+    Shared,
+    checks::Check,
+    entity::{Handle, handle},
+    machine::MachineId,
+    nested::NestedTables,
+    position::set_position,
+    values::{Point, not_nan, point},
+};
+use crate::{Game, STEPS_PER_SECOND, game::shortened};
+
+const MOST_TIMERS: usize = 100_000;
+const MOST_SPAWNED: usize = 20_000;
+const MOST_ITEMS: usize = 1000;
+
+#[derive(Clone)]
+pub struct Timer {
+    pub entity: Entity,
+    pub function: Function,
+    pub is_cancelled: Rc<Cell<bool>>,
+    /// In steps.
+    due: u64,
+    period: Option<u64>,
+}
+
+/// What one machine's callbacks share.
+pub struct Calling {
+    pub shared: Rc<Shared>,
+    pub machine: MachineId,
+    /// Whose script is running.
+    pub entity: Entity,
+    /// One for each entity, so that they can be compared and used as keys.
+    pub handles: EntityHashMap<mlua::AnyUserData>,
+    pub nested: NestedTables,
+    /// What to look for once the callback has returned.
+    pub checks: BTreeMap<(Entity, Check), Place>,
+    timers: Vec<Timer>,
+}
+
+/// A line of the script, as it runs on an entity.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub entity: Entity,
+    pub line: Option<usize>,
+}
+
+impl Place {
+    pub fn of_caller(lua: &Lua) -> Self {
+        let entity = calling(lua).entity;
+        Self { entity, line: current_line(lua) }
+    }
+}
+
+/// The line of the innermost function that is the script's own.
+pub fn current_line(lua: &Lua) -> Option<usize> {
+    (0..).map_while(|level| lua.inspect_stack(level, |frame| frame.current_line())).flatten().next()
+}
+
+pub fn calling(lua: &Lua) -> mlua::AppDataRefMut<'_, Calling> {
+    lua.app_data_mut().expect("it is installed before any script runs")
+}
+
+/// `work` is also given the entity whose script is running.
+pub fn with_game<R>(lua: &Lua, work: impl FnOnce(&mut Document, &mut Game, Entity) -> R) -> R {
+    let (shared, entity) = {
+        let calling = calling(lua);
+        (calling.shared.clone(), calling.entity)
+    };
+    shared.with(|document, game| work(document, game, entity))
+}
+
+/// Also drops the timers of entities whose scripts no longer run.
+pub fn take_due_timers(lua: &Lua, now: u64, is_running: impl Fn(Entity) -> bool) -> Vec<Timer> {
+    let mut due = Vec::new();
+    calling(lua).timers.retain_mut(|timer| {
+        let (is_live, is_due) = (is_running(timer.entity) && !timer.is_cancelled.get(), timer.due <= now);
+        due.extend((is_live && is_due).then(|| timer.clone()));
+        timer.due += timer.period.filter(|_| is_due).unwrap_or(0);
+        is_live && timer.due > now
+    });
+    due
+}
+
+/// Returns a function that cancels it.
+fn start_timer(lua: &Lua, seconds: f64, function: Function, repeats: bool) -> Result<Function> {
+    let seconds = not_nan("seconds", seconds)?;
+    let (steps, is_cancelled) =
+        (((seconds * STEPS_PER_SECOND).round() as u64).clamp(1, u32::MAX.into()), Rc::new(Cell::new(false)));
+    let (now, entity) = with_game(lua, |_, game, entity| (game.steps, entity));
+    if calling(lua).timers.len() >= MOST_TIMERS {
+        return Err(Error::runtime(format!("it was stopped for having more than {MOST_TIMERS} timers")));
+    }
+    calling(lua).timers.push(Timer {
+        entity,
+        function,
+        is_cancelled: is_cancelled.clone(),
+        due: now + steps,
+        period: repeats.then_some(steps),
+    });
+    lua.create_function(move |_, ()| {
+        is_cancelled.set(true);
+        Ok(())
+    })
+}
+
+fn spawn(document: &mut Document, game: &mut Game, template: Entity, place: Option<DVec3>) -> Result<Entity> {
+    if document.spawned().len() >= MOST_SPAWNED {
+        return Err(Error::runtime(format!("it was stopped for spawning more than {MOST_SPAWNED} entities")));
+    }
+    let key = document
+        .key(template)
+        .ok_or(Error::runtime("only an entity of the scene itself can be copied, not one inside a prefab"))?;
+    let place = place.unwrap_or(document.world_matrix(Some(key)).translation);
+    let copy = document
+        .spawn_copy(key, &mut game.random)
+        .ok()
+        .and_then(|key| document.entity(key))
+        .ok_or(Error::runtime("that entity cannot be copied"))?;
+    set_position(&mut document.world, copy, place)?;
+    scene::descendants(&document.world, [copy])
+        .into_iter()
+        .for_each(|entity| game.directory.add(&document.world, entity));
+    Ok(copy)
+}
+
+fn control(name: String) -> Result<Control> {
+    name.try_into().map_err(Error::runtime)
+}
+
+pub fn install(lua: &Lua, shared: &Rc<Shared>, machine: MachineId) -> Result<()> {
+    lua.set_app_data(Calling {
+        shared: shared.clone(),
+        machine,
+        nested: NestedTables::new(),
+        checks: BTreeMap::new(),
+        entity: Entity::PLACEHOLDER,
+        handles: EntityHashMap::default(),
+        timers: Vec::new(),
+    });
+    fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+        lua: &Lua,
+        table: &Table,
+        name: &str,
+        work: impl Fn(&Lua, A) -> Result<R> + 'static,
+    ) -> Result<()> {
+        table.raw_set(name, lua.create_function(work)?)
+    }
+    add(lua, &lua.globals(), "print", |lua, values: MultiValue| {
+        let parts: Vec<_> = values.iter().map(|value| Ok(shortened(&value.to_string()?))).collect::<Result<_>>()?;
+        with_game(lua, |_, game, _| game.log(&parts.join("  "), false));
+        Ok(())
+    })?;
+
+    let api = lua.create_table()?;
+    add(lua, &api, "time", |lua, ()| Ok(with_game(lua, |_, game, _| game.time())))?;
+    add(lua, &api, "player", |lua, ()| handle(lua, with_game(lua, |_, game, _| game.player)))?;
+    add(lua, &api, "eye", |lua, ()| {
+        Ok(with_game(lua, |_, game, _| (Point(game.walker.eyes[1]), Point(game.forward()))))
+    })?;
+    add(lua, &api, "find", |lua, name: String| {
+        with_game(lua, |document, game, own| game.directory.nearest(&document.world, own, &name))
+            .map(|entity| handle(lua, entity))
+            .transpose()
+    })?;
+    add(lua, &api, "find_all", |lua, name: String| {
+        with_game(lua, |_, game, _| game.directory.all(&name).to_vec())
+            .into_iter()
+            .map(|entity| handle(lua, entity))
+            .collect::<Result<Vec<_>>>()
+    })?;
+    add(lua, &api, "spawn", |lua, (template, place): (Handle, Option<Value>)| {
+        let place = place.map(|place| point("position", &place)).transpose()?;
+        handle(lua, with_game(lua, |document, game, _| spawn(document, game, template.0, place))?)
+    })?;
+    add(lua, &api, "raycast", |lua, (from, direction, reach): (Value, Value, Option<f64>)| {
+        let from = point("from", &from)?;
+        let reach = not_nan("distance", reach.unwrap_or(1e4))?;
+        let direction =
+            point("direction", &direction)?.try_normalize().ok_or(Error::runtime("a ray needs a direction"))?;
+        let hit = with_game(lua, |document, game, own| {
+            // A ray from the player's eye would meet the player at once.
+            let is_from_player = from.distance(game.walker.eyes[1]) < game.rules(&document.world).radius;
+            let is_own = |entity| {
+                (is_from_player && entity == game.player)
+                    || scene::ancestors(&document.world, entity).any(|above| above == own)
+            };
+            game.physics.cast_ray(from, direction, reach.clamp(0.0, 1e9), is_own)
+        });
+        let Some(hit) = hit else { return Ok(None) };
+        let found =
+            lua.create_table_from([("point", Point(from + direction * hit.distance)), ("normal", Point(hit.normal))])?;
+        found
+            .raw_set("entity", handle(lua, hit.entity)?)
+            .and(found.raw_set("distance", hit.distance))
+            .map(|()| Some(found))
+    })?;
+    add(lua, &api, "held", |lua, name| {
+        control(name).map(|control| with_game(lua, |_, game, _| game.controls[1].holds(control)))
+    })?;
+    add(lua, &api, "pressed", |lua, name| {
+        control(name).map(|control| with_game(lua, |_, game, _| game.is_pressed(control)))
+    })?;
+    add(lua, &api, "after", |lua, (seconds, function)| start_timer(lua, seconds, function, false))?;
+    add(lua, &api, "every", |lua, (seconds, function)| start_timer(lua, seconds, function, true))?;
+    add(lua, &api, "say", |lua, (text, seconds): (String, Option<f64>)| {
+        let seconds = not_nan("seconds", seconds.unwrap_or(3.0))?;
+        with_game(lua, |_, game, _| game.say(&text, seconds));
+        Ok(())
+    })?;
+    add(lua, &api, "status", |lua, text: String| {
+        with_game(lua, |_, game, _| game.status = shortened(&text));
+        Ok(())
+    })?;
+    add(lua, &api, "finish", |lua, text: String| {
+        with_game(lua, |_, game, _| _ = game.ending.get_or_insert(shortened(&text)));
+        Ok(())
+    })?;
+    add(lua, &api, "respawn", |lua, ()| {
+        with_game(lua, |document, game, _| game.respawn(&mut document.world));
+        Ok(())
+    })?;
+    add(lua, &api, "count", |lua, item: String| Ok(with_game(lua, |_, game, _| game.inventory.count(&item))))?;
+    add(lua, &api, "give", |lua, (item, count): (String, Option<i32>)| {
+        with_game(lua, |_, game, _| {
+            game.inventory.give(&item, count.unwrap_or(1).into());
+            (game.inventory.len() <= MOST_ITEMS)
+                .then_some(())
+                .ok_or(Error::runtime(format!("it was stopped for giving more than {MOST_ITEMS} kinds of item")))
+        })
+    })?;
+    api.set_readonly(true);
+    lua.globals().raw_set("game", api)
+}

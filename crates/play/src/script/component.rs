@@ -1,0 +1,228 @@
+//! A component as a script sees it, and the one way in which a script changes one.
+
+use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
+use mlua::{BorrowedStr, Error, Lua, MetaMethod, Result, UserData, UserDataMethods, Value};
+use softbox_document::Document;
+use softbox_formats::{scene::visit_asset_paths, suggestion};
+use softbox_scene::{self as scene, AssetPath, Body, Materials, Model, Player, Solid, TexturedQuad, Transform};
+
+use super::{
+    api::{Place, calling},
+    checks::Check,
+    data::Data,
+    entity::{with_entity, with_present},
+    files::{Files, as_seen_by_scripts, is_prefab},
+    nested::{self, FieldId},
+    position::moved_to,
+    values::{field_of, set_field, set_fields},
+};
+use crate::Game;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ComponentHandle {
+    pub entity: Entity,
+    /// The index in the registry.
+    pub kind: usize,
+}
+
+fn gone() -> Error {
+    Error::runtime("the entity no longer has that component")
+}
+
+impl ComponentHandle {
+    pub fn value(self, document: &Document) -> Option<&dyn Reflect> {
+        (document.registry().kinds()[self.kind].get)(document.world.get_entity(self.entity).ok()?)
+    }
+
+    pub fn key(self, document: &Document) -> &'static str {
+        document.registry().kinds()[self.kind].key
+    }
+
+    /// Adds the component or sets some of its fields, from a table. Nil removes it.
+    pub fn assign(self, lua: &Lua, value: &Value) -> Result<()> {
+        with_present(lua, self.entity, |document, game| {
+            if value.is_nil() {
+                return self.replace(lua, document, game, None, || Place::of_caller(lua));
+            }
+            let default = document.registry().kinds()[self.kind].default;
+            let mut new = self.value(document).and_then(|old| old.reflect_clone().ok()).unwrap_or_else(default);
+            set_fields(self.key(document), new.as_partial_reflect_mut(), value)?;
+            self.replace(lua, document, game, Some(new), || Place::of_caller(lua))
+        })?;
+        match value {
+            Value::Table(fields) => {
+                fields.for_each(|field: BorrowedStr, value: Value| nested::assigned(lua, self, &field, &value))
+            }
+            _ => {
+                nested::forget(lua, self);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn set(self, lua: &Lua, field: &str, value: &Value, place: impl Fn() -> Place) -> Result<()> {
+        with_present(lua, self.entity, |document, game| {
+            let old = self.value(document).ok_or_else(gone)?;
+            let mut new = old.reflect_clone().map_err(Error::runtime)?;
+            set_field(self.key(document), new.as_partial_reflect_mut(), field, value)?;
+            if field == "translate"
+                && let (Some(old), Some(new)) = (old.downcast_ref::<Transform>(), new.downcast_mut::<Transform>())
+            {
+                new.translate = moved_to(field, old.translate, value)?;
+            }
+            self.replace(lua, document, game, Some(new), place)
+        })
+    }
+
+    /// Nothing changes if it fails.
+    fn replace(
+        self,
+        lua: &Lua,
+        document: &mut Document,
+        game: &mut Game,
+        mut new: Option<Box<dyn Reflect>>,
+        place: impl Fn() -> Place,
+    ) -> Result<()> {
+        let registry = document.registry().clone();
+        let kind = &registry.kinds()[self.kind];
+        if kind.info.is::<Transform>() && new.is_some() {
+            // Most writes are these, and a transform refers to nothing.
+            (kind.set)(&mut document.world.entity_mut(self.entity), new);
+            return Ok(());
+        }
+        if kind.info.is::<Transform>() {
+            return Err(Error::runtime("`transform` cannot be removed"));
+        }
+        if kind.info.is::<Player>() && new.is_some() != (self.entity == game.player) {
+            if new.is_none() && self.value(document).is_none() {
+                return Ok(());
+            }
+            return Err(Error::runtime("which entity is the player cannot change during play"));
+        }
+
+        let (shared, caller) = {
+            let calling = calling(lua);
+            (calling.shared.clone(), calling.entity)
+        };
+        let files = &mut *shared.files.borrow_mut();
+        let old = self.value(document).and_then(|old| old.reflect_clone().ok()).unwrap_or_else(kind.default);
+        if let Some(new) = &mut new {
+            check_materials(&document.world, self.entity, &*old, &**new)?;
+            load_files(document, files, caller, &*old, &mut **new)?;
+            for check in Check::after_change(&*old, &**new) {
+                let place = place();
+                calling(lua).checks.insert((self.entity, check), place);
+            }
+            if let (Some(old), Some(new)) = (old.downcast_ref::<Body>(), new.downcast_ref::<Body>())
+                && old.velocity != new.velocity
+                && let Some(body) = game.physics.dynamic_body(self.entity)
+            {
+                body.set_linvel(new.velocity.as_vec3(), true);
+            }
+        }
+        if kind.info.is::<Model>() {
+            return set_model(document, game, files, self.entity, new.and_then(|new| new.take().ok()));
+        }
+        (kind.set)(&mut document.world.entity_mut(self.entity), new);
+        Ok(())
+    }
+}
+
+fn material_names(component: &dyn Reflect) -> Vec<&str> {
+    if let Some(solid) = component.downcast_ref::<Solid>() {
+        solid.material_names().map(|(_, name)| name).collect()
+    } else if let Some(quad) = component.downcast_ref::<TexturedQuad>() {
+        vec![&quad.material]
+    } else {
+        Vec::new()
+    }
+}
+
+fn check_materials(world: &World, entity: Entity, old: &dyn Reflect, new: &dyn Reflect) -> Result<()> {
+    let materials = world.resource::<Materials>();
+    let old_names = material_names(old);
+    for name in material_names(new) {
+        if !old_names.contains(&name) && materials.find(world.get(entity), name).is_none() {
+            let help = suggestion(name, materials.names()).unwrap_or("define it under `[materials]`".into());
+            return Err(Error::runtime(format!("there is no material `{name}`: {help}")));
+        }
+    }
+    Ok(())
+}
+
+/// Loads the files that `new` names and `old` does not, and spells their paths as the scene would.
+fn load_files(
+    document: &mut Document,
+    files: &mut Files,
+    caller: Entity,
+    old: &dyn Reflect,
+    new: &mut dyn Reflect,
+) -> Result<()> {
+    let mut old_paths = Vec::new();
+    visit_asset_paths(old.as_partial_reflect(), &mut Vec::new(), &mut |_, _, path| old_paths.push(path));
+    let mut changed = Vec::new();
+    visit_asset_paths(new.as_partial_reflect(), &mut Vec::new(), &mut |keys, kind, path| {
+        if !old_paths.contains(&path) {
+            changed.push((keys.join("."), kind, path.clone()));
+        }
+    });
+    for (field, kind, path) in changed {
+        let found = files.load(document, caller, kind, &path)?;
+        if found != path {
+            *bevy_reflect::GetPath::path_mut::<AssetPath>(new, field.as_str()).map_err(Error::runtime)? = found;
+        }
+    }
+    Ok(())
+}
+
+/// A prefab's entities come and go with it.
+fn set_model(
+    document: &mut Document,
+    game: &mut Game,
+    files: &Files,
+    entity: Entity,
+    model: Option<Model>,
+) -> Result<()> {
+    let old = document.world.get::<Model>(entity);
+    if old == model.as_ref() {
+        return Ok(());
+    }
+    if old.is_some_and(|old| is_prefab(&old.path))
+        && game.player != entity
+        && scene::ancestors(&document.world, game.player).any(|above| above == entity)
+    {
+        return Err(Error::runtime("the prefab that holds the player cannot be replaced"));
+    }
+    for member in scene::descendants(&document.world, [entity]).into_iter().skip(1) {
+        game.directory.remove(&document.world, member);
+    }
+    let outcome = document.set_model_in_play(&files.loader, entity, model);
+    for member in scene::descendants(&document.world, [entity]).into_iter().skip(1) {
+        if document.world.get::<crate::game::Removed>(member).is_none() {
+            game.directory.add(&document.world, member);
+        }
+    }
+    outcome.map_err(Error::runtime)
+}
+
+impl UserData for ComponentHandle {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_method(MetaMethod::Index, |lua, &component, key: BorrowedStr| {
+            let (name, content) = with_entity(lua, component.entity, |document, _| {
+                let value = component.value(document).ok_or_else(gone)?;
+                let (name, content) = field_of(component.key(document), value, &key)?;
+                let field = value.reflect_ref().as_struct().ok().and_then(|fields| fields.field(name));
+                match field.and_then(|field| field.try_downcast_ref::<AssetPath>()) {
+                    Some(path) => Ok((name, Data::text(&as_seen_by_scripts(document, path)))),
+                    None => Ok((name, content)),
+                }
+            })?;
+            nested::get(lua, FieldId { component, name }, content)
+        });
+        methods.add_meta_method(MetaMethod::NewIndex, |lua, &component, (key, value): (BorrowedStr, Value)| {
+            component.set(lua, &key, &value, || Place::of_caller(lua))?;
+            nested::assigned(lua, component, &key, &value)
+        });
+    }
+}

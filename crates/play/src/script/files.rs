@@ -1,0 +1,133 @@
+//! The files that scripts name: which of them a script may use, and loading them.
+
+use std::path::{Component, Path};
+
+use bevy_ecs::entity::Entity;
+use foldhash::HashMap;
+use mlua::{Error, Result};
+use softbox_assets::{Loader, holds_entities, split_choice};
+use softbox_document::{Document, Inherited};
+use softbox_scene::{self as scene, AssetKind, AssetPath, Model, ScriptFolder};
+
+#[derive(PartialEq, Eq, Hash)]
+struct Request {
+    kind: AssetKind,
+    path: AssetPath,
+    /// The prefab that the script's entity comes from, if any.
+    prefab: Option<AssetPath>,
+}
+
+pub struct Files {
+    pub loader: Loader,
+    /// So that a script which sets a texture in every step asks the disk once.
+    found: HashMap<Request, AssetPath>,
+}
+
+pub fn is_prefab(path: &AssetPath) -> bool {
+    holds_entities(Path::new(path.as_str()))
+}
+
+fn prefab_of(document: &Document, entity: Entity) -> Option<AssetPath> {
+    let world = &document.world;
+    world.get::<Inherited>(entity)?;
+    let mut models = scene::ancestors(world, entity).skip(1).filter_map(|above| world.get::<Model>(above));
+    models.find(|model| is_prefab(&model.path)).map(|model| model.path.clone())
+}
+
+/// Without `.`, and with `..` only at the start.
+fn normalized(path: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for (index, part) in path.split('/').enumerate() {
+        match part {
+            "." => {}
+            "" if index > 0 => {}
+            ".." if parts.last().is_some_and(|&last| last != ".." && !last.is_empty()) => _ = parts.pop(),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+/// With its final slash.
+fn folder_of(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
+}
+
+/// With its final slash, or empty if it is the scene's own folder.
+fn script_folder(document: &Document) -> String {
+    let folder = normalized(document.world.resource::<ScriptFolder>().0.as_str());
+    if folder.is_empty() { folder } else { folder + "/" }
+}
+
+/// What a script calls a file that the scene names.
+pub fn as_seen_by_scripts(document: &Document, path: &AssetPath) -> String {
+    let folder = script_folder(document);
+    if folder.is_empty() || path.is_empty() || Path::new(path.as_str()).is_absolute() {
+        return path.as_str().into();
+    }
+    let relative = pathdiff::diff_paths(normalized(path.as_str()), folder);
+    relative.map_or_else(|| path.as_str().into(), |relative| relative.to_string_lossy().replace('\\', "/"))
+}
+
+/// Whether a normalized path is under the scene's folder, or under one that the scene takes a file from.
+fn is_in_game(document: &Document, path: &str) -> bool {
+    let within = path.strip_prefix(&script_folder(document)).unwrap_or(path);
+    if Path::new(within).components().all(|part| matches!(part, Component::Normal(_))) {
+        return true;
+    }
+    document.asset_paths().any(|named| {
+        let named = normalized(named.as_str());
+        let folder = folder_of(&named);
+        // A folder above the scene, such as `..` or `/`, holds much that is not the game's.
+        let has_name = Path::new(folder).file_name().is_some();
+        if has_name { path.starts_with(folder) } else { folder_of(path) == folder }
+    })
+}
+
+impl Files {
+    pub fn new(loader: Loader) -> Self {
+        Self { loader, found: HashMap::default() }
+    }
+
+    /// Loads the file that the script on `caller` means by `path`, and returns what the scene calls it.
+    /// Play waits for it, so that it takes effect in the same step of every run.
+    pub fn load(
+        &mut self,
+        document: &mut Document,
+        caller: Entity,
+        kind: AssetKind,
+        path: &AssetPath,
+    ) -> Result<AssetPath> {
+        let request = Request { kind, path: path.clone(), prefab: prefab_of(document, caller) };
+        let path = match self.found.get(&request) {
+            Some(found) => found.clone(),
+            None => find(document, &request)?,
+        };
+        document.load_in_play(&self.loader, kind, &path).map_err(Error::runtime)?;
+        self.found.insert(request, path.clone());
+        Ok(path)
+    }
+}
+
+/// A script in a prefab looks beside the prefab first, as the prefab's own paths do.
+fn find(document: &Document, request: &Request) -> Result<AssetPath> {
+    let allowed = |path: &AssetPath| {
+        if document.asset_paths().any(|named| named == path) {
+            return Some(path.clone());
+        }
+        let path = normalized(path.as_str());
+        is_in_game(document, &path).then(|| AssetPath::new(&path))
+    };
+    if let Some(prefab) = &request.prefab
+        && let Some(path) = allowed(&request.path.seen_through(prefab))
+        && document.source.folder.read(split_choice(path.as_str()).0).is_ok()
+    {
+        return Ok(path);
+    }
+    allowed(&request.path.seen_through(&AssetPath::new(&script_folder(document)))).ok_or_else(|| {
+        Error::runtime(format!(
+            "`{}` is outside the scene's folder and the folders that the scene uses",
+            request.path.as_str()
+        ))
+    })
+}

@@ -1,0 +1,67 @@
+use glam::{DVec3, Vec3};
+
+use crate::{Look, Sun};
+
+/// What a picture shows of the faces.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Style {
+    #[default]
+    Lit,
+    Unlit,
+    Wireframe,
+    Depth,
+    Normals,
+    UvChecker,
+    MipLevel,
+    Overdraw,
+    /// Textures are stepped evenly across the picture, without the division.
+    Affine,
+}
+
+impl Style {
+    pub const ALL: [Self; 9] = [
+        Self::Lit,
+        Self::Unlit,
+        Self::Wireframe,
+        Self::Depth,
+        Self::Normals,
+        Self::UvChecker,
+        Self::MipLevel,
+        Self::Overdraw,
+        Self::Affine,
+    ];
+
+    /// The colours of mip levels from 0, and of overdraw from 1. The last stands for all beyond it.
+    pub const HEAT: [u32; 8] = [0x2a4fb8, 0x1fb0d0, 0x38b84a, 0xf0dc3c, 0xf5902a, 0xe0302c, 0xd040d0, 0xffffff];
+
+    pub(crate) fn heat(step: usize) -> u32 {
+        Self::HEAT[step.min(Self::HEAT.len() - 1)]
+    }
+
+    /// Whether faces lose their own textures and colours, and so their holes.
+    pub(crate) fn is_blank(self) -> bool {
+        matches!(self, Self::Wireframe | Self::UvChecker)
+    }
+}
+
+impl Look {
+    /// Takes away the light and fog that would get in the way of a style.
+    pub fn in_style(self, style: Style) -> Self {
+        if matches!(style, Style::Lit | Style::Affine) {
+            return Self { style, ..self };
+        }
+        let (ambient, ambient_lean) =
+            if style.is_blank() { (Vec3::splat(0.68), Vec3::new(0.24, 0.3, 0.1)) } else { (Vec3::ONE, Vec3::ZERO) };
+        Self {
+            background: if style == Style::Unlit { self.background } else { 0x14161b },
+            sky: self.sky.filter(|_| style == Style::Unlit),
+            has_occlusion: false,
+            ambient,
+            ambient_lean,
+            sun: Sun { direction: DVec3::NEG_Y, color: Vec3::ZERO, shadows: false },
+            fog: None,
+            style,
+            ..self
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! One face of a tile, looked up outside the SIMD path: whose it is, and where.
+
+use glam::{DAffine3, DVec3};
+
+use crate::{
+    ObjectId, View,
+    scene::mesh::BASIS,
+    simd::lanes::LANES,
+    tile::Tile,
+    visibility::faces::{FaceId, Slot},
+};
+
+/// In the world.
+pub struct PlacedFace {
+    /// The last repeats in a triangle.
+    pub corners: [DVec3; 4],
+    /// P, M and N.
+    pub vectors: [DVec3; 3],
+    /// For each texture coordinate: its value at P, and its change along M and along N.
+    pub uv: [[f64; 3]; 2],
+}
+
+impl PlacedFace {
+    /// P, M and N in camera space.
+    pub fn in_camera(&self, view: &View) -> [DVec3; 3] {
+        let (rotation, [p, m, n]) = (view.frame().world_to_camera().matrix3, self.vectors);
+        [p - view.frame().eye, m, n].map(|vector| rotation * vector)
+    }
+
+    pub fn is_in_second_triangle(&self, point: DVec3) -> bool {
+        let [first, from, _, to] = self.corners;
+        let side = |point: DVec3| (to - from).cross(point - from);
+        self.distinct_corners().len() == 4 && side(point).dot(side(first)) < 0.0
+    }
+
+    pub fn distinct_corners(&self) -> &[DVec3] {
+        &self.corners[..if self.corners[2] == self.corners[3] { 3 } else { 4 }]
+    }
+}
+
+impl Tile<'_> {
+    /// At equal depth the lower rank wins. It is the object's, then the index of the part and of the first triangle.
+    pub(crate) fn rank_of(&self, face: FaceId) -> (u64, u32, u32) {
+        let (Slot { placement, index, .. }, stage) = (self.scratch.slots[face.slot()], self.job.stage);
+        match self.placements[placement as usize].mesh {
+            Some(placed) => {
+                let in_mesh = placed.mesh.packets[index as usize].rank[face.lane()];
+                (stage.models.at(placed.slot as usize).rank, placed.part, in_mesh)
+            }
+            None => (stage.quads.at(index as usize * LANES + face.lane()).rank, 0, 0),
+        }
+    }
+
+    /// The face's object and, in a model, the index of its part.
+    pub(crate) fn owner_of(&self, face: FaceId) -> (ObjectId, Option<u32>) {
+        let (Slot { placement, index, .. }, stage) = (self.scratch.slots[face.slot()], self.job.stage);
+        match self.placements[placement as usize].mesh {
+            Some(placed) => (stage.models.at(placed.slot as usize).id, Some(placed.part)),
+            None => (stage.quads.at(index as usize * LANES + face.lane()).id, None),
+        }
+    }
+
+    pub(crate) fn placed_face(&self, face: FaceId) -> PlacedFace {
+        let (Slot { placement, index, .. }, stage, lane) =
+            (self.scratch.slots[face.slot()], self.job.stage, face.lane());
+        let uv = self
+            .faces(placement, index)
+            .paints()
+            .uv
+            .each_ref()
+            .map(|terms| terms.each_ref().map(|term| term[lane].into()));
+        let Some(placed) = self.placements[placement as usize].mesh else {
+            let slot = index as usize * LANES + lane;
+            let [p, m, n] = stage.quads.at(slot).shape.vectors(stage.quads.matrix(slot), self.job.view.frame());
+            return PlacedFace { corners: [p, p + n, p + n + m, p + m], vectors: [p, m, n], uv };
+        };
+        let part = &stage.models.at(placed.slot as usize).shape.model.parts()[placed.part as usize];
+        let matrix =
+            *stage.models.matrix(placed.slot as usize) * part.matrix * DAffine3::from_translation(placed.mesh.origin);
+        let corners = placed.mesh.packets[index as usize].corners.each_ref();
+        let corners =
+            corners.map(|corner| matrix.transform_point3(corner.each_ref().map(|axis| axis[lane].into()).into()));
+        let [p, m, n] = BASIS.map(|k| corners[k]);
+        PlacedFace { corners, vectors: [p, m - p, n - p], uv }
+    }
+}

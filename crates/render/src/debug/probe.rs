@@ -1,0 +1,105 @@
+//! What is at one pixel, by the same code that draws it.
+
+use fearless_simd::dispatch;
+use glam::{DVec2, DVec3, UVec2};
+use softbox_geometry::PlaneVectors;
+
+use crate::{
+    Look, ObjectId, Renderer, Stage, View, Visible,
+    tile::{Job, Sunlight, TILE, Tile},
+};
+
+/// A face at a pixel.
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub object: ObjectId,
+    /// For a model, the index of the part.
+    pub part: Option<u32>,
+    /// Its index in the part's mesh. A quad has two.
+    pub triangle: u32,
+    pub point: DVec3,
+    /// A unit vector, on the side that is seen.
+    pub normal: DVec3,
+}
+
+/// How a pixel got its colour.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    /// As `0xRRGGBB`, before any overlay.
+    pub color: u32,
+    /// The ray S, in camera space.
+    pub ray: DVec3,
+    /// From the front. All but the last are blended.
+    pub faces: Vec<ProbedFace>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ProbedFace {
+    pub hit: Hit,
+    /// "tiles", "columns" or "rows".
+    pub path: &'static str,
+    /// P, M and N in the world, and in camera space.
+    pub world: [DVec3; 3],
+    pub camera: [DVec3; 3],
+    pub vectors: PlaneVectors<f64>,
+    /// The u and v of P + u·M + v·N.
+    pub weights: DVec2,
+    pub depth: f64,
+    pub texture: Option<ProbedTexture>,
+    /// The face's colour times its light, in sRGB as `0xAARRGGBB`. It multiplies the texel.
+    pub light: u32,
+    /// The share of the sun that is blocked, if shadows could make a difference here.
+    pub shadow: Option<f32>,
+    /// The share of the fog's colour.
+    pub fog: f32,
+}
+
+#[derive(Clone, Debug)]
+pub struct ProbedTexture {
+    /// One is the whole width or height of the texture.
+    pub coordinates: DVec2,
+    pub level: u32,
+    pub level_size: UVec2,
+    /// The nearest, in that level.
+    pub texel: UVec2,
+    /// After filtering, as `0xAARRGGBB`.
+    pub color: u32,
+}
+
+impl Renderer {
+    /// The nearest face at a pixel, blended or not.
+    pub fn pick(&mut self, stage: &Stage, seen: (&View, &Visible), look: &Look, pixel: UVec2) -> Option<Hit> {
+        if pixel.cmpge(seen.0.size()).any() {
+            return None;
+        }
+        let level = self.simd.level;
+        let mut tile = Tile::new(Job::plain(stage, seen, look), &mut self.prepare(seen.0, look, 1).0[0]);
+        dispatch!(level, s => tile.walk(s, pixel / TILE * TILE));
+        let nearest = *dispatch!(level, s => tile.faces_at(s, pixel % TILE)).first()?;
+        Some(tile.hit(nearest, pixel % TILE))
+    }
+
+    /// None outside the picture.
+    pub fn probe(&mut self, stage: &Stage, seen: (&View, &Visible), look: &Look, pixel: UVec2) -> Option<Probe> {
+        let (view, level, (origin, within)) = (seen.0, self.simd.level, (pixel / TILE * TILE, pixel % TILE));
+        if pixel.cmpge(view.size()).any() {
+            return None;
+        }
+        let ((scratches, rays), sunlight) = (self.prepare(view, look, 1), Sunlight::new(stage, view, look));
+        let lamplight = crate::tile::Lamplight::new(stage, view, look);
+        let job =
+            Job { sunlight: sunlight.as_ref(), lamplight: lamplight.as_ref(), rays, ..Job::plain(stage, seen, look) };
+        let (mut tile, size) =
+            (Tile::for_probing(job, &mut scratches[0]), (view.size() - origin).min(UVec2::splat(TILE)));
+        let mut pixels = vec![0; size.element_product() as usize];
+        let mut rows: Vec<_> = pixels.chunks_mut(size.x as usize).collect();
+        dispatch!(level, s => tile.walk(s, origin));
+        dispatch!(level, s => tile.paint(s, &mut rows));
+        let faces = dispatch!(level, s => tile.faces_at(s, within));
+        Some(Probe {
+            color: rows[within.y as usize][within.x as usize],
+            ray: view.camera_ray(pixel.as_dvec2() + 0.5),
+            faces: faces.into_iter().map(|face| dispatch!(level, s => tile.probe(s, face, within))).collect(),
+        })
+    }
+}

@@ -1,0 +1,164 @@
+//! Shares the tiles of a picture among the threads.
+
+use std::time::{Duration, Instant};
+
+use fearless_simd::dispatch;
+use foldhash::HashMap;
+use glam::UVec2;
+use parking_lot::Mutex;
+
+use crate::{
+    Look, Method, Overlay, Picture, SimdLevel, Stage, View, Visible,
+    post_processing::overlay::draw_outline,
+    tile::{Counts, Job, RayTables, Scratch, Sunlight, TILE, Tile},
+};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FrameStats {
+    /// Summed over the threads. Shading includes the shadow pages that it draws.
+    pub visibility: Duration,
+    pub shading: Duration,
+    /// Wall time during which the tiles were being drawn.
+    pub tiles: Duration,
+    pub counts: Counts,
+}
+
+impl std::ops::AddAssign for FrameStats {
+    fn add_assign(&mut self, other: Self) {
+        self.visibility += other.visibility;
+        self.shading += other.shading;
+        self.tiles += other.tiles;
+        self.counts += other.counts;
+    }
+}
+
+/// Draws stages, on the threads of the current rayon pool.
+#[derive(Default)]
+pub struct Renderer {
+    pub simd: SimdLevel,
+    /// One for each thread.
+    scratches: Vec<Scratch>,
+    rays: RayTables,
+}
+
+/// A tile's top left pixel, and its part of each row.
+type TileTarget<'a> = (UVec2, Vec<&'a mut [u32]>);
+
+impl Renderer {
+    pub fn new(simd: SimdLevel) -> Self {
+        Self { simd, scratches: Vec::new(), rays: RayTables::default() }
+    }
+
+    /// Gives the picture the view's size, and draws all of it.
+    pub fn draw(
+        &mut self,
+        stage: &Stage,
+        (view, visible): (&View, &Visible),
+        (look, overlay): (&Look, &Overlay),
+        picture: &mut Picture,
+    ) -> FrameStats {
+        self.draw_with_depth(stage, (view, visible), (look, overlay), picture, None)
+    }
+
+    /// The pixels of `depth` get the bits of their nearness.
+    pub(crate) fn draw_with_depth(
+        &mut self,
+        stage: &Stage,
+        (view, visible): (&View, &Visible),
+        (look, overlay): (&Look, &Overlay),
+        picture: &mut Picture,
+        depth: Option<&mut Picture>,
+    ) -> FrameStats {
+        let lamplight = crate::tile::Lamplight::new(stage, view, look);
+        let sunlight = Sunlight::new(stage, view, look);
+        let (outlined, marked) = (
+            overlay.outlined.as_ref().map(|outlined| (outlined, outlined.area(stage, view))),
+            Mutex::new(HashMap::default()),
+        );
+        let lines = crate::post_processing::overlay::LinesByTile::new(&overlay.lines, view);
+
+        let targets = (Targets::new(picture, view.size()), depth.map(|depth| Targets::new(depth, view.size())));
+        let threads = rayon::current_num_threads().min(view.tiles().element_product() as usize);
+        let (targets, total, level) = (Mutex::new(targets), Mutex::new(FrameStats::default()), self.simd.level);
+        let (scratches, rays) = self.prepare(view, look, threads);
+        let job = Job {
+            sunlight: sunlight.as_ref(),
+            lamplight: lamplight.as_ref(),
+            outlined,
+            rays,
+            ..Job::plain(stage, (view, visible), look)
+        };
+
+        let work = |scratch: &mut Scratch| {
+            let (mut tile, mut visibility, mut shading) = (Tile::new(job, scratch), Duration::ZERO, Duration::ZERO);
+            let next = || {
+                let mut targets = targets.lock();
+                Some((targets.0.next()?, targets.1.as_mut().and_then(Targets::next)))
+            };
+            while let Some(((origin, mut rows), depth)) = next() {
+                let started = Instant::now();
+                dispatch!(level, s => tile.walk(s, origin));
+                let walked = Instant::now();
+                dispatch!(level, s => tile.paint(s, &mut rows));
+                depth.into_iter().flat_map(|(_, rows)| rows).zip(0..).for_each(|(row, y)| tile.copy_nearness(y, row));
+                lines.in_tile(origin).for_each(|line| tile.draw_line(line, &mut rows));
+                if let Some(bits) = tile.take_marked() {
+                    marked.lock().insert(origin, (bits, rows));
+                }
+                visibility += walked - started;
+                shading += walked.elapsed();
+            }
+            *total.lock() += FrameStats { visibility, shading, tiles: Duration::ZERO, counts: tile.counts };
+        };
+        let started = Instant::now();
+        match scratches {
+            [only] => work(only),
+            all => rayon::in_place_scope(|scope| all.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)))),
+        }
+        let tiles = started.elapsed();
+        if let Some((outlined, _)) = outlined {
+            draw_outline(marked.into_inner(), view.size(), outlined.color);
+        }
+        FrameStats { tiles, ..total.into_inner() }
+    }
+
+    /// Memory for this many threads, and the column renderer's tables if it is wanted.
+    pub(crate) fn prepare(&mut self, view: &View, look: &Look, threads: usize) -> (&mut [Scratch], Option<&RayTables>) {
+        self.scratches.resize_with(self.scratches.len().max(threads), Scratch::default);
+        let by_columns = look.method == Method::Columns && !view.is_orthographic();
+        if by_columns {
+            self.rays.update(view);
+        }
+        (&mut self.scratches[..threads], by_columns.then_some(&self.rays))
+    }
+}
+
+/// Hands out the tiles of a picture. A band is cut up only when it is reached, so the other threads are busy by then.
+struct Targets<'a> {
+    width: usize,
+    /// Each with its top row. The next is last.
+    bands: Vec<(u32, &'a mut [u32])>,
+    tiles: Vec<TileTarget<'a>>,
+}
+
+impl<'a> Targets<'a> {
+    fn new(picture: &'a mut Picture, size: UVec2) -> Self {
+        let bands = picture.resized(size).chunks_mut((size.x * TILE) as usize);
+        let mut bands: Vec<_> = (0..).step_by(TILE as usize).zip(bands).collect();
+        // The middle goes first: the horizon is usually there, and a slow tile at the end would leave threads idle.
+        bands.sort_by_key(|(top, _): &(u32, _)| std::cmp::Reverse((top + TILE / 2).abs_diff(size.y * 2 / 5)));
+        Self { width: size.x as usize, bands, tiles: Vec::new() }
+    }
+
+    fn next(&mut self) -> Option<TileTarget<'a>> {
+        if self.tiles.is_empty() {
+            let (top, band) = self.bands.pop()?;
+            let mut rows: Vec<_> = band.chunks_mut(self.width).collect();
+            self.tiles.extend((0..self.width).step_by(TILE as usize).rev().map(|left| {
+                let parts = rows.iter_mut().map(|row| row.split_off_mut(left..).unwrap_or_default());
+                (UVec2::new(left as u32, top), parts.collect())
+            }));
+        }
+        self.tiles.pop()
+    }
+}

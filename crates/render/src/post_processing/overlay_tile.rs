@@ -1,0 +1,76 @@
+//! A tile's share of the overlay.
+
+use glam::{UVec2, Vec2};
+
+use super::overlay::{Outlined, ScreenLine};
+use crate::{
+    simd::lanes::*,
+    tile::{BLOCK, CELLS, CellMask, Tile, TileBits, rect::cell_origin},
+    visibility::faces::FaceId,
+};
+
+/// A line this little behind a surface is taken to lie on it.
+const LINE_LIFT: f32 = 1.000_02;
+
+/// A line is not drawn where it has faded below this opacity.
+const FAINTEST: f32 = 0.03;
+
+impl Tile<'_> {
+    /// Notes the `pixels` of a cell, if `face` belongs to an outlined object.
+    pub(crate) fn mark(&mut self, outlined: &Outlined, face: FaceId, cell: usize, pixels: &CellMask) {
+        let (object, part) = self.owner_of(face);
+        if !outlined.objects.contains(&object) || outlined.part.is_some_and(|wanted| part != Some(wanted)) {
+            return;
+        }
+        let ([x, y], marked) = (cell_origin(cell), self.marked.get_or_insert_with(|| Box::new([0; _])));
+        for (row, marked) in marked[y as usize..].iter_mut().take(LANES).enumerate() {
+            let blocks = pixels[row / BLOCK * BLOCK..].iter().take(BLOCK).enumerate();
+            let line: u16 = blocks.map(|(i, block)| (block >> (row % BLOCK * BLOCK) & 0xf) << (i * BLOCK)).sum();
+            *marked |= u128::from(line) << x;
+        }
+    }
+
+    /// The pixels that show an outlined object, once the tile is shaded.
+    pub fn take_marked(&mut self) -> Option<Box<TileBits>> {
+        const { assert!(CELLS * LANES * LANES == size_of::<TileBits>() * 8) };
+        self.marked.take()
+    }
+
+    /// Steps along the line's longer axis by a DDA, and shares each step between the two nearest pixels.
+    pub fn draw_line(&self, line: &ScreenLine, rows: &mut [&mut [u32]]) {
+        let [from, to] = line.ends.map(|end| end - self.origin.as_vec2().extend(0.0));
+        let delta = to - from;
+        let (long, short) = if delta.x.abs() >= delta.y.abs() { (0, 1) } else { (1, 0) };
+        let (size, step) = (self.size.as_vec2(), delta / delta[long]);
+        let first = from[long].min(to[long]).ceil().max(0.0);
+        let end = from[long].max(to[long]).ceil().min(size[long]);
+        let across = [first, end].map(|at| from[short] + (at - from[long]) * step[short]);
+        if !(first < end && across[0].max(across[1]) > -1.0 && across[0].min(across[1]) < size[short]) {
+            return;
+        }
+
+        let fade_step: Vec2 = (line.fades[1] - line.fades[0]) / delta[long];
+        for along in first as u32..end as u32 {
+            let steps = along as f32 - from[long];
+            let across = from[short] + steps * step[short] + 1.0;
+            let fade = line.fades[0] + fade_step * steps;
+            if !(across > 0.0 && across < size[short] + 1.0 && fade.x > fade.y * FAINTEST) {
+                continue;
+            }
+            let (after, last) = (across as u32, self.size[short] - 1);
+            let pixels = [after.max(1) - 1, after.min(last)]
+                .map(|at| if long == 0 { UVec2::new(along, at) } else { UVec2::new(at, along) });
+            // A surface that the line lies on passes it between these two pixels.
+            if (from.z + steps * step.z) * LINE_LIFT < self.nearness(pixels[0]).min(self.nearness(pixels[1])) {
+                continue;
+            }
+            let (opacity, share) = (fade.x / fade.y * 256.0, across - after as f32);
+            for (pixel, share, is_here) in [(pixels[0], 1.0 - share, after > 0), (pixels[1], share, after <= last)] {
+                if is_here {
+                    let pixel = &mut rows[pixel.y as usize][pixel.x as usize];
+                    *pixel = crate::mix_pixels(*pixel, line.color, ((opacity * share) as u32).min(256));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+use std::sync::OnceLock;
+
+use glam::{DVec3, Vec3};
+use softbox_geometry::Aabb;
+
+/// A lamp with no range fades out where it would light a white face by this much.
+const FAINTEST: f64 = 1.0 / 2000.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Beam {
+    Point,
+    /// Along −Z. It fades between these angles from its axis, in degrees.
+    Spot {
+        inner: f64,
+        outer: f64,
+    },
+    /// Along −Z, from far away.
+    Parallel,
+}
+
+/// A punctual light, as glTF has it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lamp {
+    pub beam: Beam,
+    /// Linear.
+    pub color: Vec3,
+    /// In candelas, or for a parallel beam in lux.
+    pub intensity: f64,
+    pub range: Option<f64>,
+    pub shadows: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PlacedLamp {
+    pub lamp: Lamp,
+    pub position: DVec3,
+    /// The unit vector that it shines along.
+    pub direction: DVec3,
+}
+
+impl PlacedLamp {
+    /// What it adds to the light of a face that looks straight at it from a metre away. A matt face spreads that over π.
+    pub(crate) fn strength(&self) -> Vec3 {
+        self.lamp.color * (self.lamp.intensity / std::f64::consts::PI) as f32
+    }
+
+    pub fn range(&self) -> f64 {
+        let unlimited = if self.lamp.beam == Beam::Parallel {
+            1e15
+        } else {
+            (f64::from(self.strength().max_element()) / FAINTEST).sqrt()
+        };
+        self.lamp.range.unwrap_or(unlimited)
+    }
+
+    /// A box round all that it lights.
+    pub(crate) fn reach(&self) -> Aabb {
+        Aabb::from_centre(self.position, DVec3::splat(self.range()))
+    }
+}
+
+pub(crate) struct StagedLamp {
+    pub placed: PlacedLamp,
+    /// The bits of the nearness of what it sees through each side of a cube. They are drawn when a pixel first needs them.
+    pub shadow: OnceLock<Box<[u32]>>,
+}

@@ -1,0 +1,89 @@
+use glam::{Vec2, Vec4};
+
+use crate::{Texture, simd::lanes::*};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Alpha {
+    Opaque,
+    /// Pixels whose alpha is below the cutoff are not drawn.
+    Mask {
+        cutoff: f32,
+    },
+    Blend,
+}
+
+#[derive(Clone, Debug)]
+pub struct Material {
+    /// For exports.
+    pub name: Option<std::sync::Arc<str>>,
+    pub texture: Option<Texture>,
+    /// Linear light of its own, which is added before the texture multiplies it.
+    pub emissive: glam::Vec3,
+    /// Linear red, green and blue, then alpha.
+    pub color: Vec4,
+    pub alpha: Alpha,
+    pub two_sided: bool,
+    pub unlit: bool,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self {
+            name: None,
+            emissive: glam::Vec3::ZERO,
+            texture: None,
+            color: Vec4::ONE,
+            alpha: Alpha::Opaque,
+            two_sided: false,
+            unlit: false,
+        }
+    }
+}
+
+/// How each face of a packet is painted. A `u16` has a bit for each lane.
+#[derive(Clone, Default)]
+pub struct Paints {
+    pub two_sided: u16,
+    pub unlit: u16,
+    pub cut_out: u16,
+    pub blended: u16,
+    /// For each of the two texture coordinates: its value at P, and its change along M and along N.
+    pub uv: [[Lanes<f32>; 3]; 2],
+    pub color: [Lanes<f32>; 4],
+    pub cutoff: Lanes<f32>,
+    /// None if no face has ever glowed.
+    pub emissive: Option<Box<[Lanes<f32>; 3]>>,
+    /// A sampler for a quad; for a mesh, an index into its model's materials.
+    pub texture: Lanes<u32>,
+}
+
+impl Paints {
+    /// `least_alpha` is the lowest alpha of the face's vertex colours.
+    pub fn set(&mut self, lane: usize, material: &Material, uv: [Vec2; 3], least_alpha: f32) {
+        let solid_texture = material.texture.as_ref().is_none_or(|texture| texture.image.is_opaque());
+        let least_alpha = if solid_texture { material.color.w * least_alpha } else { 0.0 };
+        let (cut_out, blended, cutoff) = match material.alpha {
+            Alpha::Opaque => (false, false, 0.0),
+            Alpha::Mask { cutoff } => (least_alpha < cutoff, false, cutoff),
+            Alpha::Blend => (false, least_alpha < 1.0, 0.0),
+        };
+        for (flags, on) in [
+            (&mut self.two_sided, material.two_sided),
+            (&mut self.unlit, material.unlit),
+            (&mut self.cut_out, cut_out),
+            (&mut self.blended, blended),
+        ] {
+            *flags = *flags & !(1 << lane) | u16::from(on) << lane;
+        }
+        // A NaN from a file has any low bits, and those would reach a texel's address.
+        for (term, uv) in uv.map(|uv| if uv.is_finite() { uv } else { Vec2::ZERO }).into_iter().enumerate() {
+            self.uv[0][term][lane] = uv.x;
+            self.uv[1][term][lane] = uv.y;
+        }
+        scatter(&mut self.color, lane, material.color.to_array());
+        self.cutoff[lane] = cutoff;
+        if self.emissive.is_some() || material.emissive != glam::Vec3::ZERO {
+            scatter(self.emissive.get_or_insert_default(), lane, material.emissive.to_array());
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The render scene: everything that can be drawn, kept between frames and shared by all views.
+
+pub mod bvh;
+pub mod instance_bvh;
+pub mod light;
+pub mod material;
+pub mod mesh;
+pub mod model;
+pub mod quad;
+pub mod render_scene;
+pub mod texel_store;
+pub mod texture;

@@ -1,0 +1,163 @@
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3};
+use softbox_geometry::Aabb;
+
+use super::bvh::{BoxTree, cluster};
+use crate::{Material, Mesh, UnreadCounts};
+
+/// A mesh at its place in a model.
+#[derive(Clone)]
+pub struct Part {
+    pub name: String,
+    pub mesh: Arc<Mesh>,
+    pub matrix: DAffine3,
+    /// An index into the model's nodes.
+    pub node: Option<u32>,
+}
+
+/// A named place in a model's tree. It comes after its parent.
+#[derive(Clone, Default)]
+pub struct Node {
+    pub name: String,
+    pub parent: Option<u32>,
+    /// In the model, not in its parent.
+    pub matrix: DAffine3,
+    pub lens: Option<softbox_geometry::Lens>,
+    pub lamp: Option<crate::Lamp>,
+    /// The game's own data.
+    pub extras: Option<Box<serde_json::Value>>,
+}
+
+/// Meshes that are placed and moved as one object.
+pub struct Model {
+    materials: Vec<Material>,
+    parts: Vec<Part>,
+    nodes: Arc<[Node]>,
+    has_lamps: bool,
+    unread: Option<Arc<UnreadCounts>>,
+    /// For a piece of a model: the node that it starts at, and those under that which are left out.
+    root: Option<u32>,
+    taken: Vec<u32>,
+    triangle_count: usize,
+    /// The part that each item of the tree stands for.
+    pub(crate) part_of_item: Vec<u32>,
+    pub(crate) tree: BoxTree,
+}
+
+impl Model {
+    /// Every mesh was built with these `materials`.
+    pub fn new(materials: Vec<Material>, parts: Vec<Part>) -> Self {
+        let boxes: Vec<_> = parts.iter().map(|part| part.mesh.bounds().transformed(&part.matrix)).collect();
+        let part_of_item = cluster(boxes.iter().copied());
+        let tree = BoxTree::new(&part_of_item.iter().map(|&part| boxes[part as usize]).collect::<Vec<_>>());
+        let triangle_count = parts.iter().map(|part| part.mesh.triangle_count()).sum();
+        Self {
+            triangle_count,
+            materials,
+            parts,
+            nodes: Arc::default(),
+            has_lamps: false,
+            unread: None,
+            root: None,
+            taken: Vec::new(),
+            part_of_item,
+            tree,
+        }
+    }
+
+    pub fn with_nodes(self, nodes: Vec<Node>) -> Self {
+        Self { has_lamps: nodes.iter().any(|node| node.lamp.is_some()), nodes: nodes.into(), ..self }
+    }
+
+    pub fn with_unread(self, unread: UnreadCounts) -> Self {
+        Self { unread: Some(Arc::new(unread)), ..self }
+    }
+
+    /// What its file has and it does not. The pieces of a model share this.
+    pub fn unread(&self) -> Option<&Arc<UnreadCounts>> {
+        self.unread.as_ref()
+    }
+
+    /// A piece has those of the whole.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// Whether any of [`Self::nodes`] has one.
+    pub fn has_lamps(&self) -> bool {
+        self.has_lamps
+    }
+
+    /// The node, then its parent, and so on up.
+    pub fn nodes_above(&self, node: Option<u32>) -> impl Iterator<Item = u32> {
+        std::iter::successors(node, |&node| self.nodes[node as usize].parent)
+    }
+
+    /// What is in and under a node, or the whole, in that node's space. What is under the `taken` nodes is left out.
+    pub fn piece(&self, node: Option<u32>, taken: &[u32]) -> Self {
+        let (to_node, mut taken) = (self.to_node(node), taken.to_vec());
+        taken.sort_unstable();
+        let parts = self.parts.iter().filter(|part| self.is_within(part.node, node, &taken));
+        let parts = parts.map(|part| Part { matrix: to_node * part.matrix, ..part.clone() }).collect();
+        Self {
+            nodes: self.nodes.clone(),
+            has_lamps: self.has_lamps,
+            unread: self.unread.clone(),
+            root: node,
+            taken,
+            ..Self::new(self.materials.clone(), parts)
+        }
+    }
+
+    fn to_node(&self, node: Option<u32>) -> DAffine3 {
+        node.map_or(DAffine3::IDENTITY, |node| self.nodes[node as usize].matrix.inverse())
+    }
+
+    fn is_within(&self, node: Option<u32>, root: Option<u32>, taken: &[u32]) -> bool {
+        (root.is_none() && taken.is_empty())
+            || self.nodes_above(node).find(|above| root == Some(*above) || taken.binary_search(above).is_ok()) == root
+    }
+
+    /// The node that a piece starts at.
+    pub fn root(&self) -> Option<u32> {
+        self.root
+    }
+
+    /// The nodes that are `wanted`, and that a piece has, each with its index and its matrix in the piece.
+    pub fn own_nodes(&self, wanted: fn(&Node) -> bool) -> impl Iterator<Item = (u32, &Node, DAffine3)> {
+        let (to_root, nodes) = (self.to_node(self.root), (0..).zip(self.nodes.iter()));
+        let own =
+            nodes.filter(move |&(index, node)| wanted(node) && self.is_within(Some(index), self.root, &self.taken));
+        own.map(move |(index, node)| (index, node, to_root * node.matrix))
+    }
+
+    pub fn materials(&self) -> &[Material] {
+        &self.materials
+    }
+
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// A box around the model. It is loose where parts are turned.
+    pub fn bounds(&self) -> Aabb {
+        self.tree.bounds()
+    }
+
+    /// Every corner of the model, with `matrix` applied.
+    pub fn vertices(&self, matrix: DAffine3) -> impl Iterator<Item = DVec3> {
+        self.triangles(matrix).flatten()
+    }
+
+    pub fn triangles(&self, matrix: DAffine3) -> impl Iterator<Item = [DVec3; 3]> {
+        self.parts.iter().flat_map(move |part| {
+            let matrix = matrix * part.matrix;
+            part.mesh.triangles().map(move |corners| corners.map(|corner| matrix.transform_point3(corner)))
+        })
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        self.triangle_count
+    }
+}

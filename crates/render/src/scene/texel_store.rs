@@ -1,0 +1,165 @@
+//! Every mip level of every texture in one array, so that the lanes of a block can read different textures.
+//!
+//! A level has a border of one texel, filled as its wrap mode asks, so sampling needs no wrapping of its own.
+//! Each texel is stored with the one below it, which puts the four taps of a sample in sixteen adjacent bytes.
+//! Their channels are interleaved and stored less 128, ready for one multiply-add.
+
+use std::sync::{Arc, Weak};
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use crate::{Filter, Image, Texture, Wrap};
+
+/// An index into [`TexelStore::samplers`].
+pub type SamplerId = u32;
+
+/// The sampler of a face with no texture. It reads white from the start of the store.
+pub const UNTEXTURED: SamplerId = 0;
+
+/// The sampler of [`Image::uv_checker`].
+pub const UV_CHECKER: SamplerId = 1;
+
+/// How many places a sample can take from one texel to the next.
+pub const SUBTEXELS: u32 = 128;
+
+/// Indices are 32 bits, and count words.
+const MAX_WORDS: usize = u32::MAX as usize;
+
+#[derive(Clone, Copy, Default)]
+pub struct MipLevel {
+    /// In words, as is `stride`.
+    pub start: u32,
+    pub stride: u32,
+    /// Across and down, in [`SUBTEXELS`].
+    pub span: [f32; 2],
+}
+
+#[derive(Clone, Default)]
+pub struct Sampler {
+    /// The smallest level repeats to the end.
+    pub levels: [MipLevel; 16],
+    /// Of level 0, in texels.
+    pub size: [f32; 2],
+    pub wrap: [Wrap; 2],
+    pub filter: Filter,
+    /// What to add to half of a texel's index to find it in [`TexelStore::alphas`], if the image has any.
+    pub alpha_offset: Option<u32>,
+}
+
+pub struct TexelStore {
+    pub texels: Vec<u32>,
+    /// The alphas of a sample's four taps in one word, for testing cut-outs.
+    pub alphas: Vec<u32>,
+    pub samplers: Vec<Sampler>,
+    known: HashMap<(usize, Filter, [Wrap; 2]), Stored>,
+}
+
+struct Stored {
+    /// Keeps the image's address, which is part of the key, from being used again.
+    image: Weak<Image>,
+    words: usize,
+    sampler: SamplerId,
+}
+
+impl Default for TexelStore {
+    fn default() -> Self {
+        let samplers = vec![Sampler::default()];
+        let texels = [paired(u32::MAX, u32::MAX); 2].concat();
+        let mut store = Self { texels, alphas: Vec::new(), samplers, known: HashMap::default() };
+        store.intern(&Texture::repeating(Image::uv_checker(), Filter::Nearest));
+        store
+    }
+}
+
+impl TexelStore {
+    /// Stores the texture unless it is here already. One that no longer fits in 16 GB is drawn white.
+    pub fn intern(&mut self, texture: &Texture) -> SamplerId {
+        let key = (Arc::as_ptr(&texture.image) as usize, texture.filter, texture.wrap);
+        if let Some(stored) = self.known.get(&key) {
+            return stored.sampler;
+        }
+        let words = words_for(&texture.image);
+        if self.texels.len() + words > MAX_WORDS {
+            return UNTEXTURED;
+        }
+        let sampler = self.store(texture);
+        self.samplers.push(sampler);
+        let id = self.samplers.len() as SamplerId - 1;
+        self.known.insert(key, Stored { image: Arc::downgrade(&texture.image), words, sampler: id });
+        id
+    }
+
+    /// Makes room at once, which spares copying the store as it grows.
+    pub fn reserve<'a>(&mut self, textures: impl Iterator<Item = &'a Texture>) {
+        let is_new = |t: &&Texture| !self.known.contains_key(&(Arc::as_ptr(&t.image) as usize, t.filter, t.wrap));
+        let words: usize = textures.filter(is_new).map(|texture| words_for(&texture.image)).sum();
+        self.texels.reserve(words.min(MAX_WORDS));
+    }
+
+    /// Whether most of the store holds images that nothing else refers to any more.
+    pub fn is_mostly_unused(&self) -> bool {
+        let unused = self.known.values().filter(|stored| stored.image.strong_count() == 0);
+        unused.map(|stored| stored.words).sum::<usize>() * 2 > self.texels.len()
+    }
+
+    fn store(&mut self, texture: &Texture) -> Sampler {
+        let (first_texel, first_alpha) = (self.texels.len(), self.alphas.len());
+        let mut levels = Vec::new();
+        let mut smaller: Option<Image> = None;
+        loop {
+            let image = smaller.as_ref().unwrap_or(&texture.image);
+            levels.push(self.store_level(image, texture.wrap));
+            if image.pixels.len() == 1 {
+                break;
+            }
+            smaller = Some(image.halved());
+        }
+        self.texels.extend([0; 2]); // a sample at the very edge reads one column on, with no weight
+
+        let alpha_offset = (!texture.image.is_opaque()).then(|| {
+            let samples = self.texels[first_texel..].windows(4).step_by(2);
+            self.alphas.extend(samples.map(|taps| (taps[1] >> 16) | (taps[3] & 0xffff_0000)));
+            (first_alpha as u32).wrapping_sub(first_texel as u32 / 2)
+        });
+        Sampler {
+            levels: std::array::from_fn(|level| levels[level.min(levels.len() - 1)]),
+            size: [texture.image.width as f32, texture.image.height as f32],
+            wrap: texture.wrap,
+            filter: texture.filter,
+            alpha_offset,
+        }
+    }
+
+    fn store_level(&mut self, image: &Image, wrap: [Wrap; 2]) -> MipLevel {
+        let (start, stride) = (self.texels.len(), (image.width + 2) * 2);
+        // Where a place in the bordered level is in the image.
+        let source = |place: usize, size: usize, wrap: Wrap| match wrap {
+            Wrap::Repeat => (place + size - 1) % size,
+            Wrap::Clamp | Wrap::Mirror => place.clamp(1, size) - 1,
+        };
+        self.texels.par_extend(rayon::iter::repeat_n(0, stride * (image.height + 2)).with_min_len(1 << 19));
+        self.texels[start..].par_chunks_mut(stride).enumerate().with_min_len(128).for_each(|(y, out)| {
+            let [above, below] = [y, y + 1].map(|y| image.row(source(y, image.height, wrap[1])));
+            let pairs = out.as_chunks_mut::<2>().0;
+            for (pair, (&above, &below)) in pairs[1..].iter_mut().zip(above.iter().zip(below)) {
+                *pair = paired(above, below);
+            }
+            for border in [0, image.width + 1] {
+                pairs[border] = pairs[source(border, image.width, wrap[0]) + 1];
+            }
+        });
+        let span = [image.width, image.height].map(|side| side as f32 * SUBTEXELS as f32);
+        MipLevel { start: start as u32, stride: stride as u32, span }
+    }
+}
+
+fn paired(above: u32, below: u32) -> [u32; 2] {
+    let apart = |two_channels: u32| (two_channels & 0xff) | ((two_channels & 0xff00) << 8);
+    [0, 16].map(|shift| (apart(above >> shift) | (apart(below >> shift) << 8)) ^ 0x8080_8080)
+}
+
+/// At least as many words as the image and its mip levels take.
+fn words_for(image: &Image) -> usize {
+    (0..16).map(|level| ((image.width >> level) + 3) * ((image.height >> level) + 3) * 2).sum()
+}

@@ -1,0 +1,134 @@
+use std::{
+    collections::VecDeque,
+    sync::{Arc, LazyLock},
+};
+
+use bevy_reflect::Reflect;
+use rayon::prelude::*;
+
+pub const MAX_TEXTURE_SIDE: u32 = 16_384;
+
+/// Decoded sRGB pixels as `0xAARRGGBB`, from the top row down.
+#[derive(Debug)]
+pub struct Image {
+    pub(crate) width: usize,
+    pub(crate) height: usize,
+    pub(crate) pixels: Vec<u32>,
+    opaque: bool,
+}
+
+impl Image {
+    /// # Panics
+    /// Unless there is a pixel for each place, and each side is from 1 to [`MAX_TEXTURE_SIDE`].
+    pub fn new(width: u32, height: u32, pixels: Vec<u32>) -> Self {
+        assert!([width, height].iter().all(|side| (1..=MAX_TEXTURE_SIDE).contains(side)));
+        assert_eq!(pixels.len(), width as usize * height as usize);
+        let opaque = pixels.iter().fold(u32::MAX, |all, pixel| all & pixel) >> 24 == 0xff;
+        Self { width: width as usize, height: height as usize, pixels, opaque }
+    }
+
+    /// Eight checks each way, which grow redder along u and greener along v.
+    pub(crate) fn uv_checker() -> Arc<Self> {
+        static CHECKS: LazyLock<Arc<Image>> = LazyLock::new(|| {
+            let check = |index: u32| {
+                let (x, y) = (index % 8, index / 8);
+                let [red, green, blue] = [80 + x * 25, 80 + y * 25, 190].map(|level| level * (3 + (x + y) % 2 * 2) / 5);
+                0xff00_0000 | red << 16 | green << 8 | blue
+            };
+            Arc::new(Image::new(8, 8, (0..64).map(check).collect()))
+        });
+        CHECKS.clone()
+    }
+
+    pub fn size(&self) -> glam::UVec2 {
+        glam::UVec2::new(self.width as u32, self.height as u32)
+    }
+
+    pub fn pixels(&self) -> &[u32] {
+        &self.pixels
+    }
+
+    pub fn is_opaque(&self) -> bool {
+        self.opaque
+    }
+
+    /// Gives each clear pixel the colour of the nearest one that is not, so that filtering draws no dark fringe.
+    /// It stays clear, and the image is taken to repeat.
+    pub fn bleed_into_clear_pixels(&mut self) {
+        if self.opaque {
+            return;
+        }
+        let Self { width, height, .. } = *self;
+        let mut has_color: Vec<bool> = self.pixels.iter().map(|pixel| pixel >> 24 != 0).collect();
+        let mut pending: VecDeque<usize> = (0..self.pixels.len()).filter(|&index| has_color[index]).collect();
+        while let Some(index) = pending.pop_front() {
+            let (x, y) = (index % width, index / width);
+            for [x, y] in [[x + 1, y], [x + width - 1, y], [x, y + 1], [x, y + height - 1]] {
+                let neighbour = y % height * width + x % width;
+                if !has_color[neighbour] {
+                    has_color[neighbour] = true;
+                    self.pixels[neighbour] = self.pixels[index] & 0x00ff_ffff;
+                    pending.push_back(neighbour);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn row(&self, y: usize) -> &[u32] {
+        &self.pixels[y * self.width..][..self.width]
+    }
+
+    /// The next mip level. Each pixel averages the four nearest to its centre.
+    pub(crate) fn halved(&self) -> Self {
+        let (width, height) = ((self.width / 2).max(1), (self.height / 2).max(1));
+        let pairs = |from: usize, to: usize| -> Vec<[usize; 2]> {
+            (0..to).map(|i| ((2 * i + 1) * from - to) / (2 * to)).map(|i| [i, (i + 1).min(from - 1)]).collect()
+        };
+        let (columns, rows) = (pairs(self.width, width), pairs(self.height, height));
+        let mut pixels = vec![0; width * height];
+        pixels.par_chunks_mut(width).zip(rows).with_min_len(64).for_each(|(out, rows)| {
+            let [above, below] = rows.map(|y| self.row(y));
+            for (pixel, &[left, right]) in out.iter_mut().zip(&columns) {
+                let four = [above[left], above[right], below[left], below[right]];
+                let mean = |shift: u32| {
+                    let sum: u32 = four.iter().map(|pixel| (pixel >> shift) & 0x00ff_00ff).sum();
+                    (((sum + 0x0002_0002) >> 2) & 0x00ff_00ff) << shift
+                };
+                *pixel = mean(0) | mean(8);
+            }
+        });
+        Self { width, height, pixels, opaque: self.opaque }
+    }
+}
+
+/// How a texture is read between its texels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+pub enum Filter {
+    #[default]
+    Linear,
+    Nearest,
+}
+
+/// What lies beyond a texture's edge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    #[default]
+    Repeat,
+    Clamp,
+    Mirror,
+}
+
+/// An image and how to sample it.
+#[derive(Clone, Debug)]
+pub struct Texture {
+    pub image: Arc<Image>,
+    pub filter: Filter,
+    /// Across, then down.
+    pub wrap: [Wrap; 2],
+}
+
+impl Texture {
+    pub fn repeating(image: Arc<Image>, filter: Filter) -> Self {
+        Self { image, filter, wrap: [Wrap::Repeat; 2] }
+    }
+}

@@ -1,0 +1,55 @@
+use bevy_reflect::Reflect;
+use glam::{DVec3, Vec3};
+
+use crate::Style;
+
+/// How faces are turned into pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+pub enum Method {
+    #[default]
+    Tiles,
+    /// Upright walls go column by column, and floors row by row. It needs [`crate::View::with_slid_horizon`].
+    Columns,
+}
+
+/// Everything about a picture's colours that is not in the objects.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Look {
+    /// As `0xRRGGBB`.
+    pub background: u32,
+    /// Straight up and straight down. With these, the background is the colour of the horizon.
+    pub sky: Option<[u32; 2]>,
+    /// Whether a refined picture is darker in corners.
+    pub has_occlusion: bool,
+    /// Below 1, finer mip levels are read, for a picture that is one of many samples.
+    pub texel_scale: f32,
+    /// Linear.
+    pub ambient: Vec3,
+    /// Ambient light on a face is scaled by 1 plus the dot product of this and its normal.
+    pub ambient_lean: Vec3,
+    pub sun: Sun,
+    pub fog: Option<Fog>,
+    /// Nothing above this height is drawn, or casts a shadow.
+    pub cut_height: Option<f64>,
+    pub method: Method,
+    /// Set it through [`Self::in_style`].
+    pub style: Style,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sun {
+    /// The way the light travels, as a unit vector.
+    pub direction: DVec3,
+    /// Linear.
+    pub color: Vec3,
+    pub shadows: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fog {
+    /// As `0xRRGGBB`.
+    pub color: u32,
+    /// Depths along the view axis.
+    pub start: f64,
+    pub end: f64,
+}

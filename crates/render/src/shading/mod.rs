@@ -1,0 +1,7 @@
+//! Colours each pixel once: texture sampling, lighting, fog and blending.
+
+pub mod face_attributes;
+pub mod pixels;
+pub mod punctual_lighting;
+pub mod sample;
+pub mod sky;

@@ -1,0 +1,245 @@
+//! Adds the light of lamps to each pixel, and only where they reach.
+
+use glam::{DVec3, UVec2, Vec2, Vec3, Vec4};
+use softbox_geometry::{CameraFrame, Lens, dot};
+
+use crate::{
+    Beam, Look, Stage, Style, View,
+    color::{decode_quickly, encode, pack},
+    scene::light::{PlacedLamp, StagedLamp},
+    simd::{lanes::*, primitives::Places},
+    tile::{CellMask, TILE, Tile, rect::pixel_places},
+};
+
+/// In texels: each side of a shadow's cube, and the distance from the lamp to it. The rest is an apron for the filter.
+const SIDE: u32 = TILE * 3;
+const FOCAL_LENGTH: f32 = (SIDE / 2 - 2) as f32;
+/// In metres. What is nearer a lamp than this casts no shadow.
+const NEAR: f64 = 0.05;
+/// How far a point is moved off its face before it is looked up, in texels.
+const LIFT: f32 = 1.8;
+
+struct SeenLamp<'a> {
+    staged: &'a StagedLamp,
+    /// From the eye.
+    position: Vec3,
+    direction: Vec3,
+    strength: Vec3,
+    per_range_squared: f32,
+    /// For a spot, glTF's scale and offset of the cosine from its axis.
+    cone: Option<[f32; 2]>,
+    area: [Vec2; 2],
+}
+
+/// The lamps that reach into one picture.
+pub struct Lamplight<'a> {
+    lamps: Vec<SeenLamp<'a>>,
+    /// Of each sixteen: their positions, and their ranges squared.
+    spheres: Vec<([Lanes<f32>; 3], Lanes<f32>)>,
+    from_screen: [Vec4; 4],
+}
+
+impl<'a> Lamplight<'a> {
+    pub fn new(stage: &'a Stage, view: &View, look: &Look) -> Option<Self> {
+        let frustum =
+            (!stage.lamps.is_empty() && matches!(look.style, Style::Lit | Style::Affine)).then(|| view.frustum())?;
+        let in_view = stage
+            .lamps
+            .iter()
+            .filter(|staged| staged.placed.strength() != Vec3::ZERO && !frustum.excludes(&staged.placed.reach()));
+        let seen = |staged: &'a StagedLamp| {
+            let PlacedLamp { lamp, position, direction } = staged.placed;
+            let cone = if let Beam::Spot { inner, outer } = lamp.beam {
+                Some([inner, outer].map(|angle| libm::cos(angle.to_radians())))
+            } else {
+                None
+            };
+            SeenLamp {
+                staged,
+                position: (position - view.frame().eye).as_vec3(),
+                direction: direction.as_vec3(),
+                strength: staged.placed.strength(),
+                per_range_squared: staged.placed.range().powi(-2) as f32,
+                cone: cone.map(|[inner, outer]| [1.0, -outer].map(|term| (term / (inner - outer).max(1e-3)) as f32)),
+                area: view.area_of(&staged.placed.reach()),
+            }
+        };
+        let lamps: Vec<_> = in_view.map(seen).collect();
+        let spheres = lamps.chunks(LANES).map(|lamps| {
+            let mut spheres = <([Lanes<f32>; 3], Lanes<f32>)>::default();
+            for (lane, lamp) in lamps.iter().enumerate() {
+                scatter(&mut spheres.0, lane, lamp.position.to_array());
+                spheres.1[lane] = lamp.per_range_squared.recip();
+            }
+            spheres
+        });
+        let (spheres, from_screen) = (spheres.collect(), [0, 1, 2, 3].map(|row| view.from_screen.row(row).as_vec4()));
+        (!lamps.is_empty()).then_some(Self { lamps, spheres, from_screen })
+    }
+
+    pub(crate) fn areas(&self) -> impl Iterator<Item = [Vec2; 2]> {
+        self.lamps.iter().map(|lamp| lamp.area)
+    }
+}
+
+/// For each block of a cell.
+#[derive(Default)]
+pub struct LitBlocks {
+    points: [[Lanes<f32>; 3]; LANES],
+    normals: [[Lanes<f32>; 3]; LANES],
+    light: [[Lanes<f32>; 3]; LANES],
+}
+
+/// Red, green and blue, from 0 to 255.
+#[inline(always)]
+fn levels<S: Simd>(packed: Words<S>) -> [Floats<S>; 3] {
+    each!(channel in 3 => ((packed >> (16 - 8 * channel as u32)) & 0xff).cast_signed().to_float())
+}
+
+impl Tile<'_> {
+    /// Brightens the tints of the `wanted` pixels of a cell.
+    #[inline(never)]
+    #[simd]
+    pub(crate) fn add_lamplight<S: Simd>(
+        &mut self,
+        s: S,
+        lamps: &Lamplight,
+        cell: usize,
+        wanted: &CellMask,
+        is_blended: bool,
+    ) {
+        let (scratch, blocks) =
+            (&mut *self.scratch, crate::tile::blocks_with_pixels(fearless_simd::u16x16::load_array_ref(s, wanted)));
+        let nearness = if is_blended { &scratch.colors.blended_nearness } else { &scratch.depth.nearness[cell] };
+        let (mut low, mut high) = ([Floats::splat(s, f32::MAX); 3], [Floats::splat(s, f32::MIN); 3]);
+        for block in ones(blocks) {
+            let ([x, y], nearness, here) =
+                (pixel_places(s, self.origin, cell, block), nearness[block].load(s), mask(s, wanted[block]));
+            let w = (nearness * lamps.from_screen[3].z + lamps.from_screen[3].w).recip();
+            for axis in 0..3 {
+                let along = limit(row_times_point(lamps.from_screen[axis], [x, y, nearness]) * w, -1e12, 1e12);
+                scratch.lit.points[block][axis] = along.into();
+                (low[axis], high[axis]) =
+                    (here.select(along.min(low[axis]), low[axis]), here.select(along.max(high[axis]), high[axis]));
+            }
+        }
+        let (low, high, mut lit) =
+            (each!(axis in 3 => low[axis].reduce_min()), each!(axis in 3 => high[axis].reduce_max()), 0);
+        for (group, (centres, ranges)) in lamps.spheres.iter().enumerate() {
+            let outside =
+                each!(axis in 3 => centres[axis].load(s) - centres[axis].load(s).max(low[axis]).min(high[axis]));
+            for lane in ones(bits(dot(outside, outside).simd_lt(ranges.load(s)))) {
+                self.shine(s, &lamps.lamps[group * LANES + lane], cell, wanted, blocks, &mut lit);
+            }
+        }
+        let (fragments, light) = (&mut self.scratch.colors.fragments[cell % 2], &self.scratch.lit.light);
+        for block in ones(lit) {
+            let (tint, roots) = (fragments.tints[0][block].load(s), levels(fragments.surfaces[1][block].load(s)));
+            let (before, added) = (
+                levels(tint),
+                each!(channel in 3 => light[block][channel].load(s) * (roots[channel] * roots[channel] * (1.0 / 65_025.0))),
+            );
+            let before = each!(channel in 3 => decode_quickly(before[channel] * (1.0 / 255.0)));
+            let sum = each!(channel in 3 => limit(before[channel] + added[channel], 0.0, 1e30));
+            // Light that is too bright keeps its hue. Clipping each channel would turn an orange lamp green.
+            let scale = sum[0].max(sum[1]).max(sum[2].max(1.0)).recip();
+            let [red, green, blue] =
+                each!(channel in 3 => encode(limit((sum[channel] * scale).max(before[channel]), 0.0, 1.0)));
+            let brighter = pack([red, green, blue, Floats::splat(s, 0.0)]) | (tint & 0xff00_0000);
+            fragments.tints[0][block] = mask(s, wanted[block]).select(brighter, tint).into();
+        }
+    }
+
+    /// Adds one lamp to the light of some blocks. `lit` has those that have any so far.
+    #[inline(always)]
+    fn shine<S: Simd>(&mut self, s: S, lamp: &SeenLamp, cell: usize, wanted: &CellMask, blocks: u16, lit: &mut u16) {
+        let PlacedLamp { lamp: crate::Lamp { beam, shadows, .. }, .. } = lamp.staged.placed;
+        for block in ones(blocks) {
+            let (point, is_first) = (load3(s, &self.scratch.lit.points[block]), *lit >> block & 1 == 0);
+            let normal = if is_first {
+                let packed = levels(self.scratch.colors.fragments[cell % 2].surfaces[0][block].load(s));
+                each!(axis in 3 => (packed[axis] - 127.0) * (1.0 / 127.0))
+            } else {
+                load3(s, &self.scratch.lit.normals[block])
+            };
+            let away = each!(axis in 3 => if beam == Beam::Parallel { Floats::splat(s, lamp.direction[axis]) } else { point[axis] - lamp.position[axis] });
+            let squared = limit(dot(away, away), 1e-6, 1e30);
+            let (share, facing) = (squared * lamp.per_range_squared, -dot(away, normal));
+            let here = mask(s, wanted[block]) & share.simd_lt(1.0) & facing.simd_gt(0.0);
+            if !here.any_true() {
+                continue;
+            }
+            // glTF's falloff: the inverse square, times 1 − (distance / range)⁴.
+            let per_distance = squared.sqrt().recip();
+            let mut amount = facing * (per_distance * per_distance * per_distance) * (-share * share + 1.0);
+            if let Some([scale, offset]) = lamp.cone {
+                let within = limit(
+                    row_times_direction(lamp.direction.extend(0.0), away) * per_distance * scale + offset,
+                    0.0,
+                    1.0,
+                );
+                amount = amount * within * within;
+            }
+            amount = here.select(amount, Floats::splat(s, 0.0));
+            if shadows && beam != Beam::Parallel && amount.simd_gt(0.0).any_true() {
+                let texels = match lamp.staged.shadow.get() {
+                    Some(texels) => texels,
+                    None => self.draw_shadow_cube(s, lamp.staged),
+                };
+                let lift = squared * per_distance * (LIFT / FOCAL_LENGTH);
+                amount *= unshadowed(s, texels, each!(axis in 3 => away[axis] + normal[axis] * lift));
+            }
+            let out = &mut *self.scratch.lit;
+            for (axis, normal) in normal.into_iter().enumerate() {
+                let before = if is_first { Floats::splat(s, 0.0) } else { out.light[block][axis].load(s) };
+                (out.light[block][axis], out.normals[block][axis]) =
+                    ((before + amount * lamp.strength[axis]).into(), normal.into());
+            }
+            *lit |= 1 << block;
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn draw_shadow_cube<'l, S: Simd>(&mut self, s: S, lamp: &'l StagedLamp) -> &'l [u32] {
+        lamp.shadow.get_or_init(|| {
+            let fov_degrees = libm::atan(f64::from(SIDE) / 2.0 / f64::from(FOCAL_LENGTH)).to_degrees() * 2.0;
+            let mut texels = vec![0; (SIDE * SIDE * 6) as usize + 4];
+            for (side, texels) in texels.chunks_exact_mut((SIDE * SIDE) as usize).enumerate() {
+                let (v, n) =
+                    (DVec3::AXES[(side / 2 + 2) % 3], DVec3::AXES[side / 2] * if side % 2 == 0 { -1.0 } else { 1.0 });
+                let frame = CameraFrame { eye: lamp.placed.position, u: v.cross(n), v, n };
+                let view = View::through(
+                    frame,
+                    Lens::Perspective { fov_degrees, near: NEAR, far: f64::INFINITY },
+                    UVec2::splat(SIDE),
+                );
+                self.draw_casters(s, &view, None, texels);
+            }
+            texels.into()
+        })
+    }
+}
+
+/// The share of the four texels round a point, which is measured from the lamp, that have nothing in front of it.
+#[inline(always)]
+fn unshadowed<S: Simd>(s: S, texels: &[u32], point: [Floats<S>; 3]) -> Floats<S> {
+    let (size, zero) = (each!(axis in 3 => point[axis].abs()), Floats::splat(s, 0.0));
+    let (is_x, is_y) = (size[0].simd_ge(size[1].max(size[2])), size[1].simd_ge(size[2]));
+    let [ahead, across, up] =
+        each!(turn in 3 => is_x.select(point[turn], is_y.select(point[(turn + 1) % 3], point[(turn + 2) % 3])));
+    let side = is_x.select(zero, is_y.select(zero + 2.0, zero + 4.0)) + ahead.simd_lt(0.0).select(zero + 1.0, zero);
+    let (per_ahead, middle) = (ahead.recip(), SIDE as f32 / 2.0 - 0.5);
+    let place = each!(axis in 2 => limit([across * per_ahead, up * per_ahead.abs()][axis] * -FOCAL_LENGTH + middle, 0.0, SIDE as f32 - 1.001));
+    let whole = each!(axis in 2 => place[axis].floor());
+    let start = ((side * SIDE as f32 + whole[1]) * SIDE as f32 + whole[0]).to_int::<Ints<S>>().cast_unsigned();
+    let (starts, nearness) =
+        (each!(row in 2 => Lanes::from(start + row as u32 * SIDE)), per_ahead.abs() * (NEAR as f32 * 1.002));
+    let places = Places::new(s, texels, &starts);
+    let [above, below] = each!(row in 2 => {
+        let taps = places.words(s, row);
+        let [left, right] = each!(column in 2 => taps[column].bitcast::<Floats<S>>().simd_gt(nearness).select(zero, zero + 1.0));
+        left + (right - left) * (place[0] - whole[0])
+    });
+    above + (below - above) * (place[1] - whole[1])
+}

@@ -1,0 +1,273 @@
+//! Looks pixels up in the shadow map.
+
+use std::sync::Arc;
+
+use glam::{DMat4, I64Vec2, UVec2, Vec2, Vec4};
+
+use super::shadow_map::{APRON, Layout, PAGE_INSIDE, Page, PageKey, ShadowMap};
+use crate::{
+    Look, Stage, Style, View, Visible,
+    color::{Fractions, Pixels, pack},
+    simd::{lanes::*, primitives::Places},
+    tile::{CellMask, Job, Purpose, TILE, Tile, rect::pixel_places},
+};
+
+const LEVELS: usize = 32;
+
+/// A texel spans between half this many pixels and this many.
+const PIXELS_PER_TEXEL: f64 = 2.0;
+
+/// Texels are no finer than 2 to this power in metres, which is what makes near shadows soft.
+/// A scene too small for that has this many levels below its own size.
+const SOFTEST_LEVEL: i32 = -5;
+const LEVELS_BELOW_SCENE: std::ops::RangeInclusive<i32> = 12..=20;
+
+/// A lift is stored in bytes that span this many texels either way.
+const LIFT_RANGE: f32 = 4.0;
+
+/// Within this many texels of height, a caster is taken to touch what it shades.
+const CONTACT: f32 = 8.0;
+
+#[derive(Clone, Copy)]
+struct Level {
+    per_texel: f32,
+    /// The page that the eye is over, and where in it.
+    eye_page: I64Vec2,
+    eye_place: Vec2,
+}
+
+/// What one picture needs to find its pixels in the shadow map.
+pub struct Sunlight<'a> {
+    map: &'a ShadowMap,
+    layout: Layout,
+    /// The rows of the matrix from (x, y, nearness, 1) to the light's space, relative to the eye.
+    from_screen: [Vec4; 4],
+    to_light: [Vec4; 3],
+    texel_per_w: f32,
+    /// The eye's nearness in a page, and how that grows with height.
+    eye_nearness: f32,
+    per_span: f32,
+    finest: i32,
+    levels: [Level; LEVELS],
+}
+
+impl<'a> Sunlight<'a> {
+    pub fn new(stage: &'a Stage, view: &View, look: &Look) -> Option<Self> {
+        let bounds = stage.bounds().non_empty().filter(|_| look.sun.shadows)?;
+        let layout = Layout::new(look, &bounds);
+        stage.shadows.begin(layout);
+        let (eye, scene_level) = (layout.to_light() * view.frame().eye, libm::ilogb(layout.span));
+        let finest =
+            SOFTEST_LEVEL.clamp(scene_level - LEVELS_BELOW_SCENE.end(), scene_level - LEVELS_BELOW_SCENE.start());
+        let from_screen = DMat4::from_mat3(layout.to_light()) * view.from_screen;
+        Some(Self {
+            map: &stage.shadows,
+            layout,
+            from_screen: [0, 1, 2, 3].map(|row| from_screen.row(row).as_vec4()),
+            to_light: [0, 1, 2].map(|row| layout.to_light().row(row).as_vec3().extend(0.0)),
+            texel_per_w: (view.pixel_size_per_w() * PIXELS_PER_TEXEL) as f32,
+            eye_nearness: ((eye.z - layout.bottom) / layout.span) as f32,
+            per_span: layout.span.recip() as f32,
+            finest,
+            levels: std::array::from_fn(|index| {
+                let per_texel = libm::ldexp(1.0, -finest - index as i32);
+                let pages = eye.truncate() * per_texel / f64::from(PAGE_INSIDE);
+                let eye_place = ((pages - pages.floor()) * f64::from(PAGE_INSIDE)).as_vec2();
+                Level { per_texel: per_texel as f32, eye_page: pages.floor().as_i64vec2(), eye_place }
+            }),
+        })
+    }
+
+    /// How far to move a point off its face, in the light's space, for the face to be below it at all nine taps.
+    /// That is what prevents acne. It is packed as a colour.
+    #[inline(always)]
+    pub fn lift<S: Simd>(&self, normal: [Floats<S>; 3]) -> Words<S> {
+        let normal = each!(axis in 3 => row_times_direction(self.to_light[axis], normal));
+        let scale = ((normal[0].abs() + normal[1].abs()) * 1.5 + 0.25) * (0.5 / LIFT_RANGE);
+        let [x, y, z] = each!(axis in 3 => limit(normal[axis] * scale + 0.5, 0.0, 1.0));
+        pack([z, y, x, x])
+    }
+}
+
+/// Where the pixels of a block are in the light's space, lifted, in texels of their level.
+#[derive(Clone, Copy, Default)]
+pub struct Lookup {
+    /// Counted from the finest.
+    level: Lanes<i32>,
+    from_eye: [Lanes<f32>; 3],
+}
+
+/// The pages that a thread used last, which spares it the map's lock.
+#[derive(Default)]
+pub struct RecentPages([Option<(PageKey, Arc<Page>)>; 32]);
+
+impl Tile<'_> {
+    /// Darkens the `wanted` pixels of a cell where the sun is blocked.
+    #[simd]
+    pub(crate) fn cast_shadows<S: Simd>(
+        &mut self,
+        s: S,
+        sun: &Sunlight,
+        cell: usize,
+        wanted: &CellMask,
+        is_blended: bool,
+    ) {
+        let (scratch, mut facing_sun, mut blocks) = (&mut *self.scratch, [0; LANES], 0);
+        let fragments = &scratch.colors.fragments[cell % 2];
+        let nearness = if is_blended { &scratch.colors.blended_nearness } else { &scratch.depth.nearness[cell] };
+        for block in 0..LANES {
+            facing_sun[block] =
+                wanted[block] & bits(fragments.tints[0][block].load(s).simd_ne(fragments.tints[1][block].load(s)));
+            blocks |= u16::from(facing_sun[block] != 0) << block;
+        }
+        for block in ones(blocks) {
+            let ([x, y], nearness) = (pixel_places(s, self.origin, cell, block), nearness[block].load(s));
+            let w = (nearness * sun.from_screen[3].z + sun.from_screen[3].w).recip();
+            let level =
+                (((w * sun.texel_per_w).bitcast::<Ints<S>>() >> 23) - (127 + sun.finest)).max(0).min(LEVELS as i32 - 1);
+            let per_texel: Floats<S> = ((-level + (127 - sun.finest)) << 23).bitcast();
+            let (lift, scale) = (fragments.lifts[block].load(s), w * per_texel);
+            scratch.lookups[block] = Lookup {
+                level: level.into(),
+                from_eye: each!(axis in 3 => {
+                    let byte: Floats<S> = ((lift >> (8 * axis as u32)) & 0xff).cast_signed().to_float();
+                    let point = row_times_point(sun.from_screen[axis], [x, y, nearness]) * scale;
+                    (point + (byte * (2.0 * LIFT_RANGE / 255.0) - LIFT_RANGE)).into()
+                }),
+            };
+        }
+
+        // A page at a time. Most cells lie in one.
+        while blocks != 0 {
+            let first = blocks.trailing_zeros() as usize % LANES;
+            let (lookup, lane) = (&self.scratch.lookups[first], facing_sun[first].trailing_zeros() as usize % LANES);
+            let (index, inside) = (lookup.level[lane], PAGE_INSIDE as f32);
+            let level = &sun.levels[index as usize % LEVELS];
+            let page = each!(axis in 2 => ((lookup.from_eye[axis][lane] + level.eye_place[axis]) / inside).floor());
+            let key = PageKey {
+                level: sun.finest + index,
+                place: level.eye_page.wrapping_add(Vec2::from(page).as_i64vec2()),
+            };
+            let recent = self.fetch_page(s, sun, key);
+            let texels =
+                self.pages.0[recent].as_ref().and_then(|(_, page)| page.texels.get()).expect("the page was just drawn");
+            let (texels_per_nearness, mut must_take) = (level.per_texel / sun.per_span, 1 << lane);
+
+            let fragments = &mut self.scratch.colors.fragments[cell % 2];
+            for block in ones(blocks) {
+                let lookup = &self.scratch.lookups[block];
+                let mut fits = lookup.level.load(s).simd_eq(index);
+                let place = each!(axis in 2 => {
+                    let place = lookup.from_eye[axis].load(s) + (level.eye_place[axis] - page[axis] * inside);
+                    fits &= (place - inside / 2.0).abs().simd_le(inside / 2.0);
+                    limit(place, 0.0, inside - 1e-3)
+                });
+                // Rounding must not leave out the very pixel that chose the page.
+                let here = facing_sun[block] & (bits(fits) | std::mem::take(&mut must_take));
+                facing_sun[block] ^= here;
+                blocks ^= u16::from(facing_sun[block] == 0) << block;
+                if here == 0 {
+                    continue;
+                }
+                let height = lookup.from_eye[2].load(s) * texels_per_nearness.recip() + sun.eye_nearness;
+                if let Some(shadow) = filter(s, texels, place, height, texels_per_nearness, mask(s, here)) {
+                    let shadow = Fractions::of_32768(s, mask(s, here).select(shadow * 32768.0, Floats::splat(s, 0.0)));
+                    let [sunlit, shaded] =
+                        each!(light in 2 => Pixels::unpack(s, fragments.tints[light][block].load(s)));
+                    fragments.tints[0][block] = sunlit.mix(s, shaded, shadow).pack(s).into();
+                }
+            }
+        }
+    }
+
+    /// Returns the page's index among the recent ones.
+    #[inline(always)]
+    fn fetch_page<S: Simd>(&mut self, s: S, sun: &Sunlight, key: PageKey) -> usize {
+        let index = ((key.place.x & 3) | (key.place.y & 3) << 2 | i64::from(key.level & 1) << 4) as usize;
+        if self.pages.0[index].as_ref().is_none_or(|(known, _)| *known != key) {
+            self.pages.0[index] = Some((key, self.drawn_page(s, sun, key)));
+        }
+        index
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn drawn_page<S: Simd>(&mut self, s: S, sun: &Sunlight, key: PageKey) -> Arc<Page> {
+        let page = sun.map.page(&sun.layout, key);
+        page.texels.get_or_init(|| {
+            self.counts.shadow_pages_drawn += 1;
+            let mut texels = vec![0; (TILE * TILE) as usize];
+            self.draw_casters(s, &sun.layout.view_of(key), self.job.look.cut_height, &mut texels);
+            texels.into()
+        });
+        page
+    }
+
+    /// Fills `texels` with the bits of the nearness of what casts shadows, in a view whose sides are whole tiles.
+    pub(crate) fn draw_casters<S: Simd>(&mut self, s: S, view: &View, cut_height: Option<f64>, texels: &mut [u32]) {
+        let (visible, look, width) =
+            (Visible::default(), Look { style: Style::Lit, cut_height, ..self.job.look.clone() }, view.size().x);
+        let job = Job { purpose: Purpose::Shadow, ..Job::plain(self.job.stage, (view, &visible), &look) };
+        let mut tile = Tile::new(job, self.scratch.nested.get_or_insert_default());
+        for origin in (0..view.size().element_product() / (TILE * TILE))
+            .map(|index| UVec2::new(index * TILE % width, index * TILE / width * TILE))
+        {
+            tile.walk(s, origin);
+            for (y, row) in (0..TILE).zip(texels[(origin.y * width + origin.x) as usize..].chunks_mut(width as usize)) {
+                tile.copy_nearness(y, &mut row[..TILE as usize]);
+            }
+        }
+    }
+}
+
+/// The share of the 3×3 texels round `place` that are above `height`, weighted by a quadratic B-spline.
+/// None if it is 0 for all that are `wanted`.
+#[inline(always)]
+fn filter<S: Simd>(
+    s: S,
+    texels: &[u32],
+    place: [Floats<S>; 2],
+    height: Floats<S>,
+    texels_per_nearness: f32,
+    wanted: Mask<S>,
+) -> Option<Floats<S>> {
+    let whole: [Ints<S>; 2] = each!(axis in 2 => place[axis].to_int());
+    let start = (whole[1] * TILE as i32 + whole[0] + ((APRON - 1) * (TILE + 1)) as i32).cast_unsigned();
+    let starts = each!(row in 3 => Lanes::from(start + row as u32 * TILE));
+    let places = Places::new(s, texels, &starts);
+    let taps: [[Floats<S>; 3]; 3] = each!(row in 3 => {
+        let four = places.words(s, row);
+        each!(column in 3 => four[column].bitcast())
+    });
+    let (zero, one) = (Floats::splat(s, 0.0), Floats::splat(s, 1.0));
+    let [a, b, c] = each!(row in 3 => taps[row][0].max(taps[row][1]).max(taps[row][2]));
+    let any_above = a.max(b).max(c).simd_gt(height);
+    if !(wanted & any_above).any_true() {
+        return None;
+    }
+    let [a, b, c] = each!(row in 3 => taps[row][0].min(taps[row][1]).min(taps[row][2]));
+    let all_above = a.min(b).min(c).simd_gt(height);
+    if (!wanted | all_above).all_true() {
+        return Some(one);
+    }
+
+    let weights = each!(axis in 2 => {
+        let after = place[axis] - whole[axis].to_float::<Floats<S>>();
+        let (first, last) = ((one - after) * (one - after) * 0.5, after * after * 0.5);
+        [first, one - first - last, last]
+    });
+    let (mut share, mut near_share, mut side) = (zero, zero, zero);
+    for (row, down) in taps.into_iter().zip(weights[1]) {
+        for (tap, across) in row.into_iter().zip(weights[0]) {
+            let (above, weight) = ((tap - height) * texels_per_nearness, across * down);
+            let near_weight = above.abs().simd_lt(CONTACT).select(weight, zero);
+            share += limit(above, 0.0, 1.0) * weight;
+            near_share += above.simd_gt(0.0).select(near_weight, zero);
+            // What is above counts double, since the ridge of a corner is higher than its taps.
+            side += (above + above.max(0.0)) * near_weight;
+        }
+    }
+    // Beside a wall, some taps are below the point whichever side it is on, which would let light under the wall.
+    // The spline reproduces a plane exactly, so the weighted height tells the side.
+    Some(limit(share.max((near_share * 8.0).min(side * 2.5 + 1.3)), 0.0, 1.0))
+}

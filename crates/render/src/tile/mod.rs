@@ -1,0 +1,218 @@
+//! Draws one tile of a picture from start to finish, in memory that stays in one core's cache.
+//!
+//! A tile is 8×8 cells, a cell is 4×4 blocks, and a block is 4×4 pixels: one vector. First [`walk`] visits the stage
+//! from near to far, skipping what is hidden, and records which face wins each pixel. Then [`shade`] colours each
+//! pixel once.
+
+pub mod rect;
+
+use std::{collections::BinaryHeap, ops::AddAssign};
+
+use glam::{DVec4, UVec2, Vec2, Vec4};
+
+use crate::{
+    Look, Outlined, Stage, Style, View, Visible,
+    shading::{face_attributes::Shading, pixels::CellColors},
+    simd::lanes::*,
+    visibility::{depth::DepthTile, face_setup::Outline, faces::Slot, placement::Placement, traversal::Visit},
+};
+pub use crate::{
+    shading::punctual_lighting::Lamplight,
+    shadows::sunlight::Sunlight,
+    visibility::{columns::RayTables, query_tile::Tally},
+};
+
+pub const TILE: u32 = 128;
+pub const CELL: usize = 16;
+pub const BLOCK: usize = 4;
+pub const CELLS_ACROSS: usize = TILE as usize / CELL;
+pub const CELLS: usize = CELLS_ACROSS * CELLS_ACROSS;
+
+/// The pixels of each block of a cell that something applies to.
+pub type CellMask = [u16; LANES];
+
+#[inline(always)]
+pub fn blocks_with_pixels<S: Simd>(pixels: fearless_simd::u16x16<S>) -> u16 {
+    pixels.simd_ne(0).to_bitmask() as u16
+}
+
+/// A bit for each pixel of a tile, row by row.
+pub type TileBits = [u128; TILE as usize];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Picture,
+    /// Both sides of every face count, and blended faces and sprites do not.
+    Shadow,
+    /// Blended faces are solid wherever they are not quite clear.
+    Unblended,
+    WithoutAlpha,
+    /// Without alpha too.
+    BothSides,
+}
+
+/// What all the tiles of one picture share.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub stage: &'a Stage,
+    pub view: &'a View,
+    pub visible: &'a Visible,
+    pub look: &'a Look,
+    pub sunlight: Option<&'a Sunlight<'a>>,
+    pub lamplight: Option<&'a Lamplight<'a>>,
+    /// With its [`Outlined::area`].
+    pub outlined: Option<(&'a Outlined, [Vec2; 2])>,
+    pub purpose: Purpose,
+    /// With these, walls and floors go to the column renderer.
+    pub rays: Option<&'a RayTables>,
+}
+
+impl<'a> Job<'a> {
+    /// For finding which faces show where, without shadows or an overlay.
+    pub fn plain(stage: &'a Stage, (view, visible): (&'a View, &'a Visible), look: &'a Look) -> Self {
+        let purpose = match look.style {
+            style if style.is_blank() => Purpose::WithoutAlpha,
+            Style::Normals | Style::MipLevel => Purpose::Unblended,
+            _ => Purpose::Picture,
+        };
+        Self { stage, view, visible, look, sunlight: None, lamplight: None, outlined: None, purpose, rays: None }
+    }
+}
+
+/// Work done, summed over tiles. What reaches into several tiles counts in each.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct Counts {
+    /// Nodes and packets that were skipped as hidden.
+    pub boxes_hidden: u64,
+    pub packets_set_up: u64,
+    pub faces_rasterised: u64,
+    /// Those among them that the column renderer drew.
+    pub faces_drawn_by_lines: u64,
+    /// A 4×4 block counts once for each face that shows in it.
+    pub blocks_shaded: u64,
+    pub shadow_pages_drawn: u64,
+}
+
+impl AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.boxes_hidden += other.boxes_hidden;
+        self.packets_set_up += other.packets_set_up;
+        self.faces_rasterised += other.faces_rasterised;
+        self.faces_drawn_by_lines += other.faces_drawn_by_lines;
+        self.blocks_shaded += other.blocks_shaded;
+        self.shadow_pages_drawn += other.shadow_pages_drawn;
+    }
+}
+
+/// A thread's memory, kept from frame to frame.
+#[derive(Default)]
+pub struct Scratch {
+    pub depth: DepthTile,
+    pub visits: Vec<Visit>,
+    /// Nearness in the high half, and an index into `visits` in the low half.
+    pub queue: BinaryHeap<u64>,
+    pub slots: Vec<Slot>,
+    /// Only the first `shadings_used` belong to this tile.
+    pub shadings: Vec<Shading>,
+    pub shadings_used: usize,
+    pub waiting: Vec<Outline>,
+    /// With the nearness of each face's centre.
+    pub blended: Vec<(f32, Outline)>,
+    pub colors: Box<CellColors>,
+    /// For each block of a cell: where its alphas are, and their weights.
+    pub alpha_test: Box<[[Lanes<u32>; LANES]; 2]>,
+    pub line_textures: crate::visibility::columns::LineTextures,
+    /// Of the face and cell that were last stepped.
+    pub coordinates: Box<crate::shading::sample::Coordinates>,
+    pub lookups: Box<[crate::shadows::sunlight::Lookup; LANES]>,
+    pub lit: Box<crate::shading::punctual_lighting::LitBlocks>,
+    /// For the shadow pages that are drawn in the middle of shading.
+    pub nested: Option<Box<Scratch>>,
+}
+
+/// One thread's work on a picture, a tile at a time.
+pub struct Tile<'a> {
+    pub job: Job<'a>,
+    pub scratch: &'a mut Scratch,
+    /// The top left pixel.
+    pub origin: UVec2,
+    pub size: UVec2,
+    /// The first is for quads, which are in world space already.
+    pub placements: Vec<Placement<'a>>,
+    pub pages: crate::shadows::sunlight::RecentPages,
+    /// What is under the cut-away has a positive dot product with this, as (x, y, nearness, 1) in the picture.
+    pub cut: Option<Vec4>,
+    /// If any of it may be in this tile.
+    pub outlined: Option<&'a Outlined>,
+    pub marked: Option<Box<TileBits>>,
+    /// If any lamp may reach this tile.
+    pub lamplight: Option<&'a Lamplight<'a>>,
+    /// Whether any texture may go without the division.
+    pub may_step: bool,
+    pub is_probed: bool,
+    pub counts: Counts,
+}
+
+impl<'a> Tile<'a> {
+    pub fn new(job: Job<'a>, scratch: &'a mut Scratch) -> Self {
+        let (origin, size, pages) = (UVec2::ZERO, UVec2::ZERO, Default::default());
+        let below = |height: f64| DVec4::new(0.0, -1.0, 0.0, height - job.view.frame().eye.y);
+        let cut = job.look.cut_height.map(|height| (job.view.from_screen.transpose() * below(height)).as_vec4());
+        Self {
+            job,
+            scratch,
+            origin,
+            size,
+            placements: Vec::new(),
+            pages,
+            cut,
+            outlined: None,
+            marked: None,
+            lamplight: None,
+            may_step: job.rays.is_some() || job.look.style == Style::Affine,
+            is_probed: false,
+            counts: Counts::default(),
+        }
+    }
+
+    pub fn start(&mut self, origin: UVec2) {
+        self.origin = origin;
+        self.size = (self.job.view.size() - origin).min(UVec2::splat(TILE));
+        let reaches =
+            |[low, high]: [Vec2; 2]| low.cmple((origin + TILE).as_vec2()).all() && high.cmpge(origin.as_vec2()).all();
+        self.outlined = self.job.outlined.and_then(|(outlined, area)| reaches(area).then_some(outlined));
+        self.lamplight = self.job.lamplight.filter(|lamps| lamps.areas().any(reaches));
+        self.placements.clear();
+        self.placements.push(Placement::of_quads(self.job.view, origin));
+        let scratch = &mut *self.scratch;
+        scratch.depth.clear(self.size);
+        scratch.visits.clear();
+        scratch.queue.clear();
+        scratch.slots.clear();
+        scratch.shadings_used = 0;
+        scratch.waiting.clear();
+        scratch.blended.clear();
+        scratch.line_textures.clear();
+    }
+
+    /// The bits of the nearness of each pixel in a row of the tile.
+    pub fn copy_nearness(&self, y: u32, row: &mut [u32]) {
+        for (x, out) in (0..).step_by(BLOCK).zip(row.chunks_mut(BLOCK)) {
+            let (cell, block, lane) = rect::locate(UVec2::new(x, y));
+            match self.scratch.depth.is_ready(cell) {
+                true => out
+                    .iter_mut()
+                    .zip(&self.scratch.depth.nearness[cell][block][lane..])
+                    .for_each(|(out, nearness)| *out = nearness.to_bits()),
+                false => out.fill(0),
+            }
+        }
+    }
+
+    /// The nearness of a pixel of the tile, or 0 where nothing solid was drawn.
+    #[inline]
+    pub fn nearness(&self, pixel: UVec2) -> f32 {
+        let (cell, block, lane) = rect::locate(pixel);
+        if self.scratch.depth.is_ready(cell) { self.scratch.depth.nearness[cell][block][lane] } else { 0.0 }
+    }
+}

@@ -1,0 +1,180 @@
+//! Visits the stage's boxes from near to far, and skips those that what is drawn already hides.
+
+use glam::{DAffine3, UVec2};
+
+use super::{
+    face_setup::Outline,
+    placement::{PlacedMesh, Placement, Rows, project_boxes, to_tile},
+};
+use crate::{
+    ObjectId,
+    scene::bvh::{Node, Origin},
+    simd::{lanes::*, primitives::prefetch_whole},
+    tile::{Tile, rect::Rect},
+};
+
+#[derive(Clone, Copy)]
+enum Tree {
+    Quads,
+    Models,
+    /// Of the model in this slot.
+    Parts(u32),
+    /// Of the mesh with this placement.
+    Packets(u32),
+    /// Not trees: the index is into the tile's waiting faces.
+    Opaque,
+    CutOuts,
+}
+
+/// An entry of a tree, and where it is in the tile.
+#[derive(Clone, Copy)]
+pub struct Visit {
+    tree: Tree,
+    height: u8,
+    index: u32,
+    rect: Rect,
+}
+
+impl Tile<'_> {
+    /// Starts the tile at `origin`, and finds the nearest solid face at each of its pixels.
+    #[simd]
+    pub fn walk<S: Simd>(&mut self, s: S, origin: UVec2) {
+        self.start(origin);
+        let stage = self.job.stage;
+        for (tree, boxes) in [(Tree::Quads, &stage.quads.tree), (Tree::Models, &stage.models.tree)] {
+            if boxes.root().is_some() {
+                self.enter(s, tree, boxes.height(), 0);
+            }
+        }
+        self.empty_queue(s);
+    }
+
+    /// Like [`Self::walk`], as if there were only this object.
+    #[simd]
+    pub fn walk_alone<S: Simd>(&mut self, s: S, origin: UVec2, object: ObjectId) {
+        self.start(origin);
+        if let Some(slot) = self.job.stage.quads.slot(object) {
+            self.draw_packet(s, 0, (slot / LANES) as u32, 1 << (slot % LANES));
+        }
+        if let Some(slot) = self.job.stage.models.slot(object) {
+            self.enter(s, Tree::Models, 0, slot);
+        }
+        self.empty_queue(s);
+    }
+
+    #[inline(always)]
+    fn empty_queue<S: Simd>(&mut self, s: S) {
+        while let Some(entry) = self.scratch.queue.pop() {
+            let (nearness, visit) = (f32::from_bits((entry >> 32) as u32), self.scratch.visits[entry as u32 as usize]);
+            if !self.scratch.depth.hides(s, visit.rect, nearness) {
+                self.enter(s, visit.tree, visit.height.into(), visit.index as usize);
+                continue;
+            }
+            self.counts.boxes_hidden += 1;
+            if self.scratch.depth.cells_open_to(s, nearness) == 0 {
+                self.counts.boxes_hidden += self.scratch.queue.len() as u64;
+                break;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn queue(&mut self, nearness: f32, visit: Visit) {
+        self.scratch.queue.push(u64::from(nearness.max(0.0).to_bits()) << 32 | self.scratch.visits.len() as u64);
+        self.scratch.visits.push(visit);
+    }
+
+    /// A face that is large or cut out is costly to draw in vain, so it waits for its own turn.
+    #[inline(always)]
+    pub(crate) fn queue_face(&mut self, outline: Outline, is_tested: bool) {
+        let (tree, index) = (if is_tested { Tree::CutOuts } else { Tree::Opaque }, self.scratch.waiting.len() as u32);
+        self.queue(outline.nearest(), Visit { tree, height: 0, index, rect: outline.rect });
+        self.scratch.waiting.push(outline);
+    }
+
+    #[simd]
+    fn enter<S: Simd>(&mut self, s: S, mut tree: Tree, mut height: usize, mut index: usize) {
+        let (stage, view, visible) = (self.job.stage, self.job.view, self.job.visible);
+        let in_world = (Origin::new(view.frame().eye), self.placements[0].to_tile);
+        // An item that is a tree of its own leads straight on to that tree's root.
+        let (node, (origin, rows), dropped): (&Node, (Origin, Rows), u16) = loop {
+            match (tree, height) {
+                (Tree::Opaque | Tree::CutOuts, _) => {
+                    let (outline, is_tested) = (self.scratch.waiting[index], matches!(tree, Tree::CutOuts));
+                    return match self.lines_for(&outline) {
+                        Some(lines) => self.draw_by_lines(s, &outline, lines, is_tested),
+                        None if is_tested => self.draw_cut_out(s, &outline),
+                        None => self.draw_opaque::<S, true>(s, &outline),
+                    };
+                }
+                (Tree::Quads, 1) => {
+                    let lanes = stage.quads.tree.node(1, index).occupied & !visible.quads.lanes(1, index);
+                    return self.draw_packet(s, 0, index as u32, lanes);
+                }
+                (Tree::Quads, _) => {
+                    break (stage.quads.tree.node(height, index), in_world, visible.quads.lanes(height, index));
+                }
+                (Tree::Models, 0) => {
+                    let model = &stage.models.at(index).shape.model;
+                    height = if model.parts().len() == 1 { 0 } else { model.tree.height() };
+                    (tree, index) = (Tree::Parts(index as u32), 0);
+                }
+                (Tree::Models, _) => {
+                    break (stage.models.tree.node(height, index), in_world, visible.models.lanes(height, index));
+                }
+                (Tree::Parts(slot), 0) => {
+                    let object = stage.models.at(slot as usize);
+                    let part = object.shape.model.part_of_item[index];
+                    let placed = &object.shape.model.parts()[part as usize];
+                    let matrix = *stage.models.matrix(slot as usize)
+                        * placed.matrix
+                        * DAffine3::from_translation(placed.mesh.origin);
+                    let mesh = PlacedMesh { mesh: &placed.mesh, samplers: &object.shape.samplers, slot, part };
+                    height = if placed.mesh.packets.len() == 1 { 0 } else { placed.mesh.tree.height() };
+                    (tree, index) = (Tree::Packets(self.placements.len() as u32), 0);
+                    self.placements.push(Placement::new(view, self.origin, &matrix, Some(mesh)));
+                }
+                (Tree::Parts(slot), _) => {
+                    let object = stage.models.at(slot as usize);
+                    let rows = to_tile(view, self.origin, stage.models.matrix(slot as usize));
+                    break (object.shape.model.tree.node(height, index), (Origin::default(), rows), 0);
+                }
+                (Tree::Packets(placement), _) => {
+                    let Placement { mesh: Some(placed), to_tile, .. } = self.placements[placement as usize] else {
+                        unreachable!("packets belong to a mesh");
+                    };
+                    if height == 0 {
+                        return self.draw_packet(s, placement, index as u32, placed.mesh.packets[index].occupied);
+                    }
+                    break (placed.mesh.tree.node(height, index), (Origin::default(), to_tile), 0);
+                }
+            }
+        };
+
+        let mesh = if let Tree::Packets(placement) = tree {
+            self.placements[placement as usize].mesh.map(|placed| placed.mesh)
+        } else {
+            None
+        };
+        let boxes = project_boxes(s, node, origin, &rows, self.size);
+        for lane in ones(boxes.touching & !dropped) {
+            let (rect, nearness) = (Rect::unpack(boxes.rects[lane]), boxes.nearness[lane]);
+            if rect.cells() & self.scratch.depth.cells_open_to(s, nearness) == 0 {
+                self.counts.boxes_hidden += 1;
+                continue;
+            }
+            // It is likely to be entered soon, and is seldom in the cache.
+            match (mesh, height) {
+                (Some(mesh), 1) => {
+                    let packet = &mesh.packets[index * LANES + lane];
+                    prefetch_whole(&packet.corners);
+                    prefetch_whole(&packet.occupied);
+                    prefetch_whole(&packet.paints.two_sided);
+                }
+                (Some(mesh), _) => prefetch_whole(mesh.tree.node(height - 1, index * LANES + lane)),
+                _ => {}
+            }
+            self.queue(nearness, Visit { tree, height: height as u8 - 1, index: (index * LANES + lane) as u32, rect });
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The loaded textures and models, by the paths that components give for them.
+
+use std::sync::{Arc, LazyLock};
+
+use bevy_ecs::prelude::*;
+use foldhash::HashMap;
+use glam::{DAffine3, Vec2, Vec3};
+use softbox_render::{self as render, Filter, Image, Material, Mesh, Part, Surface, Texture};
+
+use crate::{AssetKind, AssetPath, Prefab};
+
+#[derive(Clone)]
+pub enum Asset {
+    Texture(Arc<Image>),
+    Model(Arc<render::Model>),
+    Prefab(Arc<Prefab>),
+    /// Its text.
+    Script(Arc<str>),
+}
+
+impl Asset {
+    /// What stands in for a file that could not be read.
+    fn placeholder(kind: AssetKind) -> Self {
+        static CUBE: LazyLock<Arc<render::Model>> = LazyLock::new(checked_cube);
+        match kind {
+            AssetKind::Texture => Self::Texture(Self::missing_image()),
+            AssetKind::Model => Self::Model(CUBE.clone()),
+            AssetKind::Script => Self::Script("".into()),
+        }
+    }
+
+    /// Magenta and black checks.
+    pub fn missing_image() -> Arc<Image> {
+        static CHECKS: LazyLock<Arc<Image>> = LazyLock::new(|| {
+            let pixels =
+                (0..64 * 64).map(|i| if (i / 16 + i / (64 * 16)) % 2 == 0 { 0xffff_00ff } else { 0xff20_0020 });
+            Arc::new(Image::new(64, 64, pixels.collect()))
+        });
+        CHECKS.clone()
+    }
+}
+
+fn checked_cube() -> Arc<render::Model> {
+    let mut surface = Surface::default();
+    for (axis, side) in (0..6).map(|face| (face / 2, (face % 2) as f32 - 0.5)) {
+        let [normal, across, up] = [0, 1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3]);
+        let first = surface.positions.len() as u32;
+        for uv in [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y] {
+            surface.positions.push(normal * side + across * (uv.x - 0.5) + up * (uv.y - 0.5) + Vec3::Y * 0.5);
+            surface.uvs.push(uv);
+        }
+        surface.triangles.extend([[0, 1, 2], [0, 2, 3]].map(|triangle| triangle.map(|corner| first + corner)));
+    }
+    let texture = Some(Texture::repeating(Asset::missing_image(), Filter::Nearest));
+    let materials = vec![Material { texture, two_sided: true, ..Material::default() }];
+    let mesh = Arc::new(Mesh::new(vec![surface], &materials));
+    Arc::new(render::Model::new(
+        materials,
+        vec![Part { name: "missing".into(), node: None, mesh, matrix: DAffine3::IDENTITY }],
+    ))
+}
+
+/// A path that is not here is still loading: its model is not drawn yet, and its texture is white.
+#[derive(Resource, Clone, Default)]
+pub struct Library {
+    /// Grows with each asset.
+    pub serial: u64,
+    scripts: HashMap<AssetPath, Arc<str>>,
+    textures: HashMap<AssetPath, Arc<Image>>,
+    models: HashMap<AssetPath, Arc<render::Model>>,
+    prefabs: HashMap<AssetPath, Arc<Prefab>>,
+    pub(crate) has_new_textures: bool,
+
+    missing: foldhash::HashSet<AssetPath>,
+    /// Paths whose entities must be staged again.
+    pub(crate) arrived: foldhash::HashSet<AssetPath>,
+}
+
+impl Library {
+    /// A file that could not be read has no asset, and gets a placeholder.
+    pub fn insert(&mut self, kind: AssetKind, path: AssetPath, asset: Option<Asset>) {
+        self.arrived.insert(path.clone());
+        self.serial += 1;
+        _ = if asset.is_none() { self.missing.insert(path.clone()) } else { self.missing.remove(&path) };
+        self.has_new_textures |= kind == AssetKind::Texture;
+        if kind == AssetKind::Model {
+            self.models.remove(&path);
+            self.prefabs.remove(&path);
+        }
+        match asset.unwrap_or_else(|| Asset::placeholder(kind)) {
+            Asset::Texture(image) => drop(self.textures.insert(path, image)),
+            Asset::Model(model) => drop(self.models.insert(path, model)),
+            Asset::Prefab(prefab) => drop(self.prefabs.insert(path, prefab)),
+            Asset::Script(text) => drop(self.scripts.insert(path, text)),
+        }
+    }
+
+    pub fn prefab(&self, path: &AssetPath) -> Option<Arc<Prefab>> {
+        self.prefabs.get(path).cloned()
+    }
+
+    pub fn script(&self, path: &AssetPath) -> Option<&Arc<str>> {
+        self.scripts.get(path)
+    }
+
+    pub fn is_missing(&self, path: &AssetPath) -> bool {
+        self.missing.contains(path)
+    }
+
+    pub fn image(&self, path: &AssetPath) -> Option<Arc<Image>> {
+        self.textures.get(path).cloned()
+    }
+
+    pub fn model(&self, path: &AssetPath) -> Option<Arc<render::Model>> {
+        self.models.get(path).cloned()
+    }
+}

@@ -1,0 +1,130 @@
+use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
+use glam::{DVec2, DVec3, Vec3};
+use softbox_render::{self as render, Look, MAX_PICTURE_SIDE, Method, Style};
+
+use crate::{Color, Limits, Screen, Unit, WhenSet, Whole};
+
+/// A sky, with the sun and ambient light that suit it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+pub enum Preset {
+    #[default]
+    Day,
+    Dusk,
+    Night,
+    Studio,
+}
+
+impl Preset {
+    /// The zenith, the horizon, the ground, the ambient light and the sun.
+    fn colors(self) -> [Color; 5] {
+        match self {
+            Self::Day => [0x4f86cf, 0xc4d8ec, 0x8794a4, 0x9ea4b0, 0xdcd2be],
+            Self::Dusk => [0x343a78, 0xf0a878, 0x54444c, 0x787494, 0xffb070],
+            Self::Night => [0x060a1c, 0x24304e, 0x10141e, 0x3c4460, 0x56648c],
+            Self::Studio => [0x4a4d54, 0x73767e, 0x3c3e44, 0xb0b0b0, 0xc8c8c8],
+        }
+        .map(Color::rgb)
+    }
+}
+
+/// The light and air of the whole scene.
+#[derive(Resource, Clone, Debug, PartialEq, Reflect)]
+pub struct Environment {
+    /// The sky, and the light wherever the fields below leave it out.
+    pub preset: Preset,
+    /// One colour in place of the sky.
+    #[reflect(@WhenSet(Color::rgb(0x9db8d6)))]
+    pub background: Option<Color>,
+    /// Light that reaches every face equally. Left out, it varies with direction, so shapes stay clear in shadow.
+    #[reflect(@WhenSet(Preset::Day.colors()[3]))]
+    pub ambient: Option<Color>,
+    /// Light from one direction.
+    pub sun: Sun,
+    /// Fades things with distance.
+    #[reflect(@WhenSet(Fog::default()))]
+    pub fog: Option<Fog>,
+    /// "columns" draws as Doom did: walls by columns, floors by rows, and a horizon that slides.
+    pub renderer: Method,
+    /// Draws this many pixels across and down, and scales them up by a whole number.
+    #[reflect(@Whole, @Limits(1.0, MAX_PICTURE_SIDE.into()), @WhenSet(Self::LOW_RESOLUTION))]
+    pub resolution: Option<DVec2>,
+}
+
+#[derive(Clone, Debug, PartialEq, Reflect)]
+pub struct Sun {
+    /// The way the light travels.
+    pub direction: DVec3,
+    /// Black turns the sun off.
+    pub color: Color,
+    /// Whether things block it.
+    pub shadows: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Reflect)]
+pub struct Fog {
+    /// Left out, it is the background or the horizon.
+    #[reflect(@WhenSet(Preset::Day.colors()[1]))]
+    pub color: Option<Color>,
+    /// The depth at which it begins.
+    #[reflect(@Unit::Metres)]
+    pub start: f64,
+    /// The depth at which it hides everything.
+    #[reflect(@Unit::Metres)]
+    pub end: f64,
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        Self::of(Preset::Day)
+    }
+}
+
+impl Default for Fog {
+    fn default() -> Self {
+        Self { color: None, start: 20.0, end: 120.0 }
+    }
+}
+
+impl Environment {
+    pub const LOW_RESOLUTION: DVec2 = DVec2::new(320.0, 200.0);
+
+    pub fn of(preset: Preset) -> Self {
+        let direction =
+            if preset == Preset::Dusk { DVec3::new(-0.85, -0.3, -0.4) } else { DVec3::new(-0.45, -0.8, -0.3) };
+        let sun = Sun { direction, color: preset.colors()[4], shadows: true };
+        Self { preset, background: None, ambient: None, sun, fog: None, renderer: Method::Tiles, resolution: None }
+    }
+
+    pub fn screen(&self) -> Screen {
+        Screen { method: self.renderer, resolution: self.resolution.map(|size| size.as_uvec2()) }
+    }
+
+    pub fn look(&self) -> Look {
+        let sun = self.sun.direction.try_normalize();
+        let sunlight = sun.map_or(Vec3::ZERO, |_| self.sun.color.linear().truncate());
+        let [zenith, horizon, ground, ambient, _] = self.preset.colors();
+        let background = self.background.unwrap_or(horizon);
+        Look {
+            background: background.packed(),
+            sky: self.background.is_none().then(|| [zenith.packed(), ground.packed()]),
+            has_occlusion: self.ambient.is_none(),
+            texel_scale: 1.0,
+            ambient: self.ambient.unwrap_or(ambient).linear().truncate(),
+            ambient_lean: if self.ambient.is_some() { Vec3::ZERO } else { Vec3::new(0.24, 0.2, 0.1) },
+            sun: render::Sun {
+                direction: sun.unwrap_or(DVec3::NEG_Y),
+                color: sunlight,
+                shadows: self.sun.shadows && sunlight != Vec3::ZERO,
+            },
+            cut_height: None,
+            method: Method::Tiles,
+            style: Style::Lit,
+            fog: self.fog.as_ref().map(|fog| render::Fog {
+                color: fog.color.unwrap_or(background).packed(),
+                start: fog.start,
+                end: fog.end,
+            }),
+        }
+    }
+}

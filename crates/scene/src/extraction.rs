@@ -1,0 +1,153 @@
+//! Keeps the renderer's stage in step with the entities.
+
+use bevy_ecs::{
+    entity::{EntityHashSet, EntityIndex},
+    prelude::*,
+};
+use softbox_geometry::Aabb;
+use softbox_render::{ObjectId, Shape, Stage, Visible};
+
+use crate::{
+    AssetPath, Library, Materials, Model, ModelPiece, PrefabMaterials, Rank, Solids, TexturedQuad, WorldTransform,
+    changes::Changes, transform::Flipped,
+};
+
+#[derive(Resource, Default)]
+pub struct Staged(pub Stage);
+
+/// When set, only these entities are drawn.
+#[derive(Resource, Default, PartialEq)]
+pub struct Isolation(pub Option<EntityHashSet>);
+
+/// An entity may have a quad, a model and a solid.
+pub const SHAPES: u32 = 3;
+
+pub fn object_ids(entity: Entity) -> [ObjectId; SHAPES as usize] {
+    [0, 1, 2].map(|shape| entity.index_u32() * SHAPES + shape)
+}
+
+pub fn entity_of(world: &World, object: ObjectId) -> Option<Entity> {
+    Some(world.entities().resolve_from_index(EntityIndex::from_raw_u32(object / SHAPES)?))
+}
+
+type Geometry<'a> = (Option<&'a TexturedQuad>, Option<&'a Model>, Option<&'a ModelPiece>, Option<&'a PrefabMaterials>);
+
+fn shapes(
+    entity: Entity,
+    (quad, model, piece, prefab): Geometry,
+    (library, named, solids): (&Library, &Materials, &Solids),
+) -> [Option<Shape>; SHAPES as usize] {
+    [
+        quad.map(|quad| Shape::Quad(quad.shape(library, named, prefab))),
+        piece.map(|piece| piece.0.clone()).or_else(|| library.model(&model?.path)).map(Shape::Model),
+        solids.drawn(entity).map(Shape::Model),
+    ]
+}
+
+/// The entity's own geometry, in its own space.
+pub fn shapes_of(world: &World, entity: Entity) -> impl Iterator<Item = Shape> + use<> {
+    let geometry = (world.get(entity), world.get(entity), world.get(entity), world.get(entity));
+    let shapes = shapes(entity, geometry, (world.resource(), world.resource(), world.resource()));
+    shapes.into_iter().flatten().filter(|shape| shape.corner_count() > 0)
+}
+
+/// The model that the entity draws, or its own piece of one.
+pub fn model_of(world: &World, entity: Entity) -> Option<std::sync::Arc<softbox_render::Model>> {
+    let piece = world.get::<ModelPiece>(entity).map(|piece| piece.0.clone());
+    piece.or_else(|| world.resource::<Library>().model(&world.get::<Model>(entity)?.path))
+}
+
+/// Whether an object is an entity's solid.
+pub fn is_solid(object: ObjectId) -> bool {
+    object % SHAPES == 2
+}
+
+/// The files that the entity's geometry comes from.
+pub fn files_of(world: &World, entity: Entity) -> impl Iterator<Item = &AssetPath> {
+    let texture = world.get::<TexturedQuad>(entity).map(|quad| &quad.texture);
+    world.get::<Model>(entity).map(|model| &model.path).into_iter().chain(texture)
+}
+
+/// The exact world box of the entity's own geometry. It visits every vertex.
+pub fn bounds_of(world: &World, entity: Entity) -> Aabb {
+    let Some(placed) = world.get::<WorldTransform>(entity) else { return Aabb::EMPTY };
+    shapes_of(world, entity).map(|shape| Aabb::around(shape.vertices(placed.matrix))).collect()
+}
+
+/// The box that the entity is culled by. It is quick, but loose round a turned model, and empty if it is hidden.
+pub fn rough_bounds_of(world: &World, entity: Entity) -> Aabb {
+    object_ids(entity).into_iter().filter_map(|id| world.resource::<Staged>().0.bounds_of(id)).collect()
+}
+
+/// What is drawn only as an aid to editing, and is no surface to build on.
+pub fn ghosts(world: &mut World) -> Vec<Entity> {
+    let aids: Vec<_> = world.query_filtered::<Entity, (With<ModelPiece>, Without<Rank>)>().iter(world).collect();
+    world.resource::<Solids>().cutters().map(|(entity, _)| entity).chain(aids).collect()
+}
+
+/// Whether the entities have geometry on the stage, and the frustum dropped all of it.
+pub fn is_culled(stage: &Stage, visible: &Visible, entities: &[Entity]) -> bool {
+    let mut objects = entities.iter().copied().flat_map(object_ids).filter(|&id| stage.contains(id)).peekable();
+    objects.peek().is_some() && objects.all(|id| visible.is_culled(stage, id))
+}
+
+type Drawable = (Entity, &'static WorldTransform, Geometry<'static>, Option<&'static Rank>);
+
+pub fn stage_entities(
+    mut changes: (Changes<TexturedQuad>, Changes<Model>, Changes<Rank>, Changes<ModelPiece>),
+    moves: Changes<WorldTransform>,
+    (materials, mut solids): (Res<Materials>, ResMut<Solids>),
+    drawables: Query<Drawable>,
+    (mut library, isolation): (ResMut<Library>, Res<Isolation>),
+    mut flipped: ResMut<Flipped>,
+    (mut staged, mut excess): (ResMut<Staged>, ResMut<crate::Excess>),
+) {
+    let stage = &mut staged.0;
+    moves.for_each_changed(|entity, placed| {
+        object_ids(entity).into_iter().for_each(|id| stage.place(id, &placed.matrix))
+    });
+
+    let mut changed = std::mem::take(&mut flipped.0);
+    changes.0.add_to(&mut changed);
+    changes.1.add_to(&mut changed);
+    changes.2.add_to(&mut changed);
+    changes.3.add_to(&mut changed);
+    changed.append(&mut solids.rebuilt);
+    let (arrived, is_restyled) =
+        (std::mem::take(&mut library.arrived), std::mem::take(&mut library.has_new_textures) || materials.is_changed());
+    if !arrived.is_empty() || isolation.is_changed() || is_restyled {
+        changed.extend(drawables.iter().filter_map(|(entity, _, (quad, model, ..), _)| {
+            let mut paths = quad.map(|quad| &quad.texture).into_iter().chain(model.map(|model| &model.path));
+            let is_restyled = is_restyled && quad.is_some_and(|quad| !quad.material.is_empty());
+            (isolation.is_changed() || is_restyled || paths.any(|path| arrived.contains(path))).then_some(entity)
+        }));
+    }
+    if !changed.is_empty() {
+        changed.append(&mut excess.placed);
+    }
+    changed.sort_unstable_by_key(|entity| (entity.index_u32(), entity.to_bits()));
+    changed.dedup();
+
+    // A new entity may have the index of one that is gone, so those go first.
+    for &gone in changed.iter().filter(|&&entity| !drawables.contains(entity)) {
+        object_ids(gone).into_iter().for_each(|id| stage.remove(id));
+    }
+    for (entity, placed, geometry, rank) in changed.iter().filter_map(|&entity| drawables.get(entity).ok()) {
+        let is_shown = !placed.hidden && isolation.0.as_ref().is_none_or(|only| only.contains(&entity));
+        let rank = rank.map_or(entity.index_u32().into(), |rank| rank.0);
+        for (id, shape) in object_ids(entity).into_iter().zip(shapes(entity, geometry, (&library, &materials, &solids)))
+        {
+            match shape.filter(|_| is_shown) {
+                Some(Shape::Model(model))
+                    if stage.triangles_without(id) + model.triangle_count() > crate::MOST_PLACED_TRIANGLES =>
+                {
+                    excess.placed.push(entity);
+                    stage.remove(id);
+                }
+                Some(shape) => stage.insert(id, rank.saturating_add((id % SHAPES).into()), placed.matrix, shape),
+                None => stage.remove(id),
+            }
+        }
+    }
+    stage.commit();
+}

@@ -1,0 +1,66 @@
+//! What a scene is made of, as bevy_ecs components, and the systems that turn it into pictures.
+
+mod asset_store;
+mod blending;
+mod camera;
+mod changes;
+mod environment;
+mod extraction;
+mod field;
+mod gameplay;
+mod identity;
+mod light;
+mod limits;
+mod material;
+mod model;
+mod photograph;
+mod pixel_report;
+mod pose;
+mod prefab;
+mod quad;
+mod registry;
+mod schedule;
+mod screen;
+mod solid;
+mod solid_cache;
+mod solid_mesh;
+mod transform;
+mod view_hiding;
+mod viewport;
+mod visibility_reason;
+
+pub use asset_store::{Asset, Library};
+pub use bevy_ecs::name::Name;
+pub use blending::Blend;
+pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing, scaled_length};
+pub use environment::{Environment, Fog, Sun};
+pub use extraction::{
+    Isolation, Staged, bounds_of, entity_of, files_of, ghosts, is_culled, is_solid, model_of, object_ids,
+    rough_bounds_of, shapes_of,
+};
+pub use field::{
+    AssetKind, AssetPath, Color, LARGEST_NUMBER, Limits, MaterialName, OneForAll, OnlyFor, Unit, WhenSet, Whole,
+};
+pub use gameplay::{
+    Body, BodyKind, Door, InPlay, Mover, Pickup, Player, Script, ScriptFolder, Spin, Start, Teleport, Trigger,
+};
+pub use identity::{Children, Hidden, Id, Locked, NearestAbove, Parent, Rank, ancestors, descendants};
+pub use light::{Light, LightKind};
+pub use limits::{Excess, MOST_ENTITIES, MOST_PLACED_TRIANGLES, MOST_TRIANGLES};
+pub use material::{Material, Materials, PrefabMaterials};
+pub use model::{Model, ModelPiece};
+pub use photograph::{USUAL_SAMPLES, make_plan, photograph};
+pub use pixel_report::{entry_text, pixel_report};
+pub use pose::Pose;
+pub use prefab::{Prefab, PrefabEntity};
+pub use quad::{AlphaMode, TexturedQuad};
+pub use registry::{ComponentKind, Registry};
+pub use schedule::{Timings, new_world, run_frame, run_without_drawing, update_transforms};
+pub use screen::Screen;
+pub use solid::{FaceStyle, Solid, SolidShape, TextureLock};
+pub use solid_cache::{BuiltSolid, Solids};
+pub use solid_mesh::FaceRef;
+pub use transform::{Transform, WorldTransform, tidy};
+pub use view_hiding::{HiddenInView, is_out_of_view};
+pub use viewport::{Eye, Rendering, Viewport, all_but, pick, probe};
+pub use visibility_reason::{Sight, sights};

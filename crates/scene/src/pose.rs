@@ -1,0 +1,40 @@
+use glam::{DVec3, UVec2};
+use serde::Deserialize;
+use softbox_geometry::{Aabb, CameraFrame, RotationOrder};
+
+use crate::{Camera, Eye, FRAMING_DIRECTION, Limits, default_lens, framing};
+
+/// A level camera, given by where it is and what it looks at.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Pose {
+    pub eye: DVec3,
+    pub target: DVec3,
+    #[serde(default = "default_fov")]
+    pub fov: f64,
+}
+
+fn default_fov() -> f64 {
+    Camera::default().fov
+}
+
+impl Pose {
+    /// Why no camera can have this pose.
+    pub fn fault(&self) -> Option<String> {
+        let Limits(least, most) = Camera::FOV_LIMITS;
+        let bad_fov = (!(least..=most).contains(&self.fov)).then(|| format!("`fov` must be from {least} to {most}"));
+        bad_fov.or_else(|| (self.eye == self.target).then(|| "`eye` and `target` are the same point".into()))
+    }
+
+    pub fn eye(&self, scene: &Aabb) -> Eye {
+        Eye::Free(CameraFrame::looking_along(self.eye, self.target - self.eye), default_lens(self.fov, scene))
+    }
+
+    /// A circle round the scene, with all of it in a picture of this size.
+    pub fn orbit(scene: &Aabb, size: UVec2) -> Vec<Self> {
+        const STEPS: u32 = 60;
+        let (fov, aspect) = (default_fov(), f64::from(size.x) / f64::from(size.y));
+        let turns = (0..STEPS).map(|step| RotationOrder::Yxz.matrix(DVec3::Y * f64::from(step * 360 / STEPS)));
+        let frames = turns.map(|turn| framing(scene, turn * FRAMING_DIRECTION, fov, aspect));
+        frames.map(|frame| Self { eye: frame.eye, target: frame.eye - frame.n, fov }).collect()
+    }
+}

@@ -1,0 +1,136 @@
+//! The one schedule that the window, the command line and the tests all run.
+
+use std::time::{Duration, Instant};
+
+use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
+use softbox_render::{FrameStats, Renderer, SimdLevel};
+
+use crate::{
+    Blend, Environment, Isolation, Library, Materials, Rendering, Solids, Staged,
+    blending::blend_steps,
+    extraction::stage_entities,
+    solid_cache::build_solids,
+    transform::{Flipped, world_transforms},
+    view_hiding::{OutOfView, find_out_of_view, unstage_out_of_view},
+    viewport::{cameras, frustum_culling, render},
+};
+
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct Frame;
+
+fn frame() -> Schedule {
+    let mut schedule = Schedule::new(Frame);
+    schedule.add_systems(
+        (
+            (world_transforms, lap(|timings| &mut timings.transforms)).chain(),
+            (
+                build_solids,
+                find_out_of_view,
+                stage_entities,
+                unstage_out_of_view,
+                crate::light::stage_lamps,
+                blend_steps.run_if(reaches(Goal::Pictures)),
+                lap(|timings| &mut timings.staging),
+                cameras,
+                frustum_culling,
+                lap(|timings| &mut timings.culling),
+                render.run_if(reaches(Goal::Pictures)),
+                lap(|timings| &mut timings.render),
+            )
+                .chain()
+                .run_if(reaches(Goal::Derived)),
+        )
+            .chain(),
+    );
+    schedule
+}
+
+/// The wall time of each part of the last frame.
+#[derive(Resource, Clone, Copy, Debug, Default)]
+pub struct Timings {
+    pub transforms: Duration,
+    pub staging: Duration,
+    pub culling: Duration,
+    pub render: Duration,
+}
+
+impl Timings {
+    pub const STAGES: [&str; 6] = ["transforms", "staging", "culling", "preparing", "visibility", "shading"];
+
+    /// The wall time of each of [`Self::STAGES`], given how the frame's picture went.
+    pub fn stages(&self, stats: &FrameStats) -> [Duration; 6] {
+        // The threads do the last two at once, so the wall time is shared out as their own time was.
+        let busy = (stats.visibility + stats.shading).as_secs_f64().max(1e-12);
+        let visibility = stats.tiles.mul_f64(stats.visibility.as_secs_f64() / busy).min(stats.tiles);
+        let preparing = self.render.saturating_sub(stats.tiles);
+        [self.transforms, self.staging, self.culling, preparing, visibility, stats.tiles - visibility]
+    }
+}
+
+/// How far a run of the schedule goes. Each system must be one instance, or it would see every change twice.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Goal {
+    Transforms,
+    Derived,
+    Pictures,
+}
+
+#[derive(Resource)]
+struct Clock {
+    lap_started: Instant,
+    goal: Goal,
+}
+
+fn reaches(goal: Goal) -> impl Fn(Res<Clock>) -> bool {
+    move |clock| clock.goal >= goal
+}
+
+fn lap(part: fn(&mut Timings) -> &mut Duration) -> impl FnMut(ResMut<Clock>, ResMut<Timings>) {
+    move |mut clock, mut timings| {
+        let now = Instant::now();
+        *part(&mut timings) = now - std::mem::replace(&mut clock.lap_started, now);
+    }
+}
+
+/// An empty scene that frames can run on.
+pub fn new_world(simd: SimdLevel) -> World {
+    let mut world = World::new();
+    world.insert_resource(Rendering(Renderer::new(simd)));
+    world.init_resource::<Environment>();
+    world.init_resource::<Library>();
+    world.init_resource::<Staged>();
+    world.init_resource::<Materials>();
+    world.init_resource::<crate::ScriptFolder>();
+    world.init_resource::<Solids>();
+    world.init_resource::<Blend>();
+    world.init_resource::<Isolation>();
+    world.init_resource::<OutOfView>();
+    world.init_resource::<Flipped>();
+    world.init_resource::<crate::Excess>();
+    world.init_resource::<Timings>();
+    world.add_schedule(frame());
+    world
+}
+
+/// Brings everything that is derived up to date, and draws the viewports whose pictures would change.
+pub fn run_frame(world: &mut World) {
+    run(world, Goal::Pictures);
+}
+
+/// A frame without its pictures.
+pub fn run_without_drawing(world: &mut World) {
+    run(world, Goal::Derived);
+}
+
+/// Only the first step of a frame.
+pub fn update_transforms(world: &mut World) {
+    run(world, Goal::Transforms);
+}
+
+fn run(world: &mut World, goal: Goal) {
+    world.insert_resource(Clock { lap_started: Instant::now(), goal });
+    world.run_schedule(Frame);
+    if goal > Goal::Transforms {
+        world.clear_trackers();
+    }
+}

@@ -1,0 +1,74 @@
+//! The whole editor with no display, for timing.
+
+use std::time::{Duration, Instant};
+
+use egui::{Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Rect, vec2};
+use glam::UVec2;
+use softbox_assets::SceneSource;
+use softbox_editor::{Editor, Startup};
+use softbox_window::Application;
+
+use super::Context;
+
+pub struct Rehearsal {
+    egui: egui::Context,
+    pub editor: Editor,
+    window: Rect,
+    pub clipboard: String,
+}
+
+impl Rehearsal {
+    /// It has finished loading.
+    pub fn new(context: &Context, source: SceneSource, size: UVec2) -> Self {
+        let (egui, window) =
+            (egui::Context::default(), Rect::from_min_size(Pos2::ZERO, vec2(size.x as f32, size.y as f32)));
+        let startup = Startup {
+            source,
+            registry: context.registry.clone(),
+            simd: context.simd,
+            texture_folders: context.texture_folders.clone(),
+            user: None,
+            flight: None,
+        };
+        let mut rehearsal = Self { editor: Editor::new(&egui, startup), egui, window, clipboard: String::new() };
+        rehearsal.settle();
+        rehearsal
+    }
+
+    pub fn frame(&mut self, events: Vec<Event>) -> Duration {
+        let (started, input) =
+            (Instant::now(), egui::RawInput { screen_rect: Some(self.window), events, ..Default::default() });
+        let mut output = self.egui.run_ui(input, |ui| self.editor.update(ui));
+        output.textures_delta.clear();
+        if let Some(OutputCommand::CopyText(text)) = output.platform_output.commands.pop() {
+            self.clipboard = text;
+        }
+        self.editor.draw();
+        started.elapsed()
+    }
+
+    /// Runs frames until the panels have caught up and nothing is under way in the background. Returns the longest.
+    pub fn settle(&mut self) -> Duration {
+        let mut longest = self.frame(Vec::new());
+        while self.editor.is_loading() {
+            std::thread::sleep(Duration::from_millis(15));
+            longest = longest.max(self.frame(Vec::new()));
+        }
+        while self.editor.is_prompt_guarded() {
+            longest = longest.max(self.frame(Vec::new()));
+        }
+        longest.max(self.frame(Vec::new()))
+    }
+
+    pub fn button(&mut self, pos: Pos2, pressed: bool) -> Duration {
+        let button = Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE };
+        self.frame(vec![Event::PointerMoved(pos), button])
+    }
+
+    /// The slower of the key's frame and the next, in which the panels catch up.
+    pub fn press(&mut self, modifiers: Modifiers, key: Key) -> Duration {
+        let events =
+            [true, false].map(|pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers });
+        self.frame(events.into()).max(self.frame(Vec::new()))
+    }
+}
