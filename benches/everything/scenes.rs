@@ -17,7 +17,7 @@ pub fn write_assets(folder: &Path) -> Result<()> {
     Ok(std::fs::write(folder.join("hut.toml"), HUT)?)
 }
 
-/// Lots of fifty entities: quads, solids, some with cutters, models, a prefab, and now and then a lamp or a loose crate.
+/// Lots of fifty entities: quads, solids, some with cutters, models, a prefab, and now and then a light or a loose crate.
 pub fn town(entities: usize, random: &mut fastrand::Rng) -> Result<String> {
     let (mut text, across) = (String::new(), (entities / 50).isqrt() + 1);
     for (index, lot, place) in (0..entities).map(|index| (index, index / 50, index % 50)) {

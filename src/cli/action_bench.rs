@@ -13,7 +13,7 @@ use softbox_assets::{Folder, SceneSource};
 use softbox_editor::Action;
 use softbox_scene::Solid;
 
-use super::{Context, bench::milliseconds, headless_editor::Rehearsal, report};
+use super::{Context, bench::milliseconds, headless_editor::HeadlessEditor, report};
 
 pub fn parse_action(name: &str) -> Result<Action> {
     let mut all = Action::all().map(|(_, action)| action);
@@ -34,7 +34,7 @@ struct Timing {
 }
 
 struct Trials<'a> {
-    rehearsal: Rehearsal,
+    headless: HeadlessEditor,
     folder: &'a Path,
     scene: PathBuf,
     /// The demo's, to place.
@@ -76,7 +76,7 @@ impl Trials<'_> {
 
     /// Goes through with an action as a user would. Returns its longest frame.
     fn perform(&mut self, action: Action) -> Duration {
-        let (file, stage) = (self.file_for(action), &mut self.rehearsal);
+        let (file, stage) = (self.file_for(action), &mut self.headless);
         stage.editor.request(action);
         let mut frames = vec![stage.frame(Vec::new())];
         match action {
@@ -110,7 +110,7 @@ impl Trials<'_> {
 
     /// Selects a prefab or a solid, whichever suits the action, with or without all the rest. Returns how many.
     fn select_for(&mut self, action: Action, takes_all: bool) -> usize {
-        let document = &self.rehearsal.editor.session().document;
+        let document = &self.headless.editor.session().document;
         let keys = || document.entities().map(|(key, _)| key);
         let suits = |&key: &_| match action {
             Action::OpenPrefab | Action::BackToScene | Action::Unpack => document.is_prefab_instance(key),
@@ -118,18 +118,18 @@ impl Trials<'_> {
         };
         let active = keys().rfind(suits).or(keys().next_back());
         let chosen: Vec<_> = keys().filter(|&key| takes_all && Some(key) != active).chain(active).collect();
-        self.rehearsal.editor.select(chosen.iter().copied());
+        self.headless.editor.select(chosen.iter().copied());
         self.perform(Action::Frame);
         chosen.len()
     }
 
     fn time(&mut self, action: Action, takes_all: bool) -> Timing {
         let selected = self.select_for(action, takes_all);
-        let was_on = self.rehearsal.editor.is_on(action);
+        let was_on = self.headless.editor.is_on(action);
         lead_in(action).iter().for_each(|&before| _ = self.perform(before));
-        let (is_available, started) = (self.rehearsal.editor.is_available(action), Instant::now());
+        let (is_available, started) = (self.headless.editor.is_available(action), Instant::now());
         let (longest_frame_ms, total_ms) = (milliseconds(self.perform(action)), milliseconds(started.elapsed()));
-        let refusal = self.rehearsal.editor.refusal().or((!is_available).then_some("it has nothing to work on"));
+        let refusal = self.headless.editor.refusal().or((!is_available).then_some("it has nothing to work on"));
         let refusal = refusal.map(String::from);
         Timing {
             action: action.key(),
@@ -144,22 +144,22 @@ impl Trials<'_> {
     /// Returns the longest frame of stopping play and undoing, if there was any need to.
     fn put_back(&mut self, action: Action, was_on: bool) -> Option<Duration> {
         let mut frames = Vec::new();
-        self.rehearsal.press(Modifiers::NONE, Key::Escape);
-        frames.extend(self.rehearsal.editor.is_on(Action::Play).then(|| self.perform(Action::Play)));
-        while self.rehearsal.editor.session().has_unsaved_edits()
-            && self.rehearsal.editor.is_available(Action::Undo)
+        self.headless.press(Modifiers::NONE, Key::Escape);
+        frames.extend(self.headless.editor.is_on(Action::Play).then(|| self.perform(Action::Play)));
+        while self.headless.editor.session().has_unsaved_edits()
+            && self.headless.editor.is_available(Action::Undo)
             && frames.len() < 9
         {
             frames.push(self.perform(Action::Undo));
         }
-        if self.rehearsal.editor.is_on(action) != was_on && action != Action::HideInScene {
+        if self.headless.editor.is_on(action) != was_on && action != Action::HideInScene {
             self.perform(if matches!(action, Action::RotateTool | Action::ScaleTool) {
                 Action::MoveTool
             } else {
                 action
             });
         }
-        if self.rehearsal.editor.session().document.source.file.as_ref() != Some(&self.scene) {
+        if self.headless.editor.session().document.source.file.as_ref() != Some(&self.scene) {
             self.perform(Action::Open);
         }
         [Action::ShowAll, Action::Perspective, Action::ResetLayout]
@@ -174,8 +174,8 @@ pub fn run(context: &Context, source: SceneSource, size: UVec2, mut actions: Vec
     let folder = tempfile::tempdir()?;
     let scene = folder.path().join("scene.toml");
     let assets = Folder::write_demo_beside(&folder.path().join("demo"))?.on_disk();
-    let rehearsal = Rehearsal::new(context, source, size);
-    let mut trials = Trials { rehearsal, folder: folder.path(), scene, assets, files_named: 0 };
+    let headless = HeadlessEditor::new(context, source, size);
+    let mut trials = Trials { headless, folder: folder.path(), scene, assets, files_named: 0 };
     trials.perform(Action::SaveAs);
     ensure!(trials.scene.exists(), "the scene could not be copied to {}", trials.scene.display());
     if actions.is_empty() {

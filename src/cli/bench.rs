@@ -11,9 +11,9 @@ use glam::DVec3;
 use serde_json::{Value, json};
 use softbox_assets::read_text;
 use softbox_document::Document;
-use softbox_formats::Problem;
+use softbox_formats::Diagnostic;
 use softbox_render::Counts;
-use softbox_scene::{Pose, Staged, Timings, Transform, Viewport, run_frame};
+use softbox_scene::{ExtractedScene, Pose, Timings, Transform, Viewport, run_frame};
 
 use super::{
     Context, action_bench, edit_bench, editor,
@@ -61,14 +61,14 @@ pub struct Bench {
     json: bool,
 }
 
-pub fn read_poses(path: &Path) -> Result<Vec<Pose>, Problem> {
+pub fn read_poses(path: &Path) -> Result<Vec<Pose>, Diagnostic> {
     let file = path.display().to_string();
 
     let poses: Vec<Pose> = serde_json::from_str(&read_text(path)?.0)
-        .map_err(|error| Problem::in_file(&file, format!("it is not a list of poses: {error}")))?;
+        .map_err(|error| Diagnostic::in_file(&file, format!("it is not a list of poses: {error}")))?;
     match poses.iter().enumerate().find_map(|(index, pose)| Some((index, pose.fault()?))) {
-        Some((index, fault)) => Err(Problem::in_file(file, format!("pose {index}: {fault}"))),
-        None if poses.is_empty() => Err(Problem::in_file(file, "it lists no poses")),
+        Some((index, fault)) => Err(Diagnostic::in_file(file, format!("pose {index}: {fault}"))),
+        None if poses.is_empty() => Err(Diagnostic::in_file(file, "it lists no poses")),
         None => Ok(poses),
     }
 }
@@ -124,7 +124,7 @@ impl Bench {
         let (document, is_clean) = context.open(&self.file)?;
         document.hide_hidden_layers();
         self.screen.apply(document);
-        let bounds = document.world.resource::<Staged>().0.bounds();
+        let bounds = document.world.resource::<ExtractedScene>().0.bounds();
         let poses = poses.unwrap_or_else(|| Pose::orbit(&bounds, self.size.size));
         let mut motion = Motion::new(document, self.moving);
         let world = &mut document.world;

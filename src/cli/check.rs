@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use softbox_document::SceneProblem;
-use softbox_formats::{Problem, Severity};
+use softbox_document::SceneDiagnostic;
+use softbox_formats::{Diagnostic, Severity};
 
 use super::{Context, report};
 
@@ -25,7 +25,7 @@ impl Check {
         for file in &self.files {
             match context.load(file) {
                 Ok(document) => {
-                    problems.extend(print(document.problems(), Severity::Problem));
+                    problems.extend(print(document.problems(), Severity::Diagnostic));
                     advice.extend(print(document.advice(), Severity::Advice));
                 }
                 Err(problem) => {
@@ -47,7 +47,7 @@ impl Check {
     }
 }
 
-fn print(found: Vec<SceneProblem>, severity: Severity) -> Vec<Problem> {
+fn print(found: Vec<SceneDiagnostic>, severity: Severity) -> Vec<Diagnostic> {
     let found: Vec<_> = found.into_iter().map(|found| found.problem).collect();
     report::findings(&found, severity);
     found

@@ -10,11 +10,11 @@ use softbox_assets::SceneSource;
 use softbox_document::Key as EntityKey;
 use softbox_scene::Solid;
 
-use super::{Context, bench::milliseconds, headless_editor::Rehearsal};
+use super::{Context, bench::milliseconds, headless_editor::HeadlessEditor};
 
 const ROUNDS: usize = 41;
 
-impl Rehearsal {
+impl HeadlessEditor {
     /// What the median step of a drag adds to a redraw. It goes from a point of the world, back and forth along `way`,
     /// and is then cancelled.
     fn drag_step(&mut self, from: DVec3, way: DVec3) -> Option<Duration> {
@@ -96,15 +96,15 @@ fn added_times<'a, const N: usize>(
 /// It saves to a temporary file, never to the scene's own.
 pub fn time(context: &Context, source: SceneSource, size: UVec2) -> Result<Value> {
     let folder = tempfile::tempdir()?;
-    let mut rehearsal =
-        Rehearsal::new(context, SceneSource { file: Some(folder.path().join("scene.toml")), ..source }, size);
-    let (view, mut random) = (rehearsal.editor.active_view().1, fastrand::Rng::with_seed(1));
+    let mut headless =
+        HeadlessEditor::new(context, SceneSource { file: Some(folder.path().join("scene.toml")), ..source }, size);
+    let (view, mut random) = (headless.editor.active_view().1, fastrand::Rng::with_seed(1));
     let spots =
         (0..ROUNDS * 20).map(|_| view.center() + view.size() * vec2(random.f32() - 0.5, random.f32() - 0.5) * 0.5);
-    let rounds: Vec<_> = spots.filter_map(|spot| rehearsal.round(spot)).take(ROUNDS).collect();
+    let rounds: Vec<_> = spots.filter_map(|spot| headless.round(spot)).take(ROUNDS).collect();
     ensure!(!rounds.is_empty(), "nothing in the middle of the view could be picked and dragged");
 
-    let document = &rehearsal.editor.session().document;
+    let document = &headless.editor.session().document;
     let is_solid = |key: EntityKey, cut: bool| document.get::<Solid>(key).is_some_and(|solid| solid.cut == cut);
     let pairs = document
         .entities()
@@ -112,13 +112,13 @@ pub fn time(context: &Context, source: SceneSource, size: UVec2) -> Result<Value
         .filter_map(|(key, _)| Some((key, document.parent(key)?)));
     let pairs = random.choose_multiple(pairs.filter(|&(_, parent)| is_solid(parent, false)), ROUNDS);
     let with_solids: Vec<_> =
-        pairs.into_iter().filter_map(|(cutter, solid)| rehearsal.solid_round(cutter, solid)).collect();
+        pairs.into_iter().filter_map(|(cutter, solid)| headless.solid_round(cutter, solid)).collect();
 
     let edits = ["pick", "drag_step", "drag_release", "undo_of_a_move", "delete", "undo_of_a_delete", "save"];
     let added: Value = added_times(&edits, &rounds)
         .chain(added_times(&["cutter_drag_step", "face_drag_step"], &with_solids))
         .collect();
     let mut report = super::bench::frame_times(&rounds.iter().map(|round| round[0]).collect::<Vec<_>>());
-    (report["size"], report["added_ms"]) = (json!(rehearsal.editor.active_view().0.size()), added);
+    (report["size"], report["added_ms"]) = (json!(headless.editor.active_view().0.size()), added);
     Ok(report)
 }

@@ -34,7 +34,7 @@ pub fn run(context: &Context, file: Option<PathBuf>) -> Result<bool> {
         let help = (!file.exists()).then(|| "to start a scene, run `softbox` alone and choose File > New scene".into());
         context
             .source(&file)
-            .map_err(|problem| softbox_formats::Problem { help: problem.help.clone().or(help), ..problem })
+            .map_err(|problem| softbox_formats::Diagnostic { help: problem.help.clone().or(help), ..problem })
     };
     let source = file.map_or_else(|| Ok(SceneSource::demo("cloister")), open)?;
     show(context, source, None, None).map(|_| true)

@@ -10,14 +10,14 @@ use softbox_window::Application;
 
 use super::Context;
 
-pub struct Rehearsal {
+pub struct HeadlessEditor {
     egui: egui::Context,
     pub editor: Editor,
     window: Rect,
     pub clipboard: String,
 }
 
-impl Rehearsal {
+impl HeadlessEditor {
     /// It has finished loading.
     pub fn new(context: &Context, source: SceneSource, size: UVec2) -> Self {
         let (egui, window) =
@@ -30,9 +30,9 @@ impl Rehearsal {
             user: None,
             flight: None,
         };
-        let mut rehearsal = Self { editor: Editor::new(&egui, startup), egui, window, clipboard: String::new() };
-        rehearsal.settle();
-        rehearsal
+        let mut headless = Self { editor: Editor::new(&egui, startup), egui, window, clipboard: String::new() };
+        headless.settle();
+        headless
     }
 
     pub fn frame(&mut self, events: Vec<Event>) -> Duration {

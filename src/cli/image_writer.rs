@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use bevy_ecs::entity::Entity;
 use softbox_assets::{Inputs, Output, Replace, read_file};
 use softbox_document::Document;
-use softbox_formats::{Problem, image::encode_png};
+use softbox_formats::{Diagnostic, image::encode_png};
 use softbox_render::Image;
 use softbox_scene as scene;
 
@@ -24,19 +24,19 @@ pub fn parse_png_path(text: &str) -> Result<PathBuf> {
 }
 
 #[derive(Default)]
-pub struct Album {
+pub struct ImageWriter {
     pub inputs: Inputs,
     /// In a batch, a file that is there already may be the texture of a later scene. So it is replaced only at the end.
     pub is_batch: bool,
     pub waiting: Vec<(PathBuf, tempfile::TempPath)>,
 }
 
-fn cannot_write(path: &Path, error: anyhow::Error) -> Problem {
-    Problem::in_file(path.display().to_string(), format!("{error:#}"))
+fn cannot_write(path: &Path, error: anyhow::Error) -> Diagnostic {
+    Diagnostic::in_file(path.display().to_string(), format!("{error:#}"))
 }
 
-impl Album {
-    pub fn add(&mut self, path: PathBuf, picture: &Image) -> Result<(), Problem> {
+impl ImageWriter {
+    pub fn add(&mut self, path: PathBuf, picture: &Image) -> Result<(), Diagnostic> {
         let outcome = encode_png(picture).and_then(|bytes| {
             if !self.is_batch || !path.exists() {
                 return self.write(&path, &bytes);
@@ -60,7 +60,7 @@ impl Album {
     }
 }
 
-pub fn save_picture(document: &mut Document, viewport: Entity, path: &Path) -> Result<(), Problem> {
-    let mut album = Album { inputs: document.inputs(), ..Album::default() };
-    album.add(path.into(), &scene::photograph(&mut document.world, viewport, false))
+pub fn save_picture(document: &mut Document, viewport: Entity, path: &Path) -> Result<(), Diagnostic> {
+    let mut writer = ImageWriter { inputs: document.inputs(), ..ImageWriter::default() };
+    writer.add(path.into(), &scene::photograph(&mut document.world, viewport, false))
 }

@@ -15,7 +15,7 @@ use softbox_document::Document;
 use softbox_geometry::Aabb;
 use softbox_play::Game;
 use softbox_render::{Probe, ProbedFace};
-use softbox_scene::{self as scene, Id, Name, Parent, Sight, Staged, Viewport, WorldTransform};
+use softbox_scene::{self as scene, ExtractedScene, Id, Name, Parent, Viewport, VisibilityReason, WorldTransform};
 
 use super::report;
 
@@ -82,7 +82,7 @@ pub fn print(
     json: bool,
 ) -> Result<()> {
     let world = &document.world;
-    let (viewport, stage) = (Viewport::of(world, viewport), &world.resource::<Staged>().0);
+    let (viewport, render_scene) = (Viewport::of(world, viewport), &world.resource::<ExtractedScene>().0);
 
     // A scene with no player has been given one.
     let added = game.map(|game| game.player).filter(|&player| document.key(player).is_none());
@@ -111,28 +111,35 @@ pub fn print(
         return report::output(entries_text(pixel).trim_end());
     }
     let things: Vec<_> = entities.iter().map(|&entity| document.with_derived(entity)).collect();
-    let sights = scene::sights(world, viewport, &things);
-    let entities = entities.par_iter().zip(things).zip(sights).map(|((&entity, thing), sight)| EntityReport {
-        id: &ids[&entity],
-        name: world.get::<Name>(entity).map(Name::as_str),
-        parent: world.get::<Parent>(entity).map(|parent| &*ids[&parent.0]),
-        world: rows(world.get::<WorldTransform>(entity).copied().unwrap_or_default().matrix),
-        bounds: thing
-            .iter()
-            .map(|&entity| scene::bounds_of(world, entity))
-            .collect::<Aabb>()
-            .non_empty()
-            .map(|box_| Bounds { min: box_.min.into(), max: box_.max.into() }),
-        culled: scene::is_culled(stage, viewport.visible(), &thing),
-        visibility: Visibility {
-            reason: sight.key(),
-            by: sight.culprit().map(|culprit| &*ids[&listed(culprit)]),
-            plane: if let Sight::OutsideFrustum(plane) = sight { plane } else { None },
-            pixels: if let Sight::Visible { pixels } = sight { Some(pixels) } else { None },
-            message: sight.explain(sight.culprit().map_or("", call)),
-        },
-        components: document.components_as_json(entity),
-    });
+    let visibility_reasons = scene::visibility_reasons(world, viewport, &things);
+    let entities =
+        entities.par_iter().zip(things).zip(visibility_reasons).map(|((&entity, thing), visibility_reason)| {
+            EntityReport {
+                id: &ids[&entity],
+                name: world.get::<Name>(entity).map(Name::as_str),
+                parent: world.get::<Parent>(entity).map(|parent| &*ids[&parent.0]),
+                world: rows(world.get::<WorldTransform>(entity).copied().unwrap_or_default().matrix),
+                bounds: thing
+                    .iter()
+                    .map(|&entity| scene::bounds_of(world, entity))
+                    .collect::<Aabb>()
+                    .non_empty()
+                    .map(|box_| Bounds { min: box_.min.into(), max: box_.max.into() }),
+                culled: scene::is_culled(render_scene, viewport.visible(), &thing),
+                visibility: Visibility {
+                    reason: visibility_reason.key(),
+                    by: visibility_reason.culprit().map(|culprit| &*ids[&listed(culprit)]),
+                    plane: if let VisibilityReason::OutsideFrustum(plane) = visibility_reason { plane } else { None },
+                    pixels: if let VisibilityReason::Visible { pixels } = visibility_reason {
+                        Some(pixels)
+                    } else {
+                        None
+                    },
+                    message: visibility_reason.explain(visibility_reason.culprit().map_or("", call)),
+                },
+                components: document.components_as_json(entity),
+            }
+        });
     let view = viewport.view();
     let camera =
         CameraReport { world_to_camera: rows(view.frame().world_to_camera()), projection: rows(*view.projection()) };

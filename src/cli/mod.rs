@@ -28,7 +28,7 @@ use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use softbox_assets::{Loader, SceneSource};
 use softbox_document::Document;
-use softbox_formats::Problem;
+use softbox_formats::Diagnostic;
 use softbox_render::{SimdLevel, start_threads};
 use softbox_scene::Registry;
 
@@ -102,11 +102,11 @@ struct Context {
 }
 
 impl Context {
-    fn load(&self, path: &Path) -> Result<Document, Problem> {
+    fn load(&self, path: &Path) -> Result<Document, Diagnostic> {
         Ok(Document::load(self.source(path)?, self.registry.clone(), self.simd, &self.loader))
     }
 
-    fn source(&self, path: &Path) -> Result<SceneSource, Problem> {
+    fn source(&self, path: &Path) -> Result<SceneSource, Diagnostic> {
         SceneSource::open_with(path, &self.loader)
     }
 

@@ -10,7 +10,7 @@ use clap::Args;
 use glam::DVec2;
 use softbox_assets::{UserFolders, read_text};
 use softbox_editor::{PlayWindow, Settings};
-use softbox_formats::{Problem, input::InputFile};
+use softbox_formats::{Diagnostic, input::InputFile};
 use softbox_play::{Play, Replay, STEPS_PER_SECOND, Start};
 use softbox_scene::{self as scene, Camera, Viewport};
 use softbox_window as window;
@@ -25,14 +25,14 @@ use super::{
     report,
 };
 
-const MOST_SECONDS: f64 = 86_400.0;
+const MAX_SECONDS: f64 = 86_400.0;
 
 #[derive(Args)]
 pub struct Run {
     /// A scene or model
     file: PathBuf,
     /// How long to play, in the game's own time
-    #[arg(long, value_name = "S", value_parser = number_in(0.0..=MOST_SECONDS), allow_negative_numbers = true)]
+    #[arg(long, value_name = "S", value_parser = number_in(0.0..=MAX_SECONDS), allow_negative_numbers = true)]
     seconds: f64,
     /// What the player presses, and where they look
     #[arg(long, value_name = "FILE")]
@@ -47,7 +47,7 @@ pub struct Run {
     json: bool,
 }
 
-fn read_input(file: &Path) -> Result<InputFile, Problem> {
+fn read_input(file: &Path) -> Result<InputFile, Diagnostic> {
     InputFile::read(&file.display().to_string(), &read_text(file)?.0)
 }
 

@@ -5,11 +5,12 @@ use bevy_ecs::entity::Entity;
 use clap::Args;
 use glam::{DVec3, UVec2};
 use softbox_document::Document;
-use softbox_formats::{Problem, suggestion};
+use softbox_formats::{Diagnostic, suggestion};
 use softbox_geometry::CameraFrame;
 use softbox_render::MAX_PICTURE_SIDE;
 use softbox_scene::{
-    self as scene, Camera, Environment, Eye, FRAMING_DIRECTION, Name, Pose, Staged, Viewport, default_lens, framing,
+    self as scene, Camera, Environment, ExtractedScene, Eye, FRAMING_DIRECTION, Name, Pose, Viewport, default_lens,
+    framing,
 };
 
 use super::{report, screen::ScreenFlags};
@@ -76,7 +77,8 @@ impl ViewFlags {
             }
             return Ok(Eye::Through(entity));
         }
-        let (bounds, fov) = (document.world.resource::<Staged>().0.bounds(), self.fov.unwrap_or(Camera::default().fov));
+        let (bounds, fov) =
+            (document.world.resource::<ExtractedScene>().0.bounds(), self.fov.unwrap_or(Camera::default().fov));
         let size = document.world.resource::<Environment>().screen().fit(self.size.size).0.as_dvec2();
         let framed = framing(&bounds, FRAMING_DIRECTION, fov, size.x / size.y);
         if self.eye.is_none() && self.target.is_none() {
@@ -103,7 +105,7 @@ impl ViewFlags {
         Some(document.world.spawn(found).id())
     }
 
-    fn scene_camera(&self, document: &Document) -> Result<Option<Entity>, Problem> {
+    fn scene_camera(&self, document: &Document) -> Result<Option<Entity>, Diagnostic> {
         let world = &document.world;
         let mut cameras = document.entities().filter(|&(_, entity)| world.get::<Camera>(entity).is_some());
         let Some(wanted) = &self.camera else { return Ok(cameras.next().map(|(_, entity)| entity)) };
@@ -115,9 +117,9 @@ impl ViewFlags {
             let names: Vec<_> = cameras.iter().filter_map(|&(_, entity)| name(entity)).collect();
             let all = || (!names.is_empty()).then(|| format!("its cameras are {}", names.join(", ")));
             let help = suggestion(wanted, names.iter().copied()).or_else(all);
-            Problem {
+            Diagnostic {
                 help,
-                ..Problem::in_file(&document.source.label, format!("the scene has no camera called `{wanted}`"))
+                ..Diagnostic::in_file(&document.source.label, format!("the scene has no camera called `{wanted}`"))
             }
         })
     }

@@ -4,12 +4,12 @@ use anyhow::Result;
 use clap::{ArgGroup, Args};
 use glam::DQuat;
 use softbox_geometry::CameraFrame;
-use softbox_render::{MOST_SAMPLES, Style};
-use softbox_scene::{self as scene, Camera, Eye, Staged, USUAL_SAMPLES, Viewport, WorldTransform};
+use softbox_render::{DebugView, MAX_SAMPLES};
+use softbox_scene::{self as scene, Camera, ExtractedScene, Eye, USUAL_SAMPLES, Viewport, WorldTransform};
 
 use super::{
     Context,
-    image_writer::{Album, parse_png_path},
+    image_writer::{ImageWriter, parse_png_path},
     numbers::number_in,
     pose::ViewFlags,
     report,
@@ -31,9 +31,9 @@ pub struct Render {
     view: ViewFlags,
     /// What to show of the faces
     #[arg(long = "view", value_name = "NAME", default_value = "lit", ignore_case = true, value_parser = super::screen::parse_debug_view())]
-    style: Style,
+    style: DebugView,
     /// Samples for each pixel. 1 is the frame that the window draws while moving
-    #[arg(long, value_name = "N", default_value_t = USUAL_SAMPLES, value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_SAMPLES)))]
+    #[arg(long, value_name = "N", default_value_t = USUAL_SAMPLES, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
     samples: u32,
     /// Leave the background clear
     #[arg(long)]
@@ -71,14 +71,14 @@ impl Render {
         let (steps, mut is_clean) = (self.files.len() as u64 * u64::from(self.turntable.unwrap_or(1)), true);
         let progress = if steps > 1 { report::progress("Drawing") } else { indicatif::ProgressBar::hidden() };
         progress.set_length(steps);
-        let mut album = Album { is_batch: self.files.len() > 1, ..Album::default() };
-        album.inputs.add(&self.files);
+        let mut writer = ImageWriter { is_batch: self.files.len() > 1, ..ImageWriter::default() };
+        writer.inputs.add(&self.files);
         for (file, picture) in self.files.iter().zip(self.pictures()) {
-            let outcome = self.draw(context, file, &picture, &mut album, &progress);
+            let outcome = self.draw(context, file, &picture, &mut writer, &progress);
             is_clean &= outcome.inspect_err(|error| progress.suspend(|| report::error(error))).unwrap_or(false);
         }
         drop(progress);
-        Ok(album.finish() && is_clean)
+        Ok(writer.finish() && is_clean)
     }
 
     fn draw(
@@ -86,17 +86,17 @@ impl Render {
         context: &Context,
         file: &Path,
         out: &Path,
-        album: &mut Album,
+        writer: &mut ImageWriter,
         progress: &indicatif::ProgressBar,
     ) -> Result<bool> {
         let mut document = context.load(file)?;
         document.hide_hidden_layers();
-        document.add_inputs_to(&mut album.inputs);
+        document.add_inputs_to(&mut writer.inputs);
         let is_clean = progress.suspend(|| report::scene_problems(&document))?;
         let viewport = self.view.spawn(&mut document)?;
         self.plan.into_iter().for_each(|height| scene::make_plan(&mut document.world, viewport, height));
         let (first, bounds) =
-            (Viewport::of(&document.world, viewport).eye, document.world.resource::<Staged>().0.bounds());
+            (Viewport::of(&document.world, viewport).eye, document.world.resource::<ExtractedScene>().0.bounds());
         let (frame, lens) = match first {
             Eye::Free(frame, lens) => (frame, lens),
             Eye::Through(camera) => {
@@ -126,7 +126,7 @@ impl Render {
                     number + 1
                 ));
             }
-            album.add(out, &scene::photograph(&mut document.world, viewport, self.transparent))?;
+            writer.add(out, &scene::photograph(&mut document.world, viewport, self.transparent))?;
             progress.inc(1);
         }
         if self.files.len() == 1 {

@@ -4,17 +4,17 @@ use std::io::{ErrorKind, Write};
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
-use softbox_formats::{Problem, Severity};
+use softbox_formats::{Diagnostic, Severity};
 
 /// More than this many are counted and not shown. `check` shows them all.
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 
-pub fn problem(problem: &Problem) {
-    findings(std::slice::from_ref(problem), Severity::Problem);
+pub fn problem(problem: &Diagnostic) {
+    findings(std::slice::from_ref(problem), Severity::Diagnostic);
 }
 
 /// Prints all of them on standard error.
-pub fn findings(all: &[Problem], severity: Severity) {
+pub fn findings(all: &[Diagnostic], severity: Severity) {
     // Standard error has no buffer, and without colours each piece between two colour codes would be a write.
     let choice = anstream::AutoStream::choice(&std::io::stderr());
     for finding in all {
@@ -28,8 +28,8 @@ pub fn findings(all: &[Problem], severity: Severity) {
     }
 }
 
-pub fn problems<'a>(mut all: impl Iterator<Item = &'a Problem>) {
-    all.by_ref().take(MOST_SHOWN).for_each(problem);
+pub fn problems<'a>(mut all: impl Iterator<Item = &'a Diagnostic>) {
+    all.by_ref().take(MAX_SHOWN).for_each(problem);
     match all.count() {
         0 => {}
         more => eprintln!("{more} more; `softbox check` lists them all"),
@@ -58,7 +58,7 @@ pub fn progress(doing: &'static str) -> indicatif::ProgressBar {
 }
 
 pub fn error(error: &anyhow::Error) {
-    match error.downcast_ref::<Problem>() {
+    match error.downcast_ref::<Diagnostic>() {
         Some(found) => problem(found),
         None => eprintln!("error: {error:#}"),
     }

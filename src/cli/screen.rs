@@ -7,7 +7,7 @@ use clap::{
 };
 use glam::UVec2;
 use softbox_document::Document;
-use softbox_render::{Method, Style};
+use softbox_render::{DebugView, Rasterizer};
 use softbox_scene::Environment;
 
 use super::pose::parse_size;
@@ -16,7 +16,7 @@ use super::pose::parse_size;
 pub struct ScreenFlags {
     /// Which renderer draws [default: the scene's, or tiles]
     #[arg(long, ignore_case = true, value_parser = parse_renderer())]
-    renderer: Option<Method>,
+    renderer: Option<Rasterizer>,
     /// Draw this many pixels and scale them up by a whole number, or `full` [default: the scene's]
     #[arg(long, value_name = "WxH", value_parser = parse_resolution)]
     resolution: Option<Resolution>,
@@ -45,20 +45,20 @@ fn choice<T: Clone + Send + Sync + 'static>(choices: Vec<(PossibleValue, T)>) ->
     })
 }
 
-fn parse_renderer() -> impl TypedValueParser<Value = Method> {
-    choice(vec![("tiles".into(), Method::Tiles), ("columns".into(), Method::Columns)])
+fn parse_renderer() -> impl TypedValueParser<Value = Rasterizer> {
+    choice(vec![("tiles".into(), Rasterizer::Tiles), ("columns".into(), Rasterizer::Columns)])
 }
 
-pub fn parse_debug_view() -> impl TypedValueParser<Value = Style> {
+pub fn parse_debug_view() -> impl TypedValueParser<Value = DebugView> {
     choice(vec![
-        ("lit".into(), Style::Lit),
-        ("unlit".into(), Style::Unlit),
-        ("wireframe".into(), Style::Wireframe),
-        ("depth".into(), Style::Depth),
-        ("normals".into(), Style::Normals),
-        (PossibleValue::new("uv").aliases(["uv-checker", "uv_checker", "checker"]), Style::UvChecker),
-        (PossibleValue::new("mip").aliases(["mip-level", "mip_level"]), Style::MipLevel),
-        ("overdraw".into(), Style::Overdraw),
-        ("affine".into(), Style::Affine),
+        ("lit".into(), DebugView::Lit),
+        ("unlit".into(), DebugView::Unlit),
+        ("wireframe".into(), DebugView::Wireframe),
+        ("depth".into(), DebugView::Depth),
+        ("normals".into(), DebugView::Normals),
+        (PossibleValue::new("uv").aliases(["uv-checker", "uv_checker", "checker"]), DebugView::UvChecker),
+        (PossibleValue::new("mip").aliases(["mip-level", "mip_level"]), DebugView::MipLevel),
+        ("overdraw".into(), DebugView::Overdraw),
+        ("affine".into(), DebugView::Affine),
     ])
 }

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use softbox::{
     document::Document,
     geometry::Dda,
-    render::{Method, Picture},
+    render::{Picture, Rasterizer},
     scene::{self, Screen, Viewport},
 };
 
@@ -13,7 +13,7 @@ use crate::common::*;
 
 const SIZE: [u32; 2] = [300, 200];
 
-fn by(method: Method) -> impl FnOnce(&mut Viewport) {
+fn by(method: Rasterizer) -> impl FnOnce(&mut Viewport) {
     move |viewport| viewport.screen = Some(Screen { method, resolution: None })
 }
 
@@ -44,7 +44,7 @@ proptest! {
     #[test]
     fn the_two_renderers_agree_to_within_a_texel(seed: u64, heading in 0.0..6.3_f64) {
         let (mut scene, pose) = (wall_scene(seed), [[0.0; 3], [heading.sin(), 0.0, heading.cos()]]);
-        let viewports = [Method::Tiles, Method::Columns].map(|method| viewport(&mut scene, pose, SIZE, by(method)));
+        let viewports = [Rasterizer::Tiles, Rasterizer::Columns].map(|method| viewport(&mut scene, pose, SIZE, by(method)));
         let drawn = viewports.map(|entity| Viewport::of(&scene.world, entity));
         let [tiles, columns] = drawn.map(|viewport| viewport.picture().clone());
         prop_assert_eq!(drawn.map(|viewport| viewport.stats().counts.faces_drawn_by_lines > 0), [false, true]);
@@ -85,7 +85,7 @@ fn walls_go_by_columns_floors_by_rows_and_the_rest_by_tiles() {
          [[entity]]\ntransform = {{ translate = [0, -1, -3], rotate = [90, 20, 0] }}\ntextured_quad = {{}}\n\
          [[entity]]\ntransform = {{ translate = [1, 0, -3], rotate = [30, 30, 0] }}\ntextured_quad = {{}}\n"
     ));
-    let entity = viewport(&mut scene, [[0.0; 3], [0.0, -0.2, -1.0]], SIZE, by(Method::Columns));
+    let entity = viewport(&mut scene, [[0.0; 3], [0.0, -0.2, -1.0]], SIZE, by(Rasterizer::Columns));
     let paths = [[-1.0, 0.0, -3.0], [0.0, -1.0, -3.0], [1.0, 0.0, -3.0]].map(|point| {
         let pixel = Viewport::of(&scene.world, entity).view().project(point.into()).unwrap().as_uvec2();
         scene::probe(&mut scene.world, entity, pixel).unwrap().faces[0].path
@@ -98,7 +98,7 @@ fn looking_up_and_down_slides_the_horizon_and_keeps_the_target_in_the_middle() {
     let mut scene = document(PLAIN);
     for height in [-1e3, -3.0, -1.0, -0.3, 0.0, 0.5, 1.1, 9.0] {
         let target = DVec3::new(0.6, height, -0.8);
-        let entity = viewport(&mut scene, [[0.0; 3], target.into()], SIZE, by(Method::Columns));
+        let entity = viewport(&mut scene, [[0.0; 3], target.into()], SIZE, by(Rasterizer::Columns));
         let view = Viewport::of(&scene.world, entity).view();
         assert!(view.project(target).unwrap().distance(UVec2::from(SIZE).as_dvec2() / 2.0) < 1e-6);
         if height.abs() < 1.19 {
@@ -124,9 +124,12 @@ fn a_sprite_faces_every_camera_with_either_renderer() {
         [[0.0, 0.0, 5.0], [0.0; 3]],
         SIZE,
     ));
-    for (kind, method) in
-        [("upright", Method::Tiles), ("upright", Method::Columns), ("full", Method::Tiles), ("full", Method::Columns)]
-    {
+    for (kind, method) in [
+        ("upright", Rasterizer::Tiles),
+        ("upright", Rasterizer::Columns),
+        ("full", Rasterizer::Tiles),
+        ("full", Rasterizer::Columns),
+    ] {
         for eye in [[5.0, 0.0, 0.0], [-3.0, 0.0, -4.0]] {
             assert_eq!(white(&picture_with(&mut sprite(kind), [eye, [0.0; 3]], SIZE, by(method))), face_on);
         }
@@ -137,7 +140,7 @@ fn a_sprite_faces_every_camera_with_either_renderer() {
 
 #[test]
 fn a_fixed_resolution_is_scaled_up_in_whole_pixels() {
-    for method in [Method::Tiles, Method::Columns] {
+    for method in [Rasterizer::Tiles, Rasterizer::Columns] {
         let (mut scene, pose) = (wall_scene(3), [[0.0; 3], [0.0, 0.1, -1.0]]);
         let screen = Screen { method, resolution: Some(UVec2::new(80, 50)) };
         let small = picture_with(&mut scene, pose, [80, 50], by(method));

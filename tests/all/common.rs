@@ -7,7 +7,7 @@ use softbox::{
     assets::{Folder, Loader, SceneSource},
     document::{Document, Key, Session},
     render::{Picture, SimdLevel},
-    scene::{self, Pose, Staged, Transform, Viewport, WorldTransform},
+    scene::{self, ExtractedScene, Pose, Transform, Viewport, WorldTransform},
 };
 
 /// White light from everywhere, so that pixels have their materials' own colours.
@@ -72,7 +72,8 @@ pub fn viewport(
 ) -> Entity {
     let world = &mut document.world;
     scene::run_without_drawing(world);
-    let eye = Pose { eye: eye.into(), target: target.into(), fov: 60.0 }.eye(&world.resource::<Staged>().0.bounds());
+    let eye =
+        Pose { eye: eye.into(), target: target.into(), fov: 60.0 }.eye(&world.resource::<ExtractedScene>().0.bounds());
     let mut viewport = Viewport::new(eye, UVec2::from(size));
     adjust(&mut viewport);
     let entity = world.spawn(viewport).id();

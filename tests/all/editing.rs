@@ -86,9 +86,9 @@ fn random_edit(session: &mut Session, random: &mut fastrand::Rng) -> anyhow::Res
         28 => {
             let outcome = session.try_out(|session| session.duplicate());
             if random.bool() && keys.len() < 40 {
-                session.keep_trial()
+                session.keep_preview()
             } else {
-                session.discard_trial()
+                session.discard_preview()
             }
             outcome
         }

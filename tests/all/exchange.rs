@@ -6,8 +6,8 @@ use glam::DVec3;
 use serde_json::{Value, json};
 use softbox::{
     document::Document,
-    render::{Picture, Style},
-    scene::{self, Pose, Staged, Viewport},
+    render::{DebugView, Picture},
+    scene::{self, ExtractedScene, Pose, Viewport},
 };
 
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// From round the outside, or from inside if `reach` is small.
-fn pictures(document: &mut Document, bounds: softbox::geometry::Aabb, reach: f64, style: Style) -> Vec<Picture> {
+fn pictures(document: &mut Document, bounds: softbox::geometry::Aabb, reach: f64, style: DebugView) -> Vec<Picture> {
     let poses = [[1.0, 0.6, 1.0], [-1.0, 0.3, 0.4], [0.2, -0.1, -1.0]].map(|way| Pose {
         eye: bounds.centre() + DVec3::from(way) * bounds.radius() * reach,
         target: bounds.centre(),
@@ -32,10 +32,10 @@ fn pictures(document: &mut Document, bounds: softbox::geometry::Aabb, reach: f64
 }
 
 /// The share of pixels that clearly differ.
-pub fn difference(one: &Path, other: &Path, reach: f64, style: Style) -> f64 {
+pub fn difference(one: &Path, other: &Path, reach: f64, style: DebugView) -> f64 {
     let [mut one, mut other] = [one, other].map(open);
     assert_eq!(problems(&other), [""; 0]);
-    let bounds = one.world.resource::<Staged>().0.bounds();
+    let bounds = one.world.resource::<ExtractedScene>().0.bounds();
     let [one, other] = [&mut one, &mut other].map(|document| pictures(document, bounds, reach, style));
     let pairs: Vec<_> = one.iter().zip(&other).flat_map(|(a, b)| a.pixels().iter().zip(b.pixels())).collect();
     let differs =
@@ -84,7 +84,7 @@ fn every_kind_of_export_draws_like_its_scene() {
     {
         convert(folder.path(), &format!("a.toml {name} {flags}"));
         assert!(
-            difference(&folder.path().join("a.toml"), &folder.path().join(name), 1.5, Style::Lit) < 0.002,
+            difference(&folder.path().join("a.toml"), &folder.path().join(name), 1.5, DebugView::Lit) < 0.002,
             "{name}"
         );
     }
@@ -222,11 +222,12 @@ fn each_quake_level_matches_its_glb_and_survives_conversion() {
     for (set, name) in [("e1", "lq_e1m1"), ("dm", "lqdm13"), ("misc", "old-start")] {
         let map = project(&format!("../shared/data/quake/lq1/maps/src/{set}/{name}.map"));
         for reach in [0.1, 1.2] {
-            let found = difference(&project(&format!("../shared/data/scenes/{name}.glb")), &map, reach, Style::Unlit);
+            let found =
+                difference(&project(&format!("../shared/data/scenes/{name}.glb")), &map, reach, DebugView::Unlit);
             assert!(found < 0.02, "{name}: {found}");
         }
         convert(folder.path(), &format!("{} a.toml", map.display()));
-        assert_eq!(difference(&map, &folder.path().join("a.toml"), 0.1, Style::Lit), 0.0);
+        assert_eq!(difference(&map, &folder.path().join("a.toml"), 0.1, DebugView::Lit), 0.0);
         let blocks = std::fs::read_to_string(&map).unwrap().lines().filter(|line| line.trim() == "{").count();
         let converted = open(&folder.path().join("a.toml"));
         let added = ["lights", "sun"].into_iter().filter_map(|id| converted.find(id)).count();
@@ -242,7 +243,7 @@ fn a_compressed_model_draws_like_its_plain_twin() {
         ("CesiumMilkTruck/glTF-Draco/CesiumMilkTruck.gltf", "CesiumMilkTruck/glTF-Binary/CesiumMilkTruck.glb"),
     ] {
         let [packed, plain] = [packed, plain].map(|path| project("../shared/data/gltf/khronos").join(path));
-        assert!(difference(&plain, &packed, 1.5, Style::Lit) < 0.005);
+        assert!(difference(&plain, &packed, 1.5, DebugView::Lit) < 0.005);
     }
 }
 
@@ -261,7 +262,11 @@ fn every_export_is_valid_and_draws_like_its_source() {
         let file = folder.path().join(format!("{index}.glb"));
         open(&source).export(&file, Default::default()).unwrap().write(&Default::default(), &|_| {}).unwrap();
         // glTF has no place for a demo's environment.
-        assert!(demos.contains(&source) || difference(&source, &file, 1.5, Style::Lit) < 0.01, "{}", source.display());
+        assert!(
+            demos.contains(&source) || difference(&source, &file, 1.5, DebugView::Lit) < 0.01,
+            "{}",
+            source.display()
+        );
     }
     let script = "const fs = require('fs'); for (const name of fs.readdirSync('.').filter(name => name.endsWith('.glb'))) \
         require(process.argv[1]).validateBytes(new Uint8Array(fs.readFileSync(name))).then(({ issues }) => console.log(issues.numErrors ? name + JSON.stringify(issues.messages.find(found => !found.severity)) : 'valid'))";
@@ -297,7 +302,7 @@ fn gltf_is_posed_by_its_morph_weights_and_its_skin_in_the_scene_that_is_chosen()
         "scenes": [{ "nodes": [0] }, { "nodes": [1] }, { "name": "Skinned", "nodes": [2, 3, 4] }],
     });
     write(folder.path(), "a.gltf", file.to_string());
-    let corner = |name: &str| open(&folder.path().join(name)).world.resource::<Staged>().0.bounds().max;
+    let corner = |name: &str| open(&folder.path().join(name)).world.resource::<ExtractedScene>().0.bounds().max;
     for (name, expected) in
         [("a.gltf", [1.5, 1.5, 0.0]), ("a.gltf#1", [3.0, 3.0, 0.0]), ("a.gltf#Skinned", [1.5, 1.5, 1.0])]
     {

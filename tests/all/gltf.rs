@@ -140,7 +140,7 @@ fn a_hidden_node_hides_the_meshes_and_lights_under_it_but_not_the_cameras() {
     assert_eq!(problems(&scene), [""; 0]);
     let model = softbox::scene::model_of(&scene.world, scene.entities().next().unwrap().1).unwrap();
     assert_eq!(Vec::from_iter(model.parts().iter().map(|part| part.name.as_str())), ["Shown"]);
-    assert!(!model.has_lamps());
+    assert!(!model.has_lights());
     assert!(model.nodes()[2].lens.is_some());
 }
 

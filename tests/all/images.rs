@@ -5,7 +5,7 @@ use std::path::Path;
 use image::{ExtendedColorType, ImageEncoder, codecs};
 use softbox::{
     formats::image::{can_be_exported, decode, size},
-    render::Style,
+    render::DebugView,
 };
 
 use crate::{
@@ -61,8 +61,8 @@ fn an_export_shows_a_photo_alike_and_has_none_of_its_metadata() {
         let folder = tempfile::tempdir().unwrap();
         let scene = quad_with(folder.path(), &bytes);
         let glb = export(&scene, "b.glb");
-        assert_eq!(difference(&scene, &glb, 1.5, Style::Lit), 0.0);
-        assert_eq!(difference(&scene, &export(&scene, "c.obj"), 1.5, Style::Lit), 0.0);
+        assert_eq!(difference(&scene, &glb, 1.5, DebugView::Lit), 0.0);
+        assert_eq!(difference(&scene, &export(&scene, "c.obj"), 1.5, DebugView::Lit), 0.0);
         let texture = std::fs::read_dir(folder.path().join("c-textures")).unwrap().next().unwrap().unwrap().path();
         for file in [glb, texture] {
             assert!(!contains(&std::fs::read(file).unwrap(), PRIVATE));
@@ -103,7 +103,7 @@ fn a_cmyk_jpeg_is_exported_as_png() {
     let scene = quad_with(folder.path(), &jpeg.concat());
     let exported = export(&scene, "b.glb");
     assert!(contains(&std::fs::read(&exported).unwrap(), b"image/png"));
-    assert_eq!(difference(&scene, &exported, 1.5, Style::Lit), 0.0);
+    assert_eq!(difference(&scene, &exported, 1.5, DebugView::Lit), 0.0);
 }
 
 #[test]

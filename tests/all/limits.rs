@@ -1,7 +1,7 @@
 //! What is past a limit is refused, and what is no ordinary file is never read.
 
 use serde_json::json;
-use softbox::scene::{MOST_ENTITIES, MOST_PLACED_TRIANGLES, MOST_TRIANGLES, Staged};
+use softbox::scene::{ExtractedScene, MAX_ENTITIES, MAX_PLACED_TRIANGLES, MAX_TRIANGLES};
 
 use crate::{
     cli::{folder_with, softbox},
@@ -17,7 +17,7 @@ fn assert_refused(folder: &std::path::Path, file: &str, cause: &str) {
 #[test]
 fn too_many_entities_are_refused_in_a_scene_and_in_a_prefab() {
     let folder = folder_with("[[entity]]\nmodel.path = \"many.toml\"\n");
-    write(folder.path(), "many.toml", "[[entity]]\n".repeat(MOST_ENTITIES + 1));
+    write(folder.path(), "many.toml", "[[entity]]\n".repeat(MAX_ENTITIES + 1));
     for file in ["many.toml", "a.toml"] {
         assert_refused(folder.path(), file, "it has more than 2000000 entities");
     }
@@ -26,10 +26,11 @@ fn too_many_entities_are_refused_in_a_scene_and_in_a_prefab() {
 #[test]
 fn solids_with_too_many_triangles_are_left_out_until_they_fit() {
     let ball = "[[entity]]\nparent = \"Balls\"\nsolid = { shape = \"sphere\", sides = 128 }\n";
-    let balls = ball.repeat(MOST_TRIANGLES / 128 / 128 + 1);
+    let balls = ball.repeat(MAX_TRIANGLES / 128 / 128 + 1);
     let mut session =
         session(&format!("[[entity]]\nname = \"Box\"\nsolid = {{}}\n[[entity]]\nname = \"Balls\"\n{balls}"));
-    let drawn = |session: &softbox::document::Session| session.document.world.resource::<Staged>().0.object_count();
+    let drawn =
+        |session: &softbox::document::Session| session.document.world.resource::<ExtractedScene>().0.object_count();
     let found = session.document.problems();
     assert!(
         found.len() == 1 && found[0].is_fatal && found[0].problem.message.contains("50000000 triangles"),
@@ -52,7 +53,7 @@ fn instances_with_too_many_triangles_are_left_out_until_they_fit() {
     let (_, _, errors) = softbox(folder.path(), "convert heap.gltf heap.obj");
     assert!(errors.contains("OBJ has no instances") && !folder.path().join("heap.obj").exists(), "{errors}");
 
-    let fitting = MOST_PLACED_TRIANGLES / (10_000 * 128 * 126);
+    let fitting = MAX_PLACED_TRIANGLES / (10_000 * 128 * 126);
     let heaps: String =
         (0..=fitting).map(|index| format!("[[entity]]\nname = \"{index}\"\nmodel.path = \"heap.gltf\"\n")).collect();
     let mut session = softbox::document::Session::new(open(&write(folder.path(), "heaps.toml", heaps)));
@@ -60,7 +61,7 @@ fn instances_with_too_many_triangles_are_left_out_until_they_fit() {
     select(&mut session, &["0"]);
     session.delete().unwrap();
     assert_eq!(
-        (problems(&session.document).len(), session.document.world.resource::<Staged>().0.object_count()),
+        (problems(&session.document).len(), session.document.world.resource::<ExtractedScene>().0.object_count()),
         (0, fitting)
     );
 }
@@ -124,7 +125,7 @@ fn the_manual_states_the_limits_that_the_code_has() {
     let manual = std::fs::read_to_string(project("docs/limits.md")).unwrap().replace(',', "");
     let sides = [softbox::render::MAX_TEXTURE_SIDE, softbox::render::MAX_PICTURE_SIDE].map(|side| side as usize);
     for limit in
-        [MOST_ENTITIES, MOST_TRIANGLES, MOST_PLACED_TRIANGLES, softbox::geometry::MOST_POINTS].into_iter().chain(sides)
+        [MAX_ENTITIES, MAX_TRIANGLES, MAX_PLACED_TRIANGLES, softbox::geometry::MAX_POINTS].into_iter().chain(sides)
     {
         assert!(manual.contains(&format!("| {limit} ")), "{limit}");
     }

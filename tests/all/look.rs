@@ -29,10 +29,10 @@ fn refined(document: &mut softbox::document::Document, pose: [[f64; 3]; 2], size
 #[test]
 fn a_lamp_falls_off_as_gltf_says() {
     for kind in ["point", "spot"] {
-        let lamp = format!(
+        let punctual_light = format!(
             "[[entity]]\ntransform = {{ translate = [0, 2, 0], rotate = [-90, 0, 0] }}\nlight = {{ kind = '{kind}', intensity = 9, range = 5, inner_angle = 20, outer_angle = 60 }}\n"
         );
-        let mut document = document(&format!("{DARK_FLOOR}{lamp}"));
+        let mut document = document(&format!("{DARK_FLOOR}{punctual_light}"));
         for x in [0.0, 1.0, 2.0, 3.0, 4.0, 5.0] {
             let (distance, [inner, outer]) = (f64::hypot(x, 2.0), [20_f64, 60.0].map(|angle| angle.to_radians().cos()));
             let cone =

@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec2, DVec3, Vec3};
 use serde_json::json;
 use softbox::{
     document::Document,
-    render::{Alpha, Model, Style},
+    render::{Alpha, DebugView, Model},
     scene,
 };
 
@@ -126,7 +126,7 @@ fn a_gltf_material_is_drawn_alike_from_obj() {
         let folder = tempfile::tempdir().unwrap();
         write_png(&folder.path().join("two colours.png"), 2, &[0xff0000ff, 0x0000ff40]);
         let source = write(folder.path(), "a.gltf", gltf.to_string());
-        let found = difference(&source, &export(&source, "b.obj"), 1.5, Style::Lit);
+        let found = difference(&source, &export(&source, "b.obj"), 1.5, DebugView::Lit);
         assert!(found < 0.001, "{pointer}: {found}");
     }
 }

@@ -250,8 +250,9 @@ fn volumes_notice_what_crosses_them_within_a_step() {
 
     for speed in [20, 130, 400] {
         let mover = format!("mover = {{ points = [[20, 0, 0]], speed = {speed}, wait = 1 }}");
-        let beam = entity("Beam", [-7.5, 0.0, 0.0], &format!("trigger.size = [0.05, 2, 2]\n{mover}\n{SCRIPT}"));
-        assert_eq!(printed(&play_script(&beam, PRINT_VISITS, "", 1.9)), ["in  Player", "out  Player"]);
+        let punctual_kind =
+            entity("Beam", [-7.5, 0.0, 0.0], &format!("trigger.size = [0.05, 2, 2]\n{mover}\n{SCRIPT}"));
+        assert_eq!(printed(&play_script(&punctual_kind, PRINT_VISITS, "", 1.9)), ["in  Player", "out  Player"]);
         let coin = entity("Coin", [-7.5, 1.0, 0.0], &format!("solid.size = 0.1\npickup = {{}}\n{mover}"));
         assert_eq!(play(&coin, "", 1.9).report["play"]["inventory"], json!({ "Coin": 1 }));
         let portal = entity("Portal", [-7.5, 0.0, 0.0], &format!("teleport.to = \"Exit\"\n{mover}"));

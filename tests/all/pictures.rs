@@ -28,16 +28,16 @@ fn view(eye: DVec3, forward: DVec3, size: [u32; 2]) -> View {
     View::through(CameraFrame::looking_along(eye, forward), lens, size.into())
 }
 
-fn stage_of(objects: impl IntoIterator<Item = (DAffine3, Shape)>) -> Stage {
-    let mut stage = Stage::default();
-    objects.into_iter().zip(0..).for_each(|((matrix, shape), id)| stage.insert(id, id.into(), matrix, shape));
-    stage.commit();
-    stage
+fn render_scene_of(objects: impl IntoIterator<Item = (DAffine3, Shape)>) -> RenderScene {
+    let mut render_scene = RenderScene::default();
+    objects.into_iter().zip(0..).for_each(|((matrix, shape), id)| render_scene.insert(id, id.into(), matrix, shape));
+    render_scene.commit();
+    render_scene
 }
 
-fn draw(stage: &Stage, view: &View, visible: &Visible) -> Picture {
+fn draw(render_scene: &RenderScene, view: &View, visible: &Visible) -> Picture {
     let sun = Sun { direction: DVec3::NEG_Y, color: Vec3::ZERO, shadows: false };
-    let look = Look {
+    let look = RenderSettings {
         background: 0,
         sky: None,
         ambient: Vec3::ONE,
@@ -46,7 +46,7 @@ fn draw(stage: &Stage, view: &View, visible: &Visible) -> Picture {
         ..scene::Environment::default().look()
     };
     let mut picture = Picture::default();
-    Renderer::default().draw(stage, (view, visible), (&look, &Overlay::default()), &mut picture);
+    Renderer::default().draw(render_scene, (view, visible), (&look, &Overlay::default()), &mut picture);
     picture
 }
 
@@ -87,8 +87,9 @@ fn texture_coordinates_that_are_no_numbers_count_as_zero() {
         };
         let texture =
             Some(Texture::repeating(Arc::new(Image::new(2, 1, vec![0xffff_0000, 0xff00_ff00])), Filter::Linear));
-        let stage = stage_of([(DAffine3::IDENTITY, model_of(surface, Material { texture, ..Material::default() }))]);
-        draw(&stage, &view(DVec3::ZERO, DVec3::NEG_Z, [32, 32]), &Visible::default())
+        let render_scene =
+            render_scene_of([(DAffine3::IDENTITY, model_of(surface, Material { texture, ..Material::default() }))]);
+        draw(&render_scene, &view(DVec3::ZERO, DVec3::NEG_Z, [32, 32]), &Visible::default())
     };
     assert_ne!(drawn(0.0).pixel(16, 16), 0);
     for odd in [f32::from_bits(u32::MAX), f32::NAN, f32::INFINITY] {
@@ -132,19 +133,19 @@ proptest! {
     ) {
         let roughness = if is_rough { 0.2 / rings as f32 } else { 0.0 };
         let material = Material { color: Vec4::new(1.0, 1.0, 1.0, 0.5), alpha: Alpha::Blend, two_sided: true, ..Material::default() };
-        let stage = stage_of([(DAffine3::from_scale(DVec3::splat(scale)), ball(rings, roughness, seed, material))]);
-        let picture = draw(&stage, &view(eye * scale, forward, [301, 203]), &Visible::default());
+        let render_scene = render_scene_of([(DAffine3::from_scale(DVec3::splat(scale)), ball(rings, roughness, seed, material))]);
+        let picture = draw(&render_scene, &view(eye * scale, forward, [301, 203]), &Visible::default());
         prop_assert_eq!(picture.pixels().iter().filter(|&&pixel| pixel != 0x808080).count(), 0);
     }
 
     #[test]
     fn culling_never_changes_a_picture(seed: u64, eye in vector(14.0), forward in vector(1.0)) {
-        let (stage, view) = (stage_of(clutter(seed)), view(eye, forward, [200, 150]));
+        let (render_scene, view) = (render_scene_of(clutter(seed)), view(eye, forward, [200, 150]));
         let mut visible = Visible::default();
-        visible.cull(&stage, &view.frustum(), SimdLevel::default());
-        prop_assert_eq!(draw(&stage, &view, &visible), draw(&stage, &view, &Visible::default()));
-        let outside = (0..300).filter(|&id| view.frustum().excludes(&stage.bounds_of(id).unwrap()));
-        prop_assert!(outside.clone().eq((0..300).filter(|&id| visible.is_culled(&stage, id))));
+        visible.cull(&render_scene, &view.frustum(), SimdLevel::default());
+        prop_assert_eq!(draw(&render_scene, &view, &visible), draw(&render_scene, &view, &Visible::default()));
+        let outside = (0..300).filter(|&id| view.frustum().excludes(&render_scene.bounds_of(id).unwrap()));
+        prop_assert!(outside.clone().eq((0..300).filter(|&id| visible.is_culled(&render_scene, id))));
         prop_assert_eq!(visible.culled, outside.count());
     }
 
@@ -152,12 +153,12 @@ proptest! {
     #[test]
     fn a_picture_does_not_depend_on_how_the_stage_came_to_be(seed: u64, eye in vector(14.0)) {
         let (objects, view) = (clutter(seed), view(eye, -eye, [200, 150]));
-        let mut moved = stage_of(objects.iter().enumerate().map(|(index, (matrix, shape))| {
+        let mut moved = render_scene_of(objects.iter().enumerate().map(|(index, (matrix, shape))| {
             (DAffine3::from_translation(DVec3::X * (index % 5) as f64) * *matrix, shape.clone())
         }));
         objects.iter().zip(0..).for_each(|((matrix, _), id)| moved.place(id, matrix));
         moved.commit();
-        prop_assert_eq!(draw(&moved, &view, &Visible::default()), draw(&stage_of(objects), &view, &Visible::default()));
+        prop_assert_eq!(draw(&moved, &view, &Visible::default()), draw(&render_scene_of(objects), &view, &Visible::default()));
     }
 
     #[test]
@@ -167,8 +168,8 @@ proptest! {
         let material = Material { texture, two_sided: true, ..Material::default() };
         let (view, normal) = (view(DVec3::Z * 3.0, DVec3::NEG_Z, [320, 240]), across.cross(down));
         prop_assume!(normal.length() > 8.0 && (corner - view.frame().eye).dot(normal.normalize()).abs() > 2.0);
-        let stage = stage_of([(DAffine3::IDENTITY, Shape::Quad(Quad { corner, across, down, tile: Vec2::ONE, billboard: Billboard::Off, material }))]);
-        let picture = draw(&stage, &view, &Visible::default());
+        let render_scene = render_scene_of([(DAffine3::IDENTITY, Shape::Quad(Quad { corner, across, down, tile: Vec2::ONE, billboard: Billboard::Off, material }))]);
+        let picture = draw(&render_scene, &view, &Visible::default());
         for pixel in (0..320 * 240).step_by(7).map(|index| UVec2::new(index % 320, index / 320)) {
             let Some(point) = view.ray(pixel.as_dvec2() + 0.5).meet_plane(corner, normal) else { continue };
             let weights = DVec2::new((point - corner).cross(down).dot(normal), across.cross(point - corner).dot(normal));
@@ -186,9 +187,10 @@ proptest! {
 fn every_simd_level_and_thread_count_draws_the_same_bytes() {
     let poses =
         [[[-7.5, 3.4, 12.5], [0.0, 2.0, 0.0]], [[3.0, 0.4, 4.0], [0.0, 0.6, -9.0]], [[40.0, 30.0, 9.0], [0.0; 3]]];
-    let lit =
-        poses.into_iter().flat_map(|pose| [Method::Tiles, Method::Columns].map(|method| (pose, method, Style::Lit)));
-    for (pose, method, style) in lit.chain(Style::ALL.map(|style| (poses[0], Method::Tiles, style))) {
+    let lit = poses
+        .into_iter()
+        .flat_map(|pose| [Rasterizer::Tiles, Rasterizer::Columns].map(|method| (pose, method, DebugView::Lit)));
+    for (pose, method, style) in lit.chain(DebugView::ALL.map(|style| (poses[0], Rasterizer::Tiles, style))) {
         let pictures = SimdLevel::available().zip([1, 2, 3, 7].into_iter().cycle()).map(|(simd, threads)| {
             let (mut demo, pool) = (
                 load(SceneSource::demo("cloister")),

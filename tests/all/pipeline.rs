@@ -3,8 +3,8 @@
 use glam::{DVec2, DVec3, UVec2};
 use softbox::{
     assets::SceneSource,
-    render::{Method, Picture, Style},
-    scene::{self, AssetPath, Environment, Sight, Viewport},
+    render::{DebugView, Picture, Rasterizer},
+    scene::{self, AssetPath, Environment, Viewport, VisibilityReason},
 };
 
 use crate::common::*;
@@ -18,7 +18,9 @@ fn entities(entities: &[&str]) -> String {
 #[test]
 fn the_probe_explains_the_pixel_that_is_really_drawn() {
     let (mut random, mut seen) = (fastrand::Rng::with_seed(1), [0; 4]);
-    for (name, method) in [("cloister", Method::Tiles), ("cloister", Method::Columns), ("maze", Method::Columns)] {
+    for (name, method) in
+        [("cloister", Rasterizer::Tiles), ("cloister", Rasterizer::Columns), ("maze", Rasterizer::Columns)]
+    {
         let mut demo = load(SceneSource::demo(name));
         let mut environment = demo.world.resource_mut::<Environment>();
         (environment.renderer, environment.resolution) = (method, None);
@@ -75,7 +77,7 @@ fn the_probe_names_the_triangle_that_a_ray_meets() {
     let entity = viewport(&mut scene, [[0.0, 1.0, 2.0], [0.0, 0.3, 0.0]], [60, 40], |_| {});
     let (bench, model) = (
         scene.entities().next().unwrap().1,
-        scene.world.resource::<scene::Library>().model(&AssetPath::new("models/bench.glb")).unwrap(),
+        scene.world.resource::<scene::AssetStore>().model(&AssetPath::new("models/bench.glb")).unwrap(),
     );
     let matrix = scene.world.get::<scene::WorldTransform>(bench).unwrap().matrix;
     let pixels = (0..40).flat_map(|y| (0..60).map(move |x| UVec2::new(x, y)));
@@ -96,13 +98,15 @@ fn the_probe_names_the_triangle_that_a_ray_meets() {
 }
 
 /// The answer for the entity called A, with the name of what is to blame.
-fn why(text: &str, adjust: impl FnOnce(&mut Viewport)) -> (Sight, String) {
+fn why(text: &str, adjust: impl FnOnce(&mut Viewport)) -> (VisibilityReason, String) {
     let mut scene = document(text);
     let entity = viewport(&mut scene, AHEAD, [200, 200], adjust);
     let asked = [scene.with_derived(scene.entity(scene.find("A").unwrap()).unwrap())];
-    let sight = scene::sights(&scene.world, Viewport::of(&scene.world, entity), &asked).remove(0);
-    let culprit = sight.culprit().map(|culprit| scene.label(scene.key(culprit).unwrap())).unwrap_or_default();
-    (sight, culprit)
+    let visibility_reason =
+        scene::visibility_reasons(&scene.world, Viewport::of(&scene.world, entity), &asked).remove(0);
+    let culprit =
+        visibility_reason.culprit().map(|culprit| scene.label(scene.key(culprit).unwrap())).unwrap_or_default();
+    (visibility_reason, culprit)
 }
 
 #[test]
@@ -140,43 +144,43 @@ fn each_reason_for_not_being_seen_is_told_apart() {
         (&["name = 'A'\ntextured_quad = { texture = 'textures/maze-barrel.png', tile = 0.05 }"], "cut_out", ""),
     ];
     for &(scene, reason, culprit) in cases {
-        let (sight, blamed) = why(&entities(scene), |_| {});
-        assert_eq!((sight.key(), blamed.as_str()), (reason, culprit), "{scene:?}");
+        let (visibility_reason, blamed) = why(&entities(scene), |_| {});
+        assert_eq!((visibility_reason.key(), blamed.as_str()), (reason, culprit), "{scene:?}");
     }
     for (place, plane) in
         [("-9, 0, 0", "left"), ("9, 0, 0", "right"), ("0, -9, 0", "bottom"), ("0, 9, 0", "top"), ("0, 0, 9", "near")]
     {
-        assert_eq!(why(&entities(&[&at(place)]), |_| {}).0, Sight::OutsideFrustum(Some(plane)));
+        assert_eq!(why(&entities(&[&at(place)]), |_| {}).0, VisibilityReason::OutsideFrustum(Some(plane)));
     }
     let slanting = "name = 'A'\ntextured_quad = { corner = [0, 9, 0], across = [9, -9, 0], down = [0.1, 0.1, 0] }";
-    assert_eq!(why(&entities(&[slanting]), |_| {}).0, Sight::OutsideFrustum(None));
+    assert_eq!(why(&entities(&[slanting]), |_| {}).0, VisibilityReason::OutsideFrustum(None));
 
     let (plain, foggy) = (entities(&[&quad("")]), |end: u32| {
         format!("{PLAIN}fog = {{ start = 1, end = {end} }}\n[[entity]]\n{}", quad(""))
     });
     assert_eq!([why(&foggy(3), |_| {}).0.key(), why(&foggy(5), |_| {}).0.key()], ["lost_in_fog", "visible"]);
-    assert_eq!(why(&plain, |viewport| viewport.cut_height = Some(-1.0)).0, Sight::CutAway);
+    assert_eq!(why(&plain, |viewport| viewport.cut_height = Some(-1.0)).0, VisibilityReason::CutAway);
     let short_sighted = |viewport: &mut Viewport| {
         let scene::Eye::Free(_, softbox::geometry::Lens::Perspective { far, .. }) = &mut viewport.eye else { panic!() };
         *far = 3.0;
     };
-    assert_eq!(why(&plain, short_sighted).0, Sight::OutsideFrustum(Some("far")));
+    assert_eq!(why(&plain, short_sighted).0, VisibilityReason::OutsideFrustum(Some("far")));
     let white = picture(&mut document(&plain), AHEAD, [200, 200]).pixels().iter().filter(|&&pixel| pixel != 0).count();
-    assert_eq!(why(&plain, |_| {}).0, Sight::Visible { pixels: white as u64 });
+    assert_eq!(why(&plain, |_| {}).0, VisibilityReason::Visible { pixels: white as u64 });
 }
 
-fn styled(text: &str, style: Style) -> Picture {
+fn styled(text: &str, style: DebugView) -> Picture {
     picture_with(&mut document(text), AHEAD, [201, 201], |viewport| viewport.style = style)
 }
 
 #[test]
 fn each_view_shows_what_it_says() {
     let middle = |text: &str, style| styled(text, style).pixel(100, 100);
-    assert_color(middle("[[entity]]\ntextured_quad.color = '#c84'", Style::Unlit), 0xcc8844);
+    assert_color(middle("[[entity]]\ntextured_quad.color = '#c84'", DebugView::Unlit), 0xcc8844);
     assert_color(
         middle(
             &entities(&["transform.rotate = [0, 30, 0]\ntextured_quad.texture = 'textures/brick.png'"]),
-            Style::Normals,
+            DebugView::Normals,
         ),
         0xbf80ee,
     );
@@ -184,23 +188,23 @@ fn each_view_shows_what_it_says() {
     let glass = "transform.translate = [0, 0, 1]\ntextured_quad.color = '#ffffff88'";
     let layers =
         entities(&["textured_quad = {}", glass, glass, "transform.translate = [0, 0, -1]\ntextured_quad = {}"]);
-    assert_eq!(middle(&layers, Style::Overdraw), Style::HEAT[2], "what is hidden is never drawn");
+    assert_eq!(middle(&layers, DebugView::Overdraw), DebugView::HEAT[2], "what is hidden is never drawn");
 
     // The quad is 43 pixels wide, and the texture 64.
     for (tile, level) in [(0.5, 0), (1.4, 1), (5.5, 3)] {
         let text = entities(&[&format!("textured_quad = {{ texture = 'textures/maze-blue.png', tile = {tile} }}")]);
-        assert_color(middle(&text, Style::MipLevel), Style::HEAT[level]);
+        assert_color(middle(&text, DebugView::MipLevel), DebugView::HEAT[level]);
     }
 
     let turned =
         entities(&["transform = { rotate = [0, 60, 0], scale = 3 }\ntextured_quad.texture = 'textures/brick.png'"]);
-    let depth = styled(&turned, Style::Depth);
+    let depth = styled(&turned, DebugView::Depth);
     assert!(depth.pixel(70, 100) > depth.pixel(100, 100) && depth.pixel(100, 100) > depth.pixel(120, 100));
-    let checks = styled(&turned, Style::UvChecker);
+    let checks = styled(&turned, DebugView::UvChecker);
     assert!(channels(checks.pixel(60, 50))[0] < channels(checks.pixel(122, 130))[0]);
 
     let differing = |text: &str| {
-        let [lit, affine] = [Style::Lit, Style::Affine].map(|style| styled(text, style));
+        let [lit, affine] = [DebugView::Lit, DebugView::Affine].map(|style| styled(text, style));
         lit.pixels().iter().zip(affine.pixels()).filter(|&(&a, &b)| channels(a)[0].abs_diff(channels(b)[0]) > 3).count()
     };
     assert!(
@@ -213,7 +217,7 @@ fn each_view_shows_what_it_says() {
 fn a_wireframe_hides_the_edges_that_are_behind_a_face() {
     let back = "transform.translate = [0, 0, -1]\ntextured_quad = {}";
     let colors =
-        |text: &str| styled(text, Style::Wireframe).pixels()[201 * 100..][60..140].chunk_by(|a, b| a == b).count();
+        |text: &str| styled(text, DebugView::Wireframe).pixels()[201 * 100..][60..140].chunk_by(|a, b| a == b).count();
     assert!(colors(&entities(&[back])) >= 5);
     assert_eq!(colors(&entities(&[back, "transform.scale = 3\ntextured_quad = {}"])), 1);
 }

@@ -229,7 +229,7 @@ fn a_wrong_input_file_is_named_with_its_line() {
 fn the_player_walks_about_a_quake_level_without_sticking_or_falling_through() {
     let scene = open(&project("../shared/data/scenes/lq_e1m1.glb"));
     let (bounds, mut random) =
-        (scene.world.resource::<softbox::scene::Staged>().0.bounds(), fastrand::Rng::with_seed(5));
+        (scene.world.resource::<softbox::scene::ExtractedScene>().0.bounds(), fastrand::Rng::with_seed(5));
     let mut survey = scene.copy_for_play();
     let survey = Play::new(&mut survey, Start::Feet(bounds.max));
     let free = |from: DVec3, way: DVec3, reach: f64| {

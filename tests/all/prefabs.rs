@@ -62,9 +62,9 @@ fn instances_follow_their_prefab_except_where_they_override_it() {
 
     session.edit_part(inside(&session, "Two", "Post")[0], None, false).unwrap();
     session.set_key("Set", &["solid", "size"], Some([1, 2, 1].into_iter().collect())).unwrap();
-    let lamp =
+    let punctual_light =
         write(folder.path(), "props/kit/lamp.toml", LAMP.replace("0.2", "0.3").replace("[0, 2, 0]", "[0, 3, 0]"));
-    session.document.file_changed(&lamp);
+    session.document.file_changed(&punctual_light);
     let changed = look(&mut session.document);
     assert_eq!([widths(&session, "One"), widths(&session, "Two")], [[0.3, 0.6], [1.0, 0.6]]);
     assert!(

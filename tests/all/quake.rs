@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use softbox::{
     assets::{Folder, SceneSource},
     document::Document,
-    formats::{FileRole, Flaw, Problem, Sources, quake},
+    formats::{Diagnostic, FileRole, Flaw, Sources, quake},
     render::Image,
     scene::{self, Body, Light, LightKind, Locked, Material, Materials, Player, Solid, WorldTransform},
 };
@@ -199,7 +199,7 @@ impl Sources for Files {
     }
 }
 
-fn syntax_error(map: &str) -> Problem {
+fn syntax_error(map: &str) -> Diagnostic {
     quake::read_map("a.map", map.as_bytes(), &Files::default()).err().unwrap()
 }
 

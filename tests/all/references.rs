@@ -6,7 +6,7 @@ use bevy_ecs::entity::Entity;
 use glam::{DAffine3, DVec3};
 use softbox::{
     assets::{Loader, Replace},
-    document::{Destination, Directory, Session},
+    document::{Destination, NameIndex, Session},
     scene::{self, Door, Name, Teleport, Trigger, WorldTransform},
 };
 
@@ -51,7 +51,7 @@ fn resolved(session: &mut Session) -> Vec<[Entity; 2]> {
     session.document.load_assets(&Loader::default());
     scene::run_without_drawing(&mut session.document.world);
     assert_eq!(problems(&session.document), [""; 0], "{}", session.document.text());
-    let directory = Directory::new(&session.document);
+    let directory = NameIndex::new(&session.document);
     let world = &session.document.world;
     let mut found = Vec::new();
     for from in all_entities(session) {

@@ -31,9 +31,13 @@ fn room() -> tempfile::TempDir {
         { "name": "Plan", "translation": [0, 0, 500], "camera": 1 },
     ]);
     write(folder.path(), "room.gltf", gltf.to_string());
-    let lamp =
+    let punctual_light =
         "[[entity]]\ntransform.translate = [200, 0, 50]\nlight = { intensity = 5000, range = 300, color = '#f00' }\n";
-    write(folder.path(), "prefab.toml", format!("[[entity]]\nname = 'Room'\nmodel.path = 'room.gltf'\n{lamp}"));
+    write(
+        folder.path(),
+        "prefab.toml",
+        format!("[[entity]]\nname = 'Room'\nmodel.path = 'room.gltf'\n{punctual_light}"),
+    );
     let camera = "[[entity]]\nname = 'Cam'\ntransform.translate = [0, 0, 600]\ncamera = { near = 50, far = 900 }\n";
     write(folder.path(), "scene.toml", format!("[[entity]]\nmodel.path = 'prefab.toml'\n{camera}"));
     folder
@@ -51,8 +55,8 @@ fn a_scaled_export_has_its_cameras_and_lights_in_metres() {
     let folder = room();
     run(folder.path(), "convert room.gltf out.gltf --scale 0.01");
     let file = read_json(&folder.path().join("out.gltf"));
-    let [lamp, sun] = [0, 1].map(|index| &file["extensions"]["KHR_lights_punctual"]["lights"][index]);
-    assert_eq!(json!([lamp["range"], lamp["intensity"], sun["intensity"]]), json!([5.0, 2.0, 0.5]));
+    let [punctual_light, sun] = [0, 1].map(|index| &file["extensions"]["KHR_lights_punctual"]["lights"][index]);
+    assert_eq!(json!([punctual_light["range"], punctual_light["intensity"], sun["intensity"]]), json!([5.0, 2.0, 0.5]));
     let perspective = &file["cameras"][0]["perspective"];
     assert_eq!(json!([perspective["znear"], perspective["zfar"]]), json!([0.1, 100.0]));
     let plan = &file["cameras"][1]["orthographic"];
@@ -95,8 +99,8 @@ fn a_scaled_model_unpacks_whole_and_is_scaled_once() {
     let report: Value = serde_json::from_str(&run(folder.path(), "inspect b.toml --json")).unwrap();
     let entities = report["entities"].as_array().unwrap();
     assert_eq!(entities.len(), 6);
-    let lamp = entities.iter().find(|entity| entity["name"] == "Lamp").unwrap();
-    assert_eq!(lamp["components"]["light"]["range"], 5);
+    let punctual_light = entities.iter().find(|entity| entity["name"] == "Lamp").unwrap();
+    assert_eq!(punctual_light["components"]["light"]["range"], 5);
 }
 
 #[test]

@@ -313,6 +313,6 @@ fn a_snapshot_stays_as_it_was_and_leaves_out_a_trial() {
     scene.try_out(|scene| scene.duplicate()).unwrap();
     assert_eq!(first.text(), text);
     assert_eq!(scene.snapshot().text(), edited);
-    scene.keep_trial();
+    scene.keep_preview();
     assert_eq!(scene.snapshot().text(), scene.document.text());
 }

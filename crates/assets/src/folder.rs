@@ -6,7 +6,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use include_dir::Dir;
 use softbox_demo::DEMO;
-use softbox_formats::{Problem, TextStyle, decode_text};
+use softbox_formats::{Diagnostic, TextStyle, decode_text};
 use softbox_scene::AssetPath;
 
 use crate::{letter_case::in_any_case, write_file};
@@ -121,10 +121,10 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn read_text(path: &Path) -> Result<(String, TextStyle), Problem> {
+pub fn read_text(path: &Path) -> Result<(String, TextStyle), Diagnostic> {
     let label = path.display().to_string();
     decode_text(
         &label,
-        &read_file(path).map_err(|error| Problem::in_file(&label, format!("cannot open it: {error:#}")))?,
+        &read_file(path).map_err(|error| Diagnostic::in_file(&label, format!("cannot open it: {error:#}")))?,
     )
 }

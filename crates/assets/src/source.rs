@@ -5,7 +5,7 @@ use std::{
 
 use softbox_demo::DEMO;
 use softbox_formats::{
-    Problem, TextStyle, decode_text, quake,
+    Diagnostic, TextStyle, decode_text, quake,
     scene::{FORMAT, JsonError, check_entity_count, text_from_json},
 };
 use softbox_scene::AssetKind;
@@ -62,12 +62,12 @@ impl SceneSource {
     }
 
     /// A scene file, or a scene with one entity that shows a model.
-    pub fn open(path: &Path) -> Result<Self, Problem> {
+    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
         Self::open_with(path, &Loader::default())
     }
 
     /// A Quake map's textures are looked for in the loader's texture folders.
-    pub fn open_with(path: &Path, loader: &Loader) -> Result<Self, Problem> {
+    pub fn open_with(path: &Path, loader: &Loader) -> Result<Self, Diagnostic> {
         let (label, folder) = (path.display().to_string(), Folder::of_file(path));
         if kind_of_file(path) == Some(AssetKind::Model) && !holds_entities(path) {
             let [stem, name] = [path.file_stem(), path.file_name()]
@@ -75,28 +75,29 @@ impl SceneSource {
             let text = format!("format = {FORMAT}\n\n[[entity]]\nname = {stem}\nmodel = {{ path = {name} }}\n");
             return Ok(Self { shows_model: true, ..Self::from_text(&label, folder, text) });
         }
-        let bytes = read_file(path).map_err(|error| Problem::in_file(&label, format!("cannot open it: {error:#}")))?;
+        let bytes =
+            read_file(path).map_err(|error| Diagnostic::in_file(&label, format!("cannot open it: {error:#}")))?;
         if extension_of(path) == "json" {
             let (json, _) = decode_text(&label, &bytes)?;
             let text =
-                text_from_json(&json).map_err(|JsonError(problem)| Problem { file: label.clone(), ..problem })?;
-            check_entity_count(&text).map_err(|error| Problem::in_file(&label, error))?;
+                text_from_json(&json).map_err(|JsonError(problem)| Diagnostic { file: label.clone(), ..problem })?;
+            check_entity_count(&text).map_err(|error| Diagnostic::in_file(&label, error))?;
             return Ok(Self { shows_model: true, json: Some(json.into()), ..Self::from_text(&label, folder, text) });
         }
         if extension_of(path) == "map" {
             let map = quake::read_map(&label, &bytes, &Reading::of(loader, &folder, "").0)?;
-            check_entity_count(&map.text).map_err(|error| Problem::in_file(&label, error))?;
+            check_entity_count(&map.text).map_err(|error| Diagnostic::in_file(&label, error))?;
             let map_lines = Some(map.source_map.into());
             return Ok(Self { shows_model: true, map_lines, ..Self::from_text(&label, folder, map.text) });
         }
         if path.extension().is_some() && !is_scene(path) {
-            return Err(Problem::in_file(
+            return Err(Diagnostic::in_file(
                 &label,
                 "softbox opens scenes (.toml, .json) and models (.glb, .gltf, .obj, .map)",
             ));
         }
         let (text, style) = decode_text(&label, &bytes)?;
-        check_entity_count(&text).map_err(|error| Problem::in_file(&label, error))?;
+        check_entity_count(&text).map_err(|error| Diagnostic::in_file(&label, error))?;
         Ok(Self { file: std::path::absolute(path).ok(), style, ..Self::from_text(&label, folder, text) })
     }
 }

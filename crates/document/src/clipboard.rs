@@ -20,10 +20,10 @@ use crate::{
     pins::Pins,
     references::ReferenceField,
     saving::moved_path,
-    transaction::{Draft, Recipe},
+    transaction::{Patch, Transaction},
 };
 
-const MOST_COPIES: usize = 20_000;
+const MAX_COPIES: usize = 20_000;
 
 /// The first line of a copy says what its paths are relative to.
 const FOLDER_NOTE: &str = "# softbox: paths are relative to ";
@@ -117,9 +117,7 @@ impl Session {
             let text = is_moved.then(|| repoint(&block.text, block.is_entity, &registry, &new_path)).flatten();
             let text: Arc<str> = text.as_deref().unwrap_or(&block.text).into();
             match block.is_entity {
-                true => {
-                    Either::Left((Recipe { text: text.clone(), ..Recipe::default() }, read_entity(&text, &registry)))
-                }
+                true => Either::Left((Patch { text: text.clone(), ..Patch::default() }, read_entity(&text, &registry))),
                 false => Either::Right(read_settings(&text).materials.materials),
             }
         });
@@ -130,16 +128,16 @@ impl Session {
         }
         ensure!(!copies.is_empty(), "the clipboard holds no `[[entity]]`");
         ensure!(
-            moves.len() < 2 || copies.len() * moves.len() <= MOST_COPIES,
-            "that would add more than {MOST_COPIES} entities"
+            moves.len() < 2 || copies.len() * moves.len() <= MAX_COPIES,
+            "that would add more than {MAX_COPIES} entities"
         );
         let outside_names: HashSet<String> = note(text, OUTSIDE_NOTE).unwrap_or_default();
-        self.edit(label, |draft| {
-            let dangling = draft.document.references().into_iter().filter(|reference| reference.ends.is_none());
+        self.edit(label, |transaction| {
+            let dangling = transaction.document.references().into_iter().filter(|reference| reference.ends.is_none());
             let missed: HashSet<_> = dangling.map(|reference| reference.text).collect();
-            for (recipe, record) in &mut copies {
+            for (patch, record) in &mut copies {
                 // What was cut gets its id back, so that the references to it work again.
-                recipe.new_id = record.id.clone().filter(|id| missed.contains(id));
+                patch.new_id = record.id.clone().filter(|id| missed.contains(id));
                 // Only the record forgets these, so they are not redirected, and their text stays.
                 for field in ReferenceField::ALL {
                     if let Some(text) = field.text_in_mut(record).filter(|text| outside_names.contains(*text)) {
@@ -147,9 +145,9 @@ impl Session {
                     }
                 }
             }
-            draft.adopt_materials(materials.into_iter().flatten())?;
+            transaction.adopt_materials(materials.into_iter().flatten())?;
             let roots: Vec<_> =
-                moves.iter().map(|moved| draft.add_copy(&copies, moved, false)).collect::<Result<_>>()?;
+                moves.iter().map(|moved| transaction.add_copy(&copies, moved, false)).collect::<Result<_>>()?;
             Ok(Some(roots.concat()))
         })
     }
@@ -163,7 +161,7 @@ struct InnerLinks<'a> {
 }
 
 impl<'a> InnerLinks<'a> {
-    fn new(copies: &'a [(Recipe, EntityRecord)]) -> Self {
+    fn new(copies: &'a [(Patch, EntityRecord)]) -> Self {
         let records = || copies.iter().map(|(_, record)| record).enumerate();
         // An id comes before a name.
         let mut index_of = HashMap::default();
@@ -196,44 +194,44 @@ impl<'a> InnerLinks<'a> {
     }
 }
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Returns the entities that are not under another of the copies. A recipe's `new_id` is used if it is free.
     /// `keeps_names` is for play, whose copies stand at the top level and last, and so are never nearer than an original.
     pub(crate) fn add_copy(
         &mut self,
-        copies: &[(Recipe, EntityRecord)],
+        copies: &[(Patch, EntityRecord)],
         moved: &DAffine3,
         keeps_names: bool,
     ) -> Result<Vec<Key>> {
         self.guards_references &= !keeps_names;
         let mut ids = Vec::new();
-        for (recipe, _) in copies {
-            ids.push(recipe.new_id.clone().filter(|id| self.claim(id)).unwrap_or_else(|| self.new_id()));
+        for (patch, _) in copies {
+            ids.push(patch.new_id.clone().filter(|id| self.claim(id)).unwrap_or_else(|| self.new_id()));
         }
         let links = InnerLinks::new(copies);
         let mut roots = Vec::new();
-        for (index, (recipe, record)) in copies.iter().enumerate() {
-            let mut recipe = Recipe { new_id: Some(ids[index].clone()), ..recipe.clone() };
+        for (index, (patch, record)) in copies.iter().enumerate() {
+            let mut patch = Patch { new_id: Some(ids[index].clone()), ..patch.clone() };
             for field in ReferenceField::ALL {
                 if let Some(target) = field.text_in(record).and_then(|text| links.target(index, text)) {
-                    recipe.put_at(field.path(), Some(ids[target].as_str().into()));
+                    patch.put_at(field.path(), Some(ids[target].as_str().into()));
                 }
             }
             let parent = record.parent.as_deref();
             let copied_parent = links.parents[index];
             if let Some(parent) = copied_parent {
-                recipe.put("parent", Some(ids[parent].as_str().into()));
+                patch.put("parent", Some(ids[parent].as_str().into()));
             } else {
                 ensure!(record.part.is_none(), "a part cannot be copied without the entity that it is part of");
                 let parent = parent.and_then(|parent| self.document.find(parent));
                 if parent.is_none() {
-                    recipe.put("parent", None);
+                    patch.put("parent", None);
                 }
                 let (space, old) =
                     (self.document.world_matrix(parent), record.get::<Transform>().copied().unwrap_or_default());
                 let change = space.inverse() * moved * space;
                 if *moved != DAffine3::IDENTITY && change.is_finite() {
-                    recipe.values.extend(changed_values(&[Registry::TRANSFORM], &old, &old.carried_over(&change).0));
+                    patch.values.extend(changed_values(&[Registry::TRANSFORM], &old, &old.carried_over(&change).0));
                 }
             }
             // A second entity with the name of a parent would make that `parent` ambiguous.
@@ -243,10 +241,10 @@ impl Draft<'_> {
             if let Some(name) = record.name.as_deref().filter(must_differ) {
                 let new_name = self.new_name(name);
                 if new_name != name {
-                    recipe.put("name", Some(new_name.into()));
+                    patch.put("name", Some(new_name.into()));
                 }
             }
-            let key = self.add_recipe(recipe, None);
+            let key = self.add_patch(patch, None);
             roots.extend(copied_parent.is_none().then_some(key));
         }
         Ok(roots)

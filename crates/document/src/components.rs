@@ -18,16 +18,17 @@ impl Session {
     ) -> Result<()> {
         let Some((path, _)) = changed_values(&[], before, after).pop() else { return Ok(()) };
         let selection = self.selection().clone();
-        self.edit(format!("Set {} of {}", path.join(" "), self.subject()), |draft| {
+        self.edit(format!("Set {} of {}", path.join(" "), self.subject()), |transaction| {
             for &key in selection.keys() {
-                let entity = draft.document.world.entity(draft.document.entity(key).context("the entity is gone")?);
+                let entity =
+                    transaction.document.world.entity(transaction.document.entity(key).context("the entity is gone")?);
                 let Some(own) = (kind.get)(entity) else { continue };
                 let (own, mut edited) = (own.reflect_clone()?, own.reflect_clone()?);
                 repeat_edit(before, after, edited.as_partial_reflect_mut());
                 if let (Some(old), Some(new)) = (own.downcast_ref(), edited.downcast_mut()) {
                     crate::solid_edits::settle(old, new)?;
                 }
-                draft.change(key, kind.key, own.as_partial_reflect(), edited.as_partial_reflect())?;
+                transaction.change(key, kind.key, own.as_partial_reflect(), edited.as_partial_reflect())?;
             }
             Ok(None)
         })
@@ -36,27 +37,33 @@ impl Session {
     /// Sets a key of each selected entity. Removing it resets a field, or takes a component away.
     pub fn set_key(&mut self, verb: &str, path: &[&str], value: Option<Value>) -> Result<()> {
         let selection = self.selection().clone();
-        self.edit(format!("{verb} {} of {}", path.last().unwrap_or(&"").replace('_', " "), self.subject()), |draft| {
-            for &key in selection.keys() {
-                let is_needed = path == ["solid", "points"]
-                    && draft.document.get::<Solid>(key).is_some_and(|solid| solid.shape == SolidShape::Convex);
-                ensure!(!is_needed, "a convex solid needs its points");
-                let is_in_component = path.len() > 1 && path[0] != "properties";
-                if value.is_none() || !is_in_component || draft.document.has_component(key, path[0]) {
-                    draft.put(key, path, value.clone())?;
+        self.edit(
+            format!("{verb} {} of {}", path.last().unwrap_or(&"").replace('_', " "), self.subject()),
+            |transaction| {
+                for &key in selection.keys() {
+                    let is_needed = path == ["solid", "points"]
+                        && transaction
+                            .document
+                            .get::<Solid>(key)
+                            .is_some_and(|solid| solid.shape == SolidShape::Convex);
+                    ensure!(!is_needed, "a convex solid needs its points");
+                    let is_in_component = path.len() > 1 && path[0] != "properties";
+                    if value.is_none() || !is_in_component || transaction.document.has_component(key, path[0]) {
+                        transaction.put(key, path, value.clone())?;
+                    }
                 }
-            }
-            Ok(None)
-        })
+                Ok(None)
+            },
+        )
     }
 
     /// Gives the component, with its defaults, to each selected entity that lacks it.
     pub fn add_component(&mut self, kind: &ComponentKind) -> Result<()> {
         let selection = self.selection().clone();
-        self.edit(format!("Add {} to {}", kind.key.replace('_', " "), self.subject()), |draft| {
+        self.edit(format!("Add {} to {}", kind.key.replace('_', " "), self.subject()), |transaction| {
             for &key in selection.keys() {
-                if !draft.document.has_component(key, kind.key) {
-                    draft.put(key, &[kind.key], Some(InlineTable::new().into()))?;
+                if !transaction.document.has_component(key, kind.key) {
+                    transaction.put(key, &[kind.key], Some(InlineTable::new().into()))?;
                 }
             }
             Ok(None)
@@ -64,8 +71,8 @@ impl Session {
     }
 
     pub fn rename_property(&mut self, key: Key, old: &str, new: &str) -> Result<()> {
-        self.edit(format!("Rename {old} of {}", self.document.label(key)), |draft| {
-            let block = draft.block(key)?;
+        self.edit(format!("Rename {old} of {}", self.document.label(key)), |transaction| {
+            let block = transaction.block(key)?;
             ensure!(!new.is_empty() && block.get(&["properties", new]).is_none(), "a property needs a name of its own");
             let value = block.get(&["properties", old]).and_then(|item| item.clone().into_value().ok());
             block.set(&["properties", new], value.context("the property is gone")?.decorated(" ", ""));
@@ -77,21 +84,23 @@ impl Session {
     pub fn set_environment(&mut self, environment: &Environment) -> Result<()> {
         let values = changed_values(&["environment"], self.document.world.resource::<Environment>(), environment);
         let Some((path, _)) = values.last() else { return Ok(()) };
-        self.edit(format!("Set {}", path[1..].join(" ")), |draft| draft.update_settings(values.clone()).map(|()| None))
+        self.edit(format!("Set {}", path[1..].join(" ")), |transaction| {
+            transaction.update_settings(values.clone()).map(|()| None)
+        })
     }
 
     pub fn set_materials(&mut self, materials: &Materials) -> Result<()> {
         let values = changed_values(&[], self.document.world.resource::<Materials>(), materials);
         let Some((path, _)) = values.first() else { return Ok(()) };
-        self.edit(format!("Set material {}", path[1..].join(" ")), |draft| {
-            draft.update_settings(values.clone()).map(|()| None)
+        self.edit(format!("Set material {}", path[1..].join(" ")), |transaction| {
+            transaction.update_settings(values.clone()).map(|()| None)
         })
     }
 
     /// Sets a key of the environment or of a material, or with None resets it.
     pub fn set_setting(&mut self, path: &[&str], value: Option<Value>) -> Result<()> {
-        self.edit(format!("{} {}", if value.is_some() { "Set" } else { "Reset" }, path[1..].join(" ")), |draft| {
-            draft.block(draft.document.settings_block_for(path))?.put(path, value);
+        self.edit(format!("{} {}", if value.is_some() { "Set" } else { "Reset" }, path[1..].join(" ")), |transaction| {
+            transaction.block(transaction.document.settings_block_for(path))?.put(path, value);
             Ok(None)
         })
     }

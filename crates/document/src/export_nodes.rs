@@ -9,8 +9,8 @@ use softbox_formats::{
 };
 use softbox_render::{self as render, Shape};
 use softbox_scene::{
-    self as scene, Body, BodyKind, Camera, Children, Hidden, Light, Locked, Name, Parent, Pickup, Rank, Solid, Solids,
-    Staged, Transform, WorldTransform,
+    self as scene, Body, BodyKind, Camera, Children, ExtractedScene, Hidden, Light, Locked, Name, Parent, Pickup, Rank,
+    Solid, Solids, Transform, WorldTransform,
 };
 
 use crate::Document;
@@ -119,7 +119,7 @@ impl Document {
         let Some(placed) = world.get::<WorldTransform>(entity).filter(|placed| !placed.hidden) else { return };
         nodes[own].lens = world
             .get::<Camera>(entity)
-            .map(|camera| camera.optics(&placed.matrix, &world.resource::<Staged>().0.bounds()).1);
+            .map(|camera| camera.optics(&placed.matrix, &world.resource::<ExtractedScene>().0.bounds()).1);
         let solid = world.resource::<Solids>().get(entity);
         for shape in scene::shapes_of(world, entity) {
             match shape {
@@ -135,7 +135,7 @@ impl Document {
         if let Some(model) = scene::model_of(world, entity).filter(|model| model.triangle_count() == 0) {
             add_model(nodes, own, &model);
         }
-        nodes[own].lamp = world.get::<Light>(entity).map(Light::lamp).or(nodes[own].lamp);
+        nodes[own].punctual_light = world.get::<Light>(entity).map(Light::punctual_light).or(nodes[own].punctual_light);
         for node in nodes[own..].iter_mut().filter(|node| node.geometry.is_some() && !suffix.is_empty()) {
             node.name = format!("{}{suffix}", if node.name.is_empty() { "Mesh" } else { &node.name });
         }
@@ -163,7 +163,7 @@ fn add_model(nodes: &mut Vec<Node>, under: usize, model: &std::sync::Arc<render:
     };
     for (index, node, matrix) in model.own_nodes(|_| true) {
         if model.root() == Some(index) {
-            nodes[under].lamp = node.lamp;
+            nodes[under].punctual_light = node.punctual_light;
             nodes[under].lens = nodes[under].lens.or(node.lens);
             continue;
         }
@@ -177,7 +177,7 @@ fn add_model(nodes: &mut Vec<Node>, under: usize, model: &std::sync::Arc<render:
             placement,
             geometry: None,
             lens: node.lens,
-            lamp: node.lamp,
+            punctual_light: node.punctual_light,
             extras,
         });
     }

@@ -4,12 +4,12 @@ use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
 use softbox_assets::{SceneSource, extension_of, is_scene};
 use softbox_formats::{
-    Flaw, Lines, Place, Problem, decode_text,
+    Diagnostic, Flaw, Lines, Place, decode_text,
     scene::{KeyPath, Original, Spans, split},
 };
 use softbox_scene::AssetPath;
 
-use crate::{Document, Inherited, Key, SceneProblem, document::joined, instances::Origin};
+use crate::{Document, Inherited, Key, SceneDiagnostic, document::joined, instances::Origin};
 
 pub(crate) struct Findings<'a> {
     document: &'a Document,
@@ -105,7 +105,7 @@ impl<'a> Findings<'a> {
     }
 
     /// In file order.
-    pub fn locate(mut self) -> Vec<SceneProblem> {
+    pub fn locate(mut self) -> Vec<SceneDiagnostic> {
         self.place_prefab_flaws();
         self.place_settings_flaws();
         if self.flaws.is_empty() {
@@ -131,7 +131,7 @@ impl<'a> Findings<'a> {
                     None => Lines::new(&block.text, line).locate(&source.label, &flaws),
                 };
                 for (problem, flaw) in problems.into_iter().zip(flaws) {
-                    found.push(SceneProblem { key, problem, is_fatal: flaw.is_fatal });
+                    found.push(SceneDiagnostic { key, problem, is_fatal: flaw.is_fatal });
                 }
             }
             line += block.text.bytes().filter(|&byte| byte == b'\n').count();
@@ -235,9 +235,10 @@ fn place_text(prefab: &AssetPath, place: &Place) -> String {
 }
 
 /// The lines of text that was made from another format mean nothing to the user.
-fn in_converted_text(source: &SceneSource, block: &str, flaw: &Flaw) -> Problem {
+fn in_converted_text(source: &SceneSource, block: &str, flaw: &Flaw) -> Diagnostic {
     let in_map = source.map_lines.as_ref().and_then(|lines| lines.locate(&source.label, block, flaw));
-    in_map.unwrap_or_else(|| Problem { help: flaw.help.clone(), ..Problem::in_file(&source.label, &flaw.message) })
+    in_map
+        .unwrap_or_else(|| Diagnostic { help: flaw.help.clone(), ..Diagnostic::in_file(&source.label, &flaw.message) })
 }
 
 fn owned(path: &[&str]) -> KeyPath {

@@ -10,12 +10,12 @@ use softbox_formats::scene::EntityRecord;
 use softbox_scene::{Model, Name, ancestors, descendants};
 
 use crate::{
-    Directory, Document, Inherited, Key,
+    Document, Inherited, Key, NameIndex,
     references::{Reference, places_prefab},
-    transaction::{Draft, TreeEdit},
+    transaction::{Transaction, TreeEdit},
 };
 
-impl Draft<'_> {
+impl Transaction<'_> {
     pub(crate) fn pin_endangered_references(&mut self) -> Result<()> {
         if !self.document.has_references() {
             return Ok(());
@@ -57,9 +57,9 @@ struct Upheaval {
 }
 
 impl Upheaval {
-    fn of(draft: &Draft, edits: &[TreeEdit]) -> Self {
-        let document = &*draft.document;
-        let given_ids = draft.pins.given_ids();
+    fn of(transaction: &Transaction, edits: &[TreeEdit]) -> Self {
+        let document = &*transaction.document;
+        let given_ids = transaction.pins.given_ids();
         let mut upheaval = Self::default();
         let mut travellers = Vec::new();
         for edit in edits {
@@ -76,7 +76,7 @@ impl Upheaval {
                 }
                 (Some(entity), None) => {
                     // A part that is deleted without its instance is only put back as its prefab has it.
-                    if draft.removes(document.instance_of(edit.key)) {
+                    if transaction.removes(document.instance_of(edit.key)) {
                         upheaval.moved.insert(entity);
                     }
                 }
@@ -87,7 +87,7 @@ impl Upheaval {
             }
         }
         for entity in descendants(&document.world, travellers.iter().copied()) {
-            upheaval.moved_names.extend(Directory::names(&document.world, entity).map(String::from));
+            upheaval.moved_names.extend(NameIndex::names(&document.world, entity).map(String::from));
         }
         upheaval.moved.extend(travellers);
         upheaval

@@ -3,21 +3,21 @@
 use anyhow::{Context, Result};
 use softbox_formats::scene::{BlockEditor, changes_as_table, from_json};
 use softbox_render::Node;
-use softbox_scene::{self as scene, Camera, Library, Light, Model};
+use softbox_scene::{self as scene, AssetStore, Camera, Light, Model};
 
-use crate::{Inherited, Key, export_nodes::OWN_EXTRAS, transaction::Draft};
+use crate::{Inherited, Key, export_nodes::OWN_EXTRAS, transaction::Transaction};
 
 /// Each node becomes a piece of its own, which looks through all of the model's.
-const MOST_NODES: usize = 5000;
+const MAX_NODES: usize = 5000;
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Gives each node of an entity's model a part, but for those that have one.
     pub(crate) fn unpack_model(&mut self, key: Key) -> Result<()> {
         let path = self.document.get::<Model>(key).map(|model| model.path.clone()).unwrap_or_default();
-        let whole = self.document.world.resource::<Library>().model(&path).context("the model has not been read")?;
+        let whole = self.document.world.resource::<AssetStore>().model(&path).context("the model has not been read")?;
         anyhow::ensure!(
-            whole.nodes().len() <= MOST_NODES,
-            "the model has more than {MOST_NODES} parts: click the ones that you need"
+            whole.nodes().len() <= MAX_NODES,
+            "the model has more than {MAX_NODES} parts: click the ones that you need"
         );
         let mut holders = vec![key];
         while let Some(holder) = holders.pop() {
@@ -65,7 +65,12 @@ impl Draft<'_> {
             &["camera"],
             node.lens.map(|lens| changes_as_table(&Camera::default(), &Camera::of_lens(lens)).into()),
         );
-        part.put(&["light"], node.lamp.map(|lamp| changes_as_table(&Light::default(), &Light::of_lamp(&lamp)).into()));
+        part.put(
+            &["light"],
+            node.punctual_light.map(|punctual_light| {
+                changes_as_table(&Light::default(), &Light::of_punctual_light(&punctual_light)).into()
+            }),
+        );
         let mut extras = node.extras.as_deref().cloned().unwrap_or_default();
         let own = extras
             .as_object_mut()

@@ -18,13 +18,13 @@ use softbox_formats::{
 };
 use softbox_render as render;
 use softbox_scene::{
-    AssetKind, AssetPath, Children, Isolation, Library, Materials, Model, ModelPiece, Parent, Prefab, PrefabEntity,
+    AssetKind, AssetPath, AssetStore, Children, Isolation, Materials, Model, ModelPiece, Parent, Prefab, PrefabEntity,
     PrefabMaterials, Rank, Transform,
 };
 
 use crate::{Document, Key, document::set_or_remove};
 
-const MOST_DERIVED: u64 = softbox_scene::MOST_ENTITIES as u64;
+const MAX_DERIVED: u64 = softbox_scene::MAX_ENTITIES as u64;
 const DEEPEST_NESTING: usize = 32;
 
 /// On an entity that stands for one in a prefab, or for a node of a model.
@@ -240,15 +240,15 @@ impl Document {
         shared: &mut Shared,
     ) -> Vec<Member> {
         let path = self.world.get::<Model>(entity).map(|model| model.path.clone()).unwrap_or_default();
-        let library = self.world.resource::<Library>();
-        let whole = library.model(&path).map(|model| Piece { model, node: None, taken: Vec::new() });
-        let mut is_complete = path.is_empty() || (whole.is_some() && !library.is_missing(&path));
+        let store = self.world.resource::<AssetStore>();
+        let whole = store.model(&path).map(|model| Piece { model, node: None, taken: Vec::new() });
+        let mut is_complete = path.is_empty() || (whole.is_some() && !store.is_missing(&path));
         let (mut own_piece, mut members) = (whole.or(parent.piece.clone().filter(|_| path.is_empty())), Vec::new());
-        if let Some(prefab) = library.prefab(&path) {
+        if let Some(prefab) = store.prefab(&path) {
             let own_file = || Vec::from_iter(self.source.file.as_deref().and_then(|file| file.canonicalize().ok()));
             let mut files = shared.own_file.get_or_insert_with(own_file).clone();
-            let room = MOST_DERIVED.saturating_sub(self.derived_count + instance.derived.len() as u64);
-            let too_many = || Err(format!("the scene's prefabs would hold more than {MOST_DERIVED} entities"));
+            let room = MAX_DERIVED.saturating_sub(self.derived_count + instance.derived.len() as u64);
+            let too_many = || Err(format!("the scene's prefabs would hold more than {MAX_DERIVED} entities"));
             match self
                 .size_of(&path, &mut files, shared)
                 .and_then(|size| if size > Some(room) { too_many() } else { Ok(size) })
@@ -386,8 +386,8 @@ impl Document {
             return known.clone();
         }
         self.name_asset(AssetKind::Model, path);
-        let library = self.world.resource::<Library>();
-        let Some(prefab) = library.prefab(path) else { return Ok(library.is_missing(path).then_some(0)) };
+        let store = self.world.resource::<AssetStore>();
+        let Some(prefab) = store.prefab(path) else { return Ok(store.is_missing(path).then_some(0)) };
         if let Some(first) = files.iter().position(|file| *file == prefab.file) {
             let names: Vec<_> = files[first..]
                 .iter()

@@ -6,13 +6,13 @@ use bevy_reflect::{PartialReflect, Reflect};
 use glam::DAffine3;
 use softbox_assets::{AssetRef, Loaded, Loader, holds_entities};
 use softbox_formats::scene::{EntityRecord, read_entity, repeat_edit};
-use softbox_scene::{self as scene, AssetKind, AssetPath, Hidden, Library, Locked, Model, ModelPiece, Rendering};
+use softbox_scene::{self as scene, AssetKind, AssetPath, AssetStore, Hidden, Locked, Model, ModelPiece, Rendering};
 
 use crate::{
     Change, Document, Inherited, Key, Position, Session,
     document::set_or_remove,
     loading::AssetState,
-    transaction::{Draft, Recipe},
+    transaction::{Patch, Transaction},
 };
 
 /// Those of the loader that read the scene, so that a map which a script names finds the same textures.
@@ -29,7 +29,7 @@ impl Document {
             self.blocks.len(),
             self.settings.clone(),
         );
-        copy.world.insert_resource(self.world.resource::<Library>().clone());
+        copy.world.insert_resource(self.world.resource::<AssetStore>().clone());
         if let Some(folders) = self.world.get_resource::<TextureFolders>() {
             copy.world.insert_resource(folders.clone());
         }
@@ -93,18 +93,18 @@ impl Document {
             .filter_map(|entity| self.key(entity))
             .filter(|key| *key == template || self.spawned.contains(key) == self.spawned.contains(&template));
         let read = |key: Key| {
-            let mut recipe =
-                Recipe { text: self.block_text(key).context("the entity is gone")?.clone(), ..Recipe::default() };
+            let mut patch =
+                Patch { text: self.block_text(key).context("the entity is gone")?.clone(), ..Patch::default() };
             if key == template {
-                ["hidden", "parent"].into_iter().for_each(|name| recipe.put(name, None));
+                ["hidden", "parent"].into_iter().for_each(|name| patch.put(name, None));
             }
-            let record = read_entity(&recipe.text, &self.registry);
-            Ok((recipe, EntityRecord { parent: record.parent.filter(|_| key != template), ..record }))
+            let record = read_entity(&patch.text, &self.registry);
+            Ok((patch, EntityRecord { parent: record.parent.filter(|_| key != template), ..record }))
         };
         let copies: Vec<_> = keys.map(read).collect::<Result<_>>()?;
-        let mut draft = Draft::new(self, random);
-        let root = *draft.add_copy(&copies, &DAffine3::IDENTITY, true)?.first().context("the entity is gone")?;
-        let changes = draft.finish()?;
+        let mut transaction = Transaction::new(self, random);
+        let root = *transaction.add_copy(&copies, &DAffine3::IDENTITY, true)?.first().context("the entity is gone")?;
+        let changes = transaction.finish()?;
         self.spawned.extend(changes.iter().map(|change| change.key));
         self.apply(changes);
         let home = self.parent(template).and_then(|parent| self.entity(parent));
@@ -156,13 +156,13 @@ impl Document {
     /// Loads an asset at once, unless it is here already. One that has a problem is left out.
     /// Unlike [`Self::receive`], it leaves the entities inside prefabs as play has made them.
     pub fn load_in_play(&mut self, loader: &Loader, kind: AssetKind, path: &AssetPath) -> Result<()> {
-        let library = self.world.resource::<Library>();
+        let store = self.world.resource::<AssetStore>();
         let is_here = match kind {
-            AssetKind::Texture => library.image(path).is_some(),
-            AssetKind::Model => library.model(path).is_some() || library.prefab(path).is_some(),
-            AssetKind::Script => library.script(path).is_some(),
+            AssetKind::Texture => store.image(path).is_some(),
+            AssetKind::Model => store.model(path).is_some() || store.prefab(path).is_some(),
+            AssetKind::Script => store.script(path).is_some(),
         };
-        if is_here && !library.is_missing(path) {
+        if is_here && !store.is_missing(path) {
             return Ok(());
         }
         let Loaded { reference, asset, problems, files, dependencies } =
@@ -170,12 +170,12 @@ impl Document {
         if let Some(problem) = problems.first() {
             bail!("{problem}");
         }
-        let mut library = self.world.resource_mut::<Library>();
-        let serial = library.serial;
-        library.insert(kind, path.clone(), asset);
-        // A new serial has every collider and lamp made again, which only a model calls for.
+        let mut store = self.world.resource_mut::<AssetStore>();
+        let serial = store.serial;
+        store.insert(kind, path.clone(), asset);
+        // A new serial has every collider and light made again, which only a model calls for.
         if kind != AssetKind::Model {
-            library.serial = serial;
+            store.serial = serial;
         }
         self.assets.insert(reference, AssetState { problems, files, dependencies });
         Ok(())
@@ -238,7 +238,7 @@ impl Document {
 
 impl Session {
     pub fn copy_for_play(&mut self) -> Self {
-        self.discard_trial();
+        self.discard_preview();
         scene::run_without_drawing(&mut self.document.world);
         let mut copy = Self::new(self.document.copy_for_play());
         copy.select(self.selection().keys().iter().copied().collect());

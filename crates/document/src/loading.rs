@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use softbox_assets::{AssetRef, Dependency, Loaded, Loader};
-use softbox_scene::{AssetKind, AssetPath, Library};
+use softbox_scene::{AssetKind, AssetPath, AssetStore};
 
 use crate::Document;
 
@@ -39,7 +39,7 @@ impl Document {
     pub fn receive(&mut self, loaded: Vec<Loaded>) {
         let has_models = loaded.iter().any(|loaded| loaded.reference.0 == AssetKind::Model);
         for Loaded { reference, asset, problems, files, dependencies } in loaded {
-            self.world.resource_mut::<Library>().insert(reference.0, reference.1.clone(), asset);
+            self.world.resource_mut::<AssetStore>().insert(reference.0, reference.1.clone(), asset);
             self.assets.insert(reference, AssetState { problems, files, dependencies });
         }
         self.derive_instances(self.instances.keys().copied().filter(|_| has_models).collect());

@@ -106,9 +106,10 @@ impl Session {
         let (flip, middle) = (1.0 - DVec3::AXES[axis] * 2.0, self.selection_bounds().centre());
         let (mirror, keys) =
             (DAffine3::from_scale_rotation_translation(flip, DQuat::IDENTITY, middle - middle * flip), self.movable());
-        self.edit(format!("Mirror {}", self.subject()), |draft| {
+        self.edit(format!("Mirror {}", self.subject()), |transaction| {
             for key in keys {
-                let (document, space) = (&*draft.document, draft.document.world_matrix(draft.document.parent(key)));
+                let (document, space) =
+                    (&*transaction.document, transaction.document.world_matrix(transaction.document.parent(key)));
                 let Some(old) = document.get::<Transform>(key).filter(|_| space.inverse().is_finite()) else {
                     continue;
                 };
@@ -123,7 +124,7 @@ impl Session {
                 {
                     new.scale.x = new.scale.x.abs();
                 }
-                draft.set_transform(key, &new)?;
+                transaction.set_transform(key, &new)?;
             }
             Ok(None)
         })
@@ -167,9 +168,9 @@ impl Session {
 
     pub(crate) fn release_each(&mut self, verb: &str, grab: &Grab, motion_of: impl Fn(Key) -> Motion) -> Result<()> {
         self.preview(grab, None);
-        self.edit(format!("{verb} {}", self.subject()), |draft| {
+        self.edit(format!("{verb} {}", self.subject()), |transaction| {
             for held in &grab.held {
-                draft.change(held.key, Registry::TRANSFORM, &held.start, &held.after(motion_of(held.key)))?;
+                transaction.change(held.key, Registry::TRANSFORM, &held.start, &held.after(motion_of(held.key)))?;
             }
             Ok(None)
         })

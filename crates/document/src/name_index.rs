@@ -11,9 +11,9 @@ use crate::{
 };
 
 #[derive(Default)]
-pub struct Directory(HashMap<String, Vec<Entity>>);
+pub struct NameIndex(HashMap<String, Vec<Entity>>);
 
-impl Directory {
+impl NameIndex {
     pub fn new(document: &Document) -> Self {
         Self::of_names(document, |_| true)
     }
@@ -29,11 +29,11 @@ impl Directory {
             }
         }
         found.sort_by_key(|&(rank, ..)| rank);
-        let mut directory = Self::default();
+        let mut name_index = Self::default();
         for (_, entity, name) in found {
-            directory.insert(name, entity);
+            name_index.insert(name, entity);
         }
-        directory
+        name_index
     }
 
     /// A part still answers to what its prefabs call it, since their own references know no better. A name may repeat.

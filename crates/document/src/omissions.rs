@@ -93,7 +93,7 @@ struct NodeCounts {
 }
 
 /// Files, models and images are known by their addresses, so that each is looked at once however often it is placed.
-struct Tally<'a> {
+struct VisibilityCounts<'a> {
     document: &'a Document,
     format: Format,
     counts: BTreeMap<Omission, usize>,
@@ -111,7 +111,7 @@ impl Document {
             _ => return Vec::new(),
         };
         let entities: Vec<Entity> = only.map_or_else(|| self.entities_with_derived().collect(), <[Entity]>::to_vec);
-        let mut tally = Tally {
+        let mut visibility_counts = VisibilityCounts {
             document: self,
             format,
             counts: BTreeMap::new(),
@@ -120,12 +120,13 @@ impl Document {
             images: HashSet::default(),
         };
         for &entity in &entities {
-            tally.add_entity(entity);
+            visibility_counts.add_entity(entity);
         }
         if format == Format::Obj {
-            tally.add_structure(&entities);
+            visibility_counts.add_structure(&entities);
         }
-        let mut sentences: Vec<String> = tally.counts.iter().map(|(what, &count)| what.sentence(count)).collect();
+        let mut sentences: Vec<String> =
+            visibility_counts.counts.iter().map(|(what, &count)| what.sentence(count)).collect();
         if only.is_none() && *self.world.resource::<Environment>() != Environment::default() {
             sentences.push("The environment is left out.".into());
         }
@@ -133,7 +134,7 @@ impl Document {
     }
 }
 
-impl Tally<'_> {
+impl VisibilityCounts<'_> {
     fn add(&mut self, what: Omission, count: usize) {
         if count > 0 {
             *self.counts.entry(what).or_default() += count;
@@ -151,7 +152,8 @@ impl Tally<'_> {
         let nodes = model.as_ref().map(|model| self.node_counts(model)).unwrap_or_default();
         // A part's own light and camera take the place of its node's.
         let root = model.as_ref().and_then(|model| model.nodes().get(model.root()? as usize));
-        let lights = nodes.lights + usize::from(own.contains::<Light>() && root.is_none_or(|node| node.lamp.is_none()));
+        let lights = nodes.lights
+            + usize::from(own.contains::<Light>() && root.is_none_or(|node| node.punctual_light.is_none()));
         let cameras =
             nodes.cameras + usize::from(own.contains::<Camera>() && root.is_none_or(|node| node.lens.is_none()));
         let is_solid = own.get::<Solid>().is_some_and(|solid| !solid.cut);
@@ -203,7 +205,7 @@ impl Tally<'_> {
         }
         let mut counts = NodeCounts::default();
         for (index, node, _) in model.own_nodes(|_| true) {
-            counts.lights += usize::from(node.lamp.is_some());
+            counts.lights += usize::from(node.punctual_light.is_some());
             counts.cameras += usize::from(node.lens.is_some());
             // The root of a piece is counted as the entity that stands for it.
             if model.root() != Some(index) {

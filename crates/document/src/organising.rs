@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use glam::{DAffine3, DVec3};
 use softbox_scene::{Name, Transform, tidy};
 
-use crate::{Inherited, Key, Session, transaction::Draft};
+use crate::{Inherited, Key, Session, transaction::Transaction};
 
 /// Where entities go in the tree.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub enum Destination {
 #[error("{0} would have to be sheared to stay as it is, because it is turned and a parent is scaled unevenly")]
 pub struct NeedsShear(pub String);
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Turns the references to a name into ids, before that name changes or stops being unique.
     fn pin_references_to(&mut self, name: &str) -> Result<()> {
         let links = &self.document.links;
@@ -62,9 +62,9 @@ impl Session {
         if name == old {
             return Ok(());
         }
-        self.edit(format!("Rename {}", self.document.label(key)), |draft| {
-            [&old, name].into_iter().try_for_each(|name| draft.pin_references_to(name))?;
-            draft.block(key)?.put(&["name"], (!name.is_empty()).then(|| name.into()));
+        self.edit(format!("Rename {}", self.document.label(key)), |transaction| {
+            [&old, name].into_iter().try_for_each(|name| transaction.pin_references_to(name))?;
+            transaction.block(key)?.put(&["name"], (!name.is_empty()).then(|| name.into()));
             Ok(None)
         })
     }
@@ -72,14 +72,14 @@ impl Session {
     /// Sets `hidden` or `locked`.
     pub fn set_flag(&mut self, verb: &str, keys: &[Key], flag: &'static str, is_set: bool) -> Result<()> {
         let subject = self.subject_of(keys);
-        self.edit(format!("{verb} {subject}"), |draft| {
+        self.edit(format!("{verb} {subject}"), |transaction| {
             for &key in keys {
                 // A part may have to say `false`, to differ from its prefab.
-                let inherits = draft
+                let inherits = transaction
                     .document
                     .get::<Inherited>(key)
                     .is_some_and(|part| part.layers.iter().any(|text| text.contains(flag)));
-                draft.put(key, &[flag], (is_set || inherits).then(|| is_set.into()))?;
+                transaction.put(key, &[flag], (is_set || inherits).then(|| is_set.into()))?;
             }
             Ok(None)
         })
@@ -88,8 +88,8 @@ impl Session {
     /// Deletes the selection and all that is under it.
     pub fn delete(&mut self) -> Result<()> {
         let keys = self.keys_with_descendants();
-        self.edit(format!("Delete {}", self.subject()), |draft| {
-            keys.iter().rev().try_for_each(|&key| draft.remove(key))?;
+        self.edit(format!("Delete {}", self.subject()), |transaction| {
+            keys.iter().rev().try_for_each(|&key| transaction.remove(key))?;
             Ok(Some(Vec::new()))
         })
     }
@@ -114,14 +114,14 @@ impl Session {
             keys.iter().map(|&key| (key, document.parent(key), self.world_matrix(document.parent(key)))).collect();
         let matrix = self.world_matrix(parent);
         let verb = if moves.iter().all(|&(_, old, _)| old == parent) { "Reorder" } else { "Reparent" };
-        self.edit(format!("{verb} {}", self.subject()), |draft| {
+        self.edit(format!("{verb} {}", self.subject()), |transaction| {
             for (key, old_parent, old_matrix) in moves {
                 if old_parent != parent {
-                    let id = parent.map(|parent| draft.id_of(parent)).transpose()?;
-                    draft.set_parent(key, old_matrix, id.as_deref().map(|id| (id, matrix)), allow_shear)?;
+                    let id = parent.map(|parent| transaction.id_of(parent)).transpose()?;
+                    transaction.set_parent(key, old_matrix, id.as_deref().map(|id| (id, matrix)), allow_shear)?;
                 }
                 if let Some(before) = before.as_mut() {
-                    draft.move_after(key, std::mem::replace(before, key))?;
+                    transaction.move_after(key, std::mem::replace(before, key))?;
                 }
             }
             Ok(None)
@@ -141,13 +141,13 @@ impl Session {
         let matrix = self.world_matrix(parent) * transform.matrix();
         let moves: Vec<_> = keys.iter().map(|&key| (key, self.world_matrix(document.parent(key)))).collect();
 
-        self.edit(format!("Group {}", self.subject()), |draft| {
-            let parent = parent.map(|parent| draft.id_of(parent)).transpose()?;
-            let (id, group) = draft.new_entity("Group", parent.as_deref(), &transform, None);
-            let group = draft.add(group, draft.document.key_before(first));
+        self.edit(format!("Group {}", self.subject()), |transaction| {
+            let parent = parent.map(|parent| transaction.id_of(parent)).transpose()?;
+            let (id, group) = transaction.new_entity("Group", parent.as_deref(), &transform, None);
+            let group = transaction.add(group, transaction.document.key_before(first));
             moves
                 .into_iter()
-                .try_for_each(|(key, old)| draft.set_parent(key, old, Some((&id, matrix)), allow_shear))?;
+                .try_for_each(|(key, old)| transaction.set_parent(key, old, Some((&id, matrix)), allow_shear))?;
             Ok(Some(vec![group]))
         })
     }

@@ -10,7 +10,7 @@ use crate::{
     Document, Key, Session,
     pins::{PartName, Pins},
     references::Reference,
-    transaction::Draft,
+    transaction::Transaction,
 };
 
 pub(crate) struct Packing {
@@ -58,7 +58,7 @@ impl Session {
     }
 }
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Gives the new instance a part for each entity that the scene refers to, so that no other instance can be meant.
     pub(crate) fn lead_into_instance(&mut self, instance: Key, id: &str, inward: &[InwardReference]) -> Result<()> {
         let mut part_ids: EntityHashMap<String> = EntityHashMap::default();

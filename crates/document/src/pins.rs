@@ -13,7 +13,7 @@ use softbox_scene::{Name, ancestors};
 use crate::{
     Document, Inherited, Key,
     references::{Reference, ReferenceField},
-    transaction::{Draft, Recipe, random_id},
+    transaction::{Patch, Transaction, random_id},
 };
 
 /// Changes that go into the scene, or only into a copy of some of it.
@@ -31,7 +31,7 @@ struct PinnedBlock {
     /// The entity's own block, or for a new part the nearest one above it.
     owner: Key,
     is_new_part: bool,
-    recipe: Recipe,
+    patch: Patch,
 }
 
 /// What a `part` block stands for.
@@ -100,8 +100,8 @@ impl Pins {
         for entity in without_block.into_iter().rev() {
             let parent = std::mem::replace(&mut id, self.give_id(document, entity));
             let text = PartName::of(document, entity).context("the part is gone")?.block(&id, &parent).text();
-            let recipe = Recipe { text: text.into(), ..Recipe::default() };
-            self.push(PinnedBlock { entity, owner, is_new_part: true, recipe });
+            let patch = Patch { text: text.into(), ..Patch::default() };
+            self.push(PinnedBlock { entity, owner, is_new_part: true, patch });
         }
         Ok(id)
     }
@@ -130,12 +130,12 @@ impl Pins {
         self.blocks.push(block);
     }
 
-    fn recipe_of_block(&mut self, document: &Document, entity: Entity, key: Key) -> &mut Recipe {
+    fn recipe_of_block(&mut self, document: &Document, entity: Entity, key: Key) -> &mut Patch {
         if !self.index_of.contains_key(&entity) {
-            let recipe = Recipe { text: document.block_text(key).cloned().unwrap_or_default(), ..Recipe::default() };
-            self.push(PinnedBlock { entity, owner: key, is_new_part: false, recipe });
+            let patch = Patch { text: document.block_text(key).cloned().unwrap_or_default(), ..Patch::default() };
+            self.push(PinnedBlock { entity, owner: key, is_new_part: false, patch });
         }
-        &mut self.blocks[self.index_of[&entity]].recipe
+        &mut self.blocks[self.index_of[&entity]].patch
     }
 
     /// Spells a reference as the id of `target`.
@@ -147,14 +147,14 @@ impl Pins {
     pub fn pin_to_id(&mut self, document: &Document, reference: &Reference, id: &str) -> Result<()> {
         let from = reference.from;
         self.pinned.insert((from, reference.field));
-        let recipe = match document.key(from) {
+        let patch = match document.key(from) {
             Some(key) => self.recipe_of_block(document, from, key),
             None => {
                 self.id_of(document, from)?;
-                &mut self.blocks[*self.index_of.get(&from).context("the part is gone")?].recipe
+                &mut self.blocks[*self.index_of.get(&from).context("the part is gone")?].patch
             }
         };
-        recipe.put_at(reference.field.path(), Some(id.into()));
+        patch.put_at(reference.field.path(), Some(id.into()));
         Ok(())
     }
 
@@ -178,17 +178,17 @@ impl Pins {
     }
 
     /// Makes the changes in the scene, but for those to entities that the draft removes.
-    pub fn apply(self, draft: &mut Draft) -> Result<()> {
+    pub fn apply(self, transaction: &mut Transaction) -> Result<()> {
         let mut last_parts = HashMap::default();
-        for PinnedBlock { owner, is_new_part, recipe, .. } in self.blocks {
-            if draft.removes(owner) {
+        for PinnedBlock { owner, is_new_part, patch, .. } in self.blocks {
+            if transaction.removes(owner) {
                 continue;
             }
             if is_new_part {
                 let last = last_parts.entry(owner).or_insert(owner);
-                *last = draft.add_recipe(recipe, Some(*last));
+                *last = transaction.add_patch(patch, Some(*last));
             } else {
-                draft.update(owner, recipe.values)?;
+                transaction.update(owner, patch.values)?;
             }
         }
         Ok(())
@@ -197,6 +197,6 @@ impl Pins {
 
 impl PinnedBlock {
     fn text(&self, document: &Document) -> Result<Arc<str>> {
-        Ok(document.source.style.line_ends(&self.recipe.follow()?.text()).into())
+        Ok(document.source.style.line_ends(&self.patch.follow()?.text()).into())
     }
 }

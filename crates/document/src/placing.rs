@@ -6,7 +6,9 @@ use foldhash::HashMap;
 use glam::{DAffine3, DVec2, DVec3, UVec2};
 use softbox_geometry::{Aabb, CameraFrame, Lens, RotationOrder};
 use softbox_render::{Billboard, View};
-use softbox_scene::{self as scene, AssetPath, Camera, Library, Model, Staged, TexturedQuad, Transform, tidy};
+use softbox_scene::{
+    self as scene, AssetPath, AssetStore, Camera, ExtractedScene, Model, TexturedQuad, Transform, tidy,
+};
 
 use crate::{Key, Motion, Session};
 
@@ -34,7 +36,7 @@ pub enum NewEntity {
     Model(AssetPath),
     Camera(CameraFrame),
     /// It shines against the spot's normal.
-    Lamp(scene::LightKind),
+    PunctualLight(scene::LightKind),
 }
 
 /// How far a picture floats off its surface, since at equal depth the earlier entity would hide it.
@@ -77,7 +79,7 @@ impl Session {
                 at(spot.point),
                 Some(Box::new(scene::Solid { material: "orange".into(), ..Default::default() })),
             ),
-            NewEntity::Lamp(kind) => {
+            NewEntity::PunctualLight(kind) => {
                 let frame = CameraFrame::looking_along(spot.point, -spot.normal);
                 let transform = if kind == scene::LightKind::Spot { transform_of(&frame) } else { at(frame.eye) };
                 (
@@ -111,16 +113,16 @@ impl Session {
                 )
             }
             NewEntity::Model(path) => {
-                let model = self.document.world.resource::<Library>().model(&path);
+                let model = self.document.world.resource::<AssetStore>().model(&path);
                 let offset = model.map_or(DVec3::ZERO, |model| onto_base(model.bounds()));
                 (path.stem().into(), at(spot.point + offset), Some(Box::new(Model { path })))
             }
             NewEntity::Camera(frame) => ("Camera".into(), transform_of(&frame), Some(Box::new(Camera::default()))),
         };
-        self.edit(format!("Create {name}"), |draft| {
-            let (_, mut entity) = draft.new_entity(&name, None, &transform, component.as_deref());
+        self.edit(format!("Create {name}"), |transaction| {
+            let (_, mut entity) = transaction.new_entity(&name, None, &transform, component.as_deref());
             entity.put(&["body"], is_loose.then(|| toml_edit::InlineTable::new().into()));
-            Ok(Some(vec![draft.add(entity, None)]))
+            Ok(Some(vec![transaction.add(entity, None)]))
         })
     }
 
@@ -130,8 +132,8 @@ impl Session {
         let to_parent: DAffine3 = self.world_matrix(self.document.parent(key)).inverse();
         let (new, _) = transform_of(frame).carried_over(&to_parent);
         let rotate = tidy(old.order.angles_near(new.rotation(), old.rotate), old.rotate);
-        self.edit(format!("Move {} to the view", self.document.label(key)), |draft| {
-            draft.set_transform(key, &Transform { translate: new.translate, rotate, ..old }).map(|()| None)
+        self.edit(format!("Move {} to the view", self.document.label(key)), |transaction| {
+            transaction.set_transform(key, &Transform { translate: new.translate, rotate, ..old }).map(|()| None)
         })
     }
 
@@ -147,7 +149,7 @@ impl Session {
             let bounds: Aabb = entities.into_iter().map(|entity| scene::bounds_of(world, entity)).collect();
             let bounds = bounds.non_empty().unwrap_or(Aabb::around([origin]));
             let (top, reach) = (bounds.centre().y + 1e-3, bounds.size() * 0.4);
-            let far = (top - world.resource::<Staged>().0.bounds().min.y).max(0.0) + 1.0;
+            let far = (top - world.resource::<ExtractedScene>().0.bounds().min.y).max(0.0) + 1.0;
             let probes = [DVec2::ZERO, DVec2::ONE, -DVec2::ONE, DVec2::new(1.0, -1.0), DVec2::new(-1.0, 1.0)];
             let heights = probes.into_iter().filter_map(|probe| {
                 let eye = (bounds.centre() + reach * DVec3::new(probe.x, 0.0, probe.y)).with_y(top);

@@ -191,7 +191,7 @@ impl Session {
     /// Brings the edits in as one step. Returns how many later changes to the same values they replaced.
     /// The document must have [reserved the keys](crate::Document::reserve_keys_of) of the copy that they were made in.
     pub fn keep_play_edits(&mut self, edits: &PlayEdits) -> usize {
-        self.discard_trial();
+        self.discard_preview();
         self.end_gesture();
         let merged = edits.merge(&self.snapshot());
         let changes = self.document.changes_to_hold(merged.blocks);

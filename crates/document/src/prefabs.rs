@@ -80,15 +80,15 @@ impl Session {
 
         let (path, name) =
             (from.path_to(&file), document.get::<Name>(first).filter(|_| own.is_some()).map(Name::to_string));
-        self.edit(format!("Make prefab {}", path.stem()), |draft| {
-            draft.pins = packing.pins;
-            let parent = parent.map(|parent| draft.id_of(parent)).transpose()?;
+        self.edit(format!("Make prefab {}", path.stem()), |transaction| {
+            transaction.pins = packing.pins;
+            let parent = parent.map(|parent| transaction.id_of(parent)).transpose()?;
             let (id, mut instance) =
-                draft.new_entity(path.stem(), parent.as_deref(), &transform, Some(&Model { path: path.clone() }));
+                transaction.new_entity(path.stem(), parent.as_deref(), &transform, Some(&Model { path: path.clone() }));
             name.into_iter().for_each(|name| instance.set(&["name"], name.into()));
-            let instance = draft.add(instance, draft.document.key_before(keys[0]));
-            draft.lead_into_instance(instance, &id, &packing.inward)?;
-            keys.iter().rev().try_for_each(|&key| draft.remove(key))?;
+            let instance = transaction.add(instance, transaction.document.key_before(keys[0]));
+            transaction.lead_into_instance(instance, &id, &packing.inward)?;
+            keys.iter().rev().try_for_each(|&key| transaction.remove(key))?;
             Ok(Some(vec![instance]))
         })
     }
@@ -108,8 +108,8 @@ impl Session {
             .into_iter()
             .filter(|entry| was_shared(&entry.0) && !before.contains(entry));
         let new = Materials { materials: own.materials.clone().into_iter().chain(edited).collect() };
-        self.edit("Follow the prefab's materials".into(), |draft| {
-            draft.update_settings(changed_values(&[], &own, &new)).map(|()| None)
+        self.edit("Follow the prefab's materials".into(), |transaction| {
+            transaction.update_settings(changed_values(&[], &own, &new)).map(|()| None)
         })
     }
 
@@ -124,14 +124,14 @@ impl Session {
         let PartName { reference, name } = chain.first().context("it has a block of its own already")?;
         self.edit(
             format!("{} part {}", if hides { "Hide" } else { "Edit" }, name.as_ref().unwrap_or(reference)),
-            |draft| {
-                let (mut parent, mut last) = (draft.id_of(owner)?, owner);
+            |transaction| {
+                let (mut parent, mut last) = (transaction.id_of(owner)?, owner);
                 for (index, name) in chain.iter().enumerate().rev() {
-                    let id = draft.new_id();
+                    let id = transaction.new_id();
                     let mut part = name.block(&id, &parent);
                     parent = id;
                     part.put(&["hidden"], (hides && index == 0).then(|| true.into()));
-                    last = draft.add(part, Some(last));
+                    last = transaction.add(part, Some(last));
                 }
                 Ok(Some(vec![last]))
             },

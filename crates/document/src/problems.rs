@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 
 use bevy_ecs::entity::Entity;
 use foldhash::{HashMap, HashSet};
-use softbox_formats::{Flaw, Problem, Severity, Suggestions, scene::visit_asset_paths};
+use softbox_formats::{Diagnostic, Flaw, Severity, Suggestions, scene::visit_asset_paths};
 use softbox_scene::{
-    BuiltSolid, Excess, MOST_PLACED_TRIANGLES, MOST_TRIANGLES, Material, Materials, PrefabMaterials, Rank, Solid,
+    BuiltSolid, MAX_PLACED_TRIANGLES, MAX_TRIANGLES, Material, Materials, OverBudget, PrefabMaterials, Rank, Solid,
     SolidShape, Solids, TexturedQuad,
 };
 
 use crate::{Document, Key, findings::Findings, links::Broken};
 
 #[derive(Clone, Debug)]
-pub struct SceneProblem {
+pub struct SceneDiagnostic {
     /// The block at fault.
     pub key: Key,
-    pub problem: Problem,
+    pub problem: Diagnostic,
     /// Part of the scene could not be read at all.
     pub is_fatal: bool,
 }
@@ -28,7 +28,7 @@ pub(crate) fn flaw(message: impl Into<String>) -> Flaw {
 
 impl Document {
     /// What is wrong, in file order.
-    pub fn problems(&self) -> Vec<SceneProblem> {
+    pub fn problems(&self) -> Vec<SceneDiagnostic> {
         let mut findings = Findings::new(self);
         for &key in &self.flawed {
             for flaw in self.block(key).iter().flat_map(|block| &block.flaws) {
@@ -43,13 +43,13 @@ impl Document {
         self.check_instances(&mut findings);
         self.check_solids(&mut findings);
         self.check_materials(&mut findings);
-        self.check_wiring(Severity::Problem, &mut findings);
+        self.check_wiring(Severity::Diagnostic, &mut findings);
         self.check_size(&mut findings);
         findings.locate()
     }
 
     /// What is probably a mistake but may be meant, in file order.
-    pub fn advice(&self) -> Vec<SceneProblem> {
+    pub fn advice(&self) -> Vec<SceneDiagnostic> {
         let mut findings = Findings::new(self);
         self.check_wiring(Severity::Advice, &mut findings);
         findings.locate()
@@ -57,9 +57,9 @@ impl Document {
 
     /// Whether the scene was made to show a model that could not be read at all.
     pub fn shows_a_missing_model(&self) -> bool {
-        let library = self.world.resource::<softbox_scene::Library>();
+        let store = self.world.resource::<softbox_scene::AssetStore>();
         let is_missing =
-            |(key, _)| self.get::<softbox_scene::Model>(key).is_some_and(|model| library.is_missing(&model.path));
+            |(key, _)| self.get::<softbox_scene::Model>(key).is_some_and(|model| store.is_missing(&model.path));
         self.source.shows_model && self.entity_count() == 1 && self.entities().any(is_missing)
     }
 
@@ -123,9 +123,8 @@ impl Document {
     }
 
     fn check_size(&self, findings: &mut Findings) {
-        let Excess { solids, placed } = self.world.resource();
-        let limits =
-            [(solids, "its solids", MOST_TRIANGLES), (placed, "with every instance it", MOST_PLACED_TRIANGLES)];
+        let OverBudget { solids, placed } = self.world.resource();
+        let limits = [(solids, "its solids", MAX_TRIANGLES), (placed, "with every instance it", MAX_PLACED_TRIANGLES)];
         for (left_out, what, most) in limits {
             let Some(&first) = left_out.iter().min_by_key(|&&entity| self.world.get::<Rank>(entity)) else { continue };
             let message = format!(

@@ -8,7 +8,7 @@ use softbox_assets::holds_entities;
 use softbox_formats::scene::EntityRecord;
 use softbox_scene::{Children, Door, Model, Mover, Rank, Start, Teleport, Trigger, ancestors};
 
-use crate::{Directory, Document, Inherited, Key, namesakes::Namesakes};
+use crate::{Document, Inherited, Key, NameIndex, namesakes::Namesakes};
 
 /// Every field that holds the id or name of an entity. Copying, renaming and checking all work from this list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -114,8 +114,8 @@ impl Document {
             return Vec::new();
         }
         let texts: HashSet<_> = written.iter().map(|&(.., text)| text).collect();
-        let directory = Directory::of_names(self, |name| texts.contains(name));
-        let namesakes: HashMap<_, _> = texts.iter().map(|&text| (text, directory.namesakes(world, text))).collect();
+        let name_index = NameIndex::of_names(self, |name| texts.contains(name));
+        let namesakes: HashMap<_, _> = texts.iter().map(|&text| (text, name_index.namesakes(world, text))).collect();
         let mut mechanisms = EntityHashMap::default();
         let mut references = Vec::new();
         for (from, field, text) in written {
@@ -133,7 +133,7 @@ impl Document {
                 field,
                 text: text.into(),
                 ends,
-                is_ambiguous: directory.all(text).len() > 1,
+                is_ambiguous: name_index.all(text).len() > 1,
             });
         }
         references

@@ -7,14 +7,14 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use softbox_assets::SceneSource;
 use softbox_formats::{
-    Problem,
+    Diagnostic,
     scene::{read_entity, read_settings, split},
 };
 use softbox_scene::Registry;
 
 use crate::{Change, Document, Key, Position, ReplacedEdits, Session, snapshot::KeyedText};
 
-fn fatal_problems(source: &SceneSource, registry: &Registry) -> Vec<Problem> {
+fn fatal_problems(source: &SceneSource, registry: &Registry) -> Vec<Diagnostic> {
     let (blocks, mut lines) = (split(&source.text), vec![1]);
     blocks.iter().for_each(|block| lines.push(lines[lines.len() - 1] + block.text.matches('\n').count()));
     let problems = blocks.par_iter().zip(lines).flat_map_iter(|(block, line)| {
@@ -96,7 +96,7 @@ impl Document {
 
 impl Session {
     /// Takes the file as it now is on disk, as a step that can be undone. It refuses one that cannot be read whole.
-    pub fn reload(&mut self, source: SceneSource) -> Result<(), Vec<Problem>> {
+    pub fn reload(&mut self, source: SceneSource) -> Result<(), Vec<Diagnostic>> {
         let problems = fatal_problems(&source, self.document.registry());
         if !problems.is_empty() {
             return Err(problems);
@@ -138,7 +138,7 @@ impl Session {
 
     /// Turns the scene into this one. Entities that are still there keep their keys, and so stay selected.
     pub fn replace_text(&mut self, label: &str, text: &str) {
-        self.discard_trial();
+        self.discard_preview();
         self.end_gesture();
         let changes = self.document.changes_to_become(text);
         self.perform(label.into(), changes, None);

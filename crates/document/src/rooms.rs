@@ -8,7 +8,7 @@ use softbox_scene::{Solid, SolidShape, Transform, tidy};
 use crate::{
     Key, Session,
     solid_edits::{with_corners, with_origin},
-    transaction::Draft,
+    transaction::Transaction,
 };
 
 /// A line drawn on level ground, and what to raise on it.
@@ -26,7 +26,7 @@ pub struct Plan {
     pub material: String,
 }
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Adds a child whose corners are given in the space of `place`, and whose origin is under their middle.
     fn add_piece(
         &mut self,
@@ -57,11 +57,12 @@ impl Session {
             .filter(|&key| self.document.get::<Solid>(key).is_some_and(|solid| !solid.cut))
             .collect();
         ensure!(!keys.is_empty(), "select a solid to hollow");
-        self.edit(format!("Hollow {}", self.subject()), |draft| {
+        self.edit(format!("Hollow {}", self.subject()), |transaction| {
             for key in keys {
-                let ((solid, shape), id) = (draft.document.solid(key)?, draft.id_of(key)?);
-                let too_thin = || format!("{} is too small for walls of {thickness} m", draft.document.label(key));
-                if solid.shape != SolidShape::Box || draft.document.parts.contains_key(&key) {
+                let ((solid, shape), id) = (transaction.document.solid(key)?, transaction.id_of(key)?);
+                let too_thin =
+                    || format!("{} is too small for walls of {thickness} m", transaction.document.label(key));
+                if solid.shape != SolidShape::Box || transaction.document.parts.contains_key(&key) {
                     ensure!(shape.is_convex(), "only a convex solid can be hollowed");
                     let cutter = Solid { cut: true, ..Solid::default() };
                     let (inside, origin) = match solid.shape {
@@ -88,8 +89,8 @@ impl Session {
                     };
                     inside.polyhedron().with_context(too_thin)?;
                     let transform = Transform { translate: tidy(origin, DVec3::ZERO), ..Transform::default() };
-                    let (_, entity) = draft.new_entity("Inside", Some(&id), &transform, Some(&inside));
-                    draft.add(entity, Some(key));
+                    let (_, entity) = transaction.new_entity("Inside", Some(&id), &transform, Some(&inside));
+                    transaction.add(entity, Some(key));
                     continue;
                 }
                 ensure!((solid.size - DVec3::new(2.0, 1.0, 2.0) * thickness).min_element() > 1e-3, too_thin());
@@ -103,7 +104,7 @@ impl Session {
                     ("Right wall", DVec3::new(max.x - t, 0.0, min.z + t), max.with_y(top).with_z(max.z - t)),
                     ("Ceiling", min.with_y(top), max),
                 ] {
-                    last = draft.add_piece(
+                    last = transaction.add_piece(
                         name,
                         (&id, last),
                         &solid,
@@ -111,12 +112,12 @@ impl Session {
                         &Transform::default(),
                     )?;
                 }
-                draft.block(key)?.remove(&["solid"]);
-                if draft.document.label(key).starts_with("Box")
-                    && draft.document.links.referrers(&draft.document.label(key)).next().is_none()
+                transaction.block(key)?.remove(&["solid"]);
+                if transaction.document.label(key).starts_with("Box")
+                    && transaction.document.links.referrers(&transaction.document.label(key)).next().is_none()
                 {
-                    let name = draft.new_name("Room");
-                    draft.block(key)?.set(&["name"], name.into());
+                    let name = transaction.new_name("Room");
+                    transaction.block(key)?.set(&["name"], name.into());
                 }
             }
             Ok(None)
@@ -140,7 +141,7 @@ impl Session {
             Solid { material: plan.material.clone(), ..Solid::default() },
             "the plan crosses itself, or is too tight for its walls",
         );
-        self.edit("Raise a plan".into(), |draft| {
+        self.edit("Raise a plan".into(), |transaction| {
             let name = if plan.walls.is_none() {
                 "Platform"
             } else if plan.is_closed {
@@ -148,18 +149,23 @@ impl Session {
             } else {
                 "Walls"
             };
-            let (id, group) = draft.new_entity(
+            let (id, group) = transaction.new_entity(
                 name,
                 None,
                 &Transform { translate: tidy(first, DVec3::ZERO), ..Transform::default() },
                 None,
             );
-            let group = draft.add(group, None);
+            let group = transaction.add(group, None);
             let mut last = group;
             if let Some(height) = plan.floor {
                 for piece in floor_pieces(&line).context(crossed)? {
-                    last =
-                        draft.add_piece("Floor", (&id, last), &like, &raised(&piece, height), &Transform::default())?;
+                    last = transaction.add_piece(
+                        "Floor",
+                        (&id, last),
+                        &like,
+                        &raised(&piece, height),
+                        &Transform::default(),
+                    )?;
                 }
             }
             if let Some(height) = plan.walls {
@@ -173,7 +179,7 @@ impl Session {
                         .into_iter()
                         .map(|corner| place.rotation().transpose() * corner)
                         .collect();
-                    last = draft.add_piece("Wall", (&id, last), &like, &corners, &place)?;
+                    last = transaction.add_piece("Wall", (&id, last), &like, &corners, &place)?;
                 }
             }
             Ok(Some(vec![group]))

@@ -27,7 +27,7 @@ pub(crate) fn moved_path(path: &AssetPath, from: &Folder, to: &Folder, absolute_
 impl Session {
     /// Saves to the scene's own file. Unless `overwrite` is set, it fails with [`ChangedOnDisk`] if that has changed.
     pub fn save(&mut self, overwrite: bool) -> Result<()> {
-        self.discard_trial();
+        self.discard_preview();
         let source = &self.document.source;
         let file = source.file.clone().context("the scene has no file yet")?;
         let is_as_opened = |bytes: Vec<u8>| decode_text("", &bytes).is_ok_and(|(text, _)| *text == *source.text);
@@ -49,7 +49,7 @@ impl Session {
 
     /// Saves to another file, which becomes the scene's own. Its paths, and those in the history, keep their meaning.
     pub fn save_as(&mut self, file: &Path, replace: Replace) -> Result<()> {
-        self.discard_trial();
+        self.discard_preview();
         let (file, is_demo) = (std::path::absolute(file)?, self.document.source.folder == Folder::Demo);
         let mut assets = Inputs::default();
         assets.add(self.document.asset_files().filter(|&asset| Some(asset) != self.document.source.file.as_ref()));

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use softbox_assets::{kind_of_file, list_folder};
 use softbox_formats::scene::BlockEditor;
-use softbox_scene::{AssetKind, AssetPath, Library, Name, ScriptFolder};
+use softbox_scene::{AssetKind, AssetPath, AssetStore, Name, ScriptFolder};
 
 use crate::Document;
 
@@ -40,7 +40,7 @@ impl Vocabulary {
     pub fn learn(&mut self, document: &Document) {
         for (_, path) in document.assets.keys() {
             self.all.extend(words(path.as_str()));
-            let Some(script) = document.world.resource::<Library>().script(path) else { continue };
+            let Some(script) = document.world.resource::<AssetStore>().script(path) else { continue };
             self.all.extend(words(script));
             for line in script.lines() {
                 if let (Some(first), Some(last)) = (line.find(['"', '\'', '`', '[']), line.rfind(['"', '\'', '`', ']']))

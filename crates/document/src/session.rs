@@ -4,7 +4,7 @@ use anyhow::Result;
 use bevy_ecs::entity::Entity;
 use softbox_scene::{self as scene, Locked, Rank};
 
-use crate::{Change, Document, History, Key, Position, Selection, Snapshot, transaction::Draft};
+use crate::{Change, Document, History, Key, Position, Selection, Snapshot, transaction::Transaction};
 
 /// A document that is being edited. Each editing method is one undo step, or fails and changes nothing.
 pub struct Session {
@@ -16,14 +16,14 @@ pub struct Session {
     /// While a gesture lasts, the state from before it. Each of its edits replaces the one before.
     gesture: Option<u64>,
     /// An edit that shows in the scene, but is not in the history yet.
-    trial: Option<Trial>,
+    preview: Option<Preview>,
     /// The text from before the trial, while there is one.
     before_trial: Option<Snapshot>,
-    is_trying: bool,
+    is_previewing: bool,
     pub(crate) random: fastrand::Rng,
 }
 
-struct Trial {
+struct Preview {
     label: String,
     /// Applying these takes it back, or once it has been taken back does it again.
     changes: Vec<Change>,
@@ -40,9 +40,9 @@ impl Session {
             selection,
             saved: Some(0),
             gesture: None,
-            trial: None,
+            preview: None,
             before_trial: None,
-            is_trying: false,
+            is_previewing: false,
             random,
         }
     }
@@ -58,7 +58,7 @@ impl Session {
     /// The scene as the history has it, without an edit that is only being tried.
     pub fn snapshot(&self) -> Snapshot {
         match &self.before_trial {
-            Some(snapshot) if self.trial.is_some() => snapshot.clone(),
+            Some(snapshot) if self.preview.is_some() => snapshot.clone(),
             _ => self.document.snapshot(),
         }
     }
@@ -74,7 +74,7 @@ impl Session {
     }
 
     pub fn select(&mut self, selection: Selection) {
-        self.discard_trial();
+        self.discard_preview();
         self.selection = Arc::new(selection);
     }
 
@@ -132,37 +132,37 @@ impl Session {
     /// Shows an edit in place of the last one that was tried, for a tool that follows the pointer. The edit starts from
     /// the scene as it was before any trial. If it is refused, the last one stays.
     pub fn try_out(&mut self, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let last = self.trial.take().map(|trial| self.flip(trial));
+        let last = self.preview.take().map(|preview| self.flip(preview));
         if last.is_none() {
             self.before_trial = Some(self.document.snapshot());
         }
-        self.is_trying = true;
+        self.is_previewing = true;
         let outcome = edit(self);
-        self.is_trying = false;
-        if outcome.is_err() && self.trial.is_none() {
-            self.trial = last.map(|trial| self.flip(trial));
+        self.is_previewing = false;
+        if outcome.is_err() && self.preview.is_none() {
+            self.preview = last.map(|preview| self.flip(preview));
         }
         scene::run_without_drawing(&mut self.document.world);
         outcome
     }
 
-    fn flip(&mut self, Trial { label, changes, selection }: Trial) -> Trial {
+    fn flip(&mut self, Preview { label, changes, selection }: Preview) -> Preview {
         let changes = self.document.apply(changes);
         scene::update_transforms(&mut self.document.world);
-        Trial { label, changes, selection: std::mem::replace(&mut self.selection, selection) }
+        Preview { label, changes, selection: std::mem::replace(&mut self.selection, selection) }
     }
 
     /// Makes a step of the edit that is being tried.
-    pub fn keep_trial(&mut self) {
-        if let Some(Trial { label, changes, selection }) = self.trial.take() {
+    pub fn keep_preview(&mut self) {
+        if let Some(Preview { label, changes, selection }) = self.preview.take() {
             self.history.push(label, changes, [selection, self.selection.clone()]);
         }
     }
 
     /// Any other edit, an undo or a save does this first.
-    pub fn discard_trial(&mut self) {
-        if let Some(trial) = self.trial.take() {
-            self.flip(trial);
+    pub fn discard_preview(&mut self) {
+        if let Some(preview) = self.preview.take() {
+            self.flip(preview);
             scene::run_without_drawing(&mut self.document.world);
         }
     }
@@ -171,17 +171,17 @@ impl Session {
     pub(crate) fn edit(
         &mut self,
         label: String,
-        edit: impl FnOnce(&mut Draft) -> Result<Option<Vec<Key>>>,
+        edit: impl FnOnce(&mut Transaction) -> Result<Option<Vec<Key>>>,
     ) -> Result<()> {
-        self.discard_trial();
-        let mut draft = Draft::new(&mut self.document, &mut self.random);
-        let selection = edit(&mut draft)?;
-        let changes = draft.finish()?;
+        self.discard_preview();
+        let mut transaction = Transaction::new(&mut self.document, &mut self.random);
+        let selection = edit(&mut transaction)?;
+        let changes = transaction.finish()?;
         let added = changes.iter().filter(|change| self.document.block_text(change.key).is_none()).count();
         anyhow::ensure!(
-            self.document.entity_count() + added <= scene::MOST_ENTITIES,
+            self.document.entity_count() + added <= scene::MAX_ENTITIES,
             "a scene can have at most {} entities",
-            scene::MOST_ENTITIES
+            scene::MAX_ENTITIES
         );
         self.perform(label, changes, selection);
         Ok(())
@@ -199,8 +199,8 @@ impl Session {
         if let Some(keys) = selection.or_else(|| (kept().count() < before.keys().len()).then(|| kept().collect())) {
             self.selection = Arc::new(keys.into_iter().collect());
         }
-        if self.is_trying {
-            return self.trial = Some(Trial { label, changes: undo, selection: before });
+        if self.is_previewing {
+            return self.preview = Some(Preview { label, changes: undo, selection: before });
         }
         let continues = self.gesture.is_some_and(|state| state != self.history.state()) && self.has_unsaved_edits();
         if let Some(last) = self.history.steps.pop_if(|last| continues && last.label == label) {
@@ -222,7 +222,7 @@ impl Session {
 
     /// Undoes or redoes until this many steps are in effect.
     pub fn go_to(&mut self, done: usize) {
-        self.discard_trial();
+        self.discard_preview();
         self.end_gesture();
         while self.history.done != done.min(self.history.steps.len()) {
             let is_redo = done > self.history.done;

@@ -5,7 +5,7 @@ use glam::{DAffine3, DVec3};
 use softbox_geometry::{Aabb, Face, Plane, Polyhedron, TOLERANCE};
 use softbox_scene::{FaceStyle, Solid, SolidShape, Transform, tidy};
 
-use crate::{Document, Key, Session, transaction::Draft};
+use crate::{Document, Key, Session, transaction::Transaction};
 
 impl Document {
     /// With its shape before carving.
@@ -119,7 +119,7 @@ fn pushed(old: &Solid, shape: &Polyhedron, Side { face, way }: Side, distance: f
     Ok((new, (way * distance / 2.0).with_y(way.y.min(0.0) * distance)))
 }
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Gives an entity a new solid, whose origin is at `origin` in the old one's space. Its children stay in place.
     pub(crate) fn reshape(&mut self, key: Key, (new, origin): (Solid, DVec3)) -> Result<()> {
         let (old, transform) = (self.document.solid(key)?.0, self.document.get(key).copied().unwrap_or_default());
@@ -155,22 +155,26 @@ impl Session {
     /// `world` is its world matrix.
     pub fn add_solid(&mut self, solid: &Solid, world: &DAffine3, parent: Option<Key>) -> Result<()> {
         let name = if solid.cut { "Cutter".into() } else { format!("{:?}", solid.shape) };
-        self.edit(format!("Create {name}"), |draft| {
-            let local = draft.document.world_matrix(parent).inverse() * world;
+        self.edit(format!("Create {name}"), |transaction| {
+            let local = transaction.document.world_matrix(parent).inverse() * world;
             ensure!(local.is_finite(), "its parent is scaled to nothing");
             solid.polyhedron()?;
-            let parent = parent.map(|parent| draft.id_of(parent)).transpose()?;
-            let (_, entity) =
-                draft.new_entity(&name, parent.as_deref(), &Transform::default().carried_over(&local).0, Some(solid));
-            Ok(Some(vec![draft.add(entity, None)]))
+            let parent = parent.map(|parent| transaction.id_of(parent)).transpose()?;
+            let (_, entity) = transaction.new_entity(
+                &name,
+                parent.as_deref(),
+                &Transform::default().carried_over(&local).0,
+                Some(solid),
+            );
+            Ok(Some(vec![transaction.add(entity, None)]))
         })
     }
 
     pub fn push_side(&mut self, key: Key, side: Side, distance: f64) -> Result<()> {
-        self.edit(format!("Resize {}", self.document.label(key)), |draft| {
-            let (solid, shape) = draft.document.solid(key)?;
+        self.edit(format!("Resize {}", self.document.label(key)), |transaction| {
+            let (solid, shape) = transaction.document.solid(key)?;
             if distance != 0.0 {
-                draft.reshape(key, pushed(&solid, &shape, side, distance)?)?;
+                transaction.reshape(key, pushed(&solid, &shape, side, distance)?)?;
             }
             Ok(Some(vec![key]))
         })
@@ -178,9 +182,9 @@ impl Session {
 
     /// Adds a solid on a face, which reaches `distance` out along its normal.
     pub fn extrude_face(&mut self, key: Key, face: usize, distance: f64) -> Result<()> {
-        self.edit(format!("Extrude {}", self.document.label(key)), |draft| {
+        self.edit(format!("Extrude {}", self.document.label(key)), |transaction| {
             ensure!(distance > 0.0, "drag outward to extrude");
-            let (old, shape) = draft.document.solid(key)?;
+            let (old, shape) = transaction.document.solid(key)?;
             let outline = shape.faces.get(face).context("the face is gone")?;
             let (corners, normal) = (shape.corners_of(outline), outline.plane.normal);
             // An end of a ramp, stairs, cylinder or arch goes on as the same shape.
@@ -198,14 +202,14 @@ impl Session {
                     true,
                 )?
             };
-            Ok(Some(vec![draft.add_beside(key, new)?.0]))
+            Ok(Some(vec![transaction.add_beside(key, new)?.0]))
         })
     }
 
     /// Moves some of a convex solid's corners, in its own space.
     pub fn move_corners(&mut self, key: Key, moved: &[usize], by: DVec3) -> Result<()> {
-        self.edit(format!("Reshape {}", self.document.label(key)), |draft| {
-            let (solid, shape) = draft.document.solid(key)?;
+        self.edit(format!("Reshape {}", self.document.label(key)), |transaction| {
+            let (solid, shape) = transaction.document.solid(key)?;
             ensure!(shape.is_convex(), "only a convex solid has corners that move: drag this one's faces, or carve it");
             if by != DVec3::ZERO {
                 let corners = shape
@@ -218,7 +222,7 @@ impl Session {
                 let is_outside =
                     |&corner: &DVec3| hull.faces.iter().any(|face| face.plane.height_of(corner) > -TOLERANCE * 5.0);
                 ensure!(corners.iter().all(is_outside), "that would dent the solid, which must stay convex");
-                draft.reshape(key, with_corners(&solid, &corners, true)?)?;
+                transaction.reshape(key, with_corners(&solid, &corners, true)?)?;
             }
             Ok(Some(vec![key]))
         })
@@ -227,11 +231,11 @@ impl Session {
     /// Splits each selected solid that a plane in the world passes through.
     pub fn slice(&mut self, plane: Plane) -> Result<()> {
         let keys = self.in_file_order(self.selection().keys().to_vec());
-        self.edit(format!("Slice {}", self.subject()), |draft| {
+        self.edit(format!("Slice {}", self.subject()), |transaction| {
             let mut halves = Vec::new();
             for key in keys {
-                let Ok((solid, shape)) = draft.document.solid(key) else { continue };
-                let plane = plane.transformed(&draft.document.world_matrix(Some(key)).inverse());
+                let Ok((solid, shape)) = transaction.document.solid(key) else { continue };
+                let plane = plane.transformed(&transaction.document.world_matrix(Some(key)).inverse());
                 if [plane, plane.flipped()]
                     .iter()
                     .any(|side| shape.points.iter().all(|&point| side.height_of(point) < 1e-3))
@@ -241,29 +245,34 @@ impl Session {
                 ensure!(
                     shape.is_convex(),
                     "only a convex solid can be sliced: carve {} with a cutter",
-                    draft.document.label(key)
+                    transaction.document.label(key)
                 );
                 let [under, over] =
                     [plane, plane.flipped()].map(|side| with_corners(&solid, &shape.points_under(side), true));
                 let (over, corners) = (over?, shape.points_under(plane.flipped()));
                 let origin = over.1;
-                draft.reshape(key, under?)?;
-                let (half, id) = draft.add_beside(key, over)?;
+                transaction.reshape(key, under?)?;
+                let (half, id) = transaction.add_beside(key, over)?;
                 // The new half keeps its holes.
-                for child in draft.document.children(key) {
-                    let Some((cutter, hole)) = draft.document.solid(child).ok().filter(|(cutter, _)| cutter.cut) else {
+                for child in transaction.document.children(key) {
+                    let Some((cutter, hole)) = transaction.document.solid(child).ok().filter(|(cutter, _)| cutter.cut)
+                    else {
                         continue;
                     };
-                    let old: Transform = draft.document.get(child).copied().unwrap_or_default();
+                    let old: Transform = transaction.document.get(child).copied().unwrap_or_default();
                     if hole
                         .bounds()
                         .transformed(&old.matrix())
                         .overlaps(&Aabb::around(corners.iter().copied()), TOLERANCE)
                     {
                         let transform = Transform { translate: tidy(old.translate - origin, old.translate), ..old };
-                        let (_, copy) =
-                            draft.new_entity(&draft.document.label(child), Some(&id), &transform, Some(&cutter));
-                        draft.add(copy, Some(half));
+                        let (_, copy) = transaction.new_entity(
+                            &transaction.document.label(child),
+                            Some(&id),
+                            &transform,
+                            Some(&cutter),
+                        );
+                        transaction.add(copy, Some(half));
                     }
                 }
                 halves.push(half);

@@ -78,13 +78,13 @@ impl Session {
         change: impl Fn(&Document, Key, &mut Solid) -> Result<()>,
     ) -> Result<()> {
         let subject = self.subject_of(keys);
-        self.edit(format!("{verb} {subject}"), |draft| {
+        self.edit(format!("{verb} {subject}"), |transaction| {
             for &key in keys {
-                let Some(old) = draft.document.get::<Solid>(key).cloned() else { continue };
+                let Some(old) = transaction.document.get::<Solid>(key).cloned() else { continue };
                 let mut new = old.clone();
-                change(draft.document, key, &mut new)?;
+                change(transaction.document, key, &mut new)?;
                 new.faces.retain(|_, style| *style != FaceStyle::default());
-                draft.change(key, "solid", &old, &new)?;
+                transaction.change(key, "solid", &old, &new)?;
             }
             Ok(None)
         })
@@ -111,17 +111,17 @@ impl Session {
     /// Gives every face of these solids and quads a material.
     pub fn paint_whole(&mut self, keys: &[Key], material: &str) -> Result<()> {
         let subject = self.subject_of(keys);
-        self.edit(format!("Paint {subject}"), |draft| {
+        self.edit(format!("Paint {subject}"), |transaction| {
             for &key in keys {
-                if let Some(old) = draft.document.get::<Solid>(key).cloned() {
+                if let Some(old) = transaction.document.get::<Solid>(key).cloned() {
                     let mut new = Solid { material: material.into(), ..old.clone() };
                     new.faces.values_mut().for_each(|style| style.material.clear());
                     new.faces.retain(|_, style| *style != FaceStyle::default());
-                    draft.change(key, "solid", &old, &new)?;
+                    transaction.change(key, "solid", &old, &new)?;
                 }
-                if draft.document.get::<TexturedQuad>(key).is_some() {
+                if transaction.document.get::<TexturedQuad>(key).is_some() {
                     let name = Material::name_or_default(material);
-                    draft.put(key, &["textured_quad", "material"], Some(name.into()))?;
+                    transaction.put(key, &["textured_quad", "material"], Some(name.into()))?;
                 }
             }
             Ok(None)

@@ -12,7 +12,7 @@ use toml_edit::Value;
 
 use crate::{Change, Document, Key, Position, pins::Pins};
 
-enum Fate {
+enum Operation {
     Edited(Text, Position),
     Removed,
 }
@@ -21,11 +21,11 @@ enum Fate {
 #[derive(Clone)]
 enum Text {
     Open(Box<BlockEditor>),
-    Waiting(Recipe),
+    Waiting(Patch),
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Recipe {
+pub(crate) struct Patch {
     pub text: Arc<str>,
     pub is_settings: bool,
     pub values: Vec<(KeyPath, Option<Value>)>,
@@ -33,7 +33,7 @@ pub(crate) struct Recipe {
     pub new_id: Option<String>,
 }
 
-impl Recipe {
+impl Patch {
     pub fn put(&mut self, key: &str, value: Option<Value>) {
         self.put_at(&[key], value);
     }
@@ -63,11 +63,11 @@ pub(crate) fn random_id(random: &mut fastrand::Rng) -> String {
     (0..7).map(|place| if place == 0 { random.lowercase() } else { random.digit(36) }).collect()
 }
 
-pub struct Draft<'a> {
+pub struct Transaction<'a> {
     /// As it was before the edit.
     pub document: &'a mut Document,
     random: &'a mut fastrand::Rng,
-    fates: Vec<(Key, Fate)>,
+    operations: Vec<(Key, Operation)>,
     index_of: HashMap<Key, usize>,
     /// Ids and names that this edit has given out, and the last number tried after each name.
     claimed: HashSet<String>,
@@ -79,13 +79,13 @@ pub struct Draft<'a> {
     last_added: Option<Key>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> Transaction<'a> {
     pub fn new(document: &'a mut Document, random: &'a mut fastrand::Rng) -> Self {
         Self {
             document,
             pins: Pins::new(random.get_seed()),
             random,
-            fates: Vec::new(),
+            operations: Vec::new(),
             index_of: HashMap::default(),
             claimed: HashSet::default(),
             numbers: HashMap::default(),
@@ -94,20 +94,20 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn set_fate(&mut self, key: Key, fate: Fate) {
-        self.index_of.insert(key, self.fates.len());
-        self.fates.push((key, fate));
+    fn set_operation(&mut self, key: Key, operation: Operation) {
+        self.index_of.insert(key, self.operations.len());
+        self.operations.push((key, operation));
     }
 
     fn text(&mut self, key: Key) -> Result<&mut Text> {
         if !self.index_of.contains_key(&key) {
             let text = self.document.block_text(key).context("the entity is gone")?.clone();
-            let recipe = Recipe { text, is_settings: self.document.is_settings(key), ..Recipe::default() };
-            self.set_fate(key, Fate::Edited(Text::Waiting(recipe), Position::Unchanged));
+            let patch = Patch { text, is_settings: self.document.is_settings(key), ..Patch::default() };
+            self.set_operation(key, Operation::Edited(Text::Waiting(patch), Position::Unchanged));
         }
-        match &mut self.fates[self.index_of[&key]].1 {
-            Fate::Edited(text, _) => Ok(text),
-            Fate::Removed => anyhow::bail!("the entity is gone"),
+        match &mut self.operations[self.index_of[&key]].1 {
+            Operation::Edited(text, _) => Ok(text),
+            Operation::Removed => anyhow::bail!("the entity is gone"),
         }
     }
 
@@ -117,7 +117,7 @@ impl<'a> Draft<'a> {
         loop {
             match text {
                 Text::Open(editor) => return Ok(editor),
-                Text::Waiting(recipe) => *text = Text::Open(recipe.follow()?.into()),
+                Text::Waiting(patch) => *text = Text::Open(patch.follow()?.into()),
             }
         }
     }
@@ -125,7 +125,7 @@ impl<'a> Draft<'a> {
     pub(crate) fn update(&mut self, key: Key, values: Vec<(KeyPath, Option<Value>)>) -> Result<()> {
         match self.text(key)? {
             Text::Open(editor) => editor.update(values),
-            Text::Waiting(recipe) => recipe.values.extend(values),
+            Text::Waiting(patch) => patch.values.extend(values),
         }
         Ok(())
     }
@@ -138,19 +138,19 @@ impl<'a> Draft<'a> {
     /// Moves happen in the order in which they are asked for.
     pub fn move_after(&mut self, key: Key, before: Key) -> Result<()> {
         let text = self.text(key)?.clone();
-        self.set_fate(key, Fate::Edited(text, Position::After(before)));
+        self.set_operation(key, Operation::Edited(text, Position::After(before)));
         Ok(())
     }
 
     /// Adds an entity after the block `before`, or else at the end of the file.
     pub fn add(&mut self, editor: BlockEditor, before: Option<Key>) -> Key {
-        self.add_recipe(Recipe { text: editor.text().into(), ..Recipe::default() }, before)
+        self.add_patch(Patch { text: editor.text().into(), ..Patch::default() }, before)
     }
 
-    pub(crate) fn add_recipe(&mut self, recipe: Recipe, before: Option<Key>) -> Key {
+    pub(crate) fn add_patch(&mut self, patch: Patch, before: Option<Key>) -> Key {
         let (key, before) =
             (self.document.new_key(true), before.or(self.last_added).unwrap_or(self.document.last_key()));
-        self.set_fate(key, Fate::Edited(Text::Waiting(recipe), Position::After(before)));
+        self.set_operation(key, Operation::Edited(Text::Waiting(patch), Position::After(before)));
         *self.last_added.insert(key)
     }
 
@@ -160,12 +160,12 @@ impl<'a> Draft<'a> {
             block.is_none_or(|block| block.text.matches("[[entity]]").count() < 2),
             "a quote that is never closed has run other entities into this one: see Problems, and mend the file first"
         );
-        self.set_fate(key, Fate::Removed);
+        self.set_operation(key, Operation::Removed);
         Ok(())
     }
 
     pub(crate) fn removes(&self, key: Key) -> bool {
-        self.index_of.get(&key).is_some_and(|&index| matches!(self.fates[index].1, Fate::Removed))
+        self.index_of.get(&key).is_some_and(|&index| matches!(self.operations[index].1, Operation::Removed))
     }
 
     /// Whether an id or name was free. It no longer is.
@@ -270,9 +270,9 @@ impl<'a> Draft<'a> {
     /// The changes to names, parents, order and prefabs. The blocks of other changes are not read.
     pub(crate) fn tree_edits(&self) -> Result<Vec<TreeEdit>> {
         let document = &*self.document;
-        let latest = self.fates.par_iter().enumerate().filter(|(index, (key, _))| self.index_of[key] == *index);
-        let edit = |key: Key, fate: &Fate| {
-            let Fate::Edited(text, position) = fate else {
+        let latest = self.operations.par_iter().enumerate().filter(|(index, (key, _))| self.index_of[key] == *index);
+        let edit = |key: Key, operation: &Operation| {
+            let Operation::Edited(text, position) = operation else {
                 return Ok(Some(TreeEdit { key, record: None, moves_in_file: false }));
             };
             let moves_in_file = *position != Position::Unchanged;
@@ -280,14 +280,14 @@ impl<'a> Draft<'a> {
             let text = match text {
                 _ if document.is_settings(key) => return Ok(None),
                 Text::Open(editor) => editor.text(),
-                Text::Waiting(recipe) if moves_in_file || recipe.values.iter().any(|(path, _)| is_of_tree(path)) => {
-                    recipe.follow()?.text()
+                Text::Waiting(patch) if moves_in_file || patch.values.iter().any(|(path, _)| is_of_tree(path)) => {
+                    patch.follow()?.text()
                 }
                 Text::Waiting(_) => return Ok(None),
             };
             Ok(Some(TreeEdit { key, record: Some(read_entity(&text, document.registry())), moves_in_file }))
         };
-        latest.filter_map(|(_, (key, fate))| edit(*key, fate).transpose()).collect()
+        latest.filter_map(|(_, (key, operation))| edit(*key, operation).transpose()).collect()
     }
 
     pub fn finish(mut self) -> Result<Vec<Change>> {
@@ -296,14 +296,18 @@ impl<'a> Draft<'a> {
         }
         std::mem::take(&mut self.pins).apply(&mut self)?;
         let (style, index_of) = (self.document.source.style, &self.index_of);
-        let latest =
-            self.fates.into_par_iter().enumerate().with_min_len(32).filter(|(index, (key, _))| index_of[key] == *index);
-        let change = |(_, (key, fate))| {
-            let Fate::Edited(text, position) = fate else { return Ok(Change { key, to: None }) };
+        let latest = self
+            .operations
+            .into_par_iter()
+            .enumerate()
+            .with_min_len(32)
+            .filter(|(index, (key, _))| index_of[key] == *index);
+        let change = |(_, (key, operation))| {
+            let Operation::Edited(text, position) = operation else { return Ok(Change { key, to: None }) };
             let text = match text {
                 Text::Open(editor) => editor.text(),
-                Text::Waiting(Recipe { text, values, new_id: None, .. }) if values.is_empty() => text.to_string(),
-                Text::Waiting(recipe) => recipe.follow()?.text(),
+                Text::Waiting(Patch { text, values, new_id: None, .. }) if values.is_empty() => text.to_string(),
+                Text::Waiting(patch) => patch.follow()?.text(),
             };
             Ok(Change { key, to: Some((style.line_ends(&text).into(), position)) })
         };

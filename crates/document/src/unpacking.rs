@@ -11,9 +11,9 @@ use softbox_scene::{
     Transform,
 };
 
-use crate::{Inherited, Key, Session, transaction::Draft};
+use crate::{Inherited, Key, Session, transaction::Transaction};
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// `rivals` are the materials of all the scene's prefabs. Returns the block that each of its entities now has.
     fn unpack(&mut self, root: Key, rivals: &[(String, Material)]) -> Result<EntityHashMap<Key>> {
         let top = self.document.entity(root).context("the entity is gone")?;
@@ -178,14 +178,14 @@ impl Session {
             document.instances.get(root).is_some_and(|instance| instance.faults.is_empty() && !instance.is_incomplete)
         };
         ensure!(roots.iter().all(is_whole), "some of the prefab could not be read: see Problems");
-        self.edit(format!("Unpack {}", self.subject()), |draft| {
-            models.iter().try_for_each(|&key| draft.unpack_model(key))?;
-            let rivals = draft.document.prefab_materials();
+        self.edit(format!("Unpack {}", self.subject()), |transaction| {
+            models.iter().try_for_each(|&key| transaction.unpack_model(key))?;
+            let rivals = transaction.document.prefab_materials();
             let mut unpacked = EntityHashMap::default();
             for &root in &roots {
-                unpacked.extend(draft.unpack(root, &rivals)?);
+                unpacked.extend(transaction.unpack(root, &rivals)?);
             }
-            draft.pin_references_to_unpacked(&unpacked)?;
+            transaction.pin_references_to_unpacked(&unpacked)?;
             Ok(None)
         })
     }

@@ -13,7 +13,7 @@ use foldhash::HashSet;
 use softbox_assets::{AssetRef, Dependency, Folder, split_choice};
 use softbox_formats::{FileRole, scene::visit_asset_paths};
 use softbox_scene::{
-    self as scene, AssetKind, AssetPath, Library, Materials, Model, PrefabMaterials, Solid, TexturedQuad,
+    self as scene, AssetKind, AssetPath, AssetStore, Materials, Model, PrefabMaterials, Solid, TexturedQuad,
     WorldTransform,
 };
 
@@ -134,11 +134,11 @@ impl Outside {
 impl Document {
     /// The files of every asset that the scene names now, or that `only` these entities do, and that could be read.
     pub(crate) fn used_files(&self, only: Option<&[Entity]>) -> Vec<UsedFile> {
-        let library = self.world.resource::<Library>();
+        let store = self.world.resource::<AssetStore>();
         let mut files = Vec::new();
         for (reference, exposure) in self.exposures(only) {
             if let Some(state) = self.assets.get(&reference)
-                && !library.is_missing(&reference.1)
+                && !store.is_missing(&reference.1)
                 && (state.problems.is_empty() || self.is_recognised(&reference))
             {
                 files.extend(files_of_asset(&self.source.folder, &reference, &state.dependencies, exposure));
@@ -149,7 +149,7 @@ impl Document {
 
     /// Whether a file that has problems is still what it is named as. Any TOML file reads as an empty prefab.
     fn is_recognised(&self, (kind, path): &AssetRef) -> bool {
-        let prefab = self.world.resource::<Library>().prefab(path);
+        let prefab = self.world.resource::<AssetStore>().prefab(path);
         *kind != AssetKind::Script && prefab.is_none_or(|prefab| !prefab.entities.is_empty())
     }
 
@@ -205,7 +205,7 @@ impl Document {
             });
         }
         for (path, is_shown) in prefabs {
-            let Some(prefab) = self.world.resource::<Library>().prefab(path) else { continue };
+            let Some(prefab) = self.world.resource::<AssetStore>().prefab(path) else { continue };
             let exposure = if is_shown { Exposure::Unused } else { Exposure::Hidden };
             visit_asset_paths(&*prefab.materials, &mut Vec::new(), &mut |_, kind, texture| {
                 note_unused((kind, texture.clone()), is_shown.then_some(path), exposure);

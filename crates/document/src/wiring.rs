@@ -4,7 +4,7 @@ use bevy_ecs::entity::{Entity, EntityHashSet};
 use foldhash::HashSet;
 use softbox_formats::{Flaw, Severity, Suggestions};
 use softbox_scene::{
-    Children, Door, Hidden, Library, Mover, Name, NearestAbove, Pickup, Script, Start, Teleport, Trigger,
+    AssetStore, Children, Door, Hidden, Mover, Name, NearestAbove, Pickup, Script, Start, Teleport, Trigger,
 };
 
 use crate::{
@@ -39,7 +39,7 @@ impl Document {
         let mut found = Vec::new();
         let mut suggestions = Suggestions::default();
         for Reference { from, field, text, ends, .. } in references {
-            let mut severity = Severity::Problem;
+            let mut severity = Severity::Diagnostic;
             let flaw = match (field, ends.map(|ends| ends.target)) {
                 (_, None) => flaw(format!("no entity has the id or name `{text}`"))
                     .with_help(suggestions.suggest(text, self.links.ids_and_names())),
@@ -63,7 +63,7 @@ impl Document {
             if field.text_on(world, entity).is_none() {
                 let help = "set `to` to the id or name of the entity that the player should arrive at";
                 let flaw = flaw("this teleport leads nowhere").with_help(Some(help.into()));
-                found.push(Miswiring { entity, path: field.path(), flaw, severity: Severity::Problem });
+                found.push(Miswiring { entity, path: field.path(), flaw, severity: Severity::Diagnostic });
             }
         }
         found
@@ -130,10 +130,10 @@ impl Document {
 
     /// The text of each script that has the word `activate`.
     fn scripts_that_activate(&self) -> Vec<&str> {
-        let library = self.world.resource::<Library>();
+        let store = self.world.resource::<AssetStore>();
         let scripts = self.entities_with::<Script>().into_iter().filter_map(|entity| self.world.get::<Script>(entity));
         let paths: HashSet<_> = scripts.map(|script| &script.path).collect();
-        let texts = paths.into_iter().filter_map(|path| library.script(path));
+        let texts = paths.into_iter().filter_map(|path| store.script(path));
         texts.map(|text| &**text).filter(|text| text.contains("activate")).collect()
     }
 

@@ -1,6 +1,6 @@
 //! The one table of actions. The menus, the keys, the command palette and the manual's key list all come from it.
 
-use softbox_render::Style;
+use softbox_render::DebugView;
 
 use crate::view::Mode;
 
@@ -51,7 +51,7 @@ actions! {
         [AddModel "add_model" "Model…", AddPicture "add_picture" "Picture…", AddSprite "add_sprite" "Sprite…"],
         [AddBox "add_box" "Box", AddFloor "add_floor" "Floor", AddWall "add_wall" "Wall"],
         [AddPlayer "add_player" "Player", AddCrate "add_crate" "Loose crate", AddTrigger "add_trigger" "Trigger"],
-        [AddLamp "add_lamp" "Lamp", AddSpot "add_spot" "Spot lamp"],
+        [AddPointLight "add_lamp" "Lamp", AddSpot "add_spot" "Spot lamp"],
         [AddCamera "add_camera" "Camera", AddEmpty "add_empty" "Empty entity"],
     ],
     "Build": [
@@ -111,7 +111,7 @@ impl Action {
         })
     }
 
-    /// In the order of [`Style::ALL`].
+    /// In the order of [`DebugView::ALL`].
     pub const STYLES: [Self; 9] = [
         Self::ViewLit,
         Self::ViewUnlit,
@@ -125,8 +125,8 @@ impl Action {
     ];
 
     /// The style that it chooses.
-    pub fn style(self) -> Option<Style> {
-        Some(Style::ALL[Self::STYLES.iter().position(|&action| action == self)?])
+    pub fn style(self) -> Option<DebugView> {
+        Some(DebugView::ALL[Self::STYLES.iter().position(|&action| action == self)?])
     }
 
     /// The tool that it takes up, or puts down.

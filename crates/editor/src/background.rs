@@ -7,13 +7,13 @@ use std::sync::{
 
 use softbox_assets::{Folder, Loaded, Loader, Rescue, SceneSource};
 use softbox_document::{Document, ExportReport, Session};
-use softbox_formats::Problem;
+use softbox_formats::Diagnostic;
 
 use crate::{Editor, file_dialog::FileRequest};
 
 pub(crate) enum Done {
     /// With the number of the request, and the work to restore in it.
-    Scene(u64, Box<Result<Document, Problem>>, Option<Rescue>),
+    Scene(u64, Box<Result<Document, Diagnostic>>, Option<Rescue>),
     /// With the folder that they were looked for in.
     Assets(Folder, Vec<Loaded>),
     Export(FileRequest, anyhow::Result<ExportReport>),
@@ -93,7 +93,7 @@ impl Background {
 impl Editor {
     pub(crate) fn start_opening(
         &mut self,
-        read: impl FnOnce() -> Result<SceneSource, Problem> + Send + 'static,
+        read: impl FnOnce() -> Result<SceneSource, Diagnostic> + Send + 'static,
         rescue: Option<Rescue>,
     ) {
         let (registry, simd) = (self.session.document.registry().clone(), self.simd);

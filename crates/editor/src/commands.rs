@@ -5,7 +5,7 @@ use bevy_ecs::component::Component;
 use egui::ViewportCommand;
 use glam::DVec3;
 use softbox_document::{Destination, InView, Motion, NeedsShear, NewEntity, Selection};
-use softbox_render::Method;
+use softbox_render::Rasterizer;
 use softbox_scene::{Environment, Hidden, HiddenInView, Isolation, Locked, Solid};
 
 use crate::{
@@ -67,7 +67,7 @@ impl Editor {
             _ if action.mode().is_some() => self.views.mode == action.mode(),
             Action::Figure => self.views.figure.is_some(),
             Action::Play => self.playing.is_some(),
-            Action::Pause => self.playing.is_some() && self.running_seat().is_none(),
+            Action::Pause => self.playing.is_some() && self.running_session().is_none(),
             Action::ShowColliders => self.views.shows_colliders,
             Action::ShowCutters => tools.shows_cutters,
             Action::TextureLock => {
@@ -79,7 +79,7 @@ impl Editor {
                 solids.next().is_some_and(|solid| solid.texture_lock.is_some())
             }
             Action::FreezeCulling => self.views.frozen.is_some(),
-            Action::Columns => self.environment().renderer == Method::Columns,
+            Action::Columns => self.environment().renderer == Rasterizer::Columns,
             Action::LowResolution => self.environment().resolution.is_some(),
             Action::LocalSpace => tools.local_space,
             Action::Snap => tools.snap,
@@ -109,7 +109,7 @@ impl Editor {
         }
         let was_working = self.views.is_working();
         if !action.only_changes_the_view() {
-            self.drop_work();
+            self.drop_tool_state();
         }
         // These only cancel what a tool is in the middle of.
         if was_working && matches!(action, Action::SelectNone | Action::Undo | Action::Delete) {
@@ -148,7 +148,7 @@ impl Editor {
             Action::OpenGame => self.leave(Leaving::Demo("game")),
             Action::Play if self.playing.is_some() => self.stop_playing(),
             Action::Play => self.start_playing(),
-            Action::Pause => self.set_paused(self.running_seat().is_some()),
+            Action::Pause => self.set_paused(self.running_session().is_some()),
             Action::Step => self.step_once(),
             Action::KeepChanges => _ = self.keep_play_edits(),
             Action::DropChanges => self.drop_play_edits(),
@@ -160,8 +160,8 @@ impl Editor {
             Action::ShowConsole => self.show_pane(Pane::Console),
             Action::TextureFolder => self.ask_for_file(Purpose::TextureFolder),
             Action::Screenshot => self.screenshot.is_open = true,
-            Action::AddLamp => self.create_ahead(NewEntity::Lamp(softbox_scene::LightKind::Point))?,
-            Action::AddSpot => self.create_ahead(NewEntity::Lamp(softbox_scene::LightKind::Spot))?,
+            Action::AddPointLight => self.create_ahead(NewEntity::PunctualLight(softbox_scene::LightKind::Point))?,
+            Action::AddSpot => self.create_ahead(NewEntity::PunctualLight(softbox_scene::LightKind::Spot))?,
             Action::AddPlayer => self.create_ahead(NewEntity::Player)?,
             Action::AddCrate => self.create_ahead(NewEntity::Crate)?,
             Action::AddTrigger => self.create_ahead(NewEntity::Trigger)?,
@@ -314,7 +314,7 @@ impl Editor {
             Action::Columns if self.is_on(action) => self.session.set_setting(&["environment", "renderer"], None)?,
             Action::Columns => self
                 .session
-                .set_environment(&Environment { renderer: Method::Columns, ..self.environment().clone() })?,
+                .set_environment(&Environment { renderer: Rasterizer::Columns, ..self.environment().clone() })?,
             Action::LowResolution => {
                 let resolution = self.environment().resolution.xor(Some(Environment::LOW_RESOLUTION));
                 self.session.set_environment(&Environment { resolution, ..self.environment().clone() })?;

@@ -84,7 +84,7 @@ impl Behavior<Pane> for Editor {
     fn pane_ui(&mut self, ui: &mut Ui, _: TileId, pane: &mut Pane) -> UiResponse {
         let panel: fn(&mut Self, &mut Ui) = match pane {
             Pane::View => {
-                self.view_pane(ui);
+                self.show_view_pane(ui);
                 return UiResponse::None;
             }
             Pane::Tree => Self::tree_panel,

@@ -8,7 +8,7 @@ use std::{
 use egui::ViewportCommand;
 use softbox_assets::{Replace, Rescue, SceneSource, UserFolders, Watcher, WouldReplace};
 use softbox_document::{ChangedOnDisk, Document, Session};
-use softbox_formats::Problem;
+use softbox_formats::Diagnostic;
 use softbox_scene::Model;
 
 use crate::{
@@ -36,7 +36,7 @@ pub struct Files {
     /// The last moment at which nothing was being read. A file that is not watched yet was read after it.
     last_idle: SystemTime,
     /// Why the file on disk could not be taken in.
-    pub disk_problems: Vec<Problem>,
+    pub disk_problems: Vec<Diagnostic>,
     scene_has_changed: bool,
     /// The scenes that were left for their prefabs, each as it was saved and with its history.
     trail: Vec<(Session, Bookmark)>,
@@ -124,7 +124,7 @@ impl Editor {
         }
     }
 
-    pub(crate) fn finish_opening(&mut self, opened: Result<Document, Problem>, rescue: Option<Rescue>) {
+    pub(crate) fn finish_opening(&mut self, opened: Result<Document, Diagnostic>, rescue: Option<Rescue>) {
         match opened {
             Ok(mut document) => {
                 document.hide_hidden_layers();

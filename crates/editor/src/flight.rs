@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use glam::UVec2;
-use softbox_scene::{Pose, Staged};
+use softbox_scene::{ExtractedScene, Pose};
 
 use crate::Editor;
 
@@ -39,7 +39,7 @@ impl Editor {
             return self.egui.send_viewport_cmd(egui::ViewportCommand::Close);
         }
         flight.viewport_size = self.views.active().view.size();
-        let bounds = self.session.document.world.resource::<Staged>().0.bounds();
+        let bounds = self.session.document.world.resource::<ExtractedScene>().0.bounds();
         let poses = flight.poses.get_or_insert_with(|| Pose::orbit(&bounds, flight.viewport_size));
         self.views.show_pose(&poses[flight.frames.len() % poses.len()], &mut self.session.document.world);
         flight.is_under_way = true;

@@ -37,7 +37,7 @@ pub use settings::Settings;
 pub use shortcut::Shortcut;
 use softbox_assets::{Loader, SceneSource, UserFolders};
 use softbox_document::{Document, Session};
-use softbox_formats::Problem;
+use softbox_formats::Diagnostic;
 use softbox_render::{Picture, SimdLevel, View};
 use softbox_scene::{self as scene, Registry};
 use softbox_window::Application;
@@ -74,7 +74,7 @@ pub struct Editor {
     user: Option<UserFolders>,
     texture_folders: Vec<std::path::PathBuf>,
     settings: Settings,
-    settings_problems: Vec<Problem>,
+    settings_problems: Vec<Diagnostic>,
     workspace: Workspace,
     background: Background,
     exports: exports::Exports,

@@ -4,7 +4,7 @@ use egui::{Button, Key, Modifiers};
 
 use crate::{Action, Editor};
 
-const MOST_SHOWN: usize = 14;
+const MAX_SHOWN: usize = 14;
 
 #[derive(Default)]
 pub struct Palette {
@@ -31,7 +31,7 @@ impl Editor {
             let mut found: Vec<_> = all.map(|(menu, action)| (format!("{menu}: {}", action.label()), action)).collect();
             found.retain(|(text, _)| query.split_whitespace().all(|word| text.to_lowercase().contains(word)));
             found.sort_by_key(|(_, action)| !action.label().to_lowercase().starts_with(&query));
-            found.truncate(MOST_SHOWN);
+            found.truncate(MAX_SHOWN);
             let start = if field.changed() { 0 } else { palette.highlighted };
             palette.highlighted = (start + down).saturating_sub(up).min(found.len().saturating_sub(1));
 

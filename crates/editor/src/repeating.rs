@@ -100,8 +100,8 @@ impl Editor {
             self.report(outcome);
         }
         match modal.inner {
-            [true, _] => self.session.keep_trial(),
-            [_, true] => self.session.discard_trial(),
+            [true, _] => self.session.keep_preview(),
+            [_, true] => self.session.discard_preview(),
             _ => self.repeat = Some(repeat),
         }
     }

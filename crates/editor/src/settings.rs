@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use softbox_assets::write_file;
-use softbox_formats::{Flaw, Problem, scene::BlockEditor, suggestion};
+use softbox_formats::{Diagnostic, Flaw, scene::BlockEditor, suggestion};
 use toml::de::{DeTable, DeValue};
 
 use crate::{Action, Shortcut};
@@ -103,7 +103,7 @@ impl Default for Settings {
 
 impl Settings {
     /// The defaults alone if there is no such file.
-    pub fn load(file: &Path) -> (Self, Vec<Problem>) {
+    pub fn load(file: &Path) -> (Self, Vec<Diagnostic>) {
         let label = file.display().to_string();
         match read_text(file) {
             Ok(text) => {
@@ -207,6 +207,6 @@ impl Settings {
     }
 }
 
-fn read_text(file: &Path) -> Result<(String, softbox_formats::TextStyle), Problem> {
+fn read_text(file: &Path) -> Result<(String, softbox_formats::TextStyle), Diagnostic> {
     if file.exists() { softbox_assets::read_text(file) } else { Ok(Default::default()) }
 }

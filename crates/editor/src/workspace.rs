@@ -10,7 +10,7 @@ use softbox_assets::{UserFolders, read_file, write_file};
 
 use crate::{Editor, dock, view::Tools};
 
-const MOST_RECENT_FILES: usize = 10;
+const MAX_RECENT_FILES: usize = 10;
 
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
@@ -53,7 +53,7 @@ impl Workspace {
     pub fn add_recent(&mut self, file: &Path) {
         self.recent.retain(|other| other != file);
         self.recent.insert(0, file.to_owned());
-        self.recent.truncate(MOST_RECENT_FILES);
+        self.recent.truncate(MAX_RECENT_FILES);
     }
 
     /// Losing a layout is not worth interrupting anyone for, so a failure is passed over.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DAffine3, DQuat, DVec3, Vec2, Vec3, Vec4};
 use softbox_geometry::{Lens, cofactors};
-use softbox_render::{Image, Lamp, Material, Model, Quad, Surface};
+use softbox_render::{Image, Material, Model, PunctualLight, Quad, Surface};
 
 use crate::image_container::without_metadata;
 
@@ -60,7 +60,7 @@ pub struct Node {
     pub placement: Placement,
     pub geometry: Option<Geometry>,
     pub lens: Option<Lens>,
-    pub lamp: Option<Lamp>,
+    pub punctual_light: Option<PunctualLight>,
     pub extras: Option<serde_json::Value>,
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use glam::DVec3;
 use serde::Deserialize;
 
-use crate::{Flaw, Problem, suggestion};
+use crate::{Diagnostic, Flaw, suggestion};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
@@ -67,10 +67,10 @@ pub struct Look {
 }
 
 impl InputFile {
-    pub fn read(file: &str, text: &str) -> Result<Self, Problem> {
+    pub fn read(file: &str, text: &str) -> Result<Self, Diagnostic> {
         let input: Self = toml::from_str(text).map_err(|error| Flaw::of_syntax(&error).locate(file, text, 1))?;
         let fault = |kind: &str, index: usize, what: &str| {
-            Err(Problem::in_file(file, format!("`[[{kind}]]` number {}: {what}", index + 1)))
+            Err(Diagnostic::in_file(file, format!("`[[{kind}]]` number {}: {what}", index + 1)))
         };
         if let Some(index) =
             input.hold.iter().position(|hold| !(hold.from >= 0.0 && hold.to.is_none_or(|to| to >= hold.from)))
@@ -86,7 +86,7 @@ impl InputFile {
         }
         match input.start.is_none_or(|start| start.is_finite()) {
             true => Ok(input),
-            false => Err(Problem::in_file(file, "`start` must be finite")),
+            false => Err(Diagnostic::in_file(file, "`start` must be finite")),
         }
     }
 

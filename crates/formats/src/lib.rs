@@ -15,6 +15,6 @@ mod sources;
 pub mod stamp;
 mod text;
 
-pub use problem::{Flaw, Lines, Place, Problem, Severity, Suggestions, suggestion};
+pub use problem::{Diagnostic, Flaw, Lines, Place, Severity, Suggestions, suggestion};
 pub use sources::{FileRole, Sources};
 pub use text::{TextStyle, decode_text};

@@ -5,15 +5,15 @@ use glam::Vec3;
 use softbox_geometry::Aabb;
 use softbox_render::Surface;
 
-const MOST_STROKES: usize = 2_000_000;
-pub const TRIANGLES_IN_A_STROKE: usize = 8;
+const MAX_STROKES: usize = 2_000_000;
+pub const TRIANGLES_PER_LINE: usize = 8;
 /// As shares of the radius of all the vertices: about one pixel and two, when the model fills a picture.
 const LINE_RADIUS: f32 = 0.007;
 const POINT_RADIUS: f32 = 0.014;
 
 /// Each stroke joins two of the surface's vertices. It is a point if they are in one place.
 pub fn thicken(vertices: &Surface, strokes: &[[u32; 2]]) -> Result<Surface> {
-    ensure!(strokes.len() <= MOST_STROKES, "it has more than {MOST_STROKES} points or lines in one mesh");
+    ensure!(strokes.len() <= MAX_STROKES, "it has more than {MAX_STROKES} points or lines in one mesh");
     let size = Aabb::around(vertices.positions.iter().map(|point| point.as_dvec3()).filter(|point| point.is_finite()))
         .radius() as f32;
     let (size, mut thick) =
@@ -31,7 +31,7 @@ pub fn thicken(vertices: &Surface, strokes: &[[u32; 2]]) -> Result<Surface> {
                 thick.colors.extend(vertices.colors.get(end));
             }
         }
-        let prism: [_; TRIANGLES_IN_A_STROKE] =
+        let prism: [_; TRIANGLES_PER_LINE] =
             [[0, 2, 1], [3, 4, 5], [0, 1, 4], [0, 4, 3], [1, 2, 5], [1, 5, 4], [2, 0, 3], [2, 3, 5]];
         thick.triangles.extend(prism.map(|triangle| triangle.map(|corner| first + corner)));
     }

@@ -32,12 +32,12 @@ impl Flaw {
     }
 
     /// `text` starts at `first_line` of the file. For many flaws in one text, [`Lines::locate`] is quicker.
-    pub fn locate(&self, file: &str, text: &str, first_line: usize) -> Problem {
+    pub fn locate(&self, file: &str, text: &str, first_line: usize) -> Diagnostic {
         self.at(file, Lines::new(text, first_line).place(self.span.clone()))
     }
 
-    pub fn at(&self, file: &str, place: Place) -> Problem {
-        Problem { place: Some(place.into()), help: self.help.clone(), ..Problem::in_file(file, &self.message) }
+    pub fn at(&self, file: &str, place: Place) -> Diagnostic {
+        Diagnostic { place: Some(place.into()), help: self.help.clone(), ..Diagnostic::in_file(file, &self.message) }
     }
 }
 
@@ -66,7 +66,7 @@ impl<'a> Lines<'a> {
         Self { text, first_line, starts, characters }
     }
 
-    pub fn locate(&self, file: &str, flaws: &[Flaw]) -> Vec<Problem> {
+    pub fn locate(&self, file: &str, flaws: &[Flaw]) -> Vec<Diagnostic> {
         flaws.iter().map(|flaw| flaw.at(file, self.place(flaw.span.clone()))).collect()
     }
 
@@ -105,14 +105,14 @@ fn count_characters(bytes: &[u8]) -> usize {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Severity {
     /// Something is wrong, and a verb exits with 1.
-    Problem,
+    Diagnostic,
     /// Something is probably a mistake, but may be meant. It fails nothing.
     Advice,
 }
 
 /// Something wrong with a file, ready to show.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
-pub struct Problem {
+pub struct Diagnostic {
     pub file: String,
     #[serde(flatten)]
     pub place: Option<Box<Place>>,
@@ -134,7 +134,7 @@ pub struct Place {
     starts_mid_line: bool,
 }
 
-impl Problem {
+impl Diagnostic {
     pub fn in_file(file: impl Into<String>, message: impl ToString) -> Self {
         Self { file: file.into(), place: None, message: message.to_string(), help: None }
     }
@@ -157,12 +157,12 @@ impl Problem {
 
     /// The message with its line quoted and marked, in terminal colours.
     pub fn report(&self) -> String {
-        self.report_as(Severity::Problem)
+        self.report_as(Severity::Diagnostic)
     }
 
     pub fn report_as(&self, severity: Severity) -> String {
         let level = match severity {
-            Severity::Problem => Level::ERROR,
+            Severity::Diagnostic => Level::ERROR,
             Severity::Advice => Level::WARNING.with_name("advice"),
         };
         let title = Group::with_title(level.primary_title(&self.message));
@@ -183,7 +183,7 @@ impl Problem {
     }
 }
 
-impl std::fmt::Display for Problem {
+impl std::fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{}", self.file)?;
         if let Some(place) = &self.place {
@@ -193,7 +193,7 @@ impl std::fmt::Display for Problem {
     }
 }
 
-impl std::error::Error for Problem {}
+impl std::error::Error for Diagnostic {}
 
 /// Asks about the choice that is most like `word`, if one is close.
 pub fn suggestion<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<String> {

@@ -1,6 +1,6 @@
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use crate::{Flaw, Problem};
+use crate::{Diagnostic, Flaw};
 
 /// How a text file was saved, so that saving it again keeps that.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -10,7 +10,7 @@ pub struct TextStyle {
     pub crlf: bool,
 }
 
-pub fn decode_text(file: &str, bytes: &[u8]) -> Result<(String, TextStyle), Problem> {
+pub fn decode_text(file: &str, bytes: &[u8]) -> Result<(String, TextStyle), Diagnostic> {
     let (text, _, is_damaged) = UTF_8.decode(bytes);
     if let Some(at) = text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_damaged) {
         let flaw = Flaw::new(at..at + 3, "this is not UTF-8 text").with_help(Some("save the file as UTF-8".into()));

@@ -4,15 +4,15 @@ use glam::DVec4;
 ///
 /// By default it has room for four corners and one more for each plane, and for a face that rounding has bent.
 #[derive(Clone, Copy)]
-pub struct ClippedPolygon<const MOST_CORNERS: usize = 16> {
-    corners: [DVec4; MOST_CORNERS],
+pub struct ClippedPolygon<const MAX_CORNERS: usize = 16> {
+    corners: [DVec4; MAX_CORNERS],
     len: usize,
 }
 
-impl<const MOST_CORNERS: usize> ClippedPolygon<MOST_CORNERS> {
+impl<const MAX_CORNERS: usize> ClippedPolygon<MAX_CORNERS> {
     /// What is left of the polygon where its dot product with every plane is not negative.
     pub fn new(corners: impl IntoIterator<Item = DVec4>, planes: &[DVec4]) -> Self {
-        let mut polygon = Self { corners: [DVec4::ZERO; MOST_CORNERS], len: 0 };
+        let mut polygon = Self { corners: [DVec4::ZERO; MAX_CORNERS], len: 0 };
         corners.into_iter().for_each(|corner| polygon.push(corner));
         for &plane in planes {
             if polygon.corners().iter().any(|&corner| plane.dot(corner) < 0.0) {
@@ -32,7 +32,7 @@ impl<const MOST_CORNERS: usize> ClippedPolygon<MOST_CORNERS> {
     }
 
     fn push(&mut self, corner: DVec4) {
-        if self.len < MOST_CORNERS {
+        if self.len < MAX_CORNERS {
             self.corners[self.len] = corner;
             self.len += 1;
         }

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use crate::{Plane, Polyhedron, TOLERANCE, carving::hull_triangles};
 
-pub const MOST_POINTS: usize = 1024;
+pub const MAX_POINTS: usize = 1024;
 
 /// In metres. Anything thinner counts as flat.
 const THINNEST: f64 = 5e-4;

@@ -20,7 +20,7 @@ pub use alignment::Alignment;
 pub use camera::{CameraFrame, Lens, Ray};
 pub use carving::{CarvedTriangle, carve};
 pub use clipping::ClippedPolygon;
-pub use convex::{MOST_POINTS, corners_under, triangulate_in_space};
+pub use convex::{MAX_POINTS, corners_under, triangulate_in_space};
 pub use dda::Dda;
 pub use floor_plan::{floor_pieces, wall_outlines};
 pub use frustum::Frustum;

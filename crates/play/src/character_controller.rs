@@ -16,7 +16,7 @@ use rapier3d::{
 };
 use softbox_formats::input::Control;
 use softbox_geometry::{CameraFrame, RotationOrder};
-use softbox_scene::{Camera, Player, Staged, WorldTransform};
+use softbox_scene::{Camera, ExtractedScene, Player, WorldTransform};
 
 use crate::{
     Controls, Physics, STEP,
@@ -55,7 +55,7 @@ impl Start {
         let world = &document.world;
         let mut cameras = document.entities().filter(|&(_, entity)| world.get::<Camera>(entity).is_some());
         let placed = cameras.next().and_then(|(_, entity)| world.get::<WorldTransform>(entity));
-        let bounds = world.resource::<Staged>().0.bounds().non_empty();
+        let bounds = world.resource::<ExtractedScene>().0.bounds().non_empty();
         let middle = Self::Feet(bounds.map_or(DVec3::ZERO, |bounds| bounds.centre().with_y(bounds.max.y)));
         placed.map_or(middle, |placed| Self::Eye(CameraFrame::of_matrix(&placed.matrix)))
     }
@@ -80,7 +80,7 @@ pub struct Footing {
     pub rise: f32,
 }
 
-pub struct Walker {
+pub struct CharacterController {
     /// In rapier's space.
     feet: Vec3,
     /// In the world: where triggers last saw the feet, or where they were put since.
@@ -112,7 +112,7 @@ pub struct Walker {
     collider: ColliderHandle,
 }
 
-impl Walker {
+impl CharacterController {
     pub fn new(physics: &mut Physics, entity: Entity) -> Self {
         let (body, collider) = physics.rapier.insert(
             RigidBodyBuilder::kinematic_position_based(),

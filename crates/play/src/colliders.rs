@@ -86,7 +86,7 @@ impl Shapes {
                 // That is only the part of the solid that is drawn.
                 Shape::Model(model) if built.is_some_and(|built| built.has_model(model)) => {}
                 // Its instances would each take memory here.
-                Shape::Model(model) if model.triangle_count() > scene::MOST_TRIANGLES => {}
+                Shape::Model(model) if model.triangle_count() > scene::MAX_TRIANGLES => {}
                 Shape::Model(model) => placed.extend(self.of_model(model, matrix, fit)),
                 Shape::Quad(quad) => placed.extend(self.of_quad(quad, matrix, fit)),
             }

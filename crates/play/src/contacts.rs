@@ -91,13 +91,13 @@ impl Contacts {
 impl Game {
     /// Queues `on_collide` for each touch that has begun since the last call.
     pub(crate) fn report_contacts(&mut self, world: &World) {
-        let (capsule, feet) = self.walker.shape(&self.rules(world));
+        let (capsule, feet) = self.controller.shape(&self.rules(world));
         let is_still_near = |&entity: &Entity| {
             self.physics.colliders_of(entity).any(|other| {
                 matches!(contact(&feet, &capsule, other.position(), other.shape(), RELEASE_DISTANCE), Ok(Some(_)))
             })
         };
-        let mut at_player = std::mem::take(&mut self.walker.touched);
+        let mut at_player = std::mem::take(&mut self.controller.touched);
         for entity in &self.contacts.at_player {
             if !at_player.contains(entity) && is_still_near(entity) {
                 at_player.push(*entity);

@@ -4,14 +4,14 @@ use std::collections::VecDeque;
 
 use bevy_ecs::prelude::*;
 use glam::{DVec2, DVec3};
-use softbox_document::{Directory, Document};
+use softbox_document::{Document, NameIndex};
 use softbox_formats::input::Control;
 use softbox_geometry::{CameraFrame, RotationOrder};
 use softbox_scene::{self as scene, Hidden, Name, Player, Rank, Transform, WorldTransform};
 
 use crate::{
     Controls, Inventory, Physics, STEP, behaviours,
-    character_controller::{Start, Walker, upright},
+    character_controller::{CharacterController, Start, upright},
     contacts::Contacts,
     player::look_of,
     triggers::Occupancy,
@@ -19,7 +19,7 @@ use crate::{
 
 /// How far the player can reach to use something, as a share of their height.
 const REACH: f64 = 1.5;
-const MOST_CONSOLE_LINES: usize = 1000;
+const MAX_CONSOLE_LINES: usize = 1000;
 const LONGEST_TEXT: usize = 1000;
 
 /// Marks what has been picked up or removed. It stays in the world, hidden, so that a report still lists it.
@@ -67,12 +67,12 @@ pub struct Game {
     pub has_errors: bool,
     /// What the player is looking at and could use.
     pub usable: Option<Entity>,
-    pub(crate) walker: Walker,
+    pub(crate) controller: CharacterController,
     /// Of the step before, and of this one.
     pub(crate) controls: [Controls; 2],
     /// For the next step's scripts.
     pub(crate) events: Vec<(Entity, Event)>,
-    pub(crate) directory: Directory,
+    pub(crate) name_index: NameIndex,
     pub(crate) occupancy: Occupancy,
     pub(crate) contacts: Contacts,
     /// Entities whose scripts know that the player blocked them in the last step.
@@ -93,7 +93,7 @@ pub fn shortened(text: &str) -> String {
 
 impl Game {
     pub(crate) fn new(document: &mut Document, start: Start) -> Self {
-        let (directory, world) = (Directory::new(document), &mut document.world);
+        let (name_index, world) = (NameIndex::new(document), &mut document.world);
         let mut players = world.query_filtered::<(Entity, &WorldTransform, &Rank), With<Player>>();
         let own = players.iter(world).filter(|(_, placed, _)| !placed.hidden).min_by_key(|&(.., rank)| rank);
         let own = own.map(|(entity, placed, _)| (entity, CameraFrame::of_matrix(&placed.matrix)));
@@ -107,11 +107,11 @@ impl Game {
         let mut physics = Physics::new(world, feet);
         physics.start_following(world);
         if own.is_none() && matches!(start, Start::Eye(_)) {
-            let tall = Walker::eye_height(&Player::default());
+            let tall = CharacterController::eye_height(&Player::default());
             feet.y -= physics.cast_ray(feet, DVec3::NEG_Y, tall, |_| false).map_or(tall, |hit| hit.distance);
         }
 
-        let walker = Walker::new(&mut physics, player);
+        let controller = CharacterController::new(&mut physics, player);
         let mut game = Self {
             steps: 0,
             physics,
@@ -124,10 +124,10 @@ impl Game {
             lines_logged: 0,
             has_errors: false,
             usable: None,
-            walker,
+            controller,
             controls: Default::default(),
             events: Vec::new(),
-            directory,
+            name_index,
             occupancy: Occupancy::default(),
             contacts: Contacts::default(),
             blocked: Vec::new(),
@@ -151,12 +151,12 @@ impl Game {
     }
 
     pub fn feet(&self) -> DVec3 {
-        self.walker.feet(&self.physics)
+        self.controller.feet(&self.physics)
     }
 
     /// Yaw and pitch, in degrees.
     pub fn look(&self) -> DVec2 {
-        self.walker.look
+        self.controller.look
     }
 
     /// Where the feet began.
@@ -165,7 +165,7 @@ impl Game {
     }
 
     pub fn is_grounded(&self) -> bool {
-        self.walker.is_grounded()
+        self.controller.is_grounded()
     }
 
     /// The text in the middle of the screen.
@@ -184,7 +184,7 @@ impl Game {
     }
 
     pub(crate) fn log(&mut self, text: &str, is_error: bool) {
-        if self.console.len() == MOST_CONSOLE_LINES {
+        if self.console.len() == MAX_CONSOLE_LINES {
             self.console.pop_front();
         }
         self.console.push_back(ConsoleLine { text: shortened(text), is_error });
@@ -201,7 +201,7 @@ impl Game {
     }
 
     pub(crate) fn forward(&self) -> DVec3 {
-        -RotationOrder::Yxz.matrix(DVec3::new(self.walker.look.y, self.walker.look.x, 0.0)).z_axis
+        -RotationOrder::Yxz.matrix(DVec3::new(self.controller.look.y, self.controller.look.x, 0.0)).z_axis
     }
 
     /// Hides an entity and all under it for good. What play added is really deleted.
@@ -211,7 +211,7 @@ impl Game {
             return;
         }
         for &entity in &entities {
-            self.directory.remove(&document.world, entity);
+            self.name_index.remove(&document.world, entity);
             document.world.entity_mut(entity).insert((Removed, Hidden));
         }
         let keys: Vec<_> = entities.into_iter().rev().filter_map(|entity| document.key(entity)).collect();
@@ -224,19 +224,21 @@ impl Game {
         self.follow_entity(&mut document.world);
         let controls = if self.ending.is_some() { controls.only_looking() } else { controls };
         self.controls = [self.controls[1], controls];
-        self.walker.look = upright(DVec2::new(
-            controls.yaw.unwrap_or(self.walker.look.x),
-            controls.pitch.unwrap_or(self.walker.look.y),
+        self.controller.look = upright(DVec2::new(
+            controls.yaw.unwrap_or(self.controller.look.x),
+            controls.pitch.unwrap_or(self.controller.look.y),
         ));
         self.physics.begin_step();
 
         let world = &mut document.world;
         // A script that turns the player starts from where the mouse has just turned it.
         self.place_entity(world);
-        let seen =
-            self.physics.cast_ray(self.walker.eyes[1], self.forward(), self.rules(world).height * REACH, |entity| {
-                entity == self.player
-            });
+        let seen = self.physics.cast_ray(
+            self.controller.eyes[1],
+            self.forward(),
+            self.rules(world).height * REACH,
+            |entity| entity == self.player,
+        );
         let is_usable = |&entity: &Entity| behaviours::is_usable(world, entity) || self.listeners.contains(&entity);
         self.usable = seen.and_then(|seen| scene::ancestors(world, seen.entity).find(is_usable));
         if let Some(entity) = self.usable.filter(|_| self.is_pressed(Control::Use)) {
@@ -260,7 +262,7 @@ impl Game {
         self.make_way(world);
         self.physics.step(world);
         let rules = self.rules(world);
-        self.walker.step(&mut self.physics, &rules, &self.controls[1]);
+        self.controller.step(&mut self.physics, &rules, &self.controls[1]);
         self.report_contacts(world);
         if self.feet().y < self.physics.bottom {
             self.respawn(world);

@@ -33,7 +33,7 @@ pub const STEPS_PER_SECOND: f64 = 60.0;
 const STEP: f64 = 1.0 / STEPS_PER_SECOND;
 
 /// A machine that cannot keep up slows the game down rather than falling ever further behind.
-const MOST_STEPS_IN_A_FRAME: u32 = 8;
+const MAX_STEPS_IN_A_FRAME: u32 = 8;
 
 pub struct Play {
     /// Scripts borrow it while they run.
@@ -65,7 +65,7 @@ impl Play {
 
     /// Takes the steps that are due after `elapsed`, and has the scene drawn between the last two.
     pub fn advance(&mut self, document: &mut Document, elapsed: Duration, mut controls: impl FnMut(&Game) -> Controls) {
-        self.owed = (self.owed + elapsed.as_secs_f64() / STEP).min(MOST_STEPS_IN_A_FRAME.into());
+        self.owed = (self.owed + elapsed.as_secs_f64() / STEP).min(MAX_STEPS_IN_A_FRAME.into());
         while self.owed >= 1.0 {
             self.owed -= 1.0;
             self.step(document, controls(self.game()));
@@ -85,17 +85,17 @@ impl Play {
     pub fn eye(&self, document: &Document, turned: DVec2, fov: f64) -> scene::Eye {
         scene::Eye::Free(
             self.camera(turned),
-            scene::default_lens(fov, &document.world.resource::<scene::Staged>().0.bounds()),
+            scene::default_lens(fov, &document.world.resource::<scene::ExtractedScene>().0.bounds()),
         )
     }
 
     /// The player's view. `turned` is the yaw and pitch that the next step will add.
     pub fn camera(&self, turned: DVec2) -> CameraFrame {
-        let walker = &self.game().walker;
-        let look = character_controller::upright(walker.look + turned);
+        let controller = &self.game().controller;
+        let look = character_controller::upright(controller.look + turned);
         let basis = softbox_geometry::RotationOrder::Yxz.matrix(DVec3::new(look.y, look.x, 0.0));
         CameraFrame {
-            eye: walker.eyes[0].lerp(walker.eyes[1], self.owed),
+            eye: controller.eyes[0].lerp(controller.eyes[1], self.owed),
             u: basis.x_axis,
             v: basis.y_axis,
             n: basis.z_axis,

@@ -18,7 +18,7 @@ use crate::{
     triggers::{HasVolume, volume_of},
 };
 
-const MOST_LINES: usize = 12_000;
+const MAX_LINES: usize = 12_000;
 
 /// In metres.
 const REACH: f32 = 25.0;
@@ -54,7 +54,7 @@ pub fn collider_lines(physics: &Physics, eye: DVec3) -> Vec<Line> {
             edges_of(collider, &near).into_iter().map(move |ends| Line::solid(ends.map(in_world), color))
         })
         .collect();
-    keep_nearest(&mut lines, MOST_LINES, |Line { ends: [from, to], .. }| {
+    keep_nearest(&mut lines, MAX_LINES, |Line { ends: [from, to], .. }| {
         from.midpoint(*to).distance(eye) - from.distance(*to) / 2.0
     });
     lines
@@ -62,7 +62,7 @@ pub fn collider_lines(physics: &Physics, eye: DVec3) -> Vec<Line> {
 
 /// Triggers and teleports, players, and the paths of movers that have not started.
 pub fn volume_lines(world: &mut World) -> Vec<Line> {
-    const MOST_SHOWN: usize = 200;
+    const MAX_SHOWN: usize = 200;
     let mut lines = Vec::new();
     let is_shown = |&entity: &Entity| world.get::<Trigger>(entity).is_some() || world.get::<Pickup>(entity).is_none();
     let mut volumes = world.try_query_filtered::<Entity, HasVolume>();
@@ -71,7 +71,7 @@ pub fn volume_lines(world: &mut World) -> Vec<Line> {
         .flat_map(|all| all.iter(world))
         .filter(is_shown)
         .filter_map(|entity| volume_of(world, entity))
-        .take(MOST_SHOWN)
+        .take(MAX_SHOWN)
     {
         lines.extend(
             Aabb::from_centre(DVec3::ZERO, half)
@@ -82,7 +82,7 @@ pub fn volume_lines(world: &mut World) -> Vec<Line> {
     if world.contains_resource::<softbox_scene::InPlay>() {
         return lines;
     }
-    for (player, placed) in world.query::<(&Player, &WorldTransform)>().iter(world).take(MOST_SHOWN) {
+    for (player, placed) in world.query::<(&Player, &WorldTransform)>().iter(world).take(MAX_SHOWN) {
         let (frame, radius) = (softbox_geometry::CameraFrame::of_matrix(&placed.matrix), player.radius);
         let body = Aabb { min: DVec3::new(-radius, 0.0, -radius), max: DVec3::new(radius, player.height, radius) };
         let arrow = [-radius, radius].map(|x| [DVec3::new(x, 0.02, -radius), DVec3::new(0.0, 0.02, -radius * 3.0)]);
@@ -93,13 +93,13 @@ pub fn volume_lines(world: &mut World) -> Vec<Line> {
         );
     }
     for (mover, placed, parent) in
-        world.query::<(&Mover, &WorldTransform, Option<&Parent>)>().iter(world).take(MOST_SHOWN)
+        world.query::<(&Mover, &WorldTransform, Option<&Parent>)>().iter(world).take(MAX_SHOWN)
     {
         let space = parent.and_then(|parent| world.get::<WorldTransform>(parent.0)).copied().unwrap_or_default().matrix;
         let stops = || {
             [DVec3::ZERO]
                 .into_iter()
-                .chain(mover.points.iter().copied().take(MOST_SHOWN))
+                .chain(mover.points.iter().copied().take(MAX_SHOWN))
                 .map(|point| placed.matrix.translation + space.matrix3 * point)
         };
         lines.extend(stops().zip(stops().skip(1)).map(|(from, to)| Line::solid([from, to], 0x30a0ff)));

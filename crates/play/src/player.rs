@@ -1,4 +1,4 @@
-//! Keeps the player's entity and its walker in the same place.
+//! Keeps the player's entity and its character controller in the same place.
 
 use bevy_ecs::prelude::*;
 use glam::{DAffine3, DVec2, DVec3};
@@ -25,13 +25,13 @@ impl Game {
     /// At an entity's origin, facing its −Z.
     pub(crate) fn send_player_to(&mut self, world: &mut World, place: Entity) {
         let frame = CameraFrame::of_matrix(&world.get::<WorldTransform>(place).copied().unwrap_or_default().matrix);
-        self.put_player(world, frame.eye, look_of(&frame).with_y(self.walker.look.y));
+        self.put_player(world, frame.eye, look_of(&frame).with_y(self.controller.look.y));
     }
 
     /// It arrives at rest.
     fn put_player(&mut self, world: &mut World, feet: DVec3, look: DVec2) {
-        self.walker.stop();
-        self.walker.look = look;
+        self.controller.stop();
+        self.controller.look = look;
         self.move_feet(world, feet);
         self.place_entity(world);
     }
@@ -39,16 +39,16 @@ impl Game {
     fn move_feet(&mut self, world: &World, feet: DVec3) {
         self.keep_origin_near(world, feet);
         let rules = self.rules(world);
-        self.walker.put_at(&mut self.physics, &rules, feet);
+        self.controller.put_at(&mut self.physics, &rules, feet);
     }
 
-    /// Physics is f32, so its origin goes along with the player. If it has to move, the walker is then at `feet`.
+    /// Physics is f32, so its origin goes along with the player. If it has to move, the character controller is then at `feet`.
     pub(crate) fn keep_origin_near(&mut self, world: &World, feet: DVec3) {
         if self.physics.is_far_from_origin(feet) {
             self.physics.move_origin(world, feet);
             let rules = self.rules(world);
             let local = (feet - self.physics.origin).as_vec3();
-            self.walker.push_to(&mut self.physics, &rules, local);
+            self.controller.push_to(&mut self.physics, &rules, local);
             self.physics.refresh();
         }
     }
@@ -58,20 +58,20 @@ impl Game {
         parent.map_or(DAffine3::IDENTITY, |placed| placed.matrix)
     }
 
-    /// Moves the entity to the walker. It stands upright, wherever the player looks.
+    /// Moves the entity to the character controller. It stands upright, wherever the player looks.
     pub(crate) fn place_entity(&mut self, world: &mut World) {
         let space = self.parent_matrix(world);
         let Some(mut transform) = world.get_mut::<Transform>(self.player) else { return };
         if !space.inverse().is_finite() {
             return;
         }
-        let own = Transform { translate: self.feet(), rotate: DVec3::Y * self.walker.look.x, ..*transform };
+        let own = Transform { translate: self.feet(), rotate: DVec3::Y * self.controller.look.x, ..*transform };
         let local = if space == DAffine3::IDENTITY { own } else { own.carried_over(&space.inverse()).0 };
         self.placed = Transform { scale: transform.scale, ..local };
         transform.set_if_neq(self.placed);
     }
 
-    /// Gives the walker whichever of the position, the yaw and the pitch have been set on the entity, and only those.
+    /// Gives the character controller whichever of the position, the yaw and the pitch have been set on the entity, and only those.
     pub(crate) fn follow_entity(&mut self, world: &mut World) {
         let Some(&set) = world.get::<Transform>(self.player).filter(|&now| *now != self.placed) else { return };
         let space = self.parent_matrix(world);
@@ -80,9 +80,9 @@ impl Game {
         };
         if set.rotate != self.placed.rotate {
             let look = look_with(set);
-            self.walker.look.x = look.x;
+            self.controller.look.x = look.x;
             if (look.y - look_with(self.placed).y).abs() > ANGLE_TOLERANCE {
-                self.walker.look.y = look.y;
+                self.controller.look.y = look.y;
             }
         }
         if set.translate != self.placed.translate {

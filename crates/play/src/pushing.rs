@@ -16,7 +16,7 @@ use softbox_scene::{self as scene, Player, Transform};
 
 use crate::{
     Game, Physics, STEP, behaviours,
-    character_controller::{Footing, SKIN, Walker},
+    character_controller::{CharacterController, Footing, SKIN},
     contacts::listener_of,
     game::Event,
     physics::{PendingCollider, entity_of},
@@ -101,7 +101,7 @@ impl Obstacle {
 
 /// The player among the obstacles, as they go through a step.
 struct Trial<'a> {
-    walker: &'a Walker,
+    controller: &'a CharacterController,
     player: &'a Player,
     torso: Capsule,
     obstacles: Vec<Obstacle>,
@@ -116,24 +116,24 @@ struct Trial<'a> {
 impl<'a> Trial<'a> {
     /// None if nothing moves near the player.
     fn new(
-        walker: &'a Walker,
+        controller: &'a CharacterController,
         physics: &Physics,
         player: &'a Player,
         is_carried: impl Fn(Entity) -> bool,
     ) -> Option<Self> {
-        let torso = walker.torso(player);
+        let torso = controller.torso(player);
         let size = player.height as f32 + torso.radius;
         let pending_within = |distance: f32| -> Vec<Obstacle> {
-            let near = physics.pending_colliders_near(walker.feet(physics), distance);
+            let near = physics.pending_colliders_near(controller.feet(physics), distance);
             let near = near.iter().map(|pending| Obstacle::pending(physics, pending));
             near.filter(|obstacle| !is_carried(obstacle.entity)).collect()
         };
         let mut trial = Self {
-            walker,
+            controller,
             player,
             torso,
             obstacles: pending_within(size),
-            feet: walker.local_feet(),
+            feet: controller.local_feet(),
             allowed_rise: 0.0,
             pushing: Vec::new(),
             touched: Vec::new(),
@@ -145,7 +145,7 @@ impl<'a> Trial<'a> {
         let reach = size + trial.longest_travel() * 2.0 + torso.radius * MAX_NUDGE * MAX_PASSES as f32;
         trial.obstacles = pending_within(reach);
         let region = Aabb::from_half_extents(trial.feet, Vec3::splat(reach));
-        for (_, collider) in physics.rapier.intersect_aabb_conservative(region, walker.filter()) {
+        for (_, collider) in physics.rapier.intersect_aabb_conservative(region, controller.filter()) {
             let entity = entity_of(collider);
             if !physics.is_pending(entity) {
                 let kind = if physics.is_dynamic(entity) { Kind::Dynamic } else { Kind::Still };
@@ -188,7 +188,7 @@ impl<'a> Trial<'a> {
         let legs = self.torso.compute_aabb(&Pose::from_translation(self.feet));
         let legs = Aabb::new(legs.mins.with_y(self.feet.y), legs.maxs);
         let near: Vec<_> = self.obstacles.iter().filter(|obstacle| obstacle.bounds.intersects(&legs)).collect();
-        self.walker.footing(self.player, self.feet, 0.0, |ray: &Ray, length| {
+        self.controller.footing(self.player, self.feet, 0.0, |ray: &Ray, length| {
             let hits = near.iter().filter_map(|obstacle| {
                 Some((obstacle.entity, obstacle.shape.cast_ray_and_get_normal(&obstacle.pose, ray, length, true)?))
             });
@@ -233,7 +233,7 @@ impl<'a> Trial<'a> {
             // Ground that only carries the player sideways is not what squeezes.
             let lifts = |obstacle: &Obstacle| {
                 obstacle.kind == Kind::Moving
-                    && (self.walker.ground() != Some(entity) || obstacle.travel_at(self.feet).y > 0.0)
+                    && (self.controller.ground() != Some(entity) || obstacle.travel_at(self.feet).y > 0.0)
             };
             if self.obstacles.iter().any(|obstacle| obstacle.entity == entity && lifts(obstacle)) {
                 self.pushing.push(entity);
@@ -255,7 +255,7 @@ impl<'a> Trial<'a> {
 
     /// Sends the dynamic bodies that the player has been pushed into on ahead.
     fn shoves(&self) -> Vec<(Entity, Vec3)> {
-        let velocity = (self.feet - self.walker.local_feet()) / STEP as f32;
+        let velocity = (self.feet - self.controller.local_feet()) / STEP as f32;
         let mut shoves = Vec::new();
         for obstacle in self.obstacles.iter().filter(|obstacle| obstacle.kind == Kind::Dynamic) {
             if let Some(contact) = obstacle.overlap(&self.torso, self.feet) {
@@ -267,9 +267,9 @@ impl<'a> Trial<'a> {
 }
 
 /// The kinematic obstacles that are pressing dynamic bodies into a player who cannot give way.
-fn pressing_through_bodies(walker: &Walker, physics: &Physics, player: &Player) -> Vec<Entity> {
+fn pressing_through_bodies(controller: &CharacterController, physics: &Physics, player: &Player) -> Vec<Entity> {
     let rapier = &physics.rapier;
-    let (capsule, feet) = walker.shape(player);
+    let (capsule, feet) = controller.shape(player);
     let mut pressing = Vec::new();
     for (handle, collider) in rapier.intersect_shape(feet, &capsule, QueryFilter::only_dynamic()) {
         let Ok(Some(overlap)) = contact(&feet, &capsule, collider.position(), collider.shape(), 0.0) else { continue };
@@ -330,28 +330,30 @@ impl Game {
     /// Returns the obstacles that leave no room. If there are any, the player stays put.
     fn push_player(&mut self, world: &World) -> Vec<Entity> {
         let player = self.rules(world);
-        if self.walker.is_pinned() {
-            let pressing = pressing_through_bodies(&self.walker, &self.physics, &player);
+        if self.controller.is_pinned() {
+            let pressing = pressing_through_bodies(&self.controller, &self.physics, &player);
             if !pressing.is_empty() {
                 return pressing;
             }
         }
         let is_carried = |entity| scene::ancestors(world, entity).any(|above| above == self.player);
-        let Some(mut trial) = Trial::new(&self.walker, &self.physics, &player, is_carried) else { return Vec::new() };
-        let carry = self.walker.kinematic_carry(&self.physics);
+        let Some(mut trial) = Trial::new(&self.controller, &self.physics, &player, is_carried) else {
+            return Vec::new();
+        };
+        let carry = self.controller.kinematic_carry(&self.physics);
         let has_room = trial.run(carry.unwrap_or_default());
         let shoves = if has_room && !trial.touched.is_empty() { trial.shoves() } else { Vec::new() };
         let Trial { feet, mut pushing, touched, .. } = trial;
-        self.walker.touched.extend(touched);
+        self.controller.touched.extend(touched);
         if !has_room {
             pushing.sort_unstable();
             pushing.dedup();
             return pushing;
         }
         if carry.is_some() {
-            self.walker.follow_ground(&self.physics);
+            self.controller.follow_ground(&self.physics);
         }
-        self.walker.push_to(&mut self.physics, &player, feet);
+        self.controller.push_to(&mut self.physics, &player, feet);
         for (entity, velocity) in shoves {
             if let (Some(body), Some(way)) = (self.physics.dynamic_body(entity), velocity.try_normalize()) {
                 let lacking = (velocity - body.linvel()).dot(way).max(0.0);

@@ -106,8 +106,8 @@ impl Game {
             }
         };
 
-        let (capsule, feet) = self.walker.shape(&self.rules(world));
-        let start = (self.walker.came_from - physics.origin).as_vec3();
+        let (capsule, feet) = self.controller.shape(&self.rules(world));
+        let start = (self.controller.came_from - physics.origin).as_vec3();
         if capsule.aabb(&feet).merged(&capsule.aabb(&Pose::from_translation(start))).intersects(&bounds) {
             notice(self.player, &capsule, start, &feet);
         }
@@ -137,14 +137,14 @@ impl Game {
             frames.insert(volume, frame);
         }
         self.occupancy.frames = frames;
-        self.walker.came_from = self.feet();
+        self.controller.came_from = self.feet();
         let before = std::mem::replace(&mut self.occupancy.inside, now.clone());
         self.events.extend(before.difference(&now).map(|&(volume, occupant)| (volume, Event::Exit(occupant))));
         for (volume, occupant) in now {
             let (world, is_news) = (&mut document.world, !before.contains(&(volume, occupant)));
             if let Some(Trigger { target, message, .. }) = world.get::<Trigger>(volume).cloned() {
                 let target =
-                    if target.is_empty() { Some(volume) } else { self.directory.nearest(world, volume, &target) };
+                    if target.is_empty() { Some(volume) } else { self.name_index.nearest(world, volume, &target) };
                 target.into_iter().for_each(|target| set_off(world, self, target, is_news));
                 if is_news && occupant == self.player && !message.is_empty() {
                     self.say(&message, 3.0);
@@ -161,7 +161,7 @@ impl Game {
     fn meet(&mut self, document: &mut Document, volume: Entity) {
         let world = &mut document.world;
         if let Some(place) =
-            world.get::<Teleport>(volume).and_then(|teleport| self.directory.nearest(world, volume, &teleport.to))
+            world.get::<Teleport>(volume).and_then(|teleport| self.name_index.nearest(world, volume, &teleport.to))
         {
             self.send_player_to(world, place);
             // Arriving on a teleport does not set it off, so two can lead to each other.

@@ -73,7 +73,7 @@ impl<S: Simd> Fractions<S> {
     /// One value for each pixel. It is clamped.
     #[inline(always)]
     pub fn of_32768(s: S, amount: Floats<S>) -> Self {
-        Self(spread(s, round_to_int(limit(amount, 0.0, 32767.0)).cast_unsigned(), 0))
+        Self(spread(s, round_to_int(clamp(amount, 0.0, 32767.0)).cast_unsigned(), 0))
     }
 
     /// Packed channels, with 255 as 1.

@@ -8,7 +8,7 @@ use glam::UVec2;
 use parking_lot::Mutex;
 
 use crate::{
-    Look, Method, Overlay, Picture, SimdLevel, Stage, View, Visible,
+    Overlay, Picture, Rasterizer, RenderScene, RenderSettings, SimdLevel, View, Visible,
     post_processing::overlay::draw_outline,
     tile::{Counts, Job, RayTables, Scratch, Sunlight, TILE, Tile},
 };
@@ -52,27 +52,27 @@ impl Renderer {
     /// Gives the picture the view's size, and draws all of it.
     pub fn draw(
         &mut self,
-        stage: &Stage,
+        render_scene: &RenderScene,
         (view, visible): (&View, &Visible),
-        (look, overlay): (&Look, &Overlay),
+        (settings, overlay): (&RenderSettings, &Overlay),
         picture: &mut Picture,
     ) -> FrameStats {
-        self.draw_with_depth(stage, (view, visible), (look, overlay), picture, None)
+        self.draw_with_depth(render_scene, (view, visible), (settings, overlay), picture, None)
     }
 
-    /// The pixels of `depth` get the bits of their nearness.
+    /// The pixels of `depth` get the bits of their reversed depth.
     pub(crate) fn draw_with_depth(
         &mut self,
-        stage: &Stage,
+        render_scene: &RenderScene,
         (view, visible): (&View, &Visible),
-        (look, overlay): (&Look, &Overlay),
+        (settings, overlay): (&RenderSettings, &Overlay),
         picture: &mut Picture,
         depth: Option<&mut Picture>,
     ) -> FrameStats {
-        let lamplight = crate::tile::Lamplight::new(stage, view, look);
-        let sunlight = Sunlight::new(stage, view, look);
+        let punctual_lighting = crate::tile::PunctualLighting::new(render_scene, view, settings);
+        let sunlight = Sunlight::new(render_scene, view, settings);
         let (outlined, marked) = (
-            overlay.outlined.as_ref().map(|outlined| (outlined, outlined.area(stage, view))),
+            overlay.outlined.as_ref().map(|outlined| (outlined, outlined.area(render_scene, view))),
             Mutex::new(HashMap::default()),
         );
         let lines = crate::post_processing::overlay::LinesByTile::new(&overlay.lines, view);
@@ -80,13 +80,13 @@ impl Renderer {
         let targets = (Targets::new(picture, view.size()), depth.map(|depth| Targets::new(depth, view.size())));
         let threads = rayon::current_num_threads().min(view.tiles().element_product() as usize);
         let (targets, total, level) = (Mutex::new(targets), Mutex::new(FrameStats::default()), self.simd.level);
-        let (scratches, rays) = self.prepare(view, look, threads);
+        let (scratches, rays) = self.prepare(view, settings, threads);
         let job = Job {
             sunlight: sunlight.as_ref(),
-            lamplight: lamplight.as_ref(),
+            punctual_lighting: punctual_lighting.as_ref(),
             outlined,
             rays,
-            ..Job::plain(stage, (view, visible), look)
+            ..Job::plain(render_scene, (view, visible), settings)
         };
 
         let work = |scratch: &mut Scratch| {
@@ -100,7 +100,11 @@ impl Renderer {
                 dispatch!(level, s => tile.walk(s, origin));
                 let walked = Instant::now();
                 dispatch!(level, s => tile.paint(s, &mut rows));
-                depth.into_iter().flat_map(|(_, rows)| rows).zip(0..).for_each(|(row, y)| tile.copy_nearness(y, row));
+                depth
+                    .into_iter()
+                    .flat_map(|(_, rows)| rows)
+                    .zip(0..)
+                    .for_each(|(row, y)| tile.copy_reversed_depth(y, row));
                 lines.in_tile(origin).for_each(|line| tile.draw_line(line, &mut rows));
                 if let Some(bits) = tile.take_marked() {
                     marked.lock().insert(origin, (bits, rows));
@@ -123,9 +127,14 @@ impl Renderer {
     }
 
     /// Memory for this many threads, and the column renderer's tables if it is wanted.
-    pub(crate) fn prepare(&mut self, view: &View, look: &Look, threads: usize) -> (&mut [Scratch], Option<&RayTables>) {
+    pub(crate) fn prepare(
+        &mut self,
+        view: &View,
+        settings: &RenderSettings,
+        threads: usize,
+    ) -> (&mut [Scratch], Option<&RayTables>) {
         self.scratches.resize_with(self.scratches.len().max(threads), Scratch::default);
-        let by_columns = look.method == Method::Columns && !view.is_orthographic();
+        let by_columns = settings.method == Rasterizer::Columns && !view.is_orthographic();
         if by_columns {
             self.rays.update(view);
         }

@@ -1,4 +1,4 @@
-//! The software renderer: meshes, textures and a [`Stage`] in, pixels out. No ECS, files or window.
+//! The software renderer: meshes, textures and a [`RenderScene`] in, pixels out. No ECS, files or window.
 //!
 //! A picture has the same bytes at every thread count and SIMD level. So vectors always have sixteen lanes,
 //! nothing uses an approximate or fused instruction, and depth ties go by a stable rank.
@@ -22,21 +22,21 @@ mod view;
 mod visibility;
 
 pub use color::{linear_to_srgb, mix_pixels, srgb_to_linear};
-pub use debug::debug_view::Style;
+pub use debug::debug_view::DebugView;
 pub use debug::probe::{Hit, Probe, ProbedFace, ProbedTexture};
 pub use frame::{FrameStats, Renderer};
 pub use picture::{MAX_PICTURE_SIDE, Picture};
-pub use post_processing::accumulation::{MOST_SAMPLES, Refinement};
+pub use post_processing::accumulation::{Accumulator, MAX_SAMPLES};
 pub use post_processing::overlay::{Line, Outlined, Overlay};
 pub use scene::instance_bvh::ObjectId;
-pub use scene::light::{Beam, Lamp, PlacedLamp};
+pub use scene::light::{PlacedLight, PunctualKind, PunctualLight};
 pub use scene::material::{Alpha, Material};
 pub use scene::mesh::{Mesh, Surface};
 pub use scene::model::{Model, Node, Part};
 pub use scene::quad::{Billboard, Quad};
-pub use scene::render_scene::{Shape, Stage};
+pub use scene::render_scene::{RenderScene, Shape};
 pub use scene::texture::{Filter, Image, MAX_TEXTURE_SIDE, Texture, Wrap};
-pub use settings::{Fog, Look, Method, Sun};
+pub use settings::{Fog, Rasterizer, RenderSettings, Sun};
 pub use simd::level::SimdLevel;
 pub use threads::start_threads;
 pub use tile::Counts;

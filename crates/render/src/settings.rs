@@ -1,11 +1,11 @@
 use bevy_reflect::Reflect;
 use glam::{DVec3, Vec3};
 
-use crate::Style;
+use crate::DebugView;
 
 /// How faces are turned into pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
-pub enum Method {
+pub enum Rasterizer {
     #[default]
     Tiles,
     /// Upright walls go column by column, and floors row by row. It needs [`crate::View::with_slid_horizon`].
@@ -14,7 +14,7 @@ pub enum Method {
 
 /// Everything about a picture's colours that is not in the objects.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Look {
+pub struct RenderSettings {
     /// As `0xRRGGBB`.
     pub background: u32,
     /// Straight up and straight down. With these, the background is the colour of the horizon.
@@ -31,9 +31,9 @@ pub struct Look {
     pub fog: Option<Fog>,
     /// Nothing above this height is drawn, or casts a shadow.
     pub cut_height: Option<f64>,
-    pub method: Method,
+    pub method: Rasterizer,
     /// Set it through [`Self::in_style`].
-    pub style: Style,
+    pub style: DebugView,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -18,8 +18,8 @@ pub struct View {
     frame: CameraFrame,
     projection: DMat4,
     size: UVec2,
-    /// Takes a point relative to the eye to (x, y, nearness, 1) times w. Pixel centres are at whole x and y;
-    /// nearness is 1 at the near plane and 0 at the far one, where floats are most precise.
+    /// Takes a point relative to the eye to (x, y, reversed depth, 1) times w. Pixel centres are at whole x and y;
+    /// reversed depth is 1 at the near plane and 0 at the far one, where floats are most precise.
     pub(crate) to_screen: DMat4,
     pub(crate) from_screen: DMat4,
 }
@@ -120,7 +120,7 @@ impl View {
         (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| (y * tiles.x + x) as usize))
     }
 
-    /// Inside these, a point as (x, y, nearness, 1) times w is in the picture or within a pixel of it.
+    /// Inside these, a point as (x, y, reversed depth, 1) times w is in the picture or within a pixel of it.
     pub(crate) fn screen_planes(&self) -> [DVec4; 6] {
         let size = self.size.as_dvec2();
         [
@@ -135,8 +135,8 @@ impl View {
 
     /// How far along the view axis a value of the depth buffer is.
     #[inline]
-    pub(crate) fn depth_at(&self, nearness: f64) -> f64 {
-        let point = self.from_screen.w_axis + self.from_screen.z_axis * nearness;
+    pub(crate) fn depth_at(&self, reversed_depth: f64) -> f64 {
+        let point = self.from_screen.w_axis + self.from_screen.z_axis * reversed_depth;
         -self.frame.n.dot(point.truncate()) / point.w
     }
 
@@ -160,7 +160,7 @@ impl View {
 
     /// The ray that a place in the picture looks along, from the near plane.
     pub fn ray(&self, place: DVec2) -> Ray {
-        let [near, beyond] = [1.0, 0.5].map(|nearness| self.relative_point(place, nearness));
+        let [near, beyond] = [1.0, 0.5].map(|reversed_depth| self.relative_point(place, reversed_depth));
         Ray { origin: near + self.frame.eye, direction: (beyond - near).normalize() }
     }
 
@@ -173,7 +173,7 @@ impl View {
         self.from_screen.y_axis.truncate().length()
     }
 
-    pub(crate) fn relative_point(&self, place: DVec2, nearness: f64) -> DVec3 {
-        self.from_screen.project_point3((place - 0.5).extend(nearness))
+    pub(crate) fn relative_point(&self, place: DVec2, reversed_depth: f64) -> DVec3 {
+        self.from_screen.project_point3((place - 0.5).extend(reversed_depth))
     }
 }

@@ -62,7 +62,7 @@ fn checked_cube() -> Arc<render::Model> {
 
 /// A path that is not here is still loading: its model is not drawn yet, and its texture is white.
 #[derive(Resource, Clone, Default)]
-pub struct Library {
+pub struct AssetStore {
     /// Grows with each asset.
     pub serial: u64,
     scripts: HashMap<AssetPath, Arc<str>>,
@@ -72,11 +72,11 @@ pub struct Library {
     pub(crate) has_new_textures: bool,
 
     missing: foldhash::HashSet<AssetPath>,
-    /// Paths whose entities must be staged again.
+    /// Paths whose entities must be extracted again.
     pub(crate) arrived: foldhash::HashSet<AssetPath>,
 }
 
-impl Library {
+impl AssetStore {
     /// A file that could not be read has no asset, and gets a placeholder.
     pub fn insert(&mut self, kind: AssetKind, path: AssetPath, asset: Option<Asset>) {
         self.arrived.insert(path.clone());

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use glam::DAffine3;
 
-use crate::{Staged, WorldTransform, object_ids};
+use crate::{ExtractedScene, WorldTransform, object_ids};
 
 #[derive(Resource, Default)]
 pub struct Blend {
@@ -16,7 +16,7 @@ pub struct Blend {
 pub fn blend_steps(
     blend: Res<Blend>,
     placed: Query<&WorldTransform>,
-    mut staged: ResMut<Staged>,
+    mut extracted: ResMut<ExtractedScene>,
     mut last: Local<Vec<Entity>>,
 ) {
     if !blend.is_changed() {
@@ -29,8 +29,8 @@ pub fn blend_steps(
             matrix3: before.matrix3 + (after.matrix3 - before.matrix3) * blend.amount,
             translation: before.translation.lerp(after.translation, blend.amount),
         });
-        object_ids(entity).into_iter().for_each(|id| staged.0.place(id, &matrix));
+        object_ids(entity).into_iter().for_each(|id| extracted.0.place(id, &matrix));
     }
     last.extend(blend.moved.iter().map(|&(entity, _)| entity));
-    staged.0.commit();
+    extracted.0.commit();
 }

@@ -1,7 +1,7 @@
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use glam::{DVec2, DVec3, Vec3};
-use softbox_render::{self as render, Look, MAX_PICTURE_SIDE, Method, Style};
+use softbox_render::{self as render, DebugView, MAX_PICTURE_SIDE, Rasterizer, RenderSettings};
 
 use crate::{Color, Limits, Screen, Unit, WhenSet, Whole};
 
@@ -45,7 +45,7 @@ pub struct Environment {
     #[reflect(@WhenSet(Fog::default()))]
     pub fog: Option<Fog>,
     /// "columns" draws as Doom did: walls by columns, floors by rows, and a horizon that slides.
-    pub renderer: Method,
+    pub renderer: Rasterizer,
     /// Draws this many pixels across and down, and scales them up by a whole number.
     #[reflect(@Whole, @Limits(1.0, MAX_PICTURE_SIDE.into()), @WhenSet(Self::LOW_RESOLUTION))]
     pub resolution: Option<DVec2>,
@@ -93,19 +93,19 @@ impl Environment {
         let direction =
             if preset == Preset::Dusk { DVec3::new(-0.85, -0.3, -0.4) } else { DVec3::new(-0.45, -0.8, -0.3) };
         let sun = Sun { direction, color: preset.colors()[4], shadows: true };
-        Self { preset, background: None, ambient: None, sun, fog: None, renderer: Method::Tiles, resolution: None }
+        Self { preset, background: None, ambient: None, sun, fog: None, renderer: Rasterizer::Tiles, resolution: None }
     }
 
     pub fn screen(&self) -> Screen {
         Screen { method: self.renderer, resolution: self.resolution.map(|size| size.as_uvec2()) }
     }
 
-    pub fn look(&self) -> Look {
+    pub fn look(&self) -> RenderSettings {
         let sun = self.sun.direction.try_normalize();
         let sunlight = sun.map_or(Vec3::ZERO, |_| self.sun.color.linear().truncate());
         let [zenith, horizon, ground, ambient, _] = self.preset.colors();
         let background = self.background.unwrap_or(horizon);
-        Look {
+        RenderSettings {
             background: background.packed(),
             sky: self.background.is_none().then(|| [zenith.packed(), ground.packed()]),
             has_occlusion: self.ambient.is_none(),
@@ -118,8 +118,8 @@ impl Environment {
                 shadows: self.sun.shadows && sunlight != Vec3::ZERO,
             },
             cut_height: None,
-            method: Method::Tiles,
-            style: Style::Lit,
+            method: Rasterizer::Tiles,
+            style: DebugView::Lit,
             fog: self.fog.as_ref().map(|fog| render::Fog {
                 color: fog.color.unwrap_or(background).packed(),
                 start: fog.start,

@@ -5,15 +5,15 @@ use bevy_ecs::{
     prelude::*,
 };
 use softbox_geometry::Aabb;
-use softbox_render::{ObjectId, Shape, Stage, Visible};
+use softbox_render::{ObjectId, RenderScene, Shape, Visible};
 
 use crate::{
-    AssetPath, Library, Materials, Model, ModelPiece, PrefabMaterials, Rank, Solids, TexturedQuad, WorldTransform,
+    AssetPath, AssetStore, Materials, Model, ModelPiece, PrefabMaterials, Rank, Solids, TexturedQuad, WorldTransform,
     changes::Changes, transform::Flipped,
 };
 
 #[derive(Resource, Default)]
-pub struct Staged(pub Stage);
+pub struct ExtractedScene(pub RenderScene);
 
 /// When set, only these entities are drawn.
 #[derive(Resource, Default, PartialEq)]
@@ -35,11 +35,11 @@ type Geometry<'a> = (Option<&'a TexturedQuad>, Option<&'a Model>, Option<&'a Mod
 fn shapes(
     entity: Entity,
     (quad, model, piece, prefab): Geometry,
-    (library, named, solids): (&Library, &Materials, &Solids),
+    (store, named, solids): (&AssetStore, &Materials, &Solids),
 ) -> [Option<Shape>; SHAPES as usize] {
     [
-        quad.map(|quad| Shape::Quad(quad.shape(library, named, prefab))),
-        piece.map(|piece| piece.0.clone()).or_else(|| library.model(&model?.path)).map(Shape::Model),
+        quad.map(|quad| Shape::Quad(quad.shape(store, named, prefab))),
+        piece.map(|piece| piece.0.clone()).or_else(|| store.model(&model?.path)).map(Shape::Model),
         solids.drawn(entity).map(Shape::Model),
     ]
 }
@@ -54,7 +54,7 @@ pub fn shapes_of(world: &World, entity: Entity) -> impl Iterator<Item = Shape> +
 /// The model that the entity draws, or its own piece of one.
 pub fn model_of(world: &World, entity: Entity) -> Option<std::sync::Arc<softbox_render::Model>> {
     let piece = world.get::<ModelPiece>(entity).map(|piece| piece.0.clone());
-    piece.or_else(|| world.resource::<Library>().model(&world.get::<Model>(entity)?.path))
+    piece.or_else(|| world.resource::<AssetStore>().model(&world.get::<Model>(entity)?.path))
 }
 
 /// Whether an object is an entity's solid.
@@ -76,7 +76,7 @@ pub fn bounds_of(world: &World, entity: Entity) -> Aabb {
 
 /// The box that the entity is culled by. It is quick, but loose round a turned model, and empty if it is hidden.
 pub fn rough_bounds_of(world: &World, entity: Entity) -> Aabb {
-    object_ids(entity).into_iter().filter_map(|id| world.resource::<Staged>().0.bounds_of(id)).collect()
+    object_ids(entity).into_iter().filter_map(|id| world.resource::<ExtractedScene>().0.bounds_of(id)).collect()
 }
 
 /// What is drawn only as an aid to editing, and is no surface to build on.
@@ -85,26 +85,26 @@ pub fn ghosts(world: &mut World) -> Vec<Entity> {
     world.resource::<Solids>().cutters().map(|(entity, _)| entity).chain(aids).collect()
 }
 
-/// Whether the entities have geometry on the stage, and the frustum dropped all of it.
-pub fn is_culled(stage: &Stage, visible: &Visible, entities: &[Entity]) -> bool {
-    let mut objects = entities.iter().copied().flat_map(object_ids).filter(|&id| stage.contains(id)).peekable();
-    objects.peek().is_some() && objects.all(|id| visible.is_culled(stage, id))
+/// Whether the entities have geometry on the render scene, and the frustum dropped all of it.
+pub fn is_culled(render_scene: &RenderScene, visible: &Visible, entities: &[Entity]) -> bool {
+    let mut objects = entities.iter().copied().flat_map(object_ids).filter(|&id| render_scene.contains(id)).peekable();
+    objects.peek().is_some() && objects.all(|id| visible.is_culled(render_scene, id))
 }
 
 type Drawable = (Entity, &'static WorldTransform, Geometry<'static>, Option<&'static Rank>);
 
-pub fn stage_entities(
+pub fn extract_entities(
     mut changes: (Changes<TexturedQuad>, Changes<Model>, Changes<Rank>, Changes<ModelPiece>),
     moves: Changes<WorldTransform>,
     (materials, mut solids): (Res<Materials>, ResMut<Solids>),
     drawables: Query<Drawable>,
-    (mut library, isolation): (ResMut<Library>, Res<Isolation>),
+    (mut store, isolation): (ResMut<AssetStore>, Res<Isolation>),
     mut flipped: ResMut<Flipped>,
-    (mut staged, mut excess): (ResMut<Staged>, ResMut<crate::Excess>),
+    (mut extracted, mut over_budget): (ResMut<ExtractedScene>, ResMut<crate::OverBudget>),
 ) {
-    let stage = &mut staged.0;
+    let render_scene = &mut extracted.0;
     moves.for_each_changed(|entity, placed| {
-        object_ids(entity).into_iter().for_each(|id| stage.place(id, &placed.matrix))
+        object_ids(entity).into_iter().for_each(|id| render_scene.place(id, &placed.matrix))
     });
 
     let mut changed = std::mem::take(&mut flipped.0);
@@ -114,7 +114,7 @@ pub fn stage_entities(
     changes.3.add_to(&mut changed);
     changed.append(&mut solids.rebuilt);
     let (arrived, is_restyled) =
-        (std::mem::take(&mut library.arrived), std::mem::take(&mut library.has_new_textures) || materials.is_changed());
+        (std::mem::take(&mut store.arrived), std::mem::take(&mut store.has_new_textures) || materials.is_changed());
     if !arrived.is_empty() || isolation.is_changed() || is_restyled {
         changed.extend(drawables.iter().filter_map(|(entity, _, (quad, model, ..), _)| {
             let mut paths = quad.map(|quad| &quad.texture).into_iter().chain(model.map(|model| &model.path));
@@ -123,31 +123,30 @@ pub fn stage_entities(
         }));
     }
     if !changed.is_empty() {
-        changed.append(&mut excess.placed);
+        changed.append(&mut over_budget.placed);
     }
     changed.sort_unstable_by_key(|entity| (entity.index_u32(), entity.to_bits()));
     changed.dedup();
 
     // A new entity may have the index of one that is gone, so those go first.
     for &gone in changed.iter().filter(|&&entity| !drawables.contains(entity)) {
-        object_ids(gone).into_iter().for_each(|id| stage.remove(id));
+        object_ids(gone).into_iter().for_each(|id| render_scene.remove(id));
     }
     for (entity, placed, geometry, rank) in changed.iter().filter_map(|&entity| drawables.get(entity).ok()) {
         let is_shown = !placed.hidden && isolation.0.as_ref().is_none_or(|only| only.contains(&entity));
         let rank = rank.map_or(entity.index_u32().into(), |rank| rank.0);
-        for (id, shape) in object_ids(entity).into_iter().zip(shapes(entity, geometry, (&library, &materials, &solids)))
-        {
+        for (id, shape) in object_ids(entity).into_iter().zip(shapes(entity, geometry, (&store, &materials, &solids))) {
             match shape.filter(|_| is_shown) {
                 Some(Shape::Model(model))
-                    if stage.triangles_without(id) + model.triangle_count() > crate::MOST_PLACED_TRIANGLES =>
+                    if render_scene.triangles_without(id) + model.triangle_count() > crate::MAX_PLACED_TRIANGLES =>
                 {
-                    excess.placed.push(entity);
-                    stage.remove(id);
+                    over_budget.placed.push(entity);
+                    render_scene.remove(id);
                 }
-                Some(shape) => stage.insert(id, rank.saturating_add((id % SHAPES).into()), placed.matrix, shape),
-                None => stage.remove(id),
+                Some(shape) => render_scene.insert(id, rank.saturating_add((id % SHAPES).into()), placed.matrix, shape),
+                None => render_scene.remove(id),
             }
         }
     }
-    stage.commit();
+    render_scene.commit();
 }

@@ -29,13 +29,13 @@ mod view_hiding;
 mod viewport;
 mod visibility_reason;
 
-pub use asset_store::{Asset, Library};
+pub use asset_store::{Asset, AssetStore};
 pub use bevy_ecs::name::Name;
 pub use blending::Blend;
 pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing, scaled_length};
 pub use environment::{Environment, Fog, Sun};
 pub use extraction::{
-    Isolation, Staged, bounds_of, entity_of, files_of, ghosts, is_culled, is_solid, model_of, object_ids,
+    ExtractedScene, Isolation, bounds_of, entity_of, files_of, ghosts, is_culled, is_solid, model_of, object_ids,
     rough_bounds_of, shapes_of,
 };
 pub use field::{
@@ -46,7 +46,7 @@ pub use gameplay::{
 };
 pub use identity::{Children, Hidden, Id, Locked, NearestAbove, Parent, Rank, ancestors, descendants};
 pub use light::{Light, LightKind};
-pub use limits::{Excess, MOST_ENTITIES, MOST_PLACED_TRIANGLES, MOST_TRIANGLES};
+pub use limits::{MAX_ENTITIES, MAX_PLACED_TRIANGLES, MAX_TRIANGLES, OverBudget};
 pub use material::{Material, Materials, PrefabMaterials};
 pub use model::{Model, ModelPiece};
 pub use photograph::{USUAL_SAMPLES, make_plan, photograph};
@@ -63,4 +63,4 @@ pub use solid_mesh::FaceRef;
 pub use transform::{Transform, WorldTransform, tidy};
 pub use view_hiding::{HiddenInView, is_out_of_view};
 pub use viewport::{Eye, Rendering, Viewport, all_but, pick, probe};
-pub use visibility_reason::{Sight, sights};
+pub use visibility_reason::{VisibilityReason, visibility_reasons};

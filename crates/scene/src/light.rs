@@ -1,10 +1,10 @@
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
-use softbox_render::{Beam, Lamp, PlacedLamp};
+use softbox_render::{PlacedLight, PunctualKind, PunctualLight};
 
 use crate::{
-    Color, Library, Limits, Model, ModelPiece, OnlyFor, Rank, Staged, Transform, Unit, WhenSet, WorldTransform,
-    changes::Changes, scaled_length,
+    AssetStore, Color, ExtractedScene, Limits, Model, ModelPiece, OnlyFor, Rank, Transform, Unit, WhenSet,
+    WorldTransform, changes::Changes, scaled_length,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
@@ -15,7 +15,7 @@ pub enum LightKind {
     Directional,
 }
 
-/// A lamp. A spot or a directional one shines along the entity's −Z.
+/// A light. A spot or a directional one shines along the entity's −Z.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[require(Transform)]
 pub struct Light {
@@ -70,26 +70,34 @@ impl Light {
         }
     }
 
-    pub fn lamp(&self) -> Lamp {
-        let beam = match self.kind {
-            LightKind::Point => Beam::Point,
+    pub fn punctual_light(&self) -> PunctualLight {
+        let punctual_kind = match self.kind {
+            LightKind::Point => PunctualKind::Point,
             LightKind::Spot => {
-                Beam::Spot { inner: self.inner_angle.min(self.outer_angle * 0.999), outer: self.outer_angle }
+                PunctualKind::Spot { inner: self.inner_angle.min(self.outer_angle * 0.999), outer: self.outer_angle }
             }
-            LightKind::Directional => Beam::Parallel,
+            LightKind::Directional => PunctualKind::Directional,
         };
-        let range = self.range.filter(|_| beam != Beam::Parallel);
-        Lamp { beam, color: self.color.linear().truncate(), intensity: self.intensity, range, shadows: self.shadows }
+        let range = self.range.filter(|_| punctual_kind != PunctualKind::Directional);
+        PunctualLight {
+            punctual_kind,
+            color: self.color.linear().truncate(),
+            intensity: self.intensity,
+            range,
+            shadows: self.shadows,
+        }
     }
 
-    pub fn of_lamp(&Lamp { beam, color, intensity, range, shadows }: &Lamp) -> Self {
+    pub fn of_punctual_light(
+        &PunctualLight { punctual_kind, color, intensity, range, shadows }: &PunctualLight,
+    ) -> Self {
         let light = Self { color: Color::from_linear(color), intensity, range, shadows, ..Self::default() };
-        match beam {
-            Beam::Point => light,
-            Beam::Spot { inner, outer } => {
+        match punctual_kind {
+            PunctualKind::Point => light,
+            PunctualKind::Spot { inner, outer } => {
                 Self { kind: LightKind::Spot, inner_angle: inner, outer_angle: outer, ..light }
             }
-            Beam::Parallel => Self { kind: LightKind::Directional, ..light },
+            PunctualKind::Directional => Self { kind: LightKind::Directional, ..light },
         }
     }
 }
@@ -97,46 +105,49 @@ impl Light {
 type Meshes = AnyOf<(&'static ModelPiece, &'static Model)>;
 type Lit = (Option<&'static Rank>, &'static WorldTransform);
 
-/// The lamps of entities, and those inside their models.
-pub fn stage_lamps(
+/// The lights of entities, and those inside their models.
+pub fn extract_lights(
     lights: Query<(Lit, &Light)>,
     models: Query<(Entity, Lit, Meshes, Has<Light>)>,
-    (library, mut staged): (Res<Library>, ResMut<Staged>),
+    (store, mut extracted): (Res<AssetStore>, ResMut<ExtractedScene>),
     mut changes: (Changes<Model>, Changes<ModelPiece>),
-    (mut holders, mut library_serial): (Local<Vec<Entity>>, Local<u64>),
+    (mut holders, mut store_serial): (Local<Vec<Entity>>, Local<u64>),
 ) {
     let model_of = |(piece, model): (Option<&ModelPiece>, Option<&Model>)| {
-        piece.map(|piece| piece.0.clone()).or_else(|| library.model(&model?.path))
+        piece.map(|piece| piece.0.clone()).or_else(|| store.model(&model?.path))
     };
-    // Only the few models that hold lamps are looked at in every frame.
+    // Only the few models that hold lights are looked at in every frame.
     changes.0.add_to(&mut holders);
     changes.1.add_to(&mut holders);
-    if std::mem::replace(&mut *library_serial, library.serial) != library.serial {
+    if std::mem::replace(&mut *store_serial, store.serial) != store.serial {
         holders.extend(models.iter().map(|(entity, ..)| entity));
     }
     holders.retain(|&entity| {
-        models.get(entity).ok().and_then(|(.., meshes, _)| model_of(meshes)).is_some_and(|model| model.has_lamps())
+        models.get(entity).ok().and_then(|(.., meshes, _)| model_of(meshes)).is_some_and(|model| model.has_lights())
     });
     holders.sort_unstable();
     holders.dedup();
     let mut all: Vec<_> = lights
         .iter()
         .filter(|((_, placed), _)| !placed.hidden)
-        .map(|((rank, placed), light)| (rank, placed.matrix, light.lamp()))
+        .map(|((rank, placed), light)| (rank, placed.matrix, light.punctual_light()))
         .collect();
     for (_, (rank, placed), meshes, has_light) in models.iter_many(&*holders).flatten() {
         let model = model_of(meshes).filter(|_| !placed.hidden);
         // A part's own light takes the place of its node's.
         let nodes = model.iter().flat_map(|model| {
-            model.own_nodes(|node| node.lamp.is_some()).filter(|(index, ..)| !has_light || model.root() != Some(*index))
+            model
+                .own_nodes(|node| node.punctual_light.is_some())
+                .filter(|(index, ..)| !has_light || model.root() != Some(*index))
         });
-        all.extend(nodes.filter_map(|(_, node, matrix)| Some((rank, placed.matrix * matrix, node.lamp?))));
+        all.extend(nodes.filter_map(|(_, node, matrix)| Some((rank, placed.matrix * matrix, node.punctual_light?))));
     }
     all.sort_by_key(|&(rank, ..)| rank);
-    let placed = all.into_iter().filter(|(_, matrix, _)| matrix.is_finite()).map(|(_, matrix, lamp)| PlacedLamp {
-        lamp,
-        position: matrix.translation,
-        direction: (-matrix.matrix3.z_axis).normalize_or(glam::DVec3::NEG_Z),
-    });
-    staged.0.set_lamps(placed.collect());
+    let placed =
+        all.into_iter().filter(|(_, matrix, _)| matrix.is_finite()).map(|(_, matrix, punctual_light)| PlacedLight {
+            punctual_light,
+            position: matrix.translation,
+            direction: (-matrix.matrix3.z_axis).normalize_or(glam::DVec3::NEG_Z),
+        });
+    extracted.0.set_lights(placed.collect());
 }

@@ -10,7 +10,7 @@ use bevy_reflect::Reflect;
 use glam::DVec2;
 use softbox_render::{self as render, Filter, Image, Texture};
 
-use crate::{AlphaMode, AssetKind, AssetPath, Color, Library, Limits, OneForAll, Unit, WhenSet};
+use crate::{AlphaMode, AssetKind, AssetPath, AssetStore, Color, Limits, OneForAll, Unit, WhenSet};
 
 /// A look that many faces share.
 #[derive(Clone, Debug, PartialEq, Reflect)]
@@ -84,7 +84,7 @@ impl Material {
     }
 
     /// One-sided. Without a `material`, the magenta checks.
-    pub fn paint(material: Option<&Self>, library: &Library) -> render::Material {
+    pub fn paint(material: Option<&Self>, store: &AssetStore) -> render::Material {
         let Some(material) = material else {
             return render::Material {
                 texture: Some(Texture::repeating(crate::Asset::missing_image(), Filter::Nearest)),
@@ -94,7 +94,7 @@ impl Material {
         let image = if material.texture.is_empty() {
             material.grid.then(prototype_grid)
         } else {
-            library.image(&material.texture)
+            store.image(&material.texture)
         };
         let (color, texture) = (material.color.linear(), image.map(|image| Texture::repeating(image, material.filter)));
         render::Material {
@@ -162,9 +162,9 @@ impl Materials {
     }
 
     /// In lower case, the names of those that differ from what they were, or whose textures have just arrived.
-    pub(crate) fn changes_from(&self, before: &Self, library: &Library) -> foldhash::HashSet<String> {
+    pub(crate) fn changes_from(&self, before: &Self, store: &AssetStore) -> foldhash::HashSet<String> {
         let differs = |(name, material): &(&String, &Material)| {
-            before.materials.get(*name) != self.materials.get(*name) || library.arrived.contains(&material.texture)
+            before.materials.get(*name) != self.materials.get(*name) || store.arrived.contains(&material.texture)
         };
         self.materials
             .iter()

@@ -5,7 +5,7 @@ use glam::DVec3;
 use softbox_geometry::{Aabb, CameraFrame, Lens};
 use softbox_render::{Image, Line};
 
-use crate::{Eye, Staged, Viewport, WorldTransform, run_frame, shapes_of};
+use crate::{ExtractedScene, Eye, Viewport, WorldTransform, run_frame, shapes_of};
 
 /// The number of samples that a picture has unless it is told otherwise.
 pub const USUAL_SAMPLES: u32 = 16;
@@ -34,7 +34,7 @@ pub fn photograph(world: &mut World, viewport: Entity, is_transparent: bool) -> 
 /// Makes a viewport a plan: all that is under `height` from straight above, with −Z at the top and lines where it is cut.
 pub fn make_plan(world: &mut World, viewport: Entity, height: f64) {
     let bounds =
-        world.resource::<Staged>().0.bounds().non_empty().unwrap_or(Aabb::from_centre(DVec3::ZERO, DVec3::ONE));
+        world.resource::<ExtractedScene>().0.bounds().non_empty().unwrap_or(Aabb::from_centre(DVec3::ZERO, DVec3::ONE));
     let mut lines = Vec::new();
     for (entity, placed) in world.query::<(Entity, &WorldTransform)>().iter(world).filter(|(_, placed)| !placed.hidden)
     {

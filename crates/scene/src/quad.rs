@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3};
 use softbox_render::{self as render, Alpha, Billboard, Filter, Quad};
 
 use crate::{
-    AssetKind, AssetPath, Color, Library, Material, MaterialName, Materials, OneForAll, PrefabMaterials, Transform,
+    AssetKind, AssetPath, AssetStore, Color, Material, MaterialName, Materials, OneForAll, PrefabMaterials, Transform,
     Unit,
 };
 
@@ -86,7 +86,7 @@ impl AlphaMode {
 }
 
 impl TexturedQuad {
-    pub fn shape(&self, library: &Library, named: &Materials, prefab: Option<&PrefabMaterials>) -> Quad {
+    pub fn shape(&self, store: &AssetStore, named: &Materials, prefab: Option<&PrefabMaterials>) -> Quad {
         let Self { corner, across, down, mut tile, color, alpha, two_sided, unlit, filter, billboard, .. } = *self;
         let material = if self.material.is_empty() {
             Some(Material {
@@ -107,7 +107,7 @@ impl TexturedQuad {
         let mut material = render::Material {
             two_sided,
             name: (!self.material.is_empty()).then(|| self.material.as_str().into()),
-            ..Material::paint(material.as_ref(), library)
+            ..Material::paint(material.as_ref(), store)
         };
         if let Some(texture) = material.texture.as_mut().filter(|_| billboard != Billboard::Off && tile == DVec2::ONE) {
             // Its feet would show as specks above its head.

@@ -6,9 +6,9 @@ use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
 use softbox_render::{FrameStats, Renderer, SimdLevel};
 
 use crate::{
-    Blend, Environment, Isolation, Library, Materials, Rendering, Solids, Staged,
+    AssetStore, Blend, Environment, ExtractedScene, Isolation, Materials, Rendering, Solids,
     blending::blend_steps,
-    extraction::stage_entities,
+    extraction::extract_entities,
     solid_cache::build_solids,
     transform::{Flipped, world_transforms},
     view_hiding::{OutOfView, find_out_of_view, unstage_out_of_view},
@@ -26,9 +26,9 @@ fn frame() -> Schedule {
             (
                 build_solids,
                 find_out_of_view,
-                stage_entities,
+                extract_entities,
                 unstage_out_of_view,
-                crate::light::stage_lamps,
+                crate::light::extract_lights,
                 blend_steps.run_if(reaches(Goal::Pictures)),
                 lap(|timings| &mut timings.staging),
                 cameras,
@@ -97,8 +97,8 @@ pub fn new_world(simd: SimdLevel) -> World {
     let mut world = World::new();
     world.insert_resource(Rendering(Renderer::new(simd)));
     world.init_resource::<Environment>();
-    world.init_resource::<Library>();
-    world.init_resource::<Staged>();
+    world.init_resource::<AssetStore>();
+    world.init_resource::<ExtractedScene>();
     world.init_resource::<Materials>();
     world.init_resource::<crate::ScriptFolder>();
     world.init_resource::<Solids>();
@@ -106,7 +106,7 @@ pub fn new_world(simd: SimdLevel) -> World {
     world.init_resource::<Isolation>();
     world.init_resource::<OutOfView>();
     world.init_resource::<Flipped>();
-    world.init_resource::<crate::Excess>();
+    world.init_resource::<crate::OverBudget>();
     world.init_resource::<Timings>();
     world.add_schedule(frame());
     world

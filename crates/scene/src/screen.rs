@@ -1,11 +1,11 @@
 use glam::UVec2;
 use softbox_geometry::{CameraFrame, Lens};
-use softbox_render::{Method, View};
+use softbox_render::{Rasterizer, View};
 
 /// How a camera's picture is made: by which renderer, and at what resolution.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Screen {
-    pub method: Method,
+    pub method: Rasterizer,
     /// Without one, every pixel is drawn.
     pub resolution: Option<UVec2>,
 }
@@ -25,6 +25,6 @@ impl Screen {
 
     pub fn view(self, frame: CameraFrame, lens: Lens, size: UVec2) -> View {
         let view = View::through(frame, lens, self.fit(size).0);
-        if self.method == Method::Columns { view.with_slid_horizon() } else { view }
+        if self.method == Rasterizer::Columns { view.with_slid_horizon() } else { view }
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use bevy_ecs::component::Component;
 use bevy_reflect::Reflect;
 use glam::{DAffine3, DVec2, DVec3};
-use softbox_geometry::{Alignment, Face, MOST_POINTS, Polyhedron, RotationOrder};
+use softbox_geometry::{Alignment, Face, MAX_POINTS, Polyhedron, RotationOrder};
 
 use crate::{Limits, MaterialName, OneForAll, OnlyFor, Transform, Unit, WhenSet, Whole};
 
@@ -32,7 +32,7 @@ pub struct Solid {
     #[reflect(@Unit::Metres, @OneForAll, @Self::SIZE_LIMITS, @OnlyFor("shape", "Box Ramp Stairs Cylinder Cone Sphere Arch"))]
     pub size: DVec3,
     /// Left out, there are enough for none to be higher than 0.2 m.
-    #[reflect(@Whole, @Limits(1.0, MOST_STEPS), @WhenSet(8.0_f64), @OnlyFor("shape", "Stairs"))]
+    #[reflect(@Whole, @Limits(1.0, MAX_STEPS), @WhenSet(8.0_f64), @OnlyFor("shape", "Stairs"))]
     pub steps: Option<f64>,
     /// How many flat facets make up a whole circle.
     #[reflect(@Whole, @Limits(3.0, 128.0), @OnlyFor("shape", "Cylinder Cone Sphere Arch"))]
@@ -56,7 +56,7 @@ pub struct Solid {
     pub texture_lock: Option<TextureLock>,
 }
 
-const MOST_STEPS: f64 = 500.0;
+const MAX_STEPS: f64 = 500.0;
 
 /// P, M and N are in the solid's own space.
 #[derive(Clone, Debug, Default, PartialEq, Reflect)]
@@ -130,7 +130,7 @@ impl Solid {
     }
 
     fn step_count(&self) -> usize {
-        self.steps.unwrap_or((self.size.y / 0.2 - 1e-6).ceil().clamp(1.0, MOST_STEPS)) as usize
+        self.steps.unwrap_or((self.size.y / 0.2 - 1e-6).ceil().clamp(1.0, MAX_STEPS)) as usize
     }
 
     /// Before carving, and without making the shape.
@@ -161,7 +161,7 @@ impl Solid {
             SolidShape::Sphere => Polyhedron::sphere(size, sides),
             SolidShape::Arch => Polyhedron::arch(size, self.thickness, sides),
             SolidShape::Convex => {
-                ensure!(self.points.len() <= MOST_POINTS, "a convex solid can have at most {MOST_POINTS} points");
+                ensure!(self.points.len() <= MAX_POINTS, "a convex solid can have at most {MAX_POINTS} points");
                 Polyhedron::hull(&self.points)
                     .context("a convex solid needs four `points` that are not in one plane")?
             }

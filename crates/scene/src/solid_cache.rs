@@ -10,7 +10,7 @@ use softbox_geometry::{Aabb, Polyhedron, TOLERANCE};
 use softbox_render::Model;
 
 use crate::{
-    Library, Material, Materials, Parent, PrefabMaterials, Rank, Solid, Transform, WorldTransform,
+    AssetStore, Material, Materials, Parent, PrefabMaterials, Rank, Solid, Transform, WorldTransform,
     solid_mesh::{FaceRef, PlacedSolid, solid_mesh},
 };
 
@@ -50,7 +50,7 @@ pub struct Solids {
     built: EntityHashMap<BuiltSolid>,
     /// Whether cutters are drawn, as ghosts.
     pub(crate) shows_cutters: bool,
-    /// Entities whose model is new since they were staged.
+    /// Entities whose model is new since they were extracted.
     pub(crate) rebuilt: Vec<Entity>,
     /// In play, solids keep their meshes as they move, and this lists those that have been built again all the same.
     pub rebuilt_in_play: Vec<Entity>,
@@ -154,8 +154,8 @@ pub fn build_solids(
     edited: Query<Entity, Changed<Solid>>,
     moved: Query<(Entity, &Solid, Ref<Transform>, &WorldTransform), Changed<WorldTransform>>,
     mut removed: RemovedComponents<Solid>,
-    (materials, library, play): (Res<Materials>, Res<Library>, Option<Res<crate::InPlay>>),
-    (mut solids, mut excess, mut last_materials): (ResMut<Solids>, ResMut<crate::Excess>, Local<Materials>),
+    (materials, store, play): (Res<Materials>, Res<AssetStore>, Option<Res<crate::InPlay>>),
+    (mut solids, mut over_budget, mut last_materials): (ResMut<Solids>, ResMut<crate::OverBudget>, Local<Materials>),
 ) {
     let Solids { built, rebuilt, rebuilt_in_play, is_copied, .. } = &mut *solids;
     let moved = moved.iter().filter(|(entity, solid, own, placed)| {
@@ -163,15 +163,15 @@ pub fn build_solids(
             || solid.cut && (own.is_changed() || built.get(entity).is_some_and(|old| old.is_hidden != placed.hidden))
     });
     let mut stale: Vec<_> = edited.iter().chain(moved.map(|(entity, ..)| entity)).chain(removed.read()).collect();
-    if materials.is_changed() || library.has_new_textures {
-        let restyled = materials.changes_from(&last_materials, &library);
+    if materials.is_changed() || store.has_new_textures {
+        let restyled = materials.changes_from(&last_materials, &store);
         let is_restyled = |(solid, .., prefab): (&Solid, _, _, _, Option<&PrefabMaterials>)| {
             let mut names = solid
                 .material_names()
                 .map(|(_, name)| name)
                 .chain(solid.material.is_empty().then_some(Material::DEFAULT));
             names.any(|name| restyled.contains(&name.to_ascii_lowercase()))
-                || (prefab.is_some() && library.has_new_textures)
+                || (prefab.is_some() && store.has_new_textures)
         };
         stale.extend(built.keys().filter(|&&entity| entities.get(entity).is_ok_and(is_restyled)));
         last_materials.clone_from(&materials);
@@ -182,14 +182,14 @@ pub fn build_solids(
     if stale.is_empty() {
         return;
     }
-    stale.append(&mut excess.solids);
+    stale.append(&mut over_budget.solids);
     stale.sort_unstable();
     stale.dedup();
     // Only a new or edited solid adds to the count. Building as many as fit would take minutes, so none is built.
     let is_too_much = (stale.iter().any(|entity| !built.contains_key(entity)) || !edited.is_empty())
-        && entities.iter().map(|(solid, ..)| solid.rough_triangle_count()).sum::<usize>() > crate::MOST_TRIANGLES;
+        && entities.iter().map(|(solid, ..)| solid.rough_triangle_count()).sum::<usize>() > crate::MAX_TRIANGLES;
     if is_too_much {
-        excess.solids.extend(stale.iter().filter(|&&entity| entities.contains(entity)));
+        over_budget.solids.extend(stale.iter().filter(|&&entity| entities.contains(entity)));
     }
 
     let shaped = stale.par_iter().with_min_len(16).map(|&entity| {
@@ -247,7 +247,7 @@ pub fn build_solids(
             placed(entity)?,
             &cutters.into_iter().filter_map(placed).collect::<Vec<_>>(),
             &materials,
-            &library,
+            &store,
         ))
     });
     for (entity, mesh) in stale.iter().zip(meshes.collect::<Vec<_>>()) {

@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec2, DVec3, Vec4};
 use softbox_geometry::{Polyhedron, carve};
 use softbox_render::{self as render, Alpha, Mesh, Model, Part, Surface};
 
-use crate::{Library, Material, Materials, PrefabMaterials, Solid};
+use crate::{AssetStore, Material, Materials, PrefabMaterials, Solid};
 
 /// A solid at its place in the world.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ pub struct SolidMesh {
     pub is_carved: bool,
 }
 
-pub fn solid_mesh(own: PlacedSolid, cutters: &[PlacedSolid], named: &Materials, library: &Library) -> SolidMesh {
+pub fn solid_mesh(own: PlacedSolid, cutters: &[PlacedSolid], named: &Materials, store: &AssetStore) -> SolidMesh {
     // Carving is done at true size but along the solid's own axes, where its faces are square to them.
     let stretch = DAffine3::from_scale(DVec3::from([0, 1, 2].map(|axis| own.world.matrix3.col(axis).length())));
     let (to_world, to_own) = (own.world * stretch.inverse(), stretch * own.world.inverse());
@@ -77,7 +77,7 @@ pub fn solid_mesh(own: PlacedSolid, cutters: &[PlacedSolid], named: &Materials, 
             materials.push(if own.solid.cut {
                 ghost
             } else {
-                render::Material { name, ..Material::paint(material.as_ref(), library) }
+                render::Material { name, ..Material::paint(material.as_ref(), store) }
             });
             known.push(material);
             known.len() - 1

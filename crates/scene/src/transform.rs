@@ -82,7 +82,7 @@ pub struct WorldTransform {
     pub hidden: bool,
 }
 
-/// Entities that were hidden or shown in this frame, and must be staged again.
+/// Entities that were hidden or shown in this frame, and must be extracted again.
 #[derive(Resource, Default)]
 pub struct Flipped(pub Vec<Entity>);
 

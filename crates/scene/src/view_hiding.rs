@@ -2,7 +2,7 @@
 
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 
-use crate::{Children, Isolation, Parent, Staged, changes::Changes, object_ids, transform::Flipped};
+use crate::{Children, ExtractedScene, Isolation, Parent, changes::Changes, object_ids, transform::Flipped};
 
 /// The entity and all under it are neither drawn nor picked in the editor's views. Unlike [`Hidden`](crate::Hidden) it is
 /// no part of the scene: it is not saved, and play, physics, carving, lighting and exports ignore it.
@@ -51,16 +51,20 @@ pub fn find_out_of_view(
 }
 
 /// Runs after staging, which stages whatever has changed, in view or not.
-pub fn unstage_out_of_view(out_of_view: Res<OutOfView>, mut staged: ResMut<Staged>, mut seen_revision: Local<u64>) {
-    if !out_of_view.is_changed() && staged.0.revision() == *seen_revision {
+pub fn unstage_out_of_view(
+    out_of_view: Res<OutOfView>,
+    mut extracted: ResMut<ExtractedScene>,
+    mut seen_revision: Local<u64>,
+) {
+    if !out_of_view.is_changed() && extracted.0.revision() == *seen_revision {
         return;
     }
-    let stage = &mut staged.0;
+    let render_scene = &mut extracted.0;
     for object in out_of_view.0.iter().copied().flat_map(object_ids) {
-        if stage.contains(object) {
-            stage.remove(object);
+        if render_scene.contains(object) {
+            render_scene.remove(object);
         }
     }
-    stage.commit();
-    *seen_revision = stage.revision();
+    render_scene.commit();
+    *seen_revision = render_scene.revision();
 }

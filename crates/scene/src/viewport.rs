@@ -6,10 +6,10 @@ use bevy_ecs::prelude::*;
 use glam::UVec2;
 use softbox_geometry::{CameraFrame, Frustum, Lens};
 use softbox_render::{
-    FrameStats, Hit, Look, ObjectId, Overlay, Picture, Probe, Refinement, Renderer, Style, View, Visible,
+    Accumulator, DebugView, FrameStats, Hit, ObjectId, Overlay, Picture, Probe, RenderSettings, Renderer, View, Visible,
 };
 
-use crate::{Camera, Environment, Screen, Staged, WorldTransform, entity_of, object_ids};
+use crate::{Camera, Environment, ExtractedScene, Screen, WorldTransform, entity_of, object_ids};
 
 /// The renderer that all viewports share.
 #[derive(Resource, Default)]
@@ -33,7 +33,7 @@ pub struct Viewport {
     /// Nothing above this height is drawn.
     pub cut_height: Option<f64>,
     pub shows_fog: bool,
-    pub style: Style,
+    pub style: DebugView,
     /// Overrides the scene's.
     pub screen: Option<Screen>,
     /// Culls in place of the camera's own frustum.
@@ -41,14 +41,14 @@ pub struct Viewport {
     /// One colour in place of the scene's background, but not of its fog.
     pub backdrop: Option<u32>,
     /// A changed picture is drawn with a pixel for each this many each way.
-    pub coarseness: u32,
+    pub resolution_divisor: u32,
     /// Above 1, each frame in which nothing has changed takes a step toward a picture with this many samples.
     pub samples: u32,
     /// Whether such a frame may do anything.
     pub may_settle: bool,
     /// Of the picture that is there.
-    shown_coarseness: u32,
-    refinement: Refinement,
+    shown_divisor: u32,
+    accumulator: Accumulator,
     /// How often the picture has changed, other than by settling.
     changes: u64,
     view: View,
@@ -58,7 +58,7 @@ pub struct Viewport {
     small: Picture,
     stats: FrameStats,
     /// What the picture shows: it is drawn again when one of these changes.
-    drawn: Option<(View, Look, Overlay, u64, Frustum, UVec2)>,
+    drawn: Option<(View, RenderSettings, Overlay, u64, Frustum, UVec2)>,
     serial: u64,
 }
 
@@ -71,15 +71,15 @@ impl Viewport {
             overlay,
             cut_height: None,
             shows_fog: true,
-            style: Style::Lit,
+            style: DebugView::Lit,
             screen: None,
             frozen: None,
             backdrop: None,
-            coarseness: 1,
+            resolution_divisor: 1,
             samples: 1,
             may_settle: true,
-            shown_coarseness: 1,
-            refinement: Refinement::default(),
+            shown_divisor: 1,
+            accumulator: Accumulator::default(),
             changes: 0,
             small: Picture::default(),
             view,
@@ -110,23 +110,26 @@ impl Viewport {
         self.screen.unwrap_or_else(|| environment.screen())
     }
 
-    pub fn look(&self, environment: &Environment) -> Look {
-        let mut look =
-            Look { cut_height: self.cut_height, method: self.screen(environment).method, ..environment.look() };
+    pub fn look(&self, environment: &Environment) -> RenderSettings {
+        let mut look = RenderSettings {
+            cut_height: self.cut_height,
+            method: self.screen(environment).method,
+            ..environment.look()
+        };
         look.fog.take_if(|_| !self.shows_fog);
         let look = look.in_style(self.style);
-        self.backdrop.map_or(look.clone(), |background| Look { background, sky: None, ..look })
+        self.backdrop.map_or(look.clone(), |background| RenderSettings { background, sky: None, ..look })
     }
 
     /// Whether more frames would improve the picture. Pixels that are meant to show, or to be read, are left as they are.
     pub fn is_settling(&self, environment: &Environment) -> bool {
         let is_smoothed =
-            self.screen(environment) == Screen::default() && matches!(self.style, Style::Lit | Style::Unlit);
-        self.shown_coarseness > 1 || (is_smoothed && self.samples > 1 && self.refinement.passes_done < self.samples)
+            self.screen(environment) == Screen::default() && matches!(self.style, DebugView::Lit | DebugView::Unlit);
+        self.shown_divisor > 1 || (is_smoothed && self.samples > 1 && self.accumulator.passes_done < self.samples)
     }
 
-    pub fn shown_coarseness(&self) -> u32 {
-        self.shown_coarseness
+    pub fn shown_divisor(&self) -> u32 {
+        self.shown_divisor
     }
 
     pub fn changes(&self) -> u64 {
@@ -166,14 +169,14 @@ impl Viewport {
 pub fn cameras(
     mut viewports: Query<&mut Viewport>,
     cameras: Query<(&Camera, &WorldTransform)>,
-    (staged, environment): (Res<Staged>, Res<Environment>),
+    (extracted, environment): (Res<ExtractedScene>, Res<Environment>),
 ) {
     for mut viewport in &mut viewports {
         let (frame, lens) = match viewport.eye {
             Eye::Free(frame, lens) => (frame, lens),
             Eye::Through(entity) => {
                 let Ok((camera, placed)) = cameras.get(entity) else { continue };
-                camera.optics(&placed.matrix, &staged.0.bounds())
+                camera.optics(&placed.matrix, &extracted.0.bounds())
             }
         };
         viewport.view = viewport.screen(&environment).view(frame, lens, viewport.size);
@@ -181,40 +184,40 @@ pub fn cameras(
 }
 
 /// Drops the objects that lie wholly outside one of each viewport's six planes.
-pub fn frustum_culling(mut viewports: Query<&mut Viewport>, staged: Res<Staged>, rendering: Res<Rendering>) {
+pub fn frustum_culling(mut viewports: Query<&mut Viewport>, extracted: Res<ExtractedScene>, rendering: Res<Rendering>) {
     for mut viewport in &mut viewports {
         let frustum = viewport.frustum();
-        viewport.visible.cull(&staged.0, &frustum, rendering.0.simd);
+        viewport.visible.cull(&extracted.0, &frustum, rendering.0.simd);
     }
 }
 
 pub fn render(
     mut viewports: Query<&mut Viewport>,
-    (staged, environment): (Res<Staged>, Res<Environment>),
+    (extracted, environment): (Res<ExtractedScene>, Res<Environment>),
     mut rendering: ResMut<Rendering>,
 ) {
     for viewport in &mut viewports {
         let (look, frustum, screen) = (viewport.look(&environment), viewport.frustum(), viewport.screen(&environment));
-        let (viewport, stage) = (viewport.into_inner(), &staged.0);
+        let (viewport, render_scene) = (viewport.into_inner(), &extracted.0);
         let wanted = Some((
             viewport.view.clone(),
             look.clone(),
             viewport.overlay.clone(),
-            stage.revision(),
+            render_scene.revision(),
             frustum,
             viewport.size,
         ));
         if viewport.drawn != wanted {
-            (viewport.drawn, viewport.changes, viewport.refinement.passes_done) = (wanted, viewport.changes + 1, 0);
-            viewport.draw(&mut rendering.0, stage, &look, screen, viewport.coarseness);
+            (viewport.drawn, viewport.changes, viewport.accumulator.passes_done) = (wanted, viewport.changes + 1, 0);
+            viewport.draw(&mut rendering.0, render_scene, &look, screen, viewport.resolution_divisor);
         } else if !viewport.may_settle || !viewport.is_settling(&environment) {
             continue;
-        } else if viewport.shown_coarseness > 1 {
-            viewport.draw(&mut rendering.0, stage, &look, screen, 1);
+        } else if viewport.shown_divisor > 1 {
+            viewport.draw(&mut rendering.0, render_scene, &look, screen, 1);
         } else {
-            let Viewport { refinement, view, visible, overlay, samples, picture, .. } = viewport;
-            refinement.add_pass(&mut rendering.0, stage, (view, visible), (&look, overlay), *samples, picture);
-            if refinement.passes_done < *samples {
+            let Viewport { accumulator, view, visible, overlay, samples, picture, .. } = viewport;
+            accumulator.add_pass(&mut rendering.0, render_scene, (view, visible), (&look, overlay), *samples, picture);
+            if accumulator.passes_done < *samples {
                 continue;
             }
         }
@@ -226,23 +229,23 @@ impl Viewport {
     fn draw(
         &mut self,
         renderer: &mut Renderer,
-        stage: &softbox_render::Stage,
-        look: &Look,
+        render_scene: &softbox_render::RenderScene,
+        look: &RenderSettings,
         screen: Screen,
-        coarseness: u32,
+        resolution_divisor: u32,
     ) {
         let Self { size, overlay, view, visible, picture, small, .. } = self;
         let mut draw = |view: &View, picture: &mut Picture| {
-            self.stats = renderer.draw(stage, (view, visible), (look, overlay), picture)
+            self.stats = renderer.draw(render_scene, (view, visible), (look, overlay), picture)
         };
-        self.shown_coarseness = 1;
+        self.shown_divisor = 1;
         if screen.resolution.is_some() && view.size().cmplt(*size).any() {
             draw(view, small);
             picture.enlarge(small, screen.fit(*size).1, *size);
-        } else if coarseness > 1 {
-            draw(&view.resampled(view.size().map(|side| side.div_ceil(coarseness)), glam::DVec2::ZERO), small);
-            picture.stretch(small, coarseness, view.size());
-            self.shown_coarseness = coarseness;
+        } else if resolution_divisor > 1 {
+            draw(&view.resampled(view.size().map(|side| side.div_ceil(resolution_divisor)), glam::DVec2::ZERO), small);
+            picture.stretch(small, resolution_divisor, view.size());
+            self.shown_divisor = resolution_divisor;
         } else {
             draw(view, picture);
         }
@@ -252,15 +255,15 @@ impl Viewport {
 /// How a drawn pixel of a viewport got its colour, as of the last frame.
 pub fn probe(world: &mut World, viewport: Entity, pixel: UVec2) -> Option<Probe> {
     world.resource_scope(|world, mut rendering: Mut<Rendering>| {
-        let (stage, viewport) = (&world.resource::<Staged>().0, Viewport::of(world, viewport));
-        rendering.0.probe(stage, (&viewport.view, &viewport.visible), &viewport.look(world.resource()), pixel)
+        let (render_scene, viewport) = (&world.resource::<ExtractedScene>().0, Viewport::of(world, viewport));
+        rendering.0.probe(render_scene, (&viewport.view, &viewport.visible), &viewport.look(world.resource()), pixel)
     })
 }
 
 /// All of the scene but these entities, for [`pick`].
 pub fn all_but(world: &World, ignored: &[Entity]) -> Visible {
-    let (stage, mut visible) = (&world.resource::<Staged>().0, Visible::default());
-    ignored.iter().flat_map(|&entity| object_ids(entity)).for_each(|id: ObjectId| visible.leave_out(stage, id));
+    let (render_scene, mut visible) = (&world.resource::<ExtractedScene>().0, Visible::default());
+    ignored.iter().flat_map(|&entity| object_ids(entity)).for_each(|id: ObjectId| visible.leave_out(render_scene, id));
     visible
 }
 
@@ -273,9 +276,11 @@ pub fn pick(
     among: &Visible,
 ) -> Option<(Entity, Hit)> {
     world.resource_scope(|world, mut rendering: Mut<Rendering>| {
-        let (stage, look) =
-            (&world.resource::<Staged>().0, Look { cut_height, ..world.resource::<Environment>().look() });
-        let hit = rendering.0.pick(stage, (view, among), &look, pixel)?;
+        let (render_scene, look) = (
+            &world.resource::<ExtractedScene>().0,
+            RenderSettings { cut_height, ..world.resource::<Environment>().look() },
+        );
+        let hit = rendering.0.pick(render_scene, (view, among), &look, pixel)?;
         Some((entity_of(world, hit.object)?, hit))
     })
 }

@@ -6,12 +6,12 @@ use softbox_geometry::Frustum;
 use softbox_render::Coverage;
 
 use crate::{
-    AssetPath, Hidden, HiddenInView, Isolation, Library, Rendering, Solid, Solids, Staged, Viewport, WorldTransform,
-    entity_of, extraction::SHAPES, files_of, object_ids, rough_bounds_of, shapes_of,
+    AssetPath, AssetStore, ExtractedScene, Hidden, HiddenInView, Isolation, Rendering, Solid, Solids, Viewport,
+    WorldTransform, entity_of, extraction::SHAPES, files_of, object_ids, rough_bounds_of, shapes_of,
 };
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Sight {
+pub enum VisibilityReason {
     Visible {
         pixels: u64,
     },
@@ -40,7 +40,7 @@ pub enum Sight {
     SmallerThanAPixel,
 }
 
-impl Sight {
+impl VisibilityReason {
     /// For programs.
     pub fn key(&self) -> &'static str {
         match self {
@@ -106,18 +106,23 @@ impl Sight {
 
 /// Why each thing does or does not show in a viewport, as of the last frame. A thing is an entity and those inside its
 /// prefab, and goes by the one that comes closest to being seen.
-pub fn sights(world: &World, viewport: &Viewport, things: &[Vec<Entity>]) -> Vec<Sight> {
+pub fn visibility_reasons(world: &World, viewport: &Viewport, things: &[Vec<Entity>]) -> Vec<VisibilityReason> {
     let mut each = of_entities(world, viewport, &things.concat()).into_iter();
-    let closeness = |sight: &Sight| match sight {
-        Sight::NoGeometry => 0,
-        Sight::Cutter | Sight::Hidden(_) | Sight::HiddenInView(_) | Sight::ZeroArea => 1,
-        Sight::OutsideFrustum(_) | Sight::FrozenOut => 2,
-        Sight::Visible { .. } => 4,
-        Sight::MissingFile(_) => 5,
+    let closeness = |visibility_reason: &VisibilityReason| match visibility_reason {
+        VisibilityReason::NoGeometry => 0,
+        VisibilityReason::Cutter
+        | VisibilityReason::Hidden(_)
+        | VisibilityReason::HiddenInView(_)
+        | VisibilityReason::ZeroArea => 1,
+        VisibilityReason::OutsideFrustum(_) | VisibilityReason::FrozenOut => 2,
+        VisibilityReason::Visible { .. } => 4,
+        VisibilityReason::MissingFile(_) => 5,
         _ => 3,
     };
-    let closer = |one: Sight, other: Sight| match (one, other) {
-        (Sight::Visible { pixels }, Sight::Visible { pixels: more }) => Sight::Visible { pixels: pixels + more },
+    let closer = |one: VisibilityReason, other: VisibilityReason| match (one, other) {
+        (VisibilityReason::Visible { pixels }, VisibilityReason::Visible { pixels: more }) => {
+            VisibilityReason::Visible { pixels: pixels + more }
+        }
         (one, other) => std::cmp::max_by_key(other, one, closeness),
     };
     things
@@ -126,87 +131,97 @@ pub fn sights(world: &World, viewport: &Viewport, things: &[Vec<Entity>]) -> Vec
             let outer = each
                 .by_ref()
                 .take(thing.len())
-                .filter(|sight| !matches!(sight, Sight::Behind(other) if thing.contains(other)));
-            outer.reduce(closer).unwrap_or(Sight::NoGeometry)
+                .filter(|visibility_reason| !matches!(visibility_reason, VisibilityReason::Behind(other) if thing.contains(other)));
+            outer.reduce(closer).unwrap_or(VisibilityReason::NoGeometry)
         })
         .collect()
 }
 
-fn of_entities(world: &World, viewport: &Viewport, entities: &[Entity]) -> Vec<Sight> {
-    let (stage, frustum) = (&world.resource::<Staged>().0, viewport.frustum());
+fn of_entities(world: &World, viewport: &Viewport, entities: &[Entity]) -> Vec<VisibilityReason> {
+    let (render_scene, frustum) = (&world.resource::<ExtractedScene>().0, viewport.frustum());
     let mut hiding = crate::NearestAbove::new(world, |above| above.contains::<Hidden>());
     let mut hiding_in_view = crate::NearestAbove::new(world, |above| above.contains::<HiddenInView>());
     let mut hiders = Vec::new();
     for &entity in entities {
-        let in_file = hiding.of(entity).map(Sight::Hidden);
-        hiders.push(in_file.or_else(|| hiding_in_view.of(entity).map(Sight::HiddenInView)));
+        let in_file = hiding.of(entity).map(VisibilityReason::Hidden);
+        hiders.push(in_file.or_else(|| hiding_in_view.of(entity).map(VisibilityReason::HiddenInView)));
     }
     let plain: Vec<_> = entities
         .par_iter()
         .zip(hiders)
         .map(|(&entity, hidden)| hidden.or_else(|| without_drawing(world, &frustum, viewport.frozen.is_some(), entity)))
         .collect();
-    let undecided = entities.iter().zip(&plain).filter(|(_, sight)| sight.is_none());
+    let undecided = entities.iter().zip(&plain).filter(|(_, visibility_reason)| visibility_reason.is_none());
     let objects: Vec<_> = undecided.flat_map(|(&entity, _)| object_ids(entity)).collect();
-    let census =
-        world.resource::<Rendering>().0.census(stage, viewport.view(), &viewport.look(world.resource()), &objects);
-    let mut coverages = census.chunks(SHAPES as usize);
+    let query_visibility = world.resource::<Rendering>().0.query_visibility(
+        render_scene,
+        viewport.view(),
+        &viewport.look(world.resource()),
+        &objects,
+    );
+    let mut coverages = query_visibility.chunks(SHAPES as usize);
     let mut by_drawing = |entity| of_coverages(world, viewport, entity, coverages.next().unwrap_or_default());
-    entities.iter().zip(plain).map(|(&entity, sight)| sight.unwrap_or_else(|| by_drawing(entity))).collect()
+    entities
+        .iter()
+        .zip(plain)
+        .map(|(&entity, visibility_reason)| visibility_reason.unwrap_or_else(|| by_drawing(entity)))
+        .collect()
 }
 
-fn without_drawing(world: &World, frustum: &Frustum, is_frozen: bool, entity: Entity) -> Option<Sight> {
-    let (placed, library) =
-        (world.get::<WorldTransform>(entity).copied().unwrap_or_default(), world.resource::<Library>());
+fn without_drawing(world: &World, frustum: &Frustum, is_frozen: bool, entity: Entity) -> Option<VisibilityReason> {
+    let (placed, store) =
+        (world.get::<WorldTransform>(entity).copied().unwrap_or_default(), world.resource::<AssetStore>());
     let has_area =
         |[a, b, c]: [glam::DVec3; 3]| (b - a).cross(c - a).length() > (b - a).length() * (c - a).length() * 1e-12;
     Some(if world.resource::<Isolation>().0.as_ref().is_some_and(|only| !only.contains(&entity)) {
-        Sight::Isolated
-    } else if let Some(path) = files_of(world, entity).find(|path| library.is_missing(path)) {
-        Sight::MissingFile(path.clone())
+        VisibilityReason::Isolated
+    } else if let Some(path) = files_of(world, entity).find(|path| store.is_missing(path)) {
+        VisibilityReason::MissingFile(path.clone())
     } else if world.get::<Solid>(entity).is_some_and(|solid| solid.cut) {
-        Sight::Cutter
+        VisibilityReason::Cutter
     } else if shapes_of(world, entity).next().is_none() {
         match world.resource::<Solids>().get(entity) {
-            None => Sight::NoGeometry,
-            Some(solid) if solid.model.is_none() => Sight::ZeroArea,
-            Some(solid) if solid.is_carved_away() => Sight::CarvedAway,
-            Some(_) => Sight::Clear,
+            None => VisibilityReason::NoGeometry,
+            Some(solid) if solid.model.is_none() => VisibilityReason::ZeroArea,
+            Some(solid) if solid.is_carved_away() => VisibilityReason::CarvedAway,
+            Some(_) => VisibilityReason::Clear,
         }
     } else if !shapes_of(world, entity).any(|shape| shape.triangles(placed.matrix).any(has_area)) {
-        Sight::ZeroArea
+        VisibilityReason::ZeroArea
     } else {
         let plane = Frustum::PLANE_NAMES[frustum.plane_excluding(&rough_bounds_of(world, entity))?];
-        if is_frozen { Sight::FrozenOut } else { Sight::OutsideFrustum(Some(plane)) }
+        if is_frozen { VisibilityReason::FrozenOut } else { VisibilityReason::OutsideFrustum(Some(plane)) }
     })
 }
 
 /// An entity with several shapes goes by the one that comes closest to being seen.
-fn of_coverages(world: &World, viewport: &Viewport, entity: Entity, coverages: &[Coverage]) -> Sight {
+fn of_coverages(world: &World, viewport: &Viewport, entity: Entity, coverages: &[Coverage]) -> VisibilityReason {
     let pixels =
         coverages.iter().map(|coverage| if let Coverage::Shown { pixels } = coverage { *pixels } else { 0 }).sum();
     let reason = coverages.iter().find_map(|coverage| match *coverage {
-        _ if pixels > 0 => Some(Sight::Visible { pixels }),
-        Coverage::LostInFog => Some(Sight::LostInFog),
-        Coverage::Behind(object) => entity_of(world, object).filter(|&other| other != entity).map(Sight::Behind),
-        Coverage::CutOut => Some(Sight::CutOut),
-        Coverage::FacingAway => Some(Sight::FacingAway),
-        Coverage::CutAway => Some(Sight::CutAway),
+        _ if pixels > 0 => Some(VisibilityReason::Visible { pixels }),
+        Coverage::LostInFog => Some(VisibilityReason::LostInFog),
+        Coverage::Behind(object) => {
+            entity_of(world, object).filter(|&other| other != entity).map(VisibilityReason::Behind)
+        }
+        Coverage::CutOut => Some(VisibilityReason::CutOut),
+        Coverage::FacingAway => Some(VisibilityReason::FacingAway),
+        Coverage::CutAway => Some(VisibilityReason::CutAway),
         Coverage::Shown { .. } | Coverage::NoPixel => None,
     });
     reason.unwrap_or_else(|| without_a_pixel(world, viewport, entity))
 }
 
 /// Its box reaches into the frustum, which its faces need not.
-fn without_a_pixel(world: &World, viewport: &Viewport, entity: Entity) -> Sight {
+fn without_a_pixel(world: &World, viewport: &Viewport, entity: Entity) -> VisibilityReason {
     let (view, placed) = (viewport.view(), world.get::<WorldTransform>(entity).copied().unwrap_or_default());
     let (frustum, shapes): (_, Vec<_>) = (view.frustum(), shapes_of(world, entity).collect());
     let triangles = || shapes.iter().flat_map(|shape| shape.triangles(shape.matrix_for(&placed.matrix, view.frame())));
     if triangles().any(|triangle| frustum.touches(triangle)) {
-        return Sight::SmallerThanAPixel;
+        return VisibilityReason::SmallerThanAPixel;
     }
     let is_beyond = |&plane: &usize| {
         triangles().flatten().all(|at| frustum.planes[plane].dot((at - frustum.origin).extend(1.0)) < 0.0)
     };
-    Sight::OutsideFrustum((0..6).rev().find(is_beyond).map(|plane| Frustum::PLANE_NAMES[plane]))
+    VisibilityReason::OutsideFrustum((0..6).rev().find(is_beyond).map(|plane| Frustum::PLANE_NAMES[plane]))
 }

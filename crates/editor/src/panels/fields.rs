@@ -160,13 +160,13 @@ impl Form {
 
     /// A row for each, with a button that removes it.
     fn points(&mut self, ui: &mut Ui, info: &NamedField, points: &mut Vec<glam::DVec3>) {
-        const MOST_SHOWN: usize = 64;
+        const MAX_SHOWN: usize = 64;
         let mut index = 0;
         points.retain_mut(|point| {
             index += 1;
             self.path.push(index.to_string());
             let label = RichText::new(format!("    {index}"));
-            let is_removed = index <= MOST_SHOWN
+            let is_removed = index <= MAX_SHOWN
                 && row(ui, label, "", |ui| {
                     ui.spacing_mut().item_spacing.x = 3.0;
                     ui.allocate_ui(vec2((ui.available_width() - 21.0).max(40.0), ROW_HEIGHT), |ui| {

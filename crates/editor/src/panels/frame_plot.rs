@@ -8,7 +8,7 @@ use softbox_scene::Timings;
 
 use crate::{Editor, theme};
 
-const MOST_FRAMES: usize = 90;
+const MAX_FRAMES: usize = 90;
 const COLORS: [u32; 7] = [0xc8a0fa, 0xfab06e, 0xf05460, 0xf0dc3c, 0x4892f6, 0x86cc3e, 0x7a8294];
 
 /// In milliseconds: each of the schedule's stages, and then the rest of the frame.
@@ -24,7 +24,7 @@ impl Editor {
         let stages = timings.stages(&FrameStats { tiles: all.tiles.min(timings.render), ..all });
         let time = |index: usize| stages.get(index).copied().unwrap_or(took.saturating_sub(stages.iter().sum()));
         let frames = &mut self.panels.frames.0;
-        frames.truncate(MOST_FRAMES - 1);
+        frames.truncate(MAX_FRAMES - 1);
         frames.push_front(std::array::from_fn(|index| time(index).as_secs_f32() * 1000.0));
     }
 
@@ -36,7 +36,7 @@ impl Editor {
         totals.sort_by(f32::total_cmp);
         // One slow frame should not flatten the others.
         let top = totals.get(totals.len() * 9 / 10).map_or(1.0, |slow| (slow * 1.2).max(1.0).log2().ceil().exp2());
-        let (painter, width) = (ui.painter_at(rect), rect.width() / MOST_FRAMES as f32);
+        let (painter, width) = (ui.painter_at(rect), rect.width() / MAX_FRAMES as f32);
         painter.rect_filled(rect, 0, theme::BAR);
         for (age, stages) in frames.iter().enumerate() {
             let (right, mut base) = (rect.max.x - age as f32 * width, rect.max.y);

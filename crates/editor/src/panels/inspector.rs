@@ -14,7 +14,7 @@ use super::{
 use crate::{Action, Editor, file_dialog::Purpose, theme};
 
 /// Only this many entities are compared, to say whether a field differs among them.
-const MOST_COMPARED: usize = 500;
+const MAX_COMPARED: usize = 500;
 
 /// A titled part of the panel. Returns whether its remove button, if it has one, was clicked.
 pub fn section(ui: &mut Ui, title: &str, help: &str, is_removable: bool, body: impl FnOnce(&mut Ui)) -> bool {
@@ -105,10 +105,10 @@ impl Editor {
         let values = keys
             .iter()
             .rev()
-            .take(MOST_COMPARED)
+            .take(MAX_COMPARED)
             .filter_map(|&key| (kind.get)(document.world.entity(document.entity(key)?)));
         let values: Vec<_> = values.filter_map(|value| value.reflect_ref().as_struct().ok()).collect();
-        let is_on_all = values.len() == keys.len().min(MOST_COMPARED);
+        let is_on_all = values.len() == keys.len().min(MAX_COMPARED);
         let copy = || values.first()?.reflect_clone().ok();
         let (Some(before), Some(mut edited), default) = (copy(), copy(), (kind.default)()) else { return false };
 

@@ -1,8 +1,8 @@
 //! The Problems and History panels.
 
 use egui::{Button, RichText, ScrollArea, Ui};
-use softbox_document::{Key, SceneProblem};
-use softbox_formats::{Problem, Severity};
+use softbox_document::{Key, SceneDiagnostic};
+use softbox_formats::{Diagnostic, Severity};
 
 use crate::{Action, Editor, files::file_name, theme};
 
@@ -10,15 +10,15 @@ use crate::{Action, Editor, files::file_name, theme};
 #[derive(Default)]
 pub struct Problems {
     revision: Option<u64>,
-    found: Vec<SceneProblem>,
-    advice: Vec<SceneProblem>,
+    found: Vec<SceneDiagnostic>,
+    advice: Vec<SceneDiagnostic>,
 }
 
 /// A row of the Problems panel.
 enum Row<'a> {
     Heading(&'static str),
     /// With the block at fault, if it is in the scene.
-    Finding(&'a Problem, Option<Key>, Severity),
+    Finding(&'a Diagnostic, Option<Key>, Severity),
 }
 
 /// Shows only the rows that are in view. Returns the one that was clicked.
@@ -51,8 +51,8 @@ impl Editor {
     fn problem_rows(&self) -> Vec<Row<'_>> {
         let Problems { found, advice, .. } = &self.panels.problems;
         let others = self.files.disk_problems.iter().chain(&self.settings_problems);
-        let mut rows: Vec<_> = others.map(|problem| Row::Finding(problem, None, Severity::Problem)).collect();
-        rows.extend(found.iter().map(|found| Row::Finding(&found.problem, Some(found.key), Severity::Problem)));
+        let mut rows: Vec<_> = others.map(|problem| Row::Finding(problem, None, Severity::Diagnostic)).collect();
+        rows.extend(found.iter().map(|found| Row::Finding(&found.problem, Some(found.key), Severity::Diagnostic)));
         if rows.is_empty() {
             rows.push(Row::Heading("No problems."));
         }
@@ -69,10 +69,10 @@ impl Editor {
             Row::Finding(problem, key, severity) => (problem, key, severity),
         };
         let entity = key.map(|key| self.session.document.label(key)).filter(|label| !label.is_empty());
-        let problem = Problem { file: file_name(&problem.file), ..problem.clone() };
+        let problem = Diagnostic { file: file_name(&problem.file), ..problem.clone() };
         let text = format!("{}{problem}", entity.map(|entity| entity + "    ").unwrap_or_default());
         RichText::new(text).color(match severity {
-            Severity::Problem => theme::ERROR,
+            Severity::Diagnostic => theme::ERROR,
             Severity::Advice => theme::HOT,
         })
     }

@@ -8,7 +8,7 @@ use softbox_scene::{self as scene, Name, Transform};
 use super::{fields::row, inspector::section, matrix::matrix};
 use crate::{Action, Editor, theme};
 
-const MOST_LISTED: usize = 300;
+const MAX_LISTED: usize = 300;
 
 /// An entity that is derived from a prefab, or a node of an entity's model.
 type Part = (Entity, Option<String>);
@@ -21,15 +21,14 @@ impl Editor {
         let name = |part: Entity| {
             Some(world.get::<Name>(part).map_or(&*world.get::<Inherited>(part)?.reference, Name::as_str).to_owned())
         };
-        let mut parts: Vec<_> =
-            derived.filter_map(|part| Some((name(part)?, (part, None)))).take(MOST_LISTED).collect();
+        let mut parts: Vec<_> = derived.filter_map(|part| Some((name(part)?, (part, None)))).take(MAX_LISTED).collect();
         if let Some(model) = scene::model_of(world, entity).filter(|model| model.nodes().len() > 1) {
             let own = world.get::<Inherited>(entity).map(|part| &part.reference);
             let inside = |part: &softbox_render::Part| {
                 model.nodes_above(part.node).take_while(|&node| Some(&model.nodes()[node as usize].name) != own)
             };
             let nodes: std::collections::BTreeSet<u32> =
-                model.parts().iter().take(MOST_LISTED).flat_map(inside).collect();
+                model.parts().iter().take(MAX_LISTED).flat_map(inside).collect();
             parts.extend(
                 nodes
                     .into_iter()

@@ -4,7 +4,7 @@ use egui::{RichText, Ui};
 use glam::{DAffine3, DMat3, DVec3};
 use serde_json::{Map, Value, json};
 use softbox_document::Key;
-use softbox_scene::{self as scene, Color, Sight, Transform};
+use softbox_scene::{self as scene, Color, Transform, VisibilityReason};
 
 use super::{
     fields::{row, sentence_case},
@@ -14,12 +14,12 @@ use super::{
 use crate::{Action, Editor, theme};
 
 /// Only this many of an entity's ancestors are listed.
-const MOST_ANCESTORS: usize = 12;
+const MAX_ANCESTORS: usize = 12;
 
 #[derive(Default)]
 pub struct Pipeline {
     /// The last answer, with the entity and the picture that it is for.
-    sight: Option<((Key, u64), Sight)>,
+    visibility_reason: Option<((Key, u64), VisibilityReason)>,
     /// Which of the entity's triangle corners is followed.
     pub vertex: Option<(Key, usize)>,
 }
@@ -85,7 +85,7 @@ impl Editor {
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;
             section(ui, "Why can't I see it?", "", false, |ui| match key {
-                Some(key) => self.sight(ui, key),
+                Some(key) => self.visibility_reason(ui, key),
                 None => drop(ui.weak("Select an entity, in the view or in the tree.")),
             });
             if let Some((pixel, probe)) = self.probed_pixel() {
@@ -113,26 +113,28 @@ impl Editor {
         });
     }
 
-    fn sight(&mut self, ui: &mut Ui, key: Key) {
+    fn visibility_reason(&mut self, ui: &mut Ui, key: Key) {
         let document = &self.session.document;
         let viewport = self.views.viewport(self.views.active_index(), &document.world);
         let (Some(entity), Some(viewport)) = (document.entity(key), viewport) else { return };
         let asked = (key, viewport.serial() + document.revision());
-        let known = &mut self.panels.pipeline.sight;
+        let known = &mut self.panels.pipeline.visibility_reason;
         known.take_if(|(answered, _)| *answered != asked);
-        let (_, sight) = known.get_or_insert_with(|| {
+        let (_, visibility_reason) = known.get_or_insert_with(|| {
             // A group goes by what is in it.
             let is_group = scene::shapes_of(&document.world, entity).next().is_none()
                 && document.get::<scene::Solid>(key).is_none();
             let thing =
                 if is_group { scene::descendants(&document.world, [entity]) } else { document.with_derived(entity) };
-            (asked, scene::sights(&document.world, viewport, &[thing]).remove(0))
+            (asked, scene::visibility_reasons(&document.world, viewport, &[thing]).remove(0))
         });
 
-        let culprit = sight.culprit().and_then(|culprit| document.owner(culprit));
-        let (name, is_visible) =
-            (culprit.map(|key| document.label(key)).unwrap_or_default(), matches!(sight, Sight::Visible { .. }));
-        let text = RichText::new(format!("{}: {}", document.label(key), sight.explain(&name)));
+        let culprit = visibility_reason.culprit().and_then(|culprit| document.owner(culprit));
+        let (name, is_visible) = (
+            culprit.map(|key| document.label(key)).unwrap_or_default(),
+            matches!(visibility_reason, VisibilityReason::Visible { .. }),
+        );
+        let text = RichText::new(format!("{}: {}", document.label(key), visibility_reason.explain(&name)));
         ui.label(if is_visible { text } else { text.color(theme::HOT) });
         if culprit.is_some_and(|culprit| culprit != key) && ui.button(format!("Select {name}")).clicked() {
             self.session.select(culprit.into_iter().collect());
@@ -149,10 +151,10 @@ impl Editor {
         matrix(ui, "Local = T · R · S", transform.matrix());
 
         let chain: Vec<_> =
-            std::iter::successors(Some(key), |&key| document.parent(key)).take(MOST_ANCESTORS + 1).collect();
+            std::iter::successors(Some(key), |&key| document.parent(key)).take(MAX_ANCESTORS + 1).collect();
         for (index, &above) in chain.iter().enumerate().skip(1) {
             let (matrix_of, label) = (document.get::<Transform>(above).map(Transform::matrix), document.label(above));
-            match index < MOST_ANCESTORS {
+            match index < MAX_ANCESTORS {
                 true => matrix(ui, &format!("{label}'s local matrix"), matrix_of.unwrap_or_default()),
                 false => matrix(ui, &format!("{label}'s world matrix"), self.session.world_matrix(Some(above))),
             }

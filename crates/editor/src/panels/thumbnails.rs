@@ -13,11 +13,12 @@ use foldhash::HashMap;
 use glam::{DAffine3, DVec3, UVec2, Vec2};
 use softbox_geometry::{CameraFrame, Lens};
 use softbox_render::{
-    Alpha, Filter, Look, Material, Overlay, Picture, Quad, Renderer, Shape, SimdLevel, Stage, Texture, View, Visible,
+    Alpha, Filter, Material, Overlay, Picture, Quad, RenderScene, RenderSettings, Renderer, Shape, SimdLevel, Texture,
+    View, Visible,
 };
 use softbox_scene::{
-    Asset, AssetKind, Color, Environment, Eye, FRAMING_DIRECTION, Registry, Staged, Viewport, default_lens, framing,
-    run_frame,
+    Asset, AssetKind, Color, Environment, ExtractedScene, Eye, FRAMING_DIRECTION, Registry, Viewport, default_lens,
+    framing, run_frame,
 };
 
 use super::thumbnail_budget::{NoThumbnail, load_asset, load_scene};
@@ -112,7 +113,7 @@ fn draw(kind: AssetKind, file: &Path, registry: &Arc<Registry>, simd: SimdLevel)
         Asset::Prefab(scene) => {
             let mut document = load_scene(scene, file, registry, simd)?;
             let (world, background) = (&mut document.world, Color::rgb(theme::packed(theme::BAR)));
-            let bounds = world.resource::<Staged>().0.bounds();
+            let bounds = world.resource::<ExtractedScene>().0.bounds();
             world.insert_resource(Environment { background: Some(background), ..Environment::default() });
             let eye = Eye::Free(framing(&bounds, FRAMING_DIRECTION, 25.0, 1.0), default_lens(25.0, &bounds));
             let viewport = world.spawn(Viewport::new(eye, UVec2::splat(SIDE * 2))).id();
@@ -139,13 +140,13 @@ fn draw(kind: AssetKind, file: &Path, registry: &Arc<Registry>, simd: SimdLevel)
             (Shape::Quad(quad), CameraFrame::default(), Lens::Orthographic { height: 1.0, near: 0.0, far: 2.0 })
         }
     };
-    let mut stage = Stage::default();
-    stage.insert(0, 0, DAffine3::IDENTITY, shape);
-    stage.commit();
+    let mut render_scene = RenderScene::default();
+    render_scene.insert(0, 0, DAffine3::IDENTITY, shape);
+    render_scene.commit();
     let (view, mut picture) = (View::through(frame, lens, UVec2::splat(SIDE * 2)), Picture::default());
-    let mut look = Look { background: theme::packed(theme::BAR), ..Environment::default().look() };
+    let mut look = RenderSettings { background: theme::packed(theme::BAR), ..Environment::default().look() };
     look.sun.shadows = false;
-    Renderer::new(simd).draw(&stage, (&view, &Visible::default()), (&look, &Overlay::default()), &mut picture);
+    Renderer::new(simd).draw(&render_scene, (&view, &Visible::default()), (&look, &Overlay::default()), &mut picture);
     Ok(image_of(&picture))
 }
 

@@ -14,7 +14,7 @@ use crate::{Action, Editor, commands::Regrouping, theme};
 
 const ROW_HEIGHT: f32 = 20.0;
 const INDENT: f32 = 14.0;
-const MOST_INDENTS: usize = 10;
+const MAX_INDENTS: usize = 10;
 
 const CONTEXT_MENU: &[&[Action]] = &[
     &[Action::Rename, Action::Frame],
@@ -242,7 +242,7 @@ impl Editor {
             () if document.get::<TexturedQuad>(key).is_some() => ("■", Color32::from_rgb(130, 200, 170)),
             () => ("○", Color32::from_gray(170)),
         };
-        let left = rect.min.x + depth.min(MOST_INDENTS) as f32 * INDENT;
+        let left = rect.min.x + depth.min(MAX_INDENTS) as f32 * INDENT;
         let cell = |from: f32| Rect::from_x_y_ranges(from..=from + 18.0, rect.y_range());
         let switches = Switch::ALL.map(|switch| (switch, switch.is_set(document, key)));
         let children = document.get::<Children>(key).map_or(&[][..], Children::entities);

@@ -13,11 +13,11 @@ use softbox_formats::input::InputFile;
 use softbox_play::{ConsoleLine, Game, Start};
 pub use standalone::PlayWindow;
 
-use self::session::Seat;
+use self::session::PlaySession;
 use crate::{Action, Editor, dock::Pane, theme, view::Bookmark};
 
 pub struct Playing {
-    pub seat: Seat,
+    pub play_session: PlaySession,
     pub edited: Session,
     bookmark: Bookmark,
     kept: Checkpoint,
@@ -55,7 +55,7 @@ pub struct LastPlay {
 
 impl Editor {
     pub fn game(&self) -> Option<&Game> {
-        Some(self.playing.as_ref()?.seat.play.game())
+        Some(self.playing.as_ref()?.play_session.play.game())
     }
 
     pub fn edited_mut(&mut self) -> &mut Session {
@@ -72,12 +72,12 @@ impl Editor {
 
     /// Whether the keys and the mouse belong to the game.
     pub(crate) fn is_in_game(&self) -> bool {
-        self.playing.as_ref().is_some_and(|playing| playing.seat.has_mouse)
+        self.playing.as_ref().is_some_and(|playing| playing.play_session.has_mouse)
     }
 
     /// The seat whose view is shown. In a pause the view is the editor's again.
-    pub(crate) fn running_seat(&self) -> Option<&Seat> {
-        self.playing.as_ref().map(|playing| &playing.seat).filter(|seat| !seat.is_paused)
+    pub(crate) fn running_session(&self) -> Option<&PlaySession> {
+        self.playing.as_ref().map(|playing| &playing.play_session).filter(|play_session| !play_session.is_paused)
     }
 
     pub(crate) fn swap_session(&mut self, mut other: Session) -> Session {
@@ -89,15 +89,15 @@ impl Editor {
 
     pub(crate) fn start_playing(&mut self) {
         let mut copy = self.session.copy_for_play();
-        let seat = Seat::new(&mut copy.document, Start::Eye(self.views.frame_to_play_from()));
+        let play_session = PlaySession::new(&mut copy.document, Start::Eye(self.views.frame_to_play_from()));
         let (kept, bookmark, edited) = (Checkpoint::of(&copy), self.views.bookmark(), self.swap_session(copy));
         (self.playing, self.last_play) =
-            (Some(Playing { seat, edited, bookmark, kept, lines_seen: 0 }), LastPlay::default());
+            (Some(Playing { play_session, edited, bookmark, kept, lines_seen: 0 }), LastPlay::default());
         self.egui.memory_mut(|memory| memory.stop_text_input());
     }
 
     pub(crate) fn stop_playing(&mut self) {
-        let Some(Playing { seat, edited, bookmark, kept, .. }) = self.playing.take() else { return };
+        let Some(Playing { play_session, edited, bookmark, kept, .. }) = self.playing.take() else { return };
         let played = self.swap_session(edited);
         self.session.document.reserve_keys_of(&played.document);
         self.views.return_to(bookmark);
@@ -108,37 +108,40 @@ impl Editor {
         if edits.is_some() {
             self.notify("What you changed in play is not in the scene yet. Keep the changes, or drop them");
         }
-        let console = seat.play.game().console.iter().cloned().collect();
-        self.last_play = LastPlay { console, recording: Some(seat.recording().clone()), edits };
+        let console = play_session.play.game().console.iter().cloned().collect();
+        self.last_play = LastPlay { console, recording: Some(play_session.recording().clone()), edits };
         self.background.discard(played);
     }
 
     pub(crate) fn set_paused(&mut self, is_paused: bool) {
-        let Some(Playing { seat, .. }) = self.playing.as_mut().filter(|playing| playing.seat.is_paused != is_paused)
+        let Some(Playing { play_session, .. }) =
+            self.playing.as_mut().filter(|playing| playing.play_session.is_paused != is_paused)
         else {
             return;
         };
-        (seat.is_paused, seat.has_mouse) = (is_paused, !is_paused);
-        self.views.stand_at(&seat.play.camera(seat.turned()));
+        (play_session.is_paused, play_session.has_mouse) = (is_paused, !is_paused);
+        self.views.stand_at(&play_session.play.camera(play_session.turned()));
         self.set_mode(None);
     }
 
     pub(crate) fn step_once(&mut self) {
         self.set_paused(true);
-        self.playing.iter_mut().for_each(|playing| playing.seat.step_once(&mut self.session.document, &self.settings));
+        self.playing
+            .iter_mut()
+            .for_each(|playing| playing.play_session.step_once(&mut self.session.document, &self.settings));
     }
 
     pub(crate) fn run_game(&mut self) {
         let is_in_dialog = self.is_in_dialog();
-        let Some(Playing { seat, lines_seen, .. }) = &mut self.playing else { return };
-        seat.has_mouse &= !is_in_dialog;
-        seat.update(&self.egui, &mut self.session.document, &self.settings);
-        if seat.has_mouse {
+        let Some(Playing { play_session, lines_seen, .. }) = &mut self.playing else { return };
+        play_session.has_mouse &= !is_in_dialog;
+        play_session.update(&self.egui, &mut self.session.document, &self.settings);
+        if play_session.has_mouse {
             self.egui.set_cursor_icon(egui::CursorIcon::None);
             // Space and Enter would press whichever button had the focus.
             self.egui.memory_mut(|memory| memory.stop_text_input());
         }
-        if seat.play.game().take_news(lines_seen).any(|line| line.is_error) {
+        if play_session.play.game().take_news(lines_seen).any(|line| line.is_error) {
             self.show_pane(Pane::Console);
         }
     }
@@ -187,7 +190,7 @@ impl Editor {
     }
 
     pub(crate) fn recording(&self) -> Option<&InputFile> {
-        self.playing.as_ref().map(|playing| playing.seat.recording()).or(self.last_play.recording.as_ref())
+        self.playing.as_ref().map(|playing| playing.play_session.recording()).or(self.last_play.recording.as_ref())
     }
 
     pub(crate) fn save_recording(&mut self, file: &Path, replace: Replace) -> Result<()> {
@@ -199,16 +202,19 @@ impl Editor {
 
     /// For the status line.
     pub(crate) fn play_hint(&self) -> Option<String> {
-        let seat = &self.playing.as_ref()?.seat;
+        let play_session = &self.playing.as_ref()?.play_session;
         let [stop, pause, step] =
             [Action::Play, Action::Pause, Action::Step].map(|action| self.settings.shortcut_text(action));
-        Some(match (seat.is_paused, seat.has_mouse) {
+        Some(match (play_session.is_paused, play_session.has_mouse) {
             (true, _) => format!(
                 "Paused at {:.2} s: fly, select and tune    {pause}: go on    {step}: one step    {stop}: stop",
-                seat.play.game().time()
+                play_session.play.game().time()
             ),
             (_, true) => {
-                format!("{}    Escape frees the mouse    {pause}: pause    {stop}: stop", Seat::hint(&self.settings))
+                format!(
+                    "{}    Escape frees the mouse    {pause}: pause    {stop}: stop",
+                    PlaySession::hint(&self.settings)
+                )
             }
             _ => format!("Playing: tune values, or click the view to go on    {pause}: pause    {stop}: stop"),
         })

@@ -16,7 +16,7 @@ use crate::{
 
 /// What has been done since the last step.
 #[derive(Default)]
-struct Hands {
+struct InputState {
     /// By their place on the keyboard. A tap that is over before the next step still counts for it.
     held: HashSet<Key>,
     tapped: HashSet<Key>,
@@ -24,7 +24,7 @@ struct Hands {
     turned: DVec2,
 }
 
-impl Hands {
+impl InputState {
     fn controls(&mut self, game: &Game, settings: &Settings) -> Controls {
         let tapped = std::mem::take(&mut self.tapped);
         let is_down = |key: Key| self.held.contains(&key) || tapped.contains(&key);
@@ -39,21 +39,21 @@ impl Hands {
     }
 }
 
-pub struct Seat {
+pub struct PlaySession {
     pub play: Play,
     pub has_mouse: bool,
     pub is_paused: bool,
-    hands: Hands,
+    input_state: InputState,
     recorder: Recorder,
     /// egui's time at the last frame in which the game ran.
     last_frame: Option<f64>,
 }
 
-impl Seat {
+impl PlaySession {
     pub fn new(document: &mut Document, start: Start) -> Self {
         let play = Play::new(document, start);
         let recorder = Recorder::new(document.owner(play.game().player).is_none().then(|| play.game().home()));
-        Self { play, has_mouse: true, is_paused: false, hands: Hands::default(), recorder, last_frame: None }
+        Self { play, has_mouse: true, is_paused: false, input_state: InputState::default(), recorder, last_frame: None }
     }
 
     pub fn recording(&self) -> &InputFile {
@@ -62,14 +62,14 @@ impl Seat {
 
     /// How far the head has turned since the last step.
     pub fn turned(&self) -> DVec2 {
-        self.hands.turned
+        self.input_state.turned
     }
 
     /// Takes the frame's input, and the steps that are due.
     pub fn update(&mut self, egui: &egui::Context, document: &mut Document, settings: &Settings) {
         egui.input(|input| input.events.iter().for_each(|event| self.take(event, settings)));
         if !self.has_mouse {
-            self.hands = Hands::default();
+            self.input_state = InputState::default();
         }
         if self.is_paused {
             self.last_frame = None;
@@ -77,12 +77,14 @@ impl Seat {
         }
         let now = egui.input(|input| input.time);
         let elapsed = Duration::from_secs_f64((now - self.last_frame.replace(now).unwrap_or(now)).max(0.0));
-        self.play.advance(document, elapsed, |game| self.recorder.add(game.steps, self.hands.controls(game, settings)));
+        self.play.advance(document, elapsed, |game| {
+            self.recorder.add(game.steps, self.input_state.controls(game, settings))
+        });
         egui.request_repaint();
     }
 
     pub fn step_once(&mut self, document: &mut Document, settings: &Settings) {
-        let controls = self.recorder.add(self.play.game().steps, self.hands.controls(self.play.game(), settings));
+        let controls = self.recorder.add(self.play.game().steps, self.input_state.controls(self.play.game(), settings));
         self.play.step(document, controls);
     }
 
@@ -92,13 +94,13 @@ impl Seat {
             Event::WindowFocused(false) => self.has_mouse &= self.last_frame.is_none(),
             Event::Key { key: Key::Escape, pressed: true, .. } => self.has_mouse = false,
             Event::Key { key, physical_key, pressed: true, .. } => {
-                self.hands.held.insert(physical_key.unwrap_or(key));
-                self.hands.tapped.insert(physical_key.unwrap_or(key));
+                self.input_state.held.insert(physical_key.unwrap_or(key));
+                self.input_state.tapped.insert(physical_key.unwrap_or(key));
             }
-            Event::Key { key, physical_key, .. } => _ = self.hands.held.remove(&physical_key.unwrap_or(key)),
+            Event::Key { key, physical_key, .. } => _ = self.input_state.held.remove(&physical_key.unwrap_or(key)),
             Event::MouseMoved(delta) => {
                 let down = if settings.steering.invert_y { -delta.y } else { delta.y };
-                self.hands.turned -= DVec2::new(delta.x.into(), down.into()) * settings.steering.look.0;
+                self.input_state.turned -= DVec2::new(delta.x.into(), down.into()) * settings.steering.look.0;
             }
             _ => {}
         }

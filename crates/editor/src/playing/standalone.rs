@@ -13,7 +13,7 @@ use softbox_render::Picture;
 use softbox_scene::{self as scene, Viewport};
 use softbox_window::Application;
 
-use super::session::Seat;
+use super::session::PlaySession;
 use crate::{Action, Settings, files::file_name, keyboard::pressed_shortcuts, theme, view::badge};
 
 /// How many seconds the keys are shown for.
@@ -32,7 +32,7 @@ pub struct PlayWindow {
 
 struct Round {
     document: Document,
-    seat: Seat,
+    play_session: PlaySession,
     viewport: Entity,
     lines_printed: usize,
     /// How many assets there were when their files were last given to the watcher.
@@ -42,10 +42,10 @@ struct Round {
 impl Round {
     fn new(scene: &Document) -> Self {
         let mut document = scene.copy_for_play();
-        let seat = Seat::new(&mut document, Start::in_scene(scene));
+        let play_session = PlaySession::new(&mut document, Start::in_scene(scene));
         let viewport =
             document.world.spawn(Viewport::new(scene::Eye::Through(Entity::PLACEHOLDER), glam::UVec2::ONE)).id();
-        Self { document, seat, viewport, lines_printed: 0, assets_watched: 0 }
+        Self { document, play_session, viewport, lines_printed: 0, assets_watched: 0 }
     }
 }
 
@@ -117,30 +117,32 @@ impl Application for PlayWindow {
                 _ => {}
             }
         }
-        let (Round { document, seat, viewport, lines_printed, .. }, rect) = (&mut self.round, ui.max_rect());
-        seat.has_mouse |= ui.input(|input| input.pointer.primary_released());
-        seat.is_paused = !seat.has_mouse;
-        seat.update(ui.ctx(), document, &self.settings);
-        seat.play.game().take_news(lines_printed).for_each(|line| eprintln!("{line}"));
+        let (Round { document, play_session, viewport, lines_printed, .. }, rect) = (&mut self.round, ui.max_rect());
+        play_session.has_mouse |= ui.input(|input| input.pointer.primary_released());
+        play_session.is_paused = !play_session.has_mouse;
+        play_session.update(ui.ctx(), document, &self.settings);
+        play_session.play.game().take_news(lines_printed).for_each(|line| eprintln!("{line}"));
 
-        let eye = seat.play.eye(document, seat.turned(), self.settings.fov());
+        let eye = play_session.play.eye(document, play_session.turned(), self.settings.fov());
         let mut viewport = Viewport::of_mut(&mut document.world, *viewport);
         let size = glam::Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point();
         (viewport.eye, viewport.size) = (eye, size.round().as_uvec2().max(glam::UVec2::ONE));
         ui.painter().image(TextureId::User(0), rect, theme::WHOLE_TEXTURE, Color32::WHITE);
-        seat.paint(ui.painter(), rect, &self.settings);
+        play_session.paint(ui.painter(), rect, &self.settings);
 
         let [again, quit] = [Action::Play, Action::Quit].map(|action| self.settings.shortcut_text(action));
-        let (game, choices) = (seat.play.game(), format!("{again}: start again    {quit}: quit"));
+        let (game, choices) = (play_session.play.game(), format!("{again}: start again    {quit}: quit"));
         let hint = match game.console.iter().rfind(|line| line.is_error) {
-            _ if !seat.has_mouse => Some(format!("Paused. Click to go on    {choices}")),
+            _ if !play_session.has_mouse => Some(format!("Paused. Click to go on    {choices}")),
             _ if game.ending.is_some() => Some(choices),
             Some(error) => Some(error.to_string()),
-            None => (game.time() < HINT_TIME).then(|| format!("{}    Escape: pause", Seat::hint(&self.settings))),
+            None => {
+                (game.time() < HINT_TIME).then(|| format!("{}    Escape: pause", PlaySession::hint(&self.settings)))
+            }
         };
         hint.iter()
             .for_each(|hint| badge(ui.painter(), rect.center_bottom() - vec2(0.0, 12.0), Align2::CENTER_BOTTOM, hint));
-        if seat.has_mouse {
+        if play_session.has_mouse {
             ui.set_cursor_icon(egui::CursorIcon::None);
         }
         // After the steps, so that a file which a script has just named is watched at once.
@@ -157,7 +159,7 @@ impl Application for PlayWindow {
     }
 
     fn holds_pointer(&self) -> bool {
-        self.round.seat.has_mouse
+        self.round.play_session.has_mouse
     }
 
     fn is_timing(&self) -> bool {

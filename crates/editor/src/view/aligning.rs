@@ -8,7 +8,7 @@ use softbox_geometry::Alignment;
 
 use super::{
     Editor,
-    mode::{Phase, Touch, Work},
+    mode::{Phase, PointerEvent, ToolState},
     selection_outline::{badge, beside, metres},
 };
 use crate::theme;
@@ -46,33 +46,39 @@ impl Editor {
             .position(|&at| self.views.active().to_window(at).is_some_and(|at| at.distance(position) < 10.0))
     }
 
-    pub(super) fn align(&mut self, touch: Touch) -> Result<()> {
+    pub(super) fn align(&mut self, pointer_event: PointerEvent) -> Result<()> {
         // Textures want finer steps than walls do.
-        let step = if touch.ctrl { 1e-3 } else { self.workspace.tools.cell / 8.0 };
-        let (Some(Work::Aligning(work)), Some(aligned)) = (&mut self.views.work, &mut self.views.aligned) else {
-            if touch.phase == Phase::Press {
+        let step = if pointer_event.ctrl { 1e-3 } else { self.workspace.tools.cell / 8.0 };
+        let (Some(ToolState::Aligning(work)), Some(aligned)) = (&mut self.views.work, &mut self.views.aligned) else {
+            if pointer_event.phase == Phase::Press {
                 let held = self
                     .aligned_surface()
-                    .and_then(|before| Some((self.alignment_handle_at(&before, touch.position)?, before)));
+                    .and_then(|before| Some((self.alignment_handle_at(&before, pointer_event.position)?, before)));
                 self.views.work = held.map(|(handle, before)| {
-                    Work::Aligning(Aligning { handle, before, start: touch.position, amount: String::new() })
+                    ToolState::Aligning(Aligning {
+                        handle,
+                        before,
+                        start: pointer_event.position,
+                        amount: String::new(),
+                    })
                 });
                 if self.views.work.is_none() {
                     self.views.aligned = self
-                        .paintable_at(touch.position)?
+                        .paintable_at(pointer_event.position)?
                         .and_then(|(key, face, near)| Some(Aligned { key, face: face?, near }));
                 }
             }
             return Ok(());
         };
-        if touch.phase != Phase::Move {
+        if pointer_event.phase != Phase::Move {
             self.views.work = None;
-            self.session.keep_trial();
+            self.session.keep_preview();
             return Ok(());
         }
-        let (port, old, normal) =
-            (&self.views.ports[self.views.active], work.before.alignment, work.before.plane.normal);
-        let [Some(from), Some(to)] = [work.start, touch.position].map(|at| port.ray(at).meet_plane(old.corner, normal))
+        let (view_pane, old, normal) =
+            (&self.views.view_panes[self.views.active], work.before.alignment, work.before.plane.normal);
+        let [Some(from), Some(to)] =
+            [work.start, pointer_event.position].map(|at| view_pane.ray(at).meet_plane(old.corner, normal))
         else {
             return Ok(());
         };
@@ -86,7 +92,8 @@ impl Editor {
             _ => {
                 let radians =
                     libm::atan2((from - middle).cross(to - middle).dot(normal), (from - middle).dot(to - middle));
-                let degrees = snap(radians.to_degrees(), if touch.ctrl { 0.1 } else { self.settings.snap.angle.0 });
+                let degrees =
+                    snap(radians.to_degrees(), if pointer_event.ctrl { 0.1 } else { self.settings.snap.angle.0 });
                 work.amount = format!("{}°", theme::short(degrees, 1));
                 let turn = DQuat::from_axis_angle(normal, degrees.to_radians());
                 old.transformed(&DAffine3::from_rotation_translation(turn, middle - turn * middle))
@@ -105,39 +112,41 @@ impl Editor {
         self.session.align_face(key, face, fits.then(|| surface.alignment.fitted_to(&surface.corners)))
     }
 
-    pub(super) fn paint_alignment(&mut self, painter: &Painter, index: usize, pointer: Option<Touch>) {
+    pub(super) fn paint_alignment(&mut self, painter: &Painter, index: usize, pointer: Option<PointerEvent>) {
         let Some(surface) = self.aligned_surface() else {
-            return pointer.into_iter().for_each(|touch| self.paint_pointed_face(painter, touch.position));
+            return pointer
+                .into_iter()
+                .for_each(|pointer_event| self.paint_pointed_face(painter, pointer_event.position));
         };
-        let (port, points) = (&self.views.ports[index], handles(&surface.alignment));
-        port.paint_loop(painter, &surface.corners, theme::SELECTED);
+        let (view_pane, points) = (&self.views.view_panes[index], handles(&surface.alignment));
+        view_pane.paint_loop(painter, &surface.corners, theme::SELECTED);
         for (from, to, color) in
             [(1, 3, Color32::WHITE), (2, 3, Color32::WHITE), (0, 1, theme::AXES[0]), (0, 2, theme::AXES[1])]
         {
-            port.paint_line(painter, [points[from], points[to]], color);
+            view_pane.paint_line(painter, [points[from], points[to]], color);
         }
-        let pointed = pointer.and_then(|touch| self.alignment_handle_at(&surface, touch.position));
-        let middle = port.to_window((points[0] + points[3]) / 2.0).unwrap_or_default();
+        let pointed = pointer.and_then(|pointer_event| self.alignment_handle_at(&surface, pointer_event.position));
+        let middle = view_pane.to_window((points[0] + points[3]) / 2.0).unwrap_or_default();
         for (handle, (name, color)) in
             [("P", Color32::WHITE), ("M", theme::AXES[0]), ("N", theme::AXES[1]), ("", theme::AXES[2])]
                 .into_iter()
                 .enumerate()
         {
             let (Some(at), color) =
-                (port.to_window(points[handle]), if pointed == Some(handle) { theme::HOT } else { color })
+                (view_pane.to_window(points[handle]), if pointed == Some(handle) { theme::HOT } else { color })
             else {
                 continue;
             };
             match name {
                 "" => drop(painter.circle(at, 7.0, theme::SHADE, Stroke::new(2.5, color))),
                 _ => {
-                    port.paint_dot(painter, points[handle], 6.0, color);
+                    view_pane.paint_dot(painter, points[handle], 6.0, color);
                     badge(painter, at + (at - middle).normalized() * vec2(22.0, 22.0), Align2::CENTER_CENTER, name);
                 }
             }
         }
-        if let (Some(Work::Aligning(work)), Some(touch)) = (&self.views.work, pointer) {
-            beside(painter, touch.position, &work.amount);
+        if let (Some(ToolState::Aligning(work)), Some(pointer_event)) = (&self.views.work, pointer) {
+            beside(painter, pointer_event.position, &work.amount);
         }
     }
 }

@@ -5,7 +5,7 @@ use bevy_ecs::world::World;
 use glam::{DVec3, UVec2};
 use softbox_document::Key;
 use softbox_geometry::{Aabb, CameraFrame};
-use softbox_scene::{self as scene, Camera, Eye, Pose, Staged, Viewport};
+use softbox_scene::{self as scene, Camera, ExtractedScene, Eye, Pose, Viewport};
 
 use super::{Direction, Editor, Views};
 
@@ -14,35 +14,35 @@ pub struct Bookmark([super::navigator::Navigator; 4]);
 
 impl Views {
     pub fn bookmark(&self) -> Bookmark {
-        Bookmark(self.ports.each_ref().map(|port| port.navigator))
+        Bookmark(self.view_panes.each_ref().map(|view_pane| view_pane.navigator))
     }
 
     pub fn return_to(&mut self, Bookmark(navigators): Bookmark) {
-        self.ports.iter_mut().zip(navigators).for_each(|(port, navigator)| port.navigator = navigator);
+        self.view_panes.iter_mut().zip(navigators).for_each(|(view_pane, navigator)| view_pane.navigator = navigator);
         self.wants_framing = false;
     }
 
     /// The view that shows what the player sees.
-    pub(super) fn player_port(&self) -> usize {
+    pub(super) fn player_pane(&self) -> usize {
         if self.shows_four { 0 } else { self.active }
     }
 
     /// A flat view's eye is far outside the scene, so play starts over the middle of what it shows.
     pub fn frame_to_play_from(&self) -> CameraFrame {
-        let port = &self.ports[self.player_port()];
-        let over_pivot = CameraFrame::looking_along(port.navigator.pivot() + DVec3::Y * 2.0, DVec3::NEG_Z);
-        if port.is_orthographic() { over_pivot } else { port.frame }
+        let view_pane = &self.view_panes[self.player_pane()];
+        let over_pivot = CameraFrame::looking_along(view_pane.navigator.pivot() + DVec3::Y * 2.0, DVec3::NEG_Z);
+        if view_pane.is_orthographic() { over_pivot } else { view_pane.frame }
     }
 
     pub fn stand_at(&mut self, frame: &CameraFrame) {
-        let port = &mut self.ports[self.player_port()];
-        port.through = None;
-        port.navigator.take_place_of(frame);
+        let view_pane = &mut self.view_panes[self.player_pane()];
+        view_pane.through = None;
+        view_pane.navigator.take_place_of(frame);
     }
 
     /// Forgets all that belongs to a world that is no longer shown.
     pub fn let_go_of(&mut self, world: &mut World) {
-        let viewports = self.ports.iter_mut().filter_map(|port| port.viewport.take());
+        let viewports = self.view_panes.iter_mut().filter_map(|view_pane| view_pane.viewport.take());
         viewports.chain(self.figure.take()).for_each(|entity| _ = world.despawn(entity));
         (self.probed, self.chosen, self.drag) = (None, None, None);
         self.steering.stop();
@@ -50,14 +50,14 @@ impl Views {
 
     pub fn look(&mut self, flat: Option<Direction>) {
         self.stop_looking_through();
-        self.ports[self.active].navigator.look(flat);
+        self.view_panes[self.active].navigator.look(flat);
     }
 
     /// The editor's camera carries on from where the scene's was.
     pub(super) fn stop_looking_through(&mut self) {
-        let port = &mut self.ports[self.active];
-        if port.through.take().is_some() {
-            port.navigator.take_place_of(&port.frame);
+        let view_pane = &mut self.view_panes[self.active];
+        if view_pane.through.take().is_some() {
+            view_pane.navigator.take_place_of(&view_pane.frame);
         }
     }
 
@@ -66,17 +66,19 @@ impl Views {
         if !self.shows_four {
             self.active = self.single.unwrap_or(0);
         } else if self.single.replace(self.active).is_none() {
-            let first = self.ports[0].navigator;
-            self.ports[1..].iter_mut().for_each(|port| port.navigator.set_pivot(first.pivot(), first.distance));
+            let first = self.view_panes[0].navigator;
+            self.view_panes[1..]
+                .iter_mut()
+                .for_each(|view_pane| view_pane.navigator.set_pivot(first.pivot(), first.distance));
         }
     }
 
     /// Has the active view drawn from this pose, even if it is there already.
     pub fn show_pose(&mut self, pose: &Pose, world: &mut World) {
-        let port = &mut self.ports[self.active];
-        port.navigator.take_place_of(&CameraFrame::looking_along(pose.eye, pose.target - pose.eye));
-        port.navigator.fov = Some(pose.fov);
-        port.viewport.into_iter().for_each(|entity| Viewport::of_mut(world, entity).invalidate());
+        let view_pane = &mut self.view_panes[self.active];
+        view_pane.navigator.take_place_of(&CameraFrame::looking_along(pose.eye, pose.target - pose.eye));
+        view_pane.navigator.fov = Some(pose.fov);
+        view_pane.viewport.into_iter().for_each(|entity| Viewport::of_mut(world, entity).invalidate());
     }
 }
 
@@ -85,19 +87,20 @@ impl Editor {
     pub(super) fn aim(&mut self, index: usize, size: UVec2) {
         let (document, fov) = (&self.session.document, self.settings.fov());
         let played = self
-            .running_seat()
-            .filter(|_| index == self.views.player_port())
-            .map(|seat| seat.play.camera(seat.turned()));
-        let (port, scene) = (&mut self.views.ports[index], document.world.resource::<Staged>().0.bounds());
-        let through = port.through.and_then(|key| Some((key, document.get::<Camera>(key)?)));
-        port.through = through.map(|(key, _)| key);
+            .running_session()
+            .filter(|_| index == self.views.player_pane())
+            .map(|play_session| play_session.play.camera(play_session.turned()));
+        let (view_pane, scene) =
+            (&mut self.views.view_panes[index], document.world.resource::<ExtractedScene>().0.bounds());
+        let through = view_pane.through.and_then(|key| Some((key, document.get::<Camera>(key)?)));
+        view_pane.through = through.map(|(key, _)| key);
         let (frame, lens) = through.map_or_else(
-            || port.navigator.camera(fov, &scene),
+            || view_pane.navigator.camera(fov, &scene),
             |(key, camera)| camera.optics(&self.session.world_matrix(Some(key)), &scene),
         );
         let (frame, lens) = played.map_or((frame, lens), |frame| (frame, scene::default_lens(fov, &scene)));
-        (port.eye, port.frame, port.size) = (Eye::Free(frame, lens), frame, size);
-        port.view = port.screen.view(frame, lens, size);
+        (view_pane.eye, view_pane.frame, view_pane.size) = (Eye::Free(frame, lens), frame, size);
+        view_pane.view = view_pane.screen.view(frame, lens, size);
     }
 
     /// Starts from the scene's first camera, or else with everything in view, at a speed that suits the scene.
@@ -107,7 +110,7 @@ impl Editor {
         self.views.steering.set_scene_size(size.unwrap_or(10.0));
         match self.chosen_camera() {
             Ok(camera) => {
-                let navigator = &mut self.views.ports[0].navigator;
+                let navigator = &mut self.views.view_panes[0].navigator;
                 navigator.take_place_of(&CameraFrame::of_matrix(&self.session.world_matrix(Some(camera))));
                 navigator.distance = size.map_or(navigator.distance, |size| size * 0.5);
             }
@@ -157,7 +160,7 @@ impl Editor {
                 .unwrap_or_else(origins)
         } else {
             world
-                .resource::<Staged>()
+                .resource::<ExtractedScene>()
                 .0
                 .bounds()
                 .non_empty()
@@ -165,10 +168,10 @@ impl Editor {
         };
         self.views.stop_looking_through();
         let (fov, views) = (self.settings.fov(), &mut self.views);
-        for (_, port) in
-            views.ports.iter_mut().enumerate().filter(|(index, _)| views.shows_four || *index == views.active)
+        for (_, view_pane) in
+            views.view_panes.iter_mut().enumerate().filter(|(index, _)| views.shows_four || *index == views.active)
         {
-            port.navigator.fit(&bounds, fov, port.rect.aspect_ratio().into());
+            view_pane.navigator.fit(&bounds, fov, view_pane.rect.aspect_ratio().into());
         }
     }
 
@@ -182,7 +185,7 @@ impl Editor {
 
     pub(crate) fn toggle_looking_through(&mut self) -> Result<()> {
         let through = if self.views.active().through.is_some() { None } else { Some(self.chosen_camera()?) };
-        self.views.ports[self.views.active].through = through;
+        self.views.view_panes[self.views.active].through = through;
         Ok(())
     }
 }

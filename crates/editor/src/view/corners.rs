@@ -2,7 +2,7 @@
 
 use egui::{Align2, Color32, FontId, Painter, Rect, Sense, Stroke, TextFormat, Ui, text::LayoutJob, vec2};
 use glam::DVec3;
-use softbox_render::Style;
+use softbox_render::DebugView;
 
 use super::{
     Direction, Editor, frozen,
@@ -13,13 +13,14 @@ use crate::{Action, theme};
 impl Editor {
     /// Says what the colours mean, in the styles that need it and while culling is frozen.
     fn paint_legend(&self, painter: &Painter, rect: Rect) {
-        let steps = |first: usize| (first..).zip(Style::HEAT).map(|(step, color)| (color, step.to_string())).collect();
+        let steps =
+            |first: usize| (first..).zip(DebugView::HEAT).map(|(step, color)| (color, step.to_string())).collect();
         let named = |entries: &[(u32, &str)]| entries.iter().map(|&(color, name)| (color, name.to_owned())).collect();
         let style: Option<(&str, Vec<(u32, String)>)> = match self.views.style {
-            Style::MipLevel => Some(("Mip level", steps(0))),
-            Style::Overdraw => Some(("Faces drawn at a pixel", steps(1))),
-            Style::Depth => Some(("Depth", named(&[(0xffffff, "near"), (0x1e1e1e, "far")]))),
-            Style::Normals => Some(("Normals", named(&[(0xff8080, "+X"), (0x80ff80, "+Y"), (0x8080ff, "+Z")]))),
+            DebugView::MipLevel => Some(("Mip level", steps(0))),
+            DebugView::Overdraw => Some(("Faces drawn at a pixel", steps(1))),
+            DebugView::Depth => Some(("Depth", named(&[(0xffffff, "near"), (0x1e1e1e, "far")]))),
+            DebugView::Normals => Some(("Normals", named(&[(0xff8080, "+X"), (0x80ff80, "+Y"), (0x8080ff, "+Z")]))),
             _ => None,
         };
         let culling = self.views.frozen.as_ref().map(|_| {
@@ -46,16 +47,16 @@ impl Editor {
     }
 
     pub(super) fn corner_widgets(&mut self, ui: &mut Ui, index: usize) {
-        let port = &self.views.ports[index];
-        let (rect, to_camera) = (port.rect, port.view.frame().basis().transpose());
-        let mut name = port.through.map_or_else(
-            || port.navigator.name().into(),
+        let view_pane = &self.views.view_panes[index];
+        let (rect, to_camera) = (view_pane.rect, view_pane.view.frame().basis().transpose());
+        let mut name = view_pane.through.map_or_else(
+            || view_pane.navigator.name().into(),
             |key| format!("Through {}", self.session.document.label(key)),
         );
         if self.hides_fog(index) {
             name += "    No fog";
         }
-        name.extend(self.coarseness_note(index).map(|note| format!("    {note}")));
+        name.extend(self.divisor_note(index).map(|note| format!("    {note}")));
         if self.is_on(Action::Isolate) {
             name += &format!("    Isolated: {} shows the rest", self.settings.shortcut_text(Action::Isolate));
         }

@@ -8,7 +8,7 @@ use softbox_geometry::nearest;
 use softbox_scene::{self as scene, WorldTransform};
 
 use super::{
-    Editor, Port, Tool,
+    Editor, Tool, ViewPane,
     gizmo::{Gizmo, Handle, LENGTH},
     selection_outline::badge,
 };
@@ -39,7 +39,7 @@ struct Hold {
 }
 
 /// Past this many, the rest of a selection's vertices are not snapped from.
-const MOST_VERTICES: usize = 200_000;
+const MAX_VERTICES: usize = 200_000;
 
 impl Drag {
     pub fn handle(&self) -> Option<(Handle, Gizmo)> {
@@ -100,7 +100,7 @@ impl Editor {
             }
             None if handle.is_none() => return None,
             None if by_vertex => {
-                vertices.extend(carried.iter().flat_map(|&entity| self.vertices_of(entity)).take(MOST_VERTICES))
+                vertices.extend(carried.iter().flat_map(|&entity| self.vertices_of(entity)).take(MAX_VERTICES))
             }
             None => {}
         }
@@ -139,11 +139,11 @@ impl Editor {
         let Some(mut drag) = self.views.drag.take() else { return };
         if let Some(hold) = drag.hold.as_mut().filter(|_| drag.has_moved) {
             let (snaps, ends) = (self.workspace.tools.snap != flips_snapping, [drag.start, drag.pointer]);
-            let (port, steps) = (self.views.active(), &self.settings.snap);
+            let (view_pane, steps) = (self.views.active(), &self.settings.snap);
             let motion = match hold.gizmo.tool {
                 Tool::Move => self.shift(hold, ends, snaps).map(Motion::Move),
-                Tool::Rotate => turn(hold, port, ends, if snaps { steps.angle.0 } else { 0.1 }),
-                Tool::Scale => stretch(hold, port, ends, snaps.then_some(steps.scale.0)),
+                Tool::Rotate => turn(hold, view_pane, ends, if snaps { steps.angle.0 } else { 0.1 }),
+                Tool::Scale => stretch(hold, view_pane, ends, snaps.then_some(steps.scale.0)),
             };
             hold.motion = motion.or(hold.motion);
             self.session.preview(&hold.grab, hold.motion);
@@ -158,8 +158,8 @@ impl Editor {
         let ignored =
             wants_surface.then(|| [&hold.carried[..], &scene::ghosts(&mut self.session.document.world)].concat());
         let hit = ignored.and_then(|ignored| self.pick(pointer, &ignored));
-        let port = self.views.active();
-        let rays = [start, pointer].map(|position| port.ray(position));
+        let view_pane = self.views.active();
+        let rays = [start, pointer].map(|position| view_pane.ray(position));
         let across = |normal: DVec3| Some(rays[1].meet_plane(pivot, normal)? - rays[0].meet_plane(pivot, normal)?);
         // How far the handle may go along each of the gizmo's axes.
         let freedom = match hold.handle {
@@ -174,11 +174,11 @@ impl Editor {
                         - rays[0].closest_along(pivot, axes.col(index))?)
             }
             Handle::Plane(index) => across(axes.col(index))?,
-            Handle::Middle if is_flat => across(port.view.frame().n)?,
+            Handle::Middle if is_flat => across(view_pane.view.frame().n)?,
             Handle::Middle => hit
                 .map(|(_, hit)| hit.point - pivot)
                 .or_else(|| across(DVec3::Y))
-                .or_else(|| across(port.view.frame().n))?,
+                .or_else(|| across(view_pane.view.frame().n))?,
         };
 
         hold.snapped_to = hit
@@ -190,7 +190,7 @@ impl Editor {
         }
         // Without snapping, amounts are still rounded to what a point of the screen can tell apart.
         let step =
-            if snaps { self.workspace.tools.cell } else { 10_f64.powf(port.point_size_at(pivot).log10().floor()) };
+            if snaps { self.workspace.tools.cell } else { 10_f64.powf(view_pane.point_size_at(pivot).log10().floor()) };
         let grid_offset = if snaps && axes == glam::DMat3::IDENTITY {
             pivot - DVec3::Y * self.views.grid_height
         } else {
@@ -201,7 +201,7 @@ impl Editor {
         if hold.handle == Handle::Middle {
             // It stays on the surface, or at its depth.
             let kept = (axes.transpose()
-                * hit.map_or(if is_flat { port.view.frame().n } else { DVec3::Y }, |(_, hit)| hit.normal))
+                * hit.map_or(if is_flat { view_pane.view.frame().n } else { DVec3::Y }, |(_, hit)| hit.normal))
             .abs()
             .max_position();
             snapped[kept] = snap(local[kept], 1e-4);
@@ -218,8 +218,8 @@ impl Editor {
             painter.rect(area, 0, color.gamma_multiply(0.12), Stroke::new(1.0, color), egui::StrokeKind::Inside);
             return;
         };
-        let port = self.views.active();
-        if let Some(vertex) = hold.snapped_to.and_then(|vertex| port.to_window(vertex)) {
+        let view_pane = self.views.active();
+        if let Some(vertex) = hold.snapped_to.and_then(|vertex| view_pane.to_window(vertex)) {
             painter.circle_stroke(vertex, 6.0, Stroke::new(2.0, theme::HOT));
         }
         let per_axis = |values: DVec3, neutral: f64| {
@@ -231,7 +231,8 @@ impl Editor {
         let amount = match hold.motion {
             Some(Motion::Move(shift)) => format!("{} m", per_axis(hold.gizmo.axes.transpose() * shift, 0.0)),
             Some(Motion::Turn { pivot, degrees, .. }) => {
-                port.to_window(pivot)
+                view_pane
+                    .to_window(pivot)
                     .into_iter()
                     .for_each(|pivot| _ = painter.line_segment([pivot, drag.pointer], Stroke::new(1.0, theme::HOT)));
                 format!("{}°", theme::short(degrees, 2))
@@ -255,18 +256,18 @@ impl Editor {
     }
 }
 
-fn turn(hold: &Hold, port: &Port, [start, pointer]: [Pos2; 2], step: f64) -> Option<Motion> {
-    let (pivot, to_eye) = (hold.gizmo.pivot, hold.gizmo.toward_eye(port));
+fn turn(hold: &Hold, view_pane: &ViewPane, [start, pointer]: [Pos2; 2], step: f64) -> Option<Motion> {
+    let (pivot, to_eye) = (hold.gizmo.pivot, hold.gizmo.toward_eye(view_pane));
     let axis = if let Handle::Axis(index) = hold.handle { hold.gizmo.axes.col(index) } else { to_eye };
     let (grabbed, radians) = if axis.dot(to_eye).abs() > 0.2 {
-        let [from, to] = [start, pointer].map(|position| port.ray(position).meet_plane(pivot, axis));
+        let [from, to] = [start, pointer].map(|position| view_pane.ray(position).meet_plane(pivot, axis));
         let (from, to) = (from? - pivot, to? - pivot);
         (from, libm::atan2(from.cross(to).dot(axis), from.dot(to)))
     } else {
         // A ring seen from its edge rolls with the pointer.
         let near_side = to_eye.reject_from_normalized(axis);
-        let rolling = port.to_window(pivot + axis.cross(near_side) * port.point_size_at(pivot) * 10.0)?
-            - port.to_window(pivot)?;
+        let rolling = view_pane.to_window(pivot + axis.cross(near_side) * view_pane.point_size_at(pivot) * 10.0)?
+            - view_pane.to_window(pivot)?;
         (near_side, f64::from((pointer - start).dot(rolling.normalized())) / LENGTH)
     };
     let before = if let Some(Motion::Turn { degrees, .. }) = hold.motion { degrees } else { 0.0 };
@@ -274,9 +275,9 @@ fn turn(hold: &Hold, port: &Port, [start, pointer]: [Pos2; 2], step: f64) -> Opt
     Some(Motion::Turn { pivot, axis, grabbed, degrees: snap(degrees, step) })
 }
 
-fn stretch(hold: &Hold, port: &Port, [start, pointer]: [Pos2; 2], step: Option<f64>) -> Option<Motion> {
+fn stretch(hold: &Hold, view_pane: &ViewPane, [start, pointer]: [Pos2; 2], step: Option<f64>) -> Option<Motion> {
     let Gizmo { pivot, axes, .. } = hold.gizmo;
-    let (middle, moved) = (port.to_window(pivot)?, pointer - start);
+    let (middle, moved) = (view_pane.to_window(pivot)?, pointer - start);
     let outward = (start - middle).normalized();
     let (affected, growth) = match hold.handle {
         Handle::Middle => (DVec3::ONE, (moved.x - moved.y) / LENGTH as f32),

@@ -10,7 +10,7 @@ use softbox_scene::{Solid, SolidShape, Solids, tidy};
 use super::{
     Editor,
     ground::{Ground, Pull},
-    mode::{Phase, Touch, Work},
+    mode::{Phase, PointerEvent, ToolState},
     selection_outline::{beside, sizes},
 };
 use crate::theme;
@@ -78,16 +78,24 @@ fn thickness_under(ground: &Ground, document: &Document) -> Option<f64> {
 }
 
 impl Editor {
-    pub(super) fn draw_solid(&mut self, touch: Touch, cuts_through: bool) -> Result<()> {
-        let step = self.step_for(touch);
-        let Some(Work::Drawing(drawing)) = &mut self.views.work else {
-            return if touch.phase == Phase::Press { self.start_drawing(touch, cuts_through) } else { Ok(()) };
+    pub(super) fn draw_solid(&mut self, pointer_event: PointerEvent, cuts_through: bool) -> Result<()> {
+        let step = self.step_for(pointer_event);
+        let Some(ToolState::Drawing(drawing)) = &mut self.views.work else {
+            return if pointer_event.phase == Phase::Press {
+                self.start_drawing(pointer_event, cuts_through)
+            } else {
+                Ok(())
+            };
         };
-        let port = &self.views.ports[self.views.active];
-        match (touch.phase, drawing.pull) {
-            (Phase::Move, None) if drawing.end.is_some() || touch.position.distance(drawing.pressed_at) > 4.0 => {
-                let Some((exact, mut end)) =
-                    drawing.ground.exact(port, touch.position).zip(drawing.ground.snapped(port, touch.position, step))
+        let view_pane = &self.views.view_panes[self.views.active];
+        match (pointer_event.phase, drawing.pull) {
+            (Phase::Move, None)
+                if drawing.end.is_some() || pointer_event.position.distance(drawing.pressed_at) > 4.0 =>
+            {
+                let Some((exact, mut end)) = drawing
+                    .ground
+                    .exact(view_pane, pointer_event.position)
+                    .zip(drawing.ground.snapped(view_pane, pointer_event.position, step))
                 else {
                     return Ok(());
                 };
@@ -98,24 +106,24 @@ impl Editor {
                     }
                 }
                 drawing.end = Some(end);
-                if cuts_through && !port.is_orthographic() {
+                if cuts_through && !view_pane.is_orthographic() {
                     drawing.follow_middle(&self.session.document);
                 }
             }
             (Phase::Move, Some(pull)) => {
-                let pulled = pull.distance(port, touch.position);
-                let is_inward = pulled < -port.point_size_at(pull.from) * 8.0;
+                let pulled = pull.distance(view_pane, pointer_event.position);
+                let is_inward = pulled < -view_pane.point_size_at(pull.from) * 8.0;
                 let depth = snap(pulled.abs(), step).max(step);
                 drawing.depth = if is_inward { -depth.min(drawing.through.unwrap_or(depth)) } else { depth };
             }
-            (Phase::Release, None) if !cuts_through && !port.is_orthographic() && drawing.end.is_some() => {
+            (Phase::Release, None) if !cuts_through && !view_pane.is_orthographic() && drawing.end.is_some() => {
                 let from = drawing.ground.to_world.transform_point3(drawing.end.unwrap_or_default());
-                drawing.pull = Some(Pull { from, way: drawing.ground.normal(), start: touch.position });
+                drawing.pull = Some(Pull { from, way: drawing.ground.normal(), start: pointer_event.position });
                 return Ok(());
             }
             (Phase::Release, None) | (Phase::Press | Phase::Confirm, Some(_)) => {
                 self.views.work = None;
-                self.session.keep_trial();
+                self.session.keep_preview();
                 return Ok(());
             }
             _ => return Ok(()),
@@ -141,33 +149,40 @@ impl Editor {
         self.session.try_out(|session| session.add_solid(&solid, &world, parent))
     }
 
-    fn start_drawing(&mut self, touch: Touch, cuts_through: bool) -> Result<()> {
-        let (ground, step) = (self.ground_at(touch.position), self.step_for(touch));
-        let (port, through) = (self.views.active(), thickness_under(&ground, &self.session.document));
+    fn start_drawing(&mut self, pointer_event: PointerEvent, cuts_through: bool) -> Result<()> {
+        let (ground, step) = (self.ground_at(pointer_event.position), self.step_for(pointer_event));
+        let (view_pane, through) = (self.views.active(), thickness_under(&ground, &self.session.document));
         ensure!(
             through.is_some() || !cuts_through,
             "start the cut on a solid. A model cannot be cut, and a prefab only from inside"
         );
-        let usual = if port.is_orthographic() { self.workspace.tools.height } else { step };
+        let usual = if view_pane.is_orthographic() { self.workspace.tools.height } else { step };
         let depth = through.filter(|_| cuts_through).map_or(usual, |through| -through);
-        let drawing =
-            |start| Drawing { ground, start, end: None, pressed_at: touch.position, depth, through, pull: None };
-        self.views.work = ground.snapped(port, touch.position, step).map(drawing).map(Work::Drawing);
+        let drawing = |start| Drawing {
+            ground,
+            start,
+            end: None,
+            pressed_at: pointer_event.position,
+            depth,
+            through,
+            pull: None,
+        };
+        self.views.work = ground.snapped(view_pane, pointer_event.position, step).map(drawing).map(ToolState::Drawing);
         Ok(())
     }
 
-    pub(super) fn paint_drawing(&mut self, painter: &Painter, index: usize, pointer: Option<Touch>) {
-        let Some(Work::Drawing(drawing)) = &self.views.work else {
-            return pointer.into_iter().for_each(|touch| self.paint_cursor(painter, touch));
+    pub(super) fn paint_drawing(&mut self, painter: &Painter, index: usize, pointer: Option<PointerEvent>) {
+        let Some(ToolState::Drawing(drawing)) = &self.views.work else {
+            return pointer.into_iter().for_each(|pointer_event| self.paint_cursor(painter, pointer_event));
         };
         let Some(bounds) = drawing.bounds() else { return };
         for ends in bounds.edges() {
-            self.views.ports[index].paint_line(
+            self.views.view_panes[index].paint_line(
                 painter,
                 ends.map(|end| drawing.ground.to_world.transform_point3(end)),
                 theme::HOT,
             );
         }
-        pointer.into_iter().for_each(|touch| beside(painter, touch.position, &sizes(bounds.size())));
+        pointer.into_iter().for_each(|pointer_event| beside(painter, pointer_event.position, &sizes(bounds.size())));
     }
 }

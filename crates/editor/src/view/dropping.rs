@@ -17,17 +17,19 @@ const FLOOR_RELIEF: f64 = 0.06;
 impl Editor {
     /// On the surface under `position`, or else on the grid, or else in the air ahead.
     pub(super) fn spot_at(&mut self, position: Pos2) -> Spot {
-        let (hit, port) = (self.pick_surface(position), self.views.active());
-        let (ray, ground) = (port.ray(position), DVec3::Y * self.views.grid_height);
-        let is_near =
-            |point: &DVec3| port.is_orthographic() || point.distance(ray.origin) < port.navigator.distance * 10.0;
+        let (hit, view_pane) = (self.pick_surface(position), self.views.active());
+        let (ray, ground) = (view_pane.ray(position), DVec3::Y * self.views.grid_height);
+        let is_near = |point: &DVec3| {
+            view_pane.is_orthographic() || point.distance(ray.origin) < view_pane.navigator.distance * 10.0
+        };
         let spot = match (hit, ray.meet_plane(ground, DVec3::Y).filter(is_near)) {
             (Some((_, hit)), _) => Spot { point: hit.point, normal: hit.normal },
             (None, Some(point)) => Spot { point, normal: DVec3::Y },
             (None, None) => Spot { point: self.point_under(position), normal: DVec3::Y },
         };
-        let (tools, port) = (&self.workspace.tools, self.views.active());
-        let step = if tools.snap { tools.cell } else { 10_f64.powf(port.point_size_at(spot.point).log10().floor()) };
+        let (tools, view_pane) = (&self.workspace.tools, self.views.active());
+        let step =
+            if tools.snap { tools.cell } else { 10_f64.powf(view_pane.point_size_at(spot.point).log10().floor()) };
         // It snaps along the surface, and stays on it.
         let (mut point, upright) = (spot.point.map(|along| snap(along, step)), spot.normal.abs().max_position());
         point[upright] = snap(point[upright] - (point - spot.point).dot(spot.normal) / spot.normal[upright], 1e-4);
@@ -43,7 +45,7 @@ impl Editor {
         if matches!(new, NewEntity::Floor | NewEntity::Wall) {
             spot.point.y = self.views.grid_height;
         }
-        if matches!(new, NewEntity::Lamp(_)) {
+        if matches!(new, NewEntity::PunctualLight(_)) {
             spot.point += spot.normal * snap(spot.point.distance(self.views.active().frame.eye) * 0.3, 0.01).min(2.0);
         }
         self.session.create(new, spot)
@@ -96,17 +98,19 @@ impl Editor {
         };
         self.views.active = self
             .views
-            .ports
+            .view_panes
             .iter()
-            .position(|port| port.is_shown && port.rect.contains(pointer))
+            .position(|view_pane| view_pane.is_shown && view_pane.rect.contains(pointer))
             .unwrap_or(self.views.active);
         if let Some(asset) = response.dnd_release_payload::<DraggedAsset>() {
             return self.place_file(asset.kind, &asset.file, Some(pointer));
         }
-        let (spot, port) = (self.spot_at(pointer), self.views.active());
-        let (radius, (first, second)) = (port.point_size_at(spot.point) * 22.0, spot.normal.any_orthonormal_pair());
+        let (spot, view_pane) = (self.spot_at(pointer), self.views.active());
+        let (radius, (first, second)) =
+            (view_pane.point_size_at(spot.point) * 22.0, spot.normal.any_orthonormal_pair());
         let ring = (0..=24).map(|step| (f64::from(step) * 15.0).to_radians().sin_cos());
-        let ring = ring.filter_map(|(sin, cos)| port.to_window(spot.point + (first * cos + second * sin) * radius));
+        let ring =
+            ring.filter_map(|(sin, cos)| view_pane.to_window(spot.point + (first * cos + second * sin) * radius));
         painter.line(ring.collect(), Stroke::new(2.0, theme::SELECTED));
     }
 }

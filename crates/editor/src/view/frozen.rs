@@ -3,12 +3,12 @@
 use glam::DVec3;
 use softbox_geometry::Aabb;
 use softbox_render::{Line, View};
-use softbox_scene::Staged;
+use softbox_scene::ExtractedScene;
 
 use super::{Editor, Views};
 
 /// Of each kind, only this many are drawn: those nearest the viewer.
-const MOST_BOXES: usize = 400;
+const MAX_BOXES: usize = 400;
 
 pub const KEPT: u32 = 0x58e070;
 pub const DROPPED: u32 = 0xf04848;
@@ -30,10 +30,10 @@ pub fn frustum_corners(view: &View, reach: f64) -> [DVec3; 8] {
 
 impl Editor {
     pub(super) fn frozen_lines(&self, index: usize) -> Vec<Line> {
-        let (Some(view), port) = (&self.views.frozen, &self.views.ports[index]) else { return Vec::new() };
-        let (stage, frustum, seen) =
-            (&self.session.document.world.resource::<Staged>().0, view.frustum(), port.view.frustum());
-        let Some(scene) = stage.bounds().non_empty() else { return Vec::new() };
+        let (Some(view), view_pane) = (&self.views.frozen, &self.views.view_panes[index]) else { return Vec::new() };
+        let (render_scene, frustum, seen) =
+            (&self.session.document.world.resource::<ExtractedScene>().0, view.frustum(), view_pane.view.frustum());
+        let Some(scene) = render_scene.bounds().non_empty() else { return Vec::new() };
         let near = view.ray(view.size().as_dvec2() / 2.0).origin;
         let reach = scene.corners().into_iter().map(|corner| view.frame().n.dot(near - corner)).fold(1.0, f64::max);
         let far_plane =
@@ -42,11 +42,12 @@ impl Editor {
             .map(|ends| Line::solid(ends, FRUSTUM))
             .collect();
 
-        let boxes = stage.boxes().filter_map(|(_, bounds)| bounds.non_empty()).filter(|bounds| !seen.excludes(bounds));
+        let boxes =
+            render_scene.boxes().filter_map(|(_, bounds)| bounds.non_empty()).filter(|bounds| !seen.excludes(bounds));
         let (dropped, kept): (Vec<_>, Vec<_>) = boxes.partition(|bounds| frustum.excludes(bounds));
-        let distance = |bounds: &Aabb| bounds.centre().distance_squared(port.frame.eye);
+        let distance = |bounds: &Aabb| bounds.centre().distance_squared(view_pane.frame.eye);
         for (mut boxes, color) in [(dropped, DROPPED), (kept, KEPT)] {
-            softbox_geometry::keep_nearest(&mut boxes, MOST_BOXES, distance);
+            softbox_geometry::keep_nearest(&mut boxes, MAX_BOXES, distance);
             lines.extend(boxes.iter().flat_map(Aabb::edges).map(|ends| Line { ends, color, opacity: [0.8; 2] }));
         }
         lines

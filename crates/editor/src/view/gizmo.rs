@@ -4,7 +4,7 @@ use egui::{Color32, Painter, Pos2, Shape, Stroke};
 use glam::{DMat3, DVec3};
 use softbox_geometry::CameraFrame;
 
-use super::{Editor, Port, Tool};
+use super::{Editor, Tool, ViewPane};
 use crate::theme;
 
 /// In points: the length of an axis, and how near the pointer must come to a handle.
@@ -55,17 +55,17 @@ impl Figure {
 
 impl Gizmo {
     /// The direction from the pivot to the eye.
-    pub fn toward_eye(&self, port: &Port) -> DVec3 {
-        let frame = port.view.frame();
-        if port.is_orthographic() { frame.n } else { (frame.eye - self.pivot).normalize_or(frame.n) }
+    pub fn toward_eye(&self, view_pane: &ViewPane) -> DVec3 {
+        let frame = view_pane.view.frame();
+        if view_pane.is_orthographic() { frame.n } else { (frame.eye - self.pivot).normalize_or(frame.n) }
     }
 
-    fn figures(&self, port: &Port) -> Vec<Figure> {
-        let (length, to_eye) = (LENGTH * port.point_size_at(self.pivot), self.toward_eye(port));
+    fn figures(&self, view_pane: &ViewPane) -> Vec<Figure> {
+        let (length, to_eye) = (LENGTH * view_pane.point_size_at(self.pivot), self.toward_eye(view_pane));
         let mut figures = Vec::new();
         let mut add = |handle, is_filled, offsets: &[DVec3]| {
             let points: Option<_> =
-                offsets.iter().map(|&offset| port.to_window(self.pivot + offset * length)).collect();
+                offsets.iter().map(|&offset| view_pane.to_window(self.pivot + offset * length)).collect();
             figures.extend(points.map(|points| Figure { handle, points, is_filled }));
         };
         let arc = |first: DVec3, second: DVec3, degrees: i32| -> Vec<_> {
@@ -102,14 +102,14 @@ impl Gizmo {
         figures
     }
 
-    pub fn handle_at(&self, port: &Port, pointer: Pos2) -> Option<Handle> {
-        let distances = self.figures(port).into_iter().map(|figure| (figure.distance(pointer), figure.handle));
+    pub fn handle_at(&self, view_pane: &ViewPane, pointer: Pos2) -> Option<Handle> {
+        let distances = self.figures(view_pane).into_iter().map(|figure| (figure.distance(pointer), figure.handle));
         distances.filter(|&(distance, _)| distance < REACH).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, handle)| handle)
     }
 
-    fn paint(&self, painter: &Painter, port: &Port, hot: Option<Handle>, is_held: bool) {
+    fn paint(&self, painter: &Painter, view_pane: &ViewPane, hot: Option<Handle>, is_held: bool) {
         for Figure { handle, mut points, is_filled } in
-            self.figures(port).into_iter().filter(|figure| !is_held || hot == Some(figure.handle))
+            self.figures(view_pane).into_iter().filter(|figure| !is_held || hot == Some(figure.handle))
         {
             let color = match handle {
                 _ if hot == Some(handle) => theme::HOT,
@@ -168,11 +168,13 @@ impl Editor {
 
     pub(super) fn paint_gizmo(&mut self, painter: &Painter, index: usize, pointer: Option<Pos2>) {
         let Some(mut gizmo) = self.gizmo().filter(|_| !self.views.is_looking()) else { return };
-        let (port, held) = (&self.views.ports[index], self.views.drag.as_ref().and_then(|drag| drag.handle()));
+        let (view_pane, held) =
+            (&self.views.view_panes[index], self.views.drag.as_ref().and_then(|drag| drag.handle()));
         if let Some((_, start)) = held {
             gizmo.axes = start.axes;
         }
-        let pointed = pointer.filter(|_| !self.views.is_dragging()).and_then(|pointer| gizmo.handle_at(port, pointer));
-        gizmo.paint(painter, port, held.map(|(handle, _)| handle).or(pointed), held.is_some());
+        let pointed =
+            pointer.filter(|_| !self.views.is_dragging()).and_then(|pointer| gizmo.handle_at(view_pane, pointer));
+        gizmo.paint(painter, view_pane, held.map(|(handle, _)| handle).or(pointed), held.is_some());
     }
 }

@@ -5,7 +5,7 @@ use super::Editor;
 use crate::theme;
 
 /// Lines on each side of the middle, at most.
-const MOST_LINES: i32 = 40;
+const MAX_LINES: i32 = 40;
 const MAJOR_EVERY: i64 = 4;
 
 /// In a flat view, lines are at least this many points apart.
@@ -14,18 +14,18 @@ const LEAST_GAP: f64 = 10.0;
 impl Editor {
     /// A level grid that fades with distance. In a flat view it faces the camera and fills the picture.
     pub(super) fn grid_lines(&self, index: usize) -> Vec<Line> {
-        let (port, tools) = (&self.views.ports[index], &self.workspace.tools);
-        if !tools.shows_grid || port.through.is_some() {
+        let (view_pane, tools) = (&self.views.view_panes[index], &self.workspace.tools);
+        if !tools.shows_grid || view_pane.through.is_some() {
             return Vec::new();
         }
-        let (frame, is_flat) = (port.view.frame(), port.is_orthographic());
+        let (frame, is_flat) = (view_pane.view.frame(), view_pane.is_orthographic());
         let upright = if is_flat { frame.n.abs().max_position() } else { 1 };
         let origin = DVec3::Y * self.views.grid_height;
         let height = (frame.eye.y - origin.y).abs();
         let (mut middle, least_cell) = match is_flat {
             true => (
-                port.view.ray(port.view.size().as_dvec2() / 2.0).at(port.navigator.distance),
-                port.point_size_at(frame.eye) * LEAST_GAP,
+                view_pane.view.ray(view_pane.view.size().as_dvec2() / 2.0).at(view_pane.navigator.distance),
+                view_pane.point_size_at(frame.eye) * LEAST_GAP,
             ),
             false => (frame.eye - frame.n * height, height / 12.0),
         };
@@ -33,8 +33,8 @@ impl Editor {
         let cell =
             tools.cell * (MAJOR_EVERY as f64).powf((least_cell / tools.cell).log(MAJOR_EVERY as f64).ceil().max(0.0));
         let reach = match is_flat {
-            true => f64::from(port.rect.size().max_elem()) * port.point_size_at(middle) / 2.0,
-            false => (height * 10.0).clamp(cell * 12.0, cell * f64::from(MOST_LINES)),
+            true => f64::from(view_pane.rect.size().max_elem()) * view_pane.point_size_at(middle) / 2.0,
+            false => (height * 10.0).clamp(cell * 12.0, cell * f64::from(MAX_LINES)),
         };
         if !is_flat {
             middle.y = origin.y;

@@ -6,7 +6,7 @@ use softbox_document::{Key, snap};
 use softbox_render::Hit;
 use softbox_scene::{self as scene, FaceRef, Solids};
 
-use super::{Editor, Port, mode::Touch};
+use super::{Editor, ViewPane, mode::PointerEvent};
 use crate::theme;
 
 /// An upright frame with one axis across the surface. Points in it are snapped as they are.
@@ -27,13 +27,14 @@ impl Ground {
     }
 
     /// The point of the plane under `position`, in the ground's frame.
-    pub fn exact(&self, port: &Port, position: Pos2) -> Option<DVec3> {
+    pub fn exact(&self, view_pane: &ViewPane, position: Pos2) -> Option<DVec3> {
         let on_plane = self.to_world.transform_point3(DVec3::AXES[self.axis] * self.level);
-        Some(self.to_world.inverse().transform_point3(port.ray(position).meet_plane(on_plane, self.normal())?))
+        Some(self.to_world.inverse().transform_point3(view_pane.ray(position).meet_plane(on_plane, self.normal())?))
     }
 
-    pub fn snapped(&self, port: &Port, position: Pos2, step: f64) -> Option<DVec3> {
-        let mut point = self.exact(port, position).filter(|point| point.length() < 1e6)?.map(|along| snap(along, step));
+    pub fn snapped(&self, view_pane: &ViewPane, position: Pos2, step: f64) -> Option<DVec3> {
+        let mut point =
+            self.exact(view_pane, position).filter(|point| point.length() < 1e6)?.map(|along| snap(along, step));
         point[self.axis] = self.level;
         Some(point)
     }
@@ -49,12 +50,12 @@ pub struct Pull {
 }
 
 impl Pull {
-    pub fn distance(&self, port: &Port, pointer: Pos2) -> f64 {
-        let [start, now] = [self.start, pointer].map(|position| port.ray(position));
+    pub fn distance(&self, view_pane: &ViewPane, pointer: Pos2) -> f64 {
+        let [start, now] = [self.start, pointer].map(|position| view_pane.ray(position));
         // A line that points at the eye cannot be followed, so there the pointer goes up and down.
         if start.direction.dot(self.way).abs() > 0.94 {
             let up = if self.way.y.abs() > 0.5 { self.way.y.signum() } else { start.direction.dot(self.way).signum() };
-            return f64::from(self.start.y - pointer.y) * port.point_size_at(self.from) * up;
+            return f64::from(self.start.y - pointer.y) * view_pane.point_size_at(self.from) * up;
         }
         now.closest_along(self.from, self.way)
             .zip(start.closest_along(self.from, self.way))
@@ -64,8 +65,8 @@ impl Pull {
 
 impl Editor {
     /// The building tools always snap to the grid, unless Ctrl is down.
-    pub(super) fn step_for(&self, touch: Touch) -> f64 {
-        if touch.ctrl { self.workspace.tools.cell.min(0.01) } else { self.workspace.tools.cell }
+    pub(super) fn step_for(&self, pointer_event: PointerEvent) -> f64 {
+        if pointer_event.ctrl { self.workspace.tools.cell.min(0.01) } else { self.workspace.tools.cell }
     }
 
     /// Looks past cutters and the figure.
@@ -82,9 +83,9 @@ impl Editor {
     }
 
     pub(super) fn grid_ground(&self) -> Ground {
-        let port = self.views.active();
-        let axis = if port.is_orthographic() { port.frame.n.abs().max_position() } else { 1 };
-        let outward = if port.is_orthographic() { port.frame.n[axis].signum() } else { 1.0 };
+        let view_pane = self.views.active();
+        let axis = if view_pane.is_orthographic() { view_pane.frame.n.abs().max_position() } else { 1 };
+        let outward = if view_pane.is_orthographic() { view_pane.frame.n[axis].signum() } else { 1.0 };
         Ground {
             to_world: DAffine3::from_translation(DVec3::Y * self.views.grid_height),
             axis,
@@ -99,15 +100,15 @@ impl Editor {
         let (grid, Some(found @ (entity, hit))) = (self.grid_ground(), self.pick_surface(position)) else {
             return self.grid_ground();
         };
-        let (document, port) = (&self.session.document, self.views.active());
+        let (document, view_pane) = (&self.session.document, self.views.active());
         // A grid that has been raised is there to be built on.
-        let eye = port.ray(position).origin;
+        let eye = view_pane.ray(position).origin;
         let is_nearer =
             |on_grid: DVec3| grid.to_world.transform_point3(on_grid).distance(eye) < hit.point.distance(eye) - 1e-3;
         if self.views.grid_height != 0.0
             && grid.axis == 1
             && self.workspace.tools.shows_grid
-            && grid.exact(port, position).is_some_and(is_nearer)
+            && grid.exact(view_pane, position).is_some_and(is_nearer)
         {
             return grid;
         }
@@ -115,23 +116,24 @@ impl Editor {
         // The depth buffer is only nearly right, and a solid's own plane is exact.
         let plane =
             face.and_then(|face| Some(document.surface(document.key(face.entity)?, face.face, None).ok()?.plane));
-        let exact = plane.and_then(|plane| port.ray(position).meet_plane(plane.normal * plane.offset, plane.normal));
+        let exact =
+            plane.and_then(|plane| view_pane.ray(position).meet_plane(plane.normal * plane.offset, plane.normal));
         let normal =
-            if port.is_orthographic() { grid.normal() } else { plane.map_or(hit.normal, |plane| plane.normal) };
+            if view_pane.is_orthographic() { grid.normal() } else { plane.map_or(hit.normal, |plane| plane.normal) };
 
         // The top of a wall is a thin target, so the last few points of its side count as that.
         let top = document.world.resource::<Solids>().get(entity).map(|built| hit.point.with_y(built.bounds.max.y));
         let is_close =
-            |top: &DVec3| port.to_window(*top).is_some_and(|at| at.distance(position) < 5.0) && top.y < eye.y;
-        let (exact, normal) = match top.filter(|top| !port.is_orthographic() && normal.y.abs() <= 0.3 && is_close(top))
-        {
-            Some(top) => (Some(top), DVec3::Y),
-            None => (exact, normal),
-        };
+            |top: &DVec3| view_pane.to_window(*top).is_some_and(|at| at.distance(position) < 5.0) && top.y < eye.y;
+        let (exact, normal) =
+            match top.filter(|top| !view_pane.is_orthographic() && normal.y.abs() <= 0.3 && is_close(top)) {
+                Some(top) => (Some(top), DVec3::Y),
+                None => (exact, normal),
+            };
 
         let own = document.world_matrix(solid);
         let facing = if normal.y.abs() > 0.3 { own.matrix3.z_axis } else { normal }.with_y(0.0).normalize_or(DVec3::Z);
-        let to_world = match port.is_orthographic() || facing.abs().max_element() > 1.0 - 1e-7 {
+        let to_world = match view_pane.is_orthographic() || facing.abs().max_element() > 1.0 - 1e-7 {
             true => grid.to_world,
             false => DAffine3::from_mat3_translation(
                 DMat3::from_cols(DVec3::Y.cross(facing), DVec3::Y, facing),
@@ -152,18 +154,19 @@ impl Editor {
     }
 
     /// Marks where a press would start.
-    pub(super) fn paint_cursor(&mut self, painter: &Painter, touch: Touch) {
-        let (ground, step) = (self.ground_at(touch.position), self.step_for(touch));
-        let port = self.views.active();
-        let Some(point) =
-            ground.snapped(port, touch.position, step).map(|point| ground.to_world.transform_point3(point))
+    pub(super) fn paint_cursor(&mut self, painter: &Painter, pointer_event: PointerEvent) {
+        let (ground, step) = (self.ground_at(pointer_event.position), self.step_for(pointer_event));
+        let view_pane = self.views.active();
+        let Some(point) = ground
+            .snapped(view_pane, pointer_event.position, step)
+            .map(|point| ground.to_world.transform_point3(point))
         else {
             return;
         };
-        for arm in
-            [1, 2].map(|turn| ground.to_world.matrix3.col((ground.axis + turn) % 3) * port.point_size_at(point) * 14.0)
+        for arm in [1, 2]
+            .map(|turn| ground.to_world.matrix3.col((ground.axis + turn) % 3) * view_pane.point_size_at(point) * 14.0)
         {
-            port.paint_line(painter, [point - arm, point + arm], theme::HOT);
+            view_pane.paint_line(painter, [point - arm, point + arm], theme::HOT);
         }
     }
 }

@@ -1,9 +1,9 @@
-//! Lines in the scene that show what a camera sees, what a lamp lights, and the edges of solids.
+//! Lines in the scene that show what a camera sees, what a light lights, and the edges of solids.
 
 use glam::{DVec3, UVec2};
 use softbox_geometry::Aabb;
 use softbox_render::{Line, View};
-use softbox_scene::{self as scene, BuiltSolid, Camera, Solids, Staged, WorldTransform};
+use softbox_scene::{self as scene, BuiltSolid, Camera, ExtractedScene, Solids, WorldTransform};
 
 use super::{Editor, frozen};
 use crate::theme;
@@ -11,18 +11,19 @@ use crate::theme;
 impl Editor {
     /// The edges of what the selected camera sees.
     pub(super) fn camera_lines(&self, index: usize) -> Vec<Line> {
-        let (document, port) = (&self.session.document, &self.views.ports[index]);
-        let key = self.session.selection().active().filter(|&key| port.through != Some(key));
+        let (document, view_pane) = (&self.session.document, &self.views.view_panes[index]);
+        let key = self.session.selection().active().filter(|&key| view_pane.through != Some(key));
         let Some(camera) = key.and_then(|key| document.get::<Camera>(key)) else { return Vec::new() };
         let (frame, lens) =
-            camera.optics(&self.session.world_matrix(key), &document.world.resource::<Staged>().0.bounds());
-        let (view, length) = (View::through(frame, lens, UVec2::new(16, 9)), port.point_size_at(frame.eye) * 160.0);
+            camera.optics(&self.session.world_matrix(key), &document.world.resource::<ExtractedScene>().0.bounds());
+        let (view, length) =
+            (View::through(frame, lens, UVec2::new(16, 9)), view_pane.point_size_at(frame.eye) * 160.0);
         let edges = Aabb::edges_between(frozen::frustum_corners(&view, length));
         edges.map(|ends| Line::solid(ends, theme::packed(theme::SELECTED))).collect()
     }
 
-    /// How far the selected lamp reaches: rings, a cone or a line.
-    pub(super) fn lamp_lines(&self) -> Vec<Line> {
+    /// How far the selected light reaches: rings, a cone or a line.
+    pub(super) fn light_lines(&self) -> Vec<Line> {
         let key = self.session.selection().active();
         let Some(light) = key.and_then(|key| self.session.document.get::<scene::Light>(key)) else { return Vec::new() };
         let (frame, reach) =
@@ -54,20 +55,20 @@ impl Editor {
 
     /// The edges of the nearest cutters. A flat view has those of solids too, since a wall's top looks like the floor.
     pub(super) fn solid_lines(&self, index: usize) -> Vec<Line> {
-        let (world, port) = (&self.session.document.world, &self.views.ports[index]);
-        let (frustum, most) = (port.view.frustum(), if port.is_orthographic() { 400 } else { 100 });
+        let (world, view_pane) = (&self.session.document.world, &self.views.view_panes[index]);
+        let (frustum, most) = (view_pane.view.frustum(), if view_pane.is_orthographic() { 400 } else { 100 });
         let is_wanted = |built: &BuiltSolid| {
-            if built.is_cutter { self.workspace.tools.shows_cutters } else { port.is_orthographic() }
+            if built.is_cutter { self.workspace.tools.shows_cutters } else { view_pane.is_orthographic() }
         };
         let solids =
             world.resource::<Solids>().all().filter(|(_, built)| is_wanted(built) && !frustum.excludes(&built.bounds));
         let mut solids: Vec<_> = solids
             .filter(|&(entity, _)| {
-                scene::object_ids(entity).into_iter().any(|id| world.resource::<Staged>().0.contains(id))
+                scene::object_ids(entity).into_iter().any(|id| world.resource::<ExtractedScene>().0.contains(id))
             })
             .collect();
         softbox_geometry::keep_nearest(&mut solids, most, |(_, built)| {
-            built.bounds.centre().distance_squared(port.frame.eye)
+            built.bounds.centre().distance_squared(view_pane.frame.eye)
         });
         let placed = solids.into_iter().filter_map(|(entity, built)| {
             Some((built.shape.as_ref().ok()?, built.is_cutter, world.get::<WorldTransform>(entity)?.matrix))

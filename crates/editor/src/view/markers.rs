@@ -7,7 +7,7 @@ use softbox_scene::{self as scene, Camera, WorldTransform};
 use super::{Editor, selection_outline::badge};
 use crate::theme;
 
-const MOST_MARKERS: usize = 500;
+const MAX_MARKERS: usize = 500;
 /// Beyond the nearest few, there are none where a point of the window spans this many metres. They would crowd the horizon.
 const ALWAYS_SHOWN: usize = 20;
 const FAR_SCALE: f64 = 0.15;
@@ -32,9 +32,9 @@ fn with<T: bevy_ecs::prelude::Component>(world: &bevy_ecs::prelude::World) -> Ve
 }
 
 impl Editor {
-    /// The cameras, lamps, players and triggers that are in front of a view.
+    /// The cameras, lights, players and triggers that are in front of a view.
     pub(super) fn markers(&self, index: usize) -> Vec<Marker> {
-        let (world, port) = (&self.session.document.world, &self.views.ports[index]);
+        let (world, view_pane) = (&self.session.document.world, &self.views.view_panes[index]);
         let marked = [
             (with::<Camera>(world), "🎥"),
             (with::<scene::Player>(world), "🚶"),
@@ -46,12 +46,12 @@ impl Editor {
                 return None;
             }
             let placed = world.get::<WorldTransform>(entity).filter(|placed| !placed.hidden)?.matrix.translation;
-            let is_apart = port.is_orthographic() || placed != port.view.frame().eye;
+            let is_apart = view_pane.is_orthographic() || placed != view_pane.view.frame().eye;
             Some(Marker {
                 entity,
-                position: port.to_window(placed).filter(|&at| is_apart && port.rect.contains(at))?,
+                position: view_pane.to_window(placed).filter(|&at| is_apart && view_pane.rect.contains(at))?,
                 icon,
-                scale: port.point_size_at(placed),
+                scale: view_pane.point_size_at(placed),
             })
         };
         let all = marked
@@ -59,8 +59,8 @@ impl Editor {
             .flat_map(|(entities, icon)| entities.into_iter().filter_map(move |entity| marker(entity, icon)));
         let mut all: Vec<_> = all.collect();
         all.sort_by(|a, b| a.scale.total_cmp(&b.scale));
-        let near = all.partition_point(|marker| port.is_orthographic() || marker.scale < FAR_SCALE);
-        all.truncate(near.clamp(ALWAYS_SHOWN, MOST_MARKERS));
+        let near = all.partition_point(|marker| view_pane.is_orthographic() || marker.scale < FAR_SCALE);
+        all.truncate(near.clamp(ALWAYS_SHOWN, MAX_MARKERS));
         all
     }
 
@@ -74,7 +74,7 @@ impl Editor {
         }
         if self.session.document.entity_count() == 0 && !self.is_in_dialog() && index == self.views.active {
             let hint = "Start with Draw or Plan, or drag a model in from Assets";
-            badge(painter, self.views.ports[index].rect.center_top() + vec2(0.0, 60.0), Align2::CENTER_TOP, hint);
+            badge(painter, self.views.view_panes[index].rect.center_top() + vec2(0.0, 60.0), Align2::CENTER_TOP, hint);
         }
     }
 }

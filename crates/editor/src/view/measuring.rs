@@ -11,7 +11,7 @@ use softbox_scene::{ModelPiece, Transform};
 
 use super::{
     Editor, Mode,
-    mode::{Phase, Touch, Work},
+    mode::{Phase, PointerEvent, ToolState},
     selection_outline::{beside, sizes},
 };
 use crate::theme;
@@ -40,45 +40,51 @@ fn figure() -> Model {
 
 impl Editor {
     /// A corner that is close to the pointer, or else a point of the grid on the surface there.
-    fn tape_end(&mut self, touch: Touch) -> Option<DVec3> {
+    fn tape_end(&mut self, pointer_event: PointerEvent) -> Option<DVec3> {
         let is_close = |editor: &Self, corner: DVec3| {
-            editor.views.active().to_window(corner).is_some_and(|at: Pos2| at.distance(touch.position) < 12.0)
+            editor.views.active().to_window(corner).is_some_and(|at: Pos2| at.distance(pointer_event.position) < 12.0)
         };
         let corner = self
-            .pick_surface(touch.position)
+            .pick_surface(pointer_event.position)
             .and_then(|(entity, hit): (Entity, _)| nearest(self.vertices_of(entity), hit.point));
-        corner.filter(|&corner| !touch.ctrl && is_close(self, corner)).or_else(|| {
-            let ground = self.ground_at(touch.position);
+        corner.filter(|&corner| !pointer_event.ctrl && is_close(self, corner)).or_else(|| {
+            let ground = self.ground_at(pointer_event.position);
             Some(ground.to_world.transform_point3(ground.snapped(
                 self.views.active(),
-                touch.position,
-                self.step_for(touch),
+                pointer_event.position,
+                self.step_for(pointer_event),
             )?))
         })
     }
 
-    pub(super) fn measure(&mut self, touch: Touch) {
-        match (touch.phase, self.views.work.take()) {
-            (Phase::Press, _) => self.views.work = self.tape_end(touch).map(|start| Work::Measuring(Tape([start; 2]))),
-            (Phase::Move, Some(Work::Measuring(Tape([start, end])))) => {
-                self.views.work = Some(Work::Measuring(Tape([start, self.tape_end(touch).unwrap_or(end)])))
+    pub(super) fn measure(&mut self, pointer_event: PointerEvent) {
+        match (pointer_event.phase, self.views.work.take()) {
+            (Phase::Press, _) => {
+                self.views.work = self.tape_end(pointer_event).map(|start| ToolState::Measuring(Tape([start; 2])))
             }
-            (_, Some(Work::Measuring(tape))) => self.views.tape = Some(tape),
+            (Phase::Move, Some(ToolState::Measuring(Tape([start, end])))) => {
+                self.views.work = Some(ToolState::Measuring(Tape([start, self.tape_end(pointer_event).unwrap_or(end)])))
+            }
+            (_, Some(ToolState::Measuring(tape))) => self.views.tape = Some(tape),
             _ => {}
         }
     }
 
-    pub(super) fn paint_tape(&mut self, painter: &Painter, index: usize, pointer: Option<Touch>) {
-        let (next, port) = (pointer.and_then(|touch| self.tape_end(touch)), &self.views.ports[index]);
-        next.into_iter().for_each(|point| port.paint_dot(painter, point, 4.0, theme::HOT));
+    pub(super) fn paint_tape(&mut self, painter: &Painter, index: usize, pointer: Option<PointerEvent>) {
+        let (next, view_pane) =
+            (pointer.and_then(|pointer_event| self.tape_end(pointer_event)), &self.views.view_panes[index]);
+        next.into_iter().for_each(|point| view_pane.paint_dot(painter, point, 4.0, theme::HOT));
         let Some(Tape(ends)) =
-            (if let Some(Work::Measuring(tape)) = self.views.work { Some(tape) } else { self.views.tape })
+            (if let Some(ToolState::Measuring(tape)) = self.views.work { Some(tape) } else { self.views.tape })
         else {
             return;
         };
-        port.paint_length(painter, ends, theme::HOT);
-        ends.into_iter().for_each(|end| port.paint_dot(painter, end, 4.0, theme::HOT));
-        port.to_window(ends[1]).into_iter().for_each(|end| beside(painter, end, &sizes((ends[1] - ends[0]).abs())));
+        view_pane.paint_length(painter, ends, theme::HOT);
+        ends.into_iter().for_each(|end| view_pane.paint_dot(painter, end, 4.0, theme::HOT));
+        view_pane
+            .to_window(ends[1])
+            .into_iter()
+            .for_each(|end| beside(painter, end, &sizes((ends[1] - ends[0]).abs())));
     }
 
     /// It follows the pointer until a click.
@@ -91,8 +97,8 @@ impl Editor {
         self.set_mode(self.views.figure.map(|_| Mode::Figure));
     }
 
-    pub(super) fn place_figure(&mut self, touch: Touch) {
-        let (spot, facing) = (self.spot_at(touch.position), self.views.active().frame.n);
+    pub(super) fn place_figure(&mut self, pointer_event: PointerEvent) {
+        let (spot, facing) = (self.spot_at(pointer_event.position), self.views.active().frame.n);
         let translate = spot.point + spot.normal.with_y(0.0) * 0.3;
         if let Some(mut transform) =
             self.views.figure.and_then(|figure| self.session.document.world.get_mut::<Transform>(figure))
@@ -103,7 +109,7 @@ impl Editor {
                 ..Transform::default()
             };
         }
-        if touch.phase == Phase::Release {
+        if pointer_event.phase == Phase::Release {
             self.set_mode(None);
         }
     }

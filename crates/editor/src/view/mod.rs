@@ -44,14 +44,14 @@ pub use self::{
 use softbox_document::{Brush, Key, Selection};
 use softbox_geometry::{CameraFrame, Ray};
 use softbox_play as play;
-use softbox_render::{Line, Outlined, Overlay, Style, View};
-use softbox_scene::{self as scene, Environment, Eye, Screen, Solids, Staged, Viewport};
+use softbox_render::{DebugView, Line, Outlined, Overlay, View};
+use softbox_scene::{self as scene, Environment, ExtractedScene, Eye, Screen, Solids, Viewport};
 
 use self::{drag::Drag, navigator::Navigator, steering::Steering};
 use crate::{Editor, theme};
 
 /// One of the four views.
-pub struct Port {
+pub struct ViewPane {
     navigator: Navigator,
     /// The scene camera that it looks through, until it is steered.
     pub through: Option<Key>,
@@ -68,7 +68,7 @@ pub struct Port {
     viewport: Option<Entity>,
 }
 
-impl Port {
+impl ViewPane {
     fn new(direction: Option<Direction>) -> Self {
         let rect = Rect::from_min_size(Pos2::ZERO, egui::vec2(1.0, 1.0));
         let eye = Eye::Through(Entity::PLACEHOLDER);
@@ -131,7 +131,7 @@ impl Port {
 }
 
 /// What follows from the selection, kept until it or the tree changes.
-struct Chosen {
+struct SelectionCache {
     selection: Arc<Selection>,
     outline_revision: u64,
     movable: Vec<Key>,
@@ -139,18 +139,18 @@ struct Chosen {
 }
 
 pub struct Views {
-    ports: [Port; 4],
+    view_panes: [ViewPane; 4],
     active: usize,
     pub shows_four: bool,
     pub shows_colliders: bool,
     pub grid_height: f64,
     pub cut_height: Option<f64>,
     pub snaps_to_vertices: bool,
-    pub style: Style,
+    pub style: DebugView,
     pub mode: Option<Mode>,
-    work: Option<mode::Work>,
+    work: Option<mode::ToolState>,
     /// The last place of the pointer that the tool has seen, with the camera and the grid's cell then.
-    last_touch: Option<(mode::Touch, CameraFrame, f64)>,
+    last_pointer_event: Option<(mode::PointerEvent, CameraFrame, f64)>,
     pub brush: Brush,
     aligned: Option<aligning::Aligned>,
     stamp: Option<stamping::Stamp>,
@@ -165,7 +165,7 @@ pub struct Views {
     steering: Steering,
     pacing: pacing::Pacing,
     drag: Option<Drag>,
-    chosen: Option<Chosen>,
+    chosen: Option<SelectionCache>,
     /// The view is framed once its size is known.
     wants_framing: bool,
     /// The view that was shown alone, once there have been four.
@@ -175,17 +175,17 @@ pub struct Views {
 impl Default for Views {
     fn default() -> Self {
         Self {
-            ports: [None, Some(Direction::TOP), Some(Direction::FRONT), Some(Direction::SIDE)].map(Port::new),
+            view_panes: [None, Some(Direction::TOP), Some(Direction::FRONT), Some(Direction::SIDE)].map(ViewPane::new),
             active: 0,
             shows_four: false,
             shows_colliders: false,
             grid_height: 0.0,
             cut_height: None,
             snaps_to_vertices: false,
-            style: Style::Lit,
+            style: DebugView::Lit,
             mode: None,
             work: None,
-            last_touch: None,
+            last_pointer_event: None,
             brush: Brush::default(),
             aligned: None,
             stamp: None,
@@ -206,8 +206,8 @@ impl Default for Views {
 }
 
 impl Views {
-    pub fn active(&self) -> &Port {
-        &self.ports[self.active]
+    pub fn active(&self) -> &ViewPane {
+        &self.view_panes[self.active]
     }
 
     pub fn active_index(&self) -> usize {
@@ -215,7 +215,7 @@ impl Views {
     }
 
     pub fn viewport<'w>(&self, index: usize, world: &'w World) -> Option<&'w Viewport> {
-        world.get(self.ports.get(index)?.viewport?)
+        world.get(self.view_panes.get(index)?.viewport?)
     }
 
     pub fn is_dragging(&self) -> bool {
@@ -223,13 +223,13 @@ impl Views {
     }
 
     pub fn begin_frame(&mut self) {
-        self.ports.iter_mut().for_each(|port| port.is_shown = false);
+        self.view_panes.iter_mut().for_each(|view_pane| view_pane.is_shown = false);
         self.showed_pipeline = std::mem::take(&mut self.shows_pipeline);
     }
 }
 
 impl Editor {
-    pub(crate) fn view_pane(&mut self, ui: &mut Ui) {
+    pub(crate) fn show_view_pane(&mut self, ui: &mut Ui) {
         self.toolbar(ui);
         let area = ui.available_rect_before_wrap();
         if !area.is_positive() {
@@ -243,22 +243,22 @@ impl Editor {
             )
         };
         match self.views.shows_four {
-            true => (0..4).for_each(|index| self.port(ui, index, quarter(index))),
-            false => self.port(ui, self.views.active, area),
+            true => (0..4).for_each(|index| self.view_pane(ui, index, quarter(index))),
+            false => self.view_pane(ui, self.views.active, area),
         }
     }
 
-    fn port(&mut self, ui: &mut Ui, index: usize, rect: Rect) {
+    fn view_pane(&mut self, ui: &mut Ui, index: usize, rect: Rect) {
         let rect = rect.round_to_pixels(ui.pixels_per_point());
         let size =
             (glam::Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
         let is_played = self.shows_game(index);
         // The flat views are for measuring, so they keep every pixel.
-        let port = &mut self.views.ports[index];
-        let is_flat = port.navigator.is_orthographic && port.through.is_none() && !is_played;
-        port.screen =
+        let view_pane = &mut self.views.view_panes[index];
+        let is_flat = view_pane.navigator.is_orthographic && view_pane.through.is_none() && !is_played;
+        view_pane.screen =
             if is_flat { Screen::default() } else { self.session.document.world.resource::<Environment>().screen() };
-        let (drawn, zoom) = port.screen.fit(size);
+        let (drawn, zoom) = view_pane.screen.fit(size);
         if drawn * zoom != size {
             ui.painter().rect_filled(rect, 0, Color32::BLACK);
         }
@@ -272,7 +272,7 @@ impl Editor {
         let points = |pixels: UVec2| egui::vec2(pixels.x as f32, pixels.y as f32) / ui.pixels_per_point();
         let (rect, size) =
             (Rect::from_min_size(rect.min + points((size - drawn * zoom) / 2), points(drawn * zoom)), drawn * zoom);
-        (self.views.ports[index].rect, self.views.ports[index].is_shown) = (rect, true);
+        (self.views.view_panes[index].rect, self.views.view_panes[index].is_shown) = (rect, true);
         self.aim(index, size);
         if index == self.views.active && !is_played && !self.is_in_game() {
             if std::mem::take(&mut self.views.wants_framing) {
@@ -289,10 +289,10 @@ impl Editor {
         let painter = ui.painter_at(rect);
         painter.image(TextureId::User(index as u64), rect, theme::WHOLE_TEXTURE, Color32::WHITE);
         if let Some(playing) = self.playing.as_mut().filter(|_| is_played) {
-            playing.seat.has_mouse |= response.clicked();
-            playing.seat.paint(&painter, rect, &self.settings);
+            playing.play_session.has_mouse |= response.clicked();
+            playing.play_session.paint(&painter, rect, &self.settings);
             return self
-                .coarseness_note(index)
+                .divisor_note(index)
                 .into_iter()
                 .for_each(|note| badge(&painter, rect.left_bottom(), egui::Align2::LEFT_BOTTOM, &note));
         }
@@ -309,7 +309,7 @@ impl Editor {
     }
 
     fn shows_game(&self, index: usize) -> bool {
-        self.running_seat().is_some() && index == self.views.player_port()
+        self.running_session().is_some() && index == self.views.player_pane()
     }
 
     /// Colliders if they are asked for, and what matters in play but is not drawn.
@@ -317,22 +317,22 @@ impl Editor {
         let is_wanted = self.views.shows_colliders || !self.shows_game(index);
         let mut lines = if is_wanted { play::volume_lines(&mut self.session.document.world) } else { Vec::new() };
         if let Some(game) = self.game().filter(|_| is_wanted && self.views.shows_colliders) {
-            lines.extend(play::collider_lines(&game.physics, self.views.ports[index].frame.eye));
+            lines.extend(play::collider_lines(&game.physics, self.views.view_panes[index].frame.eye));
         }
         lines
     }
 
     /// Fog would blank a flat view, or one from well outside the scene.
     fn hides_fog(&self, index: usize) -> bool {
-        let (port, world) = (&self.views.ports[index], &self.session.document.world);
+        let (view_pane, world) = (&self.views.view_panes[index], &self.session.document.world);
         let (fog, scene) =
-            (world.resource::<Environment>().fog.as_ref(), world.resource::<Staged>().0.bounds().non_empty());
-        let (Some(fog), Some(scene), None) = (fog, scene, port.through) else { return false };
-        let eye = port.view.frame().eye;
-        port.is_orthographic() || eye.distance(eye.clamp(scene.min, scene.max)) > fog.end / 2.0
+            (world.resource::<Environment>().fog.as_ref(), world.resource::<ExtractedScene>().0.bounds().non_empty());
+        let (Some(fog), Some(scene), None) = (fog, scene, view_pane.through) else { return false };
+        let eye = view_pane.view.frame().eye;
+        view_pane.is_orthographic() || eye.distance(eye.clamp(scene.min, scene.max)) > fog.end / 2.0
     }
 
-    fn chosen(&mut self) -> &Chosen {
+    fn chosen(&mut self) -> &SelectionCache {
         let (session, outline_revision) = (&self.session, self.session.document.outline_revision());
         self.views.chosen.take_if(|chosen| {
             !Arc::ptr_eq(&chosen.selection, session.selection()) || chosen.outline_revision != outline_revision
@@ -346,7 +346,7 @@ impl Editor {
                 part: selection.part.and_then(|part| part.index),
                 color: theme::packed(theme::SELECTED),
             });
-            Chosen { selection, outline_revision, movable: session.movable(), outlined }
+            SelectionCache { selection, outline_revision, movable: session.movable(), outlined }
         })
     }
 
@@ -358,9 +358,9 @@ impl Editor {
             .world
             .resource_mut::<Solids>()
             .show_cutters(self.workspace.tools.shows_cutters && self.playing.is_none());
-        for index in 0..self.views.ports.len() {
-            if !self.views.ports[index].is_shown {
-                let viewport = self.views.ports[index].viewport.take();
+        for index in 0..self.views.view_panes.len() {
+            if !self.views.view_panes[index].is_shown {
+                let viewport = self.views.view_panes[index].viewport.take();
                 viewport.into_iter().for_each(|entity| _ = self.session.document.world.despawn(entity));
                 continue;
             }
@@ -370,7 +370,7 @@ impl Editor {
                     [
                         self.grid_lines(index),
                         self.camera_lines(index),
-                        self.lamp_lines(),
+                        self.light_lines(),
                         self.frozen_lines(index),
                         self.solid_lines(index),
                     ]
@@ -379,17 +379,18 @@ impl Editor {
             }
             let (shows_fog, outlined) =
                 (is_played || !self.hides_fog(index), outlined.clone().filter(|_| !self.is_in_game()));
-            let (port, world) = (&mut self.views.ports[index], &mut self.session.document.world);
+            let (view_pane, world) = (&mut self.views.view_panes[index], &mut self.session.document.world);
 
-            let (eye, size) = (port.eye, port.size);
-            let entity = *port.viewport.get_or_insert_with(|| world.spawn(Viewport::new(eye, size)).id());
+            let (eye, size) = (view_pane.eye, view_pane.size);
+            let entity = *view_pane.viewport.get_or_insert_with(|| world.spawn(Viewport::new(eye, size)).id());
             let pace = self.pace();
-            let (port, mut viewport) =
-                (&self.views.ports[index], Viewport::of_mut(&mut self.session.document.world, entity));
-            (viewport.coarseness, viewport.samples, viewport.may_settle) = pace;
+            let (view_pane, mut viewport) =
+                (&self.views.view_panes[index], Viewport::of_mut(&mut self.session.document.world, entity));
+            (viewport.resolution_divisor, viewport.samples, viewport.may_settle) = pace;
             (viewport.eye, viewport.size, viewport.cut_height) =
                 (eye, size, self.views.cut_height.filter(|_| !is_played));
-            (viewport.shows_fog, viewport.style, viewport.screen) = (shows_fog, self.views.style, Some(port.screen));
+            (viewport.shows_fog, viewport.style, viewport.screen) =
+                (shows_fog, self.views.style, Some(view_pane.screen));
             viewport.frozen = self.views.frozen.as_ref().map(View::frustum);
             viewport.overlay = Overlay { lines, outlined };
         }

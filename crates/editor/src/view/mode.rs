@@ -22,7 +22,7 @@ pub enum Mode {
 }
 
 /// What a tool is in the middle of.
-pub enum Work {
+pub enum ToolState {
     Drawing(drawing::Drawing),
     Planning(planning::Planning),
     Reshaping(reshaping::Reshaping),
@@ -42,7 +42,7 @@ pub enum Phase {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Touch {
+pub struct PointerEvent {
     pub phase: Phase,
     pub position: Pos2,
     pub is_down: bool,
@@ -58,7 +58,7 @@ impl Views {
 
 impl Editor {
     pub(crate) fn set_mode(&mut self, mode: Option<Mode>) {
-        self.drop_work();
+        self.drop_tool_state();
         (self.views.mode, self.views.aligned, self.views.tape) = (mode, None, None);
     }
 
@@ -66,17 +66,17 @@ impl Editor {
         self.set_mode(Some(mode).filter(|&mode| self.views.mode != Some(mode)));
     }
 
-    pub(crate) fn drop_work(&mut self) {
-        self.session.discard_trial();
-        (self.views.work, self.views.last_touch) = (None, None);
-        self.views.stamp.iter_mut().for_each(stamping::Stamp::forget_trial);
+    pub(crate) fn drop_tool_state(&mut self) {
+        self.session.discard_preview();
+        (self.views.work, self.views.last_pointer_event) = (None, None);
+        self.views.stamp.iter_mut().for_each(stamping::Stamp::forget_preview);
     }
 
     pub(super) fn follow_in_mode(&mut self, ui: &Ui, mode: Mode, is_pointed_at: bool) {
         let (events, modifiers, is_down, pointer) = ui.input(|input| {
             (input.events.clone(), input.modifiers, input.pointer.primary_down(), input.pointer.latest_pos())
         });
-        let touch = |phase, position, held: egui::Modifiers| Touch {
+        let pointer_event = |phase, position, held: egui::Modifiers| PointerEvent {
             phase,
             position,
             is_down,
@@ -91,46 +91,54 @@ impl Editor {
                 Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers }
                     if !modifiers.alt && (is_pointed_at || !pressed) && (is_pointed_at || self.views.is_working()) =>
                 {
-                    self.touch(mode, Touch { is_down: !pressed, ..touch(Phase::Move, pos, modifiers) });
-                    self.touch(mode, touch(if pressed { Phase::Press } else { Phase::Release }, pos, modifiers));
+                    self.pointer_event(
+                        mode,
+                        PointerEvent { is_down: !pressed, ..pointer_event(Phase::Move, pos, modifiers) },
+                    );
+                    self.pointer_event(
+                        mode,
+                        pointer_event(if pressed { Phase::Press } else { Phase::Release }, pos, modifiers),
+                    );
                 }
                 Event::Key { key: Key::Enter, pressed: true, .. } if !self.panels.was_typing => {
-                    self.touch(mode, touch(Phase::Confirm, pointer.unwrap_or_default(), modifiers))
+                    self.pointer_event(mode, pointer_event(Phase::Confirm, pointer.unwrap_or_default(), modifiers))
                 }
                 _ => {}
             }
         }
         match pointer.filter(|_| is_pointed_at || self.views.is_working()) {
-            Some(pointer) if self.views.mode == Some(mode) => self.touch(mode, touch(Phase::Move, pointer, modifiers)),
-            _ if !self.views.is_working() && self.views.last_touch.is_some() => self.drop_work(),
+            Some(pointer) if self.views.mode == Some(mode) => {
+                self.pointer_event(mode, pointer_event(Phase::Move, pointer, modifiers))
+            }
+            _ if !self.views.is_working() && self.views.last_pointer_event.is_some() => self.drop_tool_state(),
             _ => {}
         }
     }
 
-    fn touch(&mut self, mode: Mode, touch: Touch) {
-        let seen = (touch, self.views.active().frame, self.workspace.tools.cell);
-        if touch.phase == Phase::Move && self.views.last_touch.replace(seen) == Some(seen) {
+    fn pointer_event(&mut self, mode: Mode, pointer_event: PointerEvent) {
+        let seen = (pointer_event, self.views.active().frame, self.workspace.tools.cell);
+        if pointer_event.phase == Phase::Move && self.views.last_pointer_event.replace(seen) == Some(seen) {
             return;
         }
         let outcome: Result<()> = match mode {
-            Mode::Probe if touch.phase == Phase::Press || touch.is_down => {
-                self.probe_at(touch.position);
+            Mode::Probe if pointer_event.phase == Phase::Press || pointer_event.is_down => {
+                self.probe_at(pointer_event.position);
                 Ok(())
             }
             Mode::Probe => Ok(()),
-            Mode::Draw | Mode::Cut => self.draw_solid(touch, mode == Mode::Cut),
-            Mode::Plan => self.draw_plan(touch),
-            Mode::Reshape => self.reshape(touch),
-            Mode::Slice => self.slice(touch),
-            Mode::Paint => self.paint_surface(touch),
-            Mode::Align => self.align(touch),
-            Mode::Stamp => self.stamp(touch),
+            Mode::Draw | Mode::Cut => self.draw_solid(pointer_event, mode == Mode::Cut),
+            Mode::Plan => self.draw_plan(pointer_event),
+            Mode::Reshape => self.reshape(pointer_event),
+            Mode::Slice => self.slice(pointer_event),
+            Mode::Paint => self.paint_surface(pointer_event),
+            Mode::Align => self.align(pointer_event),
+            Mode::Stamp => self.stamp(pointer_event),
             Mode::Measure => {
-                self.measure(touch);
+                self.measure(pointer_event);
                 Ok(())
             }
             Mode::Figure => {
-                self.place_figure(touch);
+                self.place_figure(pointer_event);
                 Ok(())
             }
         };
@@ -141,15 +149,17 @@ impl Editor {
     pub(super) fn paint_mode(&mut self, painter: &Painter, index: usize) {
         let pointer = self
             .views
-            .last_touch
+            .last_pointer_event
             .filter(|_| index == self.views.active && !self.views.is_steering())
-            .map(|(touch, ..)| touch);
+            .map(|(pointer_event, ..)| pointer_event);
         match self.views.mode {
             Some(Mode::Draw | Mode::Cut) => self.paint_drawing(painter, index, pointer),
             Some(Mode::Plan) => self.paint_plan(painter, index, pointer),
             Some(Mode::Reshape) => self.paint_reshaping(painter, index, pointer),
             Some(Mode::Slice) => self.paint_slicing(painter, index, pointer),
-            Some(Mode::Paint) => pointer.into_iter().for_each(|touch| self.paint_pointed_face(painter, touch.position)),
+            Some(Mode::Paint) => {
+                pointer.into_iter().for_each(|pointer_event| self.paint_pointed_face(painter, pointer_event.position))
+            }
             Some(Mode::Align) => self.paint_alignment(painter, index, pointer),
             Some(Mode::Measure) => self.paint_tape(painter, index, pointer),
             _ => {}
@@ -161,12 +171,12 @@ impl Editor {
         let turn = self.settings.shortcut_text(crate::Action::TurnStamp);
         let (hint, snaps) = match (mode, &self.views.work) {
             (Mode::Probe, _) => ("Click or drag to probe a pixel", false),
-            (Mode::Draw, Some(Work::Drawing(drawing))) if drawing.is_pulling() => {
+            (Mode::Draw, Some(ToolState::Drawing(drawing))) if drawing.is_pulling() => {
                 ("Move to pull it out, or push it into a solid to cut. Click to finish", true)
             }
             (Mode::Draw, _) => ("Drag on the grid or on any surface", true),
             (Mode::Cut, _) => ("Drag on a solid to cut right through it", true),
-            (Mode::Plan, Some(Work::Planning(planning))) if planning.is_raising() => {
+            (Mode::Plan, Some(ToolState::Planning(planning))) if planning.is_raising() => {
                 ("Move to set the height. Click to finish", true)
             }
             (Mode::Plan, _) => ("Click each corner, then the first again. Enter ends an open line of walls", true),

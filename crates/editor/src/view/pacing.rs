@@ -8,7 +8,7 @@ use crate::Editor;
 
 /// In seconds. A pointer that moves slowly leaves gaps shorter than this between its events.
 const REST: f64 = 0.1;
-const COARSEST: u32 = 4;
+const MAX_DIVISOR: u32 = 4;
 /// One slow frame may only have been drawing shadows.
 const SLOW_FRAMES_IN_A_ROW: u32 = 3;
 
@@ -28,7 +28,7 @@ impl Pacing {
         self.slow_frames = if took > slowest { self.slow_frames + 1 } else { 0 };
         let finer = took.mul_f64((f64::from(self.extra + 1) / f64::from(self.extra.max(1))).powi(2));
         if self.slow_frames == SLOW_FRAMES_IN_A_ROW {
-            (self.extra, self.slow_frames) = ((self.extra + 1).min(COARSEST - 1), 0);
+            (self.extra, self.slow_frames) = ((self.extra + 1).min(MAX_DIVISOR - 1), 0);
         } else if finer < slowest.mul_f64(0.7) {
             self.extra = self.extra.saturating_sub(1);
         }
@@ -40,15 +40,15 @@ impl Editor {
     pub(super) fn pace(&self) -> (u32, u32, bool) {
         let (pacing, is_timed) = (&self.views.pacing, self.flight.is_some());
         let is_at_rest =
-            self.running_seat().is_none() && self.egui.input(|input| input.time) - pacing.last_change >= REST;
+            self.running_session().is_none() && self.egui.input(|input| input.time) - pacing.last_change >= REST;
         (if is_timed { 1 } else { pacing.extra + 1 }, self.settings.view.samples.get().into(), is_at_rest && !is_timed)
     }
 
-    pub(super) fn coarseness_note(&self, index: usize) -> Option<String> {
-        let coarseness = self.views.viewport(index, &self.session.document.world).map(Viewport::shown_coarseness);
-        coarseness
-            .filter(|&coarseness| coarseness > 1)
-            .map(|coarseness| format!("1/{coarseness} resolution while moving"))
+    pub(super) fn divisor_note(&self, index: usize) -> Option<String> {
+        let resolution_divisor = self.views.viewport(index, &self.session.document.world).map(Viewport::shown_divisor);
+        resolution_divisor
+            .filter(|&resolution_divisor| resolution_divisor > 1)
+            .map(|resolution_divisor| format!("1/{resolution_divisor} resolution while moving"))
     }
 
     /// After a frame is drawn. Returns whether a picture has changed.

@@ -7,7 +7,7 @@ use softbox_scene::TexturedQuad;
 
 use super::{
     Editor,
-    mode::{Phase, Touch},
+    mode::{Phase, PointerEvent},
 };
 use crate::theme;
 
@@ -23,23 +23,23 @@ impl Editor {
         Ok((is_paintable && !self.session.is_locked(entity)).then_some((key, face.map(|face| face.face), hit.point)))
     }
 
-    pub(super) fn paint_surface(&mut self, touch: Touch) -> Result<()> {
-        if touch.phase != Phase::Press {
+    pub(super) fn paint_surface(&mut self, pointer_event: PointerEvent) -> Result<()> {
+        if pointer_event.phase != Phase::Press {
             return Ok(());
         }
-        let Some((key, face, point)) = self.paintable_at(touch.position)? else { return Ok(()) };
+        let Some((key, face, point)) = self.paintable_at(pointer_event.position)? else { return Ok(()) };
         match face {
-            Some(face) if touch.ctrl => {
+            Some(face) if pointer_event.ctrl => {
                 let surface = self.session.document.surface(key, face, Some(point))?;
                 self.views.brush =
                     Brush { material: surface.material, alignment: Some((surface.alignment, surface.plane)) };
             }
-            None if touch.ctrl => {
+            None if pointer_event.ctrl => {
                 let quad = self.session.document.get::<TexturedQuad>(key);
                 self.views.brush =
                     Brush { material: quad.map(|quad| quad.material.clone()).unwrap_or_default(), alignment: None };
             }
-            Some(face) if !touch.shift => self.session.paint_face(key, face, &mut self.views.brush)?,
+            Some(face) if !pointer_event.shift => self.session.paint_face(key, face, &mut self.views.brush)?,
             _ => self.session.paint_whole(&[key], &self.views.brush.material)?,
         }
         Ok(())

@@ -12,17 +12,18 @@ use super::Editor;
 
 impl Editor {
     pub(super) fn pick(&mut self, position: Pos2, ignored: &[Entity]) -> Option<(Entity, Hit)> {
-        let port = self.views.active();
-        let pixel = port.rect.contains(position).then(|| port.to_picture(position).as_uvec2())?;
+        let view_pane = self.views.active();
+        let pixel = view_pane.rect.contains(position).then(|| view_pane.to_picture(position).as_uvec2())?;
         let among = scene::all_but(&self.session.document.world, ignored);
-        scene::pick(&mut self.session.document.world, &port.view, pixel, self.views.cut_height, &among)
+        scene::pick(&mut self.session.document.world, &view_pane.view, pixel, self.views.cut_height, &among)
     }
 
     /// The surface under the pointer, or else the point there that is as far away as the pivot.
     pub(super) fn point_under(&mut self, position: Pos2) -> DVec3 {
-        let (hit, port) = (self.pick(position, &[]), self.views.active());
-        let level_with_pivot = || port.ray(position).meet_plane(port.navigator.pivot(), port.view.frame().n);
-        hit.map(|(_, hit)| hit.point).or_else(level_with_pivot).unwrap_or(port.navigator.pivot())
+        let (hit, view_pane) = (self.pick(position, &[]), self.views.active());
+        let level_with_pivot =
+            || view_pane.ray(position).meet_plane(view_pane.navigator.pivot(), view_pane.view.frame().n);
+        hit.map(|(_, hit)| hit.point).or_else(level_with_pivot).unwrap_or(view_pane.navigator.pivot())
     }
 
     fn locked(&mut self) -> Vec<Entity> {
@@ -80,7 +81,7 @@ impl Editor {
     pub(super) fn select_in_box(&mut self, area: Rect, adds: bool) {
         let locked: bevy_ecs::entity::EntityHashSet = self.locked().into_iter().collect();
         let markers = self.markers(self.views.active).into_iter().filter(|marker| area.contains(marker.position));
-        let (document, port) = (&self.session.document, self.views.active());
+        let (document, view_pane) = (&self.session.document, self.views.active());
         let room = area.expand2(area.size() * 0.5 + egui::vec2(10.0, 10.0));
         let is_inside = |entity: Entity| {
             let bounds = document
@@ -91,7 +92,7 @@ impl Editor {
                 .non_empty();
             bounds.filter(|bounds| self.views.cut_height.is_none_or(|height| bounds.min.y <= height)).is_some_and(
                 |bounds| {
-                    let is_in = |area: Rect, point| port.to_window(point).is_some_and(|at| area.contains(at));
+                    let is_in = |area: Rect, point| view_pane.to_window(point).is_some_and(|at| area.contains(at));
                     is_in(area, bounds.centre()) && bounds.corners().into_iter().all(|corner| is_in(room, corner))
                 },
             )

@@ -8,7 +8,7 @@ use softbox_document::{Plan, snap};
 use super::{
     Editor,
     ground::{Ground, Pull},
-    mode::{Phase, Touch, Work},
+    mode::{Phase, PointerEvent, ToolState},
     selection_outline::{beside, metres},
 };
 use crate::theme;
@@ -28,19 +28,21 @@ impl Planning {
 }
 
 impl Editor {
-    pub(super) fn draw_plan(&mut self, touch: Touch) -> Result<()> {
-        let step = self.step_for(touch);
-        let Some(Work::Planning(planning)) = &mut self.views.work else {
-            return if touch.phase == Phase::Press { self.start_plan(touch) } else { Ok(()) };
+    pub(super) fn draw_plan(&mut self, pointer_event: PointerEvent) -> Result<()> {
+        let step = self.step_for(pointer_event);
+        let Some(ToolState::Planning(planning)) = &mut self.views.work else {
+            return if pointer_event.phase == Phase::Press { self.start_plan(pointer_event) } else { Ok(()) };
         };
-        let (port, tools, plan) = (&self.views.ports[self.views.active], &self.workspace.tools, &mut planning.plan);
-        match (touch.phase, planning.pull) {
+        let (view_pane, tools, plan) =
+            (&self.views.view_panes[self.views.active], &self.workspace.tools, &mut planning.plan);
+        match (pointer_event.phase, planning.pull) {
             (Phase::Move, None) => {
-                let is_at_first =
-                    port.to_window(plan.corners[0]).is_some_and(|first| first.distance(touch.position) < 10.0);
+                let is_at_first = view_pane
+                    .to_window(plan.corners[0])
+                    .is_some_and(|first| first.distance(pointer_event.position) < 10.0);
                 let next = planning
                     .ground
-                    .snapped(port, touch.position, step)
+                    .snapped(view_pane, pointer_event.position, step)
                     .map(|at| planning.ground.to_world.transform_point3(at));
                 planning.next = if is_at_first { plan.corners[0] } else { next.unwrap_or(planning.next) };
                 return Ok(());
@@ -51,19 +53,20 @@ impl Editor {
             }
             (Phase::Press | Phase::Confirm, None) if plan.corners.len() > 1 => {
                 plan.is_closed = plan.corners.len() > 2
-                    && (!tools.raises_walls || touch.phase == Phase::Press && planning.next == plan.corners[0]);
+                    && (!tools.raises_walls || pointer_event.phase == Phase::Press && planning.next == plan.corners[0]);
                 plan.walls = (tools.raises_walls || !plan.is_closed).then_some(tools.height);
                 plan.floor =
                     (plan.is_closed && (tools.raises_floor || !tools.raises_walls)).then_some(-tools.thickness);
-                let (plan, pull) = (plan.clone(), Pull { from: planning.next, way: DVec3::Y, start: touch.position });
+                let (plan, pull) =
+                    (plan.clone(), Pull { from: planning.next, way: DVec3::Y, start: pointer_event.position });
                 self.session.try_out(|session| session.raise_plan(&plan))?;
                 planning.pull = Some(pull);
-                if !port.is_orthographic() {
+                if !view_pane.is_orthographic() {
                     return Ok(());
                 }
             }
             (Phase::Move, Some(pull)) => {
-                let pulled = snap(pull.distance(port, touch.position), step);
+                let pulled = snap(pull.distance(view_pane, pointer_event.position), step);
                 match &mut plan.walls {
                     Some(height) => *height = (tools.height + pulled).max(step.min(tools.height)),
                     None => plan.floor = Some(if pulled == 0.0 { -tools.thickness } else { pulled }),
@@ -74,49 +77,51 @@ impl Editor {
             _ => return Ok(()),
         }
         self.views.work = None;
-        self.session.keep_trial();
+        self.session.keep_preview();
         Ok(())
     }
 
-    fn start_plan(&mut self, touch: Touch) -> Result<()> {
-        let (ground, port) = (self.ground_at(touch.position), self.views.active());
-        ensure!(ground.axis == 1 || !port.is_orthographic(), "a plan is drawn from above");
+    fn start_plan(&mut self, pointer_event: PointerEvent) -> Result<()> {
+        let (ground, view_pane) = (self.ground_at(pointer_event.position), self.views.active());
+        ensure!(ground.axis == 1 || !view_pane.is_orthographic(), "a plan is drawn from above");
         let ground = if ground.axis == 1 { ground } else { self.grid_ground() };
-        let Some(first) = ground.snapped(port, touch.position, self.step_for(touch)) else { return Ok(()) };
+        let Some(first) = ground.snapped(view_pane, pointer_event.position, self.step_for(pointer_event)) else {
+            return Ok(());
+        };
         let (next, thickness, material) = (
             ground.to_world.transform_point3(first),
             self.workspace.tools.thickness,
             self.views.brush.material.clone(),
         );
         let plan = Plan { corners: vec![next], is_closed: false, walls: None, floor: None, thickness, material };
-        self.views.work = Some(Work::Planning(Planning { ground, plan, next, pull: None }));
+        self.views.work = Some(ToolState::Planning(Planning { ground, plan, next, pull: None }));
         Ok(())
     }
 
     /// Returns whether a plan was being drawn.
     pub(crate) fn take_back_a_corner(&mut self) -> bool {
-        let Some(Work::Planning(Planning { plan, pull: None, .. })) = &mut self.views.work else { return false };
+        let Some(ToolState::Planning(Planning { plan, pull: None, .. })) = &mut self.views.work else { return false };
         plan.corners.pop();
         if plan.corners.is_empty() {
-            self.drop_work();
+            self.drop_tool_state();
         }
         true
     }
 
-    pub(super) fn paint_plan(&mut self, painter: &Painter, index: usize, pointer: Option<Touch>) {
-        let Some(Work::Planning(Planning { plan, next, pull, .. })) = &self.views.work else {
-            return pointer.into_iter().for_each(|touch| self.paint_cursor(painter, touch));
+    pub(super) fn paint_plan(&mut self, painter: &Painter, index: usize, pointer: Option<PointerEvent>) {
+        let Some(ToolState::Planning(Planning { plan, next, pull, .. })) = &self.views.work else {
+            return pointer.into_iter().for_each(|pointer_event| self.paint_cursor(painter, pointer_event));
         };
-        let port = &self.views.ports[index];
+        let view_pane = &self.views.view_panes[index];
         if pull.is_some() {
-            return pointer.into_iter().for_each(|touch| {
-                beside(painter, touch.position, &metres(plan.walls.or(plan.floor).unwrap_or_default().abs()))
+            return pointer.into_iter().for_each(|pointer_event| {
+                beside(painter, pointer_event.position, &metres(plan.walls.or(plan.floor).unwrap_or_default().abs()))
             });
         }
         let corners = || plan.corners.iter().chain([next]).copied();
-        corners().zip(corners().skip(1)).for_each(|(from, to)| port.paint_length(painter, [from, to], theme::HOT));
+        corners().zip(corners().skip(1)).for_each(|(from, to)| view_pane.paint_length(painter, [from, to], theme::HOT));
         corners().for_each(|corner| {
-            port.paint_dot(painter, corner, if corner == plan.corners[0] { 6.0 } else { 4.0 }, theme::HOT)
+            view_pane.paint_dot(painter, corner, if corner == plan.corners[0] { 6.0 } else { 4.0 }, theme::HOT)
         });
     }
 }

@@ -11,7 +11,7 @@ use crate::theme;
 
 /// A pixel of one of the views.
 pub struct Probed {
-    port: usize,
+    view_pane: usize,
     pixel: UVec2,
     /// With the serial of the picture that it is for.
     found: Option<(u64, Option<Probe>)>,
@@ -20,12 +20,15 @@ pub struct Probed {
 impl Editor {
     /// Also selects what is there, and follows the nearest corner of its face.
     pub(super) fn probe_at(&mut self, position: Pos2) {
-        let port = self.views.active();
-        if !port.rect.contains(position) {
+        let view_pane = self.views.active();
+        if !view_pane.rect.contains(position) {
             return;
         }
-        self.views.probed =
-            Some(Probed { port: self.views.active, pixel: port.to_picture(position).as_uvec2(), found: None });
+        self.views.probed = Some(Probed {
+            view_pane: self.views.active,
+            pixel: view_pane.to_picture(position).as_uvec2(),
+            found: None,
+        });
         let Some(face) = self.probed_pixel().and_then(|(_, probe)| probe.faces.into_iter().next()) else { return };
         let document = &self.session.document;
         let Some(key) = scene::entity_of(&document.world, face.hit.object).and_then(|entity| document.owner(entity))
@@ -45,7 +48,7 @@ impl Editor {
 
     pub(crate) fn probed_pixel(&mut self) -> Option<(UVec2, Probe)> {
         let (probed, world) = (self.views.probed.as_mut()?, &mut self.session.document.world);
-        let viewport = self.views.ports[probed.port].viewport?;
+        let viewport = self.views.view_panes[probed.view_pane].viewport?;
         let serial = scene::Viewport::of(world, viewport).serial();
         probed.found.take_if(|(known, _)| *known != serial);
         let (_, probe) = probed.found.get_or_insert_with(|| (serial, scene::probe(world, viewport, probed.pixel)));
@@ -77,15 +80,15 @@ impl Editor {
             return;
         }
         let probed =
-            self.probed_pixel().filter(|_| self.views.probed.as_ref().is_some_and(|probed| probed.port == index));
-        let (port, shadow) = (&self.views.ports[index], Stroke::new(4.0, theme::SHADE));
-        if let Some(vertex) = self.followed_vertex().and_then(|[_, world]| port.to_window(world)) {
+            self.probed_pixel().filter(|_| self.views.probed.as_ref().is_some_and(|probed| probed.view_pane == index));
+        let (view_pane, shadow) = (&self.views.view_panes[index], Stroke::new(4.0, theme::SHADE));
+        if let Some(vertex) = self.followed_vertex().and_then(|[_, world]| view_pane.to_window(world)) {
             painter.circle(vertex, 4.5, theme::HOT, Stroke::new(1.5, theme::SHADE));
         }
         let Some((pixel, probe)) = probed else { return };
         if let Some([p, m, n]) = probe.faces.first().map(|face| face.world) {
             for (edge, name, color) in [(m, "M", theme::AXES[0]), (n, "N", theme::AXES[1])] {
-                let Some([from, to]) = port.segment_in_window([p, p + edge]) else { continue };
+                let Some([from, to]) = view_pane.segment_in_window([p, p + edge]) else { continue };
                 let back = (from - to).normalized() * 10.0;
                 for stroke in [shadow, Stroke::new(2.0, color)] {
                     painter.line_segment([from, to], stroke);
@@ -93,9 +96,12 @@ impl Editor {
                 }
                 badge(painter, from.lerp(to, 0.6), Align2::CENTER_CENTER, name);
             }
-            port.to_window(p).into_iter().for_each(|at| badge(painter, at - vec2(5.0, 5.0), Align2::RIGHT_BOTTOM, "P"));
+            view_pane
+                .to_window(p)
+                .into_iter()
+                .for_each(|at| badge(painter, at - vec2(5.0, 5.0), Align2::RIGHT_BOTTOM, "P"));
         }
-        let middle = port.from_picture(pixel.as_dvec2() + 0.5);
+        let middle = view_pane.from_picture(pixel.as_dvec2() + 0.5);
         for stroke in [shadow, Stroke::new(1.5, egui::Color32::WHITE)] {
             for way in [vec2(1.0, 0.0), vec2(-1.0, 0.0), vec2(0.0, 1.0), vec2(0.0, -1.0)] {
                 painter.line_segment([middle + way * 4.0, middle + way * 12.0], stroke);

@@ -7,9 +7,9 @@ use softbox_document::{Key, Side, snap};
 use softbox_scene::SolidShape;
 
 use super::{
-    Editor, Port,
+    Editor, ViewPane,
     ground::Pull,
-    mode::{Phase, Touch, Work},
+    mode::{Phase, PointerEvent, ToolState},
     selection_outline::{beside, metres},
 };
 use crate::theme;
@@ -18,7 +18,7 @@ use crate::theme;
 const REACH: f32 = 9.0;
 
 /// A solid with more corners than this shows no handles on them.
-const MOST_CORNERS: usize = 64;
+const MAX_CORNERS: usize = 64;
 
 #[derive(Clone, PartialEq)]
 enum Grip {
@@ -50,7 +50,7 @@ fn onto_grid(from: f64, by: f64, step: f64) -> f64 {
 
 impl Editor {
     /// Those of the active solid, with its sides first.
-    fn handles(&self, port: &Port) -> Vec<Handle> {
+    fn handles(&self, view_pane: &ViewPane) -> Vec<Handle> {
         let Some((key, Ok((solid, shape)))) =
             self.session.selection().active().map(|key| (key, self.session.document.solid(key)))
         else {
@@ -60,7 +60,7 @@ impl Editor {
         let middle = |points: &[DVec3]| points.iter().sum::<DVec3>() / points.len() as f64;
         let mut grips: Vec<(Grip, DVec3)> = match solid.shape {
             SolidShape::Convex => {
-                let faces = shape.faces.iter().enumerate().take(MOST_CORNERS);
+                let faces = shape.faces.iter().enumerate().take(MAX_CORNERS);
                 faces
                     .map(|(index, face)| {
                         (Grip::Side(Side::of_face(&solid, &shape, index)), middle(&shape.corners_of(face)))
@@ -79,11 +79,11 @@ impl Editor {
                 .collect(),
         };
         let is_head_on = |way: DVec3| {
-            port.is_orthographic() && (world.matrix3 * way).normalize_or_zero().dot(port.frame.n).abs() > 0.99
+            view_pane.is_orthographic() && (world.matrix3 * way).normalize_or_zero().dot(view_pane.frame.n).abs() > 0.99
         };
         grips.retain(|(grip, _)| !matches!(grip, Grip::Side(side) if is_head_on(side.way)));
         let has_corners = matches!(solid.shape, SolidShape::Box | SolidShape::Ramp | SolidShape::Convex);
-        if has_corners && shape.points.len() <= MOST_CORNERS {
+        if has_corners && shape.points.len() <= MAX_CORNERS {
             // In a flat view, the corners that are behind one another move together.
             let stacked = |corner: usize| {
                 (0..shape.points.len())
@@ -91,26 +91,26 @@ impl Editor {
                     .collect()
             };
             grips.extend((0..shape.points.len()).map(|corner| (Grip::Corners(stacked(corner)), shape.points[corner])));
-            let edges = shape.edges().filter(|_| !port.is_orthographic());
+            let edges = shape.edges().filter(|_| !view_pane.is_orthographic());
             grips.extend(edges.map(|ends| (Grip::Corners(ends.into()), middle(&ends.map(|end| shape.points[end])))));
         }
         // Handles that would crowd each other give way: hidden faces first, then edges, then corners, and the far to the near.
         let mut all: Vec<_> =
             grips.into_iter().map(|(grip, at)| Handle { key, grip, at: world.transform_point3(at) }).collect();
         let order = |handle: &Handle| {
-            let to_eye = if port.is_orthographic() { port.frame.n } else { port.frame.eye - handle.at };
+            let to_eye = if view_pane.is_orthographic() { view_pane.frame.n } else { view_pane.frame.eye - handle.at };
             let kind = match &handle.grip {
                 Grip::Side(side) if (world.matrix3 * side.way).dot(to_eye) < -1e-6 => 3,
                 Grip::Side(_) => 0,
                 Grip::Corners(corners) => corners.len().min(2),
             };
-            (kind, -handle.at.dot(port.frame.n))
+            (kind, -handle.at.dot(view_pane.frame.n))
         };
         all.sort_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(std::cmp::Ordering::Equal));
         let mut taken: Vec<Pos2> = Vec::new();
         all.retain(|handle| {
             let free =
-                port.to_window(handle.at).filter(|at| taken.iter().all(|other| other.distance(*at) > REACH * 1.3));
+                view_pane.to_window(handle.at).filter(|at| taken.iter().all(|other| other.distance(*at) > REACH * 1.3));
             free.inspect(|&at| taken.push(at)).is_some()
         });
         all
@@ -118,11 +118,11 @@ impl Editor {
 
     /// A handle of the active solid, or else a face of any.
     fn handle_at(&mut self, position: Pos2) -> Option<Handle> {
-        let port = self.views.active();
+        let view_pane = self.views.active();
         let placed = self
-            .handles(port)
+            .handles(view_pane)
             .into_iter()
-            .filter_map(|handle| Some((port.to_window(handle.at)?.distance(position), handle)));
+            .filter_map(|handle| Some((view_pane.to_window(handle.at)?.distance(position), handle)));
         if let Some((_, handle)) = placed.filter(|(distance, _)| *distance < REACH).min_by(|a, b| a.0.total_cmp(&b.0)) {
             return Some(handle);
         }
@@ -133,35 +133,35 @@ impl Editor {
         Some(Handle { key, grip: Grip::Side(Side::of_face(&solid, &shape, face.face)), at: found.1.point })
     }
 
-    pub(super) fn reshape(&mut self, touch: Touch) -> Result<()> {
-        let (step, ground) = (self.step_for(touch), DVec3::Y * self.views.grid_height);
-        let Some(Work::Reshaping(work)) = &mut self.views.work else {
-            if touch.phase == Phase::Press {
-                let handle = self.handle_at(touch.position);
+    pub(super) fn reshape(&mut self, pointer_event: PointerEvent) -> Result<()> {
+        let (step, ground) = (self.step_for(pointer_event), DVec3::Y * self.views.grid_height);
+        let Some(ToolState::Reshaping(work)) = &mut self.views.work else {
+            if pointer_event.phase == Phase::Press {
+                let handle = self.handle_at(pointer_event.position);
                 self.session.select(handle.iter().map(|handle| handle.key).collect());
                 let world = self.session.world_matrix(handle.as_ref().map(|handle| handle.key));
                 let work = |handle| Reshaping {
                     handle,
                     world,
-                    start: touch.position,
-                    extrudes: touch.shift,
+                    start: pointer_event.position,
+                    extrudes: pointer_event.shift,
                     moved: DVec3::ZERO,
                 };
-                self.views.work = handle.map(work).map(Work::Reshaping);
+                self.views.work = handle.map(work).map(ToolState::Reshaping);
             }
             return Ok(());
         };
-        if touch.phase != Phase::Move {
+        if pointer_event.phase != Phase::Move {
             self.views.work = None;
-            self.session.keep_trial();
+            self.session.keep_preview();
             return Ok(());
         }
-        let (port, &Handle { key, at, ref grip }, start) =
-            (&self.views.ports[self.views.active], &work.handle, work.start);
+        let (view_pane, &Handle { key, at, ref grip }, start) =
+            (&self.views.view_panes[self.views.active], &work.handle, work.start);
         match grip {
             Grip::Side(side) => {
                 let (way, scale) = (work.world.matrix3 * side.way).normalize_and_length();
-                let pulled = Pull { from: at, way, start }.distance(port, touch.position);
+                let pulled = Pull { from: at, way, start }.distance(view_pane, pointer_event.position);
                 let is_square = way.abs().max_element() > 1.0 - 1e-9;
                 let face = side.face.filter(|_| work.extrudes);
                 self.session.try_out(|session| {
@@ -187,10 +187,13 @@ impl Editor {
                 })
             }
             Grip::Corners(corners) => {
-                let normal = if port.is_orthographic() { port.frame.n } else { DVec3::Y };
-                let [from, to] = [start, touch.position].map(|position| port.ray(position).meet_plane(at, normal));
-                let free = match touch.shift && !port.is_orthographic() {
-                    true => DVec3::Y * Pull { from: at, way: DVec3::Y, start }.distance(port, touch.position),
+                let normal = if view_pane.is_orthographic() { view_pane.frame.n } else { DVec3::Y };
+                let [from, to] =
+                    [start, pointer_event.position].map(|position| view_pane.ray(position).meet_plane(at, normal));
+                let free = match pointer_event.shift && !view_pane.is_orthographic() {
+                    true => {
+                        DVec3::Y * Pull { from: at, way: DVec3::Y, start }.distance(view_pane, pointer_event.position)
+                    }
                     false => to.zip(from).map_or(work.moved, |(to, from)| to - from),
                 };
                 self.session.try_out(|session| {
@@ -208,14 +211,16 @@ impl Editor {
         }
     }
 
-    pub(super) fn paint_reshaping(&mut self, painter: &Painter, index: usize, pointer: Option<Touch>) {
-        let pointed = pointer.filter(|_| !self.views.is_working()).and_then(|touch| self.handle_at(touch.position));
-        let (port, document) = (&self.views.ports[index], &self.session.document);
+    pub(super) fn paint_reshaping(&mut self, painter: &Painter, index: usize, pointer: Option<PointerEvent>) {
+        let pointed = pointer
+            .filter(|_| !self.views.is_working())
+            .and_then(|pointer_event| self.handle_at(pointer_event.position));
+        let (view_pane, document) = (&self.views.view_panes[index], &self.session.document);
         if let Some(Handle { key, grip: Grip::Side(Side { face: Some(face), .. }), .. }) = pointed {
             document
                 .surface(key, face, None)
                 .iter()
-                .for_each(|surface| port.paint_loop(painter, &surface.corners, theme::HOT));
+                .for_each(|surface| view_pane.paint_loop(painter, &surface.corners, theme::HOT));
         }
         if let Some((key, (_, shape))) =
             self.session.selection().active().and_then(|key| Some((key, document.solid(key).ok()?)))
@@ -225,18 +230,18 @@ impl Editor {
                 shape.bounds().corners().map(|corner| self.session.world_matrix(Some(key)).transform_point3(corner));
             let nearest = [0, 1, 4, 5]
                 .into_iter()
-                .max_by(|&a, &b| corners[a].dot(port.frame.n).total_cmp(&corners[b].dot(port.frame.n)))
+                .max_by(|&a, &b| corners[a].dot(view_pane.frame.n).total_cmp(&corners[b].dot(view_pane.frame.n)))
                 .unwrap_or(0);
             [1, 2, 4].into_iter().for_each(|bit| {
-                port.paint_length(painter, [corners[nearest], corners[nearest ^ bit]], theme::SELECTED)
+                view_pane.paint_length(painter, [corners[nearest], corners[nearest ^ bit]], theme::SELECTED)
             });
         }
-        if let (Some(Work::Reshaping(work)), Some(touch)) = (&self.views.work, pointer) {
-            return beside(painter, touch.position, &metres(work.moved.length()));
+        if let (Some(ToolState::Reshaping(work)), Some(pointer_event)) = (&self.views.work, pointer) {
+            return beside(painter, pointer_event.position, &metres(work.moved.length()));
         }
-        for handle in self.handles(port).iter().rev() {
+        for handle in self.handles(view_pane).iter().rev() {
             let color = if pointed.as_ref() == Some(handle) { theme::HOT } else { Color32::WHITE };
-            match (&handle.grip, port.to_window(handle.at)) {
+            match (&handle.grip, view_pane.to_window(handle.at)) {
                 (Grip::Side(side), Some(at)) => {
                     let color = if color == theme::HOT { color } else { theme::AXES[side.way.abs().max_position()] };
                     painter.rect(
@@ -247,10 +252,10 @@ impl Editor {
                         StrokeKind::Outside,
                     );
                 }
-                (Grip::Corners(corners), _) => port.paint_dot(
+                (Grip::Corners(corners), _) => view_pane.paint_dot(
                     painter,
                     handle.at,
-                    if corners.len() == 1 || port.is_orthographic() { 4.5 } else { 3.0 },
+                    if corners.len() == 1 || view_pane.is_orthographic() { 4.5 } else { 3.0 },
                     color,
                 ),
                 _ => {}

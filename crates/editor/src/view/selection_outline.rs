@@ -3,7 +3,7 @@
 use egui::{Align2, Color32, FontId, Painter, Pos2, Stroke, vec2};
 use glam::DVec3;
 
-use super::Port;
+use super::ViewPane;
 use crate::theme;
 
 /// Text on a dark ground, which is readable over any picture.
@@ -30,7 +30,7 @@ pub fn beside(painter: &Painter, pointer: Pos2, text: &str) {
     badge(painter, pointer + vec2(16.0, 16.0), Align2::LEFT_TOP, text);
 }
 
-impl Port {
+impl ViewPane {
     pub(super) fn paint_line(&self, painter: &Painter, ends: [DVec3; 2], color: Color32) {
         for (ends, stroke) in self
             .segment_in_window(ends)

@@ -9,7 +9,7 @@ use softbox_scene::Solid;
 use super::{
     Editor,
     ground::Ground,
-    mode::{Phase, Touch, Work},
+    mode::{Phase, PointerEvent, ToolState},
 };
 use crate::theme;
 
@@ -20,40 +20,47 @@ pub struct Slicing {
 }
 
 impl Editor {
-    pub(super) fn slice(&mut self, touch: Touch) -> Result<()> {
-        let step = self.step_for(touch);
+    pub(super) fn slice(&mut self, pointer_event: PointerEvent) -> Result<()> {
+        let step = self.step_for(pointer_event);
         let on = |editor: &Self, ground: &Ground| {
-            Some(ground.to_world.transform_point3(ground.snapped(editor.views.active(), touch.position, step)?))
+            Some(ground.to_world.transform_point3(ground.snapped(
+                editor.views.active(),
+                pointer_event.position,
+                step,
+            )?))
         };
-        match (touch.phase, self.views.work.take()) {
+        match (pointer_event.phase, self.views.work.take()) {
             (Phase::Press, _) => {
-                let (ground, selection) = (self.ground_at(touch.position), self.session.selection().clone());
+                let (ground, selection) = (self.ground_at(pointer_event.position), self.session.selection().clone());
                 let has_solids = selection.keys().iter().any(|&key| self.session.document.get::<Solid>(key).is_some());
                 if let Some(key) =
                     ground.solid.filter(|&key| !has_solids || selection.keys().len() == 1 && !selection.contains(key))
                 {
                     self.session.select([key].into_iter().collect());
                 }
-                self.views.work = on(self, &ground).map(|start| Work::Slicing(Slicing { ground, ends: [start; 2] }));
+                self.views.work =
+                    on(self, &ground).map(|start| ToolState::Slicing(Slicing { ground, ends: [start; 2] }));
             }
-            (Phase::Move, Some(Work::Slicing(Slicing { ground, ends: [start, end] }))) => {
+            (Phase::Move, Some(ToolState::Slicing(Slicing { ground, ends: [start, end] }))) => {
                 let end = on(self, &ground).unwrap_or(end);
-                self.views.work = Some(Work::Slicing(Slicing { ground, ends: [start, end] }));
+                self.views.work = Some(ToolState::Slicing(Slicing { ground, ends: [start, end] }));
                 let plane = Plane::through(start, (end - start).cross(ground.normal()));
                 let outcome = self.session.try_out(|session| if start == end { Ok(()) } else { session.slice(plane) });
                 // An earlier line is no longer what the pointer shows.
-                return outcome.inspect_err(|_| self.session.discard_trial());
+                return outcome.inspect_err(|_| self.session.discard_preview());
             }
-            (_, Some(_)) => self.session.keep_trial(),
+            (_, Some(_)) => self.session.keep_preview(),
             _ => {}
         }
         Ok(())
     }
 
-    pub(super) fn paint_slicing(&mut self, painter: &Painter, index: usize, pointer: Option<Touch>) {
+    pub(super) fn paint_slicing(&mut self, painter: &Painter, index: usize, pointer: Option<PointerEvent>) {
         match &self.views.work {
-            Some(Work::Slicing(slicing)) => self.views.ports[index].paint_length(painter, slicing.ends, theme::HOT),
-            _ => pointer.into_iter().for_each(|touch| self.paint_cursor(painter, touch)),
+            Some(ToolState::Slicing(slicing)) => {
+                self.views.view_panes[index].paint_length(painter, slicing.ends, theme::HOT)
+            }
+            _ => pointer.into_iter().for_each(|pointer_event| self.paint_cursor(painter, pointer_event)),
         }
     }
 }

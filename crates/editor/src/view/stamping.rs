@@ -9,7 +9,7 @@ use softbox_scene::{AssetKind, Transform};
 
 use super::{
     Editor, Mode,
-    mode::{Phase, Touch, Work},
+    mode::{Phase, PointerEvent, ToolState},
 };
 
 const LONGEST_ROW: f64 = 500.0;
@@ -26,7 +26,7 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    pub fn forget_trial(&mut self) {
+    pub fn forget_preview(&mut self) {
         self.tried.clear();
     }
 }
@@ -68,25 +68,25 @@ impl Editor {
         self.views.stamp.iter_mut().for_each(|stamp| stamp.degrees = (stamp.degrees + 90.0) % 360.0);
     }
 
-    pub(super) fn stamp(&mut self, touch: Touch) -> Result<()> {
-        let (ground, step) = (self.grid_ground(), self.step_for(touch));
+    pub(super) fn stamp(&mut self, pointer_event: PointerEvent) -> Result<()> {
+        let (ground, step) = (self.grid_ground(), self.step_for(pointer_event));
         let point = ground
-            .snapped(self.views.active(), touch.position, step)
+            .snapped(self.views.active(), pointer_event.position, step)
             .map(|point| ground.to_world.transform_point3(point));
         let (Some(stamp), Some(point)) = (&mut self.views.stamp, point) else { return Ok(()) };
         let mut degrees = stamp.degrees;
-        let places = match (touch.phase, &self.views.work) {
+        let places = match (pointer_event.phase, &self.views.work) {
             (Phase::Press, _) => {
                 self.views.work =
-                    Some(Work::Stamping(Row { first: point, size: self.session.selection_bounds().size() }));
+                    Some(ToolState::Stamping(Row { first: point, size: self.session.selection_bounds().size() }));
                 return Ok(());
             }
             (Phase::Release, Some(_)) => {
                 self.views.work = None;
-                self.session.keep_trial();
+                self.session.keep_preview();
                 return Ok(());
             }
-            (Phase::Move, Some(Work::Stamping(Row { first, size }))) => {
+            (Phase::Move, Some(ToolState::Stamping(Row { first, size }))) => {
                 let axis = (point - first).abs().max_position();
                 // A thin piece, such as a wall, turns to run along its row.
                 let is_across = axis != 1

@@ -126,7 +126,7 @@ impl Editor {
 
     fn follow(&mut self, mode: Mode, delta: Vec2) {
         self.views.stop_looking_through();
-        let (settings, navigator) = (&self.settings.steering, &mut self.views.ports[self.views.active].navigator);
+        let (settings, navigator) = (&self.settings.steering, &mut self.views.view_panes[self.views.active].navigator);
         let (right, down) = (f64::from(delta.x), f64::from(delta.y));
         let tilt = if settings.invert_y { -down } else { down };
         match mode {
@@ -155,7 +155,7 @@ impl Editor {
         self.views.stop_looking_through();
         let point = self.point_under(self.egui.pointer_hover_pos().unwrap_or(self.views.active().rect.center()));
         let (least_reach, navigator) =
-            (self.views.steering.speed * 0.2, &mut self.views.ports[self.views.active].navigator);
+            (self.views.steering.speed * 0.2, &mut self.views.view_panes[self.views.active].navigator);
         if navigator.is_orthographic {
             return navigator.zoom(point, factor);
         }
@@ -183,7 +183,7 @@ impl Editor {
             let (seconds, is_fast) =
                 ui.input(|input| (if was_moving { input.unstable_dt.min(0.5) } else { 0.0 }, input.modifiers.shift));
             let speed = self.fly_speed() * if is_fast { self.settings.steering.fast.0 } else { 1.0 };
-            let navigator = &mut self.views.ports[self.views.active].navigator;
+            let navigator = &mut self.views.view_panes[self.views.active].navigator;
             let direction = navigator.frame().basis() * wanted.with_y(0.0) + DVec3::Y * wanted.y;
             navigator.eye += direction.normalize_or_zero() * speed * f64::from(seconds);
             navigator.is_orthographic = false;

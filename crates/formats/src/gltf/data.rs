@@ -15,7 +15,7 @@ use super::{
 use crate::FileRole;
 
 /// An accessor with no data of its own could otherwise ask for any amount of memory.
-const MOST_IMPLIED_ELEMENTS: usize = 1 << 24;
+const MAX_IMPLIED_ELEMENTS: usize = 1 << 24;
 
 /// The JSON, and the binary chunk if this is a GLB.
 pub fn unpack(bytes: &[u8]) -> Result<(&[u8], &[u8])> {
@@ -142,7 +142,7 @@ impl<'a> Data<'a> {
             } else if accessor.elements.buffer_view.is_some() {
                 self.elements(&accessor.elements, accessor.count, size * width)?.map(element).collect()
             } else {
-                ensure!(accessor.count <= MOST_IMPLIED_ELEMENTS, "it has {} elements and no data", accessor.count);
+                ensure!(accessor.count <= MAX_IMPLIED_ELEMENTS, "it has {} elements and no data", accessor.count);
                 (0..accessor.count).map(|_| element(&[0; 64][..size * width])).collect()
             };
             if let Some(sparse) = &accessor.sparse {

@@ -30,7 +30,7 @@ pub fn rough_triangle_count(root: &super::schema::Root, mesh: usize, weights: &[
         let vertices = count_of(primitive.attributes.get("POSITION")).unwrap_or(0);
         let corners = count_of(primitive.indices.as_ref()).unwrap_or(vertices);
         let triangles = match primitive.mode {
-            Some(0..=3) => corners.saturating_mul(crate::line_mesh::TRIANGLES_IN_A_STROKE),
+            Some(0..=3) => corners.saturating_mul(crate::line_mesh::TRIANGLES_PER_LINE),
             Some(5 | 6) => corners,
             _ => corners / 3,
         };

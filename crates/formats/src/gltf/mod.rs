@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 pub use self::write::{write_glb, write_gltf};
 use softbox_render::{Mesh, Model, Part};
-use softbox_scene::MOST_TRIANGLES;
+use softbox_scene::MAX_TRIANGLES;
 
 use self::{
     data::Data,
@@ -57,10 +57,7 @@ pub fn read(bytes: &[u8], scene: Option<&str>, sources: &dyn Sources) -> Result<
     let used: BTreeMap<_, _> =
         placed.iter().map(|&(_, source, _)| (root.nodes[source].mesh_key(source), &root.nodes[source])).collect();
     let mut counts = used.iter().map(|(key, node)| mesh::rough_triangle_count(&root, key.0, &node.weights));
-    ensure!(
-        counts.try_fold(MOST_TRIANGLES, usize::checked_sub).is_some(),
-        "it has more than {MOST_TRIANGLES} triangles"
-    );
+    ensure!(counts.try_fold(MAX_TRIANGLES, usize::checked_sub).is_some(), "it has more than {MAX_TRIANGLES} triangles");
     let meshes = used.into_par_iter().map(|(key, node)| {
         let weights = if node.weights.is_empty() { &item(&root.meshes, key.0, "mesh")?.weights } else { &node.weights };
         let joints = node

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 use softbox_geometry::Lens;
-use softbox_render::{Beam, Lamp, Node};
+use softbox_render::{Node, PunctualKind, PunctualLight};
 
 use super::{data::Data, item, schema};
 
-const MOST_PARTS: usize = 4_000_000;
+const MAX_PARTS: usize = 4_000_000;
 
 fn read_lens(camera: &schema::Camera) -> Option<Lens> {
     let optics = camera.perspective.as_ref().or(camera.orthographic.as_ref())?;
@@ -18,16 +18,18 @@ fn read_lens(camera: &schema::Camera) -> Option<Lens> {
     })
 }
 
-fn read_lamp(light: &schema::Light) -> Lamp {
+fn read_light(light: &schema::Light) -> PunctualLight {
     let outer = light.spot.outer_cone_angle.map_or(45.0, f64::to_degrees).clamp(0.01, 90.0);
-    let beam = match light.kind.as_str() {
-        "spot" => Beam::Spot { inner: light.spot.inner_cone_angle.to_degrees().clamp(0.0, outer * 0.999), outer },
-        "directional" => Beam::Parallel,
-        _ => Beam::Point,
+    let punctual_kind = match light.kind.as_str() {
+        "spot" => {
+            PunctualKind::Spot { inner: light.spot.inner_cone_angle.to_degrees().clamp(0.0, outer * 0.999), outer }
+        }
+        "directional" => PunctualKind::Directional,
+        _ => PunctualKind::Point,
     };
     let color = glam::Vec3::from(light.color.unwrap_or([1.0; 3])).clamp(glam::Vec3::ZERO, glam::Vec3::ONE);
-    Lamp {
-        beam,
+    PunctualLight {
+        punctual_kind,
         color,
         intensity: light.intensity.unwrap_or(1.0).max(0.0),
         range: light.range.filter(|&range| range > 0.0),
@@ -104,12 +106,12 @@ pub fn read_nodes(data: &Data, scene: Option<&str>) -> Result<Tree> {
             parent,
             matrix,
             lens: camera.and_then(read_lens),
-            lamp: if is_visible { light.map(read_lamp) } else { None },
+            punctual_light: if is_visible { light.map(read_light) } else { None },
             extras: node.extras.clone(),
         });
         if is_visible && node.mesh.is_some() {
             let copies = instances(data, node).with_context(|| format!("node {index}"))?;
-            ensure!(placed.len() + copies.len() <= MOST_PARTS, "it places more than {MOST_PARTS} meshes");
+            ensure!(placed.len() + copies.len() <= MAX_PARTS, "it places more than {MAX_PARTS} meshes");
             placed.extend(copies.into_iter().map(|copy| (place, index, matrix * copy)));
         }
         pending.extend(node.children.iter().rev().map(|&child| (child, Some(place))));
@@ -129,7 +131,7 @@ fn instances(data: &Data, node: &schema::Node) -> Result<Vec<DAffine3>> {
         accessor.map_or(Ok(Vec::new()), |&accessor| data.read(accessor, &[width], DVec4::from))
     };
     let (places, turns, scales) = (read("TRANSLATION", 3)?, read("ROTATION", 4)?, read("SCALE", 3)?);
-    let count = places.len().max(turns.len()).max(scales.len()).clamp(1, MOST_PARTS + 1);
+    let count = places.len().max(turns.len()).max(scales.len()).clamp(1, MAX_PARTS + 1);
     let xyz = |values: &[DVec4], index: usize| values.get(index).map(|value| value.truncate());
     Ok((0..count)
         .map(|i| compose(xyz(&places, i).unwrap_or_default(), turns.get(i).copied(), xyz(&scales, i)))

@@ -14,7 +14,7 @@ use serde_json::{
     value::{RawValue, to_raw_value},
 };
 use softbox_geometry::Lens;
-use softbox_render::{Alpha, Beam, Filter, Lamp, Material, Texture, Wrap};
+use softbox_render::{Alpha, Filter, Material, PunctualKind, PunctualLight, Texture, Wrap};
 
 use super::material::{CLAMP_TO_EDGE, MIRRORED_REPEAT, NEAREST};
 use crate::export::{Files, Geometry, Images, Node, Originals, Primitive};
@@ -171,14 +171,14 @@ impl Writer<'_> {
         })
     }
 
-    fn light(&mut self, Lamp { beam, color, intensity, range, .. }: Lamp) -> Value {
-        let (kind, spot) = match beam {
-            Beam::Point => ("point", None),
-            Beam::Spot { inner, outer } => (
+    fn light(&mut self, PunctualLight { punctual_kind, color, intensity, range, .. }: PunctualLight) -> Value {
+        let (kind, spot) = match punctual_kind {
+            PunctualKind::Point => ("point", None),
+            PunctualKind::Spot { inner, outer } => (
                 "spot",
                 Some(json!({ "innerConeAngle": inner.to_radians(), "outerConeAngle": outer.min(89.999).to_radians() })),
             ),
-            Beam::Parallel => ("directional", None),
+            PunctualKind::Directional => ("directional", None),
         };
         self.extensions.insert(LIGHTS);
         let light = json!({ "type": kind, "color": color.min(Vec3::ONE).to_array(), "intensity": intensity, "range": range, "spot": spot });
@@ -214,7 +214,7 @@ fn document(
                     "scale": Some(node.placement.scale).filter(|&value| value != DVec3::ONE),
                     "mesh": node.geometry.as_ref().and_then(|geometry| writer.mesh(geometry)),
                     "camera": node.lens.map(|lens| writer.camera(lens)),
-                    "extensions": node.lamp.map(|lamp| writer.light(lamp)),
+                    "extensions": node.punctual_light.map(|punctual_light| writer.light(punctual_light)),
                     "children": Some(children).filter(|children| !children.is_empty()),
                     "extras": node.extras,
         })))

@@ -5,10 +5,10 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use foldhash::HashMap;
 use glam::{DVec2, DVec3, Vec2, Vec3};
-use softbox_scene::MOST_TRIANGLES;
+use softbox_scene::MAX_TRIANGLES;
 
 use super::{split_first_word, statements, words};
-use crate::line_mesh::TRIANGLES_IN_A_STROKE;
+use crate::line_mesh::TRIANGLES_PER_LINE;
 
 const MAX_LISTED_PROBLEMS: usize = 10;
 
@@ -107,7 +107,7 @@ pub fn parse(text: &str, problems: &mut LineProblems) -> Result<Contents> {
         if let Err(error) = parser.take(line, &statement) {
             problems.add(line, error);
         }
-        ensure!(parser.triangle_count <= MOST_TRIANGLES, "line {line}: it has more than {MOST_TRIANGLES} triangles");
+        ensure!(parser.triangle_count <= MAX_TRIANGLES, "line {line}: it has more than {MAX_TRIANGLES} triangles");
     }
     let mut contents = parser.contents;
     ensure!(parser.has_vertices, "it is not OBJ: it has no vertices");
@@ -223,7 +223,7 @@ impl Parser {
         let corners = first..self.contents.corners.len();
         self.triangle_count += match kind {
             ElementKind::Face => corners.len().saturating_sub(2),
-            ElementKind::Line | ElementKind::Points => corners.len() * TRIANGLES_IN_A_STROKE,
+            ElementKind::Line | ElementKind::Points => corners.len() * TRIANGLES_PER_LINE,
         };
         self.contents.elements.push(Element { kind, corners, grouping: self.grouping, line });
         Ok(())

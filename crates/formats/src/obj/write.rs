@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, Vec3};
 use softbox_render::{Alpha, Material, Wrap, linear_to_srgb};
-use softbox_scene::MOST_TRIANGLES;
+use softbox_scene::MAX_TRIANGLES;
 
 use super::hints;
 use crate::export::{Files, Images, Node, Originals, Primitive};
@@ -118,8 +118,8 @@ fn write_vertices(text: &mut String, primitive: &Primitive) -> std::fmt::Result 
 pub fn write(nodes: &[Node], name: &str, originals: Originals, progress: &dyn Fn(usize)) -> Result<Files> {
     let counts = nodes.iter().filter_map(|node| node.geometry.as_ref()).map(|geometry| geometry.triangle_count());
     ensure!(
-        counts.sum::<usize>() <= MOST_TRIANGLES,
-        "OBJ has no instances, so it would have more than {MOST_TRIANGLES} triangles: write glTF"
+        counts.sum::<usize>() <= MAX_TRIANGLES,
+        "OBJ has no instances, so it would have more than {MAX_TRIANGLES} triangles: write glTF"
     );
     let stem = plain(name.rsplit_once('.').map_or(name, |(stem, _)| stem)).replace('"', "_");
     let mut text = format!("mtllib {stem}.mtl\n");

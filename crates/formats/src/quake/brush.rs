@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use glam::{DVec2, DVec3};
-use softbox_geometry::{Aabb, MOST_POINTS, Plane, Polyhedron, corners_under};
+use softbox_geometry::{Aabb, MAX_POINTS, Plane, Polyhedron, corners_under};
 use softbox_scene::{FaceStyle, Solid};
 
 use super::{
@@ -99,7 +99,7 @@ fn pieces(planes: Vec<Plane>, near: DVec3, splits_left: usize) -> Result<Vec<Vec
     let corners = corners_under(&planes, near, MAX_BRUSH_RADIUS * 2.0);
     let is_closed = corners.iter().all(|corner| corner.distance(near) < MAX_BRUSH_RADIUS);
     ensure!(is_closed, "this brush is open on one side, or is over {MAX_BRUSH_RADIUS} m across");
-    if corners.len() <= MOST_POINTS {
+    if corners.len() <= MAX_POINTS {
         return Ok(vec![corners]);
     }
     ensure!(splits_left > 0, "this brush has too many corners close together");

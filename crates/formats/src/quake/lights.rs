@@ -1,4 +1,4 @@
-//! Turns the lights of Quake, Quake 2 and Half-Life into lamps.
+//! Turns the lights of Quake, Quake 2 and Half-Life into lights.
 
 use std::f64::consts::PI;
 
@@ -128,7 +128,7 @@ pub fn light_of(entity: &Entity, targets: &Targets) -> Option<MapLight> {
     Some(MapLight { light, orientation: aim.unwrap_or_else(|| Orientation::of(entity)) })
 }
 
-/// A lamp always fades by the inverse square, so each of Quake's formulas is only approximated.
+/// A light always fades by the inverse square, so each of Quake's formulas is only approximated.
 fn point_light(entity: &Entity, emission: &Emission) -> Light {
     let level = emission.level.max(0.0);
     let wait = entity.positive("wait").unwrap_or(1.0);

@@ -20,7 +20,7 @@ use glam::DVec3;
 pub use source_map::SourceMap;
 pub use wad::read_texture;
 
-use crate::{Problem, Sources};
+use crate::{Diagnostic, Sources};
 
 pub const UNITS_PER_METRE: f64 = 32.0;
 
@@ -30,7 +30,7 @@ pub struct MapScene {
 }
 
 /// `file` is what problems call the map.
-pub fn read_map(file: &str, bytes: &[u8], sources: &dyn Sources) -> Result<MapScene, Problem> {
+pub fn read_map(file: &str, bytes: &[u8], sources: &dyn Sources) -> Result<MapScene, Diagnostic> {
     let text = parse::decode_map(bytes);
     let entities = parse::parse(&text).map_err(|flaw| flaw.locate(file, &text, 1))?;
     Ok(write::scene(&text, &entities, &textures::Textures::find(&entities, sources)))

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::{Flaw, Problem};
+use crate::{Diagnostic, Flaw};
 
 #[derive(Clone, Debug)]
 pub(super) struct MapLine {
@@ -23,7 +23,7 @@ impl SourceMap {
     }
 
     /// `flaw` is in `block`, a part of the scene's text. None if its line is not known to come from the map.
-    pub fn locate(&self, file: &str, block: &str, flaw: &Flaw) -> Option<Problem> {
+    pub fn locate(&self, file: &str, block: &str, flaw: &Flaw) -> Option<Diagnostic> {
         let before = &block[..block.floor_char_boundary(flaw.span.start)];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         let line = self.0.get(block[line_start..].lines().next()?)?;

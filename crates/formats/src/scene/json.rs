@@ -4,12 +4,12 @@ use serde_json::Value as Json;
 use toml_edit::{InlineTable, Key, Value};
 
 use super::Spans;
-use crate::{Flaw, Problem};
+use crate::{Diagnostic, Flaw};
 
 /// Why a text is no scene in JSON. Its problem names no file.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", .0.summary_with_place())]
-pub struct JsonError(pub Problem);
+pub struct JsonError(pub Diagnostic);
 
 impl JsonError {
     fn of_syntax(text: &str, error: &serde_json::Error) -> Self {

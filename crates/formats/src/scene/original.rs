@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::Spans;
-use crate::{Flaw, Lines, Place, Problem};
+use crate::{Diagnostic, Flaw, Lines, Place};
 
 /// A scene file as it was written.
 pub struct Original<'a> {
@@ -23,7 +23,7 @@ impl<'a> Original<'a> {
     }
 
     /// The spans of `flaws` are in `block`, which is the entity at this index, or with None some of the settings.
-    pub fn locate(&self, file: &str, block: &str, entity: Option<usize>, flaws: &[Flaw]) -> Vec<Problem> {
+    pub fn locate(&self, file: &str, block: &str, entity: Option<usize>, flaws: &[Flaw]) -> Vec<Diagnostic> {
         let written = entity.and_then(|index| self.spans.entity(index)).unwrap_or(&self.spans);
         let mut pairs = HashMap::default();
         if let Some(spans) = Spans::of_toml(block) {

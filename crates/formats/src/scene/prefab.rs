@@ -10,7 +10,7 @@ use super::{
     Block, Original, Spans, check_entity_count, read_entity, read_settings, repoint, split, split::is_rearranged,
     text_from_json,
 };
-use crate::{Flaw, Lines, Problem};
+use crate::{Diagnostic, Flaw, Lines};
 
 /// `path` is what the placing scene calls it. Also gives the problems that did not stop it from loading.
 pub fn read_prefab(text: &str, path: &AssetPath, registry: &Registry) -> Result<(Prefab, Vec<String>)> {
@@ -36,7 +36,7 @@ pub fn read_json_prefab(json: &str, path: &AssetPath, registry: &Registry) -> Re
     let blocks = split(&text);
     let (prefab, flaws) = read_blocks(&blocks, path, registry);
     let original = if flaws.is_empty() { None } else { Original::of_json(json) };
-    Ok((prefab, describe(&blocks, &flaws, original.as_ref(), Problem::summary_with_place)?))
+    Ok((prefab, describe(&blocks, &flaws, original.as_ref(), Diagnostic::summary_with_place)?))
 }
 
 /// By the index of the block.
@@ -47,7 +47,7 @@ fn describe(
     blocks: &[Block],
     flaws: &Flaws,
     original: Option<&Original>,
-    word: impl Fn(&Problem) -> String,
+    word: impl Fn(&Diagnostic) -> String,
 ) -> Result<Vec<String>> {
     let mut described = Vec::new();
     let mut line = 1;

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use softbox_scene::MOST_ENTITIES;
+use softbox_scene::MAX_ENTITIES;
 use toml_parser::{Source, lexer::TokenKind};
 
 /// One `[[entity]]` with its sub-tables and the comments above it, or a run of anything else.
@@ -41,8 +41,8 @@ pub fn check_entity_count(text: &str) -> anyhow::Result<()> {
         0 => text.matches('{').count(),
         headers => headers,
     };
-    let fits = starts <= MOST_ENTITIES || split(text).iter().filter(|block| block.is_entity).count() <= MOST_ENTITIES;
-    anyhow::ensure!(fits, "it has more than {MOST_ENTITIES} entities");
+    let fits = starts <= MAX_ENTITIES || split(text).iter().filter(|block| block.is_entity).count() <= MAX_ENTITIES;
+    anyhow::ensure!(fits, "it has more than {MAX_ENTITIES} entities");
     Ok(())
 }
 

@@ -9,7 +9,9 @@ use rapier3d::prelude::{
     RigidBodyBuilder, RigidBodyHandle,
 };
 use rayon::prelude::*;
-use softbox_scene::{self as scene, Body, BodyKind, Library, Pickup, Player, Rank, Script, Transform, WorldTransform};
+use softbox_scene::{
+    self as scene, AssetStore, Body, BodyKind, Pickup, Player, Rank, Script, Transform, WorldTransform,
+};
 
 use super::{DEPTH_OF_THE_VOID, Motion, Physics, Tracked, rigid};
 use crate::colliders::{Fit, Placed};
@@ -43,7 +45,7 @@ struct Momentum {
 
 impl Physics {
     pub(super) fn rebuild_all(&mut self, world: &World) {
-        self.library_serial = world.resource::<Library>().serial;
+        self.store_serial = world.resource::<AssetStore>().serial;
         // Some of these may be gone.
         let mut stale: Vec<_> = self.tracked.keys().copied().collect();
         if let Some(mut all) = world.try_query_filtered::<Entity, With<Rank>>() {
@@ -213,12 +215,12 @@ fn roles(world: &World, entities: Vec<Entity>) -> Vec<Role> {
     let mut scripted = scene::NearestAbove::new(world, |above| above.contains::<Script>());
     // Finding contacts takes time, and a script that never spells the callback's name cannot define it.
     let mut known = BTreeMap::new();
-    let library = world.resource::<Library>();
+    let store = world.resource::<AssetStore>();
     let mut roles = Vec::with_capacity(entities.len());
     for entity in entities {
         let script = scripted.of(entity).and_then(|above| world.get::<Script>(above));
         let is_heard = script.is_some_and(|Script { path }| {
-            *known.entry(path).or_insert_with(|| library.script(path).is_some_and(|text| text.contains("on_collide")))
+            *known.entry(path).or_insert_with(|| store.script(path).is_some_and(|text| text.contains("on_collide")))
         });
         roles.push(Role { entity, ruler: rulers.of(entity), is_heard });
     }

@@ -4,7 +4,7 @@ use bevy_ecs::{prelude::*, system::SystemParam};
 use glam::DAffine3;
 use rapier3d::prelude::{RigidBodyBuilder, RigidBodyHandle};
 use softbox_scene::{
-    self as scene, Body, Library, Model, ModelPiece, Parent, Pickup, Script, Solid, Solids, TexturedQuad, Transform,
+    self as scene, AssetStore, Body, Model, ModelPiece, Parent, Pickup, Script, Solid, Solids, TexturedQuad, Transform,
     WorldTransform,
 };
 
@@ -101,7 +101,7 @@ impl Physics {
                 stale.push(entity);
             }
         }
-        if self.library_serial == world.resource::<Library>().serial {
+        if self.store_serial == world.resource::<AssetStore>().serial {
             self.rebuild(world, stale);
         } else {
             self.rebuild_all(world);

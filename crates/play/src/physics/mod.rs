@@ -21,7 +21,7 @@ pub(crate) use self::{
     sweeps::FastColliders,
 };
 use softbox_geometry::CameraFrame;
-use softbox_scene::{Parent, Staged, Transform, WorldTransform};
+use softbox_scene::{ExtractedScene, Parent, Transform, WorldTransform};
 
 use crate::{STEP, colliders::Shapes};
 
@@ -91,7 +91,7 @@ pub struct Physics {
     shapes: Shapes,
     moved: Vec<(Entity, DAffine3)>,
     steps: u64,
-    library_serial: u64,
+    store_serial: u64,
 }
 
 pub struct RayHit {
@@ -127,7 +127,7 @@ fn reach_of(collider: &Collider, place: &Pose) -> f32 {
 impl Physics {
     /// The colliders of a world whose derived data is up to date, for a player who starts at `feet`.
     pub fn new(world: &World, feet: DVec3) -> Self {
-        let lowest = world.resource::<Staged>().0.bounds().min.y.min(feet.y);
+        let lowest = world.resource::<ExtractedScene>().0.bounds().min.y.min(feet.y);
         let mut physics = Self {
             rapier: PhysicsWorld::new(),
             origin: origin_near(feet),
@@ -141,7 +141,7 @@ impl Physics {
             shapes: Shapes::default(),
             moved: Vec::new(),
             steps: 0,
-            library_serial: 0,
+            store_serial: 0,
         };
         physics.rebuild_all(world);
         physics

@@ -20,9 +20,9 @@ use super::{
 };
 use crate::{Game, STEPS_PER_SECOND, game::shortened};
 
-const MOST_TIMERS: usize = 100_000;
-const MOST_SPAWNED: usize = 20_000;
-const MOST_ITEMS: usize = 1000;
+const MAX_TIMERS: usize = 100_000;
+const MAX_SPAWNED: usize = 20_000;
+const MAX_ITEMS: usize = 1000;
 
 #[derive(Clone)]
 pub struct Timer {
@@ -98,8 +98,8 @@ fn start_timer(lua: &Lua, seconds: f64, function: Function, repeats: bool) -> Re
     let (steps, is_cancelled) =
         (((seconds * STEPS_PER_SECOND).round() as u64).clamp(1, u32::MAX.into()), Rc::new(Cell::new(false)));
     let (now, entity) = with_game(lua, |_, game, entity| (game.steps, entity));
-    if calling(lua).timers.len() >= MOST_TIMERS {
-        return Err(Error::runtime(format!("it was stopped for having more than {MOST_TIMERS} timers")));
+    if calling(lua).timers.len() >= MAX_TIMERS {
+        return Err(Error::runtime(format!("it was stopped for having more than {MAX_TIMERS} timers")));
     }
     calling(lua).timers.push(Timer {
         entity,
@@ -115,8 +115,8 @@ fn start_timer(lua: &Lua, seconds: f64, function: Function, repeats: bool) -> Re
 }
 
 fn spawn(document: &mut Document, game: &mut Game, template: Entity, place: Option<DVec3>) -> Result<Entity> {
-    if document.spawned().len() >= MOST_SPAWNED {
-        return Err(Error::runtime(format!("it was stopped for spawning more than {MOST_SPAWNED} entities")));
+    if document.spawned().len() >= MAX_SPAWNED {
+        return Err(Error::runtime(format!("it was stopped for spawning more than {MAX_SPAWNED} entities")));
     }
     let key = document
         .key(template)
@@ -130,7 +130,7 @@ fn spawn(document: &mut Document, game: &mut Game, template: Entity, place: Opti
     set_position(&mut document.world, copy, place)?;
     scene::descendants(&document.world, [copy])
         .into_iter()
-        .for_each(|entity| game.directory.add(&document.world, entity));
+        .for_each(|entity| game.name_index.add(&document.world, entity));
     Ok(copy)
 }
 
@@ -166,15 +166,15 @@ pub fn install(lua: &Lua, shared: &Rc<Shared>, machine: MachineId) -> Result<()>
     add(lua, &api, "time", |lua, ()| Ok(with_game(lua, |_, game, _| game.time())))?;
     add(lua, &api, "player", |lua, ()| handle(lua, with_game(lua, |_, game, _| game.player)))?;
     add(lua, &api, "eye", |lua, ()| {
-        Ok(with_game(lua, |_, game, _| (Point(game.walker.eyes[1]), Point(game.forward()))))
+        Ok(with_game(lua, |_, game, _| (Point(game.controller.eyes[1]), Point(game.forward()))))
     })?;
     add(lua, &api, "find", |lua, name: String| {
-        with_game(lua, |document, game, own| game.directory.nearest(&document.world, own, &name))
+        with_game(lua, |document, game, own| game.name_index.nearest(&document.world, own, &name))
             .map(|entity| handle(lua, entity))
             .transpose()
     })?;
     add(lua, &api, "find_all", |lua, name: String| {
-        with_game(lua, |_, game, _| game.directory.all(&name).to_vec())
+        with_game(lua, |_, game, _| game.name_index.all(&name).to_vec())
             .into_iter()
             .map(|entity| handle(lua, entity))
             .collect::<Result<Vec<_>>>()
@@ -190,7 +190,7 @@ pub fn install(lua: &Lua, shared: &Rc<Shared>, machine: MachineId) -> Result<()>
             point("direction", &direction)?.try_normalize().ok_or(Error::runtime("a ray needs a direction"))?;
         let hit = with_game(lua, |document, game, own| {
             // A ray from the player's eye would meet the player at once.
-            let is_from_player = from.distance(game.walker.eyes[1]) < game.rules(&document.world).radius;
+            let is_from_player = from.distance(game.controller.eyes[1]) < game.rules(&document.world).radius;
             let is_own = |entity| {
                 (is_from_player && entity == game.player)
                     || scene::ancestors(&document.world, entity).any(|above| above == own)
@@ -234,9 +234,9 @@ pub fn install(lua: &Lua, shared: &Rc<Shared>, machine: MachineId) -> Result<()>
     add(lua, &api, "give", |lua, (item, count): (String, Option<i32>)| {
         with_game(lua, |_, game, _| {
             game.inventory.give(&item, count.unwrap_or(1).into());
-            (game.inventory.len() <= MOST_ITEMS)
+            (game.inventory.len() <= MAX_ITEMS)
                 .then_some(())
-                .ok_or(Error::runtime(format!("it was stopped for giving more than {MOST_ITEMS} kinds of item")))
+                .ok_or(Error::runtime(format!("it was stopped for giving more than {MAX_ITEMS} kinds of item")))
         })
     })?;
     api.set_readonly(true);

@@ -70,7 +70,7 @@ impl Check {
                 .then(|| "the quad's `material` takes the place of its `texture`: set `material` to \"\"".into()),
             Self::Target => {
                 let name = &world.get::<Trigger>(entity)?.target;
-                match game.directory.nearest(world, entity, name) {
+                match game.name_index.nearest(world, entity, name) {
                     _ if name.is_empty() => None,
                     None => Some(unknown("target", name)),
                     Some(target) if can_be_activated(world, target) => None,
@@ -79,7 +79,7 @@ impl Check {
             }
             Self::Destination => {
                 let name = &world.get::<Teleport>(entity)?.to;
-                game.directory.nearest(world, entity, name).is_none().then(|| unknown("to", name))
+                game.name_index.nearest(world, entity, name).is_none().then(|| unknown("to", name))
             }
         }
     }

@@ -195,12 +195,12 @@ fn set_model(
         return Err(Error::runtime("the prefab that holds the player cannot be replaced"));
     }
     for member in scene::descendants(&document.world, [entity]).into_iter().skip(1) {
-        game.directory.remove(&document.world, member);
+        game.name_index.remove(&document.world, member);
     }
     let outcome = document.set_model_in_play(&files.loader, entity, model);
     for member in scene::descendants(&document.world, [entity]).into_iter().skip(1) {
         if document.world.get::<crate::game::Removed>(member).is_none() {
-            game.directory.add(&document.world, member);
+            game.name_index.add(&document.world, member);
         }
     }
     outcome.map_err(Error::runtime)

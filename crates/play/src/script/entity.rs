@@ -132,7 +132,7 @@ fn get(lua: &Lua, entity: Entity, key: &str) -> Result<Value> {
 
 fn velocity_of(world: &World, game: &mut Game, entity: Entity) -> DVec3 {
     if entity == game.player {
-        return game.walker.velocity.as_dvec3();
+        return game.controller.velocity.as_dvec3();
     }
     if let Some(body) = game.physics.dynamic_body(entity) {
         return body.linvel().as_dvec3();
@@ -148,7 +148,7 @@ fn set_velocity(world: &mut World, game: &mut Game, entity: Entity, velocity: DV
         return Err(Error::runtime(format!("`velocity` must be at most {MAX_SPEED} metres a second")));
     }
     if entity == game.player {
-        game.walker.launch(velocity.as_vec3());
+        game.controller.launch(velocity.as_vec3());
         return Ok(());
     }
     let Some(mut rules) = world.get_mut::<Body>(entity).filter(|body| body.kind == BodyKind::Dynamic) else {

@@ -26,8 +26,8 @@ use std::{
 
 use bevy_ecs::prelude::*;
 use softbox_assets::SceneSource;
-use softbox_document::{Directory, Document};
-use softbox_scene::{AssetPath, Library, Rank, Script};
+use softbox_document::{Document, NameIndex};
+use softbox_scene::{AssetPath, AssetStore, Rank, Script};
 pub use types::type_definitions;
 
 use self::{
@@ -77,7 +77,7 @@ pub struct Scripts {
     spare: Option<Document>,
     /// The document's revision and the library's serial, as scripts last saw them.
     revision: u64,
-    library_serial: u64,
+    store_serial: u64,
 }
 
 impl Play {
@@ -102,7 +102,7 @@ impl Scripts {
             shared: Rc::new(shared),
             spare: Some(Document::new(SceneSource::empty(), document.registry().clone(), Default::default())),
             revision: document.revision(),
-            library_serial: document.world.resource::<Library>().serial,
+            store_serial: document.world.resource::<AssetStore>().serial,
         }
     }
 
@@ -129,7 +129,7 @@ impl Scripts {
         }
         let context = self.shared.lent.take().expect("it was lent");
         self.spare = Some(std::mem::replace(document, context.document));
-        self.library_serial = document.world.resource::<Library>().serial;
+        self.store_serial = document.world.resource::<AssetStore>().serial;
         context.game
     }
 
@@ -139,13 +139,13 @@ impl Scripts {
             self.revision = document.revision();
             self.shared.properties.borrow_mut().follow(document);
         }
-        let serial = document.world.resource::<Library>().serial;
-        if self.library_serial != serial {
-            self.library_serial = serial;
+        let serial = document.world.resource::<AssetStore>().serial;
+        if self.store_serial != serial {
+            self.store_serial = serial;
             // The entities inside prefabs are made anew when a model arrives.
-            game.directory = Directory::new(document);
+            game.name_index = NameIndex::new(document);
             for entity in document.world.query_filtered::<Entity, With<Removed>>().iter(&document.world) {
-                game.directory.remove(&document.world, entity);
+                game.name_index.remove(&document.world, entity);
             }
         }
     }
@@ -157,13 +157,12 @@ impl Scripts {
         for (&rank, entity, script) in scripted.iter(&document.world) {
             ranked.entry(&script.path).or_default().push((rank, entity));
         }
-        let library = document.world.resource::<Library>();
+        let store = document.world.resource::<AssetStore>();
         // A script that has been saved again starts afresh.
-        self.machines
-            .retain(|path, machine| library.script(path).is_some_and(|text| Arc::ptr_eq(text, machine.text())));
+        self.machines.retain(|path, machine| store.script(path).is_some_and(|text| Arc::ptr_eq(text, machine.text())));
         let mut users = BTreeMap::new();
         for (path, mut entities) in ranked {
-            let Some(text) = library.script(path) else { continue };
+            let Some(text) = store.script(path) else { continue };
             if !self.machines.contains_key(path) {
                 self.machines_made += 1;
                 let id = MachineId(self.machines_made);

@@ -7,7 +7,7 @@ use softbox_formats::{
     scene::{Field, FieldMut, entries_of, fields_of, map_entry, optional_content, set_optional, unmet_limit},
     suggestion,
 };
-use softbox_geometry::MOST_POINTS;
+use softbox_geometry::MAX_POINTS;
 use softbox_scene::{AssetPath, OneForAll};
 
 use super::data::Data;
@@ -156,8 +156,8 @@ fn write(key: &str, target: FieldMut, info: Option<&NamedField>, value: &Value) 
         },
         FieldMut::Points(points) => {
             let list = table()?;
-            if !is_list(list)? || list.raw_len() > MOST_POINTS {
-                return Err(expected(&format!("a list of at most {MOST_POINTS} vectors, with no gaps")));
+            if !is_list(list)? || list.raw_len() > MAX_POINTS {
+                return Err(expected(&format!("a list of at most {MAX_POINTS} vectors, with no gaps")));
             }
             let mut new = Vec::new();
             for item in list.sequence_values() {
@@ -172,8 +172,8 @@ fn write(key: &str, target: FieldMut, info: Option<&NamedField>, value: &Value) 
             map.drain();
             for pair in table()?.pairs::<String, Value>() {
                 let (name, item) = pair?;
-                if map.len() == MOST_POINTS || name.len() > MAX_TEXT_BYTES {
-                    return Err(expected(&format!("a table of at most {MOST_POINTS} short names")));
+                if map.len() == MAX_POINTS || name.len() > MAX_TEXT_BYTES {
+                    return Err(expected(&format!("a table of at most {MAX_POINTS} short names")));
                 }
                 if let Some(entry) = info.and_then(|info| map_entry(map, info, &name)) {
                     set_fields(&name, entry, &item)?;

@@ -1,10 +1,10 @@
 use glam::{DVec3, Vec3};
 
-use crate::{Look, Sun};
+use crate::{RenderSettings, Sun};
 
 /// What a picture shows of the faces.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Style {
+pub enum DebugView {
     #[default]
     Lit,
     Unlit,
@@ -18,7 +18,7 @@ pub enum Style {
     Affine,
 }
 
-impl Style {
+impl DebugView {
     pub const ALL: [Self; 9] = [
         Self::Lit,
         Self::Unlit,
@@ -44,17 +44,17 @@ impl Style {
     }
 }
 
-impl Look {
+impl RenderSettings {
     /// Takes away the light and fog that would get in the way of a style.
-    pub fn in_style(self, style: Style) -> Self {
-        if matches!(style, Style::Lit | Style::Affine) {
+    pub fn in_style(self, style: DebugView) -> Self {
+        if matches!(style, DebugView::Lit | DebugView::Affine) {
             return Self { style, ..self };
         }
         let (ambient, ambient_lean) =
             if style.is_blank() { (Vec3::splat(0.68), Vec3::new(0.24, 0.3, 0.1)) } else { (Vec3::ONE, Vec3::ZERO) };
         Self {
-            background: if style == Style::Unlit { self.background } else { 0x14161b },
-            sky: self.sky.filter(|_| style == Style::Unlit),
+            background: if style == DebugView::Unlit { self.background } else { 0x14161b },
+            sky: self.sky.filter(|_| style == DebugView::Unlit),
             has_occlusion: false,
             ambient,
             ambient_lean,

@@ -41,28 +41,28 @@ impl PlacedFace {
 impl Tile<'_> {
     /// At equal depth the lower rank wins. It is the object's, then the index of the part and of the first triangle.
     pub(crate) fn rank_of(&self, face: FaceId) -> (u64, u32, u32) {
-        let (Slot { placement, index, .. }, stage) = (self.scratch.slots[face.slot()], self.job.stage);
+        let (Slot { placement, index, .. }, render_scene) = (self.scratch.slots[face.slot()], self.job.render_scene);
         match self.placements[placement as usize].mesh {
             Some(placed) => {
                 let in_mesh = placed.mesh.packets[index as usize].rank[face.lane()];
-                (stage.models.at(placed.slot as usize).rank, placed.part, in_mesh)
+                (render_scene.models.at(placed.slot as usize).rank, placed.part, in_mesh)
             }
-            None => (stage.quads.at(index as usize * LANES + face.lane()).rank, 0, 0),
+            None => (render_scene.quads.at(index as usize * LANES + face.lane()).rank, 0, 0),
         }
     }
 
     /// The face's object and, in a model, the index of its part.
     pub(crate) fn owner_of(&self, face: FaceId) -> (ObjectId, Option<u32>) {
-        let (Slot { placement, index, .. }, stage) = (self.scratch.slots[face.slot()], self.job.stage);
+        let (Slot { placement, index, .. }, render_scene) = (self.scratch.slots[face.slot()], self.job.render_scene);
         match self.placements[placement as usize].mesh {
-            Some(placed) => (stage.models.at(placed.slot as usize).id, Some(placed.part)),
-            None => (stage.quads.at(index as usize * LANES + face.lane()).id, None),
+            Some(placed) => (render_scene.models.at(placed.slot as usize).id, Some(placed.part)),
+            None => (render_scene.quads.at(index as usize * LANES + face.lane()).id, None),
         }
     }
 
     pub(crate) fn placed_face(&self, face: FaceId) -> PlacedFace {
-        let (Slot { placement, index, .. }, stage, lane) =
-            (self.scratch.slots[face.slot()], self.job.stage, face.lane());
+        let (Slot { placement, index, .. }, render_scene, lane) =
+            (self.scratch.slots[face.slot()], self.job.render_scene, face.lane());
         let uv = self
             .faces(placement, index)
             .paints()
@@ -71,12 +71,14 @@ impl Tile<'_> {
             .map(|terms| terms.each_ref().map(|term| term[lane].into()));
         let Some(placed) = self.placements[placement as usize].mesh else {
             let slot = index as usize * LANES + lane;
-            let [p, m, n] = stage.quads.at(slot).shape.vectors(stage.quads.matrix(slot), self.job.view.frame());
+            let [p, m, n] =
+                render_scene.quads.at(slot).shape.vectors(render_scene.quads.matrix(slot), self.job.view.frame());
             return PlacedFace { corners: [p, p + n, p + n + m, p + m], vectors: [p, m, n], uv };
         };
-        let part = &stage.models.at(placed.slot as usize).shape.model.parts()[placed.part as usize];
-        let matrix =
-            *stage.models.matrix(placed.slot as usize) * part.matrix * DAffine3::from_translation(placed.mesh.origin);
+        let part = &render_scene.models.at(placed.slot as usize).shape.model.parts()[placed.part as usize];
+        let matrix = *render_scene.models.matrix(placed.slot as usize)
+            * part.matrix
+            * DAffine3::from_translation(placed.mesh.origin);
         let corners = placed.mesh.packets[index as usize].corners.each_ref();
         let corners =
             corners.map(|corner| matrix.transform_point3(corner.each_ref().map(|axis| axis[lane].into()).into()));

@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3, UVec2};
 use softbox_geometry::PlaneVectors;
 
 use crate::{
-    Look, ObjectId, Renderer, Stage, View, Visible,
+    ObjectId, RenderScene, RenderSettings, Renderer, View, Visible,
     tile::{Job, Sunlight, TILE, Tile},
 };
 
@@ -68,27 +68,44 @@ pub struct ProbedTexture {
 
 impl Renderer {
     /// The nearest face at a pixel, blended or not.
-    pub fn pick(&mut self, stage: &Stage, seen: (&View, &Visible), look: &Look, pixel: UVec2) -> Option<Hit> {
+    pub fn pick(
+        &mut self,
+        render_scene: &RenderScene,
+        seen: (&View, &Visible),
+        settings: &RenderSettings,
+        pixel: UVec2,
+    ) -> Option<Hit> {
         if pixel.cmpge(seen.0.size()).any() {
             return None;
         }
         let level = self.simd.level;
-        let mut tile = Tile::new(Job::plain(stage, seen, look), &mut self.prepare(seen.0, look, 1).0[0]);
+        let mut tile = Tile::new(Job::plain(render_scene, seen, settings), &mut self.prepare(seen.0, settings, 1).0[0]);
         dispatch!(level, s => tile.walk(s, pixel / TILE * TILE));
         let nearest = *dispatch!(level, s => tile.faces_at(s, pixel % TILE)).first()?;
         Some(tile.hit(nearest, pixel % TILE))
     }
 
     /// None outside the picture.
-    pub fn probe(&mut self, stage: &Stage, seen: (&View, &Visible), look: &Look, pixel: UVec2) -> Option<Probe> {
+    pub fn probe(
+        &mut self,
+        render_scene: &RenderScene,
+        seen: (&View, &Visible),
+        settings: &RenderSettings,
+        pixel: UVec2,
+    ) -> Option<Probe> {
         let (view, level, (origin, within)) = (seen.0, self.simd.level, (pixel / TILE * TILE, pixel % TILE));
         if pixel.cmpge(view.size()).any() {
             return None;
         }
-        let ((scratches, rays), sunlight) = (self.prepare(view, look, 1), Sunlight::new(stage, view, look));
-        let lamplight = crate::tile::Lamplight::new(stage, view, look);
-        let job =
-            Job { sunlight: sunlight.as_ref(), lamplight: lamplight.as_ref(), rays, ..Job::plain(stage, seen, look) };
+        let ((scratches, rays), sunlight) =
+            (self.prepare(view, settings, 1), Sunlight::new(render_scene, view, settings));
+        let punctual_lighting = crate::tile::PunctualLighting::new(render_scene, view, settings);
+        let job = Job {
+            sunlight: sunlight.as_ref(),
+            punctual_lighting: punctual_lighting.as_ref(),
+            rays,
+            ..Job::plain(render_scene, seen, settings)
+        };
         let (mut tile, size) =
             (Tile::for_probing(job, &mut scratches[0]), (view.size() - origin).min(UVec2::splat(TILE)));
         let mut pixels = vec![0; size.element_product() as usize];

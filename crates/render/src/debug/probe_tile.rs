@@ -10,7 +10,7 @@ use crate::{
         pixels::FogCurve,
         sample::{self, Mapping},
     },
-    simd::{lanes::*, primitives::Places},
+    simd::{lanes::*, primitives::Gather},
     tile::{Scratch, Tile, rect::locate},
     visibility::{columns::Lines, coverage::Stepper, faces::FaceId},
 };
@@ -20,19 +20,19 @@ impl<'a> Tile<'a> {
         Self { is_probed: true, ..Self::new(job, scratch) }
     }
 
-    /// The faces that show at a pixel of the tile, with their nearness, from the front. Only the last can be solid.
+    /// The faces that show at a pixel of the tile, with their reversed depth, from the front. Only the last can be solid.
     #[inline(always)]
     pub fn faces_at<S: Simd>(&mut self, s: S, pixel: UVec2) -> Vec<(FaceId, f32)> {
         let (cell, block, lane) = locate(pixel);
         let solid = self.scratch.depth.patches_in(cell).find(|patch| patch.pixels[block] >> lane & 1 != 0);
-        let mut faces = Vec::from_iter(solid.map(|patch| (patch.face, self.nearness(pixel))));
+        let mut faces = Vec::from_iter(solid.map(|patch| (patch.face, self.reversed_depth(pixel))));
         for index in 0..self.scratch.blended.len() {
             let outline = self.scratch.blended[index].1;
             if outline.rect.cells() >> cell & 1 != 0 {
                 let stepper = Stepper::new(s, &outline);
                 let covered = self.cover(s, &stepper, None, cell);
                 if covered.pixels[block] >> lane & 1 != 0 {
-                    faces.push((outline.face, stepper.nearness(covered.origins[block])[lane]));
+                    faces.push((outline.face, stepper.reversed_depth(covered.origins[block])[lane]));
                 }
             }
         }
@@ -40,10 +40,10 @@ impl<'a> Tile<'a> {
         faces
     }
 
-    pub fn hit(&self, (face, nearness): (FaceId, f32), pixel: UVec2) -> Hit {
+    pub fn hit(&self, (face, reversed_depth): (FaceId, f32), pixel: UVec2) -> Hit {
         let (view, place, placed) = (self.job.view, (self.origin + pixel).as_dvec2() + 0.5, self.placed_face(face));
         let ((object, part), toward_eye) = (self.owner_of(face), -view.ray(place).direction);
-        let point = view.relative_point(place, nearness.into()) + view.frame().eye;
+        let point = view.relative_point(place, reversed_depth.into()) + view.frame().eye;
         let normal = placed.vectors[2].cross(placed.vectors[1]).normalize_or(toward_eye);
 
         let triangle = self.rank_of(face).2 + u32::from(placed.is_in_second_triangle(point));
@@ -51,7 +51,7 @@ impl<'a> Tile<'a> {
     }
 
     #[simd]
-    pub fn probe<S: Simd>(&mut self, s: S, (face, nearness): (FaceId, f32), pixel: UVec2) -> ProbedFace {
+    pub fn probe<S: Simd>(&mut self, s: S, (face, reversed_depth): (FaceId, f32), pixel: UVec2) -> ProbedFace {
         let ((cell, block, lane), mut wanted) = (locate(pixel), [0; LANES]);
         wanted[block] = 1 << lane;
         self.scratch.colors.fragments[cell % 2].textured = 0;
@@ -59,13 +59,13 @@ impl<'a> Tile<'a> {
         let tints =
             |tile: &Self| each!(light in 2 => tile.scratch.colors.fragments[cell % 2].tints[light][block][lane]);
         let [sunlit, shaded] = tints(self);
-        self.scratch.colors.blended_nearness[block] = Floats::splat(s, nearness).into();
+        self.scratch.colors.blended_reversed_depth[block] = Floats::splat(s, reversed_depth).into();
         if let Some(sunlight) = self.job.sunlight {
             self.cast_shadows(s, sunlight, cell, &wanted, true);
         }
         let [sun_only, _] = tints(self);
-        if let Some(lamps) = self.lamplight {
-            self.add_lamplight(s, lamps, cell, &wanted, true);
+        if let Some(punctual_lights) = self.punctual_lighting {
+            self.add_punctual_lighting(s, punctual_lights, cell, &wanted, true);
         }
         let [light, _] = tints(self);
         let brightness = |color: u32| color.to_le_bytes()[..3].iter().map(|&level| f32::from(level)).sum::<f32>();
@@ -73,7 +73,7 @@ impl<'a> Tile<'a> {
 
         let (view, mut placed, shading) = (self.job.view, self.placed_face(face), self.shading_for(s, face));
         let [u, v] = self.scratch.shadings[shading].weights(s, face.lane(), cell, block);
-        let (hit, mut weights) = (self.hit((face, nearness), pixel), DVec2::new(u[lane].into(), v[lane].into()));
+        let (hit, mut weights) = (self.hit((face, reversed_depth), pixel), DVec2::new(u[lane].into(), v[lane].into()));
         if hit.part.is_some() && placed.is_in_second_triangle(hit.point) {
             // Two triangles of a mesh were drawn as one face, with the first one's vectors.
             let ([p, m, n], [_, left, corner, right]) = (placed.vectors, placed.corners);
@@ -81,7 +81,12 @@ impl<'a> Tile<'a> {
             weights = Alignment { corner, across, down }.coordinates(p + m * weights.x + n * weights.y);
             placed.vectors = [corner, across, down];
         }
-        let fog = self.job.look.fog.as_ref().map(|fog| FogCurve::new(fog, view).amount(Floats::splat(s, nearness))[0]);
+        let fog = self
+            .job
+            .settings
+            .fog
+            .as_ref()
+            .map(|fog| FogCurve::new(fog, view).amount(Floats::splat(s, reversed_depth))[0]);
         ProbedFace {
             hit,
             path: match self.scratch.line_textures.lines_of(face) {
@@ -93,7 +98,7 @@ impl<'a> Tile<'a> {
             camera: view.flattened(placed.in_camera(view)),
             vectors: view.plane_vectors(placed.in_camera(view)),
             weights,
-            depth: view.depth_at(nearness.into()),
+            depth: view.depth_at(reversed_depth.into()),
             texture: self.probe_texture(s, shading, face.lane(), pixel),
             light,
             shadow: has_shadow
@@ -109,7 +114,7 @@ impl<'a> Tile<'a> {
         if shading.sampler[face_lane] == UNTEXTURED {
             return None;
         }
-        let (store, fragments) = (&self.job.stage.texels, &self.scratch.colors.fragments[cell % 2]);
+        let (store, fragments) = (&self.job.render_scene.texels, &self.scratch.colors.fragments[cell % 2]);
         let mapping = Mapping::new(s, shading, face_lane, store, cell, None);
         let level = (mapping.levels[block] as u32).min((Vec2::from(mapping.sampler.size).max_element() as u32).ilog2());
         let stored = mapping.sampler.levels[level as usize];
@@ -125,7 +130,7 @@ impl<'a> Tile<'a> {
             Wrap::Repeat => nearest[axis].rem_euclid(size[axis]) as u32,
             Wrap::Clamp | Wrap::Mirror => nearest[axis].clamp(0, size[axis] - 1) as u32,
         });
-        let places = Places::new(s, &store.texels, &fragments.tap_starts);
+        let places = Gather::new(s, &store.texels, &fragments.tap_starts);
         let [u, v] = mapping.coordinates(block);
         Some(ProbedTexture {
             coordinates: DVec2::new(u[lane].into(), v[lane].into()),

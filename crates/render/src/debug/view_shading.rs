@@ -4,7 +4,7 @@ use glam::{DVec3, DVec4, UVec2, Vec3Swizzles, Vec4Swizzles};
 use softbox_geometry::{ClippedPolygon, PlaneVectors, dot};
 
 use crate::{
-    Line, Style,
+    DebugView, Line,
     scene::texel_store::UNTEXTURED,
     shading::{
         pixels::merge,
@@ -13,7 +13,7 @@ use crate::{
     simd::lanes::*,
     tile::{
         CELLS, CellMask, TILE, Tile,
-        rect::{pixel_at, pixel_places},
+        rect::{pixel_at, pixel_gather},
     },
     visibility::{coverage::Stepper, faces::FaceId},
 };
@@ -22,12 +22,12 @@ impl Tile<'_> {
     /// Fills `rows`, which are the tile's part of the picture, once it has been walked.
     #[simd]
     pub fn paint<S: Simd>(&mut self, s: S, rows: &mut [&mut [u32]]) {
-        match self.job.look.style {
-            Style::Depth => self.paint_depth(rows),
-            Style::Overdraw => self.paint_overdraw(s, rows),
+        match self.job.settings.style {
+            DebugView::Depth => self.paint_depth(rows),
+            DebugView::Overdraw => self.paint_overdraw(s, rows),
             _ => self.shade(s, rows),
         }
-        if self.job.look.style == Style::Wireframe {
+        if self.job.settings.style == DebugView::Wireframe {
             self.paint_edges(rows);
         }
     }
@@ -35,16 +35,16 @@ impl Tile<'_> {
     /// From white at the nearest that anything can be, to dark at the farthest.
     fn paint_depth(&self, rows: &mut [&mut [u32]]) {
         let (view, frame) = (self.job.view, self.job.view.frame());
-        let depths = self.job.stage.bounds().corners().map(|corner| frame.n.dot(frame.eye - corner));
+        let depths = self.job.render_scene.bounds().corners().map(|corner| frame.n.dot(frame.eye - corner));
         let near = depths.into_iter().fold(f64::INFINITY, f64::min).max(view.depth_at(1.0));
         let per_metre = (depths.into_iter().fold(near, f64::max) - near).max(1e-12).recip();
         for (row, y) in rows.iter_mut().zip(0..) {
             for (pixel, x) in row.iter_mut().zip(0..) {
-                let nearness = self.nearness(UVec2::new(x, y));
-                let share = ((view.depth_at(nearness.into()) - near) * per_metre).clamp(0.0, 1.0);
+                let reversed_depth = self.reversed_depth(UVec2::new(x, y));
+                let share = ((view.depth_at(reversed_depth.into()) - near) * per_metre).clamp(0.0, 1.0);
                 // Most of the greys go to what is near, since a scene's box may reach far beyond what shows.
                 let grey = 255.5 - 225.0 * share * 1.4 / (share + 0.4);
-                *pixel = if nearness > 0.0 { grey as u32 * 0x01_0101 } else { 0 };
+                *pixel = if reversed_depth > 0.0 { grey as u32 * 0x01_0101 } else { 0 };
             }
         }
     }
@@ -68,7 +68,7 @@ impl Tile<'_> {
             }
         }
         for (pixel, count) in rows.iter_mut().zip(counts).flat_map(|(row, counts)| row.iter_mut().zip(counts)) {
-            *pixel = count.checked_sub(1).map_or(self.job.look.background, |more| Style::heat(more.into()));
+            *pixel = count.checked_sub(1).map_or(self.job.settings.background, |more| DebugView::heat(more.into()));
         }
     }
 
@@ -96,13 +96,16 @@ impl Tile<'_> {
     pub(crate) fn paint_over<S: Simd>(&mut self, s: S, face: FaceId, cell: usize, pixels: &CellMask) {
         let (shading, lane) = (self.shading_for(s, face), face.lane());
         let (shading, out) = (&self.scratch.shadings[shading], &mut self.scratch.colors.fragments[cell % 2]);
-        let levels = Mapping::new(s, shading, lane, &self.job.stage.texels, cell, None).levels;
+        let levels = Mapping::new(s, shading, lane, &self.job.render_scene.texels, cell, None).levels;
         for (block, &pixels) in pixels.iter().enumerate() {
             merge::<S, false>(s, &mut out.tap_starts[block], pixels, Words::splat(s, 0));
             merge::<S, false>(s, &mut out.tap_weights[block], pixels, Words::splat(s, FIRST_TAP));
-            if self.job.look.style == Style::MipLevel {
-                let color =
-                    if shading.sampler[lane] == UNTEXTURED { 0x606060 } else { Style::heat(levels[block] as usize) };
+            if self.job.settings.style == DebugView::MipLevel {
+                let color = if shading.sampler[lane] == UNTEXTURED {
+                    0x606060
+                } else {
+                    DebugView::heat(levels[block] as usize)
+                };
                 merge::<S, false>(s, &mut out.tints[0][block], pixels, Words::splat(s, 0xff00_0000 | color));
             }
         }
@@ -134,7 +137,7 @@ impl Tile<'_> {
                 continue;
             }
             for block in 0..LANES {
-                let [x, y] = pixel_places(s, self.origin, cell, block);
+                let [x, y] = pixel_gather(s, self.origin, cell, block);
                 let here =
                     if is_first { u16::MAX } else { bits((x * beyond.x + y * beyond.y + beyond.z).simd_ge(0.0)) };
                 for (out, plane) in self.scratch.coordinates.iter_mut().zip(planes) {

@@ -5,9 +5,9 @@
 use glam::{DVec2, IVec2};
 use rayon::prelude::*;
 
-use crate::{Look, Overlay, Picture, Renderer, Stage, View, Visible};
+use crate::{Overlay, Picture, RenderScene, RenderSettings, Renderer, View, Visible};
 
-pub const MOST_SAMPLES: u32 = 256;
+pub const MAX_SAMPLES: u32 = 256;
 /// How far a pixel looks for what shades it, as a share of the picture's height.
 const OCCLUSION_REACH: f64 = 0.07;
 const OCCLUSION_STRENGTH: f32 = 0.62;
@@ -15,7 +15,7 @@ const OCCLUSION_STRENGTH: f32 = 0.62;
 const OCCLUSION_LINES: u32 = 48;
 
 #[derive(Default)]
-pub struct Refinement {
+pub struct Accumulator {
     pub passes_done: u32,
     /// For each pixel: blue, green and red, and then its occlusion in 255ths.
     sums: Vec<[u16; 4]>,
@@ -31,28 +31,28 @@ fn sample_offset(pass: u32, samples: u32) -> DVec2 {
     (DVec2::new(pass.into(), (pass * stride % samples).into()) + 0.5) / f64::from(samples) - 0.5
 }
 
-impl Refinement {
+impl Accumulator {
     /// Draws the next of `samples` passes. The last one fills the picture.
     pub fn add_pass(
         &mut self,
         renderer: &mut Renderer,
-        stage: &Stage,
+        render_scene: &RenderScene,
         (view, visible): (&View, &Visible),
-        (look, overlay): (&Look, &Overlay),
+        (settings, overlay): (&RenderSettings, &Overlay),
         samples: u32,
         picture: &mut Picture,
     ) {
         let (size, pass) = (view.size(), self.passes_done);
-        let (view, look) = (
+        let (view, settings) = (
             view.resampled(size, sample_offset(pass, samples)),
-            Look { texel_scale: (samples as f32).sqrt().recip(), ..look.clone() },
+            RenderSettings { texel_scale: (samples as f32).sqrt().recip(), ..settings.clone() },
         );
         renderer.draw_with_depth(
-            stage,
+            render_scene,
             (&view, visible),
-            (&look, overlay),
+            (&settings, overlay),
             &mut self.frame,
-            look.has_occlusion.then_some(&mut self.depth),
+            settings.has_occlusion.then_some(&mut self.depth),
         );
         self.sums.resize(size.element_product() as usize, [0; 4]);
         let (width, lines) = (size.x as usize, OCCLUSION_LINES.div_ceil(samples));
@@ -61,7 +61,7 @@ impl Refinement {
             || vec![0.0; width],
             |occlusion, (y, (sums, pixels))| {
                 occlusion.fill(0.0);
-                for line in (0..lines).filter(|_| look.has_occlusion) {
+                for line in (0..lines).filter(|_| settings.has_occlusion) {
                     add_occlusion(&view, &self.depth, y, (pass * lines + line, samples * lines), occlusion);
                 }
                 for ((sum, pixel), occlusion) in sums.iter_mut().zip(pixels).zip(&*occlusion) {
@@ -75,10 +75,11 @@ impl Refinement {
         self.passes_done += 1;
         if self.passes_done == samples {
             let per_sample = (samples as f32).recip();
-            let fog = |nearness: u32| {
-                look.fog.as_ref().map_or(0.0, |fog| {
-                    ((view.depth_at(f32::from_bits(nearness).into()) - fog.start) / (fog.end - fog.start).max(1e-9))
-                        .clamp(0.0, 1.0) as f32
+            let fog = |reversed_depth: u32| {
+                settings.fog.as_ref().map_or(0.0, |fog| {
+                    ((view.depth_at(f32::from_bits(reversed_depth).into()) - fog.start)
+                        / (fog.end - fog.start).max(1e-9))
+                    .clamp(0.0, 1.0) as f32
                 })
             };
             picture.resized(size).par_iter_mut().zip(&self.sums).enumerate().with_min_len(4096).for_each(
@@ -94,7 +95,7 @@ impl Refinement {
 }
 
 /// Adds, for each pixel of a row, how far the two ends of a line through it rise toward the eye together: from 0 to 1.
-/// Nearness is linear across a plane, so on one they cancel exactly, and no normal is needed.
+/// Reversed depth is linear across a plane, so on one they cancel exactly, and no normal is needed.
 fn add_occlusion(view: &View, depth: &Picture, y: usize, (line, lines): (u32, u32), occlusion: &mut [f32]) {
     const GOLDEN_ANGLE: f64 = 2.399_963;
     let (size, (sin, cos)) = (view.size().as_ivec2(), libm::sincos(f64::from(line) * GOLDEN_ANGLE));
@@ -108,14 +109,15 @@ fn add_occlusion(view: &View, depth: &Picture, y: usize, (line, lines): (u32, u3
         bytemuck::cast_slice::<u32, f32>(&depth.pixels()[((y + offset.y) * size.x + margin.x + offset.x) as usize..])
     };
     let (change, length) = (view.from_screen.z_axis, step.as_vec2().length());
-    // A change of nearness times this, over w's reciprocal, is a slope.
+    // A change of reversed depth times this, over w's reciprocal, is a slope.
     let gain = ((change.w.abs() + change.truncate().length()) / view.pixel_size_per_w()) as f32 / length;
-    let (per_nearness, at_zero, per_reach) = (change.w as f32, view.from_screen.w_axis.w as f32, length / reach as f32);
+    let (per_reversed_depth, at_zero, per_reach) =
+        (change.w as f32, view.from_screen.w_axis.w as f32, length / reach as f32);
     let ends = row(step).iter().zip(row(-step));
     for ((out, &here), (&one, &other)) in
         occlusion[margin.x as usize..(size.x - margin.x) as usize].iter_mut().zip(row(IVec2::ZERO)).zip(ends)
     {
-        let scale = gain / (here * per_nearness + at_zero);
+        let scale = gain / (here * per_reversed_depth + at_zero);
         let [one, other] = [(one - here) * scale, (other - here) * scale];
         let rise = one / (1.0 + one * one).sqrt() + other / (1.0 + other * other).sqrt();
         // What stands well in front is too far away to shade it.

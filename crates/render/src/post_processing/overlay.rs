@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use glam::{DVec3, UVec2, Vec2, Vec3};
 
 use crate::{
-    ObjectId, Stage, View,
+    ObjectId, RenderScene, View,
     simd::lanes::ones,
     tile::{TILE, TileBits},
 };
@@ -44,10 +44,10 @@ impl PartialEq for Outlined {
 
 impl Outlined {
     /// The corners of a part of the picture that holds all of the objects. Tiles elsewhere need not look for them.
-    pub(crate) fn area(&self, stage: &Stage, view: &View) -> [Vec2; 2] {
-        const MOST_MEASURED: usize = 4096;
-        match self.objects.len() <= MOST_MEASURED {
-            true => view.area_of(&self.objects.iter().filter_map(|&id| stage.bounds_of(id)).collect()),
+    pub(crate) fn area(&self, render_scene: &RenderScene, view: &View) -> [Vec2; 2] {
+        const MAX_MEASURED: usize = 4096;
+        match self.objects.len() <= MAX_MEASURED {
+            true => view.area_of(&self.objects.iter().filter_map(|&id| render_scene.bounds_of(id)).collect()),
             false => [Vec2::MIN, Vec2::MAX],
         }
     }
@@ -55,7 +55,7 @@ impl Outlined {
 
 /// A line that has been clipped to the picture.
 pub struct ScreenLine {
-    /// Each end's x, y and nearness.
+    /// Each end's x, y and reversed depth.
     pub ends: [Vec3; 2],
     /// Each end's opacity over w, and 1 over w. Both change evenly across the picture.
     pub fades: [Vec2; 2],

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A line this little behind a surface is taken to lie on it.
-const LINE_LIFT: f32 = 1.000_02;
+const LINE_DEPTH_BIAS: f32 = 1.000_02;
 
 /// A line is not drawn where it has faded below this opacity.
 const FAINTEST: f32 = 0.03;
@@ -61,7 +61,9 @@ impl Tile<'_> {
             let pixels = [after.max(1) - 1, after.min(last)]
                 .map(|at| if long == 0 { UVec2::new(along, at) } else { UVec2::new(at, along) });
             // A surface that the line lies on passes it between these two pixels.
-            if (from.z + steps * step.z) * LINE_LIFT < self.nearness(pixels[0]).min(self.nearness(pixels[1])) {
+            if (from.z + steps * step.z) * LINE_DEPTH_BIAS
+                < self.reversed_depth(pixels[0]).min(self.reversed_depth(pixels[1]))
+            {
                 continue;
             }
             let (opacity, share) = (fade.x / fade.y * 256.0, across - after as f32);

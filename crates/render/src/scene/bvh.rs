@@ -101,12 +101,12 @@ impl Origin {
 }
 
 #[derive(Clone, Default)]
-pub struct BoxTree {
+pub struct Bvh {
     /// `levels[0]` has height 1. The last level has one node, or none in an empty tree.
     pub levels: Vec<Vec<Node>>,
 }
 
-impl BoxTree {
+impl Bvh {
     /// A tree over items in the order that [`cluster`] gave them.
     pub fn new(boxes: &[Aabb]) -> Self {
         let leaves: Vec<_> = boxes.chunks(LANES).map(|boxes| Node::of_items(boxes.iter().copied())).collect();

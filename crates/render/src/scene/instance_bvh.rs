@@ -5,7 +5,7 @@ use glam::DAffine3;
 use rayon::prelude::*;
 use softbox_geometry::Aabb;
 
-use super::bvh::{BoxTree, Boxes, Node, cluster};
+use super::bvh::{Boxes, Bvh, Node, cluster};
 use crate::simd::{
     lanes::{LANES, ones},
     primitives::prefetch_whole,
@@ -21,7 +21,7 @@ pub struct Object<T> {
     pub shape: T,
 }
 
-pub trait Shelved: Sized + Send + Sync {
+pub trait Instance: Sized + Send + Sync {
     /// What is stored for each sixteen objects, lane by lane.
     type Batch: Clone + Default + Send;
 
@@ -34,7 +34,7 @@ pub trait Shelved: Sized + Send + Sync {
     fn boxes(batch: &Self::Batch) -> Boxes;
 
     /// Asks for the memory that `place_in` writes.
-    fn prefetch_places(_batch: &Self::Batch) {}
+    fn prefetch_gather(_batch: &Self::Batch) {}
 
     /// Writes what does not depend on the matrix.
     fn paint_in(&self, _batch: &mut Self::Batch, _lane: usize) {}
@@ -55,7 +55,7 @@ struct Address {
     matrix: u32,
 }
 
-pub struct Shelf<T: Shelved> {
+pub struct InstanceBvh<T: Instance> {
     /// The items of the tree. A removed object leaves a gap.
     pub slots: Vec<Option<Object<T>>>,
     /// In the order that objects were added, which is the order they tend to move in, so that writes are sequential.
@@ -63,37 +63,37 @@ pub struct Shelf<T: Shelved> {
     /// By slot. A gap keeps its matrix for the next object.
     matrix_of: Vec<u32>,
     pub batches: Vec<T::Batch>,
-    pub tree: BoxTree,
+    pub tree: Bvh,
     address_of: Vec<Option<Address>>,
     gaps: Vec<u32>,
     stale: Vec<Stale>,
     stale_leaves: Vec<usize>,
     /// The summed area of the leaves' boxes now, and when they were last clustered.
-    sprawl: f64,
-    clustered_sprawl: f64,
+    cost: f64,
+    clustered_cost: f64,
     added_since_clustering: usize,
 }
 
-impl<T: Shelved> Default for Shelf<T> {
+impl<T: Instance> Default for InstanceBvh<T> {
     fn default() -> Self {
         Self {
             slots: Vec::new(),
             matrices: Vec::new(),
             batches: Vec::new(),
-            tree: BoxTree::new(&[]),
+            tree: Bvh::new(&[]),
             address_of: Vec::new(),
             matrix_of: Vec::new(),
             gaps: Vec::new(),
             stale: Vec::new(),
             stale_leaves: Vec::new(),
-            sprawl: 0.0,
-            clustered_sprawl: 0.0,
+            cost: 0.0,
+            clustered_cost: 0.0,
             added_since_clustering: 0,
         }
     }
 }
 
-impl<T: Shelved> Shelf<T> {
+impl<T: Instance> InstanceBvh<T> {
     #[inline]
     fn address(&self, id: ObjectId) -> Option<Address> {
         *self.address_of.get(id as usize)?
@@ -187,10 +187,10 @@ impl<T: Shelved> Shelf<T> {
         if !mostly_new {
             self.refresh();
         }
-        if mostly_new || self.sprawl > self.clustered_sprawl * 3.0 {
+        if mostly_new || self.cost > self.clustered_cost * 3.0 {
             self.recluster();
             self.refresh();
-            self.clustered_sprawl = self.sprawl;
+            self.clustered_cost = self.cost;
         }
     }
 
@@ -236,7 +236,7 @@ impl<T: Shelved> Shelf<T> {
                             prefetch_whole(matrix);
                         }
                         prefetch_whole(&**node);
-                        T::prefetch_places(batch);
+                        T::prefetch_gather(batch);
                     }
                     let paint = std::mem::take(&mut stale.paint);
                     for lane in ones(std::mem::take(&mut stale.place)) {
@@ -253,7 +253,7 @@ impl<T: Shelved> Shelf<T> {
                 growth
             })
         });
-        self.sprawl += growth.collect::<Vec<f64>>().iter().sum::<f64>();
+        self.cost += growth.collect::<Vec<f64>>().iter().sum::<f64>();
         self.tree.refit(changed);
     }
 }

@@ -3,11 +3,11 @@ use std::sync::OnceLock;
 use glam::{DVec3, Vec3};
 use softbox_geometry::Aabb;
 
-/// A lamp with no range fades out where it would light a white face by this much.
+/// A light with no range fades out where it would light a white face by this much.
 const FAINTEST: f64 = 1.0 / 2000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Beam {
+pub enum PunctualKind {
     Point,
     /// Along −Z. It fades between these angles from its axis, in degrees.
     Spot {
@@ -15,13 +15,13 @@ pub enum Beam {
         outer: f64,
     },
     /// Along −Z, from far away.
-    Parallel,
+    Directional,
 }
 
 /// A punctual light, as glTF has it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Lamp {
-    pub beam: Beam,
+pub struct PunctualLight {
+    pub punctual_kind: PunctualKind,
     /// Linear.
     pub color: Vec3,
     /// In candelas, or for a parallel beam in lux.
@@ -31,26 +31,26 @@ pub struct Lamp {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct PlacedLamp {
-    pub lamp: Lamp,
+pub struct PlacedLight {
+    pub punctual_light: PunctualLight,
     pub position: DVec3,
     /// The unit vector that it shines along.
     pub direction: DVec3,
 }
 
-impl PlacedLamp {
+impl PlacedLight {
     /// What it adds to the light of a face that looks straight at it from a metre away. A matt face spreads that over π.
     pub(crate) fn strength(&self) -> Vec3 {
-        self.lamp.color * (self.lamp.intensity / std::f64::consts::PI) as f32
+        self.punctual_light.color * (self.punctual_light.intensity / std::f64::consts::PI) as f32
     }
 
     pub fn range(&self) -> f64 {
-        let unlimited = if self.lamp.beam == Beam::Parallel {
+        let unlimited = if self.punctual_light.punctual_kind == PunctualKind::Directional {
             1e15
         } else {
             (f64::from(self.strength().max_element()) / FAINTEST).sqrt()
         };
-        self.lamp.range.unwrap_or(unlimited)
+        self.punctual_light.range.unwrap_or(unlimited)
     }
 
     /// A box round all that it lights.
@@ -59,8 +59,8 @@ impl PlacedLamp {
     }
 }
 
-pub(crate) struct StagedLamp {
-    pub placed: PlacedLamp,
-    /// The bits of the nearness of what it sees through each side of a cube. They are drawn when a pixel first needs them.
+pub(crate) struct LightInstance {
+    pub placed: PlacedLight,
+    /// The bits of the reversed depth of what it sees through each side of a cube. They are drawn when a pixel first needs them.
     pub shadow: OnceLock<Box<[u32]>>,
 }

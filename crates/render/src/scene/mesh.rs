@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use softbox_geometry::Aabb;
 
 use super::{
-    bvh::{BoxTree, cluster},
+    bvh::{Bvh, cluster},
     material::Paints,
 };
 use crate::{Material, simd::lanes::*};
@@ -49,7 +49,7 @@ pub struct Mesh {
     pub(crate) origin: DVec3,
     pub(crate) packets: Vec<Packet>,
     /// Its items are the packets.
-    pub(crate) tree: BoxTree,
+    pub(crate) tree: Bvh,
 }
 
 #[derive(Clone, Copy)]
@@ -89,7 +89,7 @@ impl Mesh {
                 (packet, Aabb { min: bounds.min - origin.as_dvec3(), max: bounds.max - origin.as_dvec3() })
             })
             .unzip();
-        Self { surfaces, origin: origin.as_dvec3(), packets, tree: BoxTree::new(&boxes) }
+        Self { surfaces, origin: origin.as_dvec3(), packets, tree: Bvh::new(&boxes) }
     }
 
     pub fn surfaces(&self) -> &[Surface] {

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use softbox_geometry::Aabb;
 
-use super::bvh::{BoxTree, cluster};
+use super::bvh::{Bvh, cluster};
 use crate::{Material, Mesh, UnreadCounts};
 
 /// A mesh at its place in a model.
@@ -24,7 +24,7 @@ pub struct Node {
     /// In the model, not in its parent.
     pub matrix: DAffine3,
     pub lens: Option<softbox_geometry::Lens>,
-    pub lamp: Option<crate::Lamp>,
+    pub punctual_light: Option<crate::PunctualLight>,
     /// The game's own data.
     pub extras: Option<Box<serde_json::Value>>,
 }
@@ -34,7 +34,7 @@ pub struct Model {
     materials: Vec<Material>,
     parts: Vec<Part>,
     nodes: Arc<[Node]>,
-    has_lamps: bool,
+    has_lights: bool,
     unread: Option<Arc<UnreadCounts>>,
     /// For a piece of a model: the node that it starts at, and those under that which are left out.
     root: Option<u32>,
@@ -42,7 +42,7 @@ pub struct Model {
     triangle_count: usize,
     /// The part that each item of the tree stands for.
     pub(crate) part_of_item: Vec<u32>,
-    pub(crate) tree: BoxTree,
+    pub(crate) tree: Bvh,
 }
 
 impl Model {
@@ -50,14 +50,14 @@ impl Model {
     pub fn new(materials: Vec<Material>, parts: Vec<Part>) -> Self {
         let boxes: Vec<_> = parts.iter().map(|part| part.mesh.bounds().transformed(&part.matrix)).collect();
         let part_of_item = cluster(boxes.iter().copied());
-        let tree = BoxTree::new(&part_of_item.iter().map(|&part| boxes[part as usize]).collect::<Vec<_>>());
+        let tree = Bvh::new(&part_of_item.iter().map(|&part| boxes[part as usize]).collect::<Vec<_>>());
         let triangle_count = parts.iter().map(|part| part.mesh.triangle_count()).sum();
         Self {
             triangle_count,
             materials,
             parts,
             nodes: Arc::default(),
-            has_lamps: false,
+            has_lights: false,
             unread: None,
             root: None,
             taken: Vec::new(),
@@ -67,7 +67,7 @@ impl Model {
     }
 
     pub fn with_nodes(self, nodes: Vec<Node>) -> Self {
-        Self { has_lamps: nodes.iter().any(|node| node.lamp.is_some()), nodes: nodes.into(), ..self }
+        Self { has_lights: nodes.iter().any(|node| node.punctual_light.is_some()), nodes: nodes.into(), ..self }
     }
 
     pub fn with_unread(self, unread: UnreadCounts) -> Self {
@@ -85,8 +85,8 @@ impl Model {
     }
 
     /// Whether any of [`Self::nodes`] has one.
-    pub fn has_lamps(&self) -> bool {
-        self.has_lamps
+    pub fn has_lights(&self) -> bool {
+        self.has_lights
     }
 
     /// The node, then its parent, and so on up.
@@ -102,7 +102,7 @@ impl Model {
         let parts = parts.map(|part| Part { matrix: to_node * part.matrix, ..part.clone() }).collect();
         Self {
             nodes: self.nodes.clone(),
-            has_lamps: self.has_lamps,
+            has_lights: self.has_lights,
             unread: self.unread.clone(),
             root: node,
             taken,

@@ -2,7 +2,7 @@ use bevy_reflect::Reflect;
 use glam::{DAffine3, DMat3, DVec3, Vec2};
 use softbox_geometry::{Aabb, CameraFrame};
 
-use super::{bvh::Boxes, instance_bvh::Shelved, material::Paints, texel_store::SamplerId};
+use super::{bvh::Boxes, instance_bvh::Instance, material::Paints, texel_store::SamplerId};
 use crate::{
     Material,
     simd::{lanes::*, primitives::prefetch_whole},
@@ -67,14 +67,14 @@ fn placed([p, m, n]: [DVec3; 3], matrix: &DAffine3) -> [DVec3; 3] {
     [matrix.transform_point3(p), matrix.matrix3 * m, matrix.matrix3 * n]
 }
 
-pub struct StagedQuad {
+pub struct QuadInstance {
     /// P, M and N. Moving the quad reads nothing else.
     local: [DVec3; 3],
     billboard: Billboard,
     pub source: Box<(Quad, SamplerId)>,
 }
 
-impl StagedQuad {
+impl QuadInstance {
     pub fn new(quad: Quad, sampler: SamplerId) -> Self {
         Self {
             local: [quad.corner, quad.across, quad.down],
@@ -150,7 +150,7 @@ fn extent([p, m, n]: [f64; 3]) -> (f64, f64) {
     (p + (m + n) * 0.5, (m.abs() + n.abs()) * 0.5)
 }
 
-impl Shelved for StagedQuad {
+impl Instance for QuadInstance {
     type Batch = QuadBatch;
 
     #[inline]
@@ -189,7 +189,7 @@ impl Shelved for StagedQuad {
     }
 
     #[inline]
-    fn prefetch_places(batch: &QuadBatch) {
+    fn prefetch_gather(batch: &QuadBatch) {
         prefetch_whole(&batch.vectors);
         prefetch_whole(&batch.mirrored);
     }

@@ -8,9 +8,9 @@ use softbox_geometry::{Aabb, CameraFrame};
 
 use super::{
     bvh::Boxes,
-    instance_bvh::{Object, ObjectId, Shelf, Shelved},
-    light::{PlacedLamp, StagedLamp},
-    quad::StagedQuad,
+    instance_bvh::{Instance, InstanceBvh, Object, ObjectId},
+    light::{LightInstance, PlacedLight},
+    quad::QuadInstance,
     texel_store::{SamplerId, TexelStore, UNTEXTURED},
 };
 use crate::{Model, Quad, shadows::shadow_map::ShadowMap};
@@ -53,13 +53,13 @@ impl Shape {
 }
 
 #[derive(Clone)]
-pub struct StagedModel {
+pub struct ModelInstance {
     pub model: Arc<Model>,
     /// One for each of the model's materials.
     pub samplers: Arc<[SamplerId]>,
 }
 
-impl Shelved for StagedModel {
+impl Instance for ModelInstance {
     type Batch = Boxes;
 
     fn place_in(&self, matrix: &DAffine3, batch: &mut Boxes, lane: usize) {
@@ -76,18 +76,18 @@ impl Shelved for StagedModel {
 }
 
 /// Beyond this many changed boxes, it is quicker to redraw all shadows than to find those that they touch.
-const MOST_TRACKED_CHANGES: usize = 512;
+const MAX_TRACKED_CHANGES: usize = 512;
 
-/// Changes take effect at [`Stage::commit`], which must come before culling or drawing.
+/// Changes take effect at [`RenderScene::commit`], which must come before culling or drawing.
 #[derive(Default)]
-pub struct Stage {
-    pub(crate) quads: Shelf<StagedQuad>,
-    pub(crate) models: Shelf<StagedModel>,
+pub struct RenderScene {
+    pub(crate) quads: InstanceBvh<QuadInstance>,
+    pub(crate) models: InstanceBvh<ModelInstance>,
     pub(crate) texels: TexelStore,
     pub(crate) shadows: ShadowMap,
-    pub(crate) lamps: Vec<StagedLamp>,
+    pub(crate) punctual_lights: Vec<LightInstance>,
     /// By the model's address.
-    known_models: HashMap<usize, StagedModel>,
+    known_models: HashMap<usize, ModelInstance>,
     /// Where objects were and now are, since the last commit.
     changed: Vec<Aabb>,
     dropped_shapes: bool,
@@ -96,7 +96,7 @@ pub struct Stage {
     revision: u64,
 }
 
-impl Stage {
+impl RenderScene {
     /// Adds an object, or replaces the one with this id. At equal depth the lower `rank` is drawn.
     pub fn insert(&mut self, id: ObjectId, rank: u64, matrix: DAffine3, shape: Shape) {
         self.dropped_shapes |= self.contains(id);
@@ -106,11 +106,11 @@ impl Stage {
             Shape::Quad(quad) => {
                 let sampler = quad.material.texture.as_ref().map_or(UNTEXTURED, |texture| self.texels.intern(texture));
                 self.models.remove(id);
-                self.quads.insert(Object { id, rank, shape: StagedQuad::new(quad, sampler) }, matrix);
+                self.quads.insert(Object { id, rank, shape: QuadInstance::new(quad, sampler) }, matrix);
             }
             Shape::Model(model) => {
                 self.triangles += model.triangle_count();
-                let shape = self.staged(model);
+                let shape = self.extracted(model);
                 self.quads.remove(id);
                 self.models.insert(Object { id, rank, shape }, matrix);
             }
@@ -129,7 +129,7 @@ impl Stage {
     /// Moves an object, if there is one with this id.
     #[inline]
     pub fn place(&mut self, id: ObjectId, matrix: &DAffine3) {
-        let is_tracked = self.changed.len() < MOST_TRACKED_CHANGES;
+        let is_tracked = self.changed.len() < MAX_TRACKED_CHANGES;
         if is_tracked {
             self.note_change(id);
         }
@@ -140,16 +140,17 @@ impl Stage {
         }
     }
 
-    /// It takes effect at once. A lamp that has not changed keeps its shadows.
-    pub fn set_lamps(&mut self, lamps: Vec<PlacedLamp>) {
-        if !self.lamps.iter().map(|staged| &staged.placed).eq(&lamps) {
-            let mut old = std::mem::take(&mut self.lamps).into_iter();
+    /// It takes effect at once. A light that has not changed keeps its shadows.
+    pub fn set_lights(&mut self, punctual_lights: Vec<PlacedLight>) {
+        if !self.punctual_lights.iter().map(|extracted| &extracted.placed).eq(&punctual_lights) {
+            let mut old = std::mem::take(&mut self.punctual_lights).into_iter();
             let keep = |placed| {
                 old.next()
                     .filter(|old| old.placed == placed)
-                    .unwrap_or(StagedLamp { placed, shadow: Default::default() })
+                    .unwrap_or(LightInstance { placed, shadow: Default::default() })
             };
-            (self.lamps, self.revision) = (lamps.into_iter().map(keep).collect(), self.revision + 1);
+            (self.punctual_lights, self.revision) =
+                (punctual_lights.into_iter().map(keep).collect(), self.revision + 1);
         }
     }
 
@@ -160,15 +161,17 @@ impl Stage {
         self.quads.commit();
         self.models.commit();
         if !self.changed.is_empty() {
-            self.shadows.forget((self.changed.len() < MOST_TRACKED_CHANGES).then_some(&self.changed));
+            self.shadows.forget((self.changed.len() < MAX_TRACKED_CHANGES).then_some(&self.changed));
             let is_disturbed = |reach: Aabb| {
-                self.changed.len() >= MOST_TRACKED_CHANGES
+                self.changed.len() >= MAX_TRACKED_CHANGES
                     || self.changed.iter().any(|changed| changed.overlaps(&reach, -1e-3))
             };
-            self.lamps
+            self.punctual_lights
                 .iter_mut()
-                .filter(|lamp| lamp.shadow.get().is_some() && is_disturbed(lamp.placed.reach()))
-                .for_each(|lamp| _ = lamp.shadow.take());
+                .filter(|punctual_light| {
+                    punctual_light.shadow.get().is_some() && is_disturbed(punctual_light.placed.reach())
+                })
+                .for_each(|punctual_light| _ = punctual_light.shadow.take());
             self.changed.clear();
             self.revision += 1;
         }
@@ -218,28 +221,28 @@ impl Stage {
 
     #[inline(never)]
     fn note_change(&mut self, id: ObjectId) {
-        if self.changed.len() < MOST_TRACKED_CHANGES {
+        if self.changed.len() < MAX_TRACKED_CHANGES {
             self.changed.extend(self.bounds_of(id));
         }
     }
 
-    fn staged(&mut self, model: Arc<Model>) -> StagedModel {
-        let staged = self.known_models.entry(Arc::as_ptr(&model) as usize).or_insert_with(|| {
+    fn extracted(&mut self, model: Arc<Model>) -> ModelInstance {
+        let extracted = self.known_models.entry(Arc::as_ptr(&model) as usize).or_insert_with(|| {
             let textures = model.materials().iter().map(|material| material.texture.as_ref());
             self.texels.reserve(textures.clone().flatten());
             let samplers = textures.map(|texture| texture.map_or(UNTEXTURED, |t| self.texels.intern(t))).collect();
-            StagedModel { model: model.clone(), samplers }
+            ModelInstance { model: model.clone(), samplers }
         });
-        staged.clone()
+        extracted.clone()
     }
 
     fn release_unused_textures(&mut self) {
-        self.known_models.retain(|_, staged| Arc::strong_count(&staged.samplers) > 1);
+        self.known_models.retain(|_, extracted| Arc::strong_count(&extracted.samplers) > 1);
         if !self.texels.is_mostly_unused() {
             return;
         }
         let old = std::mem::take(self);
-        (self.lamps, self.revision) = (old.lamps, old.revision);
+        (self.punctual_lights, self.revision) = (old.punctual_lights, old.revision);
         for (Object { id, rank, shape }, matrix) in old.quads.into_objects() {
             self.insert(id, rank, matrix, Shape::Quad(shape.source.0));
         }

@@ -3,11 +3,11 @@
 use softbox_geometry::{PlaneVectors, cross, dot};
 
 use crate::{
-    Style,
+    DebugView,
     color::{decode, encode, pack},
     scene::texel_store::{UNTEXTURED, UV_CHECKER},
     simd::lanes::*,
-    tile::{Purpose, Tile, rect::pixel_places},
+    tile::{Purpose, Tile, rect::pixel_gather},
     visibility::faces::{FaceId, Faces},
 };
 
@@ -22,7 +22,7 @@ pub struct Shading {
     /// Faces whose colour changes across them, and among those, the ones whose ramps hold linear values.
     pub varying: u16,
     graded: u16,
-    /// See [`crate::Look::texel_scale`].
+    /// See [`crate::RenderSettings::texel_scale`].
     pub texel_scale: f32,
     pub c: Plane,
     /// Over S·C these give the texture coordinates.
@@ -30,15 +30,15 @@ pub struct Shading {
     pub sampler: Lanes<u32>,
     /// The packed colour of a face that does not vary: in the sun, and in shadow.
     pub tints: [Lanes<u32>; 2],
-    /// See [`crate::tile::Sunlight::lift`].
-    pub lift: Lanes<u32>,
+    /// See [`crate::tile::Sunlight::normal_offset`].
+    pub normal_offset: Lanes<u32>,
     pub cutoff: Lanes<f32>,
     alpha: Ramp,
     /// Red, green and blue: in the sun, and in shadow.
     ramps: [[Ramp; 3]; 2],
     /// Over S·C these give the weights of M and N.
     a_and_b: [Plane; 2],
-    /// For lamps: the packed normal and root of the colour, the faces across which those change, and how.
+    /// For lights: the packed normal and root of the colour, the faces across which those change, and how.
     surfaces: [Lanes<u32>; 2],
     uneven: u16,
     surface_ramps: [[Ramp; 3]; 2],
@@ -49,7 +49,7 @@ impl Shading {
     #[inline(always)]
     pub fn weights<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize) -> [Floats<S>; 2] {
         let ([x, y], planes) =
-            (pixel_places(s, glam::UVec2::ZERO, cell, block), [&self.a_and_b[0], &self.a_and_b[1], &self.c]);
+            (pixel_gather(s, glam::UVec2::ZERO, cell, block), [&self.a_and_b[0], &self.a_and_b[1], &self.c]);
         let [a, b, c] = each!(i in 3 => x * planes[i][0][lane] + y * planes[i][1][lane] + planes[i][2][lane]);
         [a * c.recip(), b * c.recip()]
     }
@@ -89,7 +89,7 @@ impl Shading {
 
 #[inline(always)]
 fn along<S: Simd>(ramp: &Ramp, lane: usize, [u, v]: [Floats<S>; 2]) -> Floats<S> {
-    limit(u * ramp[1][lane] + v * ramp[2][lane] + ramp[0][lane], 0.0, 1.0)
+    clamp(u * ramp[1][lane] + v * ramp[2][lane] + ramp[0][lane], 0.0, 1.0)
 }
 
 #[inline(always)]
@@ -122,7 +122,7 @@ impl Tile<'_> {
         if index == self.scratch.shadings.len() {
             self.scratch.shadings.push(Shading::default());
         }
-        let (out, paints, look) = (&mut self.scratch.shadings[index], faces.paints(), self.job.look);
+        let (out, paints, settings) = (&mut self.scratch.shadings[index], faces.paints(), self.job.settings);
 
         let [p, m, n] = faces.vectors(s);
         let rows = &placement.to_tile;
@@ -133,12 +133,12 @@ impl Tile<'_> {
         );
         out.c = store3(vectors.c);
         out.uv = each!(axis in 2 => store3(vectors.numerator(load3(s, &paints.uv[axis]))));
-        (out.sampler, out.texel_scale, out.uneven) = (paints.texture, look.texel_scale, 0);
+        (out.sampler, out.texel_scale, out.uneven) = (paints.texture, settings.texel_scale, 0);
         if let Some(placed) = placement.mesh {
             out.sampler.iter_mut().for_each(|material| *material = placed.samplers[*material as usize]);
         }
-        if look.style.is_blank() {
-            out.sampler.fill(if look.style == Style::UvChecker { UV_CHECKER } else { UNTEXTURED });
+        if settings.style.is_blank() {
+            out.sampler.fill(if settings.style == DebugView::UvChecker { UV_CHECKER } else { UNTEXTURED });
         }
         if paints.cut_out != 0 || self.cut.is_some() || self.job.purpose != Purpose::Picture {
             out.cutoff = match self.job.purpose {
@@ -160,7 +160,7 @@ impl Tile<'_> {
                 each!(axis in 3 => is_sprite.select(Floats::splat(s, glam::Vec3::Y[axis]), flat_normal[axis]));
         }
         if let Some(sunlight) = self.job.sunlight {
-            out.lift = sunlight.lift(flat_normal).into();
+            out.normal_offset = sunlight.normal_offset(flat_normal).into();
         }
         let (normals, colors) = match faces {
             Faces::Mesh(packet) => (packet.normals.as_deref(), packet.colors.as_deref()),
@@ -168,7 +168,7 @@ impl Tile<'_> {
         };
         let corners = if normals.is_some() || colors.is_some() { 3 } else { 1 };
 
-        let to_sun = (-look.sun.direction).as_vec3().extend(0.0);
+        let to_sun = (-settings.sun.direction).as_vec3().extend(0.0);
         let (zero, one) = (Floats::splat(s, 0.0), Floats::splat(s, 1.0));
         let (mut sunned, mut ambient, mut color) = ([zero; 3], [zero; 3], [[zero; 4]; 3]);
         let mut surfaces = [[[zero; 3]; 3]; 2];
@@ -177,26 +177,27 @@ impl Tile<'_> {
                 Some(normals) => world_normal(&placement.normal_to_world, load3(s, &normals[k]), side),
                 None => flat_normal,
             };
-            sunned[k] = limit(row_times_direction(to_sun, normal), 0.0, 1.0);
-            ambient[k] = limit(row_times_point(look.ambient_lean.extend(1.0), normal), 0.0, 2.0);
+            sunned[k] = clamp(row_times_direction(to_sun, normal), 0.0, 1.0);
+            ambient[k] = clamp(row_times_point(settings.ambient_lean.extend(1.0), normal), 0.0, 2.0);
             color[k] = each!(channel in 4 => match colors {
                 Some(colors) => paints.color[channel].load(s) * colors[k][channel].load(s),
                 None => paints.color[channel].load(s),
             });
-            if self.lamplight.is_some() {
+            if self.punctual_lighting.is_some() {
                 // Level 127 is 0, so that a face along an axis has an exact normal.
-                surfaces[0][k] = each!(axis in 3 => limit((normal[axis] + 1.0) * (127.0 / 255.0), 0.0, 1.0));
-                surfaces[1][k] = each!(channel in 3 => mask(s, paints.unlit).select(zero, limit(color[k][channel], 0.0, 1.0).sqrt()));
+                surfaces[0][k] = each!(axis in 3 => clamp((normal[axis] + 1.0) * (127.0 / 255.0), 0.0, 1.0));
+                surfaces[1][k] = each!(channel in 3 => mask(s, paints.unlit).select(zero, clamp(color[k][channel], 0.0, 1.0).sqrt()));
             }
-            if look.style.is_blank() {
+            if settings.style.is_blank() {
                 color[k] = [one; 4];
-            } else if look.style == Style::Normals {
+            } else if settings.style == DebugView::Normals {
                 for axis in 0..3 {
                     color[k][axis] = decode(normal[axis] * 0.5 + 0.5);
                 }
             }
         }
-        let emissive = paints.emissive.as_deref().filter(|_| !look.style.is_blank() && look.style != Style::Normals);
+        let emissive =
+            paints.emissive.as_deref().filter(|_| !settings.style.is_blank() && settings.style != DebugView::Normals);
         let mut graded = Mask::splat(s, false);
         for other in &color[1..corners] {
             graded |= other[0].simd_ne(color[0][0]) | other[1].simd_ne(color[0][1]) | other[2].simd_ne(color[0][2]);
@@ -210,15 +211,15 @@ impl Tile<'_> {
             let mut first = Words::splat(s, 0);
             for k in 0..corners {
                 lit[k] = each!(channel in 3 => {
-                    let sun = if light == 0 { sunned[k] * look.sun.color[channel] } else { zero };
-                    let light = mask(s, paints.unlit).select(one, sun + ambient[k] * look.ambient[channel]);
+                    let sun = if light == 0 { sunned[k] * settings.sun.color[channel] } else { zero };
+                    let light = mask(s, paints.unlit).select(one, sun + ambient[k] * settings.ambient[channel]);
                     let mut linear = color[k][channel] * light;
                     if let Some(emissive) = emissive {
                         linear += emissive[channel].load(s);
                     }
-                    graded.select(linear, encode(limit(linear, 0.0, 1.0)))
+                    graded.select(linear, encode(clamp(linear, 0.0, 1.0)))
                 });
-                let packed = pack([lit[k][0], lit[k][1], lit[k][2], limit(color[k][3], 0.0, 1.0)]);
+                let packed = pack([lit[k][0], lit[k][1], lit[k][2], clamp(color[k][3], 0.0, 1.0)]);
                 if k == 0 {
                     first = packed;
                 }
@@ -229,7 +230,7 @@ impl Tile<'_> {
                 out.ramps[light] = each!(channel in 3 => ramp(each!(k in 3 => lit[k][channel])));
             }
         }
-        if self.lamplight.is_some() {
+        if self.punctual_lighting.is_some() {
             for (kind, at_corners) in surfaces.into_iter().enumerate() {
                 let packed = each!(k in 3 => pack([at_corners[k][0], at_corners[k][1], at_corners[k][2], zero]));
                 out.surfaces[kind] = packed[0].into();

@@ -4,12 +4,12 @@ use fearless_simd::u16x16;
 
 use super::sample::{self, Mapping};
 use crate::{
-    Fog, Style, View,
+    DebugView, Fog, View,
     color::{Fractions, Pixels},
     scene::texel_store::UNTEXTURED,
     simd::{
         lanes::*,
-        primitives::{Places, prefetch},
+        primitives::{Gather, prefetch},
     },
     tile::{BLOCK, CELL, CELLS, CellMask, Tile, blocks_with_pixels, rect::cell_origin},
     visibility::{coverage::Stepper, faces::FaceId},
@@ -31,13 +31,13 @@ pub struct Fragments {
     /// Blocks with a textured face. In those, the lanes of other faces read the store's white texel.
     pub textured: u16,
     /// Whether its texels are worth asking for early.
-    is_far_flung: bool,
+    needs_prefetch: bool,
     pub tap_starts: Blocks,
     pub tap_weights: Blocks,
     /// In the sun, and in shadow.
     pub tints: [Blocks; 2],
     pub lifts: Blocks,
-    /// For lamps: the normal, and the square root of the face's colour.
+    /// For lights: the normal, and the square root of the face's colour.
     pub surfaces: [Blocks; 2],
 }
 
@@ -45,8 +45,8 @@ pub struct Fragments {
 pub struct CellColors {
     /// For even and odd cells. They are written a cell ahead, which gives their texels time to arrive in the cache.
     pub fragments: [Fragments; 2],
-    /// Of a blended face: its nearness, and its colour before blending.
-    pub blended_nearness: [Lanes<f32>; LANES],
+    /// Of a blended face: its reversed depth, and its colour before blending.
+    pub blended_reversed_depth: [Lanes<f32>; LANES],
     blended: Blocks,
     pixels: Blocks,
 }
@@ -54,7 +54,7 @@ pub struct CellColors {
 /// The lanes of a block whose texels are asked for early. The others nearly always share their cache lines.
 const PREFETCHED: [usize; 8] = [0, 3, 5, 6, 9, 10, 12, 15];
 
-/// Fog in 32768ths is one linear function of nearness over another.
+/// Fog in 32768ths is one linear function of reversed depth over another.
 #[derive(Clone, Copy)]
 pub struct FogCurve {
     color: u32,
@@ -66,9 +66,11 @@ pub struct FogCurve {
 
 impl FogCurve {
     pub fn new(fog: &Fog, view: &View) -> Self {
-        let at = |nearness: f64| view.from_screen.w_axis + view.from_screen.z_axis * nearness;
+        let at = |reversed_depth: f64| view.from_screen.w_axis + view.from_screen.z_axis * reversed_depth;
         let scale = 32768.0 / (fog.end - fog.start).max(1e-9);
-        let above = |nearness: f64| (-view.frame().n.dot(at(nearness).truncate()) - fog.start * at(nearness).w) * scale;
+        let above = |reversed_depth: f64| {
+            (-view.frame().n.dot(at(reversed_depth).truncate()) - fog.start * at(reversed_depth).w) * scale
+        };
         Self {
             color: fog.color,
             clear_from: Some(above(0.0) / (above(0.0) - above(1.0)))
@@ -80,8 +82,8 @@ impl FogCurve {
     }
 
     #[inline(always)]
-    pub fn amount<S: Simd>(&self, nearness: Floats<S>) -> Floats<S> {
-        (nearness * self.above[0] + self.above[1]) / (nearness * self.below[0] + self.below[1])
+    pub fn amount<S: Simd>(&self, reversed_depth: Floats<S>) -> Floats<S> {
+        (reversed_depth * self.above[0] + self.above[1]) / (reversed_depth * self.below[0] + self.below[1])
     }
 }
 
@@ -105,7 +107,7 @@ impl Tile<'_> {
     /// Fills `rows`, which are the tile's part of the picture.
     #[simd]
     pub(crate) fn shade<S: Simd>(&mut self, s: S, rows: &mut [&mut [u32]]) {
-        let fog = self.job.look.fog.as_ref().map(|fog| FogCurve::new(fog, self.job.view));
+        let fog = self.job.settings.fog.as_ref().map(|fog| FogCurve::new(fog, self.job.view));
         let blended = self.blended_by_cell(s);
         let mut blended = blended.iter().peekable();
         self.gather_solid(s, 0, fog);
@@ -161,18 +163,18 @@ impl Tile<'_> {
                 }
             }
         }
-        (color.is_none() && self.job.look.sky.is_none()).then_some(self.job.look.background)
+        (color.is_none() && self.job.settings.sky.is_none()).then_some(self.job.settings.background)
     }
 
     #[inline(always)]
     fn gather_solid<S: Simd>(&mut self, s: S, cell: usize, fog: Option<FogCurve>) {
-        let may_be_plain = self.job.look.style == Style::Lit
-            && self.lamplight.is_none()
+        let may_be_plain = self.job.settings.style == DebugView::Lit
+            && self.punctual_lighting.is_none()
             && self.outlined.is_none()
             && (fog.is_none() || self.scratch.depth.patches_in(cell).next().is_none());
         let plain = if may_be_plain { self.plain_color(s, cell) } else { None };
         let fragments = &mut self.scratch.colors.fragments[cell % 2];
-        (fragments.plain, fragments.is_far_flung, fragments.textured) = (plain, false, 0);
+        (fragments.plain, fragments.needs_prefetch, fragments.textured) = (plain, false, 0);
         if plain.is_some() {
             return;
         }
@@ -202,9 +204,9 @@ impl Tile<'_> {
             }
             self.resolve::<S, false>(s, cell, &covered, fog);
         }
-        let (background, pixels) = (Words::splat(s, self.job.look.background), open.to_array());
+        let (background, pixels) = (Words::splat(s, self.job.settings.background), open.to_array());
         for block in ones(blocks_with_pixels(open)) {
-            let behind = match self.job.look.sky {
+            let behind = match self.job.settings.sky {
                 Some(colors) => self.sky(s, colors, cell, block),
                 None => background,
             };
@@ -242,7 +244,7 @@ impl Tile<'_> {
         self.scratch.colors.fragments[cell % 2].textured = 0;
         self.write_fragments::<S, false>(s, outline.face, cell, &covered.pixels, covered.blocks);
         for block in ones(covered.blocks) {
-            self.scratch.colors.blended_nearness[block] = stepper.nearness(covered.origins[block]).into();
+            self.scratch.colors.blended_reversed_depth[block] = stepper.reversed_depth(covered.origins[block]).into();
         }
         self.resolve::<S, true>(s, cell, &covered.pixels, fog);
         let colors = &mut *self.scratch.colors;
@@ -274,13 +276,13 @@ impl Tile<'_> {
         let (shading, out) = (&self.scratch.shadings[shading], &mut self.scratch.colors.fragments[cell % 2]);
         let (is_textured, has_shadows) = (shading.sampler[lane] != UNTEXTURED, self.job.sunlight.is_some());
         if is_textured {
-            let mapping = Mapping::new(s, shading, lane, &self.job.stage.texels, cell, stepped);
+            let mapping = Mapping::new(s, shading, lane, &self.job.render_scene.texels, cell, stepped);
             if !WHOLE && out.textured == 0 {
                 out.tap_starts = Blocks::default();
                 out.tap_weights = [Lanes([sample::FIRST_TAP; LANES]); LANES];
             }
             out.textured |= blocks;
-            out.is_far_flung |= mapping.is_far_flung(blocks);
+            out.needs_prefetch |= mapping.needs_prefetch(blocks);
             let is_usual = mapping.is_usual();
             for block in ones(blocks) {
                 let taps = if is_usual { mapping.taps::<true>(block) } else { mapping.taps::<false>(block) };
@@ -295,7 +297,12 @@ impl Tile<'_> {
                 merge::<S, WHOLE>(s, &mut out.tints[0][block], pixels[block], shading.tint(lane, 0, weights));
                 if has_shadows {
                     merge::<S, WHOLE>(s, &mut out.tints[1][block], pixels[block], shading.tint(lane, 1, weights));
-                    merge::<S, WHOLE>(s, &mut out.lifts[block], pixels[block], Words::splat(s, shading.lift[lane]));
+                    merge::<S, WHOLE>(
+                        s,
+                        &mut out.lifts[block],
+                        pixels[block],
+                        Words::splat(s, shading.normal_offset[lane]),
+                    );
                 }
             }
         } else if has_shadows || !is_textured {
@@ -308,18 +315,23 @@ impl Tile<'_> {
                         pixels[block],
                         Words::splat(s, shading.tints[1][lane]),
                     );
-                    merge::<S, WHOLE>(s, &mut out.lifts[block], pixels[block], Words::splat(s, shading.lift[lane]));
+                    merge::<S, WHOLE>(
+                        s,
+                        &mut out.lifts[block],
+                        pixels[block],
+                        Words::splat(s, shading.normal_offset[lane]),
+                    );
                 }
             }
         }
-        if self.lamplight.is_some() {
+        if self.punctual_lighting.is_some() {
             for block in ones(blocks) {
                 let surface = shading.surface(s, lane, cell, block);
                 merge::<S, WHOLE>(s, &mut out.surfaces[0][block], pixels[block], surface[0]);
                 merge::<S, WHOLE>(s, &mut out.surfaces[1][block], pixels[block], surface[1]);
             }
         }
-        if matches!(self.job.look.style, Style::Normals | Style::MipLevel) {
+        if matches!(self.job.settings.style, DebugView::Normals | DebugView::MipLevel) {
             self.paint_over(s, face, cell, pixels);
         }
     }
@@ -331,22 +343,22 @@ impl Tile<'_> {
         if let Some(sunlight) = self.job.sunlight {
             self.cast_shadows(s, sunlight, cell, wanted, BLENDED);
         }
-        if let Some(lamps) = self.lamplight {
-            self.add_lamplight(s, lamps, cell, wanted, BLENDED);
+        if let Some(punctual_lights) = self.punctual_lighting {
+            self.add_punctual_lighting(s, punctual_lights, cell, wanted, BLENDED);
         }
 
-        let (colors, texels) = (&mut *self.scratch.colors, &self.job.stage.texels.texels[..]);
+        let (colors, texels) = (&mut *self.scratch.colors, &self.job.render_scene.texels.texels[..]);
         let (fragments, next) = (&colors.fragments[cell % 2], &colors.fragments[(cell + 1) % 2]);
-        let (nearness, out) = match BLENDED {
-            true => (&colors.blended_nearness, &mut colors.blended),
-            false => (&self.scratch.depth.nearness[cell], &mut colors.pixels),
+        let (reversed_depth, out) = match BLENDED {
+            true => (&colors.blended_reversed_depth, &mut colors.blended),
+            false => (&self.scratch.depth.reversed_depth[cell], &mut colors.pixels),
         };
         for block in ones(blocks & !fragments.textured) {
             out[block] = fragments.tints[0][block];
         }
         if fragments.textured != 0 {
             let (places, fetches_ahead) =
-                (Places::new(s, texels, &fragments.tap_starts), !BLENDED && next.is_far_flung);
+                (Gather::new(s, texels, &fragments.tap_starts), !BLENDED && next.needs_prefetch);
             for block in ones(fragments.textured) {
                 if fetches_ahead {
                     PREFETCHED.into_iter().for_each(|lane| prefetch(texels, next.tap_starts[block][lane] as usize));
@@ -358,11 +370,11 @@ impl Tile<'_> {
 
         let Some(fog) = fog else { return };
         let farthest =
-            if BLENDED { least_of_each(s, nearness) } else { self.scratch.depth.block_farthest[cell].load(s) };
+            if BLENDED { least_of_each(s, reversed_depth) } else { self.scratch.depth.block_farthest[cell].load(s) };
         let fog_color = Pixels::unpack(s, Words::splat(s, fog.color));
         for block in ones(blocks & bits(farthest.simd_le(fog.clear_from))) {
             let clear = out[block].load(s);
-            let amount = Fractions::of_32768(s, fog.amount(nearness[block].load(s)));
+            let amount = Fractions::of_32768(s, fog.amount(reversed_depth[block].load(s)));
             let fogged = Pixels::unpack(s, clear).mix(s, fog_color, amount).pack(s);
             // Fog leaves alpha alone.
             out[block] = if BLENDED { (fogged & 0x00ff_ffff) | (clear & 0xff00_0000) } else { fogged }.into();

@@ -1,26 +1,26 @@
-//! Adds the light of lamps to each pixel, and only where they reach.
+//! Adds the light of lights to each pixel, and only where they reach.
 
 use glam::{DVec3, UVec2, Vec2, Vec3, Vec4};
 use softbox_geometry::{CameraFrame, Lens, dot};
 
 use crate::{
-    Beam, Look, Stage, Style, View,
+    DebugView, PunctualKind, RenderScene, RenderSettings, View,
     color::{decode_quickly, encode, pack},
-    scene::light::{PlacedLamp, StagedLamp},
-    simd::{lanes::*, primitives::Places},
-    tile::{CellMask, TILE, Tile, rect::pixel_places},
+    scene::light::{LightInstance, PlacedLight},
+    simd::{lanes::*, primitives::Gather},
+    tile::{CellMask, TILE, Tile, rect::pixel_gather},
 };
 
-/// In texels: each side of a shadow's cube, and the distance from the lamp to it. The rest is an apron for the filter.
+/// In texels: each side of a shadow's cube, and the distance from the light to it. The rest is an apron for the filter.
 const SIDE: u32 = TILE * 3;
 const FOCAL_LENGTH: f32 = (SIDE / 2 - 2) as f32;
-/// In metres. What is nearer a lamp than this casts no shadow.
+/// In metres. What is nearer a light than this casts no shadow.
 const NEAR: f64 = 0.05;
 /// How far a point is moved off its face before it is looked up, in texels.
-const LIFT: f32 = 1.8;
+const NORMAL_OFFSET: f32 = 1.8;
 
-struct SeenLamp<'a> {
-    staged: &'a StagedLamp,
+struct VisibleLight<'a> {
+    extracted: &'a LightInstance,
     /// From the eye.
     position: Vec3,
     direction: Vec3,
@@ -31,54 +31,54 @@ struct SeenLamp<'a> {
     area: [Vec2; 2],
 }
 
-/// The lamps that reach into one picture.
-pub struct Lamplight<'a> {
-    lamps: Vec<SeenLamp<'a>>,
+/// The lights that reach into one picture.
+pub struct PunctualLighting<'a> {
+    punctual_lights: Vec<VisibleLight<'a>>,
     /// Of each sixteen: their positions, and their ranges squared.
     spheres: Vec<([Lanes<f32>; 3], Lanes<f32>)>,
     from_screen: [Vec4; 4],
 }
 
-impl<'a> Lamplight<'a> {
-    pub fn new(stage: &'a Stage, view: &View, look: &Look) -> Option<Self> {
-        let frustum =
-            (!stage.lamps.is_empty() && matches!(look.style, Style::Lit | Style::Affine)).then(|| view.frustum())?;
-        let in_view = stage
-            .lamps
-            .iter()
-            .filter(|staged| staged.placed.strength() != Vec3::ZERO && !frustum.excludes(&staged.placed.reach()));
-        let seen = |staged: &'a StagedLamp| {
-            let PlacedLamp { lamp, position, direction } = staged.placed;
-            let cone = if let Beam::Spot { inner, outer } = lamp.beam {
+impl<'a> PunctualLighting<'a> {
+    pub fn new(render_scene: &'a RenderScene, view: &View, settings: &RenderSettings) -> Option<Self> {
+        let frustum = (!render_scene.punctual_lights.is_empty()
+            && matches!(settings.style, DebugView::Lit | DebugView::Affine))
+        .then(|| view.frustum())?;
+        let in_view = render_scene.punctual_lights.iter().filter(|extracted| {
+            extracted.placed.strength() != Vec3::ZERO && !frustum.excludes(&extracted.placed.reach())
+        });
+        let seen = |extracted: &'a LightInstance| {
+            let PlacedLight { punctual_light, position, direction } = extracted.placed;
+            let cone = if let PunctualKind::Spot { inner, outer } = punctual_light.punctual_kind {
                 Some([inner, outer].map(|angle| libm::cos(angle.to_radians())))
             } else {
                 None
             };
-            SeenLamp {
-                staged,
+            VisibleLight {
+                extracted,
                 position: (position - view.frame().eye).as_vec3(),
                 direction: direction.as_vec3(),
-                strength: staged.placed.strength(),
-                per_range_squared: staged.placed.range().powi(-2) as f32,
+                strength: extracted.placed.strength(),
+                per_range_squared: extracted.placed.range().powi(-2) as f32,
                 cone: cone.map(|[inner, outer]| [1.0, -outer].map(|term| (term / (inner - outer).max(1e-3)) as f32)),
-                area: view.area_of(&staged.placed.reach()),
+                area: view.area_of(&extracted.placed.reach()),
             }
         };
-        let lamps: Vec<_> = in_view.map(seen).collect();
-        let spheres = lamps.chunks(LANES).map(|lamps| {
+        let punctual_lights: Vec<_> = in_view.map(seen).collect();
+        let spheres = punctual_lights.chunks(LANES).map(|punctual_lights| {
             let mut spheres = <([Lanes<f32>; 3], Lanes<f32>)>::default();
-            for (lane, lamp) in lamps.iter().enumerate() {
-                scatter(&mut spheres.0, lane, lamp.position.to_array());
-                spheres.1[lane] = lamp.per_range_squared.recip();
+            for (lane, punctual_light) in punctual_lights.iter().enumerate() {
+                scatter(&mut spheres.0, lane, punctual_light.position.to_array());
+                spheres.1[lane] = punctual_light.per_range_squared.recip();
             }
             spheres
         });
         let (spheres, from_screen) = (spheres.collect(), [0, 1, 2, 3].map(|row| view.from_screen.row(row).as_vec4()));
-        (!lamps.is_empty()).then_some(Self { lamps, spheres, from_screen })
+        (!punctual_lights.is_empty()).then_some(Self { punctual_lights, spheres, from_screen })
     }
 
     pub(crate) fn areas(&self) -> impl Iterator<Item = [Vec2; 2]> {
-        self.lamps.iter().map(|lamp| lamp.area)
+        self.punctual_lights.iter().map(|punctual_light| punctual_light.area)
     }
 }
 
@@ -100,24 +100,26 @@ impl Tile<'_> {
     /// Brightens the tints of the `wanted` pixels of a cell.
     #[inline(never)]
     #[simd]
-    pub(crate) fn add_lamplight<S: Simd>(
+    pub(crate) fn add_punctual_lighting<S: Simd>(
         &mut self,
         s: S,
-        lamps: &Lamplight,
+        punctual_lights: &PunctualLighting,
         cell: usize,
         wanted: &CellMask,
         is_blended: bool,
     ) {
         let (scratch, blocks) =
             (&mut *self.scratch, crate::tile::blocks_with_pixels(fearless_simd::u16x16::load_array_ref(s, wanted)));
-        let nearness = if is_blended { &scratch.colors.blended_nearness } else { &scratch.depth.nearness[cell] };
+        let reversed_depth =
+            if is_blended { &scratch.colors.blended_reversed_depth } else { &scratch.depth.reversed_depth[cell] };
         let (mut low, mut high) = ([Floats::splat(s, f32::MAX); 3], [Floats::splat(s, f32::MIN); 3]);
         for block in ones(blocks) {
-            let ([x, y], nearness, here) =
-                (pixel_places(s, self.origin, cell, block), nearness[block].load(s), mask(s, wanted[block]));
-            let w = (nearness * lamps.from_screen[3].z + lamps.from_screen[3].w).recip();
+            let ([x, y], reversed_depth, here) =
+                (pixel_gather(s, self.origin, cell, block), reversed_depth[block].load(s), mask(s, wanted[block]));
+            let w = (reversed_depth * punctual_lights.from_screen[3].z + punctual_lights.from_screen[3].w).recip();
             for axis in 0..3 {
-                let along = limit(row_times_point(lamps.from_screen[axis], [x, y, nearness]) * w, -1e12, 1e12);
+                let along =
+                    clamp(row_times_point(punctual_lights.from_screen[axis], [x, y, reversed_depth]) * w, -1e12, 1e12);
                 scratch.lit.points[block][axis] = along.into();
                 (low[axis], high[axis]) =
                     (here.select(along.min(low[axis]), low[axis]), here.select(along.max(high[axis]), high[axis]));
@@ -125,11 +127,11 @@ impl Tile<'_> {
         }
         let (low, high, mut lit) =
             (each!(axis in 3 => low[axis].reduce_min()), each!(axis in 3 => high[axis].reduce_max()), 0);
-        for (group, (centres, ranges)) in lamps.spheres.iter().enumerate() {
+        for (group, (centres, ranges)) in punctual_lights.spheres.iter().enumerate() {
             let outside =
                 each!(axis in 3 => centres[axis].load(s) - centres[axis].load(s).max(low[axis]).min(high[axis]));
             for lane in ones(bits(dot(outside, outside).simd_lt(ranges.load(s)))) {
-                self.shine(s, &lamps.lamps[group * LANES + lane], cell, wanted, blocks, &mut lit);
+                self.shine(s, &punctual_lights.punctual_lights[group * LANES + lane], cell, wanted, blocks, &mut lit);
             }
         }
         let (fragments, light) = (&mut self.scratch.colors.fragments[cell % 2], &self.scratch.lit.light);
@@ -140,20 +142,29 @@ impl Tile<'_> {
                 each!(channel in 3 => light[block][channel].load(s) * (roots[channel] * roots[channel] * (1.0 / 65_025.0))),
             );
             let before = each!(channel in 3 => decode_quickly(before[channel] * (1.0 / 255.0)));
-            let sum = each!(channel in 3 => limit(before[channel] + added[channel], 0.0, 1e30));
-            // Light that is too bright keeps its hue. Clipping each channel would turn an orange lamp green.
+            let sum = each!(channel in 3 => clamp(before[channel] + added[channel], 0.0, 1e30));
+            // Light that is too bright keeps its hue. Clipping each channel would turn an orange light green.
             let scale = sum[0].max(sum[1]).max(sum[2].max(1.0)).recip();
             let [red, green, blue] =
-                each!(channel in 3 => encode(limit((sum[channel] * scale).max(before[channel]), 0.0, 1.0)));
+                each!(channel in 3 => encode(clamp((sum[channel] * scale).max(before[channel]), 0.0, 1.0)));
             let brighter = pack([red, green, blue, Floats::splat(s, 0.0)]) | (tint & 0xff00_0000);
             fragments.tints[0][block] = mask(s, wanted[block]).select(brighter, tint).into();
         }
     }
 
-    /// Adds one lamp to the light of some blocks. `lit` has those that have any so far.
+    /// Adds one light to the light of some blocks. `lit` has those that have any so far.
     #[inline(always)]
-    fn shine<S: Simd>(&mut self, s: S, lamp: &SeenLamp, cell: usize, wanted: &CellMask, blocks: u16, lit: &mut u16) {
-        let PlacedLamp { lamp: crate::Lamp { beam, shadows, .. }, .. } = lamp.staged.placed;
+    fn shine<S: Simd>(
+        &mut self,
+        s: S,
+        punctual_light: &VisibleLight,
+        cell: usize,
+        wanted: &CellMask,
+        blocks: u16,
+        lit: &mut u16,
+    ) {
+        let PlacedLight { punctual_light: crate::PunctualLight { punctual_kind, shadows, .. }, .. } =
+            punctual_light.extracted.placed;
         for block in ones(blocks) {
             let (point, is_first) = (load3(s, &self.scratch.lit.points[block]), *lit >> block & 1 == 0);
             let normal = if is_first {
@@ -162,9 +173,9 @@ impl Tile<'_> {
             } else {
                 load3(s, &self.scratch.lit.normals[block])
             };
-            let away = each!(axis in 3 => if beam == Beam::Parallel { Floats::splat(s, lamp.direction[axis]) } else { point[axis] - lamp.position[axis] });
-            let squared = limit(dot(away, away), 1e-6, 1e30);
-            let (share, facing) = (squared * lamp.per_range_squared, -dot(away, normal));
+            let away = each!(axis in 3 => if punctual_kind == PunctualKind::Directional { Floats::splat(s, punctual_light.direction[axis]) } else { point[axis] - punctual_light.position[axis] });
+            let squared = clamp(dot(away, away), 1e-6, 1e30);
+            let (share, facing) = (squared * punctual_light.per_range_squared, -dot(away, normal));
             let here = mask(s, wanted[block]) & share.simd_lt(1.0) & facing.simd_gt(0.0);
             if !here.any_true() {
                 continue;
@@ -172,28 +183,28 @@ impl Tile<'_> {
             // glTF's falloff: the inverse square, times 1 − (distance / range)⁴.
             let per_distance = squared.sqrt().recip();
             let mut amount = facing * (per_distance * per_distance * per_distance) * (-share * share + 1.0);
-            if let Some([scale, offset]) = lamp.cone {
-                let within = limit(
-                    row_times_direction(lamp.direction.extend(0.0), away) * per_distance * scale + offset,
+            if let Some([scale, offset]) = punctual_light.cone {
+                let within = clamp(
+                    row_times_direction(punctual_light.direction.extend(0.0), away) * per_distance * scale + offset,
                     0.0,
                     1.0,
                 );
                 amount = amount * within * within;
             }
             amount = here.select(amount, Floats::splat(s, 0.0));
-            if shadows && beam != Beam::Parallel && amount.simd_gt(0.0).any_true() {
-                let texels = match lamp.staged.shadow.get() {
+            if shadows && punctual_kind != PunctualKind::Directional && amount.simd_gt(0.0).any_true() {
+                let texels = match punctual_light.extracted.shadow.get() {
                     Some(texels) => texels,
-                    None => self.draw_shadow_cube(s, lamp.staged),
+                    None => self.draw_shadow_cube(s, punctual_light.extracted),
                 };
-                let lift = squared * per_distance * (LIFT / FOCAL_LENGTH);
-                amount *= unshadowed(s, texels, each!(axis in 3 => away[axis] + normal[axis] * lift));
+                let normal_offset = squared * per_distance * (NORMAL_OFFSET / FOCAL_LENGTH);
+                amount *= unshadowed(s, texels, each!(axis in 3 => away[axis] + normal[axis] * normal_offset));
             }
             let out = &mut *self.scratch.lit;
             for (axis, normal) in normal.into_iter().enumerate() {
                 let before = if is_first { Floats::splat(s, 0.0) } else { out.light[block][axis].load(s) };
                 (out.light[block][axis], out.normals[block][axis]) =
-                    ((before + amount * lamp.strength[axis]).into(), normal.into());
+                    ((before + amount * punctual_light.strength[axis]).into(), normal.into());
             }
             *lit |= 1 << block;
         }
@@ -201,14 +212,14 @@ impl Tile<'_> {
 
     #[cold]
     #[inline(never)]
-    fn draw_shadow_cube<'l, S: Simd>(&mut self, s: S, lamp: &'l StagedLamp) -> &'l [u32] {
-        lamp.shadow.get_or_init(|| {
+    fn draw_shadow_cube<'l, S: Simd>(&mut self, s: S, punctual_light: &'l LightInstance) -> &'l [u32] {
+        punctual_light.shadow.get_or_init(|| {
             let fov_degrees = libm::atan(f64::from(SIDE) / 2.0 / f64::from(FOCAL_LENGTH)).to_degrees() * 2.0;
             let mut texels = vec![0; (SIDE * SIDE * 6) as usize + 4];
             for (side, texels) in texels.chunks_exact_mut((SIDE * SIDE) as usize).enumerate() {
                 let (v, n) =
                     (DVec3::AXES[(side / 2 + 2) % 3], DVec3::AXES[side / 2] * if side % 2 == 0 { -1.0 } else { 1.0 });
-                let frame = CameraFrame { eye: lamp.placed.position, u: v.cross(n), v, n };
+                let frame = CameraFrame { eye: punctual_light.placed.position, u: v.cross(n), v, n };
                 let view = View::through(
                     frame,
                     Lens::Perspective { fov_degrees, near: NEAR, far: f64::INFINITY },
@@ -221,7 +232,7 @@ impl Tile<'_> {
     }
 }
 
-/// The share of the four texels round a point, which is measured from the lamp, that have nothing in front of it.
+/// The share of the four texels round a point, which is measured from the light, that have nothing in front of it.
 #[inline(always)]
 fn unshadowed<S: Simd>(s: S, texels: &[u32], point: [Floats<S>; 3]) -> Floats<S> {
     let (size, zero) = (each!(axis in 3 => point[axis].abs()), Floats::splat(s, 0.0));
@@ -230,15 +241,15 @@ fn unshadowed<S: Simd>(s: S, texels: &[u32], point: [Floats<S>; 3]) -> Floats<S>
         each!(turn in 3 => is_x.select(point[turn], is_y.select(point[(turn + 1) % 3], point[(turn + 2) % 3])));
     let side = is_x.select(zero, is_y.select(zero + 2.0, zero + 4.0)) + ahead.simd_lt(0.0).select(zero + 1.0, zero);
     let (per_ahead, middle) = (ahead.recip(), SIDE as f32 / 2.0 - 0.5);
-    let place = each!(axis in 2 => limit([across * per_ahead, up * per_ahead.abs()][axis] * -FOCAL_LENGTH + middle, 0.0, SIDE as f32 - 1.001));
+    let place = each!(axis in 2 => clamp([across * per_ahead, up * per_ahead.abs()][axis] * -FOCAL_LENGTH + middle, 0.0, SIDE as f32 - 1.001));
     let whole = each!(axis in 2 => place[axis].floor());
     let start = ((side * SIDE as f32 + whole[1]) * SIDE as f32 + whole[0]).to_int::<Ints<S>>().cast_unsigned();
-    let (starts, nearness) =
+    let (starts, reversed_depth) =
         (each!(row in 2 => Lanes::from(start + row as u32 * SIDE)), per_ahead.abs() * (NEAR as f32 * 1.002));
-    let places = Places::new(s, texels, &starts);
+    let places = Gather::new(s, texels, &starts);
     let [above, below] = each!(row in 2 => {
         let taps = places.words(s, row);
-        let [left, right] = each!(column in 2 => taps[column].bitcast::<Floats<S>>().simd_gt(nearness).select(zero, zero + 1.0));
+        let [left, right] = each!(column in 2 => taps[column].bitcast::<Floats<S>>().simd_gt(reversed_depth).select(zero, zero + 1.0));
         left + (right - left) * (place[0] - whole[0])
     });
     above + (below - above) * (place[1] - whole[1])

@@ -2,7 +2,7 @@
 
 use super::face_attributes::Shading;
 use crate::{
-    Filter, Style, Wrap,
+    DebugView, Filter, Wrap,
     color::{Fractions, Pixels, STEPS_PER_LEVEL, spread},
     scene::texel_store::{SUBTEXELS, Sampler, TexelStore, UNTEXTURED},
     simd::{lanes::*, primitives::*},
@@ -30,7 +30,7 @@ pub type Coordinates = [[Lanes<u32>; LANES]; 2];
 /// Drops the whole repeats of a texture coordinate, for [`Coordinates`].
 #[inline(always)]
 pub fn to_fixed<S: Simd>(value: Floats<S>) -> Words<S> {
-    let fraction = limit(value - (value + 0.5).floor(), -0.5, 0.5);
+    let fraction = clamp(value - (value + 0.5).floor(), -0.5, 0.5);
     (fraction * (1_u32 << 31) as f32).to_int::<Ints<S>>().cast_unsigned() << 1
 }
 
@@ -75,7 +75,7 @@ impl<'a, S: Simd> Mapping<'a, S> {
             du * du + dv * dv
         });
         // The nearest level is log2(texels a pixel) + 1/2 rounded down, which is in the exponent of twice the square.
-        let squared = limit(across, 0.0, 1e9).max(limit(down, 0.0, 1e9));
+        let squared = clamp(across, 0.0, 1e9).max(clamp(down, 0.0, 1e9));
         let levels = ((squared.max(0.5).bitcast::<Ints<S>>() >> 23) - 126) >> 1;
         Self {
             sampler,
@@ -96,7 +96,7 @@ impl<'a, S: Simd> Mapping<'a, S> {
 
     /// Whether these blocks read many cache lines, of a mip level that is too large to stay near the core.
     #[inline(always)]
-    pub fn is_far_flung(&self, blocks: u16) -> bool {
+    pub fn needs_prefetch(&self, blocks: u16) -> bool {
         const SMALL: f32 = (64 * 64 * SUBTEXELS * SUBTEXELS) as f32;
         let level = self.levels[blocks.trailing_zeros() as usize % LANES];
         let [width, height] = self.sampler.levels[level as usize % LANES].span;
@@ -130,8 +130,8 @@ impl<'a, S: Simd> Mapping<'a, S> {
             let place = places[axis];
             let wrapped = match if USUAL { Wrap::Repeat } else { self.sampler.wrap[axis] } {
                 Wrap::Repeat => place - place.floor(),
-                Wrap::Clamp => limit(place, 0.0, 1.0),
-                Wrap::Mirror => limit((place - (place * 0.5 + 0.5).floor() * 2.0).abs(), 0.0, 1.0),
+                Wrap::Clamp => clamp(place, 0.0, 1.0),
+                Wrap::Mirror => clamp((place - (place * 0.5 + 0.5).floor() * 2.0).abs(), 0.0, 1.0),
             };
             (wrapped * level.span[axis] + (SHIFT + bias as f32)).bitcast::<Words<S>>()
         });
@@ -156,11 +156,11 @@ impl Tile<'_> {
     #[simd]
     fn try_stepping<S: Simd>(&mut self, s: S, face: FaceId, shading: usize, cell: usize) -> bool {
         let sampler = self.scratch.shadings[shading].sampler[face.lane()];
-        match self.job.look.style {
+        match self.job.settings.style {
             _ if sampler == UNTEXTURED => false,
-            Style::Affine => self.step_affinely(s, face, cell),
+            DebugView::Affine => self.step_affinely(s, face, cell),
             _ => {
-                self.job.stage.texels.samplers[sampler as usize].wrap == [Wrap::Repeat; 2]
+                self.job.render_scene.texels.samplers[sampler as usize].wrap == [Wrap::Repeat; 2]
                     && self.scratch.line_textures.step(s, face, cell, &mut self.scratch.coordinates)
             }
         }
@@ -168,7 +168,7 @@ impl Tile<'_> {
 }
 
 #[inline(always)]
-pub fn filter<S: Simd>(s: S, places: &Places<4>, block: usize, weights: Words<S>) -> Pixels<S> {
+pub fn filter<S: Simd>(s: S, places: &Gather<4>, block: usize, weights: Words<S>) -> Pixels<S> {
     let [a, b, c, d] = places.quarters(s, block);
     let taps = [[low_pairs(s, a, b), low_pairs(s, c, d)], [high_pairs(s, a, b), high_pairs(s, c, d)]];
     let down = spread(s, weights, 0);

@@ -1,4 +1,4 @@
-//! The sun's view of the stage, as pages at many resolutions that are drawn when a pixel first needs them.
+//! The sun's view of the render scene, as pages at many resolutions that are drawn when a pixel first needs them.
 //!
 //! Pages are fixed in the light's space, so they outlive a frame. Moving an object forgets those that it touches.
 
@@ -12,20 +12,20 @@ use glam::{DAffine3, DMat3, DVec2, DVec3, I64Vec2, UVec2};
 use parking_lot::Mutex;
 use softbox_geometry::{Aabb, CameraFrame, Lens};
 
-use crate::{Look, View, tile::TILE};
+use crate::{RenderSettings, View, tile::TILE};
 
 /// Texels round a page that repeat its neighbours, so that a filter never leaves it.
 pub const APRON: u32 = 2;
 pub const PAGE_INSIDE: u32 = TILE - 2 * APRON;
 
 /// 256 MB.
-const MOST_PAGES: usize = 4096;
+const MAX_PAGES: usize = 4096;
 
-/// How the light's space is laid over the stage: x across, y down, and z as height toward the sun.
+/// How the light's space is laid over the render scene: x across, y down, and z as height toward the sun.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Layout {
     frame: CameraFrame,
-    /// A page's nearness runs from 0 at height `bottom` to 1 at `bottom + span`.
+    /// A page's reversed depth runs from 0 at height `bottom` to 1 at `bottom + span`.
     pub bottom: f64,
     pub span: f64,
     cut_height: Option<f64>,
@@ -33,9 +33,9 @@ pub struct Layout {
 
 impl Layout {
     /// The heights snap to powers of two, so that they seldom change when something moves.
-    pub fn new(look: &Look, bounds: &Aabb) -> Self {
-        let frame = CameraFrame::looking_along(DVec3::ZERO, look.sun.direction);
-        let mut layout = Self { frame, bottom: 0.0, span: 1.0, cut_height: look.cut_height };
+    pub fn new(settings: &RenderSettings, bounds: &Aabb) -> Self {
+        let frame = CameraFrame::looking_along(DVec3::ZERO, settings.sun.direction);
+        let mut layout = Self { frame, bottom: 0.0, span: 1.0, cut_height: settings.cut_height };
         layout.span = libm::exp2(libm::ceil(libm::log2(bounds.radius().max(1e-9) * 4.0)));
         let step = layout.span / 8.0;
         layout.bottom = (((layout.to_light() * bounds.centre()).z / step).round() - 4.0) * step;
@@ -75,7 +75,7 @@ impl PageKey {
 
 #[derive(Default)]
 pub struct Page {
-    /// The bits of each texel's nearness, row by row.
+    /// The bits of each texel's reversed depth, row by row.
     pub texels: OnceLock<Box<[u32]>>,
     last_used: AtomicU64,
 }
@@ -98,9 +98,9 @@ impl ShadowMap {
             pages.by_key.clear();
         }
         pages.frame += 1;
-        if pages.by_key.len() > MOST_PAGES {
+        if pages.by_key.len() > MAX_PAGES {
             let mut ages: Vec<_> = pages.by_key.values().map(|page| page.last_used.load(Relaxed)).collect();
-            let oldest_kept = *ages.select_nth_unstable(MOST_PAGES / 8).1;
+            let oldest_kept = *ages.select_nth_unstable(MAX_PAGES / 8).1;
             pages.by_key.retain(|_, page| page.last_used.load(Relaxed) >= oldest_kept);
         }
     }

@@ -6,10 +6,10 @@ use glam::{DMat4, I64Vec2, UVec2, Vec2, Vec4};
 
 use super::shadow_map::{APRON, Layout, PAGE_INSIDE, Page, PageKey, ShadowMap};
 use crate::{
-    Look, Stage, Style, View, Visible,
+    DebugView, RenderScene, RenderSettings, View, Visible,
     color::{Fractions, Pixels, pack},
-    simd::{lanes::*, primitives::Places},
-    tile::{CellMask, Job, Purpose, TILE, Tile, rect::pixel_places},
+    simd::{lanes::*, primitives::Gather},
+    tile::{CellMask, Job, Purpose, TILE, Tile, rect::pixel_gather},
 };
 
 const LEVELS: usize = 32;
@@ -23,7 +23,7 @@ const SOFTEST_LEVEL: i32 = -5;
 const LEVELS_BELOW_SCENE: std::ops::RangeInclusive<i32> = 12..=20;
 
 /// A lift is stored in bytes that span this many texels either way.
-const LIFT_RANGE: f32 = 4.0;
+const NORMAL_OFFSET_RANGE: f32 = 4.0;
 
 /// Within this many texels of height, a caster is taken to touch what it shades.
 const CONTACT: f32 = 8.0;
@@ -40,33 +40,33 @@ struct Level {
 pub struct Sunlight<'a> {
     map: &'a ShadowMap,
     layout: Layout,
-    /// The rows of the matrix from (x, y, nearness, 1) to the light's space, relative to the eye.
+    /// The rows of the matrix from (x, y, reversed depth, 1) to the light's space, relative to the eye.
     from_screen: [Vec4; 4],
     to_light: [Vec4; 3],
     texel_per_w: f32,
-    /// The eye's nearness in a page, and how that grows with height.
-    eye_nearness: f32,
+    /// The eye's reversed depth in a page, and how that grows with height.
+    eye_reversed_depth: f32,
     per_span: f32,
     finest: i32,
     levels: [Level; LEVELS],
 }
 
 impl<'a> Sunlight<'a> {
-    pub fn new(stage: &'a Stage, view: &View, look: &Look) -> Option<Self> {
-        let bounds = stage.bounds().non_empty().filter(|_| look.sun.shadows)?;
-        let layout = Layout::new(look, &bounds);
-        stage.shadows.begin(layout);
+    pub fn new(render_scene: &'a RenderScene, view: &View, settings: &RenderSettings) -> Option<Self> {
+        let bounds = render_scene.bounds().non_empty().filter(|_| settings.sun.shadows)?;
+        let layout = Layout::new(settings, &bounds);
+        render_scene.shadows.begin(layout);
         let (eye, scene_level) = (layout.to_light() * view.frame().eye, libm::ilogb(layout.span));
         let finest =
             SOFTEST_LEVEL.clamp(scene_level - LEVELS_BELOW_SCENE.end(), scene_level - LEVELS_BELOW_SCENE.start());
         let from_screen = DMat4::from_mat3(layout.to_light()) * view.from_screen;
         Some(Self {
-            map: &stage.shadows,
+            map: &render_scene.shadows,
             layout,
             from_screen: [0, 1, 2, 3].map(|row| from_screen.row(row).as_vec4()),
             to_light: [0, 1, 2].map(|row| layout.to_light().row(row).as_vec3().extend(0.0)),
             texel_per_w: (view.pixel_size_per_w() * PIXELS_PER_TEXEL) as f32,
-            eye_nearness: ((eye.z - layout.bottom) / layout.span) as f32,
+            eye_reversed_depth: ((eye.z - layout.bottom) / layout.span) as f32,
             per_span: layout.span.recip() as f32,
             finest,
             levels: std::array::from_fn(|index| {
@@ -81,10 +81,10 @@ impl<'a> Sunlight<'a> {
     /// How far to move a point off its face, in the light's space, for the face to be below it at all nine taps.
     /// That is what prevents acne. It is packed as a colour.
     #[inline(always)]
-    pub fn lift<S: Simd>(&self, normal: [Floats<S>; 3]) -> Words<S> {
+    pub fn normal_offset<S: Simd>(&self, normal: [Floats<S>; 3]) -> Words<S> {
         let normal = each!(axis in 3 => row_times_direction(self.to_light[axis], normal));
-        let scale = ((normal[0].abs() + normal[1].abs()) * 1.5 + 0.25) * (0.5 / LIFT_RANGE);
-        let [x, y, z] = each!(axis in 3 => limit(normal[axis] * scale + 0.5, 0.0, 1.0));
+        let scale = ((normal[0].abs() + normal[1].abs()) * 1.5 + 0.25) * (0.5 / NORMAL_OFFSET_RANGE);
+        let [x, y, z] = each!(axis in 3 => clamp(normal[axis] * scale + 0.5, 0.0, 1.0));
         pack([z, y, x, x])
     }
 }
@@ -114,25 +114,26 @@ impl Tile<'_> {
     ) {
         let (scratch, mut facing_sun, mut blocks) = (&mut *self.scratch, [0; LANES], 0);
         let fragments = &scratch.colors.fragments[cell % 2];
-        let nearness = if is_blended { &scratch.colors.blended_nearness } else { &scratch.depth.nearness[cell] };
+        let reversed_depth =
+            if is_blended { &scratch.colors.blended_reversed_depth } else { &scratch.depth.reversed_depth[cell] };
         for block in 0..LANES {
             facing_sun[block] =
                 wanted[block] & bits(fragments.tints[0][block].load(s).simd_ne(fragments.tints[1][block].load(s)));
             blocks |= u16::from(facing_sun[block] != 0) << block;
         }
         for block in ones(blocks) {
-            let ([x, y], nearness) = (pixel_places(s, self.origin, cell, block), nearness[block].load(s));
-            let w = (nearness * sun.from_screen[3].z + sun.from_screen[3].w).recip();
+            let ([x, y], reversed_depth) = (pixel_gather(s, self.origin, cell, block), reversed_depth[block].load(s));
+            let w = (reversed_depth * sun.from_screen[3].z + sun.from_screen[3].w).recip();
             let level =
                 (((w * sun.texel_per_w).bitcast::<Ints<S>>() >> 23) - (127 + sun.finest)).max(0).min(LEVELS as i32 - 1);
             let per_texel: Floats<S> = ((-level + (127 - sun.finest)) << 23).bitcast();
-            let (lift, scale) = (fragments.lifts[block].load(s), w * per_texel);
+            let (normal_offset, scale) = (fragments.lifts[block].load(s), w * per_texel);
             scratch.lookups[block] = Lookup {
                 level: level.into(),
                 from_eye: each!(axis in 3 => {
-                    let byte: Floats<S> = ((lift >> (8 * axis as u32)) & 0xff).cast_signed().to_float();
-                    let point = row_times_point(sun.from_screen[axis], [x, y, nearness]) * scale;
-                    (point + (byte * (2.0 * LIFT_RANGE / 255.0) - LIFT_RANGE)).into()
+                    let byte: Floats<S> = ((normal_offset >> (8 * axis as u32)) & 0xff).cast_signed().to_float();
+                    let point = row_times_point(sun.from_screen[axis], [x, y, reversed_depth]) * scale;
+                    (point + (byte * (2.0 * NORMAL_OFFSET_RANGE / 255.0) - NORMAL_OFFSET_RANGE)).into()
                 }),
             };
         }
@@ -151,7 +152,7 @@ impl Tile<'_> {
             let recent = self.fetch_page(s, sun, key);
             let texels =
                 self.pages.0[recent].as_ref().and_then(|(_, page)| page.texels.get()).expect("the page was just drawn");
-            let (texels_per_nearness, mut must_take) = (level.per_texel / sun.per_span, 1 << lane);
+            let (texels_per_reversed_depth, mut must_take) = (level.per_texel / sun.per_span, 1 << lane);
 
             let fragments = &mut self.scratch.colors.fragments[cell % 2];
             for block in ones(blocks) {
@@ -160,7 +161,7 @@ impl Tile<'_> {
                 let place = each!(axis in 2 => {
                     let place = lookup.from_eye[axis].load(s) + (level.eye_place[axis] - page[axis] * inside);
                     fits &= (place - inside / 2.0).abs().simd_le(inside / 2.0);
-                    limit(place, 0.0, inside - 1e-3)
+                    clamp(place, 0.0, inside - 1e-3)
                 });
                 // Rounding must not leave out the very pixel that chose the page.
                 let here = facing_sun[block] & (bits(fits) | std::mem::take(&mut must_take));
@@ -169,8 +170,8 @@ impl Tile<'_> {
                 if here == 0 {
                     continue;
                 }
-                let height = lookup.from_eye[2].load(s) * texels_per_nearness.recip() + sun.eye_nearness;
-                if let Some(shadow) = filter(s, texels, place, height, texels_per_nearness, mask(s, here)) {
+                let height = lookup.from_eye[2].load(s) * texels_per_reversed_depth.recip() + sun.eye_reversed_depth;
+                if let Some(shadow) = filter(s, texels, place, height, texels_per_reversed_depth, mask(s, here)) {
                     let shadow = Fractions::of_32768(s, mask(s, here).select(shadow * 32768.0, Floats::splat(s, 0.0)));
                     let [sunlit, shaded] =
                         each!(light in 2 => Pixels::unpack(s, fragments.tints[light][block].load(s)));
@@ -197,24 +198,27 @@ impl Tile<'_> {
         page.texels.get_or_init(|| {
             self.counts.shadow_pages_drawn += 1;
             let mut texels = vec![0; (TILE * TILE) as usize];
-            self.draw_casters(s, &sun.layout.view_of(key), self.job.look.cut_height, &mut texels);
+            self.draw_casters(s, &sun.layout.view_of(key), self.job.settings.cut_height, &mut texels);
             texels.into()
         });
         page
     }
 
-    /// Fills `texels` with the bits of the nearness of what casts shadows, in a view whose sides are whole tiles.
+    /// Fills `texels` with the bits of the reversed depth of what casts shadows, in a view whose sides are whole tiles.
     pub(crate) fn draw_casters<S: Simd>(&mut self, s: S, view: &View, cut_height: Option<f64>, texels: &mut [u32]) {
-        let (visible, look, width) =
-            (Visible::default(), Look { style: Style::Lit, cut_height, ..self.job.look.clone() }, view.size().x);
-        let job = Job { purpose: Purpose::Shadow, ..Job::plain(self.job.stage, (view, &visible), &look) };
+        let (visible, settings, width) = (
+            Visible::default(),
+            RenderSettings { style: DebugView::Lit, cut_height, ..self.job.settings.clone() },
+            view.size().x,
+        );
+        let job = Job { purpose: Purpose::Shadow, ..Job::plain(self.job.render_scene, (view, &visible), &settings) };
         let mut tile = Tile::new(job, self.scratch.nested.get_or_insert_default());
         for origin in (0..view.size().element_product() / (TILE * TILE))
             .map(|index| UVec2::new(index * TILE % width, index * TILE / width * TILE))
         {
             tile.walk(s, origin);
             for (y, row) in (0..TILE).zip(texels[(origin.y * width + origin.x) as usize..].chunks_mut(width as usize)) {
-                tile.copy_nearness(y, &mut row[..TILE as usize]);
+                tile.copy_reversed_depth(y, &mut row[..TILE as usize]);
             }
         }
     }
@@ -228,13 +232,13 @@ fn filter<S: Simd>(
     texels: &[u32],
     place: [Floats<S>; 2],
     height: Floats<S>,
-    texels_per_nearness: f32,
+    texels_per_reversed_depth: f32,
     wanted: Mask<S>,
 ) -> Option<Floats<S>> {
     let whole: [Ints<S>; 2] = each!(axis in 2 => place[axis].to_int());
     let start = (whole[1] * TILE as i32 + whole[0] + ((APRON - 1) * (TILE + 1)) as i32).cast_unsigned();
     let starts = each!(row in 3 => Lanes::from(start + row as u32 * TILE));
-    let places = Places::new(s, texels, &starts);
+    let places = Gather::new(s, texels, &starts);
     let taps: [[Floats<S>; 3]; 3] = each!(row in 3 => {
         let four = places.words(s, row);
         each!(column in 3 => four[column].bitcast())
@@ -259,9 +263,9 @@ fn filter<S: Simd>(
     let (mut share, mut near_share, mut side) = (zero, zero, zero);
     for (row, down) in taps.into_iter().zip(weights[1]) {
         for (tap, across) in row.into_iter().zip(weights[0]) {
-            let (above, weight) = ((tap - height) * texels_per_nearness, across * down);
+            let (above, weight) = ((tap - height) * texels_per_reversed_depth, across * down);
             let near_weight = above.abs().simd_lt(CONTACT).select(weight, zero);
-            share += limit(above, 0.0, 1.0) * weight;
+            share += clamp(above, 0.0, 1.0) * weight;
             near_share += above.simd_gt(0.0).select(near_weight, zero);
             // What is above counts double, since the ridge of a corner is higher than its taps.
             side += (above + above.max(0.0)) * near_weight;
@@ -269,5 +273,5 @@ fn filter<S: Simd>(
     }
     // Beside a wall, some taps are below the point whichever side it is on, which would let light under the wall.
     // The spline reproduces a plane exactly, so the weighted height tells the side.
-    Some(limit(share.max((near_share * 8.0).min(side * 2.5 + 1.3)), 0.0, 1.0))
+    Some(clamp(share.max((near_share * 8.0).min(side * 2.5 + 1.3)), 0.0, 1.0))
 }

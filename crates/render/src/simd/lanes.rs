@@ -127,7 +127,7 @@ pub fn row_times_point<S: Simd>(row: Vec4, point: [Floats<S>; 3]) -> Floats<S> {
 
 /// Clamps alike on every level: NaN becomes `low`.
 #[inline(always)]
-pub fn limit<S: Simd>(value: Floats<S>, low: f32, high: f32) -> Floats<S> {
+pub fn clamp<S: Simd>(value: Floats<S>, low: f32, high: f32) -> Floats<S> {
     // An x86 maximum already gives its second operand for NaN.
     if cfg!(target_arch = "x86_64") { value.max(low).min(high) } else { value.max_precise(low).min(high) }
 }

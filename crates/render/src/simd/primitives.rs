@@ -114,12 +114,12 @@ pub fn transpose_quarters<S: Simd>(s: S, [a, b, c, d]: [Words<S>; 4]) -> [Words<
 }
 
 /// Indices into some words, for several vectors, that are known to have `RUN` words from each on.
-pub struct Places<'a, const RUN: usize> {
+pub struct Gather<'a, const RUN: usize> {
     words: &'a [u32],
     indices: &'a [Lanes<u32>],
 }
 
-impl<'a, const RUN: usize> Places<'a, RUN> {
+impl<'a, const RUN: usize> Gather<'a, RUN> {
     /// # Panics
     /// If any index is out of range. Checking many at once costs far less than checking each read.
     #[inline(always)]
@@ -141,7 +141,7 @@ impl<'a, const RUN: usize> Places<'a, RUN> {
     }
 }
 
-impl Places<'_, 4> {
+impl Gather<'_, 4> {
     /// Quarter `q` of result `i` has the four words of lane `4q + i`.
     #[inline(always)]
     pub fn quarters<S: Simd>(&self, s: S, vector: usize) -> [Words<S>; 4] {
@@ -155,7 +155,7 @@ impl Places<'_, 4> {
     }
 }
 
-impl Places<'_, 1> {
+impl Gather<'_, 1> {
     /// For each lane, the word at its index.
     #[inline(always)]
     pub fn word<S: Simd>(&self, s: S, vector: usize) -> Words<S> {

@@ -1,6 +1,6 @@
 //! Draws one tile of a picture from start to finish, in memory that stays in one core's cache.
 //!
-//! A tile is 8×8 cells, a cell is 4×4 blocks, and a block is 4×4 pixels: one vector. First [`walk`] visits the stage
+//! A tile is 8×8 cells, a cell is 4×4 blocks, and a block is 4×4 pixels: one vector. First [`walk`] visits the render scene
 //! from near to far, skipping what is hidden, and records which face wins each pixel. Then [`shade`] colours each
 //! pixel once.
 
@@ -11,15 +11,15 @@ use std::{collections::BinaryHeap, ops::AddAssign};
 use glam::{DVec4, UVec2, Vec2, Vec4};
 
 use crate::{
-    Look, Outlined, Stage, Style, View, Visible,
+    DebugView, Outlined, RenderScene, RenderSettings, View, Visible,
     shading::{face_attributes::Shading, pixels::CellColors},
     simd::lanes::*,
-    visibility::{depth::DepthTile, face_setup::Outline, faces::Slot, placement::Placement, traversal::Visit},
+    visibility::{depth::DepthTile, face_setup::FaceSetup, faces::Slot, placement::Placement, traversal::Visit},
 };
 pub use crate::{
-    shading::punctual_lighting::Lamplight,
+    shading::punctual_lighting::PunctualLighting,
     shadows::sunlight::Sunlight,
-    visibility::{columns::RayTables, query_tile::Tally},
+    visibility::{columns::RayTables, query_tile::VisibilityCounts},
 };
 
 pub const TILE: u32 = 128;
@@ -54,12 +54,12 @@ pub enum Purpose {
 /// What all the tiles of one picture share.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
-    pub stage: &'a Stage,
+    pub render_scene: &'a RenderScene,
     pub view: &'a View,
     pub visible: &'a Visible,
-    pub look: &'a Look,
+    pub settings: &'a RenderSettings,
     pub sunlight: Option<&'a Sunlight<'a>>,
-    pub lamplight: Option<&'a Lamplight<'a>>,
+    pub punctual_lighting: Option<&'a PunctualLighting<'a>>,
     /// With its [`Outlined::area`].
     pub outlined: Option<(&'a Outlined, [Vec2; 2])>,
     pub purpose: Purpose,
@@ -69,13 +69,27 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     /// For finding which faces show where, without shadows or an overlay.
-    pub fn plain(stage: &'a Stage, (view, visible): (&'a View, &'a Visible), look: &'a Look) -> Self {
-        let purpose = match look.style {
+    pub fn plain(
+        render_scene: &'a RenderScene,
+        (view, visible): (&'a View, &'a Visible),
+        settings: &'a RenderSettings,
+    ) -> Self {
+        let purpose = match settings.style {
             style if style.is_blank() => Purpose::WithoutAlpha,
-            Style::Normals | Style::MipLevel => Purpose::Unblended,
+            DebugView::Normals | DebugView::MipLevel => Purpose::Unblended,
             _ => Purpose::Picture,
         };
-        Self { stage, view, visible, look, sunlight: None, lamplight: None, outlined: None, purpose, rays: None }
+        Self {
+            render_scene,
+            view,
+            visible,
+            settings,
+            sunlight: None,
+            punctual_lighting: None,
+            outlined: None,
+            purpose,
+            rays: None,
+        }
     }
 }
 
@@ -109,15 +123,15 @@ impl AddAssign for Counts {
 pub struct Scratch {
     pub depth: DepthTile,
     pub visits: Vec<Visit>,
-    /// Nearness in the high half, and an index into `visits` in the low half.
+    /// Reversed depth in the high half, and an index into `visits` in the low half.
     pub queue: BinaryHeap<u64>,
     pub slots: Vec<Slot>,
     /// Only the first `shadings_used` belong to this tile.
     pub shadings: Vec<Shading>,
     pub shadings_used: usize,
-    pub waiting: Vec<Outline>,
-    /// With the nearness of each face's centre.
-    pub blended: Vec<(f32, Outline)>,
+    pub waiting: Vec<FaceSetup>,
+    /// With the reversed depth of each face's centre.
+    pub blended: Vec<(f32, FaceSetup)>,
     pub colors: Box<CellColors>,
     /// For each block of a cell: where its alphas are, and their weights.
     pub alpha_test: Box<[[Lanes<u32>; LANES]; 2]>,
@@ -140,13 +154,13 @@ pub struct Tile<'a> {
     /// The first is for quads, which are in world space already.
     pub placements: Vec<Placement<'a>>,
     pub pages: crate::shadows::sunlight::RecentPages,
-    /// What is under the cut-away has a positive dot product with this, as (x, y, nearness, 1) in the picture.
+    /// What is under the cut-away has a positive dot product with this, as (x, y, reversed depth, 1) in the picture.
     pub cut: Option<Vec4>,
     /// If any of it may be in this tile.
     pub outlined: Option<&'a Outlined>,
     pub marked: Option<Box<TileBits>>,
-    /// If any lamp may reach this tile.
-    pub lamplight: Option<&'a Lamplight<'a>>,
+    /// If any light may reach this tile.
+    pub punctual_lighting: Option<&'a PunctualLighting<'a>>,
     /// Whether any texture may go without the division.
     pub may_step: bool,
     pub is_probed: bool,
@@ -157,7 +171,7 @@ impl<'a> Tile<'a> {
     pub fn new(job: Job<'a>, scratch: &'a mut Scratch) -> Self {
         let (origin, size, pages) = (UVec2::ZERO, UVec2::ZERO, Default::default());
         let below = |height: f64| DVec4::new(0.0, -1.0, 0.0, height - job.view.frame().eye.y);
-        let cut = job.look.cut_height.map(|height| (job.view.from_screen.transpose() * below(height)).as_vec4());
+        let cut = job.settings.cut_height.map(|height| (job.view.from_screen.transpose() * below(height)).as_vec4());
         Self {
             job,
             scratch,
@@ -168,8 +182,8 @@ impl<'a> Tile<'a> {
             cut,
             outlined: None,
             marked: None,
-            lamplight: None,
-            may_step: job.rays.is_some() || job.look.style == Style::Affine,
+            punctual_lighting: None,
+            may_step: job.rays.is_some() || job.settings.style == DebugView::Affine,
             is_probed: false,
             counts: Counts::default(),
         }
@@ -181,7 +195,8 @@ impl<'a> Tile<'a> {
         let reaches =
             |[low, high]: [Vec2; 2]| low.cmple((origin + TILE).as_vec2()).all() && high.cmpge(origin.as_vec2()).all();
         self.outlined = self.job.outlined.and_then(|(outlined, area)| reaches(area).then_some(outlined));
-        self.lamplight = self.job.lamplight.filter(|lamps| lamps.areas().any(reaches));
+        self.punctual_lighting =
+            self.job.punctual_lighting.filter(|punctual_lights| punctual_lights.areas().any(reaches));
         self.placements.clear();
         self.placements.push(Placement::of_quads(self.job.view, origin));
         let scratch = &mut *self.scratch;
@@ -195,24 +210,24 @@ impl<'a> Tile<'a> {
         scratch.line_textures.clear();
     }
 
-    /// The bits of the nearness of each pixel in a row of the tile.
-    pub fn copy_nearness(&self, y: u32, row: &mut [u32]) {
+    /// The bits of the reversed depth of each pixel in a row of the tile.
+    pub fn copy_reversed_depth(&self, y: u32, row: &mut [u32]) {
         for (x, out) in (0..).step_by(BLOCK).zip(row.chunks_mut(BLOCK)) {
             let (cell, block, lane) = rect::locate(UVec2::new(x, y));
             match self.scratch.depth.is_ready(cell) {
                 true => out
                     .iter_mut()
-                    .zip(&self.scratch.depth.nearness[cell][block][lane..])
-                    .for_each(|(out, nearness)| *out = nearness.to_bits()),
+                    .zip(&self.scratch.depth.reversed_depth[cell][block][lane..])
+                    .for_each(|(out, reversed_depth)| *out = reversed_depth.to_bits()),
                 false => out.fill(0),
             }
         }
     }
 
-    /// The nearness of a pixel of the tile, or 0 where nothing solid was drawn.
+    /// The reversed depth of a pixel of the tile, or 0 where nothing solid was drawn.
     #[inline]
-    pub fn nearness(&self, pixel: UVec2) -> f32 {
+    pub fn reversed_depth(&self, pixel: UVec2) -> f32 {
         let (cell, block, lane) = rect::locate(pixel);
-        if self.scratch.depth.is_ready(cell) { self.scratch.depth.nearness[cell][block][lane] } else { 0.0 }
+        if self.scratch.depth.is_ready(cell) { self.scratch.depth.reversed_depth[cell][block][lane] } else { 0.0 }
     }
 }

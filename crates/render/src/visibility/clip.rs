@@ -5,7 +5,7 @@ use softbox_geometry::ClippedPolygon;
 
 use super::face_setup::GUARD_BAND;
 
-/// The corners are (x, y, nearness, 1) times w.
+/// The corners are (x, y, reversed depth, 1) times w.
 pub fn clipped(corners: [Vec4; 4], picture_centre: Vec2) -> ClippedPolygon {
     let count = match corners.iter().all(|corner| corner.is_finite()) {
         true if corners[3] == corners[2] => 3,

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use glam::{DMat4, DVec2, DVec3, UVec2};
 use softbox_geometry::Dda;
 
-use super::{face_setup::Outline, faces::FaceId};
+use super::{face_setup::FaceSetup, faces::FaceId};
 use crate::{
     View,
     shading::sample::Coordinates,
@@ -80,7 +80,7 @@ pub struct Spans {
 impl Spans {
     /// They hold exactly the pixels that the edge functions do, so no crack opens beside any other face.
     #[inline(always)]
-    fn new(outline: &Outline, lines: Lines) -> Self {
+    fn new(outline: &FaceSetup, lines: Lines) -> Self {
         let ([across, along], rect) = (lines.axes(), outline.rect);
         let (low, high) = ([rect.left, rect.top].map(usize::from), [rect.right, rect.bottom].map(usize::from));
         let (mut spans, drawn) = (Self { lines, firsts: [0; SIDE], ends: [0; SIDE] }, low[across]..=high[across]);
@@ -161,7 +161,7 @@ impl LineTextures {
 impl Tile<'_> {
     /// The lines along which a face has one depth, if the column renderer is on and there are any.
     #[inline(always)]
-    pub(crate) fn lines_for(&self, outline: &Outline) -> Option<Lines> {
+    pub(crate) fn lines_for(&self, outline: &FaceSetup) -> Option<Lines> {
         self.job.rays?;
         let is_level = |axis: usize| outline.plane[axis].abs() * TILE as f32 <= outline.range[0] * 1e-5;
         let is_exact = |axis: usize| outline.plane[axis].abs() <= outline.plane[1 - axis].abs() * 1e-7;
@@ -169,7 +169,7 @@ impl Tile<'_> {
     }
 
     #[simd]
-    pub(crate) fn draw_by_lines<S: Simd>(&mut self, s: S, outline: &Outline, lines: Lines, is_tested: bool) {
+    pub(crate) fn draw_by_lines<S: Simd>(&mut self, s: S, outline: &FaceSetup, lines: Lines, is_tested: bool) {
         self.counts.faces_drawn_by_lines += 1;
         if let (Some(rays), None) = (self.job.rays, self.scratch.line_textures.lines_of(outline.face)) {
             let texture = self.line_texture(s, outline.face, lines, rays);

@@ -2,21 +2,21 @@
 
 use fearless_simd::{i32x4, u16x16};
 
-use super::{columns::Spans, depth::DepthTile, face_setup::Outline};
+use super::{columns::Spans, depth::DepthTile, face_setup::FaceSetup};
 use crate::{
     shading::sample::{self, Mapping},
-    simd::{lanes::*, primitives::Places},
+    simd::{lanes::*, primitives::Gather},
     tile::{
         BLOCK, CELL, CELLS_ACROSS, CellMask, Tile, blocks_with_pixels,
-        rect::{block_origins, cell_origin, pixel_places},
+        rect::{block_origins, cell_origin, pixel_gather},
     },
 };
 
-/// A face's edges and nearness across the pixels of a block, measured from its top left one.
+/// A face's edges and reversed depth across the pixels of a block, measured from its top left one.
 pub struct Stepper<'a, S: Simd> {
-    outline: &'a Outline,
+    outline: &'a FaceSetup,
     edges: [Ints<S>; 4],
-    nearness: Floats<S>,
+    reversed_depth: Floats<S>,
     /// The a's, b's and c's of the four edges.
     terms: [i32x4<S>; 3],
     /// How much each edge rises from the top left pixel of a block to its best one.
@@ -28,23 +28,23 @@ pub struct Covered {
     pub pixels: CellMask,
     /// A bit for each block that has any.
     pub blocks: u16,
-    /// The plane's nearness at the top left pixel of each block.
+    /// The plane's reversed depth at the top left pixel of each block.
     pub origins: Lanes<f32>,
 }
 
 impl<'a, S: Simd> Stepper<'a, S> {
     #[inline(always)]
-    pub fn new(s: S, outline: &'a Outline) -> Self {
+    pub fn new(s: S, outline: &'a FaceSetup) -> Self {
         let edges = each!(k in 4 => GRID_X.load(s) * outline.edges[0][k] + GRID_Y.load(s) * outline.edges[1][k]);
         let [x, y] = grid(s);
         let terms = each!(term in 3 => i32x4::load_array_ref(s, &outline.edges[term]));
         let block_rises = (terms[0].max(0) + terms[1].max(0)) * (BLOCK as i32 - 1);
-        Self { terms, block_rises, outline, edges, nearness: x * outline.plane[0] + y * outline.plane[1] }
+        Self { terms, block_rises, outline, edges, reversed_depth: x * outline.plane[0] + y * outline.plane[1] }
     }
 
     #[inline(always)]
-    pub fn nearness(&self, origin: f32) -> Floats<S> {
-        (self.nearness + origin).max(self.outline.range[0]).min(self.outline.range[1])
+    pub fn reversed_depth(&self, origin: f32) -> Floats<S> {
+        (self.reversed_depth + origin).max(self.outline.range[0]).min(self.outline.range[1])
     }
 
     /// How much edge `k` rises from the top left pixel of a square to its best one.
@@ -91,7 +91,7 @@ struct InCell {
 impl<S: Simd> Stepper<'_, S> {
     #[inline(always)]
     fn in_cell(&self, s: S, cell: usize, depth: &DepthTile) -> InCell {
-        let Outline { rect, plane, .. } = self.outline;
+        let FaceSetup { rect, plane, .. } = self.outline;
         let [x, y] = cell_origin(cell);
         let corner = self.terms[0] * x + self.terms[1] * y + self.terms[2];
         // Kept in memory, each is spread over a vector by a load, which leaves the shuffle unit free.
@@ -106,10 +106,10 @@ impl<S: Simd> Stepper<'_, S> {
         InCell { edges: each!(k in 4 => edges[k].into()), origins: origins.into(), touched }
     }
 
-    /// The most nearness in each block, or the least.
+    /// The most reversed depth in each block, or the least.
     #[inline(always)]
     fn in_blocks(&self, origins: Floats<S>, extreme: fn(f32, f32) -> f32) -> Floats<S> {
-        let Outline { plane, range, .. } = self.outline;
+        let FaceSetup { plane, range, .. } = self.outline;
         let change = extreme(plane[0], 0.0) * (BLOCK - 1) as f32 + extreme(plane[1], 0.0) * (BLOCK - 1) as f32;
         (origins + change).max(range[0]).min(range[1])
     }
@@ -141,11 +141,11 @@ impl Tile<'_> {
         self.scratch.depth.make_ready(s, cell);
         let mut tied = Mask::splat(s, false);
         for block in ones(in_cell.touched) {
-            let (inside, nearness) = self.inside_and_under_cut(s, (stepper, spans), &in_cell, cell, block);
-            let before = self.scratch.depth.nearness[cell][block].load(s);
-            covered.pixels[block] = bits(inside & nearness.simd_gt(before));
+            let (inside, reversed_depth) = self.inside_and_under_cut(s, (stepper, spans), &in_cell, cell, block);
+            let before = self.scratch.depth.reversed_depth[cell][block].load(s);
+            covered.pixels[block] = bits(inside & reversed_depth.simd_gt(before));
             covered.blocks |= u16::from(covered.pixels[block] != 0) << block;
-            tied |= inside & nearness.simd_eq(before);
+            tied |= inside & reversed_depth.simd_eq(before);
         }
         if tied.any_true() {
             covered.blocks |= self.settle_ties(s, stepper.outline, cell, &mut covered.pixels);
@@ -166,24 +166,25 @@ impl Tile<'_> {
             Some(spans) => spans.inside(s, cell, block),
             None => stepper.inside(in_cell, block),
         };
-        let nearness = stepper.nearness(in_cell.origins[block]);
+        let reversed_depth = stepper.reversed_depth(in_cell.origins[block]);
         if let Some(cut) = self.cut {
-            let [x, y] = pixel_places(s, self.origin, cell, block);
-            inside &= row_times_point(cut, [x, y, nearness]).simd_ge(0.0);
+            let [x, y] = pixel_gather(s, self.origin, cell, block);
+            inside &= row_times_point(cut, [x, y, reversed_depth]).simd_ge(0.0);
         }
-        (inside, nearness)
+        (inside, reversed_depth)
     }
 
     /// Adds to `won` the pixels at the face's own depth whose owners rank after it. Returns their blocks.
     #[cold]
     #[inline(never)]
     #[simd]
-    fn settle_ties<S: Simd>(&self, s: S, outline: &Outline, cell: usize, won: &mut CellMask) -> u16 {
+    fn settle_ties<S: Simd>(&self, s: S, outline: &FaceSetup, cell: usize, won: &mut CellMask) -> u16 {
         let (stepper, depth) = (Stepper::new(s, outline), &self.scratch.depth);
         let (in_cell, mut ties) = (stepper.in_cell(s, cell, depth), [0; LANES]);
         for block in ones(in_cell.touched) {
-            let (inside, nearness) = self.inside_and_under_cut(s, (&stepper, None), &in_cell, cell, block);
-            ties[block] = bits(inside & nearness.simd_eq(depth.nearness[cell][block].load(s))) & !won[block];
+            let (inside, reversed_depth) = self.inside_and_under_cut(s, (&stepper, None), &in_cell, cell, block);
+            ties[block] =
+                bits(inside & reversed_depth.simd_eq(depth.reversed_depth[cell][block].load(s))) & !won[block];
         }
         let (rank, mut ties, mut gained) =
             (self.rank_of(outline.face), u16x16::load_array(s, ties), u16x16::splat(s, 0));
@@ -200,7 +201,7 @@ impl Tile<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn draw_opaque<S: Simd, const LARGE: bool>(&mut self, s: S, outline: &Outline) {
+    pub(crate) fn draw_opaque<S: Simd, const LARGE: bool>(&mut self, s: S, outline: &FaceSetup) {
         self.counts.faces_rasterised += 1;
         let stepper = Stepper::new(s, outline);
         for cell in ones(stepper.cells(s, self)) {
@@ -214,7 +215,7 @@ impl Tile<'_> {
                 let (pixels, buffer) = depth.open_patch(cell, outline.face);
                 *pixels = [u16::MAX; LANES];
                 for (block, &origin) in buffer.iter_mut().zip(in_cell.origins.iter()) {
-                    *block = stepper.nearness(origin).into();
+                    *block = stepper.reversed_depth(origin).into();
                 }
                 depth.close_patch(cell, true);
                 depth.set_farthest(s, cell, stepper.in_blocks(in_cell.origins.load(s), f32::min));
@@ -225,13 +226,14 @@ impl Tile<'_> {
             let (pixels, buffer) = depth.open_patch(cell, outline.face);
             let (mut any, mut tied) = (0, Mask::splat(s, false));
             for block in ones(in_cell.touched) {
-                let (inside, nearness) = (stepper.inside(&in_cell, block), stepper.nearness(in_cell.origins[block]));
+                let (inside, reversed_depth) =
+                    (stepper.inside(&in_cell, block), stepper.reversed_depth(in_cell.origins[block]));
                 let before = buffer[block].load(s);
-                let won = inside & nearness.simd_gt(before);
-                buffer[block] = won.select(nearness, before).into();
+                let won = inside & reversed_depth.simd_gt(before);
+                buffer[block] = won.select(reversed_depth, before).into();
                 pixels[block] = bits(won);
                 any |= bits(won);
-                tied |= inside & nearness.simd_eq(before);
+                tied |= inside & reversed_depth.simd_eq(before);
             }
             if tied.any_true() {
                 let mut pixels = *pixels;
@@ -244,17 +246,17 @@ impl Tile<'_> {
 
     /// Draws the pixels of a face that pass its alpha test.
     #[simd]
-    pub(crate) fn draw_cut_out<S: Simd>(&mut self, s: S, outline: &Outline) {
+    pub(crate) fn draw_cut_out<S: Simd>(&mut self, s: S, outline: &FaceSetup) {
         self.draw_covered(s, outline, None, true);
     }
 
     /// Draws a face within its `spans`, or else its edges. If it `is_tested`, only where it passes its alpha test.
     #[inline(always)]
-    pub(crate) fn draw_covered<S: Simd>(&mut self, s: S, outline: &Outline, spans: Option<&Spans>, is_tested: bool) {
+    pub(crate) fn draw_covered<S: Simd>(&mut self, s: S, outline: &FaceSetup, spans: Option<&Spans>, is_tested: bool) {
         self.counts.faces_rasterised += 1;
         let stepper = Stepper::new(s, outline);
         let (shading, lane) = (self.shading_for(s, outline.face), outline.face.lane());
-        let store = &self.job.stage.texels;
+        let store = &self.job.render_scene.texels;
         self.scratch.alpha_test[0].fill(Lanes::default());
         for cell in ones(stepper.cells(s, self)) {
             let covered = self.cover(s, &stepper, spans, cell);
@@ -265,8 +267,8 @@ impl Tile<'_> {
                 let (pixels, buffer) = self.scratch.depth.open_patch(cell, outline.face);
                 *pixels = covered.pixels;
                 for block in ones(covered.blocks) {
-                    let nearness = stepper.nearness(covered.origins[block]);
-                    buffer[block] = mask(s, pixels[block]).select(nearness, buffer[block].load(s)).into();
+                    let reversed_depth = stepper.reversed_depth(covered.origins[block]);
+                    buffer[block] = mask(s, pixels[block]).select(reversed_depth, buffer[block].load(s)).into();
                 }
                 self.scratch.depth.close_patch(cell, true);
                 continue;
@@ -283,7 +285,7 @@ impl Tile<'_> {
                 }
             }
             let places =
-                if mapping.sampler.alpha_offset.is_some() { Some(Places::new(s, &store.alphas, places)) } else { None };
+                if mapping.sampler.alpha_offset.is_some() { Some(Gather::new(s, &store.alphas, places)) } else { None };
             let ((pixels, buffer), mut any) = (self.scratch.depth.open_patch(cell, outline.face), 0);
             for block in ones(covered.blocks) {
                 let mut alpha = shading.opacity(s, lane, cell, block);
@@ -291,7 +293,8 @@ impl Tile<'_> {
                     alpha *= sample::filter_alpha(s, places.word(s, block), weights[block].load(s));
                 }
                 let kept = mask(s, covered.pixels[block]) & alpha.simd_ge(shading.cutoff[lane]);
-                buffer[block] = kept.select(stepper.nearness(covered.origins[block]), buffer[block].load(s)).into();
+                buffer[block] =
+                    kept.select(stepper.reversed_depth(covered.origins[block]), buffer[block].load(s)).into();
                 pixels[block] = bits(kept);
                 any |= bits(kept);
             }

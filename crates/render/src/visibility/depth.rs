@@ -22,13 +22,13 @@ pub struct Patch {
 }
 
 pub struct DepthTile {
-    pub nearness: Box<[[Lanes<f32>; LANES]; CELLS]>,
-    /// The least nearness in each block, and in each cell. They may lag behind, which only hides less.
+    pub reversed_depth: Box<[[Lanes<f32>; LANES]; CELLS]>,
+    /// The least reversed depth in each block, and in each cell. They may lag behind, which only hides less.
     pub block_farthest: Box<[Lanes<f32>; CELLS]>,
     cell_farthest: [Lanes<f32>; CELLS / LANES],
     /// Cells whose coarse levels lag behind.
     stale: u64,
-    /// Cells whose `nearness` belongs to this tile. The others are cleared when they are first needed.
+    /// Cells whose `reversed_depth` belongs to this tile. The others are cleared when they are first needed.
     ready: u64,
     pub patches: Vec<Patch>,
     pub newest_patch: [u32; CELLS],
@@ -37,7 +37,7 @@ pub struct DepthTile {
 impl Default for DepthTile {
     fn default() -> Self {
         Self {
-            nearness: Box::new([Default::default(); CELLS]),
+            reversed_depth: Box::new([Default::default(); CELLS]),
             block_farthest: Box::new([Default::default(); CELLS]),
             cell_farthest: Default::default(),
             stale: 0,
@@ -72,7 +72,7 @@ impl DepthTile {
                 self.cell_farthest[cell / LANES][cell % LANES] = f32::INFINITY;
             } else if inside.min_element() < CELL as i32 {
                 self.ready |= 1 << cell;
-                for (block, pixels) in self.nearness[cell].iter_mut().enumerate() {
+                for (block, pixels) in self.reversed_depth[cell].iter_mut().enumerate() {
                     let corner = [GRID_X[block], GRID_Y[block]].map(|place| place * BLOCK as i32);
                     for lane in 0..LANES {
                         let outside = corner[0] + GRID_X[lane] >= inside.x || corner[1] + GRID_Y[lane] >= inside.y;
@@ -92,15 +92,15 @@ impl DepthTile {
     pub fn make_ready<S: Simd>(&mut self, s: S, cell: usize) {
         if !self.is_ready(cell) {
             self.ready |= 1 << cell;
-            self.nearness[cell].fill(Floats::splat(s, 0.0).into());
+            self.reversed_depth[cell].fill(Floats::splat(s, 0.0).into());
         }
     }
 
-    /// Adds a patch for the caller to fill in and [`Self::close_patch`]. Also gives the cell's nearness.
+    /// Adds a patch for the caller to fill in and [`Self::close_patch`]. Also gives the cell's reversed depth.
     #[inline(always)]
     pub fn open_patch(&mut self, cell: usize, face: FaceId) -> (&mut CellMask, &mut [Lanes<f32>; LANES]) {
         let patch = self.patches.push_mut(Patch { pixels: [0; LANES], face, earlier: self.newest_patch[cell] });
-        (&mut patch.pixels, &mut self.nearness[cell])
+        (&mut patch.pixels, &mut self.reversed_depth[cell])
     }
 
     #[inline(always)]
@@ -112,7 +112,7 @@ impl DepthTile {
         self.patches.truncate(last + usize::from(has_pixels));
     }
 
-    /// Says that a cell's nearness has been written, and what the least in each of its blocks is.
+    /// Says that a cell's reversed depth has been written, and what the least in each of its blocks is.
     #[inline(always)]
     pub fn set_farthest<S: Simd>(&mut self, s: S, cell: usize, farthest: Floats<S>) {
         self.stale &= !(1 << cell);
@@ -139,27 +139,28 @@ impl DepthTile {
 
     /// The cells in which something this near might show.
     #[inline(always)]
-    pub fn cells_open_to<S: Simd>(&self, s: S, nearness: f32) -> u64 {
+    pub fn cells_open_to<S: Simd>(&self, s: S, reversed_depth: f32) -> u64 {
         const { assert!(CELLS_ACROSS == 8, "a u64 has a bit for each cell") };
-        let [a, b, c, d] = each!(i in 4 => self.cell_farthest[i].load(s).simd_le(nearness).to_bitmask() << (i * LANES));
+        let [a, b, c, d] =
+            each!(i in 4 => self.cell_farthest[i].load(s).simd_le(reversed_depth).to_bitmask() << (i * LANES));
         a | b | c | d
     }
 
     #[inline(always)]
     pub fn refresh<S: Simd>(&mut self, s: S, cell: usize) {
         if self.stale >> cell & 1 != 0 {
-            self.set_farthest(s, cell, least_of_each(s, &self.nearness[cell]));
+            self.set_farthest(s, cell, least_of_each(s, &self.reversed_depth[cell]));
         }
     }
 
     /// Whether all of `rect` already holds something nearer.
     #[inline(always)]
-    pub fn hides<S: Simd>(&mut self, s: S, rect: Rect, nearness: f32) -> bool {
-        let open = rect.cells() & self.cells_open_to(s, nearness);
+    pub fn hides<S: Simd>(&mut self, s: S, rect: Rect, reversed_depth: f32) -> bool {
+        let open = rect.cells() & self.cells_open_to(s, reversed_depth);
         for cells in [open & !self.stale, open & self.stale] {
             for cell in ones(cells) {
                 self.refresh(s, cell);
-                if bits(self.block_farthest[cell].load(s).simd_le(nearness)) & rect.blocks_in(cell) != 0 {
+                if bits(self.block_farthest[cell].load(s).simd_le(reversed_depth)) & rect.blocks_in(cell) != 0 {
                     return false;
                 }
             }

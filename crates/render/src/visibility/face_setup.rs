@@ -17,23 +17,23 @@ const SUBPIXELS: i32 = 1 << SUBPIXEL_BITS;
 /// How far from the picture's centre a corner may be, in pixels, for edge steps to fit 22 bits.
 pub const GUARD_BAND: f32 = 8190.0;
 
-/// Each corner as (x, y, nearness, 1) times w, in the picture.
+/// Each corner as (x, y, reversed depth, 1) times w, in the picture.
 pub type Corners<S> = [[Floats<S>; 4]; 4];
 
 /// One face in one tile.
 #[derive(Clone, Copy)]
-pub struct Outline {
+pub struct FaceSetup {
     /// A pixel is inside where `a·x + b·y + c` is not negative for all four edges. These are the a's, b's and c's.
     pub edges: [[i32; 4]; 3],
     pub rect: Rect,
-    /// Nearness as `[a, b, c]` in the same way.
+    /// Reversed depth as `[a, b, c]` in the same way.
     pub plane: [f32; 3],
-    /// The least and most nearness. Snapping can take a pixel just outside a steep face, and far along its plane.
+    /// The least and most reversed depth. Snapping can take a pixel just outside a steep face, and far along its plane.
     pub range: [f32; 2],
     pub face: FaceId,
 }
 
-impl Outline {
+impl FaceSetup {
     /// No pixel of it in the tile is nearer.
     #[inline(always)]
     pub fn nearest(&self) -> f32 {

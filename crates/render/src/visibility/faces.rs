@@ -6,8 +6,8 @@ use softbox_geometry::{CameraFrame, cross, dot};
 
 use super::{
     clip::clipped,
-    face_setup::{Corners, Edges, Outline, Snapped},
-    placement::{NEARNESS_SLACK, Placement},
+    face_setup::{Corners, Edges, FaceSetup, Snapped},
+    placement::{Placement, REVERSED_DEPTH_SLACK},
 };
 use crate::{
     scene::{
@@ -127,7 +127,7 @@ impl<'a> Faces<'a> {
         each!(k in 4 => each!(axis in 3 => by_axis[axis][k]))
     }
 
-    /// Each face's nearness as `a·x + b·y + c`. It is worked out in f64 from the face's plane alone,
+    /// Each face's reversed depth as `a·x + b·y + c`. It is worked out in f64 from the face's plane alone,
     /// so faces in one plane round to the same values and tie exactly, instead of flickering.
     #[inline(always)]
     fn planes<S: Simd>(self, s: S, placement: &Placement) -> [Lanes<f32>; 3] {
@@ -143,7 +143,7 @@ impl<'a> Faces<'a> {
             let scale = f64x8::splat(s, -1.0) / c;
             [a * scale, b * scale, d * scale]
         });
-        each!(term in 3 => limit(low[term].narrow(high[term]), -1e30, 1e30).into())
+        each!(term in 3 => clamp(low[term].narrow(high[term]), -1e30, 1e30).into())
     }
 }
 
@@ -160,7 +160,7 @@ struct PacketInTile {
     planes: [Lanes<f32>; 3],
     ranges: [Lanes<f32>; 2],
     /// Only worked out if a face is blended.
-    centre_nearness: Lanes<f32>,
+    centre_reversed_depth: Lanes<f32>,
 }
 
 impl<'a> Tile<'a> {
@@ -168,7 +168,7 @@ impl<'a> Tile<'a> {
     pub(crate) fn faces(&self, placement: u32, index: u32) -> Faces<'a> {
         match self.placements[placement as usize].mesh {
             Some(placed) => Faces::Mesh(&placed.mesh.packets[index as usize]),
-            None => Faces::Quads(&self.job.stage.quads.batches[index as usize], self.job.view.frame()),
+            None => Faces::Quads(&self.job.render_scene.quads.batches[index as usize], self.job.view.frame()),
         }
     }
 
@@ -233,14 +233,14 @@ impl<'a> Tile<'a> {
             shown,
             planes: faces.planes(s, placement),
             ranges: [
-                limit(a.min(b).min(c.min(d)) * (1.0 / NEARNESS_SLACK), -1.0, 2.0).into(),
-                limit(a.max(b).max(c.max(d)) * NEARNESS_SLACK, -1.0, 2.0).into(),
+                clamp(a.min(b).min(c.min(d)) * (1.0 / REVERSED_DEPTH_SLACK), -1.0, 2.0).into(),
+                clamp(a.max(b).max(c.max(d)) * REVERSED_DEPTH_SLACK, -1.0, 2.0).into(),
             ],
-            centre_nearness: Lanes::default(),
+            centre_reversed_depth: Lanes::default(),
         };
         if blended != 0 {
             let [z, w] = each!(i in [2, 3] => corners[0][i] + corners[1][i] + corners[2][i] + corners[3][i]);
-            packet.centre_nearness = z.simd_le(w).select(z / w, Floats::splat(s, 1.0)).into();
+            packet.centre_reversed_depth = z.simd_le(w).select(z / w, Floats::splat(s, 1.0)).into();
         }
         self.scratch.slots.push(Slot { placement: placement_index, index, counter_clockwise: 0, shading: None });
 
@@ -341,7 +341,7 @@ impl<'a> Tile<'a> {
                     continue;
                 }
                 self.scratch.slots[packet.slot].counter_clockwise |= u16::from(side == 0) << lane;
-                let outline = Outline {
+                let outline = FaceSetup {
                     edges: edges.of(piece),
                     rect: Rect::unpack(rects[piece]),
                     plane: each!(term in 3 => packet.planes[term][lane]),
@@ -351,7 +351,7 @@ impl<'a> Tile<'a> {
                 if packet.queued >> lane & 1 == 0 && !outline.rect.is_large() {
                     self.draw_opaque::<S, false>(s, &outline);
                 } else if packet.blended >> lane & 1 != 0 {
-                    self.scratch.blended.push((packet.centre_nearness[lane], outline));
+                    self.scratch.blended.push((packet.centre_reversed_depth[lane], outline));
                 } else {
                     self.queue_face(outline, packet.tested >> lane & 1 != 0);
                 }

@@ -4,8 +4,8 @@ use fearless_simd::dispatch;
 use softbox_geometry::Frustum;
 
 use crate::{
-    ObjectId, SimdLevel, Stage,
-    scene::bvh::{BoxTree, Origin},
+    ObjectId, RenderScene, SimdLevel,
+    scene::bvh::{Bvh, Origin},
     simd::lanes::*,
 };
 
@@ -35,7 +35,7 @@ impl Dropped {
     }
 
     /// Returns how many items are kept.
-    fn cull(&mut self, tree: &BoxTree, frustum: &Frustum, simd: SimdLevel) -> usize {
+    fn cull(&mut self, tree: &Bvh, frustum: &Frustum, simd: SimdLevel) -> usize {
         self.0.resize(tree.height(), Vec::new());
         for (dropped, nodes) in self.0.iter_mut().zip(&tree.levels) {
             dropped.clear();
@@ -45,7 +45,7 @@ impl Dropped {
     }
 
     #[inline(always)]
-    fn descend<S: Simd>(&mut self, s: S, tree: &BoxTree, frustum: &Frustum) -> usize {
+    fn descend<S: Simd>(&mut self, s: S, tree: &Bvh, frustum: &Frustum) -> usize {
         let (origin, planes) = (Origin::new(frustum.origin), frustum.planes.map(|plane| plane.as_vec4()));
         let mut pending = Vec::from_iter(tree.root().map(|_| (tree.height(), 0)));
         let mut kept = 0;
@@ -75,7 +75,7 @@ impl Dropped {
     }
 }
 
-/// What one view keeps of a stage, until the stage's next commit. The default keeps everything.
+/// What one view keeps of a render scene, until the render scene's next commit. The default keeps everything.
 #[derive(Clone, Default)]
 pub struct Visible {
     pub(crate) quads: Dropped,
@@ -87,20 +87,20 @@ pub struct Visible {
 
 impl Visible {
     /// Drops each object whose box lies wholly outside one of the planes.
-    pub fn cull(&mut self, stage: &Stage, frustum: &Frustum, simd: SimdLevel) {
-        self.kept =
-            self.quads.cull(&stage.quads.tree, frustum, simd) + self.models.cull(&stage.models.tree, frustum, simd);
-        self.culled = stage.object_count() - self.kept;
+    pub fn cull(&mut self, render_scene: &RenderScene, frustum: &Frustum, simd: SimdLevel) {
+        self.kept = self.quads.cull(&render_scene.quads.tree, frustum, simd)
+            + self.models.cull(&render_scene.models.tree, frustum, simd);
+        self.culled = render_scene.object_count() - self.kept;
     }
 
     /// Drops an object wherever it is, as picking needs in order to look past it.
-    pub fn leave_out(&mut self, stage: &Stage, id: ObjectId) {
-        stage.quads.slot(id).into_iter().for_each(|slot| self.quads.add(slot));
-        stage.models.slot(id).into_iter().for_each(|slot| self.models.add(slot));
+    pub fn leave_out(&mut self, render_scene: &RenderScene, id: ObjectId) {
+        render_scene.quads.slot(id).into_iter().for_each(|slot| self.quads.add(slot));
+        render_scene.models.slot(id).into_iter().for_each(|slot| self.models.add(slot));
     }
 
-    pub fn is_culled(&self, stage: &Stage, id: ObjectId) -> bool {
-        stage.quads.slot(id).is_some_and(|slot| self.quads.includes(slot))
-            || stage.models.slot(id).is_some_and(|slot| self.models.includes(slot))
+    pub fn is_culled(&self, render_scene: &RenderScene, id: ObjectId) -> bool {
+        render_scene.quads.slot(id).is_some_and(|slot| self.quads.includes(slot))
+            || render_scene.models.slot(id).is_some_and(|slot| self.models.includes(slot))
     }
 }

@@ -13,11 +13,11 @@ use crate::{
     tile::rect::Rect,
 };
 
-/// The rows of a matrix to (x, y, nearness, 1) times w.
+/// The rows of a matrix to (x, y, reversed depth, 1) times w.
 pub type Rows = [Vec4; 4];
 
-/// Covers the rounding of a nearness.
-pub const NEARNESS_SLACK: f32 = 1.0 + 1e-5;
+/// Covers the rounding of a reversed depth.
+pub const REVERSED_DEPTH_SLACK: f32 = 1.0 + 1e-5;
 
 pub struct Placement<'a> {
     /// None for quads.
@@ -25,7 +25,7 @@ pub struct Placement<'a> {
     /// Corners go through this, which is the same in every tile, so that tiles agree on where they are.
     pub to_picture: Rows,
     pub to_tile: Rows,
-    /// The rows of the matrix that takes a plane to the tile's (x, y, nearness, 1).
+    /// The rows of the matrix that takes a plane to the tile's (x, y, reversed depth, 1).
     pub plane_to_tile: [DVec4; 4],
     /// The rows of the matrix that takes a normal to the world, at some positive scale.
     pub normal_to_world: [Vec4; 3],
@@ -36,7 +36,7 @@ pub struct Placement<'a> {
 pub struct PlacedMesh<'a> {
     pub mesh: &'a Mesh,
     pub samplers: &'a [SamplerId],
-    /// The model's slot on its shelf, and the part's index in the model.
+    /// The model's slot on its instance BVH, and the part's index in the model.
     pub slot: u32,
     pub part: u32,
 }
@@ -90,7 +90,7 @@ pub struct ProjectedBoxes {
     pub touching: u16,
     pub rects: Lanes<i32>,
     /// Nothing in the box is nearer.
-    pub nearness: Lanes<f32>,
+    pub reversed_depth: Lanes<f32>,
 }
 
 #[inline(always)]
@@ -118,16 +118,16 @@ pub fn project_boxes<S: Simd>(s: S, node: &Node, origin: Origin, rows: &Rows, si
         let middle = along * per_w;
         let [a, b, c] = each!(i in 3 => (middle * rows[3][i] - rows[axis][i]).abs() * half_size[i]);
         let spread = (a + b + c) * per_least_w + MARGIN;
-        let first: Ints<S> = limit(middle - spread, 0.0, last[axis] + 1.0).ceil().to_int();
-        let before_end: Ints<S> = limit(-(middle + spread), -last[axis], 1.0).ceil().to_int();
+        let first: Ints<S> = clamp(middle - spread, 0.0, last[axis] + 1.0).ceil().to_int();
+        let before_end: Ints<S> = clamp(-(middle + spread), -last[axis], 1.0).ceil().to_int();
         low[axis] = reaches_eye.select(Ints::splat(s, 0), first);
         high[axis] = reaches_eye.select(Ints::splat(s, last[axis] as i32), -before_end);
         outside |= low[axis].simd_gt(high[axis]);
     }
-    let nearness = reaches_eye.select(Floats::splat(s, 1.0), limit(most_z * per_least_w, 0.0, 1.0));
+    let reversed_depth = reaches_eye.select(Floats::splat(s, 1.0), clamp(most_z * per_least_w, 0.0, 1.0));
     ProjectedBoxes {
         touching: node.occupied & !bits(outside),
         rects: Rect::pack(low, high),
-        nearness: (nearness * (NEARNESS_SLACK * NEARNESS_SLACK)).into(),
+        reversed_depth: (reversed_depth * (REVERSED_DEPTH_SLACK * REVERSED_DEPTH_SLACK)).into(),
     }
 }

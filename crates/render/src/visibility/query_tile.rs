@@ -11,7 +11,7 @@ use crate::{
 
 /// What becomes of the pixels that an object would have if it were alone.
 #[derive(Clone, Default)]
-pub struct Tally {
+pub struct VisibilityCounts {
     pub shown: u64,
     /// Pixels that it does have, where the fog is complete.
     pub fogged: u64,
@@ -19,7 +19,7 @@ pub struct Tally {
     pub blockers: Vec<(ObjectId, u64)>,
 }
 
-impl Tally {
+impl VisibilityCounts {
     pub fn add(&mut self, other: Self) {
         self.shown += other.shown;
         self.fogged += other.fogged;
@@ -37,21 +37,22 @@ impl Tally {
 impl Tile<'_> {
     /// `self` holds the object alone, which has this rank.
     #[simd]
-    pub fn tally<S: Simd>(&self, s: S, rank: u64, whole: &Tile) -> Tally {
-        let (mut tally, own, all) = (Tally::default(), &self.scratch.depth, &whole.scratch.depth);
-        let fog = self.job.look.fog.as_ref().map(|fog| FogCurve::new(fog, self.job.view));
+    pub fn visibility_counts<S: Simd>(&self, s: S, rank: u64, whole: &Tile) -> VisibilityCounts {
+        let (mut visibility_counts, own, all) =
+            (VisibilityCounts::default(), &self.scratch.depth, &whole.scratch.depth);
+        let fog = self.job.settings.fog.as_ref().map(|fog| FogCurve::new(fog, self.job.view));
         let count = |pixels: u16x16<S>| pixels.to_array().iter().map(|bits| u64::from(bits.count_ones())).sum::<u64>();
         for cell in (0..CELLS).filter(|&cell| own.patches_in(cell).next().is_some()) {
             let (mut covered, [mut behind, mut tied, mut fogged]) = (u16x16::splat(s, 0), [[0; LANES]; 3]);
             own.patches_in(cell).for_each(|patch| covered |= u16x16::load_array_ref(s, &patch.pixels));
             for block in ones(blocks_with_pixels(covered)) {
-                let nearness = own.nearness[cell][block].load(s);
+                let reversed_depth = own.reversed_depth[cell][block].load(s);
                 if all.is_ready(cell) {
-                    behind[block] = bits(nearness.simd_lt(all.nearness[cell][block].load(s)));
-                    tied[block] = bits(nearness.simd_eq(all.nearness[cell][block].load(s)));
+                    behind[block] = bits(reversed_depth.simd_lt(all.reversed_depth[cell][block].load(s)));
+                    tied[block] = bits(reversed_depth.simd_eq(all.reversed_depth[cell][block].load(s)));
                 }
                 if let Some(fog) = fog {
-                    fogged[block] = bits(fog.amount(nearness).simd_ge(32768.0));
+                    fogged[block] = bits(fog.amount(reversed_depth).simd_ge(32768.0));
                 }
             }
             let [behind, tied, fogged] = each!(i in 3 => u16x16::load_array(s, [behind, tied, fogged][i]) & covered);
@@ -63,16 +64,16 @@ impl Tile<'_> {
                 }
                 let lost = if whole.rank_of(patch.face).0 < rank { pixels } else { pixels & behind };
                 if blocks_with_pixels(lost) != 0 {
-                    tally.block(whole.owner_of(patch.face).0, count(lost));
+                    visibility_counts.block(whole.owner_of(patch.face).0, count(lost));
                 }
                 (contested, kept) = (contested ^ pixels, kept ^ lost);
                 if blocks_with_pixels(contested) == 0 {
                     break;
                 }
             }
-            tally.shown += count(kept & !fogged);
-            tally.fogged += count(kept & fogged);
+            visibility_counts.shown += count(kept & !fogged);
+            visibility_counts.fogged += count(kept & fogged);
         }
-        tally
+        visibility_counts
     }
 }

@@ -1,9 +1,9 @@
-//! Visits the stage's boxes from near to far, and skips those that what is drawn already hides.
+//! Visits the render scene's boxes from near to far, and skips those that what is drawn already hides.
 
 use glam::{DAffine3, UVec2};
 
 use super::{
-    face_setup::Outline,
+    face_setup::FaceSetup,
     placement::{PlacedMesh, Placement, Rows, project_boxes, to_tile},
 };
 use crate::{
@@ -40,8 +40,8 @@ impl Tile<'_> {
     #[simd]
     pub fn walk<S: Simd>(&mut self, s: S, origin: UVec2) {
         self.start(origin);
-        let stage = self.job.stage;
-        for (tree, boxes) in [(Tree::Quads, &stage.quads.tree), (Tree::Models, &stage.models.tree)] {
+        let render_scene = self.job.render_scene;
+        for (tree, boxes) in [(Tree::Quads, &render_scene.quads.tree), (Tree::Models, &render_scene.models.tree)] {
             if boxes.root().is_some() {
                 self.enter(s, tree, boxes.height(), 0);
             }
@@ -53,10 +53,10 @@ impl Tile<'_> {
     #[simd]
     pub fn walk_alone<S: Simd>(&mut self, s: S, origin: UVec2, object: ObjectId) {
         self.start(origin);
-        if let Some(slot) = self.job.stage.quads.slot(object) {
+        if let Some(slot) = self.job.render_scene.quads.slot(object) {
             self.draw_packet(s, 0, (slot / LANES) as u32, 1 << (slot % LANES));
         }
-        if let Some(slot) = self.job.stage.models.slot(object) {
+        if let Some(slot) = self.job.render_scene.models.slot(object) {
             self.enter(s, Tree::Models, 0, slot);
         }
         self.empty_queue(s);
@@ -65,13 +65,14 @@ impl Tile<'_> {
     #[inline(always)]
     fn empty_queue<S: Simd>(&mut self, s: S) {
         while let Some(entry) = self.scratch.queue.pop() {
-            let (nearness, visit) = (f32::from_bits((entry >> 32) as u32), self.scratch.visits[entry as u32 as usize]);
-            if !self.scratch.depth.hides(s, visit.rect, nearness) {
+            let (reversed_depth, visit) =
+                (f32::from_bits((entry >> 32) as u32), self.scratch.visits[entry as u32 as usize]);
+            if !self.scratch.depth.hides(s, visit.rect, reversed_depth) {
                 self.enter(s, visit.tree, visit.height.into(), visit.index as usize);
                 continue;
             }
             self.counts.boxes_hidden += 1;
-            if self.scratch.depth.cells_open_to(s, nearness) == 0 {
+            if self.scratch.depth.cells_open_to(s, reversed_depth) == 0 {
                 self.counts.boxes_hidden += self.scratch.queue.len() as u64;
                 break;
             }
@@ -79,14 +80,14 @@ impl Tile<'_> {
     }
 
     #[inline(always)]
-    fn queue(&mut self, nearness: f32, visit: Visit) {
-        self.scratch.queue.push(u64::from(nearness.max(0.0).to_bits()) << 32 | self.scratch.visits.len() as u64);
+    fn queue(&mut self, reversed_depth: f32, visit: Visit) {
+        self.scratch.queue.push(u64::from(reversed_depth.max(0.0).to_bits()) << 32 | self.scratch.visits.len() as u64);
         self.scratch.visits.push(visit);
     }
 
     /// A face that is large or cut out is costly to draw in vain, so it waits for its own turn.
     #[inline(always)]
-    pub(crate) fn queue_face(&mut self, outline: Outline, is_tested: bool) {
+    pub(crate) fn queue_face(&mut self, outline: FaceSetup, is_tested: bool) {
         let (tree, index) = (if is_tested { Tree::CutOuts } else { Tree::Opaque }, self.scratch.waiting.len() as u32);
         self.queue(outline.nearest(), Visit { tree, height: 0, index, rect: outline.rect });
         self.scratch.waiting.push(outline);
@@ -94,7 +95,7 @@ impl Tile<'_> {
 
     #[simd]
     fn enter<S: Simd>(&mut self, s: S, mut tree: Tree, mut height: usize, mut index: usize) {
-        let (stage, view, visible) = (self.job.stage, self.job.view, self.job.visible);
+        let (render_scene, view, visible) = (self.job.render_scene, self.job.view, self.job.visible);
         let in_world = (Origin::new(view.frame().eye), self.placements[0].to_tile);
         // An item that is a tree of its own leads straight on to that tree's root.
         let (node, (origin, rows), dropped): (&Node, (Origin, Rows), u16) = loop {
@@ -108,25 +109,29 @@ impl Tile<'_> {
                     };
                 }
                 (Tree::Quads, 1) => {
-                    let lanes = stage.quads.tree.node(1, index).occupied & !visible.quads.lanes(1, index);
+                    let lanes = render_scene.quads.tree.node(1, index).occupied & !visible.quads.lanes(1, index);
                     return self.draw_packet(s, 0, index as u32, lanes);
                 }
                 (Tree::Quads, _) => {
-                    break (stage.quads.tree.node(height, index), in_world, visible.quads.lanes(height, index));
+                    break (render_scene.quads.tree.node(height, index), in_world, visible.quads.lanes(height, index));
                 }
                 (Tree::Models, 0) => {
-                    let model = &stage.models.at(index).shape.model;
+                    let model = &render_scene.models.at(index).shape.model;
                     height = if model.parts().len() == 1 { 0 } else { model.tree.height() };
                     (tree, index) = (Tree::Parts(index as u32), 0);
                 }
                 (Tree::Models, _) => {
-                    break (stage.models.tree.node(height, index), in_world, visible.models.lanes(height, index));
+                    break (
+                        render_scene.models.tree.node(height, index),
+                        in_world,
+                        visible.models.lanes(height, index),
+                    );
                 }
                 (Tree::Parts(slot), 0) => {
-                    let object = stage.models.at(slot as usize);
+                    let object = render_scene.models.at(slot as usize);
                     let part = object.shape.model.part_of_item[index];
                     let placed = &object.shape.model.parts()[part as usize];
-                    let matrix = *stage.models.matrix(slot as usize)
+                    let matrix = *render_scene.models.matrix(slot as usize)
                         * placed.matrix
                         * DAffine3::from_translation(placed.mesh.origin);
                     let mesh = PlacedMesh { mesh: &placed.mesh, samplers: &object.shape.samplers, slot, part };
@@ -135,8 +140,8 @@ impl Tile<'_> {
                     self.placements.push(Placement::new(view, self.origin, &matrix, Some(mesh)));
                 }
                 (Tree::Parts(slot), _) => {
-                    let object = stage.models.at(slot as usize);
-                    let rows = to_tile(view, self.origin, stage.models.matrix(slot as usize));
+                    let object = render_scene.models.at(slot as usize);
+                    let rows = to_tile(view, self.origin, render_scene.models.matrix(slot as usize));
                     break (object.shape.model.tree.node(height, index), (Origin::default(), rows), 0);
                 }
                 (Tree::Packets(placement), _) => {
@@ -158,8 +163,8 @@ impl Tile<'_> {
         };
         let boxes = project_boxes(s, node, origin, &rows, self.size);
         for lane in ones(boxes.touching & !dropped) {
-            let (rect, nearness) = (Rect::unpack(boxes.rects[lane]), boxes.nearness[lane]);
-            if rect.cells() & self.scratch.depth.cells_open_to(s, nearness) == 0 {
+            let (rect, reversed_depth) = (Rect::unpack(boxes.rects[lane]), boxes.reversed_depth[lane]);
+            if rect.cells() & self.scratch.depth.cells_open_to(s, reversed_depth) == 0 {
                 self.counts.boxes_hidden += 1;
                 continue;
             }
@@ -174,7 +179,10 @@ impl Tile<'_> {
                 (Some(mesh), _) => prefetch_whole(mesh.tree.node(height - 1, index * LANES + lane)),
                 _ => {}
             }
-            self.queue(nearness, Visit { tree, height: height as u8 - 1, index: (index * LANES + lane) as u32, rect });
+            self.queue(
+                reversed_depth,
+                Visit { tree, height: height as u8 - 1, index: (index * LANES + lane) as u32, rect },
+            );
         }
     }
 }
