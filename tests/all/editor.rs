@@ -235,7 +235,7 @@ fn the_palette_runs_commands_and_keys_can_be_rebound() {
     driver.press(Modifiers::NONE, Key::W);
     assert_eq!(driver.selected(), ["Wall 2"]);
     assert_eq!(
-        std::fs::read_to_string(driver.folder.path().join(".crates/editor/settings.toml")).unwrap().trim(),
+        std::fs::read_to_string(driver.folder.path().join(".config/settings.toml")).unwrap().trim(),
         "[keys]\nduplicate = \"W\""
     );
 }

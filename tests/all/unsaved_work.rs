@@ -61,7 +61,7 @@ fn a_change_on_disk_waits_for_the_name_that_is_being_typed() {
     driver.harness.event(Event::Text("Pil".into()));
     driver.change_the_file();
     // The watcher reports the settings no sooner than the scene, so their problem shows that it has seen both.
-    write(driver.folder.path(), ".crates/editor/settings.toml", "nonsense = 1");
+    write(driver.folder.path(), ".config/settings.toml", "nonsense = 1");
     driver.until(|driver| driver.shows("Problems (1)"));
     assert!(!driver.shows("Keep mine"));
 

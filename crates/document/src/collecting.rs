@@ -31,9 +31,12 @@ pub(crate) fn add_script_files(
 ) {
     // Scripts may also use the other folders that the scene shows files from, such as `../textures`.
     let mut places = std::collections::BTreeSet::from([game_folder.to_owned()]);
-    for file in files.iter().filter(|file| file.exposure == Exposure::Shown && file.path.starts_with("../")) {
-        if let Some(place) = Path::new(&file.path).parent().filter(|place| place.file_name().is_some()) {
-            places.extend(folder.locate(&place.to_string_lossy()));
+    for file in files.iter().filter(|file| file.exposure == Exposure::Shown) {
+        let place = Path::new(&file.path).parent().filter(|place| place.is_relative() && place.file_name().is_some());
+        if let Some(place) = place.and_then(|place| folder.locate(&place.to_string_lossy()))
+            && !normalized(&place).starts_with(normalized(game_folder))
+        {
+            places.insert(place);
         }
     }
     let mut candidates = Vec::new();
