@@ -5,7 +5,7 @@ use glam::DVec3;
 use softbox_geometry::{Aabb, CameraFrame, Lens};
 use softbox_render::{Image, Line};
 
-use crate::{ExtractedScene, Eye, Viewport, WorldTransform, run_frame, shapes_of};
+use crate::{ExtractedScene, Eye, Rank, Viewport, WorldTransform, run_frame, shapes_of};
 
 /// The number of samples that a picture has unless it is told otherwise.
 pub const USUAL_SAMPLES: u32 = 16;
@@ -36,8 +36,11 @@ pub fn make_plan(world: &mut World, viewport: Entity, height: f64) {
     let bounds =
         world.resource::<ExtractedScene>().0.bounds().non_empty().unwrap_or(Aabb::from_centre(DVec3::ZERO, DVec3::ONE));
     let mut lines = Vec::new();
-    for (entity, placed) in world.query::<(Entity, &WorldTransform)>().iter(world).filter(|(_, placed)| !placed.hidden)
-    {
+    // Where lines overlap, their order shows in the picture.
+    let mut query = world.query::<(Entity, &WorldTransform, Option<&Rank>)>();
+    let mut drawn: Vec<_> = query.iter(world).filter(|(_, placed, _)| !placed.hidden).collect();
+    drawn.sort_by_key(|&(entity, _, rank)| (rank, entity.index_u32()));
+    for (entity, placed, _) in drawn {
         let reach = crate::rough_bounds_of(world, entity);
         for shape in
             (reach.min.y..reach.max.y).contains(&height).then(|| shapes_of(world, entity)).into_iter().flatten()
