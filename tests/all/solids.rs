@@ -438,3 +438,72 @@ fn keys_that_would_do_nothing_are_problems() {
         assert!(found.len() == 1 && found[0].contains(expected), "{found:?}");
     }
 }
+
+#[test]
+fn equal_solids_share_a_mesh_and_keep_it_as_they_move() {
+    let wall = |name: &str, turn: u32| {
+        format!(
+            "[[entity]]\nname = '{name}'\ntransform = {{ translate = [{turn}.1, 0.3, 7], rotate = [0, {turn}, 0] }}\nsolid.size = [4, 3, 0.2]\n\
+             [[entity]]\nparent = '{name}'\ntransform.translate = [0.7, 0, 0]\nsolid = {{ size = [1, 2, 1], cut = true }}\n"
+        )
+    };
+    let boxes = "[[entity]]\nname = 'Small'\nsolid = {}\n[[entity]]\nname = 'Large'\nsolid.size = [2, 3, 5]\n";
+    let mut session = session(&format!("{}{}{boxes}", wall("A", 10), wall("B", 73)));
+    let names = ["A", "B", "Small", "Large"];
+    let models = |session: &Session| {
+        let solids = session.document.world.resource::<Solids>();
+        names.map(|name| {
+            solids.get(session.document.entity(key(session, name)).unwrap()).unwrap().model.clone().unwrap()
+        })
+    };
+    let before = models(&session);
+    let [a, b, small, large] = before.each_ref().map(|model| Arc::as_ptr(&model.parts()[0].mesh));
+    assert_eq!(a, b);
+    assert_eq!(small, large);
+    assert_ne!(a, small);
+
+    select(&mut session, &names);
+    session.release(&session.grab(), Motion::Move(DVec3::new(0.3, 1.7, -9.1))).unwrap();
+    for (old, new) in before.iter().zip(models(&session)) {
+        assert!(Arc::ptr_eq(&old.parts()[0].mesh, &new.parts()[0].mesh));
+    }
+    assert_near(total_volume(&session.document), 2.0 * 2.0 + 1.0 + 30.0);
+}
+
+#[test]
+fn carved_and_turned_faces_in_one_plane_do_not_flicker() {
+    let mut scene = document(&format!(
+        "{PLAIN}[materials]\nred = {{ color = '#f00', grid = false }}\ngreen = {{ color = '#0f0', grid = false }}\n\
+         [[entity]]\nname = 'Top'\ntransform.rotate = [11, 23, 7]\n\
+         [[entity]]\nparent = 'Top'\ntransform.translate = [0.1, -4.2, 0.3]\nsolid = {{ size = [40, 4.3, 40], material = 'red' }}\n\
+         [[entity]]\nname = 'B'\nparent = 'Top'\ntransform = {{ translate = [0.7, -1.1, 0.2], rotate = [0, 31, 0] }}\n\
+         solid = {{ size = [9, 1.2, 7], material = 'green' }}\n\
+         [[entity]]\nparent = 'B'\nsolid = {{ shape = 'cylinder', size = [2, 3, 2], cut = true }}\n"
+    ));
+    for step in 0..20 {
+        let eye = [f64::from(step) * 0.37 - 3.0, 3.3, 5.0];
+        let picture = picture(&mut scene, [eye, [0.0; 3]], [300, 200]);
+        assert!(picture.pixels().contains(&0xff0000));
+        assert!(!picture.pixels().contains(&0x00ff00));
+    }
+}
+
+#[test]
+fn world_fixed_textures_are_exported_as_they_are_drawn() {
+    let mut text = String::from(PLAIN);
+    for (index, shape) in SHAPES[..7].iter().enumerate() {
+        let (x, mirror) = (index as f64 * 1.9 - 5.7, if index % 2 == 0 { 1.1 } else { -0.9 });
+        text += &format!(
+            "[[entity]]\ntransform = {{ translate = [{x}, 0.3, 0.1], rotate = [{index}, 37, 0], scale = [{mirror}, 1.2, 1] }}\n\
+             solid = {{ shape = '{shape}', size = [1.3, 1.7, 1.1] }}\n"
+        );
+    }
+    let folder = crate::cli::folder_with(&text);
+    assert_eq!(crate::cli::softbox(folder.path(), "convert a.toml a.glb").0, 0);
+    let exported = write(folder.path(), "b.toml", format!("{PLAIN}[[entity]]\nmodel.path = 'a.glb'\n"));
+    let pose = [[0.5, 3.0, 6.0], [0.0, 1.0, 0.0]];
+    let [solids, model] = [document(&text), open(&exported)].map(|mut scene| picture(&mut scene, pose, [600, 300]));
+    let green = |pixel: &u32| pixel >> 8 & 0xff;
+    let unlike = solids.pixels().iter().zip(model.pixels()).filter(|(a, b)| green(a).abs_diff(green(b)) > 8);
+    assert!(unlike.count() < 20, "only a few pixels on edges may round the other way");
+}

@@ -10,6 +10,7 @@ pub struct Aabb {
 impl Aabb {
     pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
+    #[inline]
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
         points.into_iter().map(|point| Self { min: point, max: point }).collect()
     }
@@ -36,6 +37,7 @@ impl Aabb {
     }
 
     /// Whether they share more than a face, an edge or a corner, by at least `depth` on every axis.
+    #[inline]
     pub fn overlaps(&self, other: &Self, depth: f64) -> bool {
         (self.max.min(other.max) - self.min.max(other.min)).min_element() >= depth
     }
@@ -51,11 +53,13 @@ impl Aabb {
     }
 
     /// The radius of the sphere through the corners.
+    #[inline]
     pub fn radius(&self) -> f64 {
         self.size().length() * 0.5
     }
 
     /// Bits 0, 1 and 2 of a corner's index choose the high side in x, y and z.
+    #[inline]
     pub fn corners(&self) -> [DVec3; 8] {
         std::array::from_fn(|i| DVec3::select(glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min))
     }
@@ -71,6 +75,7 @@ impl Aabb {
     }
 
     /// The smallest box that holds this one after `matrix`.
+    #[inline]
     pub fn transformed(&self, matrix: &DAffine3) -> Self {
         if self.is_empty() {
             return Self::EMPTY;
@@ -80,6 +85,7 @@ impl Aabb {
 }
 
 impl FromIterator<Aabb> for Aabb {
+    #[inline]
     fn from_iter<I: IntoIterator<Item = Aabb>>(boxes: I) -> Self {
         boxes.into_iter().fold(Self::EMPTY, Self::union)
     }

@@ -1,4 +1,4 @@
-use glam::{DAffine3, DQuat, DVec2, DVec3};
+use glam::{DAffine3, DQuat, DVec2, DVec3, Vec2};
 
 use crate::Plane;
 
@@ -11,9 +11,14 @@ pub struct Alignment {
 }
 
 impl Alignment {
+    /// A face is level if the y of its normal is beyond this, either way.
+    pub const LEVEL: f64 = 1.0 - 1e-9;
+    /// Settles which axis is nearest to a normal that is halfway between two.
+    pub const AXIS_BIAS: DVec3 = DVec3::new(1e-6, 2e-6, 0.0);
+
     /// Upright and unstretched, with a corner at the origin, so that all faces in one plane line up.
     pub fn upright(normal: DVec3, size: DVec2) -> Self {
-        let is_level = normal.y.abs() > 1.0 - 1e-9;
+        let is_level = normal.y.abs() > Self::LEVEL;
         let down = if is_level {
             DVec3::Z * normal.y.signum()
         } else {
@@ -22,6 +27,14 @@ impl Alignment {
         Self { corner: DVec3::ZERO, across: normal.cross(down) * size.x, down: down * size.y }
     }
 
+    /// Like [`Self::upright`], along the axis that is nearest to the normal. The facets of a curve share these
+    /// projections, so that the lines of a grid run on round it.
+    pub fn upright_on_curve(normal: DVec3, size: DVec2) -> Self {
+        let axis = (normal.abs() + Self::AXIS_BIAS).max_position();
+        Self::upright(DVec3::AXES[axis] * normal[axis].signum(), size)
+    }
+
+    /// The texture coordinates of a point.
     pub fn coordinates(&self, point: DVec3) -> DVec2 {
         let (normal, offset) = (self.across.cross(self.down), point - self.corner);
         let found = DVec2::new(offset.cross(self.down).dot(normal), self.across.cross(offset).dot(normal))
@@ -29,6 +42,13 @@ impl Alignment {
         if found.is_finite() { found } else { DVec2::ZERO }
     }
 
+    /// The texture coordinates of points, less the whole repeats at the first, so that an f32 holds them well.
+    pub fn coordinates_near_zero(&self, points: &[DVec3]) -> Vec<Vec2> {
+        let repeats = points.first().map_or(DVec2::ZERO, |&first| self.coordinates(first).floor());
+        points.iter().map(|&point| (self.coordinates(point) - repeats).as_vec2()).collect()
+    }
+
+    /// The same texture on geometry that `matrix` has moved.
     pub fn transformed(&self, matrix: &DAffine3) -> Self {
         Self {
             corner: matrix.transform_point3(self.corner),

@@ -49,11 +49,13 @@ impl CameraFrame {
     }
 
     /// Takes camera directions to world directions.
+    #[inline]
     pub fn basis(&self) -> DMat3 {
         DMat3::from_cols(self.u, self.v, self.n)
     }
 
     /// The basis is orthonormal, so its transpose is its inverse.
+    #[inline]
     pub fn world_to_camera(&self) -> DAffine3 {
         let rotation = self.basis().transpose();
         DAffine3::from_mat3_translation(rotation, -(rotation * self.eye))
@@ -92,6 +94,7 @@ pub struct Ray {
 }
 
 impl Ray {
+    #[inline]
     pub fn at(&self, distance: f64) -> DVec3 {
         self.origin + self.direction * distance
     }

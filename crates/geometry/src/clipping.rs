@@ -11,6 +11,7 @@ pub struct ClippedPolygon<const MAX_CORNERS: usize = 16> {
 
 impl<const MAX_CORNERS: usize> ClippedPolygon<MAX_CORNERS> {
     /// What is left of the polygon where its dot product with every plane is not negative.
+    #[inline]
     pub fn new(corners: impl IntoIterator<Item = DVec4>, planes: &[DVec4]) -> Self {
         let mut polygon = Self { corners: [DVec4::ZERO; MAX_CORNERS], len: 0 };
         corners.into_iter().for_each(|corner| polygon.push(corner));
@@ -22,15 +23,18 @@ impl<const MAX_CORNERS: usize> ClippedPolygon<MAX_CORNERS> {
         polygon
     }
 
+    #[inline]
     pub fn corners(&self) -> &[DVec4] {
         &self.corners[..self.len]
     }
 
     /// A fan round the first corner.
+    #[inline]
     pub fn triangles(&self) -> impl Iterator<Item = [DVec4; 3]> {
         (2..self.len).map(|i| [0, i - 1, i].map(|corner| self.corners[corner]))
     }
 
+    #[inline]
     fn push(&mut self, corner: DVec4) {
         if self.len < MAX_CORNERS {
             self.corners[self.len] = corner;
@@ -38,6 +42,7 @@ impl<const MAX_CORNERS: usize> ClippedPolygon<MAX_CORNERS> {
         }
     }
 
+    #[inline]
     fn keep_inside(&mut self, plane: DVec4) {
         let (corners, len) = (self.corners, std::mem::take(&mut self.len));
         let mut from = (corners[len - 1], plane.dot(corners[len - 1]));

@@ -20,11 +20,13 @@ impl Frustum {
     pub const PLANE_NAMES: [&str; 6] = ["left", "right", "bottom", "top", "near", "far"];
 
     /// Whether the box lies wholly outside one of the planes.
+    #[inline]
     pub fn excludes(&self, bounds: &Aabb) -> bool {
         self.plane_excluding(bounds).is_some()
     }
 
     /// The index of a plane that the box lies wholly outside. What is behind the camera gets the near one.
+    #[inline]
     pub fn plane_excluding(&self, bounds: &Aabb) -> Option<usize> {
         let (centre, half) = ((bounds.centre() - self.origin).extend(1.0), bounds.size() * 0.5);
         let excludes = |plane: DVec4| plane.dot(centre) + plane.truncate().abs().dot(half) < 0.0;

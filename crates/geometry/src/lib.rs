@@ -2,6 +2,7 @@
 
 mod aabb;
 mod alignment;
+mod box_tree;
 mod camera;
 mod carving;
 mod clipping;
@@ -17,6 +18,7 @@ mod shapes;
 
 pub use aabb::Aabb;
 pub use alignment::Alignment;
+pub use box_tree::BoxTree;
 pub use camera::{CameraFrame, Lens, Ray};
 pub use carving::{CarvedTriangle, carve};
 pub use clipping::ClippedPolygon;

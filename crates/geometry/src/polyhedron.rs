@@ -19,6 +19,7 @@ impl Plane {
     }
 
     /// Positive on the side that the normal points to.
+    #[inline]
     pub fn height_of(&self, point: DVec3) -> f64 {
         self.normal.dot(point) - self.offset
     }

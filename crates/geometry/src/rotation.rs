@@ -101,6 +101,7 @@ fn sin_cos_degrees(degrees: DVec3) -> (DVec3, DVec3) {
 }
 
 /// Transforms cross products. It is the inverse transpose times the determinant, and survives a scale of 0.
+#[inline]
 pub fn cofactors(matrix: &DMat3) -> DMat3 {
     let DMat3 { x_axis: x, y_axis: y, z_axis: z } = *matrix;
     DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y))

@@ -1,4 +1,4 @@
-//! Keeps the renderer's stage in step with the entities.
+//! Keeps the render scene in step with the entities.
 
 use bevy_ecs::{
     entity::{EntityHashSet, EntityIndex},
@@ -33,21 +33,23 @@ pub fn entity_of(world: &World, object: ObjectId) -> Option<Entity> {
 type Geometry<'a> = (Option<&'a TexturedQuad>, Option<&'a Model>, Option<&'a ModelPiece>, Option<&'a PrefabMaterials>);
 
 fn shapes(
-    entity: Entity,
     (quad, model, piece, prefab): Geometry,
-    (store, named, solids): (&AssetStore, &Materials, &Solids),
+    solid: Option<std::sync::Arc<softbox_render::Model>>,
+    store: &AssetStore,
+    named: &Materials,
 ) -> [Option<Shape>; SHAPES as usize] {
     [
         quad.map(|quad| Shape::Quad(quad.shape(store, named, prefab))),
         piece.map(|piece| piece.0.clone()).or_else(|| store.model(&model?.path)).map(Shape::Model),
-        solids.drawn(entity).map(Shape::Model),
+        solid.map(Shape::Model),
     ]
 }
 
 /// The entity's own geometry, in its own space.
 pub fn shapes_of(world: &World, entity: Entity) -> impl Iterator<Item = Shape> + use<> {
     let geometry = (world.get(entity), world.get(entity), world.get(entity), world.get(entity));
-    let shapes = shapes(entity, geometry, (world.resource(), world.resource(), world.resource()));
+    let solid = world.resource::<Solids>().textured(entity);
+    let shapes = shapes(geometry, solid, world.resource(), world.resource());
     shapes.into_iter().flatten().filter(|shape| shape.corner_count() > 0)
 }
 
@@ -135,7 +137,9 @@ pub fn extract_entities(
     for (entity, placed, geometry, rank) in changed.iter().filter_map(|&entity| drawables.get(entity).ok()) {
         let is_shown = !placed.hidden && isolation.0.as_ref().is_none_or(|only| only.contains(&entity));
         let rank = rank.map_or(entity.index_u32().into(), |rank| rank.0);
-        for (id, shape) in object_ids(entity).into_iter().zip(shapes(entity, geometry, (&store, &materials, &solids))) {
+        for (id, shape) in
+            object_ids(entity).into_iter().zip(shapes(geometry, solids.drawn(entity), &store, &materials))
+        {
             match shape.filter(|_| is_shown) {
                 Some(Shape::Model(model))
                     if render_scene.triangles_without(id) + model.triangle_count() > crate::MAX_PLACED_TRIANGLES =>
@@ -146,6 +150,10 @@ pub fn extract_entities(
                 Some(shape) => render_scene.insert(id, rank.saturating_add((id % SHAPES).into()), placed.matrix, shape),
                 None => render_scene.remove(id),
             }
+        }
+        if let Some(anchor) = solids.texture_anchor(entity) {
+            let [.., solid] = object_ids(entity);
+            render_scene.anchor_textures(solid, anchor);
         }
     }
     render_scene.commit();

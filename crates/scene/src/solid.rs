@@ -101,6 +101,17 @@ impl Default for Solid {
     }
 }
 
+impl FaceStyle {
+    /// P, M and N.
+    pub(crate) fn vectors(&self) -> [Option<DVec3>; 3] {
+        [self.corner, self.across, self.down]
+    }
+
+    fn is_aligned(&self) -> bool {
+        self.vectors() != [None; 3]
+    }
+}
+
 impl TextureLock {
     /// The one that leaves the textures of a solid with this world matrix where they are.
     pub fn at(world: &DAffine3) -> Self {
@@ -129,7 +140,12 @@ impl Solid {
         if is_box { bounds.centre().with_y(bounds.min.y) } else { DVec3::ZERO }
     }
 
-    fn step_count(&self) -> usize {
+    pub(crate) fn has_valid_size(&self) -> bool {
+        let Limits(least, most) = Self::SIZE_LIMITS;
+        self.size.min_element() >= least && self.size.max_element() <= most
+    }
+
+    pub(crate) fn step_count(&self) -> usize {
         self.steps.unwrap_or((self.size.y / 0.2 - 1e-6).ceil().clamp(1.0, MAX_STEPS)) as usize
     }
 
@@ -148,10 +164,7 @@ impl Solid {
     pub fn polyhedron(&self) -> Result<Polyhedron> {
         let (size, sides, Limits(least, most)) = (self.size, self.sides as usize, Self::SIZE_LIMITS);
 
-        ensure!(
-            size.min_element() >= least && size.max_element() <= most,
-            "a solid must be from {least} to {most} m each way"
-        );
+        ensure!(self.has_valid_size(), "a solid must be from {least} to {most} m each way");
         Ok(match self.shape {
             SolidShape::Box => Polyhedron::cuboid(size),
             SolidShape::Ramp => Polyhedron::ramp(size),
@@ -178,17 +191,31 @@ impl Solid {
         self.styles_of(face).map(|style| &style.material).find(|name| !name.is_empty()).unwrap_or(&self.material)
     }
 
+    /// Whether a face's texture follows the solid in any way, rather than being fixed in the world.
+    pub(crate) fn is_texture_attached(&self, face: &Face) -> bool {
+        self.texture_lock.is_some() || self.styles_of(face).any(FaceStyle::is_aligned)
+    }
+
+    /// Whether [`Self::is_texture_attached`] may hold for any face.
+    pub(crate) fn has_attached_textures(&self) -> bool {
+        self.texture_lock.is_some() || self.faces.values().any(FaceStyle::is_aligned)
+    }
+
+    /// Whether a face may take some of its P, M and N from the solid, and the others from the world.
+    pub(crate) fn has_half_attached_textures(&self) -> bool {
+        let is_half_aligned = |style: &FaceStyle| style.is_aligned() && style.vectors().contains(&None);
+        self.texture_lock.is_none() && self.faces.values().any(is_half_aligned)
+    }
+
     /// Where a face's texture lies in the world. `is_reversed` is for a cutter's face, which is seen from inside.
     pub fn alignment_of(&self, face: &Face, world: &DAffine3, size: DVec2, is_reversed: bool) -> Alignment {
         let stands = self.texture_lock.map(|lock| lock.matrix(world));
-        let mut normal =
+        let normal =
             face.plane.transformed(stands.as_ref().unwrap_or(world)).normal * if is_reversed { -1.0 } else { 1.0 };
-        if face.curve.is_some() {
-            // Facets share a projection, so that the lines of a grid run on round the curve.
-            let axis = (normal.abs() + DVec3::new(1e-6, 2e-6, 0.0)).max_position();
-            normal = DVec3::AXES[axis] * normal[axis].signum();
-        }
-        let usual = Alignment::upright(normal, size);
+        let usual = match face.curve {
+            Some(_) => Alignment::upright_on_curve(normal, size),
+            None => Alignment::upright(normal, size),
+        };
         let usual = stands.map_or(usual, |stands| usual.transformed(&(world * stands.inverse())));
         let own = |pick: fn(&FaceStyle) -> Option<DVec3>| self.styles_of(face).find_map(pick);
         Alignment {

@@ -1,104 +1,160 @@
-//! Turns one solid, and the cutters that reach it, into a model.
+//! Turns one solid, and the cutters that reach it, into a mesh that equal solids share.
 
-use std::sync::Arc;
+use std::{
+    ops::Deref,
+    sync::{Arc, OnceLock},
+};
 
 use bevy_ecs::entity::Entity;
 use glam::{DAffine3, DVec2, DVec3, Vec4};
-use softbox_geometry::{Polyhedron, carve};
-use softbox_render::{self as render, Alpha, Mesh, Model, Part, Surface};
+use softbox_geometry::{CarvedTriangle, Face, carve};
+use softbox_render::{self as render, Alpha, Facet, Mesh, Model, Part, TextureMapping};
 
-use crate::{AssetStore, Material, Materials, PrefabMaterials, Solid};
-
-/// A solid at its place in the world.
-#[derive(Clone, Copy)]
-pub struct PlacedSolid<'a> {
-    pub entity: Entity,
-    pub solid: &'a Solid,
-    pub shape: &'a Polyhedron,
-    pub world: &'a DAffine3,
-    pub materials: Option<&'a PrefabMaterials>,
-}
-
-/// The face that a triangle lies in. The entity is the solid itself, or one of its cutters.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct FaceRef {
-    pub entity: Entity,
-    pub face: usize,
-}
-
-/// Corners are rounded to f32 in the world rather than in the solid. So faces of different solids that are in one
-/// plane stay in it, and do not flicker. They are measured from a multiple of this, in metres.
-const REGION: f64 = 512.0;
+use crate::{
+    AssetStore, Material, Materials, PrefabMaterials,
+    solid_cache::{ContentKey, PlacedSolid, Recipe},
+};
 
 const GHOST: Vec4 = Vec4::new(1.0, 0.25, 0.08, 0.14);
 
-/// What the cutters leave of a solid.
-pub struct SolidMesh {
-    /// The faces that are drawn. A cutter's model is its ghost.
-    pub model: Model,
-    /// One for each of the model's triangles.
-    pub faces: Vec<FaceRef>,
-    /// The rest of its surface, in the entity's space.
-    pub clear_triangles: Vec<[DVec3; 3]>,
-    pub is_carved: bool,
+/// The face that a triangle lies in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FaceRef {
+    /// The solid itself, or one of its cutters.
+    pub entity: Entity,
+    /// An index into the faces of that entity's shape.
+    pub face: usize,
 }
 
-pub fn solid_mesh(own: PlacedSolid, cutters: &[PlacedSolid], named: &Materials, store: &AssetStore) -> SolidMesh {
-    // Carving is done at true size but along the solid's own axes, where its faces are square to them.
-    let stretch = DAffine3::from_scale(DVec3::from([0, 1, 2].map(|axis| own.world.matrix3.col(axis).length())));
-    let (to_world, to_own) = (own.world * stretch.inverse(), stretch * own.world.inverse());
-    let holes = cutters.iter().map(|cutter| cutter.shape.transformed(&(to_own * cutter.world)));
-    let triangles = carve(&own.shape.transformed(&stretch), holes.collect());
-    let is_carved = triangles.is_empty() || triangles.iter().any(|triangle| triangle.cutter.is_some());
+/// The face of each triangle of a solid's model, as a slice that is made when it is first read.
+#[derive(Default)]
+pub struct FaceRefs {
+    pub(crate) mesh: Option<Arc<SolidMesh>>,
+    /// The solid, and then its cutters.
+    pub(crate) entities: Box<[Entity]>,
+    listed: OnceLock<Box<[FaceRef]>>,
+}
 
-    let (origin, is_mirrored) =
-        ((own.world.translation / REGION).round() * REGION, to_world.matrix3.determinant() < 0.0);
-    let (mut surfaces, mut materials, mut known, mut faces) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let mut clear_triangles = Vec::new();
-    for run in triangles.chunk_by(|a, b| (a.cutter, a.face) == (b.cutter, b.face)) {
-        let source = run[0].cutter.map_or(own, |cutter| cutters[cutter]);
-        let face = &source.shape.faces[run[0].face];
-        let (name, scope) = match source.solid.material_of(face) {
-            "" => (own.solid.material.as_str(), own.materials),
-            name => (name, source.materials),
-        };
-        let material = named.find(scope, name);
-        if !own.solid.cut && material.as_ref().is_some_and(Material::is_invisible) {
-            let unstretch = stretch.inverse();
-            for triangle in run {
-                clear_triangles.push(triangle.corners.map(|corner| unstretch.transform_point3(corner)));
-            }
-            continue;
-        }
-        let size = material.as_ref().map_or(DVec2::ONE, |material| material.size);
-        let index = known.iter().position(|other| *other == material).unwrap_or_else(|| {
-            let ghost = render::Material { color: GHOST, alpha: Alpha::Blend, unlit: true, ..Default::default() };
-            let name = Some(Material::name_or_default(name).into());
-            materials.push(if own.solid.cut {
-                ghost
-            } else {
-                render::Material { name, ..Material::paint(material.as_ref(), store) }
-            });
-            known.push(material);
-            known.len() - 1
-        });
-
-        let alignment = source.solid.alignment_of(face, source.world, size, run[0].cutter.is_some());
-        let order = if is_mirrored { [0, 2, 1] } else { [0, 1, 2] };
-        let corners: Vec<_> =
-            run.iter().flat_map(|triangle| order.map(|k| to_world.transform_point3(triangle.corners[k]))).collect();
-        let repeats = alignment.coordinates(corners[0]).floor();
-        surfaces.push(Surface {
-            positions: corners.iter().map(|&corner| (corner - origin).as_vec3()).collect(),
-            uvs: corners.iter().map(|&corner| (alignment.coordinates(corner) - repeats).as_vec2()).collect(),
-            triangles: (0..run.len() as u32).map(|triangle| [0, 1, 2].map(|k| triangle * 3 + k)).collect(),
-            material: index as u32,
-            ..Surface::default()
-        });
-        faces.extend(run.iter().map(|triangle| FaceRef { entity: source.entity, face: triangle.face }));
+impl FaceRefs {
+    pub(crate) fn new(mesh: Option<Arc<SolidMesh>>, entities: Box<[Entity]>) -> Self {
+        Self { mesh, entities, listed: OnceLock::new() }
     }
-    let (mesh, matrix) =
-        (Arc::new(Mesh::new(surfaces, &materials)), own.world.inverse() * DAffine3::from_translation(origin));
-    let parts = (!faces.is_empty()).then(|| Part { name: "solid".into(), mesh, matrix, node: None });
-    SolidMesh { model: Model::new(materials, parts.into_iter().collect()), faces, clear_triangles, is_carved }
+}
+
+impl Deref for FaceRefs {
+    type Target = [FaceRef];
+
+    fn deref(&self) -> &[FaceRef] {
+        self.listed.get_or_init(|| {
+            let mut listed = Vec::new();
+            for run in self.mesh.iter().flat_map(|mesh| &mesh.runs) {
+                let entity = self.entities[run.cutter.map_or(0, |cutter| cutter + 1)];
+                listed.extend(std::iter::repeat_n(FaceRef { entity, face: run.face }, run.triangle_count));
+            }
+            listed.into()
+        })
+    }
+}
+
+/// Triangles of the mesh that follow each other and lie in one face.
+struct FaceRun {
+    cutter: Option<usize>,
+    face: usize,
+    triangle_count: usize,
+}
+
+/// What the cutters leave of a solid.
+pub(crate) struct SolidMesh {
+    pub key: ContentKey,
+    pub is_plain: bool,
+    pub is_carved: bool,
+    /// The faces that are drawn. A cutter's are its ghost.
+    pub drawn: Arc<Mesh>,
+    /// The rest of its surface.
+    pub clear_triangles: Vec<[DVec3; 3]>,
+    materials: Vec<render::Material>,
+    runs: Vec<FaceRun>,
+    /// Keeps their addresses, which are in the key, from being used again.
+    _prefab_materials: Vec<PrefabMaterials>,
+}
+
+impl SolidMesh {
+    pub fn new(recipe: &Recipe, key: ContentKey, named: &Materials, store: &AssetStore) -> Self {
+        let Recipe { own, cutters, .. } = recipe;
+        let in_mesh = |placed: &PlacedSolid| placed.shape.base.transformed(&recipe.base_matrix(placed));
+        let triangles = carve(&in_mesh(own), cutters.iter().map(in_mesh).collect());
+
+        let mut known = Vec::new();
+        let mut materials = Vec::new();
+        let mut drawn = Vec::new();
+        let mut clear_triangles = Vec::new();
+        for run in triangles.chunk_by(|a, b| (a.cutter, a.face) == (b.cutter, b.face)) {
+            let CarvedTriangle { cutter, face, .. } = run[0];
+            let source = cutter.map_or(own, |cutter| &cutters[cutter]);
+            let (name, scope) = match source.solid.material_of(&source.shape.base.faces[face]) {
+                "" => (own.solid.material.as_str(), own.materials),
+                name => (name, source.materials),
+            };
+            let material = named.find(scope, name);
+            if !own.solid.cut && material.as_ref().is_some_and(Material::is_invisible) {
+                clear_triangles.extend(run.iter().map(|triangle| triangle.corners));
+                continue;
+            }
+            let size = material.as_ref().map_or(DVec2::ONE, |material| material.size);
+            let index = known.iter().position(|other| *other == material).unwrap_or(known.len());
+            if index == known.len() {
+                materials.push(if own.solid.cut {
+                    render::Material { color: GHOST, alpha: Alpha::Blend, unlit: true, ..Default::default() }
+                } else {
+                    let name = Some(Material::name_or_default(name).into());
+                    render::Material { name, ..Material::paint(material.as_ref(), store) }
+                });
+                known.push(material);
+            }
+            let facet = facet_of(recipe, source, run, index as u32, size);
+            drawn.push((facet, FaceRun { cutter, face, triangle_count: run.len() }));
+        }
+        drawn.sort_by_key(|(facet, _)| facet.material);
+        let (facets, runs) = drawn.into_iter().unzip();
+        Self {
+            key,
+            is_plain: recipe.is_plain,
+            is_carved: triangles.is_empty() || triangles.iter().any(|triangle| triangle.cutter.is_some()),
+            drawn: Arc::new(Mesh::of_facets(facets, &materials)),
+            clear_triangles,
+            materials,
+            runs,
+            _prefab_materials: cutters.iter().chain([own]).filter_map(|placed| placed.materials.cloned()).collect(),
+        }
+    }
+
+    /// A model of the mesh, which `matrix` takes to the entity's space.
+    pub fn model(&self, matrix: DAffine3) -> Model {
+        if self.runs.is_empty() {
+            return Model::new(Vec::new(), Vec::new());
+        }
+        let part = Part { name: "solid".into(), mesh: self.drawn.clone(), matrix, node: None };
+        Model::new(self.materials.clone(), vec![part])
+    }
+}
+
+/// `run` is what is left of one face of `source`. `size` is that of one repeat of its texture.
+fn facet_of(recipe: &Recipe, source: &PlacedSolid, run: &[CarvedTriangle], material: u32, size: DVec2) -> Facet {
+    let face = &source.shape.base.faces[run[0].face];
+    let is_reversed = run[0].cutter.is_some();
+    let triangles: Vec<_> = run.iter().map(|triangle| triangle.corners).collect();
+    let mapping = if source.solid.is_texture_attached(face) {
+        let to_world = recipe.to_world.unwrap_or(DAffine3::IDENTITY);
+        let plane = face.plane.transformed(&DAffine3::from_scale(source.shape.scale));
+        let sized_face = Face { plane, ..face.clone() };
+        let alignment = source.solid.alignment_of(&sized_face, &(to_world * source.matrix), size, is_reversed);
+        let corners: Vec<_> = triangles.iter().flatten().map(|&corner| to_world.transform_point3(corner)).collect();
+        TextureMapping::Attached(alignment.coordinates_near_zero(&corners).as_chunks().0.to_vec())
+    } else if face.curve.is_some() {
+        TextureMapping::WorldOnCurve { size }
+    } else {
+        TextureMapping::World { size }
+    };
+    let outward = face.plane.transformed(&recipe.base_matrix(source)).normal;
+    Facet { triangles, normal: if is_reversed { -outward } else { outward }, material, mapping }
 }

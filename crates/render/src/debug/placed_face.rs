@@ -1,11 +1,12 @@
 //! One face of a tile, looked up outside the SIMD path: whose it is, and where.
 
+use fearless_simd::{Level, dispatch};
 use glam::{DAffine3, DVec3};
 
 use crate::{
     ObjectId, View,
-    scene::mesh::BASIS,
-    simd::lanes::LANES,
+    scene::packet::BASIS,
+    simd::lanes::{LANES, Lanes},
     tile::Tile,
     visibility::faces::{FaceId, Slot},
 };
@@ -63,12 +64,11 @@ impl Tile<'_> {
     pub(crate) fn placed_face(&self, face: FaceId) -> PlacedFace {
         let (Slot { placement, index, .. }, render_scene, lane) =
             (self.scratch.slots[face.slot()], self.job.render_scene, face.lane());
-        let uv = self
-            .faces(placement, index)
-            .paints()
-            .uv
-            .each_ref()
-            .map(|terms| terms.each_ref().map(|term| term[lane].into()));
+        let slot = self.scratch.slots[face.slot()];
+        let uv = dispatch!(Level::new(), s => {
+            let terms = self.uv_terms(s, slot);
+            each!(axis in 2 => each!(term in 3 => f64::from(Lanes::<f32>::from(terms[axis][term])[lane])))
+        });
         let Some(placed) = self.placements[placement as usize].mesh else {
             let slot = index as usize * LANES + lane;
             let [p, m, n] =
@@ -78,10 +78,12 @@ impl Tile<'_> {
         let part = &render_scene.models.at(placed.slot as usize).shape.model.parts()[placed.part as usize];
         let matrix = *render_scene.models.matrix(placed.slot as usize)
             * part.matrix
-            * DAffine3::from_translation(placed.mesh.origin);
-        let corners = placed.mesh.packets[index as usize].corners.each_ref();
-        let corners =
-            corners.map(|corner| matrix.transform_point3(corner.each_ref().map(|axis| axis[lane].into()).into()));
+            * DAffine3::from_translation(part.mesh.origin);
+        let packet = &placed.mesh.packets[index as usize];
+        let corners = each!(k in 4 => matrix.transform_point3(DVec3::from(each!(axis in 3 => match &packet.facets {
+            Some(facets) => facets.corners[k][axis][lane],
+            None => f64::from(packet.corners[k][axis][lane]),
+        }))));
         let [p, m, n] = BASIS.map(|k| corners[k]);
         PlacedFace { corners, vectors: [p, m - p, n - p], uv }
     }

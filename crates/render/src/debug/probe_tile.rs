@@ -114,7 +114,7 @@ impl<'a> Tile<'a> {
         if shading.sampler[face_lane] == UNTEXTURED {
             return None;
         }
-        let (store, fragments) = (&self.job.render_scene.texels, &self.scratch.colors.fragments[cell % 2]);
+        let (store, fragments) = (self.job.texels, &self.scratch.colors.fragments[cell % 2]);
         let mapping = Mapping::new(s, shading, face_lane, store, cell, None);
         let level = (mapping.levels[block] as u32).min((Vec2::from(mapping.sampler.size).max_element() as u32).ilog2());
         let stored = mapping.sampler.levels[level as usize];

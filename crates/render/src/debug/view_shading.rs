@@ -96,7 +96,7 @@ impl Tile<'_> {
     pub(crate) fn paint_over<S: Simd>(&mut self, s: S, face: FaceId, cell: usize, pixels: &CellMask) {
         let (shading, lane) = (self.shading_for(s, face), face.lane());
         let (shading, out) = (&self.scratch.shadings[shading], &mut self.scratch.colors.fragments[cell % 2]);
-        let levels = Mapping::new(s, shading, lane, &self.job.render_scene.texels, cell, None).levels;
+        let levels = Mapping::new(s, shading, lane, self.job.texels, cell, None).levels;
         for (block, &pixels) in pixels.iter().enumerate() {
             merge::<S, false>(s, &mut out.tap_starts[block], pixels, Words::splat(s, 0));
             merge::<S, false>(s, &mut out.tap_weights[block], pixels, Words::splat(s, FIRST_TAP));

@@ -117,11 +117,6 @@ impl<T: Instance> InstanceBvh<T> {
         objects.map(|(slot, object)| (object.id, object.shape.bounds(self.matrix(slot))))
     }
 
-    pub fn into_objects(self) -> impl Iterator<Item = (Object<T>, DAffine3)> {
-        let objects = self.slots.into_iter().zip(self.matrix_of);
-        objects.filter_map(move |(object, matrix)| Some((object?, self.matrices[matrix as usize])))
-    }
-
     /// The object in a slot that the tree says is occupied.
     pub fn at(&self, slot: usize) -> &Object<T> {
         self.slots[slot].as_ref().expect("the tree leaves out empty slots")

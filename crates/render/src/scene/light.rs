@@ -53,6 +53,10 @@ impl PlacedLight {
         self.punctual_light.range.unwrap_or(unlimited)
     }
 
+    pub(crate) fn has_shadow_cube(&self) -> bool {
+        self.punctual_light.shadows && self.punctual_light.punctual_kind != PunctualKind::Directional
+    }
+
     /// A box round all that it lights.
     pub(crate) fn reach(&self) -> Aabb {
         Aabb::from_centre(self.position, DVec3::splat(self.range()))

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DVec3};
 use softbox_geometry::Aabb;
@@ -14,6 +14,12 @@ pub struct Part {
     pub matrix: DAffine3,
     /// An index into the model's nodes.
     pub node: Option<u32>,
+}
+
+impl Part {
+    fn bounds(&self) -> Aabb {
+        self.mesh.bounds().transformed(&self.matrix)
+    }
 }
 
 /// A named place in a model's tree. It comes after its parent.
@@ -40,17 +46,21 @@ pub struct Model {
     root: Option<u32>,
     taken: Vec<u32>,
     triangle_count: usize,
+    bounds: Aabb,
+    part_tree: OnceLock<Box<PartTree>>,
+}
+
+/// What drawing needs of a model that has several parts.
+pub(crate) struct PartTree {
     /// The part that each item of the tree stands for.
-    pub(crate) part_of_item: Vec<u32>,
-    pub(crate) tree: Bvh,
+    pub part_of_item: Vec<u32>,
+    pub tree: Bvh,
 }
 
 impl Model {
     /// Every mesh was built with these `materials`.
     pub fn new(materials: Vec<Material>, parts: Vec<Part>) -> Self {
-        let boxes: Vec<_> = parts.iter().map(|part| part.mesh.bounds().transformed(&part.matrix)).collect();
-        let part_of_item = cluster(boxes.iter().copied());
-        let tree = Bvh::new(&part_of_item.iter().map(|&part| boxes[part as usize]).collect::<Vec<_>>());
+        let bounds = parts.iter().filter_map(|part| part.bounds().non_empty()).collect();
         let triangle_count = parts.iter().map(|part| part.mesh.triangle_count()).sum();
         Self {
             triangle_count,
@@ -61,8 +71,8 @@ impl Model {
             unread: None,
             root: None,
             taken: Vec::new(),
-            part_of_item,
-            tree,
+            bounds,
+            part_tree: OnceLock::new(),
         }
     }
 
@@ -142,7 +152,21 @@ impl Model {
 
     /// A box around the model. It is loose where parts are turned.
     pub fn bounds(&self) -> Aabb {
-        self.tree.bounds()
+        self.bounds
+    }
+
+    pub(crate) fn has_part_tree(&self) -> bool {
+        self.part_tree.get().is_some()
+    }
+
+    #[inline]
+    pub(crate) fn part_tree(&self) -> &PartTree {
+        crate::lazy::get_or_build::<Box<_>>(&self.part_tree, || {
+            let boxes: Vec<_> = self.parts.iter().map(Part::bounds).collect();
+            let part_of_item = cluster(boxes.iter().copied());
+            let tree = Bvh::new(&part_of_item.iter().map(|&part| boxes[part as usize]).collect::<Vec<_>>());
+            Box::new(PartTree { part_of_item, tree })
+        })
     }
 
     /// Every corner of the model, with `matrix` applied.

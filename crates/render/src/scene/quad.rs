@@ -71,7 +71,7 @@ pub struct QuadInstance {
     /// P, M and N. Moving the quad reads nothing else.
     local: [DVec3; 3],
     billboard: Billboard,
-    pub source: Box<(Quad, SamplerId)>,
+    source: Box<(Quad, SamplerId)>,
 }
 
 impl QuadInstance {

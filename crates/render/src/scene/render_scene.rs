@@ -1,9 +1,10 @@
 //! Everything that can be drawn, kept between frames and shared by all views.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3};
+use rayon::prelude::*;
 use softbox_geometry::{Aabb, CameraFrame};
 
 use super::{
@@ -12,8 +13,13 @@ use super::{
     light::{LightInstance, PlacedLight},
     quad::QuadInstance,
     texel_store::{SamplerId, TexelStore, UNTEXTURED},
+    texture_list::TextureList,
 };
-use crate::{Model, Quad, shadows::shadow_map::ShadowMap};
+use crate::{
+    Material, Model, Quad,
+    lazy::get_or_build,
+    shadows::{shadow_cube::CubeSize, shadow_map::ShadowMap},
+};
 
 #[derive(Clone)]
 pub enum Shape {
@@ -57,6 +63,8 @@ pub struct ModelInstance {
     pub model: Arc<Model>,
     /// One for each of the model's materials.
     pub samplers: Arc<[SamplerId]>,
+    /// Textures that are fixed in the world lie as if it had this matrix, and so move with it.
+    pub texture_anchor: Option<Box<DAffine3>>,
 }
 
 impl Instance for ModelInstance {
@@ -83,11 +91,17 @@ const MAX_TRACKED_CHANGES: usize = 512;
 pub struct RenderScene {
     pub(crate) quads: InstanceBvh<QuadInstance>,
     pub(crate) models: InstanceBvh<ModelInstance>,
-    pub(crate) texels: TexelStore,
+    textures: TextureList,
     pub(crate) shadows: ShadowMap,
     pub(crate) punctual_lights: Vec<LightInstance>,
-    /// By the model's address.
+    /// Of each light's shadow.
+    pub(crate) cube_size: CubeSize,
+    /// The samplers of each model that has several materials, by the model's address.
     known_models: HashMap<usize, ModelInstance>,
+    /// Those that all models with one material share, by the one sampler.
+    single_samplers: HashMap<SamplerId, Arc<[SamplerId]>>,
+    /// Set once every model has what drawing needs.
+    prepared: OnceLock<()>,
     /// Where objects were and now are, since the last commit.
     changed: Vec<Aabb>,
     dropped_shapes: bool,
@@ -104,13 +118,15 @@ impl RenderScene {
         self.note_change(id);
         match shape {
             Shape::Quad(quad) => {
-                let sampler = quad.material.texture.as_ref().map_or(UNTEXTURED, |texture| self.texels.intern(texture));
+                let sampler =
+                    quad.material.texture.as_ref().map_or(UNTEXTURED, |texture| self.textures.intern(texture));
                 self.models.remove(id);
                 self.quads.insert(Object { id, rank, shape: QuadInstance::new(quad, sampler) }, matrix);
             }
             Shape::Model(model) => {
                 self.triangles += model.triangle_count();
-                let shape = self.extracted(model);
+                self.note_unprepared(&model);
+                let shape = self.instance_of(model);
                 self.quads.remove(id);
                 self.models.insert(Object { id, rank, shape }, matrix);
             }
@@ -140,20 +156,31 @@ impl RenderScene {
         }
     }
 
-    /// It takes effect at once. A light that has not changed keeps its shadows.
-    pub fn set_lights(&mut self, punctual_lights: Vec<PlacedLight>) {
-        if !self.punctual_lights.iter().map(|extracted| &extracted.placed).eq(&punctual_lights) {
-            let mut old = std::mem::take(&mut self.punctual_lights).into_iter();
-            let keep = |placed| {
-                old.next()
-                    .filter(|old| old.placed == placed)
-                    .unwrap_or(LightInstance { placed, shadow: Default::default() })
-            };
-            (self.punctual_lights, self.revision) =
-                (punctual_lights.into_iter().map(keep).collect(), self.revision + 1);
+    /// Makes a model's world-fixed textures move with it, lying as they do when it has this matrix.
+    /// It lasts until the object is inserted again.
+    pub fn anchor_textures(&mut self, id: ObjectId, matrix: DAffine3) {
+        if let Some(object) = self.models.slot(id).and_then(|slot| self.models.slots[slot].as_mut()) {
+            object.shape.texture_anchor = Some(Box::new(matrix));
+            self.note_change(id);
         }
     }
 
+    /// It takes effect at once. A light that has not changed keeps its shadows.
+    pub fn set_lights(&mut self, punctual_lights: Vec<PlacedLight>) {
+        if self.punctual_lights.iter().map(|light| &light.placed).eq(&punctual_lights) {
+            return;
+        }
+        let mut old = std::mem::take(&mut self.punctual_lights).into_iter();
+        let cube_size = CubeSize::for_lights(punctual_lights.iter().filter(|light| light.has_shadow_cube()).count());
+        for placed in punctual_lights {
+            let kept = old.next().filter(|old| old.placed == placed && cube_size == self.cube_size);
+            self.punctual_lights.push(kept.unwrap_or(LightInstance { placed, shadow: OnceLock::new() }));
+        }
+        self.cube_size = cube_size;
+        self.revision += 1;
+    }
+
+    /// Brings the trees up to date, and forgets the shadows that the changes touch.
     pub fn commit(&mut self) {
         if std::mem::take(&mut self.dropped_shapes) {
             self.release_unused_textures();
@@ -226,29 +253,58 @@ impl RenderScene {
         }
     }
 
-    fn extracted(&mut self, model: Arc<Model>) -> ModelInstance {
-        let extracted = self.known_models.entry(Arc::as_ptr(&model) as usize).or_insert_with(|| {
-            let textures = model.materials().iter().map(|material| material.texture.as_ref());
-            self.texels.reserve(textures.clone().flatten());
-            let samplers = textures.map(|texture| texture.map_or(UNTEXTURED, |t| self.texels.intern(t))).collect();
-            ModelInstance { model: model.clone(), samplers }
+    fn note_unprepared(&mut self, model: &Arc<Model>) {
+        let is_prepared = match model.parts() {
+            [only] => only.mesh.has_packets(),
+            _ => model.has_part_tree(),
+        };
+        if !is_prepared {
+            self.prepared.take();
+        }
+    }
+
+    /// Builds what only drawing needs for all that is new, in view or not, so that no later frame stalls for it.
+    pub(crate) fn prepare_for_drawing(&self) -> &TexelStore {
+        get_or_build(&self.prepared, || self.prepare_models());
+        self.textures.store()
+    }
+
+    fn prepare_models(&self) {
+        let mut models = HashMap::default();
+        let mut meshes = HashMap::default();
+        for object in self.models.slots.iter().flatten() {
+            let model = &object.shape.model;
+            if model.parts().len() > 1 && (model.has_part_tree() || models.insert(Arc::as_ptr(model), model).is_some())
+            {
+                continue;
+            }
+            for part in model.parts().iter().filter(|part| !part.mesh.has_packets()) {
+                meshes.insert(Arc::as_ptr(&part.mesh), &part.mesh);
+            }
+        }
+        Vec::from_iter(meshes.into_values()).into_par_iter().for_each(|mesh| _ = mesh.packets());
+        Vec::from_iter(models.into_values()).into_par_iter().for_each(|model| _ = model.part_tree());
+    }
+
+    fn instance_of(&mut self, model: Arc<Model>) -> ModelInstance {
+        let mut sampler_of = |material: &Material| match &material.texture {
+            Some(texture) => self.textures.intern(texture),
+            None => UNTEXTURED,
+        };
+        if let [only] = model.materials() {
+            let sampler = sampler_of(only);
+            let samplers = self.single_samplers.entry(sampler).or_insert_with(|| Arc::new([sampler])).clone();
+            return ModelInstance { model, samplers, texture_anchor: None };
+        }
+        let known = self.known_models.entry(Arc::as_ptr(&model) as usize).or_insert_with(|| {
+            let samplers = model.materials().iter().map(sampler_of).collect();
+            ModelInstance { model, samplers, texture_anchor: None }
         });
-        extracted.clone()
+        known.clone()
     }
 
     fn release_unused_textures(&mut self) {
-        self.known_models.retain(|_, extracted| Arc::strong_count(&extracted.samplers) > 1);
-        if !self.texels.is_mostly_unused() {
-            return;
-        }
-        let old = std::mem::take(self);
-        (self.punctual_lights, self.revision) = (old.punctual_lights, old.revision);
-        for (Object { id, rank, shape }, matrix) in old.quads.into_objects() {
-            self.insert(id, rank, matrix, Shape::Quad(shape.source.0));
-        }
-        for (Object { id, rank, shape }, matrix) in old.models.into_objects() {
-            self.insert(id, rank, matrix, Shape::Model(shape.model));
-        }
-        self.revision += 1;
+        self.known_models.retain(|_, known| Arc::strong_count(&known.samplers) > 1);
+        self.textures.release_unused();
     }
 }

@@ -4,9 +4,6 @@
 //! Each texel is stored with the one below it, which puts the four taps of a sample in sixteen adjacent bytes.
 //! Their channels are interleaved and stored less 128, ready for one multiply-add.
 
-use std::sync::{Arc, Weak};
-
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::{Filter, Image, Texture, Wrap};
@@ -22,9 +19,6 @@ pub const UV_CHECKER: SamplerId = 1;
 
 /// How many places a sample can take from one texel to the next.
 pub const SUBTEXELS: u32 = 128;
-
-/// Indices are 32 bits, and count words.
-const MAX_WORDS: usize = u32::MAX as usize;
 
 #[derive(Clone, Copy, Default)]
 pub struct MipLevel {
@@ -47,60 +41,35 @@ pub struct Sampler {
     pub alpha_offset: Option<u32>,
 }
 
+#[derive(Clone)]
 pub struct TexelStore {
     pub texels: Vec<u32>,
     /// The alphas of a sample's four taps in one word, for testing cut-outs.
     pub alphas: Vec<u32>,
     pub samplers: Vec<Sampler>,
-    known: HashMap<(usize, Filter, [Wrap; 2]), Stored>,
-}
-
-struct Stored {
-    /// Keeps the image's address, which is part of the key, from being used again.
-    image: Weak<Image>,
-    words: usize,
-    sampler: SamplerId,
-}
-
-impl Default for TexelStore {
-    fn default() -> Self {
-        let samplers = vec![Sampler::default()];
-        let texels = [paired(u32::MAX, u32::MAX); 2].concat();
-        let mut store = Self { texels, alphas: Vec::new(), samplers, known: HashMap::default() };
-        store.intern(&Texture::repeating(Image::uv_checker(), Filter::Nearest));
-        store
-    }
+    /// An image with more pixels than this is stored from the first of its mip levels that has no more.
+    pub max_pixels: usize,
 }
 
 impl TexelStore {
-    /// Stores the texture unless it is here already. One that no longer fits in 16 GB is drawn white.
-    pub fn intern(&mut self, texture: &Texture) -> SamplerId {
-        let key = (Arc::as_ptr(&texture.image) as usize, texture.filter, texture.wrap);
-        if let Some(stored) = self.known.get(&key) {
-            return stored.sampler;
-        }
-        let words = words_for(&texture.image);
-        if self.texels.len() + words > MAX_WORDS {
-            return UNTEXTURED;
-        }
-        let sampler = self.store(texture);
-        self.samplers.push(sampler);
-        let id = self.samplers.len() as SamplerId - 1;
-        self.known.insert(key, Stored { image: Arc::downgrade(&texture.image), words, sampler: id });
-        id
+    /// It has only [`UNTEXTURED`].
+    pub fn new(max_pixels: usize) -> Self {
+        let texels = [paired(u32::MAX, u32::MAX); 2].concat();
+        Self { texels, alphas: Vec::new(), samplers: vec![Sampler::default()], max_pixels }
     }
 
-    /// Makes room at once, which spares copying the store as it grows.
-    pub fn reserve<'a>(&mut self, textures: impl Iterator<Item = &'a Texture>) {
-        let is_new = |t: &&Texture| !self.known.contains_key(&(Arc::as_ptr(&t.image) as usize, t.filter, t.wrap));
-        let words: usize = textures.filter(is_new).map(|texture| words_for(&texture.image)).sum();
-        self.texels.reserve(words.min(MAX_WORDS));
+    pub fn bytes(&self) -> usize {
+        (self.texels.len() + self.alphas.len()) * size_of::<u32>()
     }
 
-    /// Whether most of the store holds images that nothing else refers to any more.
-    pub fn is_mostly_unused(&self) -> bool {
-        let unused = self.known.values().filter(|stored| stored.image.strong_count() == 0);
-        unused.map(|stored| stored.words).sum::<usize>() * 2 > self.texels.len()
+    /// Adds a sampler for each texture. One that is gone keeps its place, so that the ids of the others hold.
+    pub fn extend(&mut self, textures: &[Option<Texture>]) {
+        // Making room at once spares copying the store as it grows.
+        self.texels.reserve(textures.iter().flatten().map(|texture| words_for(&texture.image, self.max_pixels)).sum());
+        for texture in textures {
+            let sampler = texture.as_ref().map(|texture| self.store(texture)).unwrap_or_default();
+            self.samplers.push(sampler);
+        }
     }
 
     fn store(&mut self, texture: &Texture) -> Sampler {
@@ -109,7 +78,9 @@ impl TexelStore {
         let mut smaller: Option<Image> = None;
         loop {
             let image = smaller.as_ref().unwrap_or(&texture.image);
-            levels.push(self.store_level(image, texture.wrap));
+            if image.pixels.len() <= self.max_pixels {
+                levels.push(self.store_level(image, texture.wrap));
+            }
             if image.pixels.len() == 1 {
                 break;
             }
@@ -124,7 +95,7 @@ impl TexelStore {
         });
         Sampler {
             levels: std::array::from_fn(|level| levels[level.min(levels.len() - 1)]),
-            size: [texture.image.width as f32, texture.image.height as f32],
+            size: levels[0].span.map(|span| span / SUBTEXELS as f32),
             wrap: texture.wrap,
             filter: texture.filter,
             alpha_offset,
@@ -159,7 +130,21 @@ fn paired(above: u32, below: u32) -> [u32; 2] {
     [0, 16].map(|shift| (apart(above >> shift) | (apart(below >> shift) << 8)) ^ 0x8080_8080)
 }
 
-/// At least as many words as the image and its mip levels take.
-fn words_for(image: &Image) -> usize {
-    (0..16).map(|level| ((image.width >> level) + 3) * ((image.height >> level) + 3) * 2).sum()
+/// How many of [`TexelStore::texels`] the image and its mip levels take.
+fn words_for(image: &Image, max_pixels: usize) -> usize {
+    let mut words = 2;
+    for level in 0..=image.width.max(image.height).ilog2() {
+        let [width, height] = [image.width, image.height].map(|side| (side >> level).max(1));
+        if width * height <= max_pixels {
+            words += (width + 2) * (height + 2) * 2;
+        }
+    }
+    words
+}
+
+/// How much a store grows by when it takes the image.
+pub fn bytes_for(image: &Image, max_pixels: usize) -> usize {
+    let words = words_for(image, max_pixels);
+    let alphas = if image.is_opaque() { 0 } else { words / 2 };
+    (words + alphas) * size_of::<u32>()
 }

@@ -1,14 +1,18 @@
 //! Plane vectors and light for the sixteen faces of a packet. Only packets that show in the tile get them.
 
+use glam::DAffine3;
 use softbox_geometry::{PlaneVectors, cross, dot};
 
 use crate::{
     DebugView,
     color::{decode, encode, pack},
-    scene::texel_store::{UNTEXTURED, UV_CHECKER},
+    scene::{
+        facet::UvTerms,
+        texel_store::{UNTEXTURED, UV_CHECKER},
+    },
     simd::lanes::*,
     tile::{Purpose, Tile, rect::pixel_gather},
-    visibility::faces::{FaceId, Faces},
+    visibility::faces::{FaceId, Faces, Slot},
 };
 
 /// The coefficients of x, y and 1 in a dot product with S.
@@ -112,10 +116,26 @@ impl Tile<'_> {
         }
     }
 
+    /// The texture coordinates of a packet's faces.
+    #[inline(always)]
+    pub(crate) fn uv_terms<S: Simd>(&self, s: S, slot: Slot) -> UvTerms<S> {
+        let faces = self.faces(slot.placement, slot.index);
+        let attached = each!(axis in 2 => load3(s, &faces.paints().uv[axis]));
+        let Some(facets) = faces.facets().filter(|facets| facets.world_mapped != 0) else { return attached };
+        let Some(placed) = self.placements[slot.placement as usize].mesh else { return attached };
+        let models = &self.job.render_scene.models;
+        let instance = &models.at(placed.slot as usize).shape;
+        let part = &instance.model.parts()[placed.part as usize];
+        let anchor = instance.texture_anchor.as_deref().unwrap_or(models.matrix(placed.slot as usize));
+        let to_world = anchor * part.matrix * DAffine3::from_translation(part.mesh.origin);
+        facets.project_textures(s, faces.vectors(s), &to_world, attached)
+    }
+
     #[simd]
     fn set_up_shading<S: Simd>(&mut self, s: S, slot_index: usize) -> usize {
         let slot = self.scratch.slots[slot_index];
         let (faces, placement) = (self.faces(slot.placement, slot.index), &self.placements[slot.placement as usize]);
+        let uv = self.uv_terms(s, slot);
         let index = self.scratch.shadings_used;
         self.scratch.shadings_used += 1;
         self.scratch.slots[slot_index].shading = Some(index as u32);
@@ -132,7 +152,7 @@ impl Tile<'_> {
             each!(row in [0, 1, 3] => row_times_direction(rows[row], n)),
         );
         out.c = store3(vectors.c);
-        out.uv = each!(axis in 2 => store3(vectors.numerator(load3(s, &paints.uv[axis]))));
+        out.uv = each!(axis in 2 => store3(vectors.numerator(uv[axis])));
         (out.sampler, out.texel_scale, out.uneven) = (paints.texture, settings.texel_scale, 0);
         if let Some(placed) = placement.mesh {
             out.sampler.iter_mut().for_each(|material| *material = placed.samplers[*material as usize]);

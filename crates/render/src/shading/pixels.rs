@@ -276,7 +276,7 @@ impl Tile<'_> {
         let (shading, out) = (&self.scratch.shadings[shading], &mut self.scratch.colors.fragments[cell % 2]);
         let (is_textured, has_shadows) = (shading.sampler[lane] != UNTEXTURED, self.job.sunlight.is_some());
         if is_textured {
-            let mapping = Mapping::new(s, shading, lane, &self.job.render_scene.texels, cell, stepped);
+            let mapping = Mapping::new(s, shading, lane, self.job.texels, cell, stepped);
             if !WHOLE && out.textured == 0 {
                 out.tap_starts = Blocks::default();
                 out.tap_weights = [Lanes([sample::FIRST_TAP; LANES]); LANES];
@@ -347,7 +347,7 @@ impl Tile<'_> {
             self.add_punctual_lighting(s, punctual_lights, cell, wanted, BLENDED);
         }
 
-        let (colors, texels) = (&mut *self.scratch.colors, &self.job.render_scene.texels.texels[..]);
+        let (colors, texels) = (&mut *self.scratch.colors, &self.job.texels.texels[..]);
         let (fragments, next) = (&colors.fragments[cell % 2], &colors.fragments[(cell + 1) % 2]);
         let (reversed_depth, out) = match BLENDED {
             true => (&colors.blended_reversed_depth, &mut colors.blended),

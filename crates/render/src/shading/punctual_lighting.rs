@@ -1,23 +1,16 @@
 //! Adds the light of lights to each pixel, and only where they reach.
 
-use glam::{DVec3, UVec2, Vec2, Vec3, Vec4};
-use softbox_geometry::{CameraFrame, Lens, dot};
+use glam::{Vec2, Vec3, Vec4};
+use softbox_geometry::dot;
 
 use crate::{
     DebugView, PunctualKind, RenderScene, RenderSettings, View,
     color::{decode_quickly, encode, pack},
     scene::light::{LightInstance, PlacedLight},
-    simd::{lanes::*, primitives::Gather},
-    tile::{CellMask, TILE, Tile, rect::pixel_gather},
+    shadows::shadow_cube::unshadowed,
+    simd::lanes::*,
+    tile::{CellMask, Tile, rect::pixel_gather},
 };
-
-/// In texels: each side of a shadow's cube, and the distance from the light to it. The rest is an apron for the filter.
-const SIDE: u32 = TILE * 3;
-const FOCAL_LENGTH: f32 = (SIDE / 2 - 2) as f32;
-/// In metres. What is nearer a light than this casts no shadow.
-const NEAR: f64 = 0.05;
-/// How far a point is moved off its face before it is looked up, in texels.
-const NORMAL_OFFSET: f32 = 1.8;
 
 struct VisibleLight<'a> {
     extracted: &'a LightInstance,
@@ -197,8 +190,9 @@ impl Tile<'_> {
                     Some(texels) => texels,
                     None => self.draw_shadow_cube(s, punctual_light.extracted),
                 };
-                let normal_offset = squared * per_distance * (NORMAL_OFFSET / FOCAL_LENGTH);
-                amount *= unshadowed(s, texels, each!(axis in 3 => away[axis] + normal[axis] * normal_offset));
+                let size = self.job.render_scene.cube_size;
+                let normal_offset = squared * per_distance * size.normal_offset();
+                amount *= unshadowed(s, texels, size, each!(axis in 3 => away[axis] + normal[axis] * normal_offset));
             }
             let out = &mut *self.scratch.lit;
             for (axis, normal) in normal.into_iter().enumerate() {
@@ -209,48 +203,4 @@ impl Tile<'_> {
             *lit |= 1 << block;
         }
     }
-
-    #[cold]
-    #[inline(never)]
-    fn draw_shadow_cube<'l, S: Simd>(&mut self, s: S, punctual_light: &'l LightInstance) -> &'l [u32] {
-        punctual_light.shadow.get_or_init(|| {
-            let fov_degrees = libm::atan(f64::from(SIDE) / 2.0 / f64::from(FOCAL_LENGTH)).to_degrees() * 2.0;
-            let mut texels = vec![0; (SIDE * SIDE * 6) as usize + 4];
-            for (side, texels) in texels.chunks_exact_mut((SIDE * SIDE) as usize).enumerate() {
-                let (v, n) =
-                    (DVec3::AXES[(side / 2 + 2) % 3], DVec3::AXES[side / 2] * if side % 2 == 0 { -1.0 } else { 1.0 });
-                let frame = CameraFrame { eye: punctual_light.placed.position, u: v.cross(n), v, n };
-                let view = View::through(
-                    frame,
-                    Lens::Perspective { fov_degrees, near: NEAR, far: f64::INFINITY },
-                    UVec2::splat(SIDE),
-                );
-                self.draw_casters(s, &view, None, texels);
-            }
-            texels.into()
-        })
-    }
-}
-
-/// The share of the four texels round a point, which is measured from the light, that have nothing in front of it.
-#[inline(always)]
-fn unshadowed<S: Simd>(s: S, texels: &[u32], point: [Floats<S>; 3]) -> Floats<S> {
-    let (size, zero) = (each!(axis in 3 => point[axis].abs()), Floats::splat(s, 0.0));
-    let (is_x, is_y) = (size[0].simd_ge(size[1].max(size[2])), size[1].simd_ge(size[2]));
-    let [ahead, across, up] =
-        each!(turn in 3 => is_x.select(point[turn], is_y.select(point[(turn + 1) % 3], point[(turn + 2) % 3])));
-    let side = is_x.select(zero, is_y.select(zero + 2.0, zero + 4.0)) + ahead.simd_lt(0.0).select(zero + 1.0, zero);
-    let (per_ahead, middle) = (ahead.recip(), SIDE as f32 / 2.0 - 0.5);
-    let place = each!(axis in 2 => clamp([across * per_ahead, up * per_ahead.abs()][axis] * -FOCAL_LENGTH + middle, 0.0, SIDE as f32 - 1.001));
-    let whole = each!(axis in 2 => place[axis].floor());
-    let start = ((side * SIDE as f32 + whole[1]) * SIDE as f32 + whole[0]).to_int::<Ints<S>>().cast_unsigned();
-    let (starts, reversed_depth) =
-        (each!(row in 2 => Lanes::from(start + row as u32 * SIDE)), per_ahead.abs() * (NEAR as f32 * 1.002));
-    let places = Gather::new(s, texels, &starts);
-    let [above, below] = each!(row in 2 => {
-        let taps = places.words(s, row);
-        let [left, right] = each!(column in 2 => taps[column].bitcast::<Floats<S>>().simd_gt(reversed_depth).select(zero, zero + 1.0));
-        left + (right - left) * (place[0] - whole[0])
-    });
-    above + (below - above) * (place[1] - whole[1])
 }

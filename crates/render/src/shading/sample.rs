@@ -160,7 +160,7 @@ impl Tile<'_> {
             _ if sampler == UNTEXTURED => false,
             DebugView::Affine => self.step_affinely(s, face, cell),
             _ => {
-                self.job.render_scene.texels.samplers[sampler as usize].wrap == [Wrap::Repeat; 2]
+                self.job.texels.samplers[sampler as usize].wrap == [Wrap::Repeat; 2]
                     && self.scratch.line_textures.step(s, face, cell, &mut self.scratch.coordinates)
             }
         }

@@ -1,4 +1,5 @@
-//! The sun's shadow map, and looking pixels up in it.
+//! The shadows of the sun and of lights, and looking pixels up in them.
 
+pub mod shadow_cube;
 pub mod shadow_map;
 pub mod sunlight;

@@ -18,8 +18,8 @@ use crate::{RenderSettings, View, tile::TILE};
 pub const APRON: u32 = 2;
 pub const PAGE_INSIDE: u32 = TILE - 2 * APRON;
 
-/// 256 MB.
-const MAX_PAGES: usize = 4096;
+/// 320 MB. Past it, those that were used longest ago are dropped, and drawn again if they are wanted.
+const MAX_PAGES: usize = 5120;
 
 /// How the light's space is laid over the render scene: x across, y down, and z as height toward the sun.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,24 +84,19 @@ pub struct Page {
 struct Pages {
     layout: Option<Layout>,
     by_key: HashMap<PageKey, Arc<Page>>,
-    frame: u64,
+    /// Counts the uses of pages.
+    clock: u64,
 }
 
 #[derive(Default)]
 pub struct ShadowMap(Mutex<Pages>);
 
 impl ShadowMap {
-    /// Starts a frame, and drops the pages that were used longest ago if there are too many.
+    /// Starts a frame.
     pub fn begin(&self, layout: Layout) {
         let mut pages = self.0.lock();
         if pages.layout.replace(layout) != Some(layout) {
             pages.by_key.clear();
-        }
-        pages.frame += 1;
-        if pages.by_key.len() > MAX_PAGES {
-            let mut ages: Vec<_> = pages.by_key.values().map(|page| page.last_used.load(Relaxed)).collect();
-            let oldest_kept = *ages.select_nth_unstable(MAX_PAGES / 8).1;
-            pages.by_key.retain(|_, page| page.last_used.load(Relaxed) >= oldest_kept);
         }
     }
 
@@ -111,9 +106,15 @@ impl ShadowMap {
         if pages.layout.as_ref() != Some(layout) {
             return Arc::default(); // another thread is drawing this stage under a different sun
         }
-        let frame = pages.frame;
+        if pages.by_key.len() >= MAX_PAGES {
+            let mut ages: Vec<_> = pages.by_key.values().map(|page| page.last_used.load(Relaxed)).collect();
+            let oldest_kept = *ages.select_nth_unstable(MAX_PAGES / 8).1;
+            pages.by_key.retain(|_, page| page.last_used.load(Relaxed) >= oldest_kept);
+        }
+        pages.clock += 1;
+        let now = pages.clock;
         let page = pages.by_key.entry(key).or_default();
-        page.last_used.store(frame, Relaxed);
+        page.last_used.store(now, Relaxed);
         page.clone()
     }
 

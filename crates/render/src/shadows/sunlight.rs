@@ -204,7 +204,7 @@ impl Tile<'_> {
         page
     }
 
-    /// Fills `texels` with the bits of the reversed depth of what casts shadows, in a view whose sides are whole tiles.
+    /// Fills `texels` with the bits of the reversed depth of what casts shadows, row by row.
     pub(crate) fn draw_casters<S: Simd>(&mut self, s: S, view: &View, cut_height: Option<f64>, texels: &mut [u32]) {
         let (visible, settings, width) = (
             Visible::default(),
@@ -213,12 +213,13 @@ impl Tile<'_> {
         );
         let job = Job { purpose: Purpose::Shadow, ..Job::plain(self.job.render_scene, (view, &visible), &settings) };
         let mut tile = Tile::new(job, self.scratch.nested.get_or_insert_default());
-        for origin in (0..view.size().element_product() / (TILE * TILE))
-            .map(|index| UVec2::new(index * TILE % width, index * TILE / width * TILE))
-        {
-            tile.walk(s, origin);
-            for (y, row) in (0..TILE).zip(texels[(origin.y * width + origin.x) as usize..].chunks_mut(width as usize)) {
-                tile.copy_reversed_depth(y, &mut row[..TILE as usize]);
+        for top in (0..view.size().y).step_by(TILE as usize) {
+            for left in (0..width).step_by(TILE as usize) {
+                tile.walk(s, UVec2::new(left, top));
+                for y in 0..tile.size.y {
+                    let start = ((top + y) * width + left) as usize;
+                    tile.copy_reversed_depth(y, &mut texels[start..][..tile.size.x as usize]);
+                }
             }
         }
     }

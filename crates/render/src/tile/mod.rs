@@ -12,6 +12,7 @@ use glam::{DVec4, UVec2, Vec2, Vec4};
 
 use crate::{
     DebugView, Outlined, RenderScene, RenderSettings, View, Visible,
+    scene::texel_store::TexelStore,
     shading::{face_attributes::Shading, pixels::CellColors},
     simd::lanes::*,
     visibility::{depth::DepthTile, face_setup::FaceSetup, faces::Slot, placement::Placement, traversal::Visit},
@@ -55,6 +56,7 @@ pub enum Purpose {
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub render_scene: &'a RenderScene,
+    pub texels: &'a TexelStore,
     pub view: &'a View,
     pub visible: &'a Visible,
     pub settings: &'a RenderSettings,
@@ -81,6 +83,7 @@ impl<'a> Job<'a> {
         };
         Self {
             render_scene,
+            texels: render_scene.prepare_for_drawing(),
             view,
             visible,
             settings,

@@ -256,7 +256,7 @@ impl Tile<'_> {
         self.counts.faces_rasterised += 1;
         let stepper = Stepper::new(s, outline);
         let (shading, lane) = (self.shading_for(s, outline.face), outline.face.lane());
-        let store = &self.job.render_scene.texels;
+        let store = self.job.texels;
         self.scratch.alpha_test[0].fill(Lanes::default());
         for cell in ones(stepper.cells(s, self)) {
             let covered = self.cover(s, &stepper, spans, cell);

@@ -1,7 +1,7 @@
 //! Takes a packet of sixteen faces from its mesh or batch to outlines in the tile.
 
 use fearless_simd::f64x8;
-use glam::{Vec2, Vec4};
+use glam::{DMat4, Vec2, Vec4};
 use softbox_geometry::{CameraFrame, cross, dot};
 
 use super::{
@@ -11,8 +11,9 @@ use super::{
 };
 use crate::{
     scene::{
+        facet::{FacetLanes, load_half, weighted_sum},
         material::Paints,
-        mesh::{BASIS, Packet},
+        packet::{BASIS, Packet},
         quad::QuadBatch,
     },
     simd::{lanes::*, primitives::prefetch_whole},
@@ -65,6 +66,11 @@ impl<'a> Faces<'a> {
         }
     }
 
+    #[inline(always)]
+    pub fn facets(self) -> Option<&'a FacetLanes> {
+        if let Self::Mesh(packet) = self { packet.facets.as_deref() } else { None }
+    }
+
     /// The lanes that face the camera.
     #[inline(always)]
     pub fn sprites(self) -> u16 {
@@ -76,10 +82,15 @@ impl<'a> Faces<'a> {
     fn exact_vectors<S: Simd>(self, s: S) -> [Vectors<S>; 2] {
         match self {
             Self::Mesh(packet) => {
-                let wide = each!(k in 3 => each!(axis in 3 => {
-                    let (low, high) = packet.corners[BASIS[k]][axis].load(s).widen();
-                    [low, high]
-                }));
+                let wide = match packet.facets.as_deref() {
+                    Some(facets) => each!(k in 3 => each!(axis in 3 => {
+                        each!(half in 2 => load_half(s, &facets.corners[BASIS[k]][axis], half))
+                    })),
+                    None => each!(k in 3 => each!(axis in 3 => {
+                        let (low, high) = packet.corners[BASIS[k]][axis].load(s).widen();
+                        [low, high]
+                    })),
+                };
                 each!(half in 2 => each!(k in 3 => each!(axis in 3 => {
                     if k == 0 { wide[0][axis][half] } else { wide[k][axis][half] - wide[0][axis][half] }
                 })))
@@ -93,7 +104,7 @@ impl<'a> Faces<'a> {
                     &turned
                 };
                 each!(half in 2 => each!(k in 3 => each!(axis in 3 => {
-                    let vector = f64x8::from_slice(s, &vectors[k][axis][half * 8..][..8]);
+                    let vector = load_half(s, &vectors[k][axis], half);
                     if k == 0 { vector - camera.eye[axis] } else { vector }
                 })))
             }
@@ -147,6 +158,23 @@ impl<'a> Faces<'a> {
     }
 }
 
+/// Rounding comes last, so solids that share a corner in the world agree on where it is in the picture.
+#[inline(always)]
+fn project_facets<S: Simd>(s: S, facets: &FacetLanes, lanes: u16, to_picture: &DMat4) -> Corners<S> {
+    each!(k in 4 => {
+        let low = project_half(s, &facets.corners[k], 0, to_picture);
+        // A box fills only the first half.
+        let high = if lanes >> 8 == 0 { low } else { project_half(s, &facets.corners[k], 1, to_picture) };
+        each!(i in 4 => low[i].narrow(high[i]))
+    })
+}
+
+#[inline(always)]
+fn project_half<S: Simd>(s: S, points: &[Lanes<f64>; 3], half: usize, matrix: &DMat4) -> [f64x8<S>; 4] {
+    let points = each!(axis in 3 => load_half(s, &points[axis], half));
+    each!(row in 4 => weighted_sum(points, matrix.row(row).truncate()) + matrix.w_axis[row])
+}
+
 /// What the faces of a packet keep when they are cut into pieces.
 struct PacketInTile {
     slot: usize,
@@ -189,8 +217,13 @@ impl<'a> Tile<'a> {
             Purpose::BothSides => (u16::MAX, 0, 0),
         };
 
-        let local = faces.corners(s);
-        let corners: Corners<S> = each!(k in 4 => each!(i in 4 => row_times_point(placement.to_picture[i], local[k])));
+        let corners: Corners<S> = match faces.facets() {
+            Some(facets) => project_facets(s, facets, lanes, &placement.exact_to_picture),
+            None => {
+                let local = faces.corners(s);
+                each!(k in 4 => each!(i in 4 => row_times_point(placement.to_picture[i], local[k])))
+            }
+        };
 
         if let Some(cut) = self.cut {
             let [a, b, c, d] = each!(k in 4 => {

@@ -4,9 +4,10 @@ use glam::{DAffine3, DMat4, DVec3, DVec4, UVec2, Vec4};
 use softbox_geometry::cofactors;
 
 use crate::{
-    Mesh, View,
+    View,
     scene::{
         bvh::{Node, Origin},
+        packet::Packets,
         texel_store::SamplerId,
     },
     simd::lanes::*,
@@ -24,6 +25,8 @@ pub struct Placement<'a> {
     pub mesh: Option<PlacedMesh<'a>>,
     /// Corners go through this, which is the same in every tile, so that tiles agree on where they are.
     pub to_picture: Rows,
+    /// The same, for the corners of facets.
+    pub exact_to_picture: DMat4,
     pub to_tile: Rows,
     /// The rows of the matrix that takes a plane to the tile's (x, y, reversed depth, 1).
     pub plane_to_tile: [DVec4; 4],
@@ -34,7 +37,7 @@ pub struct Placement<'a> {
 
 #[derive(Clone, Copy)]
 pub struct PlacedMesh<'a> {
-    pub mesh: &'a Mesh,
+    pub mesh: &'a Packets,
     pub samplers: &'a [SamplerId],
     /// The model's slot on its instance BVH, and the part's index in the model.
     pub slot: u32,
@@ -60,6 +63,7 @@ impl<'a> Placement<'a> {
         Self {
             mesh,
             to_picture: each!(row in 4 => to_picture.row(row).as_vec4()),
+            exact_to_picture: to_picture,
             to_tile: shifted(&to_picture, tile),
             plane_to_tile: [a, b, c, d + a * f64::from(tile.x) + b * f64::from(tile.y)],
             normal_to_world: each!(row in 3 => (normals.row(row) / largest).as_vec3().extend(0.0)),

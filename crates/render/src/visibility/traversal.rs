@@ -117,7 +117,7 @@ impl Tile<'_> {
                 }
                 (Tree::Models, 0) => {
                     let model = &render_scene.models.at(index).shape.model;
-                    height = if model.parts().len() == 1 { 0 } else { model.tree.height() };
+                    height = if model.parts().len() == 1 { 0 } else { model.part_tree().tree.height() };
                     (tree, index) = (Tree::Parts(index as u32), 0);
                 }
                 (Tree::Models, _) => {
@@ -129,20 +129,21 @@ impl Tile<'_> {
                 }
                 (Tree::Parts(slot), 0) => {
                     let object = render_scene.models.at(slot as usize);
-                    let part = object.shape.model.part_of_item[index];
-                    let placed = &object.shape.model.parts()[part as usize];
+                    let model = &object.shape.model;
+                    let part = if model.parts().len() == 1 { 0 } else { model.part_tree().part_of_item[index] };
+                    let placed = &model.parts()[part as usize];
                     let matrix = *render_scene.models.matrix(slot as usize)
                         * placed.matrix
                         * DAffine3::from_translation(placed.mesh.origin);
-                    let mesh = PlacedMesh { mesh: &placed.mesh, samplers: &object.shape.samplers, slot, part };
-                    height = if placed.mesh.packets.len() == 1 { 0 } else { placed.mesh.tree.height() };
+                    let mesh = PlacedMesh { mesh: placed.mesh.packets(), samplers: &object.shape.samplers, slot, part };
+                    height = mesh.mesh.tree.height();
                     (tree, index) = (Tree::Packets(self.placements.len() as u32), 0);
                     self.placements.push(Placement::new(view, self.origin, &matrix, Some(mesh)));
                 }
                 (Tree::Parts(slot), _) => {
                     let object = render_scene.models.at(slot as usize);
                     let rows = to_tile(view, self.origin, render_scene.models.matrix(slot as usize));
-                    break (object.shape.model.tree.node(height, index), (Origin::default(), rows), 0);
+                    break (object.shape.model.part_tree().tree.node(height, index), (Origin::default(), rows), 0);
                 }
                 (Tree::Packets(placement), _) => {
                     let Placement { mesh: Some(placed), to_tile, .. } = self.placements[placement as usize] else {
