@@ -117,7 +117,7 @@ pub fn print(
             EntityReport {
                 id: &ids[&entity],
                 name: world.get::<Name>(entity).map(Name::as_str),
-                parent: world.get::<Parent>(entity).map(|parent| &*ids[&parent.0]),
+                parent: world.get::<Parent>(entity).map(|parent| &*ids[&listed(parent.0)]),
                 world: rows(world.get::<WorldTransform>(entity).copied().unwrap_or_default().matrix),
                 bounds: thing
                     .iter()

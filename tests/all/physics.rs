@@ -493,3 +493,69 @@ fn a_platform_carries_the_player_for_kilometres() {
     let played = play_scene(&scene, "", "", 30.0);
     assert_at(played.feet() - played.place("Raft"), [0.0, 0.4, 0.0], 0.1);
 }
+
+#[test]
+fn a_crusher_that_a_script_places_by_the_clock_stays_held() {
+    let crusher = entity("Crusher", [0.0, 3.0, 0.0], &format!("solid.size = [4, 1, 4]\n{SCRIPT}"));
+    let script = "function update() self.position = vector.create(0, 3 - game.time() * 3, 0) end";
+    let played = play_script(&crusher, script, "", 4.0);
+    assert_at(played.feet(), [0.0; 3], 0.02);
+    assert_near(played.place("Crusher").y, 1.8, 0.1);
+}
+
+#[test]
+fn a_solid_that_a_script_grows_pushes_the_player_and_is_blocked() {
+    let grow = |by: &str| format!("function update(d) self.solid.size += vector.create({by}) * d end {PRINT_BLOCKS}");
+    let ram = entity("Ram", [0.0, 0.0, -2.0], &format!("solid.size = [4, 3, 0.2]\n{SCRIPT}"));
+    let wall = entity("Wall", [0.0, 0.0, 1.0], "solid.size = [9, 3, 0.2]");
+    let played = play_script(&(ram + &wall), &grow("0, 0, 4"), "", 4.0);
+    assert_at(played.feet(), [0.0, 0.0, 0.58], 0.05);
+    assert_eq!(printed(&played), ["Player"]);
+
+    let press = format!("transform.rotate = [180, 0, 0]\nsolid.size = [4, 0.2, 4]\n{SCRIPT}");
+    let played = play_script(&entity("Press", [0.0, 3.0, 0.0], &press), &grow("0, 1.5, 0"), "", 4.0);
+    assert_at(played.feet(), [0.0; 3], 0.02);
+    assert_eq!(printed(&played), ["Player"]);
+}
+
+#[test]
+fn the_same_velocity_throws_a_body_again_and_a_kinematic_one_has_none() {
+    let throw = "game.every(2, function() self.body.velocity = vector.create(0, 6, 0) end)";
+    let body = |kind: &str| entity("Crate", [5.0, 0.0, 0.0], &format!("solid = {{}}\nbody.kind = '{kind}'\n{SCRIPT}"));
+    assert!(play_script(&body("dynamic"), throw, "", 4.4).place("Crate").y > 1.0);
+
+    let folder = folder_with(&format!("{YARD}{}", body("kinematic")));
+    write(folder.path(), "s.luau", throw);
+    let errors = Played::in_folder(folder.path(), "", 2.1).errors;
+    assert!(errors.contains("s.luau:1: only a dynamic body has a `velocity`"), "{errors}");
+}
+
+#[test]
+fn a_key_that_is_found_inside_the_trigger_opens_the_gate() {
+    let key = entity("Key", [0.0, 0.0, -2.5], "pickup.item = 'gold'\nsolid.size = 0.3");
+    let gate = "solid.size = [4, 3, 0.2]\ndoor = { slide = [0, 3, 0], key = 'gold', usable = false }";
+    let plate = entity("Plate", [0.0, 0.0, -3.0], "trigger = { size = [4, 2, 4], target = 'Gate' }");
+    let played = play(&(key + &entity("Gate", [0.0, 0.0, -4.0], gate) + &plate), &forward(), 3.0);
+    assert!(played.feet().z < -6.0, "{}", played.feet());
+}
+
+#[test]
+fn a_player_under_a_parent_in_a_prefab_is_reported_under_the_instance() {
+    let folder = folder_with("[[entity]]\nid = 'hero'\nmodel.path = 'hero.toml'\n");
+    write(
+        folder.path(),
+        "hero.toml",
+        "[[entity]]\nname = 'Rig'\n[[entity]]\nname = 'P'\nparent = 'Rig'\nplayer = {}\n",
+    );
+    assert_eq!(Played::in_folder(folder.path(), "", 0.1).entity("P")["parent"], "hero");
+}
+
+#[test]
+fn a_script_finds_a_file_that_lies_beside_it() {
+    let folder =
+        folder_with(&format!("{YARD}{}", entity("Sign", [0.0; 3], "textured_quad = {}\nscript.path = 'sign/s.luau'")));
+    write(folder.path(), "sign/s.luau", "self.textured_quad.texture = 'green.png'");
+    crate::common::write_png(&folder.path().join("sign/green.png"), 1, &[0x00ff00ff]);
+    let played = Played::in_folder(folder.path(), "", 0.1);
+    assert_eq!(played.entity("Sign")["components"]["textured_quad"]["texture"], "sign/green.png");
+}

@@ -55,6 +55,10 @@ pub struct Opening {
     idle: f64,
 }
 
+/// On a door that stayed locked. It opens if the key is found while its trigger is still occupied.
+#[derive(Component)]
+struct Refused;
+
 pub fn is_usable(world: &World, entity: Entity) -> bool {
     world.get::<Door>(entity).is_some_and(|door| door.usable)
         || world.get::<Mover>(entity).is_some_and(|mover| mover.start == Start::Use)
@@ -75,11 +79,13 @@ pub fn set_off(world: &mut World, game: &mut Game, entity: Entity, is_news: bool
     if let Some(Door { key, .. }) = world.get::<Door>(entity) {
         if key.is_empty() || game.inventory.count(key) > 0 {
             let mut door = world.entity_mut(entity);
+            let was_refused = door.take::<Refused>().is_some();
             let mut opening = door.entry::<Opening>().or_default().into_mut();
-            opening.is_open |= is_news;
+            opening.is_open |= is_news || was_refused;
             opening.idle = 0.0;
         } else if is_news {
             game.say(&format!("Locked. It needs: {key}"), 2.5);
+            world.entity_mut(entity).insert(Refused);
         }
     }
     if is_news && world.get::<Mover>(entity).is_some() {

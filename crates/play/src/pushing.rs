@@ -12,7 +12,7 @@ use rapier3d::{
     },
     prelude::{Pose, QueryFilter, Ray, Shape, SharedShape},
 };
-use softbox_scene::{self as scene, Player, Transform};
+use softbox_scene::{self as scene, Player, Solid, Transform};
 
 use crate::{
     Game, Physics, STEP, behaviours,
@@ -38,11 +38,29 @@ const MAX_ROUNDS: usize = 8;
 /// In a row of dynamic bodies that an obstacle presses against the player.
 const MAX_ROW_LENGTH: usize = 64;
 
+/// On an entity whose move was taken back in the last step. However far behind it has fallen, it does not jump.
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+pub(crate) struct HeldBack;
+
+/// The solid that an entity had before a script gave it another shape in this step.
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+pub(crate) struct FormerSolid(pub Solid);
+
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Still,
     Moving,
+    /// It may have moved as well.
+    Reshaped,
     Dynamic,
+}
+
+impl Kind {
+    fn pushes(self) -> bool {
+        matches!(self, Self::Moving | Self::Reshaped)
+    }
 }
 
 struct Obstacle {
@@ -67,9 +85,15 @@ impl Obstacle {
         Self { entity, kind, shape, from: pose, to: pose, place: Pose::IDENTITY, pose, bounds, allowed_depth: 0.0 }
     }
 
-    fn pending(physics: &Physics, pending: &PendingCollider) -> Self {
+    fn pending(world: &World, physics: &Physics, pending: &PendingCollider) -> Self {
         let collider = &physics.rapier.colliders[pending.handle];
-        let kind = if pending.has_moved { Kind::Moving } else { Kind::Still };
+        let kind = if world.get::<FormerSolid>(entity_of(collider)).is_some() {
+            Kind::Reshaped
+        } else if pending.has_moved {
+            Kind::Moving
+        } else {
+            Kind::Still
+        };
         Self {
             from: if pending.is_jump { pending.after } else { pending.before },
             to: pending.after,
@@ -116,6 +140,7 @@ struct Trial<'a> {
 impl<'a> Trial<'a> {
     /// None if nothing moves near the player.
     fn new(
+        world: &World,
         controller: &'a CharacterController,
         physics: &Physics,
         player: &'a Player,
@@ -125,7 +150,7 @@ impl<'a> Trial<'a> {
         let size = player.height as f32 + torso.radius;
         let pending_within = |distance: f32| -> Vec<Obstacle> {
             let near = physics.pending_colliders_near(controller.feet(physics), distance);
-            let near = near.iter().map(|pending| Obstacle::pending(physics, pending));
+            let near = near.iter().map(|pending| Obstacle::pending(world, physics, pending));
             near.filter(|obstacle| !is_carried(obstacle.entity)).collect()
         };
         let mut trial = Self {
@@ -165,17 +190,23 @@ impl<'a> Trial<'a> {
                 // It is shoved along, unless that has been tried and it has not gone.
                 Kind::Dynamic if depth < give => f32::INFINITY,
                 Kind::Dynamic => depth,
+                Kind::Reshaped => 0.0,
                 _ if depth > give => depth,
                 _ => 0.0,
             };
         }
-        self.allowed_rise = self.footing().map(|footing| footing.rise).filter(|&rise| rise > give).unwrap_or(0.0);
+        if let Some(Footing { entity, rise }) = self.footing()
+            && rise > give
+            && !self.obstacles.iter().any(|obstacle| obstacle.entity == entity && obstacle.kind == Kind::Reshaped)
+        {
+            self.allowed_rise = rise;
+        }
     }
 
     /// How far any obstacle goes, where the player is.
     fn longest_travel(&self) -> f32 {
         let mut longest = 0.0_f32;
-        for obstacle in self.obstacles.iter().filter(|obstacle| obstacle.kind == Kind::Moving) {
+        for obstacle in self.obstacles.iter().filter(|obstacle| obstacle.kind.pushes()) {
             for point in [self.feet, self.feet + self.torso.segment.b] {
                 longest = longest.max(obstacle.travel_at(point).length());
             }
@@ -204,7 +235,7 @@ impl<'a> Trial<'a> {
         let mut pushed = Vec3::ZERO;
         for substep in 1..=substeps as u32 {
             let time = substep as f32 / substeps;
-            for obstacle in self.obstacles.iter_mut().filter(|obstacle| obstacle.kind == Kind::Moving) {
+            for obstacle in self.obstacles.iter_mut().filter(|obstacle| obstacle.kind.pushes()) {
                 obstacle.move_to(time);
             }
             // From the start each time, or rounding errors would make a rider creep along the platform.
@@ -232,8 +263,9 @@ impl<'a> Trial<'a> {
             has_moved = true;
             // Ground that only carries the player sideways is not what squeezes.
             let lifts = |obstacle: &Obstacle| {
-                obstacle.kind == Kind::Moving
-                    && (self.controller.ground() != Some(entity) || obstacle.travel_at(self.feet).y > 0.0)
+                obstacle.kind == Kind::Reshaped
+                    || obstacle.kind == Kind::Moving
+                        && (self.controller.ground() != Some(entity) || obstacle.travel_at(self.feet).y > 0.0)
             };
             if self.obstacles.iter().any(|obstacle| obstacle.entity == entity && lifts(obstacle)) {
                 self.pushing.push(entity);
@@ -245,7 +277,7 @@ impl<'a> Trial<'a> {
             if depth > TOLERANCE {
                 self.feet -= contact.normal1 * (depth + SKIN / 2.0).min(max_nudge);
                 has_moved = true;
-                if obstacle.kind == Kind::Moving {
+                if obstacle.kind.pushes() {
                     self.pushing.push(obstacle.entity);
                 }
             }
@@ -308,10 +340,18 @@ fn pressing_through_bodies(controller: &CharacterController, physics: &Physics, 
     pressing
 }
 
+fn remove_all<T: Component>(world: &mut World) {
+    let holders: Vec<_> = world.query_filtered::<Entity, With<T>>().iter(world).collect();
+    for entity in holders {
+        world.entity_mut(entity).remove::<T>();
+    }
+}
+
 impl Game {
     /// Pushes and carries the player as the obstacles are about to move. Those that would crush it stay where they were.
     pub(crate) fn make_way(&mut self, world: &mut World) {
         let blocked_before = std::mem::take(&mut self.blocked);
+        remove_all::<HeldBack>(world);
         for _ in 0..MAX_ROUNDS {
             let mut has_held_back = false;
             for obstacle in self.push_player(world) {
@@ -322,6 +362,7 @@ impl Game {
             }
             self.physics.follow_game(world);
         }
+        remove_all::<FormerSolid>(world);
         for &listener in self.blocked.iter().filter(|listener| !blocked_before.contains(listener)) {
             self.events.push((listener, Event::Blocked(self.player)));
         }
@@ -337,7 +378,7 @@ impl Game {
             }
         }
         let is_carried = |entity| scene::ancestors(world, entity).any(|above| above == self.player);
-        let Some(mut trial) = Trial::new(&self.controller, &self.physics, &player, is_carried) else {
+        let Some(mut trial) = Trial::new(world, &self.controller, &self.physics, &player, is_carried) else {
             return Vec::new();
         };
         let carry = self.controller.kinematic_carry(&self.physics);
@@ -363,8 +404,13 @@ impl Game {
         Vec::new()
     }
 
-    /// Undoes the nearest move at or above an obstacle. Returns false if there is none.
+    /// Undoes an obstacle's change of shape, or else the nearest move at or above it. Returns false if there is none.
     fn hold_back(&mut self, world: &mut World, obstacle: Entity) -> bool {
+        if let Some(FormerSolid(solid)) = world.entity_mut(obstacle).take() {
+            world.entity_mut(obstacle).insert(solid);
+            self.note_blocked(world, obstacle);
+            return true;
+        }
         let moved =
             scene::ancestors(world, obstacle).find_map(|above| Some((above, self.physics.transform_before(above)?)));
         let Some((entity, before)) = moved else { return false };
@@ -373,11 +419,17 @@ impl Game {
         if transform.set_if_neq(before) {
             behaviours::take_back_step(world, entity);
         }
-        for listener in [obstacle, entity].into_iter().filter_map(|part| listener_of(world, part)) {
-            if !self.blocked.contains(&listener) {
-                self.blocked.push(listener);
-            }
-        }
+        world.entity_mut(entity).insert(HeldBack);
+        self.note_blocked(world, obstacle);
+        self.note_blocked(world, entity);
         true
+    }
+
+    fn note_blocked(&mut self, world: &World, entity: Entity) {
+        if let Some(listener) = listener_of(world, entity)
+            && !self.blocked.contains(&listener)
+        {
+            self.blocked.push(listener);
+        }
     }
 }

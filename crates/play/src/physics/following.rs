@@ -9,7 +9,7 @@ use softbox_scene::{
 };
 
 use super::{DEPTH_OF_THE_VOID, Motion, Physics, reach_of, rigid};
-use crate::behaviours;
+use crate::{behaviours, pushing::HeldBack};
 
 /// In metres. Something that is put further away in one step has jumped there, and meets nothing on the way.
 pub const MAX_GLIDE: f64 = 3.0;
@@ -68,7 +68,8 @@ fn add_changes(world: &mut World, changes: Changes) -> Changes {
 
 /// Whether an entity that has gone `distance` in one step was put there, and did not travel.
 pub fn is_jump(world: &World, entity: Entity, distance: f64) -> bool {
-    distance >= MAX_GLIDE && !scene::ancestors(world, entity).any(|above| behaviours::is_driven(world, above))
+    let travels = |above| behaviours::is_driven(world, above) || world.get::<HeldBack>(above).is_some();
+    distance >= MAX_GLIDE && !scene::ancestors(world, entity).any(travels)
 }
 
 impl Physics {

@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use glam::DVec3;
 use softbox_formats::suggestion;
-use softbox_scene::{Door, Mover, Solid, SolidShape, Teleport, TexturedQuad, Trigger};
+use softbox_scene::{Body, BodyKind, Door, Mover, Solid, SolidShape, Teleport, TexturedQuad, Trigger};
 
 use crate::{Game, game::Removed};
 
@@ -19,6 +19,7 @@ pub enum Check {
     Texture,
     Target,
     Destination,
+    Velocity,
 }
 
 impl Check {
@@ -43,6 +44,10 @@ impl Check {
         } else if let (Some(old), Some(new)) = (old.downcast_ref::<Trigger>(), new.downcast_ref::<Trigger>()) {
             if old.target != new.target {
                 checks.push(Self::Target);
+            }
+        } else if let (Some(old), Some(new)) = (old.downcast_ref::<Body>(), new.downcast_ref::<Body>()) {
+            if old.velocity != new.velocity && new.velocity != DVec3::ZERO {
+                checks.push(Self::Velocity);
             }
         } else if new.is::<Teleport>() {
             checks.push(Self::Destination);
@@ -77,6 +82,8 @@ impl Check {
                     Some(_) => Some(format!("`target` can do nothing: `{name}` has no door or mover")),
                 }
             }
+            Self::Velocity => (world.get::<Body>(entity)?.kind != BodyKind::Dynamic)
+                .then(|| "only a dynamic body has a `velocity`: move this one by its `position`".into()),
             Self::Destination => {
                 let name = &world.get::<Teleport>(entity)?.to;
                 game.name_index.nearest(world, entity, name).is_none().then(|| unknown("to", name))

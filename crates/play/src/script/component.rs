@@ -48,7 +48,11 @@ impl ComponentHandle {
             let default = document.registry().kinds()[self.kind].default;
             let mut new = self.value(document).and_then(|old| old.reflect_clone().ok()).unwrap_or_else(default);
             set_fields(self.key(document), new.as_partial_reflect_mut(), value)?;
-            self.replace(lua, document, game, Some(new), || Place::of_caller(lua))
+            self.replace(lua, document, game, Some(new), || Place::of_caller(lua))?;
+            if value.as_table().is_some_and(|fields| fields.raw_get("velocity").is_ok_and(|set: Value| !set.is_nil())) {
+                self.throw(document, game);
+            }
+            Ok(())
         })?;
         match value {
             Value::Table(fields) => {
@@ -71,8 +75,21 @@ impl ComponentHandle {
             {
                 new.translate = moved_to(field, old.translate, value)?;
             }
-            self.replace(lua, document, game, Some(new), place)
+            self.replace(lua, document, game, Some(new), place)?;
+            if field == "velocity" {
+                self.throw(document, game);
+            }
+            Ok(())
         })
+    }
+
+    /// Setting `body.velocity` throws the body, even if the field had that value already.
+    fn throw(self, document: &Document, game: &mut Game) {
+        if let Some(Body { velocity, .. }) = self.value(document).and_then(|value| value.downcast_ref())
+            && let Some(body) = game.physics.dynamic_body(self.entity)
+        {
+            body.set_linvel(velocity.as_vec3(), true);
+        }
     }
 
     /// Nothing changes if it fails.
@@ -114,11 +131,11 @@ impl ComponentHandle {
                 let place = place();
                 calling(lua).checks.insert((self.entity, check), place);
             }
-            if let (Some(old), Some(new)) = (old.downcast_ref::<Body>(), new.downcast_ref::<Body>())
-                && old.velocity != new.velocity
-                && let Some(body) = game.physics.dynamic_body(self.entity)
+            if let (Some(old), Some(new)) = (document.world.get::<Solid>(self.entity), new.downcast_ref::<Solid>())
+                && (old.size != new.size || old.points != new.points || old.shape != new.shape)
             {
-                body.set_linvel(new.velocity.as_vec3(), true);
+                let former = crate::pushing::FormerSolid(old.clone());
+                document.world.entity_mut(self.entity).insert_if_new(former);
             }
         }
         if kind.info.is::<Model>() {

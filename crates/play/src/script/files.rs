@@ -15,6 +15,7 @@ struct Request {
     path: AssetPath,
     /// The prefab that the script's entity comes from, if any.
     prefab: Option<AssetPath>,
+    script: Option<AssetPath>,
 }
 
 pub struct Files {
@@ -98,7 +99,12 @@ impl Files {
         kind: AssetKind,
         path: &AssetPath,
     ) -> Result<AssetPath> {
-        let request = Request { kind, path: path.clone(), prefab: prefab_of(document, caller) };
+        let request = Request {
+            kind,
+            path: path.clone(),
+            prefab: prefab_of(document, caller),
+            script: document.world.get::<scene::Script>(caller).map(|script| script.path.clone()),
+        };
         let path = match self.found.get(&request) {
             Some(found) => found.clone(),
             None => find(document, &request)?,
@@ -109,7 +115,8 @@ impl Files {
     }
 }
 
-/// A script in a prefab looks beside the prefab first, as the prefab's own paths do.
+/// A script in a prefab looks beside the prefab first, as the prefab's own paths do. Looking beside the script last
+/// keeps it working once the prefab is unpacked.
 fn find(document: &Document, request: &Request) -> Result<AssetPath> {
     let allowed = |path: &AssetPath| {
         if document.asset_paths().any(|named| named == path) {
@@ -118,13 +125,13 @@ fn find(document: &Document, request: &Request) -> Result<AssetPath> {
         let path = normalized(path.as_str());
         is_in_game(document, &path).then(|| AssetPath::new(&path))
     };
-    if let Some(prefab) = &request.prefab
-        && let Some(path) = allowed(&request.path.seen_through(prefab))
-        && document.source.folder.read(split_choice(path.as_str()).0).is_ok()
-    {
-        return Ok(path);
-    }
-    allowed(&request.path.seen_through(&AssetPath::new(&script_folder(document)))).ok_or_else(|| {
+    let beside = |file: Option<&AssetPath>| {
+        let path = allowed(&request.path.seen_through(file?))?;
+        document.source.folder.read(split_choice(path.as_str()).0).is_ok().then_some(path)
+    };
+    let home = AssetPath::new(&script_folder(document));
+    let found = [request.prefab.as_ref(), Some(&home), request.script.as_ref()].into_iter().find_map(beside);
+    found.or_else(|| allowed(&request.path.seen_through(&home))).ok_or_else(|| {
         Error::runtime(format!(
             "`{}` is outside the scene's folder and the folders that the scene uses",
             request.path.as_str()
