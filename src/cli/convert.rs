@@ -65,7 +65,7 @@ impl Convert {
         }
         let progress = report::progress("Reading");
         let document = context.load(&self.input)?;
-        progress.suspend(|| report::scene_problems(&document))?;
+        let was_clean = progress.suspend(|| report::scene_problems(&document))?;
         ensure!(!document.shows_a_missing_model(), "nothing was written");
         // The process is about to end, and freeing a large scene would only delay that.
         let session = Box::leak(Box::new(Session::new(document)));
@@ -80,6 +80,9 @@ impl Convert {
             && session.selection().keys().iter().any(|&key| session.document.get::<softbox_scene::Model>(key).is_some())
         {
             session.unpack()?;
+            if was_clean {
+                progress.suspend(|| report::scene_problems(&session.document))?;
+            }
         }
         let options = ExportOptions {
             only: None,

@@ -176,7 +176,9 @@ fn files_that_scripts_can_spell_go_along_and_others_stay() {
     }
     write(folder.path(), "game/crate.obj", format!("mtllib wood.mtl\n{TRIANGLE}"));
     write(folder.path(), "game/wood.mtl", "newmtl m\nmap_Kd wood.png\n");
-    assert_eq!(softbox(folder.path(), COLLECT).0, 0);
+    let (status, _, notes) = softbox(folder.path(), COLLECT);
+    assert_eq!(status, 0);
+    assert!(notes.contains("walk_2.png"), "{notes}");
     let expected = ["a.toml", "crate.obj", "green.png", "s.luau", "walk_2.png", "wood.mtl", "wood.png"];
     assert_eq!(sent(folder.path()), expected);
 }
@@ -209,4 +211,36 @@ fn a_script_finds_its_files_wherever_the_scene_goes() {
     assert_eq!(softbox(folder.path(), "convert game/a.toml first/a.toml --collect").0, 0);
     assert_eq!(softbox(folder.path(), "convert first/a.toml send/b.toml --collect").0, 0);
     assert_plays(received(folder).path(), "mail/b.toml");
+}
+
+#[test]
+fn a_prefab_that_a_script_loads_takes_what_its_own_script_names() {
+    let folder = machine("[[entity]]\nscript.path = 's.luau'\n");
+    write(folder.path(), "game/s.luau", "self.model = { path = 'blast.toml' }");
+    write(
+        folder.path(),
+        "game/blast.toml",
+        "[[entity]]\ntextured_quad.texture = '../textures/blue.png'\nscript.path = 'z.luau'\n",
+    );
+    write(folder.path(), "game/z.luau", "self.textured_quad.texture = '../textures/blue2.png'");
+    write_png(&folder.path().join("textures/blue2.png"), 1, &[BLUE]);
+    write_png(&folder.path().join("game/2026-03-14.png"), 1, &[BLUE]);
+    assert_eq!(softbox(folder.path(), &format!("{COLLECT} --allow-outside")).0, 0);
+    assert_eq!(sent(folder.path()), ["a.toml", "blast.toml", "blue.png", "blue2.png", "s.luau", "z.luau"]);
+}
+
+#[test]
+fn a_picture_that_leaves_the_scene_leaves_the_export() {
+    for (command, left) in
+        [(COLLECT, &["a.toml", "mine.png"][..]), ("convert game/a.toml send/a.obj", &["a.mtl", "a.obj", "mine.png"])]
+    {
+        let folder = machine("[[entity]]\ntextured_quad.texture = '../private/photo.png'\n");
+        assert_eq!(softbox(folder.path(), command).0, 0);
+        let (exported, bytes) =
+            contents(&folder.path().join("send")).into_iter().find(|(_, bytes)| bytes.starts_with(b"\x89PNG")).unwrap();
+        fs::write(exported.with_file_name("mine.png"), bytes).unwrap();
+        write(folder.path(), "game/a.toml", "[[entity]]\ntextured_quad = {}\n");
+        assert_eq!(softbox(folder.path(), command).0, 0);
+        assert_eq!(sent(folder.path()), left);
+    }
 }

@@ -249,3 +249,14 @@ fn convert_lists_what_it_leaves_out() {
     assert_eq!(status, 0);
     assert!(notes.contains("1 light"), "{notes}");
 }
+
+#[test]
+fn a_picture_never_replaces_a_texture_that_a_script_names() {
+    let folder = folder_with("[[entity]]\nname = 'Shot'\nscript.path = 's.luau'\n");
+    write(folder.path(), "s.luau", "function on_use(name) return 'green.png', name .. '.png' end");
+    for name in ["green.png", "shot.png"] {
+        write_png(&folder.path().join(name), 1, &[0x00ff00ff]);
+    }
+    assert_refused(folder.path(), "render a.toml --size 8x8 --out green.png", "is read from");
+    assert_eq!(softbox(folder.path(), "render a.toml --size 8x8 --out shot.png").0, 0);
+}

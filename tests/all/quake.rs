@@ -686,6 +686,7 @@ fn the_user_names_the_folder_of_textures() {
     assert_eq!(softbox(level.path(), "check a.map --textures nowhere").0, 2);
     assert_eq!(softbox(level.path(), "convert a.map a.toml --textures far/art").0, 0);
     assert_eq!(softbox(level.path(), "check a.toml").0, 0, "the scene keeps the paths");
+    assert!(std::fs::read_to_string(level.path().join("a.toml")).unwrap().contains("\"far/art/moss.png\""));
 
     let mut driver = crate::driver::Driver::new("");
     driver.run(softbox::editor::Action::Open);

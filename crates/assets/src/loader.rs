@@ -253,6 +253,8 @@ pub(crate) struct Reading<'a> {
     folder: &'a Folder,
     /// The asset's own folder within `folder`, with its final slash.
     parent: &'a str,
+    /// The loader's, as paths from the asset. A saved scene then works wherever the project is cloned.
+    texture_folders: Vec<PathBuf>,
     files: Mutex<Vec<PathBuf>>,
     dependencies: Mutex<Vec<Dependency>>,
 }
@@ -261,7 +263,16 @@ impl<'a> Reading<'a> {
     /// With the file's own name.
     pub fn of(loader: &'a Loader, folder: &'a Folder, file: &'a str) -> (Self, &'a str) {
         let (parent, name) = file.split_at(file.rfind('/').map_or(0, |slash| slash + 1));
-        (Self { loader, folder, parent, files: Mutex::default(), dependencies: Mutex::default() }, name)
+        let home = Folder::Disk(folder.on_disk().join(parent));
+        let relative = |place: &PathBuf| match home.path_to(place).as_str() {
+            "" => PathBuf::from("."),
+            path => PathBuf::from(path),
+        };
+        let texture_folders = loader.texture_folders.iter().map(relative).collect();
+        (
+            Self { loader, folder, parent, texture_folders, files: Mutex::default(), dependencies: Mutex::default() },
+            name,
+        )
     }
 
     pub fn scene_text(&self, name: &str, bytes: &[u8]) -> Result<String> {
@@ -306,7 +317,7 @@ impl Sources for Reading<'_> {
     }
 
     fn texture_folders(&self) -> &[PathBuf] {
-        &self.loader.texture_folders
+        &self.texture_folders
     }
 
     fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>> {

@@ -59,6 +59,7 @@ pub struct Output {
     replace: Replace,
     /// The checksums of the files that the last export to this name wrote.
     last_export: stamp::Exported,
+    companions: foldhash::HashSet<String>,
     staged: Vec<(PathBuf, StagedFile)>,
 }
 
@@ -66,16 +67,28 @@ impl Output {
     /// Fails at once if `file` itself may not be replaced, before any work is spent on its contents.
     pub fn begin(file: &Path, inputs: &Inputs, replace: Replace) -> Result<Self> {
         inputs.refuse(file)?;
-        let mut output = Self { file: file.into(), replace, last_export: Default::default(), staged: Vec::new() };
+        let mut output = Self {
+            file: file.into(),
+            replace,
+            last_export: Default::default(),
+            companions: Default::default(),
+            staged: Vec::new(),
+        };
         if is_device(file) {
             return Ok(output);
         }
         ensure_writable(file).with_context(|| cannot_write(file))?;
-        if replace == Replace::Anything || fs::metadata(file).map_or(true, |metadata| metadata.len() == 0) {
+        if fs::metadata(file).map_or(true, |metadata| metadata.len() == 0) {
             return Ok(output);
         }
         let read = || fs::read(file).with_context(|| cannot_write(file));
         let reason = match replace {
+            Replace::Anything => {
+                if let Ok(stamp::Origin::Exported(exported)) = read().map(|bytes| stamp::read(&bytes)) {
+                    output.last_export = exported;
+                }
+                return Ok(output);
+            }
             Replace::Pictures if extension_of(file) == "png" || image::size(&read()?).is_ok() => return Ok(output),
             Replace::Pictures => "exists, and is not a picture",
             Replace::OwnExports => match stamp::read(&read()?) {
@@ -86,7 +99,7 @@ impl Output {
                 stamp::Origin::Edited => "has been changed since softbox exported it",
                 stamp::Origin::Foreign => "exists, and softbox did not export it",
             },
-            Replace::Nothing | Replace::Anything => "already exists",
+            Replace::Nothing => "already exists",
         };
         Err(WouldReplace { file: file.into(), reason }.into())
     }
@@ -94,6 +107,7 @@ impl Output {
     /// Adds a file that goes with the output, by its path from the output's folder.
     pub fn add_companion(&mut self, name: &str, bytes: &[u8], inputs: &Inputs) -> Result<()> {
         let file = self.file.with_file_name(name);
+        self.companions.insert(name.into());
         if file.is_file() {
             let old = fs::read(&file).with_context(|| cannot_write(&file))?;
             if old == bytes {
@@ -108,6 +122,41 @@ impl Output {
         let staged = StagedFile::new(&file, bytes).with_context(|| cannot_write(&file))?;
         self.staged.push((file, staged));
         Ok(())
+    }
+
+    /// As [`Self::finish`], and removes what the last export wrote and this one has no use for. So a picture that has
+    /// left the scene does not stay in what is sent.
+    pub fn finish_export(self, bytes: &[u8], inputs: &Inputs) -> Result<()> {
+        let leftovers = self.leftovers(inputs);
+        self.finish(bytes)?;
+        for file in leftovers {
+            fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
+        }
+        Ok(())
+    }
+
+    fn leftovers(&self, inputs: &Inputs) -> Vec<PathBuf> {
+        let mut leftovers = Vec::new();
+        let stem = self.file.file_stem().unwrap_or_default().to_string_lossy();
+        let mut pending = vec![format!("{stem}-assets")];
+        pending
+            .extend(self.companions.iter().filter_map(|name| Some(format!("{}-textures", name.strip_suffix(".mtl")?))));
+        while let Some(folder) = pending.pop().filter(|_| matches!(self.last_export, stamp::Exported::Files(_))) {
+            for entry in fs::read_dir(self.file.with_file_name(&folder)).into_iter().flatten().flatten() {
+                let name = format!("{folder}/{}", entry.file_name().to_string_lossy());
+                let Ok(kind) = entry.file_type() else { continue };
+                if kind.is_dir() {
+                    pending.push(name);
+                } else if kind.is_file()
+                    && !self.companions.contains(&name)
+                    && inputs.refuse(&entry.path()).is_ok()
+                    && fs::read(entry.path()).is_ok_and(|bytes| self.last_export.wrote(&name, &bytes))
+                {
+                    leftovers.push(entry.path());
+                }
+            }
+        }
+        leftovers
     }
 
     /// Writes the file itself, and puts everything in place.

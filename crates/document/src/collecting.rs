@@ -13,14 +13,14 @@ use softbox_scene::{AssetKind, AssetPath};
 
 use crate::{
     Document,
-    script_files::Vocabulary,
+    script_files::{Vocabulary, script_places},
     used_files::{Exposure, NamedAs, UsedFile, listed},
 };
 
 /// Where in the bundle the files go that are named by absolute paths.
 const ELSEWHERE: &str = "_elsewhere";
 
-/// Adds the files that scripts could name as they run, and all that those use.
+/// Adds the files that scripts could name as they run, and all that those use. Returns the former.
 pub(crate) fn add_script_files(
     files: &mut Vec<UsedFile>,
     mut vocabulary: Vocabulary,
@@ -28,17 +28,8 @@ pub(crate) fn add_script_files(
     game_folder: &Path,
     left_out: &[PathBuf],
     loader: &Loader,
-) {
-    // Scripts may also use the other folders that the scene shows files from, such as `../textures`.
-    let mut places = std::collections::BTreeSet::from([game_folder.to_owned()]);
-    for file in files.iter().filter(|file| file.exposure == Exposure::Shown) {
-        let place = Path::new(&file.path).parent().filter(|place| place.is_relative() && place.file_name().is_some());
-        if let Some(place) = place.and_then(|place| folder.locate(&place.to_string_lossy()))
-            && !normalized(&place).starts_with(normalized(game_folder))
-        {
-            places.insert(place);
-        }
-    }
+) -> Vec<PathBuf> {
+    let mut places = script_places(files, folder, game_folder);
     let mut candidates = Vec::new();
     let mut used = Vec::new();
     // Their own scripts and properties may spell more.
@@ -61,8 +52,13 @@ pub(crate) fn add_script_files(
         let document = read_assets(SceneSource::from_text("", folder.clone(), text), loader);
         vocabulary.learn(&document);
         used = document.used_files(None);
+        places.extend(script_places(&used, folder, game_folder));
     }
+    let known: foldhash::HashSet<_> = files.iter().map(|file| &file.real).collect();
+    let mut guessed: Vec<_> = candidates.iter().filter_map(|(_, file)| dunce::canonicalize(file).ok()).collect();
+    guessed.retain(|file| !known.contains(file));
     files.extend(used.into_iter().map(|file| UsedFile { exposure: file.exposure.min(Exposure::Unused), ..file }));
+    guessed
 }
 
 fn read_assets(source: SceneSource, loader: &Loader) -> Document {
@@ -86,7 +82,7 @@ pub(crate) fn is_what_it_is_named_as(file: &UsedFile) -> bool {
 }
 
 /// Without `.` and `..`, and with no regard for links.
-fn normalized(path: &Path) -> PathBuf {
+pub(crate) fn normalized(path: &Path) -> PathBuf {
     let mut direct = PathBuf::new();
     for part in path.components() {
         match part {
@@ -220,7 +216,13 @@ impl Bundle {
         );
         let problem = document.assets.values().flat_map(|state| &state.problems).min();
         if let Some(problem) = problem.filter(|_| is_whole) {
-            bail!("the copy would not work on another machine: {problem}");
+            let has_own_textures = !loader.texture_folders().is_empty();
+            let help = if has_own_textures {
+                ". Convert a map that needs a texture folder to .toml, and place that"
+            } else {
+                ""
+            };
+            bail!("the copy would not work on another machine: {problem}{help}");
         }
         Ok(())
     }

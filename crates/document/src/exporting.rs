@@ -49,7 +49,7 @@ pub struct Export {
     used_files: Vec<UsedFile>,
     consent: Consent,
     has_problems: bool,
-    omissions: Vec<String>,
+    notes: Vec<String>,
 }
 
 /// What the user has agreed to, by a flag or in a dialog.
@@ -132,7 +132,7 @@ impl Document {
             used_files,
             consent: options.consent,
             has_problems: !self.problems().is_empty(),
-            omissions: self.export_omissions(file, options.only),
+            notes: self.export_omissions(file, options.only),
         })
     }
 
@@ -143,7 +143,7 @@ impl Document {
     }
 
     pub fn add_inputs_to(&self, inputs: &mut Inputs) {
-        inputs.add(self.asset_files().chain(&self.source.opened_file()));
+        inputs.add(self.asset_files().chain(&self.source.opened_file()).chain(&self.files_named_by_scripts()));
     }
 
     fn scene_text(&self) -> SceneText {
@@ -180,7 +180,11 @@ impl Export {
                 let left_out = [Some(&self.file), self.source.as_ref()].into_iter().flatten();
                 let left_out: Vec<_> = left_out.filter_map(|file| dunce::canonicalize(file).ok()).collect();
                 let game_folder = self.folder.on_disk().join(text.script_folder.as_ref().map_or("", AssetPath::as_str));
-                add_script_files(&mut self.used_files, vocabulary, &self.folder, &game_folder, &left_out, loader);
+                let guessed =
+                    add_script_files(&mut self.used_files, vocabulary, &self.folder, &game_folder, &left_out, loader);
+                if !guessed.is_empty() {
+                    self.notes.push(format!("It takes in files that a script could name:{}", listed(&guessed)));
+                }
             }
             self.used_files = self.used_files.into_par_iter().filter(is_what_it_is_named_as).collect();
             self.inputs.add(self.used_files.iter().map(|file| &file.real));
@@ -193,7 +197,7 @@ impl Export {
         let extension = extension_of(&self.file);
         let mut checksums = Vec::new();
         let mut add_companion = |name: &str, bytes: &[u8]| {
-            checksums.push(stamp::checksum(&[bytes]));
+            checksums.push(stamp::companion_checksum(name, bytes));
             output.add_companion(name, bytes, &self.inputs)
         };
         let mut bytes = match self.contents {
@@ -231,9 +235,9 @@ impl Export {
             "glb" | "gltf" => stamp::stamp_gltf(&mut bytes, &checksums),
             _ => stamp::stamp_text(&mut bytes, &checksums),
         }
-        output.finish(&bytes)?;
+        output.finish_export(&bytes, &self.inputs)?;
 
-        let mut notes = self.omissions;
+        let mut notes = self.notes;
         if !outside.all.is_empty() {
             notes.push(format!("It takes in files from outside the scene's folder:{}", listed(&outside.all)));
         }

@@ -21,6 +21,7 @@ mod namesakes;
 mod omissions;
 mod organising;
 mod packing;
+mod path_pattern;
 mod pins;
 mod placing;
 mod play_edits;

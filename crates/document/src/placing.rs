@@ -83,7 +83,7 @@ impl Session {
                 let frame = CameraFrame::looking_along(spot.point, -spot.normal);
                 let transform = if kind == scene::LightKind::Spot { transform_of(&frame) } else { at(frame.eye) };
                 (
-                    "Lamp".into(),
+                    "Light".into(),
                     transform,
                     Some(Box::new(scene::Light { kind, range: Some(10.0), shadows: true, ..Default::default() })),
                 )

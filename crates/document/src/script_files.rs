@@ -1,26 +1,34 @@
 //! Finds the files in a game's folder that its scripts could name, so that a collected scene takes them along.
 //!
 //! A script can build a path as it runs, as in `"frame" .. n .. ".png"`. Taking the whole folder would hand out files
-//! that have nothing to do with the game, so a file is taken if its path is made of words that the game has.
+//! that have nothing to do with the game. So a file is taken if its path fits the strings that a script joins, and is
+//! made of words that the game has.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use foldhash::HashSet;
-use softbox_assets::{kind_of_file, list_folder};
+use softbox_assets::{Folder, list_folder};
 use softbox_formats::scene::BlockEditor;
 use softbox_scene::{AssetKind, AssetPath, AssetStore, Name, ScriptFolder};
 
-use crate::Document;
+use crate::{
+    Document,
+    collecting::normalized,
+    path_pattern::PathPattern,
+    used_files::{Exposure, UsedFile},
+};
 
 /// Links to folders can lead round in a circle.
 const MAX_DEPTH: usize = 12;
 
-/// Runs of letters, in lower case.
+/// What a game could make paths of.
 #[derive(Default)]
 pub(crate) struct Vocabulary {
-    /// From scripts' strings, and from properties.
-    quoted: HashSet<String>,
-    /// Also from the rest of the scripts, from entities' names and from the scene's paths.
+    patterns: BTreeSet<PathPattern>,
+    /// Runs of letters in lower case, from scripts, properties, entities' names and the scene's paths.
     all: HashSet<String>,
 }
 
@@ -42,27 +50,18 @@ impl Vocabulary {
             self.all.extend(words(path.as_str()));
             let Some(script) = document.world.resource::<AssetStore>().script(path) else { continue };
             self.all.extend(words(script));
-            for line in script.lines() {
-                if let (Some(first), Some(last)) = (line.find(['"', '\'', '`', '[']), line.rfind(['"', '\'', '`', ']']))
-                {
-                    self.quoted.extend(words(&line[first.min(last)..last]));
-                }
-            }
+            self.patterns.extend(PathPattern::all_in(script));
         }
         for entity in document.entities_with_derived() {
             if let Some(name) = document.world.get::<Name>(entity) {
                 self.all.extend(words(name.as_str()));
             }
             if let Some(properties) = document.properties(entity) {
-                self.quoted.extend(words(&properties.to_string()));
+                let properties = properties.to_string();
+                self.all.extend(words(&properties));
+                self.patterns.extend(PathPattern::all_in(&properties));
             }
         }
-        self.all.extend(self.quoted.iter().cloned());
-    }
-
-    /// Whether any script or property has a file's extension in it.
-    fn names_files(&self) -> bool {
-        self.quoted.iter().any(|word| kind_of_file(&Path::new("file").with_extension(word)).is_some())
     }
 
     /// The assets under `folder` whose paths can be spelled, in order.
@@ -77,7 +76,7 @@ impl Vocabulary {
                 }
                 match kind {
                     None if depth < MAX_DEPTH => pending.push((path, depth + 1)),
-                    Some(kind) if words(&name).any(|word| self.quoted.contains(&word)) => found.push((kind, path)),
+                    Some(kind) if self.patterns.iter().any(|pattern| pattern.fits(&path)) => found.push((kind, path)),
                     _ => {}
                 }
             }
@@ -94,14 +93,41 @@ impl Vocabulary {
 }
 
 impl Document {
+    /// The files that scripts spell out, wholly or but for a number. No output may replace them.
+    pub(crate) fn files_named_by_scripts(&self) -> Vec<PathBuf> {
+        let Some(mut vocabulary) = Vocabulary::of(self) else { return Vec::new() };
+        vocabulary.patterns.retain(PathPattern::is_specific);
+        if vocabulary.patterns.is_empty() {
+            return Vec::new();
+        }
+        let folder = &self.source.folder;
+        let game_folder = folder.on_disk().join(self.world.resource::<ScriptFolder>().0.as_str());
+        let places = script_places(&self.used_files(None), folder, &game_folder);
+        places.iter().flat_map(|place| vocabulary.files_in(place)).map(|(_, file)| file).collect()
+    }
+
     /// The folder that scripts' paths start from, if a copy of the scene in another folder has to say so.
     pub(crate) fn script_folder_to_keep(&self) -> Option<AssetPath> {
         let ScriptFolder(folder) = self.world.resource();
         if !folder.is_empty() {
             return Some(folder.clone());
         }
-        Vocabulary::of(self)?.names_files().then(|| AssetPath::new("."))
+        (!Vocabulary::of(self)?.patterns.is_empty()).then(|| AssetPath::new("."))
     }
+}
+
+/// The game's folder, and the others that the scene shows files from, such as `../textures`.
+pub(crate) fn script_places(files: &[UsedFile], folder: &Folder, game_folder: &Path) -> BTreeSet<PathBuf> {
+    let mut places = BTreeSet::from([game_folder.to_owned()]);
+    for file in files.iter().filter(|file| file.exposure == Exposure::Shown) {
+        let place = Path::new(&file.path).parent().filter(|place| place.is_relative() && place.file_name().is_some());
+        if let Some(place) = place.and_then(|place| folder.locate(&place.to_string_lossy()))
+            && !normalized(&place).starts_with(normalized(game_folder))
+        {
+            places.insert(place);
+        }
+    }
+    places
 }
 
 /// The settings at the top of a scene, with another [`ScriptFolder`] and LF line ends.

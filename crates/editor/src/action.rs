@@ -51,7 +51,7 @@ actions! {
         [AddModel "add_model" "Model…", AddPicture "add_picture" "Picture…", AddSprite "add_sprite" "Sprite…"],
         [AddBox "add_box" "Box", AddFloor "add_floor" "Floor", AddWall "add_wall" "Wall"],
         [AddPlayer "add_player" "Player", AddCrate "add_crate" "Loose crate", AddTrigger "add_trigger" "Trigger"],
-        [AddPointLight "add_lamp" "Lamp", AddSpot "add_spot" "Spot lamp"],
+        [AddPointLight "add_lamp" "Point light", AddSpot "add_spot" "Spot light"],
         [AddCamera "add_camera" "Camera", AddEmpty "add_empty" "Empty entity"],
     ],
     "Build": [

@@ -22,6 +22,6 @@ pub trait Sources: Sync {
 
     fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>>;
 
-    /// Where the user keeps the textures and WADs of Quake maps, as absolute paths.
+    /// Where the user keeps the textures and WADs of Quake maps.
     fn texture_folders(&self) -> &[PathBuf];
 }

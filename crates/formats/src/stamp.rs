@@ -37,14 +37,19 @@ impl Exported {
     pub fn wrote(&self, name: &str, bytes: &[u8]) -> bool {
         match self {
             Self::Nothing => false,
-            Self::Files(checksums) => checksums.contains(&checksum(&[bytes])),
+            Self::Files(checksums) => checksums.contains(&companion_checksum(name, bytes)),
             Self::UncheckedBuffer => name.ends_with(".bin"),
         }
     }
 }
 
+/// `name` is the file's path from the export's folder.
+pub fn companion_checksum(name: &str, bytes: &[u8]) -> u32 {
+    checksum(&[name.as_bytes(), bytes])
+}
+
 /// Carriage returns are left out, since git adds and removes them.
-pub fn checksum(parts: &[&[u8]]) -> u32 {
+fn checksum(parts: &[&[u8]]) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     for part in parts {
         let mut start = 0;
