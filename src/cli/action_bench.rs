@@ -10,13 +10,14 @@ use egui::{Event, Key, Modifiers, vec2};
 use glam::UVec2;
 use serde::Serialize;
 use softbox_assets::{Folder, SceneSource};
-use softbox_editor::Action;
+use softbox_editor::{Action, ActionSpec, Extensions};
 use softbox_scene::Solid;
 
 use super::{Context, bench::milliseconds, headless_editor::HeadlessEditor, report};
 
 pub fn parse_action(name: &str) -> Result<Action> {
-    let mut all = Action::all().map(|(_, action)| action);
+    let extensions = Extensions::default();
+    let mut all = extensions.actions().iter().map(ActionSpec::action);
     all.find(|action| action.key().eq_ignore_ascii_case(name)).context("no action has that name in the settings file")
 }
 
@@ -44,18 +45,17 @@ struct Trials<'a> {
 
 /// What must come first for an action to have something to do.
 fn lead_in(action: Action) -> &'static [Action] {
-    use Action::*;
     match action {
-        Undo => &[NudgeUp],
-        Redo => &[NudgeUp, Undo],
-        Paste => &[Copy],
-        ShowAll => &[Hide],
-        Pause | Step | SaveInput | ShowColliders => &[Play],
-        KeepChanges => &[Play, NudgeUp],
-        DropChanges => &[Play, NudgeUp, Play],
-        TurnStamp => &[Stamp],
-        FitTexture | ResetTexture => &[Align],
-        BackToScene => &[OpenPrefab],
+        Action::Undo => &[Action::NudgeUp],
+        Action::Redo => &[Action::NudgeUp, Action::Undo],
+        Action::Paste => &[Action::Copy],
+        Action::ShowAll => &[Action::Hide],
+        Action::Pause | Action::Step | Action::SaveInput | Action::ShowColliders => &[Action::Play],
+        Action::KeepChanges => &[Action::Play, Action::NudgeUp],
+        Action::DropChanges => &[Action::Play, Action::NudgeUp, Action::Play],
+        Action::TurnStamp => &[Action::Stamp],
+        Action::FitTexture | Action::ResetTexture => &[Action::Align],
+        Action::BackToScene => &[Action::OpenPrefab],
         _ => &[],
     }
 }
@@ -91,7 +91,7 @@ impl Trials<'_> {
                 frames.extend([stage.settle(), stage.press(Modifiers::NONE, Key::Enter)])
             }
             // A drag from the middle of the view, where the gizmo is or a box of the selection begins, and then a click.
-            _ if action.mode().is_some()
+            _ if (stage.editor.extensions().is_tool(action) && action != Action::Figure)
                 || matches!(action, Action::MoveTool | Action::RotateTool | Action::ScaleTool | Action::SelectNone) =>
             {
                 let middle = stage.editor.active_view().1.center();
@@ -179,7 +179,7 @@ pub fn run(context: &Context, source: SceneSource, size: UVec2, mut actions: Vec
     trials.perform(Action::SaveAs);
     ensure!(trials.scene.exists(), "the scene could not be copied to {}", trials.scene.display());
     if actions.is_empty() {
-        actions.extend(Action::all().map(|(_, action)| action));
+        actions.extend(context.extensions.actions().iter().map(ActionSpec::action));
     }
     let progress = report::progress("Timing");
     progress.set_length(actions.len() as u64);

@@ -21,7 +21,7 @@ fn show(context: &Context, source: SceneSource, size: Option<UVec2>, flight: Opt
         flight,
     };
     window::run(size, |egui| {
-        let editor = Editor::new(egui, startup);
+        let editor = Editor::with_extensions(egui, startup, context.extensions.clone());
         if let Some(flush) = editor.recovery_flusher() {
             window::before_shutdown(egui, flush)?;
         }

@@ -30,7 +30,8 @@ impl HeadlessEditor {
             user: None,
             flight: None,
         };
-        let mut headless = Self { editor: Editor::new(&egui, startup), egui, window, clipboard: String::new() };
+        let editor = Editor::with_extensions(&egui, startup, context.extensions.clone());
+        let mut headless = Self { editor, egui, window, clipboard: String::new() };
         headless.settle();
         headless
     }

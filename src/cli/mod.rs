@@ -28,6 +28,7 @@ use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use softbox_assets::{Loader, SceneSource};
 use softbox_document::Document;
+use softbox_editor::Extensions;
 use softbox_formats::Diagnostic;
 use softbox_render::{SimdLevel, start_threads};
 use softbox_scene::Registry;
@@ -99,6 +100,7 @@ struct Context {
     simd: SimdLevel,
     loader: Loader,
     texture_folders: Vec<PathBuf>,
+    extensions: Extensions,
 }
 
 impl Context {
@@ -121,12 +123,17 @@ impl Context {
 
 /// Runs softbox with the process's arguments, and these components.
 pub fn main(registry: Registry) -> ExitCode {
+    main_with_editor(registry, Extensions::default())
+}
+
+/// As [`main`], with these tools, panels and actions in the editor.
+pub fn main_with_editor(registry: Registry, extensions: Extensions) -> ExitCode {
     refuse_misspelt_verb();
     let cli = Cli::parse();
     if let (Some(_), Some(file)) = (&cli.verb, &cli.file) {
         report::wrong_call(format!("the file `{}` must come after the verb", file.display()));
     }
-    match run(cli, registry) {
+    match run(cli, registry, extensions) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
@@ -152,12 +159,12 @@ fn refuse_misspelt_verb() {
 }
 
 /// Whether all went well.
-fn run(cli: Cli, registry: Registry) -> Result<bool> {
+fn run(cli: Cli, registry: Registry, extensions: Extensions) -> Result<bool> {
     start_threads(cli.machine.threads.and_then(|count| NonZeroUsize::new(count.into())))?;
     let registry = Arc::new(registry);
     let texture_folders = cli.machine.textures;
     let loader = Loader::with_texture_folders(registry.clone(), &texture_folders);
-    let context = Context { loader, texture_folders, registry, simd: cli.machine.simd.unwrap_or_default() };
+    let context = Context { loader, texture_folders, extensions, registry, simd: cli.machine.simd.unwrap_or_default() };
     match cli.verb {
         Some(Verb::Render(render)) => render.run(&context),
         Some(Verb::Bench(bench)) => bench.run(&context),

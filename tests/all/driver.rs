@@ -8,7 +8,7 @@ use glam::DVec3;
 use softbox::{
     assets::{SceneSource, UserFolders},
     document::Session,
-    editor::{Action, Editor, Startup},
+    editor::{Action, Editor, Extensions, Startup},
     geometry::CameraFrame,
     window::Application,
 };
@@ -26,19 +26,24 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(scene: &str) -> Self {
+        Self::with_extensions(scene, Extensions::default())
+    }
+
+    pub fn with_extensions(scene: &str, extensions: Extensions) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let file = write(folder.path(), "a.toml", scene);
         softbox::assets::Folder::write_demo_beside(&file).unwrap();
-        Self::in_folder(folder)
+        Self::in_folder(folder, extensions)
     }
 
     /// Ends the editor without a question, as a signal does, and starts another on the same files.
     pub fn restarted(self) -> Self {
+        let extensions = self.editor().extensions().clone();
         drop(self.harness);
-        Self::in_folder(self.folder)
+        Self::in_folder(self.folder, extensions)
     }
 
-    fn in_folder(folder: tempfile::TempDir) -> Self {
+    fn in_folder(folder: tempfile::TempDir, extensions: Extensions) -> Self {
         let file = folder.path().join("a.toml");
         let user = Some(UserFolders { config: folder.path().join(".config"), state: folder.path().join(".state") });
         let mut startup = Some(Startup {
@@ -50,7 +55,8 @@ impl Driver {
             flight: None,
         });
         let show = move |ui: &mut egui::Ui, editor: &mut Option<Editor>| {
-            let editor = editor.get_or_insert_with(|| Editor::new(ui.ctx(), startup.take().unwrap()));
+            let editor = editor
+                .get_or_insert_with(|| Editor::with_extensions(ui.ctx(), startup.take().unwrap(), extensions.clone()));
             editor.update(ui);
             editor.draw();
         };

@@ -567,16 +567,17 @@ fn a_visit_to_a_prefab_keeps_the_history_and_brings_its_materials_back() {
     driver.until(|driver| driver.shows("⏴ a.toml"));
     write(driver.folder.path(), "p.toml", prefab.replace("#ff0000", "#0000ff"));
     driver.click("⏴ a.toml");
+    driver.until(|driver| !driver.editor().is_loading());
     assert!(driver.session().document.text().contains("#0000ff"));
     assert_eq!(driver.session().history().labels().collect::<Vec<_>>(), ["Lock Shed", "Follow the prefab's materials"]);
 }
 
 #[test]
 fn a_monkey_cannot_break_the_editor_or_the_scene() {
-    use softbox::editor::Action;
+    use softbox::editor::{Action, ActionSpec, Extensions};
     let is_safe =
-        |&(menu, action): &(&str, Action)| menu != "Help" && !matches!(action, Action::Quit | Action::Screenshot);
-    let actions: Vec<_> = Action::all().filter(is_safe).map(|(_, action)| action).collect();
+        |spec: &&ActionSpec| spec.menu().menu != "Help" && !matches!(spec.action(), Action::Quit | Action::Screenshot);
+    let actions: Vec<_> = Extensions::default().actions().iter().filter(is_safe).map(ActionSpec::action).collect();
     // The monkey names its files, since clicks in a file dialog could lead out of its folder.
     let files = [
         "a.toml",

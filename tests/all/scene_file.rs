@@ -1,7 +1,7 @@
 use glam::DVec3;
 use softbox::{
     assets::SceneSource,
-    editor::{Action, Settings},
+    editor::{Action, Extensions, Settings},
     scene::{Color, Environment, TexturedQuad},
 };
 
@@ -142,10 +142,12 @@ fn a_wrong_setting_is_reported_and_the_others_still_apply() {
 #[test]
 fn the_manual_lists_every_action_with_its_keys() {
     let (settings, manual) = (Settings::default(), std::fs::read_to_string(project("docs/keys.md")).unwrap());
-    let rows = Action::all().map(|(menu, action)| {
+    let extensions = Extensions::default();
+    let rows = extensions.actions().iter().map(|spec| {
+        let (menu, action) = (spec.menu().menu, spec.action());
         let keys: Vec<_> = settings.shortcuts(action).iter().map(ToString::to_string).collect();
         assert!(settings.shortcuts(action).iter().all(|&shortcut| settings.action_for(shortcut) == Some(action)));
-        format!("| {menu} | {} | {} | `{}` |\n", action.label(), keys.join(", "), action.key())
+        format!("| {menu} | {} | {} | `{}` |\n", spec.label(), keys.join(", "), action.key())
     });
     let table: String = rows.collect();
     assert!(manual.replace("\r\n", "\n").contains(&table), "docs/keys.md should have these rows:\n{table}");

@@ -5,18 +5,28 @@ use std::sync::{
     mpsc::{Receiver, Sender, channel},
 };
 
-use softbox_assets::{Folder, Loaded, Loader, Rescue, SceneSource};
-use softbox_document::{Document, ExportReport, Session};
+use anyhow::Result;
+use softbox_assets::{Folder, Loaded, Loader, Rescue};
+use softbox_document::{ExportReport, Session};
 use softbox_formats::Diagnostic;
 
-use crate::{Editor, file_dialog::FileRequest};
+use crate::{files::FileRequest, view::Bookmark};
 
 pub(crate) enum Done {
-    /// With the number of the request, and the work to restore in it.
-    Scene(u64, Box<Result<Document, Diagnostic>>, Option<Rescue>),
+    /// With the number of the request, and the work that has been restored in it.
+    Scene(u64, Box<Result<Session, Diagnostic>>, Option<Rescue>),
+    /// The scene that was left for a prefab, with its prefabs read again, and the number of the request.
+    Returned(u64, Box<LeftScene>, anyhow::Result<()>),
+    Screenshot(FileRequest, anyhow::Result<()>),
     /// With the folder that they were looked for in.
     Assets(Folder, Vec<Loaded>),
     Export(FileRequest, anyhow::Result<ExportReport>),
+}
+
+/// A scene that was left for one of its prefabs, as it was saved and with its history.
+pub(crate) struct LeftScene {
+    pub session: Session,
+    pub bookmark: Bookmark,
 }
 
 pub struct Background {
@@ -61,6 +71,29 @@ impl Background {
         self.opening.is_some()
     }
 
+    /// Runs work that ends in a scene to show. It is given the number of the request.
+    pub(crate) fn start_opening(&mut self, work: impl FnOnce(u64, &Loader) -> Done + Send + 'static) {
+        self.requests += 1;
+        let request = *self.opening.insert(self.requests);
+        self.start(move |loader| work(request, loader));
+    }
+
+    /// Ends the opening if it was this request, and says whether it was.
+    pub fn finish_opening(&mut self, request: u64) -> bool {
+        self.opening.take_if(|wanted| *wanted == request).is_some()
+    }
+
+    /// Whether no scene has been asked for since this request.
+    pub fn is_latest(&self, request: u64) -> bool {
+        self.requests == request
+    }
+
+    pub(crate) fn take_done(&mut self) -> Option<Done> {
+        let done = self.results.1.try_recv().ok()?;
+        self.under_way -= 1;
+        Some(done)
+    }
+
     pub fn cancel_opening(&mut self) {
         self.opening = None;
     }
@@ -87,46 +120,5 @@ impl Background {
         let results = self.results.0.clone();
         self.under_way += 1;
         self.spawn(&self.pool, move |loader| drop(results.send(work(loader))));
-    }
-}
-
-impl Editor {
-    pub(crate) fn start_opening(
-        &mut self,
-        read: impl FnOnce() -> Result<SceneSource, Diagnostic> + Send + 'static,
-        rescue: Option<Rescue>,
-    ) {
-        let (registry, simd) = (self.session.document.registry().clone(), self.simd);
-        self.background.requests += 1;
-        let request = *self.background.opening.insert(self.background.requests);
-        self.background.start(move |loader| {
-            Done::Scene(request, read().map(|source| Document::load(source, registry, simd, loader)).into(), rescue)
-        });
-    }
-
-    pub(crate) fn load_new_assets(&mut self) {
-        let references = self.session.document.take_unloaded();
-        if !references.is_empty() {
-            let folder = self.session.document.source.folder.clone();
-            self.background.start(move |loader| Done::Assets(folder.clone(), loader.load_all(&folder, references)));
-        }
-    }
-
-    pub(crate) fn take_background_results(&mut self) {
-        while let Ok(done) = self.background.results.1.try_recv() {
-            self.background.under_way -= 1;
-            match done {
-                Done::Scene(request, opened, rescue) if self.background.opening == Some(request) => {
-                    self.background.opening = None;
-                    self.finish_opening(*opened, rescue);
-                }
-                Done::Assets(folder, loaded) if folder == self.session.document.source.folder => {
-                    self.session.document.receive(loaded);
-                    self.watch_files();
-                }
-                Done::Export(request, outcome) => self.finish_export(request, outcome),
-                _ => {}
-            }
-        }
     }
 }

@@ -3,20 +3,22 @@
 use std::time::Duration;
 
 use glam::UVec2;
-use softbox_scene::{ExtractedScene, Pose};
+use softbox_geometry::Aabb;
+use softbox_scene::Pose;
 
-use crate::Editor;
-
+/// A path for the camera, and the time of each frame along it.
 pub struct Flight {
     /// None for an orbit.
     poses: Option<Vec<Pose>>,
     /// One untimed pass, and then one that counts.
     frames: Vec<Duration>,
     is_under_way: bool,
+    /// Of the view that was flown, in pixels.
     pub viewport_size: UVec2,
 }
 
 impl Flight {
+    /// With no poses, it orbits the scene.
     pub fn new(poses: Option<Vec<Pose>>) -> Self {
         Self { poses, frames: Vec::new(), is_under_way: false, viewport_size: UVec2::ZERO }
     }
@@ -27,22 +29,17 @@ impl Flight {
         self.frames.get(count..2 * count)
     }
 
-    pub(crate) fn record(&mut self, took: Duration) {
-        self.frames.extend(self.is_under_way.then_some(took));
+    /// Where the next frame is drawn from.
+    pub(crate) fn next_pose(&mut self, scene: &Aabb, viewport_size: UVec2) -> &Pose {
+        self.viewport_size = viewport_size;
+        self.is_under_way = true;
+        let poses = self.poses.get_or_insert_with(|| Pose::orbit(scene, viewport_size));
+        &poses[self.frames.len() % poses.len()]
     }
-}
 
-impl Editor {
-    pub(crate) fn step_flight(&mut self) {
-        let Some(flight) = self.flight.as_mut().filter(|_| !self.background.is_busy()) else { return };
-        if flight.frames().is_some() {
-            return self.egui.send_viewport_cmd(egui::ViewportCommand::Close);
+    pub(crate) fn record(&mut self, took: Duration) {
+        if self.is_under_way {
+            self.frames.push(took);
         }
-        flight.viewport_size = self.views.active().view.size();
-        let bounds = self.session.document.world.resource::<ExtractedScene>().0.bounds();
-        let poses = flight.poses.get_or_insert_with(|| Pose::orbit(&bounds, flight.viewport_size));
-        self.views.show_pose(&poses[flight.frames.len() % poses.len()], &mut self.session.document.world);
-        flight.is_under_way = true;
-        self.egui.request_repaint();
     }
 }

@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use serde::Deserialize;
 use softbox_assets::write_file;
 use softbox_formats::{Diagnostic, Flaw, scene::BlockEditor, suggestion};
 use toml::de::{DeTable, DeValue};
 
-use crate::{Action, Shortcut};
+use crate::{action::Action, shortcut::Shortcut};
 
 const DEFAULTS: &str = include_str!("../settings.toml");
 
@@ -66,6 +66,13 @@ pub struct FlyKeys {
     pub up: Shortcut,
 }
 
+impl FlyKeys {
+    /// `WASD`, by default.
+    pub(crate) fn level_keys(&self) -> String {
+        format!("{}{}{}{}", self.forward, self.left, self.back, self.right)
+    }
+}
+
 #[derive(Clone, Deserialize)]
 pub struct PlayKeys {
     forward: Shortcut,
@@ -85,41 +92,55 @@ impl PlayKeys {
     }
 }
 
+/// What `settings.toml` says.
 #[derive(Clone, Deserialize)]
 pub struct Settings {
+    /// The keys that move the player.
     pub play: PlayKeys,
+    /// How the camera answers the mouse.
     pub steering: Steering,
+    /// How quality is traded for speed.
     pub view: Quality,
+    /// The steps of turning and scaling.
     pub snap: Snap,
+    /// The keys that fly the camera.
     pub fly: FlyKeys,
     keys: BTreeMap<String, Shortcuts>,
+    /// Every action that can have a key, in the order of the menus.
+    #[serde(skip)]
+    actions: Vec<Action>,
 }
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self::with_overrides("").0
-    }
+/// An action that the settings know of, and the key that its registration gives it by default.
+#[derive(Clone, Copy)]
+pub(crate) struct Binding {
+    pub action: Action,
+    pub shortcut: Option<Shortcut>,
 }
 
 impl Settings {
     /// The defaults alone if there is no such file.
-    pub fn load(file: &Path) -> (Self, Vec<Diagnostic>) {
+    pub(crate) fn read(file: &Path, bindings: &[Binding]) -> (Self, Vec<Diagnostic>) {
         let label = file.display().to_string();
         match read_text(file) {
             Ok(text) => {
-                let (settings, flaws) = Self::with_overrides(&text.0);
+                let (settings, flaws) = Self::parse(&text.0, bindings);
                 (settings, flaws.iter().map(|flaw| flaw.locate(&label, &text.0, 1)).collect())
             }
-            Err(problem) => (Self::default(), vec![problem]),
+            Err(problem) => (Self::parse("", bindings).0, vec![problem]),
         }
     }
 
     /// Each value that is wrong keeps its default.
-    pub fn with_overrides(text: &str) -> (Self, Vec<Flaw>) {
+    pub(crate) fn parse(text: &str, bindings: &[Binding]) -> (Self, Vec<Flaw>) {
         let mut merged: toml::Table = DEFAULTS.parse().expect("the defaults are valid");
         if let Some(keys) = merged["keys"].as_table_mut() {
-            Action::all()
-                .for_each(|(_, action)| _ = keys.entry(action.key()).or_insert(toml::Value::Array(Vec::new())));
+            for binding in bindings {
+                let shortcuts = keys.entry(binding.action.key()).or_insert(toml::Value::Array(Vec::new()));
+                if let Some(shortcut) = binding.shortcut {
+                    *shortcuts = shortcut.to_string().into();
+                }
+            }
         }
         let mut flaws = Vec::new();
         let spanned = DeTable::parse(text)
@@ -154,27 +175,34 @@ impl Settings {
             }
         }
         let mut settings: Self = merged.try_into().expect("each override was tried");
-        settings.prefer_own_keys(own.get("keys").and_then(toml::Value::as_table));
+        settings.actions = bindings.iter().map(|binding| binding.action).collect();
+        let own_keys = own.get("keys").and_then(toml::Value::as_table);
+        let is_own = |action: Action| own_keys.is_some_and(|keys| keys.contains_key(action.key()));
+        let is_registered =
+            |action: Action| bindings.iter().any(|binding| binding.action == action && binding.shortcut.is_some());
+        settings.prefer_keys_of(|action| is_own(action) || is_registered(action));
+        settings.prefer_keys_of(is_own);
         (settings, flaws)
     }
 
-    /// A shortcut that the user gave to one action no longer does what it did by default.
-    fn prefer_own_keys(&mut self, own: Option<&toml::Table>) {
-        let (own, others): (Vec<_>, Vec<_>) = Action::all()
-            .map(|(_, action)| action)
-            .partition(|action| own.is_some_and(|own| own.contains_key(action.key())));
-        let taken: Vec<_> = own.into_iter().flat_map(|action| self.shortcuts(action).to_vec()).collect();
+    /// Takes the shortcuts of the preferred actions away from all the others.
+    fn prefer_keys_of(&mut self, is_preferred: impl Fn(Action) -> bool) {
+        let (preferred, others): (Vec<Action>, Vec<Action>) =
+            self.actions.iter().partition(|&&action| is_preferred(action));
+        let taken: Vec<_> = preferred.into_iter().flat_map(|action| self.shortcuts(action).to_vec()).collect();
         for action in others {
             let kept = self.shortcuts(action).iter().copied().filter(|shortcut| !taken.contains(shortcut)).collect();
             self.keys.insert(action.key().into(), Shortcuts::Several(kept));
         }
     }
 
+    /// The vertical field of view, in degrees.
     pub fn fov(&self) -> f64 {
         let softbox_scene::Limits(least, most) = softbox_scene::Camera::FOV_LIMITS;
         self.steering.fov.0.clamp(least, most)
     }
 
+    /// All that run an action.
     pub fn shortcuts(&self, action: Action) -> &[Shortcut] {
         match self.keys.get(action.key()) {
             Some(Shortcuts::Single(one)) => std::slice::from_ref(one),
@@ -188,12 +216,13 @@ impl Settings {
         self.shortcuts(action).first().map(Shortcut::to_string).unwrap_or_default()
     }
 
+    /// The action that a shortcut runs.
     pub fn action_for(&self, shortcut: Shortcut) -> Option<Action> {
-        Action::all().map(|(_, action)| action).find(|&action| self.shortcuts(action).contains(&shortcut))
+        self.actions.iter().copied().find(|&action| self.shortcuts(action).contains(&shortcut))
     }
 
     /// Writes an action's new shortcut in the user's file and takes it from any other, or with None resets it.
-    pub fn rebind(&self, file: &Path, action: Action, shortcut: Option<Shortcut>) -> Result<()> {
+    pub(crate) fn rebind(&self, file: &Path, action: Action, shortcut: Option<Shortcut>) -> Result<()> {
         let (text, style) = read_text(file)?;
         let mut editor = BlockEditor::new(&text, false)?;
         let loser = shortcut.and_then(|shortcut| self.action_for(shortcut));

@@ -7,9 +7,17 @@ use egui::{Key, Modifiers};
 use serde::Deserialize;
 
 /// A key with the modifiers that must be down.
+///
+/// ```
+/// use softbox_editor::Shortcut;
+///
+/// let shortcut: Shortcut = "shift+ctrl+s".parse().unwrap();
+/// assert_eq!(shortcut.to_string(), "Ctrl+Shift+S");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Shortcut {
+    /// By the letter on it.
     pub key: Key,
     /// Ctrl, Alt and Shift.
     held: [bool; 3],
@@ -18,10 +26,12 @@ pub struct Shortcut {
 const MODIFIERS: [&str; 3] = ["Ctrl", "Alt", "Shift"];
 
 impl Shortcut {
+    /// Command counts as Ctrl.
     pub fn new(key: Key, modifiers: Modifiers) -> Self {
         Self { key, held: [modifiers.command || modifiers.ctrl, modifiers.alt, modifiers.shift] }
     }
 
+    /// Whether Ctrl must be down.
     pub fn has_ctrl(self) -> bool {
         self.held[0]
     }

@@ -7,21 +7,22 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use softbox_assets::{UserFolders, read_file, write_file};
+use softbox_scene::SolidShape;
 
-use crate::{Editor, dock, view::Tools};
+use crate::dock::{self, DockArea, Pane};
 
 const MAX_RECENT_FILES: usize = 10;
 
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
 pub struct Workspace {
-    pub layout: egui_tiles::Tree<dock::Pane>,
+    pub layout: egui_tiles::Tree<Pane>,
     /// Newest first.
     pub recent: Vec<PathBuf>,
     pub asset_folder: Option<PathBuf>,
     /// By the folder of the maps that it is for.
     pub texture_folders: BTreeMap<PathBuf, PathBuf>,
-    pub tools: Tools,
+    pub tools: ToolSettings,
     /// As it was last read or written.
     #[serde(skip)]
     written: Vec<u8>,
@@ -30,23 +31,21 @@ pub struct Workspace {
 impl Default for Workspace {
     fn default() -> Self {
         Self {
-            layout: dock::default_layout(),
+            layout: egui_tiles::Tree::empty("dock"),
             recent: Vec::new(),
             asset_folder: None,
             texture_folders: BTreeMap::new(),
-            tools: Tools::default(),
+            tools: ToolSettings::default(),
             written: Vec::new(),
         }
     }
 }
 
 impl Workspace {
-    pub fn load(user: Option<&UserFolders>) -> Self {
+    pub fn load(user: Option<&UserFolders>, panes: &[(Pane, DockArea)]) -> Self {
         let written = user.and_then(|user| read_file(&user.workspace()).ok()).unwrap_or_default();
         let mut workspace = Self { written: written.clone(), ..serde_json::from_slice(&written).unwrap_or_default() };
-        if !dock::has_every_pane(&workspace.layout) {
-            workspace.layout = dock::default_layout();
-        }
+        dock::adapt(&mut workspace.layout, panes);
         workspace
     }
 
@@ -67,14 +66,56 @@ impl Workspace {
     }
 }
 
-impl Editor {
-    /// A click, drag or key may have changed it.
-    pub(crate) fn remember_workspace(&mut self) {
-        let is_release = |event: &egui::Event| {
-            matches!(event, egui::Event::PointerButton { pressed: false, .. } | egui::Event::Key { pressed: false, .. })
-        };
-        if self.egui.input(|input| input.events.iter().any(is_release)) {
-            self.workspace.save(self.user.as_ref());
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum GizmoMode {
+    Move,
+    Rotate,
+    Scale,
+}
+
+/// What the toolbar sets.
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub struct ToolSettings {
+    pub tool: GizmoMode,
+    pub local_space: bool,
+    pub snap: bool,
+    pub shows_grid: bool,
+    /// The grid's spacing, which is also the step of snapping and nudging.
+    pub cell: f64,
+    pub shows_cutters: bool,
+    /// What Draw makes, and what Opening cuts.
+    pub shape: SolidShape,
+    pub opening: SolidShape,
+    /// Of a plan's walls, and of what is drawn in a flat view.
+    pub height: f64,
+    /// Of walls and floors.
+    pub thickness: f64,
+    pub raises_floor: bool,
+    pub raises_walls: bool,
+}
+
+impl Default for ToolSettings {
+    fn default() -> Self {
+        Self {
+            tool: GizmoMode::Move,
+            local_space: false,
+            snap: false,
+            shows_grid: true,
+            cell: 1.0,
+            shows_cutters: true,
+            shape: SolidShape::Box,
+            opening: SolidShape::Box,
+            height: 3.0,
+            thickness: 0.25,
+            raises_floor: true,
+            raises_walls: true,
         }
+    }
+}
+
+impl ToolSettings {
+    pub fn set_cell(&mut self, cell: f64) {
+        self.cell = cell.clamp(1.0 / 1024.0, 1e6);
     }
 }

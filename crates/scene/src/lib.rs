@@ -49,7 +49,7 @@ pub use light::{Light, LightKind};
 pub use limits::{MAX_ENTITIES, MAX_PLACED_TRIANGLES, MAX_TRIANGLES, OverBudget};
 pub use material::{Material, Materials, PrefabMaterials};
 pub use model::{Model, ModelPiece};
-pub use photograph::{USUAL_SAMPLES, make_plan, photograph};
+pub use photograph::{USUAL_SAMPLES, develop, make_plan, photograph};
 pub use pixel_report::{entry_text, pixel_report};
 pub use pose::Pose;
 pub use prefab::{Prefab, PrefabEntity};

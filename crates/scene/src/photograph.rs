@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use softbox_geometry::{Aabb, CameraFrame, Lens};
-use softbox_render::{Image, Line};
+use softbox_render::{Image, Line, Picture};
 
 use crate::{ExtractedScene, Eye, Rank, Viewport, WorldTransform, run_frame, shapes_of};
 
@@ -21,7 +21,12 @@ pub fn photograph(world: &mut World, viewport: Entity, is_transparent: bool) -> 
         Viewport::of(world, viewport).picture().clone()
     };
     let (first, second) = (shoot(is_transparent.then_some(0)), is_transparent.then(|| shoot(Some(0xff_ffff))));
-    let pixels = first.pixels().iter().zip(second.as_ref().unwrap_or(&first).pixels()).map(|(&on_black, &on_white)| {
+    develop(&first, second.as_ref())
+}
+
+/// Makes an image of a picture. With the same view on white too, the first must be on black, and the two give the alpha.
+pub fn develop(first: &Picture, second: Option<&Picture>) -> Image {
+    let pixels = first.pixels().iter().zip(second.unwrap_or(first).pixels()).map(|(&on_black, &on_white)| {
         let [_, red, green, blue] = on_black.to_be_bytes().map(u32::from);
         let alpha = 255 - (on_white >> 8 & 0xff).saturating_sub(green);
         [red, green, blue]

@@ -3,56 +3,51 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Align2, Color32, FontId, Rect, Sense, Ui, WidgetInfo, WidgetType, vec2};
+use glam::DVec3;
 use softbox_assets::list_folder;
 use softbox_scene::{AssetKind, AssetPath};
 
-use super::{
-    fields::text_field,
-    thumbnail_budget::NoThumbnail,
-    thumbnails::{SIDE, Thumbnails},
+use crate::{
+    action::MenuPlace,
+    context::{Context, Request, Stamp},
+    dock::DockArea,
+    extensions::Extensions,
+    files::Purpose,
+    panel::{Panel, PanelSpec},
+    theme,
+    thumbnails::{NoThumbnail, SIDE},
+    widgets::{DraggedAsset, fields::text_field},
 };
-use crate::{Editor, file_dialog::Purpose, theme};
 
-const CELL: egui::Vec2 = vec2(SIDE as f32 + 20.0, SIDE as f32 + 34.0);
-
-pub struct DraggedAsset {
-    pub kind: AssetKind,
-    pub file: PathBuf,
-}
-
-/// A sub-folder has no kind.
-type Entry = (PathBuf, Option<AssetKind>);
-
-fn label_of((path, kind): &Entry) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    if kind.is_some() { AssetPath::new(&name).stem().replace('_', " ") } else { name.into_owned() }
+pub(super) fn register(extensions: &mut Extensions) {
+    extensions.add_panel::<AssetsPanel>(PanelSpec {
+        name: "Assets",
+        area: DockArea::Bottom,
+        key: "show_assets",
+        label: "Assets",
+        menu: MenuPlace::new("Window", 0, 2),
+    });
 }
 
 #[derive(Default)]
-pub struct Browser {
+struct AssetsPanel {
     filter: String,
     /// A folder and what is in it.
     listing: Option<(PathBuf, Vec<Entry>)>,
-    pub(super) thumbnails: Thumbnails,
+    /// The shared revision that the listing is from.
+    listing_revision: u64,
 }
 
-impl Editor {
-    /// The one that was last chosen, or else the scene's.
-    pub(crate) fn asset_folder(&self) -> PathBuf {
-        self.workspace.asset_folder.clone().unwrap_or_else(|| self.session.document.source.folder.on_disk())
+impl Panel for AssetsPanel {
+    fn title(&mut self, _context: &mut Context) -> egui::WidgetText {
+        "Assets".into()
     }
 
-    pub(crate) fn browse(&mut self, folder: PathBuf) {
-        self.workspace.asset_folder = Some(dunce::canonicalize(&folder).unwrap_or(folder));
-        self.panels.assets = Browser::default();
-        self.egui.request_repaint();
-    }
-
-    pub(crate) fn assets_panel(&mut self, ui: &mut Ui) {
-        let folder = self.asset_folder();
+    fn show(&mut self, context: &mut Context, ui: &mut Ui) {
+        let folder = context.asset_folder();
         ui.horizontal(|ui| {
             if ui.button("Folder…").clicked() {
-                self.ask_for_file(Purpose::AssetFolder);
+                context.ask_for_file(Purpose::AssetFolder);
             }
             let up = ui
                 .add_enabled(folder.parent().is_some(), egui::Button::new("Up"))
@@ -66,25 +61,24 @@ impl Editor {
                 .map(PathBuf::from)
                 .or(up.or(again).map(Path::to_owned))
                 .into_iter()
-                .for_each(|folder| self.browse(folder));
-            ui.add(
-                egui::TextEdit::singleline(&mut self.panels.assets.filter)
-                    .hint_text("Filter")
-                    .desired_width(f32::INFINITY),
-            );
+                .for_each(|folder| context.browse(folder));
+            ui.add(egui::TextEdit::singleline(&mut self.filter).hint_text("Filter").desired_width(f32::INFINITY));
         });
 
-        let (folder, browser) = (self.asset_folder(), &mut self.panels.assets);
-        browser.thumbnails.receive(ui.ctx());
-        browser.listing.take_if(|(listed, _)| *listed != folder);
-        let (_, entries) = browser.listing.get_or_insert_with(|| {
+        let folder = context.asset_folder();
+        if self.listing_revision != context.shared.listing_revision {
+            *self = Self { listing_revision: context.shared.listing_revision, ..Self::default() };
+        }
+        context.shared.thumbnails.receive(ui.ctx());
+        self.listing.take_if(|(listed, _)| *listed != folder);
+        let (_, entries) = self.listing.get_or_insert_with(|| {
             // A scene cannot be placed in itself.
             let others = list_folder(&folder)
                 .into_iter()
-                .filter(|(file, _)| self.session.document.source.file.as_ref() != Some(file));
+                .filter(|(file, _)| context.session.document.source.file.as_ref() != Some(file));
             (folder.clone(), others.collect())
         });
-        let filter = browser.filter.trim().to_lowercase();
+        let filter = self.filter.trim().to_lowercase();
         let label = |index: usize| label_of(&entries[index]).to_lowercase();
         let words: Vec<_> = filter.split([' ', '_']).collect();
         let mut shown: Vec<usize> = (0..entries.len())
@@ -103,15 +97,25 @@ impl Editor {
         let area = egui::ScrollArea::vertical().id_salt((&folder, &filter)).auto_shrink(false);
         area.show_rows(ui, CELL.y, shown.len().div_ceil(across), |ui, rows| {
             for row in shown.chunks(across).take(rows.end).skip(rows.start) {
-                ui.horizontal(|ui| row.iter().for_each(|&index| self.asset_cell(ui, index)));
+                ui.horizontal(|ui| row.iter().for_each(|&index| self.asset_cell(context, ui, index)));
             }
         });
     }
+}
 
-    fn asset_cell(&mut self, ui: &mut Ui, index: usize) {
-        let Some((file, kind)) =
-            self.panels.assets.listing.as_ref().and_then(|(_, entries)| entries.get(index)).cloned()
-        else {
+const CELL: egui::Vec2 = vec2(SIDE as f32 + 20.0, SIDE as f32 + 34.0);
+
+/// A sub-folder has no kind.
+type Entry = (PathBuf, Option<AssetKind>);
+
+fn label_of((path, kind): &Entry) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if kind.is_some() { AssetPath::new(&name).stem().replace('_', " ") } else { name.into_owned() }
+}
+
+impl AssetsPanel {
+    fn asset_cell(&mut self, context: &mut Context, ui: &mut Ui, index: usize) {
+        let Some((file, kind)) = self.listing.as_ref().and_then(|(_, entries)| entries.get(index)).cloned() else {
             return;
         };
         let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -136,13 +140,13 @@ impl Editor {
 
         let Some(kind) = kind else {
             symbol("🗀", Color32::from_rgb(130, 170, 220));
-            return response.clicked().then_some(file).into_iter().for_each(|folder| self.browse(folder));
+            return response.clicked().then_some(file).into_iter().for_each(|folder| context.browse(folder));
         };
         let mut hint = format!(
             "{name}\nDrag it into the view, or click and then {}.",
             if kind == AssetKind::Model { "stamp it" } else { "paint with it" }
         );
-        match self.panels.assets.thumbnails.get(kind, &file, &self.background, self.simd) {
+        match context.shared.thumbnails.get(kind, &file, context.background, context.simd) {
             _ if kind == AssetKind::Script => {
                 symbol("📄", Color32::from_rgb(150, 210, 160));
                 hint = format!("{name}\nDrag it onto an entity, or click to give it to the selection.");
@@ -172,15 +176,24 @@ impl Editor {
         response.dnd_set_drag_payload(DraggedAsset { kind, file: file.clone() });
         match kind {
             _ if !response.on_hover_text(hint).clicked() => {}
-            AssetKind::Model => self.stamp_file(&file),
-            AssetKind::Script => self.place_file(kind, &file, None),
+            AssetKind::Model => stamp_file(context, &file),
+            AssetKind::Script => context.place_file(kind, &file, None),
             AssetKind::Texture => {
-                let outcome = self
+                let outcome = context
                     .session
-                    .material_with(self.session.document.source.folder.path_to(&file))
-                    .map(|name| self.paint_with(&name));
-                self.report(outcome);
+                    .material_with(context.session.document.source.folder.path_to(&file))
+                    .map(|name| context.paint_with(&name));
+                context.report(outcome);
             }
         }
     }
+}
+
+fn stamp_file(context: &mut Context, file: &Path) {
+    let path = context.session.document.source.folder.path_to(file);
+    let [name, quoted] = [path.stem(), path.as_str()].map(toml_edit::Value::from);
+    let text = format!("[[entity]]\nname = {name}\nmodel = {{ path = {quoted} }}\n");
+    context.stamp_with(Stamp { name: path.stem().into(), text, anchor: DVec3::ZERO });
+    context.session.document.load_now((AssetKind::Model, path), &context.background.loader);
+    context.ask(Request::WatchFiles);
 }

@@ -1,32 +1,32 @@
-//! The panels round the view.
+//! The built-in panels, in the order of their tabs. None knows of another.
 
-mod arithmetic;
 mod assets;
-mod fields;
-mod frame_plot;
+mod frame_time;
+mod history;
 mod inspector;
-mod lists;
 mod materials;
-mod matrix;
-mod parts;
 mod pipeline;
-mod properties;
-mod thumbnail_budget;
-mod thumbnails;
+mod problems;
 mod tree;
 
-pub use assets::DraggedAsset;
-pub use fields::number_field;
+use crate::{action::MenuPlace, dock::DockArea, extensions::Extensions, panel::PanelSpec};
 
-/// What the panels keep between frames. It starts afresh with each scene.
-#[derive(Default)]
-pub struct Panels {
-    pub tree: tree::Tree,
-    pub assets: assets::Browser,
-    pub repeat_was_typing: bool,
-    problems: lists::Problems,
-    pub pipeline: pipeline::Pipeline,
-    frames: frame_plot::Frames,
-    /// Whether a text field had the focus at the end of the last frame.
-    pub was_typing: bool,
+pub(crate) fn register(extensions: &mut Extensions) {
+    tree::register(extensions);
+    inspector::register(extensions);
+    pipeline::register(extensions);
+    assets::register(extensions);
+    materials::register(extensions);
+    problems::register(extensions);
+    // It shows the running game, which only the shell has.
+    let console = PanelSpec {
+        name: "Console",
+        area: DockArea::Bottom,
+        key: "show_console",
+        label: "Console",
+        menu: MenuPlace::new("Play", 2, 1),
+    };
+    extensions.insert_panel(console, None);
+    history::register(extensions);
+    frame_time::register(extensions);
 }

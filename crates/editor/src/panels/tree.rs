@@ -2,15 +2,119 @@
 
 use std::sync::Arc;
 
+use anyhow::Result;
 use egui::{Align2, Color32, FontId, Rect, Response, Sense, Stroke, Ui, WidgetInfo, WidgetType, pos2, vec2};
 use foldhash::HashSet;
 use softbox_document::{Destination, Document, InView, Inherited, Key, Selection, Session};
+use softbox_scene as scene;
 use softbox_scene::{
-    self as scene, Camera, Children, Hidden, HiddenInView, Id, Locked, Model, Name, Solid, TexturedQuad, WorldTransform,
+    Camera, Children, Hidden, HiddenInView, Id, Locked, Model, Name, Solid, TexturedQuad, WorldTransform,
 };
 
-use super::fields::text_field;
-use crate::{Action, Editor, commands::Regrouping, theme};
+use crate::{
+    action::{Action, MenuPlace},
+    context::{ActionSpec, Context, Regrouping},
+    dock::DockArea,
+    extensions::Extensions,
+    panel::{Panel, PanelSpec},
+    theme,
+    widgets::fields::text_field,
+};
+
+pub(super) fn register(extensions: &mut Extensions) {
+    extensions.add_panel::<TreePanel>(PanelSpec {
+        name: "Tree",
+        area: DockArea::Left,
+        key: "show_tree",
+        label: "Scene tree",
+        menu: MenuPlace::new("Window", 0, 0),
+    });
+    extensions.add_action(
+        ActionSpec::infallible("rename", "Rename", |context| context.visit(TreePanel::start_renaming))
+            .in_menu(MenuPlace::new("Edit", 2, 0))
+            .needs_selection(),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("find", "Find an entity", |context| context.visit(TreePanel::start_searching))
+            .in_menu(MenuPlace::new("Edit", 4, 2)),
+    );
+}
+
+#[derive(Default)]
+struct TreePanel {
+    search: String,
+    expanded: HashSet<Key>,
+    rows: Vec<Row>,
+    /// The outline revision that `rows` is for. None when they must be listed again.
+    listed: Option<u64>,
+    /// The selection that has been scrolled to.
+    revealed: Arc<Selection>,
+    scroll: f32,
+    /// With whether its field is still to take the focus.
+    renaming: Option<(Key, bool)>,
+    wants_search: bool,
+    /// While it is, the arrow keys belong to the tree.
+    is_pointed_at: bool,
+}
+
+impl Panel for TreePanel {
+    fn title(&mut self, _context: &mut Context) -> egui::WidgetText {
+        "Scene".into()
+    }
+
+    fn show(&mut self, context: &mut Context, ui: &mut Ui) {
+        let search =
+            ui.add(egui::TextEdit::singleline(&mut self.search).hint_text("Search").desired_width(f32::INFINITY));
+        search.widget_info(|| WidgetInfo::labeled(WidgetType::TextEdit, true, "Search the scene"));
+        if search.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+            self.search.clear();
+            (self.listed, self.revealed) = (None, Arc::default());
+        }
+        self.listed.take_if(|_| search.changed());
+        if std::mem::take(&mut self.wants_search) {
+            search.request_focus();
+        }
+        let revealed = self.reveal(context.session).map(|row| row as f32 * ROW_HEIGHT);
+        self.list(&context.session.document);
+
+        let space = ui.available_rect_before_wrap();
+        self.is_pointed_at = ui.rect_contains_pointer(space);
+        let background = ui.interact(space, ui.id().with("below the rows"), Sense::CLICK);
+        let mut area = egui::ScrollArea::vertical()
+            .auto_shrink(false)
+            .scroll_source(egui::scroll_area::ScrollSource::SCROLL_BAR | egui::scroll_area::ScrollSource::MOUSE_WHEEL);
+        if let Some(top) =
+            revealed.filter(|top| !(self.scroll..self.scroll + space.height() - ROW_HEIGHT).contains(top))
+        {
+            area = area.vertical_scroll_offset((top - space.height() / 2.0).max(0.0));
+        }
+        ui.spacing_mut().item_spacing.y = 0.0;
+        // One more row than there are leaves room to drop at the top level.
+        let output = area.show_rows(ui, ROW_HEIGHT, self.rows.len() + 1, |ui, rows| {
+            rows.for_each(|index| self.tree_row(context, ui, index))
+        });
+        self.scroll = output.state.offset.y;
+
+        if background.clicked() {
+            context.session.select(Selection::default());
+        }
+        if background.dnd_hover_payload::<DraggedRows>().is_some()
+            && background.dnd_release_payload::<DraggedRows>().is_some()
+        {
+            context.regroup(Regrouping::Reparent(Destination::Into(None)), false);
+        }
+        background.context_menu(|ui| {
+            context.menu_items(
+                ui,
+                &[&[Action::Paste], &[Action::AddModel, Action::AddFloor, Action::AddWall, Action::AddEmpty]],
+            )
+        });
+    }
+
+    fn take_key(&mut self, context: &mut Context, key: egui::Key) -> bool {
+        self.is_pointed_at && self.step(context.session, key)
+    }
+}
 
 const ROW_HEIGHT: f32 = 20.0;
 const INDENT: f32 = 14.0;
@@ -69,27 +173,18 @@ struct Row {
     depth: usize,
 }
 
-#[derive(Default)]
-pub struct Tree {
-    search: String,
-    expanded: HashSet<Key>,
-    rows: Vec<Row>,
-    /// The outline revision that `rows` is for. None when they must be listed again.
-    listed: Option<u64>,
-    /// The selection that has been scrolled to.
-    revealed: Arc<Selection>,
-    scroll: f32,
-    /// With whether its field is still to take the focus.
-    renaming: Option<(Key, bool)>,
-    pub wants_search: bool,
-    /// While it is, the arrow keys belong to the tree.
-    pub is_pointed_at: bool,
-}
-
-impl Tree {
-    pub fn start_renaming(&mut self, session: &Session) {
-        self.renaming = session.selection().active().map(|key| (key, true));
+impl TreePanel {
+    fn start_renaming(&mut self, context: &mut Context) -> Result<()> {
+        context.show_panel("Tree");
+        self.renaming = context.session.selection().active().map(|key| (key, true));
         self.revealed = Arc::default();
+        Ok(())
+    }
+
+    fn start_searching(&mut self, context: &mut Context) -> Result<()> {
+        context.show_panel("Tree");
+        self.wants_search = true;
+        Ok(())
     }
 
     fn list(&mut self, document: &Document) {
@@ -119,7 +214,7 @@ impl Tree {
     }
 
     /// Up and Down go through the rows, and Right and Left open and close one. Returns whether `key` is among them.
-    pub fn step(&mut self, session: &mut Session, key: egui::Key) -> bool {
+    fn step(&mut self, session: &mut Session, key: egui::Key) -> bool {
         let active = session.selection().active();
         let row = self.rows.iter().position(|row| Some(row.key) == active);
         let next = match key {
@@ -149,65 +244,16 @@ impl Tree {
     }
 }
 
-impl Editor {
-    pub(crate) fn tree_panel(&mut self, ui: &mut Ui) {
-        let tree = &mut self.panels.tree;
-        let search =
-            ui.add(egui::TextEdit::singleline(&mut tree.search).hint_text("Search").desired_width(f32::INFINITY));
-        search.widget_info(|| WidgetInfo::labeled(WidgetType::TextEdit, true, "Search the scene"));
-        if search.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
-            tree.search.clear();
-            (tree.listed, tree.revealed) = (None, Arc::default());
-        }
-        tree.listed.take_if(|_| search.changed());
-        if std::mem::take(&mut tree.wants_search) {
-            search.request_focus();
-        }
-        let revealed = tree.reveal(&self.session).map(|row| row as f32 * ROW_HEIGHT);
-        tree.list(&self.session.document);
-
-        let space = ui.available_rect_before_wrap();
-        tree.is_pointed_at = ui.rect_contains_pointer(space);
-        let background = ui.interact(space, ui.id().with("below the rows"), Sense::CLICK);
-        let mut area = egui::ScrollArea::vertical()
-            .auto_shrink(false)
-            .scroll_source(egui::scroll_area::ScrollSource::SCROLL_BAR | egui::scroll_area::ScrollSource::MOUSE_WHEEL);
-        if let Some(top) =
-            revealed.filter(|top| !(tree.scroll..tree.scroll + space.height() - ROW_HEIGHT).contains(top))
-        {
-            area = area.vertical_scroll_offset((top - space.height() / 2.0).max(0.0));
-        }
-        ui.spacing_mut().item_spacing.y = 0.0;
-        // One more row than there are leaves room to drop at the top level.
-        let output = area
-            .show_rows(ui, ROW_HEIGHT, tree.rows.len() + 1, |ui, rows| rows.for_each(|index| self.tree_row(ui, index)));
-        self.panels.tree.scroll = output.state.offset.y;
-
-        if background.clicked() {
-            self.session.select(Selection::default());
-        }
-        if background.dnd_hover_payload::<DraggedRows>().is_some()
-            && background.dnd_release_payload::<DraggedRows>().is_some()
-        {
-            self.regroup(Regrouping::Reparent(Destination::Into(None)), false);
-        }
-        background.context_menu(|ui| {
-            self.menu_items(
-                ui,
-                &[&[Action::Paste], &[Action::AddModel, Action::AddFloor, Action::AddWall, Action::AddEmpty]],
-            )
-        });
-    }
-
-    fn tree_row(&mut self, ui: &mut Ui, index: usize) {
+impl TreePanel {
+    fn tree_row(&mut self, context: &mut Context, ui: &mut Ui, index: usize) {
         let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
         let Some(&Row { key, depth }) =
-            self.panels.tree.rows.get(index).filter(|row| self.session.document.entity(row.key).is_some())
+            self.rows.get(index).filter(|row| context.session.document.entity(row.key).is_some())
         else {
             return;
         };
-        let (id, document) = (egui::Id::new(("row", key)), &self.session.document);
-        let (label, is_selected) = (document.label(key), self.session.selection().contains(key));
+        let (id, document) = (egui::Id::new(("row", key)), &context.session.document);
+        let (label, is_selected) = (document.label(key), context.session.selection().contains(key));
         let response = ui.interact(rect, id, Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::selected(WidgetType::SelectableLabel, true, is_selected, &label));
         if is_selected || response.contains_pointer() {
@@ -246,13 +292,12 @@ impl Editor {
         let cell = |from: f32| Rect::from_x_y_ranges(from..=from + 18.0, rect.y_range());
         let switches = Switch::ALL.map(|switch| (switch, switch.is_set(document, key)));
         let children = document.get::<Children>(key).map_or(&[][..], Children::entities);
-        let has_children =
-            children.iter().any(|&child| document.key(child).is_some()) && self.panels.tree.search.trim().is_empty();
+        let has_children = children.iter().any(|&child| document.key(child).is_some()) && self.search.trim().is_empty();
         ui.painter().text(cell(left + 14.0).center(), Align2::CENTER_CENTER, icon, FontId::proportional(11.0), tint);
 
         let text_rect = rect.with_min_x(left + 34.0);
-        if self.panels.tree.renaming.is_some_and(|(renaming, _)| renaming == key) {
-            return self.rename_in_place(ui, key, text_rect);
+        if self.renaming.is_some_and(|(renaming, _)| renaming == key) {
+            return self.rename_in_place(context, ui, key, text_rect);
         }
         // The file's `hidden` can only be cleared here, so that it is not taken for the eye.
         let is_shown = |&(switch, is_set): &(Switch, bool)| {
@@ -284,18 +329,18 @@ impl Editor {
             );
             button.clicked()
         };
-        let tree = &mut self.panels.tree;
+
         if has_children
             && glyph(
                 cell(left - 2.0),
                 format!("Expand {label}"),
-                if tree.expanded.contains(&key) { "⏷" } else { "⏵" },
+                if self.expanded.contains(&key) { "⏷" } else { "⏵" },
                 color,
             )
         {
-            tree.listed = None;
-            if !tree.expanded.remove(&key) {
-                tree.expanded.insert(key);
+            self.listed = None;
+            if !self.expanded.remove(&key) {
+                self.expanded.insert(key);
             }
             ui.ctx().request_repaint();
         }
@@ -303,29 +348,15 @@ impl Editor {
             let verb = switch.verbs()[usize::from(is_set)];
             let color = if is_set { theme::SELECTED } else { ui.visuals().weak_text_color() };
             if glyph(cell(switch_left(index)), format!("{verb} {label}"), switch.icon(), color) {
-                self.toggle(switch, key);
+                toggle(context, switch, key);
             }
         }
-        self.click_row(ui, &response, index, key);
-        self.drop_on_row(ui, &response, key, left + 14.0);
+        self.click_row(context, ui, &response, index, key);
+        self.drop_on_row(context, ui, &response, key, left + 14.0);
     }
 
-    fn toggle(&mut self, switch: Switch, key: Key) {
-        let is_set = switch.is_set(&self.session.document, key);
-        let flag = match switch {
-            Switch::HiddenInView => {
-                return self.session.document.set_in_view([key], if is_set { InView::Shown } else { InView::Hidden });
-            }
-            Switch::Locked => "locked",
-            Switch::HiddenInScene => "hidden",
-        };
-        let outcome = self.session.set_flag(switch.verbs()[usize::from(is_set)], &[key], flag, !is_set);
-        self.report(outcome);
-    }
-
-    fn click_row(&mut self, ui: &Ui, response: &Response, index: usize, key: Key) {
-        let (old, rows, modifiers) =
-            (self.session.selection(), &self.panels.tree.rows, ui.input(|input| input.modifiers));
+    fn click_row(&mut self, context: &mut Context, ui: &Ui, response: &Response, index: usize, key: Key) {
+        let (old, rows, modifiers) = (context.session.selection(), &self.rows, ui.input(|input| input.modifiers));
         let is_taken_up = (response.drag_started() || response.secondary_clicked()) && !old.contains(key);
         let anchor = || rows.iter().position(|row| Some(row.key) == old.active()).unwrap_or(index);
         let selection = match (response.clicked(), modifiers.shift, modifiers.command) {
@@ -336,18 +367,20 @@ impl Editor {
             (is_clicked, ..) => (is_clicked || is_taken_up).then(|| [key].into_iter().collect()),
         };
         if let Some(selection) = selection {
-            self.session.select(selection);
-            self.panels.tree.revealed = self.session.selection().clone();
+            context.session.select(selection);
+            self.revealed = context.session.selection().clone();
         }
-        self.actions.extend(response.double_clicked().then_some(Action::Frame));
+        if response.double_clicked() {
+            context.run(Action::Frame);
+        }
         if response.drag_started_by(egui::PointerButton::Primary) {
             response.dnd_set_drag_payload(DraggedRows);
         }
-        response.context_menu(|ui| self.menu_items(ui, CONTEXT_MENU));
+        response.context_menu(|ui| context.menu_items(ui, CONTEXT_MENU));
     }
 
     /// The middle of a row takes children, and its edges take siblings.
-    fn drop_on_row(&mut self, ui: &Ui, response: &Response, key: Key, left: f32) {
+    fn drop_on_row(&mut self, context: &mut Context, ui: &Ui, response: &Response, key: Key, left: f32) {
         let (Some(_), Some(pointer)) = (response.dnd_hover_payload::<DraggedRows>(), ui.ctx().pointer_latest_pos())
         else {
             return;
@@ -362,17 +395,17 @@ impl Editor {
             Some(y) => ui.painter().line_segment([pos2(left, y), pos2(rect.max.x, y)], stroke),
             None => ui.painter().rect_stroke(rect, 2, stroke, egui::StrokeKind::Inside),
         };
-        if response.dnd_release_payload::<DraggedRows>().is_some() && !self.session.selection().contains(key) {
-            self.regroup(Regrouping::Reparent(destination), false);
-            self.panels.tree.revealed = Arc::default();
+        if response.dnd_release_payload::<DraggedRows>().is_some() && !context.session.selection().contains(key) {
+            context.regroup(Regrouping::Reparent(destination), false);
+            self.revealed = Arc::default();
         }
     }
 
-    fn rename_in_place(&mut self, ui: &mut Ui, key: Key, rect: Rect) {
-        let name = self.session.document.get::<Name>(key).map(Name::to_string).unwrap_or_default();
+    fn rename_in_place(&mut self, context: &mut Context, ui: &mut Ui, key: Key, rect: Rect) {
+        let name = context.session.document.get::<Name>(key).map(Name::to_string).unwrap_or_default();
         let mut ui = ui.new_child(egui::UiBuilder::new().max_rect(rect).id(egui::Id::new("rename")));
         let (field, typed) = text_field(&mut ui, "new name", &name, "", rect.width());
-        if self.panels.tree.renaming.replace((key, false)) == Some((key, true)) {
+        if self.renaming.replace((key, false)) == Some((key, true)) {
             field.request_focus();
             let mut state = egui::text_edit::TextEditState::default();
             state.cursor.set_char_range(Some(egui::text::CCursorRange::two(
@@ -381,9 +414,22 @@ impl Editor {
             )));
             state.store(ui.ctx(), field.id);
         } else if !field.has_focus() {
-            self.panels.tree.renaming = None;
-            let outcome = typed.map_or(Ok(()), |typed| self.session.rename(key, &typed));
-            self.report(outcome);
+            self.renaming = None;
+            let outcome = typed.map_or(Ok(()), |typed| context.session.rename(key, &typed));
+            context.report(outcome);
         }
     }
+}
+
+fn toggle(context: &mut Context, switch: Switch, key: Key) {
+    let is_set = switch.is_set(&context.session.document, key);
+    let flag = match switch {
+        Switch::HiddenInView => {
+            return context.session.document.set_in_view([key], if is_set { InView::Shown } else { InView::Hidden });
+        }
+        Switch::Locked => "locked",
+        Switch::HiddenInScene => "hidden",
+    };
+    let outcome = context.session.set_flag(switch.verbs()[usize::from(is_set)], &[key], flag, !is_set);
+    context.report(outcome);
 }

@@ -1,0 +1,27 @@
+//! The built-in actions that belong to no tool or panel, in a file for each menu.
+
+mod add;
+mod build;
+mod edit;
+mod file;
+mod pipeline;
+mod play;
+mod transform;
+mod view;
+mod window;
+
+use crate::extensions::Extensions;
+
+pub(crate) use self::pipeline::DEBUG_VIEW_GROUP;
+
+pub(crate) fn register(extensions: &mut Extensions) {
+    file::register(extensions);
+    edit::register(extensions);
+    add::register(extensions);
+    build::register(extensions);
+    transform::register(extensions);
+    view::register(extensions);
+    pipeline::register(extensions);
+    play::register(extensions);
+    window::register(extensions);
+}

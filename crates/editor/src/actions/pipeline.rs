@@ -1,0 +1,73 @@
+//! The items of the Pipeline menu that change how the views are drawn.
+
+use anyhow::Result;
+use softbox_render::{DebugView, Rasterizer};
+use softbox_scene::Environment;
+
+use crate::{
+    action::{ActionFlag, MenuPlace},
+    context::{ActionSpec, Context},
+    extensions::Extensions,
+};
+
+pub(super) fn register(extensions: &mut Extensions) {
+    extensions.add_action(
+        ActionSpec::infallible("freeze_culling", "Freeze culling", |context| context.views.toggle_frozen())
+            .in_menu(MenuPlace::new("Pipeline", 0, 2))
+            .checked_when(|context| context.views.frozen.is_some()),
+    );
+    for (position, (key, label, style)) in (0..).zip(DEBUG_VIEWS) {
+        let toggle = move |context: &mut Context| {
+            context.views.style = if context.views.style == style { DebugView::Lit } else { style };
+        };
+        extensions.add_action(
+            ActionSpec::infallible(key, label, toggle)
+                .in_menu(MenuPlace { position, ..DEBUG_VIEW_GROUP })
+                .checked_when(move |context| context.views.style == style)
+                .with(ActionFlag::KeepsToolWork),
+        );
+    }
+    extensions.add_action(
+        ActionSpec::new("columns", "Column renderer", toggle_columns)
+            .in_menu(MenuPlace::new("Pipeline", 2, 0))
+            .checked_when(draws_columns),
+    );
+    extensions.add_action(
+        ActionSpec::new("low_resolution", "Low resolution", toggle_low_resolution)
+            .in_menu(MenuPlace::new("Pipeline", 2, 1))
+            .checked_when(|context| context.environment().resolution.is_some()),
+    );
+}
+
+/// The toolbar repeats this group as a menu of its own.
+pub(crate) const DEBUG_VIEW_GROUP: MenuPlace = MenuPlace::new("Pipeline", 1, 0);
+
+const DEBUG_VIEWS: [(&str, &str, DebugView); 9] = [
+    ("view_lit", "Lit", DebugView::Lit),
+    ("view_unlit", "Unlit", DebugView::Unlit),
+    ("view_wireframe", "Wireframe", DebugView::Wireframe),
+    ("view_depth", "Depth", DebugView::Depth),
+    ("view_normals", "Normals", DebugView::Normals),
+    ("view_uv", "UV checker", DebugView::UvChecker),
+    ("view_mip", "Mip level", DebugView::MipLevel),
+    ("view_overdraw", "Overdraw", DebugView::Overdraw),
+    ("view_affine", "Affine mapping", DebugView::Affine),
+];
+
+fn draws_columns(context: &Context) -> bool {
+    context.environment().renderer == Rasterizer::Columns
+}
+
+fn toggle_columns(context: &mut Context) -> Result<()> {
+    if draws_columns(context) {
+        return context.session.set_setting(&["environment", "renderer"], None);
+    }
+    let environment = Environment { renderer: Rasterizer::Columns, ..context.environment().clone() };
+    context.session.set_environment(&environment)
+}
+
+fn toggle_low_resolution(context: &mut Context) -> Result<()> {
+    let mut environment = context.environment().clone();
+    environment.resolution = environment.resolution.xor(Some(Environment::LOW_RESOLUTION));
+    context.session.set_environment(&environment)
+}

@@ -1,0 +1,95 @@
+//! The View menu.
+
+use anyhow::Result;
+
+use crate::{
+    action::{ActionFlag, MenuPlace},
+    context::{ActionSpec, Context},
+    extensions::Extensions,
+    view::Direction,
+};
+
+pub(super) fn register(extensions: &mut Extensions) {
+    extensions.add_action(
+        ActionSpec::infallible("frame", "Frame the selection", |context| {
+            if context.has_selection() { context.frame_selection() } else { context.frame_all() }
+        })
+        .in_menu(MenuPlace::new("View", 0, 0)),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("frame_all", "Frame everything", |context| context.frame_all())
+            .in_menu(MenuPlace::new("View", 0, 1))
+            .with(ActionFlag::KeepsToolWork),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("fly", "Fly", |context| context.views.toggle_flying())
+            .in_menu(MenuPlace::new("View", 0, 2))
+            .with(ActionFlag::KeepsToolWork),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("perspective", "Perspective", |context| context.views.look(None))
+            .in_menu(MenuPlace::new("View", 1, 0)),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("top", "Top", |context| context.views.look(Some(Direction::TOP)))
+            .in_menu(MenuPlace::new("View", 1, 1)),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("front", "Front", |context| context.views.look(Some(Direction::FRONT)))
+            .in_menu(MenuPlace::new("View", 1, 2)),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("side", "Side", |context| context.views.look(Some(Direction::SIDE)))
+            .in_menu(MenuPlace::new("View", 1, 3)),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("four_views", "Four views", |context| context.views.toggle_four())
+            .in_menu(MenuPlace::new("View", 1, 4))
+            .checked_when(|context| context.views.shows_four),
+    );
+    extensions.add_action(
+        ActionSpec::new("look_through", "Look through the camera", toggle_looking_through)
+            .in_menu(MenuPlace::new("View", 2, 0))
+            .checked_when(|context| context.views.active().through.is_some()),
+    );
+    extensions.add_action(
+        ActionSpec::new("camera_to_view", "Move the camera to this view", |context| {
+            context.session.move_to_frame(context.chosen_camera()?, &context.views.active().frame)
+        })
+        .in_menu(MenuPlace::new("View", 2, 1)),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("grid", "Grid", |context| context.workspace.tools.shows_grid ^= true)
+            .in_menu(MenuPlace::new("View", 3, 0))
+            .checked_when(|context| context.workspace.tools.shows_grid)
+            .with(ActionFlag::KeepsToolWork),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("finer_grid", "Finer grid", |context| {
+            context.workspace.tools.set_cell(context.grid_cell() / 2.0)
+        })
+        .in_menu(MenuPlace::new("View", 3, 1))
+        .with(ActionFlag::KeepsToolWork),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("coarser_grid", "Coarser grid", |context| {
+            context.workspace.tools.set_cell(context.grid_cell() * 2.0)
+        })
+        .in_menu(MenuPlace::new("View", 3, 2))
+        .with(ActionFlag::KeepsToolWork),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("cut_away", "Cut away", |context| {
+            context.views.cut_height = context.views.cut_height.xor(Some(context.views.grid_height + 2.0))
+        })
+        .in_menu(MenuPlace::new("View", 3, 3))
+        .checked_when(|context| context.views.cut_height.is_some())
+        .with(ActionFlag::KeepsToolWork),
+    );
+}
+
+fn toggle_looking_through(context: &mut Context) -> Result<()> {
+    let through = if context.views.active().through.is_some() { None } else { Some(context.chosen_camera()?) };
+    context.views.panes[context.views.active].through = through;
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! The editor's own tools, panels and actions.
+
+use std::path::Path;
+
+use softbox_formats::{Diagnostic, Flaw};
+
+use crate::{extensions::Extensions, settings::Settings};
+
+impl Default for Extensions {
+    fn default() -> Self {
+        let mut extensions = Self::empty();
+        crate::actions::register(&mut extensions);
+        crate::tools::register(&mut extensions);
+        crate::panels::register(&mut extensions);
+        extensions
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::with_overrides("").0
+    }
+}
+
+impl Settings {
+    /// Reads the user's file, for the built-in actions. It gives the defaults alone if there is no such file.
+    pub fn load(file: &Path) -> (Self, Vec<Diagnostic>) {
+        Self::read(file, &Extensions::default().bindings())
+    }
+
+    /// The defaults for the built-in actions, with this text laid over them. Each value that is wrong keeps its default.
+    pub fn with_overrides(text: &str) -> (Self, Vec<Flaw>) {
+        Self::parse(text, &Extensions::default().bindings())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Action;
+
+    #[test]
+    fn every_named_action_is_registered() {
+        let extensions = Extensions::default();
+        for &action in Action::NAMED {
+            assert!(extensions.action(action).is_some(), "{action:?}");
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Points the views: framing, and scene cameras.
+
+use anyhow::{Context as _, Result};
+use glam::{DVec3, UVec2};
+use softbox_document::Key;
+use softbox_geometry::{Aabb, CameraFrame};
+use softbox_scene as scene;
+use softbox_scene::{Camera, Environment, ExtractedScene, Eye};
+
+use super::Context;
+
+impl Context<'_> {
+    /// Works out what a view sees. `played` is the camera of the game that it shows.
+    pub(crate) fn aim(&mut self, index: usize, size: UVec2, played: Option<CameraFrame>) {
+        let (document, fov) = (&self.session.document, self.settings.fov());
+
+        let (pane, scene) = (&mut self.views.panes[index], document.world.resource::<ExtractedScene>().0.bounds());
+        let through = pane.through.and_then(|key| Some((key, document.get::<Camera>(key)?)));
+        pane.through = through.map(|(key, _)| key);
+        let (frame, lens) = through.map_or_else(
+            || pane.navigator.camera(fov, &scene),
+            |(key, camera)| camera.optics(&self.session.world_matrix(Some(key)), &scene),
+        );
+        let (frame, lens) = played.map_or((frame, lens), |frame| (frame, scene::default_lens(fov, &scene)));
+        (pane.eye, pane.frame, pane.size) = (Eye::Free(frame, lens), frame, size);
+        pane.view = pane.screen.view(frame, lens, size);
+    }
+
+    /// Starts from the scene's first camera, or else with everything in view, at a speed that suits the scene.
+    pub(crate) fn start_views(&mut self) {
+        scene::run_without_drawing(&mut self.session.document.world);
+        let size = self.typical_size();
+        self.views.steering.set_scene_size(size.unwrap_or(10.0));
+        match self.chosen_camera() {
+            Ok(camera) => {
+                let navigator = &mut self.views.panes[0].navigator;
+                navigator.take_place_of(&CameraFrame::of_matrix(&self.session.world_matrix(Some(camera))));
+                navigator.distance = size.map_or(navigator.distance, |size| size * 0.5);
+            }
+            // From outside, a level that came from a game is only a shell.
+            Err(_) if let Some(eye) = self.eye_of_imported_player() => self.views.stand_at(&eye),
+            Err(_) => self.views.wants_framing = size.is_some(),
+        }
+    }
+
+    fn eye_of_imported_player(&self) -> Option<CameraFrame> {
+        let document = Some(&self.session.document).filter(|document| document.source.shows_model)?;
+        let (key, player) =
+            document.entities().find_map(|(key, _)| Some((key, document.get::<scene::Player>(key)?)))?;
+        let feet = CameraFrame::of_matrix(&document.world_matrix(Some(key)));
+        Some(CameraFrame { eye: feet.eye + DVec3::Y * player.height - feet.n * player.radius, ..feet })
+    }
+
+    /// How far the middling object reaches from the middle of the scene. A huge ground plane does not sway that.
+    fn typical_size(&self) -> Option<f64> {
+        let document = &self.session.document;
+        let sample = document.entities().step_by(document.entity_count() / 1000 + 1);
+        let boxes: Vec<_> =
+            sample.filter_map(|(_, entity)| scene::rough_bounds_of(&document.world, entity).non_empty()).collect();
+        let median = |of: &dyn Fn(&Aabb) -> f64| {
+            let mut values: Vec<_> = boxes.iter().map(of).collect();
+            values.sort_by(f64::total_cmp);
+            values.get(values.len() / 2).copied()
+        };
+        let middle = DVec3::from([0, 1, 2].map(|axis| median(&|bounds| bounds.centre()[axis]).unwrap_or_default()));
+        median(&|bounds| bounds.centre().distance(middle) + bounds.radius()).filter(|&size| size > 0.0)
+    }
+
+    /// Fits the selection in the views.
+    pub fn frame_selection(&mut self) {
+        let world = &self.session.document.world;
+        let boxes: Aabb =
+            self.session.with_descendants().iter().map(|&entity| scene::rough_bounds_of(world, entity)).collect();
+        let origins = || {
+            Aabb::around(self.session.topmost().into_iter().map(|key| self.session.world_matrix(Some(key)).translation))
+        };
+        let mesh = self.selected_mesh().map(|(part, matrix)| part.mesh.bounds().transformed(&matrix));
+        let bounds = mesh.or(boxes.non_empty()).unwrap_or_else(origins);
+        self.frame(bounds);
+    }
+
+    /// Fits the whole scene in the views.
+    pub fn frame_all(&mut self) {
+        let bounds = self.session.document.world.resource::<ExtractedScene>().0.bounds().non_empty();
+        self.frame(bounds.unwrap_or(Aabb::from_centre(DVec3::ZERO, DVec3::splat(3.0))));
+    }
+
+    /// Fog would blank a flat view, or one from well outside the scene.
+    pub(crate) fn hides_fog(&self, index: usize) -> bool {
+        let (pane, world) = (&self.views.panes[index], &self.session.document.world);
+        let (fog, scene) =
+            (world.resource::<Environment>().fog.as_ref(), world.resource::<ExtractedScene>().0.bounds().non_empty());
+        let (Some(fog), Some(scene), None) = (fog, scene, pane.through) else { return false };
+        let eye = pane.view.frame().eye;
+        pane.is_orthographic() || eye.distance(eye.clamp(scene.min, scene.max)) > fog.end / 2.0
+    }
+
+    fn frame(&mut self, bounds: Aabb) {
+        self.views.stop_looking_through();
+        let (fov, views) = (self.settings.fov(), &mut self.views);
+        for (_, pane) in
+            views.panes.iter_mut().enumerate().filter(|(index, _)| views.shows_four || *index == views.active)
+        {
+            pane.navigator.fit(&bounds, fov, pane.rect.aspect_ratio().into());
+        }
+    }
+
+    /// The selected camera, or else the scene's first.
+    pub(crate) fn chosen_camera(&self) -> Result<Key> {
+        let document = &self.session.document;
+        let mut keys = self.session.selection().active().into_iter().chain(document.entities().map(|(key, _)| key));
+        keys.find(|&key| document.get::<Camera>(key).is_some())
+            .context("the scene has no camera: Add > Camera makes one at this view")
+    }
+}

@@ -1,0 +1,112 @@
+//! Adds entities where the pointer, or the view, is aimed.
+
+use std::path::Path;
+
+use anyhow::Result;
+use egui::{Painter, Pos2, Response, Stroke};
+use glam::DVec3;
+use softbox_document::{Brush, NewEntity, Spot, snap};
+use softbox_scene::AssetKind;
+
+use super::{Context, Request};
+use crate::{theme, widgets::DraggedAsset};
+
+/// In metres.
+const FLOOR_RELIEF: f64 = 0.06;
+
+impl Context<'_> {
+    /// On the surface under `position`, or else on the grid, or else in the air ahead.
+    pub fn spot_at(&mut self, position: Pos2) -> Spot {
+        let (hit, pane) = (self.pick_surface(position), self.views.active());
+        let (ray, ground) = (pane.ray(position), DVec3::Y * self.views.grid_height);
+        let is_near =
+            |point: &DVec3| pane.is_orthographic() || point.distance(ray.origin) < pane.navigator.distance * 10.0;
+        let spot = match (hit, ray.meet_plane(ground, DVec3::Y).filter(is_near)) {
+            (Some((_, hit)), _) => Spot { point: hit.point, normal: hit.normal },
+            (None, Some(point)) => Spot { point, normal: DVec3::Y },
+            (None, None) => Spot { point: self.point_under(position), normal: DVec3::Y },
+        };
+        let (tools, pane) = (&self.workspace.tools, self.views.active());
+        let step = if tools.snap { tools.cell } else { 10_f64.powf(pane.point_size_at(spot.point).log10().floor()) };
+        // It snaps along the surface, and stays on it.
+        let (mut point, upright) = (spot.point.map(|along| snap(along, step)), spot.normal.abs().max_position());
+        point[upright] = snap(point[upright] - (point - spot.point).dot(spot.normal) / spot.normal[upright], 1e-4);
+        // A kit's floor tiles stand a little proud of the grid that its walls are made for.
+        if tools.snap && (point.y - ground.y).abs() <= FLOOR_RELIEF.min(tools.cell / 10.0) {
+            point.y = ground.y;
+        }
+        Spot { point, ..spot }
+    }
+
+    pub(crate) fn create_ahead(&mut self, new: NewEntity) -> Result<()> {
+        let mut spot = self.spot_at(self.views.active().rect.center());
+        if matches!(new, NewEntity::Floor | NewEntity::Wall) {
+            spot.point.y = self.views.grid_height;
+        }
+        if matches!(new, NewEntity::PunctualLight(_)) {
+            spot.point += spot.normal * snap(spot.point.distance(self.views.active().frame.eye) * 0.3, 0.01).min(2.0);
+        }
+        self.session.create(new, spot)
+    }
+
+    /// Adds a model or a picture at a position in the window, or in the middle of the view.
+    /// A texture that is dropped on a quad becomes that quad's, and one on a solid becomes a material of that face.
+    pub(crate) fn place_file(&mut self, kind: AssetKind, file: &Path, position: Option<Pos2>) {
+        self.egui.memory_mut(|memory| memory.stop_text_input());
+        let position = position.filter(|&position| self.views.active().rect.contains(position));
+        let path = self.session.document.source.folder.path_to(file);
+        if kind == AssetKind::Script {
+            let key = position
+                .and_then(|position| self.pick(position, &[]))
+                .and_then(|(entity, _)| self.session.document.owner(entity));
+            key.into_iter().for_each(|key| self.session.select([key].into_iter().collect()));
+            let script = toml_edit::InlineTable::from_iter([("path", path.as_str())]);
+            let outcome = self.session.set_key("Set", &["script"], Some(script.into()));
+            return self.report(outcome);
+        }
+        let under =
+            position.filter(|_| kind == AssetKind::Texture).and_then(|position| self.paintable_at(position).ok()?);
+        match under {
+            Some((key, Some(face), _)) => {
+                let outcome = self.session.material_with(path).and_then(|material| {
+                    self.shared.brush = Brush { material, alignment: None };
+                    self.session.paint_face(key, face, &mut self.shared.brush)
+                });
+                return self.report(outcome);
+            }
+            Some((quad, None, _)) => {
+                self.session.select([quad].into_iter().collect());
+                return self.set_path_field(&["textured_quad", "texture"], file);
+            }
+            None => {}
+        }
+        self.session.document.load_now((kind, path.clone()), &self.background.loader);
+        self.ask(Request::WatchFiles);
+        let spot = self.spot_at(position.unwrap_or(self.views.active().rect.center()));
+        let outcome = self
+            .session
+            .create(if kind == AssetKind::Model { NewEntity::Model(path) } else { NewEntity::Picture(path) }, spot);
+        self.report(outcome);
+    }
+
+    pub(crate) fn accept_drop(&mut self, painter: &Painter, response: &Response) {
+        let (Some(_), Some(pointer)) = (response.dnd_hover_payload::<DraggedAsset>(), self.egui.pointer_latest_pos())
+        else {
+            return;
+        };
+        self.views.active = self
+            .views
+            .panes
+            .iter()
+            .position(|pane| pane.is_shown && pane.rect.contains(pointer))
+            .unwrap_or(self.views.active);
+        if let Some(asset) = response.dnd_release_payload::<DraggedAsset>() {
+            return self.place_file(asset.kind, &asset.file, Some(pointer));
+        }
+        let (spot, pane) = (self.spot_at(pointer), self.views.active());
+        let (radius, (first, second)) = (pane.point_size_at(spot.point) * 22.0, spot.normal.any_orthonormal_pair());
+        let ring = (0..=24).map(|step| (f64::from(step) * 15.0).to_radians().sin_cos());
+        let ring = ring.filter_map(|(sin, cos)| pane.to_window(spot.point + (first * cos + second * sin) * radius));
+        painter.line(ring.collect(), Stroke::new(2.0, theme::SELECTED));
+    }
+}

@@ -1,0 +1,86 @@
+//! The steps that several panels and actions have in common.
+
+use std::path::{Path, PathBuf};
+
+use bevy_ecs::component::Component;
+use softbox_document::{Brush, NeedsShear};
+use softbox_scene::{Environment, Material};
+
+use super::{Context, Regrouping, Request, Stamp};
+use crate::{action::Action, widgets::fields::Form};
+
+impl Context<'_> {
+    pub(crate) fn all_selected_have<T: Component>(&self) -> bool {
+        let keys = self.session.selection().keys();
+        !keys.is_empty() && keys.iter().all(|&key| self.session.document.get::<T>(key).is_some())
+    }
+
+    pub(crate) fn environment(&self) -> &Environment {
+        self.session.document.world.resource()
+    }
+
+    pub(crate) fn regroup(&mut self, how: Regrouping, allow_shear: bool) {
+        let outcome = match how {
+            Regrouping::Reparent(destination) => self.session.reparent(destination, allow_shear),
+            Regrouping::Group => self.session.group(allow_shear),
+        };
+        match outcome {
+            Err(error) if error.is::<NeedsShear>() => self.ask(Request::ConfirmShear(error.to_string(), how)),
+            outcome => self.report(outcome),
+        }
+    }
+
+    pub(crate) fn set_path_field(&mut self, path: &[&str], file: &Path) {
+        let value = self.session.document.source.folder.path_to(file);
+        let value = Some(value.as_str().into());
+        let outcome = if path[0] == "materials" {
+            self.session.set_setting(path, value)
+        } else {
+            self.session.set_key("Set", path, value)
+        };
+        self.report(outcome);
+    }
+
+    /// The one that was last chosen, or else the scene's.
+    pub(crate) fn asset_folder(&self) -> PathBuf {
+        self.workspace.asset_folder.clone().unwrap_or_else(|| self.session.document.source.folder.on_disk())
+    }
+
+    pub(crate) fn browse(&mut self, folder: PathBuf) {
+        self.workspace.asset_folder = Some(dunce::canonicalize(&folder).unwrap_or(folder));
+        self.shared.forget_listing();
+        self.egui.request_repaint();
+    }
+
+    pub(crate) fn paint_with(&mut self, name: &str) {
+        let material = if name == Material::DEFAULT { String::new() } else { name.into() };
+        self.shared.brush = Brush { material, alignment: None };
+        // Draw and Plan make their solids of it.
+        if !matches!(self.tool_in_hand(), Some(Action::Draw | Action::Plan)) {
+            self.take_tool(Some(Action::Paint));
+        }
+    }
+
+    pub(crate) fn stamp_with(&mut self, stamp: Stamp) {
+        self.shared.stamp = Some(stamp);
+        self.take_tool(Some(Action::Stamp));
+    }
+
+    /// Everything that one press of the button changes is one step.
+    pub(crate) fn continue_gesture(&mut self, form: &Form) {
+        if form.is_dragging {
+            self.session.begin_gesture();
+        }
+    }
+
+    /// Also brings the list of problems up to date.
+    pub(crate) fn problem_count(&mut self) -> usize {
+        let problems = &mut self.shared.problems;
+        let document = &self.session.document;
+        if problems.revision.replace(document.revision()) != Some(document.revision()) {
+            problems.found = document.problems();
+            problems.advice = document.advice();
+        }
+        problems.found.len() + self.file_problems.iter().map(|problems| problems.len()).sum::<usize>()
+    }
+}

@@ -1,0 +1,84 @@
+//! Lines in the scene that show what a camera sees, what a light lights, and the edges of solids.
+
+use glam::{DVec3, UVec2};
+use softbox_geometry::Aabb;
+use softbox_render::{Line, View};
+use softbox_scene as scene;
+use softbox_scene::{BuiltSolid, Camera, ExtractedScene, Solids, WorldTransform};
+
+use super::frozen;
+use crate::{context::Context, theme};
+
+/// The edges of what the selected camera sees.
+pub(crate) fn camera_lines(context: &Context, index: usize) -> Vec<Line> {
+    let (document, pane) = (&context.session.document, &context.views.panes[index]);
+    let key = context.session.selection().active().filter(|&key| pane.through != Some(key));
+    let Some(camera) = key.and_then(|key| document.get::<Camera>(key)) else { return Vec::new() };
+    let (frame, lens) =
+        camera.optics(&context.session.world_matrix(key), &document.world.resource::<ExtractedScene>().0.bounds());
+    let (view, length) = (View::through(frame, lens, UVec2::new(16, 9)), pane.point_size_at(frame.eye) * 160.0);
+    let edges = Aabb::edges_between(frozen::frustum_corners(&view, length));
+    edges.map(|ends| Line::solid(ends, theme::packed(theme::SELECTED))).collect()
+}
+
+/// How far the selected light reaches: rings, a cone or a line.
+pub(crate) fn light_lines(context: &Context) -> Vec<Line> {
+    let key = context.session.selection().active();
+    let Some(light) = key.and_then(|key| context.session.document.get::<scene::Light>(key)) else { return Vec::new() };
+    let (frame, reach) =
+        (softbox_geometry::CameraFrame::of_matrix(&context.session.world_matrix(key)), light.range.unwrap_or(3.0));
+    let round = |step: u32| glam::DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 48.0);
+    let ring = |place: &dyn Fn(glam::DVec2) -> DVec3| {
+        Vec::from_iter((0..48).map(|step| [step, step + 1].map(|step| place(round(step)))))
+    };
+    let edge = glam::DVec2::from_angle(light.outer_angle.to_radians());
+    let on_cone = |way: glam::DVec2| (way * edge.y).extend(-edge.x);
+    let lines = match light.kind {
+        scene::LightKind::Point if light.range.is_none() => Vec::new(),
+        scene::LightKind::Point => [
+            ring(&|way| way.extend(0.0)),
+            ring(&|way| DVec3::new(way.x, 0.0, way.y)),
+            ring(&|way| DVec3::new(0.0, way.x, way.y)),
+        ]
+        .concat(),
+        scene::LightKind::Spot => {
+            [ring(&on_cone), [0, 12, 24, 36].map(|step| [DVec3::ZERO, on_cone(round(step))]).into()].concat()
+        }
+        scene::LightKind::Directional => vec![[DVec3::ZERO, DVec3::NEG_Z]],
+    };
+    lines
+        .into_iter()
+        .map(|ends| Line::solid(ends.map(|end| frame.eye + frame.basis() * end * reach), theme::packed(theme::HOT)))
+        .collect()
+}
+
+/// The edges of the nearest cutters. A flat view has those of solids too, since a wall's top looks like the floor.
+pub(crate) fn solid_lines(context: &Context, index: usize) -> Vec<Line> {
+    let (world, pane) = (&context.session.document.world, &context.views.panes[index]);
+    let (frustum, most) = (pane.view.frustum(), if pane.is_orthographic() { 400 } else { 100 });
+    let is_wanted = |built: &BuiltSolid| {
+        if built.is_cutter { context.workspace.tools.shows_cutters } else { pane.is_orthographic() }
+    };
+    let solids =
+        world.resource::<Solids>().all().filter(|(_, built)| is_wanted(built) && !frustum.excludes(&built.bounds));
+    let mut solids: Vec<_> = solids
+        .filter(|&(entity, _)| {
+            scene::object_ids(entity).into_iter().any(|id| world.resource::<ExtractedScene>().0.contains(id))
+        })
+        .collect();
+    softbox_geometry::keep_nearest(&mut solids, most, |(_, built)| {
+        built.bounds.centre().distance_squared(pane.frame.eye)
+    });
+    let placed = solids.into_iter().filter_map(|(entity, built)| {
+        Some((built.shape.as_ref().ok()?, built.is_cutter, world.get::<WorldTransform>(entity)?.matrix))
+    });
+    let lines = placed.flat_map(|(shape, is_cutter, matrix)| {
+        let color = if is_cutter { 0xff5a30 } else { 0x181c24 };
+        shape.edges().map(move |ends| Line {
+            ends: ends.map(|end| matrix.transform_point3(shape.points[end])),
+            color,
+            opacity: [0.75; 2],
+        })
+    });
+    lines.collect()
+}

@@ -1,0 +1,21 @@
+//! What the editor draws in and over every view, whichever tool is in hand.
+
+pub(crate) mod corners;
+mod frozen;
+mod grid;
+mod lines;
+pub(crate) mod markers;
+
+use softbox_render::Line;
+
+use crate::context::Context;
+
+/// The lines that are drawn in the scene, behind whatever hides them.
+pub(crate) fn scene_lines(context: &Context, index: usize) -> Vec<Line> {
+    let mut all = grid::grid_lines(context, index);
+    all.extend(lines::camera_lines(context, index));
+    all.extend(lines::light_lines(context));
+    all.extend(frozen::frozen_lines(context, index));
+    all.extend(lines::solid_lines(context, index));
+    all
+}

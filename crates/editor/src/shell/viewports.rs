@@ -1,0 +1,89 @@
+//! Tells the renderer what each view is to show, and how finely.
+
+use std::time::Duration;
+
+use softbox_play as play;
+use softbox_render::{Line, Outlined, View};
+use softbox_scene::{Solids, Viewport};
+
+use super::Editor;
+use crate::overlays;
+
+impl Editor {
+    pub(super) fn shows_game(&self, index: usize) -> bool {
+        self.running_session().is_some() && index == self.views.player_pane()
+    }
+
+    /// Colliders if they are asked for, and what matters in play but is not drawn.
+    fn play_lines(&mut self, index: usize) -> Vec<Line> {
+        let is_wanted = self.views.shows_colliders || !self.shows_game(index);
+        let mut lines = if is_wanted { play::volume_lines(&mut self.session.document.world) } else { Vec::new() };
+        if let Some(game) = self.game().filter(|_| is_wanted && self.views.shows_colliders) {
+            lines.extend(play::collider_lines(&game.physics, self.views.panes[index].frame.eye));
+        }
+        lines
+    }
+
+    /// Gives each view that is shown a viewport in the world, and takes the others' away.
+    pub(super) fn prepare_viewports(&mut self) {
+        let outlined = if self.is_in_game() { None } else { self.views.outlined(&self.session) };
+        let shows_cutters =
+            self.workspace.tools.shows_cutters && self.playing.is_none() && !self.is_taking_screenshot();
+        self.session.document.world.resource_mut::<Solids>().show_cutters(shows_cutters);
+        for index in 0..self.views.panes.len() {
+            if self.views.panes[index].is_shown {
+                self.prepare_viewport(index, outlined.clone());
+            } else if let Some(viewport) = self.views.panes[index].viewport.take() {
+                self.session.document.world.despawn(viewport);
+            }
+        }
+    }
+
+    fn prepare_viewport(&mut self, index: usize, outlined: Option<Outlined>) {
+        let is_played = self.shows_game(index);
+        let mut lines = self.play_lines(index);
+        if !is_played {
+            lines.extend(overlays::scene_lines(&self.context(), index));
+        }
+        let shows_fog = is_played || !self.context().hides_fog(index);
+        // A timed flight draws every pixel once.
+        let is_timed = self.flight.is_some();
+        let is_at_rest = self.running_session().is_none()
+            && self.views.pacing.time_to_rest(self.egui.input(|input| input.time)).is_zero();
+        let may_settle = is_at_rest && !is_timed && !self.is_taking_screenshot();
+
+        let pane = &mut self.views.panes[index];
+        let world = &mut self.session.document.world;
+        let entity = *pane.viewport.get_or_insert_with(|| world.spawn(Viewport::new(pane.eye, pane.size)).id());
+        let mut viewport = Viewport::of_mut(world, entity);
+        viewport.eye = pane.eye;
+        viewport.size = pane.size;
+        viewport.screen = Some(pane.screen);
+        viewport.resolution_divisor = if is_timed { 1 } else { self.views.pacing.resolution_divisor() };
+        viewport.samples = self.settings.view.samples.get().into();
+        viewport.may_settle = may_settle;
+        viewport.cut_height = if is_played { None } else { self.views.cut_height };
+        viewport.shows_fog = shows_fog;
+        viewport.style = self.views.style;
+        viewport.frozen = self.views.frozen.as_ref().map(View::frustum);
+        viewport.overlay = softbox_render::Overlay { lines, outlined };
+    }
+
+    /// After a frame is drawn. Returns whether a picture has changed.
+    pub(super) fn follow_pace(&mut self) -> bool {
+        let world = &self.session.document.world;
+        let now = self.egui.input(|input| input.time);
+        let viewports: Vec<_> =
+            (0..self.views.panes.len()).filter_map(|index| self.views.viewport(index, world)).collect();
+        let pacing = &mut self.views.pacing;
+        let has_changed = pacing.note_changes(viewports.iter().map(|viewport| viewport.changes()).sum(), now);
+        if has_changed {
+            let slowest = Duration::from_secs_f64(self.settings.view.slowest_frame.0 / 1000.0);
+            pacing.follow(world.resource::<softbox_scene::Timings>().render, slowest);
+        }
+        if viewports.iter().any(|viewport| viewport.is_settling(world.resource())) {
+            self.egui.request_repaint_after(pacing.time_to_rest(now));
+        }
+        has_changed
+    }
+}

@@ -1,0 +1,92 @@
+//! A tape measure.
+
+use anyhow::Result;
+use bevy_ecs::entity::Entity;
+use egui::Pos2;
+use glam::DVec3;
+use softbox_geometry::nearest;
+
+use crate::{
+    action::MenuPlace,
+    context::{ActionSpec, Context},
+    extensions::Extensions,
+    theme,
+    tool::{Overlay, Tool, hint_with_snapping},
+    view::{Activity, Phase, PointerEvent, beside, sizes},
+};
+
+pub(super) fn register(extensions: &mut Extensions) {
+    extensions.add_tool::<MeasureTool>(
+        ActionSpec::for_tool("measure", "Tape measure").in_menu(MenuPlace::new("Build", 5, 0)).in_toolbar("Measure"),
+    );
+}
+
+#[derive(Default)]
+struct MeasureTool {
+    /// The last measurement, which stays in view.
+    tape: Option<Tape>,
+    work: Option<Tape>,
+}
+
+impl Tool for MeasureTool {
+    fn pointer(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
+        match (event.phase, self.work.take()) {
+            (Phase::Press, _) => self.work = tape_end(context, event).map(|start| Tape([start; 2])),
+            (Phase::Move, Some(Tape([start, end]))) => {
+                self.work = Some(Tape([start, tape_end(context, event).unwrap_or(end)]))
+            }
+            (_, Some(tape)) => self.tape = Some(tape),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn hint(&self, _context: &Context) -> String {
+        hint_with_snapping("Drag from one point to another")
+    }
+
+    fn activity(&self) -> Activity {
+        Activity::working_on(&self.work)
+    }
+
+    fn cancel(&mut self, _context: &mut Context) {
+        self.work = None;
+    }
+
+    fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
+        let &Overlay { painter, pane: index, pointer, .. } = overlay;
+        let (next, pane) = (pointer.and_then(|event| tape_end(context, event)), &context.views.panes[index]);
+        next.into_iter().for_each(|point| pane.paint_dot(painter, point, 4.0, theme::HOT));
+        let Some(Tape(ends)) = self.work.or(self.tape) else {
+            return;
+        };
+        pane.paint_length(painter, ends, theme::HOT);
+        ends.into_iter().for_each(|end| pane.paint_dot(painter, end, 4.0, theme::HOT));
+        pane.to_window(ends[1]).into_iter().for_each(|end| beside(painter, end, &sizes((ends[1] - ends[0]).abs())));
+    }
+
+    fn put_down(&mut self) {
+        self.tape = None;
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Tape([DVec3; 2]);
+
+/// A corner that is close to the pointer, or else a point of the grid on the surface there.
+fn tape_end(context: &mut Context, event: PointerEvent) -> Option<DVec3> {
+    let is_close = |context: &Context, corner: DVec3| {
+        context.views.active().to_window(corner).is_some_and(|at: Pos2| at.distance(event.position) < 12.0)
+    };
+    let corner = context
+        .pick_surface(event.position)
+        .and_then(|(entity, hit): (Entity, _)| nearest(context.vertices_of(entity), hit.point));
+    corner.filter(|&corner| !event.ctrl && is_close(context, corner)).or_else(|| {
+        let ground = context.ground_at(event.position);
+        Some(ground.to_world.transform_point3(ground.snapped(
+            context.views.active(),
+            event.position,
+            context.step_for(event),
+        )?))
+    })
+}

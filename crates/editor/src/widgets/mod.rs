@@ -1,0 +1,12 @@
+//! Widgets that panels, tools and dialogs share.
+
+mod arithmetic;
+mod dragged_asset;
+pub(crate) mod fields;
+mod length;
+mod list;
+pub(crate) mod matrix;
+mod section;
+
+pub use self::fields::number_field;
+pub(crate) use self::{dragged_asset::DraggedAsset, length::length_field, list::list, section::section};
