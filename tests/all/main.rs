@@ -12,6 +12,7 @@ mod editing;
 mod editor;
 mod exchange;
 mod extensions;
+mod field_types;
 mod geometry;
 mod gltf;
 mod hiding;

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use bevy_reflect::PartialReflect;
-use softbox_formats::scene::{changed_values, repeat_edit};
+use softbox_formats::scene::{changed_values, cleared_values, repeat_edit};
 use softbox_scene::{ComponentKind, Environment, Materials, Solid, SolidShape};
 use toml_edit::{InlineTable, Value};
 
@@ -18,17 +18,24 @@ impl Session {
     ) -> Result<()> {
         let Some((path, _)) = changed_values(&[], before, after).pop() else { return Ok(()) };
         let selection = self.selection().clone();
+        let default = (kind.default)();
         self.edit(format!("Set {} of {}", path.join(" "), self.subject()), |transaction| {
             for &key in selection.keys() {
                 let entity =
                     transaction.document.world.entity(transaction.document.entity(key).context("the entity is gone")?);
                 let Some(own) = (kind.get)(entity) else { continue };
-                let (own, mut edited) = (own.reflect_clone()?, own.reflect_clone()?);
+                let mut edited = kind.copy(own);
+                let own = kind.copy(own);
                 repeat_edit(before, after, edited.as_partial_reflect_mut());
                 if let (Some(old), Some(new)) = (own.downcast_ref(), edited.downcast_mut()) {
                     crate::solid_edits::settle(old, new)?;
                 }
-                transaction.change(key, kind.key, own.as_partial_reflect(), edited.as_partial_reflect())?;
+                let (own, edited) = (own.as_partial_reflect(), edited.as_partial_reflect());
+                transaction.change(key, kind.key, own, edited)?;
+                let cleared = cleared_values(&[kind.key], default.as_partial_reflect(), own, edited);
+                if !cleared.is_empty() {
+                    transaction.update(key, cleared)?;
+                }
             }
             Ok(None)
         })

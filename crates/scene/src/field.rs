@@ -1,10 +1,20 @@
 //! The value types of components, and the attributes that describe a field to the file format and the inspector.
 
+mod copying;
+mod number;
+mod types;
+
 use std::{fmt, str::FromStr};
 
 use bevy_reflect::Reflect;
 use glam::Vec4;
 use softbox_render::srgb_to_linear;
+
+pub use self::{
+    copying::{assign, part_count, part_mut},
+    number::{Number, NumberType},
+    types::{FieldType, UnsupportedField, check_component_type, is_option, is_vector, starting_value},
+};
 
 /// Red, green, blue and alpha in sRGB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
@@ -12,8 +22,10 @@ use softbox_render::srgb_to_linear;
 pub struct Color(pub [u8; 4]);
 
 impl Color {
+    /// Opaque white.
     pub const WHITE: Self = Self::rgb(0xffffff);
 
+    /// From `0xRRGGBB`.
     pub const fn rgb(packed: u32) -> Self {
         let [_, red, green, blue] = packed.to_be_bytes();
         Self([red, green, blue, 255])
@@ -31,6 +43,7 @@ impl Color {
         u32::from_be_bytes(self.0) >> 8
     }
 
+    /// In linear values, with alpha.
     pub fn linear(self) -> Vec4 {
         static LINEAR: std::sync::LazyLock<[f32; 256]> =
             std::sync::LazyLock::new(|| std::array::from_fn(|byte| srgb_to_linear(byte as f32 / 255.0)));
@@ -69,10 +82,12 @@ impl fmt::Display for Color {
 pub struct AssetPath(String);
 
 impl AssetPath {
+    /// Backslashes become forward slashes.
     pub fn new(path: &str) -> Self {
         Self(path.replace('\\', "/"))
     }
 
+    /// As the scene file spells it.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -95,6 +110,7 @@ impl AssetPath {
         ))
     }
 
+    /// Whether it names no file.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -103,15 +119,20 @@ impl AssetPath {
 /// Marks an [`AssetPath`] field with what its file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Reflect)]
 pub enum AssetKind {
+    /// An image.
     Texture,
+    /// A model, or a scene that is placed as a prefab.
     Model,
+    /// A Luau script.
     Script,
 }
 
 /// Marks a number or vector with its unit.
 #[derive(Clone, Copy, PartialEq, Reflect)]
 pub enum Unit {
+    /// A length.
     Metres,
+    /// An angle.
     Degrees,
 }
 
@@ -127,6 +148,7 @@ pub struct Limits(pub f64, pub f64);
 pub const LARGEST_NUMBER: f64 = 1e15;
 
 impl Limits {
+    /// Those of a field, or the widest.
     pub fn of(field: Option<&bevy_reflect::NamedField>) -> Self {
         field.and_then(|field| field.get_attribute()).copied().unwrap_or(Self(-LARGEST_NUMBER, LARGEST_NUMBER))
     }
@@ -144,6 +166,6 @@ pub struct MaterialName;
 #[derive(Reflect)]
 pub struct OnlyFor(pub &'static str, pub &'static str);
 
-/// Marks an `Option` with the value that it starts from when it is set, or a map with that of a new entry.
+/// Marks an `Option` with the value that it starts from when it is set, or a list or map with that of a new item.
 #[derive(Reflect)]
 pub struct WhenSet<T>(pub T);

@@ -39,7 +39,9 @@ pub use extraction::{
     rough_bounds_of, shapes_of,
 };
 pub use field::{
-    AssetKind, AssetPath, Color, LARGEST_NUMBER, Limits, MaterialName, OneForAll, OnlyFor, Unit, WhenSet, Whole,
+    AssetKind, AssetPath, Color, FieldType, LARGEST_NUMBER, Limits, MaterialName, Number, NumberType, OneForAll,
+    OnlyFor, Unit, UnsupportedField, WhenSet, Whole, assign, check_component_type, is_option, is_vector, part_count,
+    part_mut, starting_value,
 };
 pub use gameplay::{
     Body, BodyKind, Door, InPlay, Mover, Pickup, Player, Script, ScriptFolder, Spin, Start, Teleport, Trigger,

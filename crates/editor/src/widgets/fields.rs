@@ -1,17 +1,25 @@
 //! A widget for each field of a reflected value.
 
-use std::path::PathBuf;
+use std::{cell::Cell, path::PathBuf};
 
-use bevy_reflect::{NamedField, PartialReflect, structs::Struct};
+use bevy_reflect::{NamedField, PartialReflect, enums::Enum, list::List, map::Map, structs::Struct};
 use egui::{Align, DragValue, Layout, Response, RichText, Ui, WidgetInfo, vec2};
-use softbox_formats::scene::{Field, FieldMut, KeyPath, entries_of, fields_of, set_optional, starting_value};
-use softbox_scene::{AssetKind, AssetPath, Color, Limits, MaterialName, Materials, OnlyFor, Unit, Whole};
+use glam::DVec3;
+use softbox_formats::scene::{
+    Field, FieldMut, KeyPath, NumberMut, PartsMut, choose, clear_option, entries_of, option_content, push_item,
+    variant_names,
+};
+use softbox_scene::{
+    AssetKind, AssetPath, Color, MaterialName, Materials, Number, OnlyFor, Unit, Whole, starting_value,
+};
 
 use super::{DraggedAsset, arithmetic};
 use crate::theme;
 
 const ROW_HEIGHT: f32 = 20.0;
 const LABEL_WIDTH: f32 = 84.0;
+/// A longer list shows this many items at a time.
+const ITEMS_PER_PAGE: usize = 64;
 
 /// What a widget wants besides changing the value. Paths start inside the component.
 pub enum Request {
@@ -24,6 +32,8 @@ pub enum Request {
 pub struct Form {
     pub requests: Vec<Request>,
     path: KeyPath,
+    /// How many lists and variants the widget is in. What is in one has no key of its own for a [`Request`] to name.
+    lists_entered: usize,
     /// The change is one of many that a drag is making.
     pub is_dragging: bool,
     /// The names that a material can have.
@@ -38,6 +48,23 @@ pub fn number_field(value: &mut f64, speed: f64) -> DragValue<'_> {
         .custom_parser(arithmetic::evaluate)
         .custom_formatter(show)
         .update_while_editing(false)
+}
+
+/// Adds a number of this width. Decimals that do not fit are left off, until the number is being typed.
+fn add_fitted(ui: &mut Ui, field: DragValue, suffix: &str, width: f32) -> Response {
+    let scope = ui.scope(|ui| {
+        ui.spacing_mut().interact_size = vec2(width, ROW_HEIGHT);
+        ui.spacing_mut().button_padding.x = 2.0;
+        let id = ui.next_auto_id();
+        let room = (width as i32 - if suffix.is_empty() { 6 } else { 12 }) / 7;
+        let fitted =
+            move |value: f64, _| theme::short(value, (room - value.trunc().to_string().len() as i32 - 1).clamp(0, 6));
+        let may_be_typed =
+            ui.input(|input| input.key_pressed(egui::Key::Tab)) || ui.memory(|memory| memory.has_focus(id));
+        let field = if may_be_typed { field } else { field.custom_formatter(fitted) };
+        ui.add(field.suffix(suffix))
+    });
+    scope.inner
 }
 
 /// A line of text. Returns what was typed when typing ends, unless it ends with Escape.
@@ -76,6 +103,50 @@ pub fn row<R>(ui: &mut Ui, label: RichText, help: &str, content: impl FnOnce(&mu
     inner.inner
 }
 
+/// A button with no frame, and a name by which tests and screen readers find it.
+fn icon_button(ui: &mut Ui, icon: &str, help: &str, name: String) -> bool {
+    let button = ui.add(egui::Button::new(icon).frame(false)).on_hover_text(help);
+    button.widget_info(|| WidgetInfo::labeled(egui::WidgetType::Button, true, &name));
+    button.clicked()
+}
+
+/// Lays `content` out in the row, leaving room for one [`icon_button`].
+fn before_button(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
+    ui.spacing_mut().item_spacing.x = 3.0;
+    let width = (ui.available_width() - 21.0).max(40.0);
+    ui.allocate_ui_with_layout(vec2(width, ROW_HEIGHT), Layout::left_to_right(Align::Center), |ui| {
+        ui.set_min_width(width);
+        content(ui);
+    });
+}
+
+/// Whether a field has a row, given the other fields of its table.
+fn is_shown(fields: &[NamedField], parts: &PartsMut, index: usize) -> bool {
+    let parts = parts.as_parts();
+    if let Some(&OnlyFor(key, variants)) = fields[index].get_attribute()
+        && let Some(other) = fields.iter().position(|field| field.name() == key)
+        && let Field::Choice(choice) = parts.get(other)
+    {
+        return variants.split(' ').any(|variant| variant == choice.variant_name());
+    }
+    !matches!(parts.get(index), Field::Map(map) if map.is_empty())
+}
+
+/// The indices of the items that are shown, under a row that turns the pages of a long list.
+fn shown_items(ui: &mut Ui, count: usize) -> std::ops::Range<usize> {
+    if count <= ITEMS_PER_PAGE {
+        return 0..count;
+    }
+    let id = ui.id().with("page");
+    let pages = count.div_ceil(ITEMS_PER_PAGE);
+    let mut page = ui.data(|data| data.get_temp(id)).unwrap_or(1).min(pages);
+    row(ui, "    Page".into(), "", |ui| {
+        ui.add(DragValue::new(&mut page).range(1..=pages).suffix(format!(" of {pages}")))
+    });
+    ui.data_mut(|data| data.insert_temp(id, page));
+    (page - 1) * ITEMS_PER_PAGE..count.min(page * ITEMS_PER_PAGE)
+}
+
 impl Form {
     pub fn with_materials(materials: &Materials) -> Self {
         Self { materials: materials.names().map(Into::into).collect(), ..Self::default() }
@@ -83,144 +154,213 @@ impl Form {
 
     /// `others` are the same component of the other selected entities.
     pub fn table(&mut self, ui: &mut Ui, table: &mut dyn Struct, default: Option<&dyn Struct>, others: &[&dyn Struct]) {
-        for (index, info) in fields_of(table).iter().enumerate() {
-            if let Some(&OnlyFor(key, variants)) = info.get_attribute()
-                && let Some(Field::Choice(choice)) = table.field(key).map(Field::of)
-                && !variants.split(' ').any(|variant| variant == choice.variant_name())
-            {
+        if let FieldMut::Table(fields, parts) = FieldMut::of(table.as_partial_reflect_mut()) {
+            self.fields(ui, fields, parts, default, others);
+        }
+    }
+
+    fn fields(
+        &mut self,
+        ui: &mut Ui,
+        fields: &[NamedField],
+        mut parts: PartsMut,
+        default: Option<&dyn Struct>,
+        others: &[&dyn Struct],
+    ) {
+        for (index, info) in fields.iter().enumerate() {
+            let Some(value) = parts.as_parts().value(index) else { continue };
+            if !is_shown(fields, &parts, index) {
                 continue;
             }
-            if table.field_at(index).is_some_and(|value| matches!(Field::of(value), Field::Map(map) if map.is_empty()))
-            {
-                continue;
-            }
-            let (Some(value), default) =
-                (table.field_at_mut(index), default.and_then(|default| default.field_at(index)))
-            else {
-                continue;
-            };
+            let default = default.and_then(|default| default.field_at(index));
             let differs = |other: &dyn PartialReflect| other.reflect_partial_eq(value) != Some(true);
-            let (is_mixed, is_set) =
-                (others.iter().filter_map(|other| other.field_at(index)).any(differs), default.is_some_and(differs));
+            let is_mixed = others.iter().filter_map(|other| other.field_at(index)).any(differs);
+            let can_reset = self.lists_entered == 0 && (is_mixed || default.is_some_and(differs));
+
             self.path.push(info.name().into());
-            ui.push_id(info.name(), |ui| self.field(ui, info, value, default, is_mixed, is_set));
+            let mut label = self.indented(&sentence_case(info.name()));
+            let mut help = info.docs().unwrap_or_default().trim().to_owned();
+            if is_mixed {
+                label = label.italics().color(theme::HOT);
+                help += "\nIt differs among the selected entities. An edit sets it on all.";
+            }
+            ui.push_id(info.name(), |ui| {
+                row(ui, label, &help, |ui| {
+                    before_button(ui, |ui| self.widget(ui, info, parts.get(index)));
+                    if can_reset && icon_button(ui, "↺", "Reset", format!("Reset {}", self.name())) {
+                        self.requests.push(Request::Reset(self.path.clone()));
+                    }
+                });
+                self.rows_under(ui, info, parts.get(index), default);
+            });
             self.path.pop();
         }
     }
 
-    fn field(
-        &mut self,
-        ui: &mut Ui,
-        info: &NamedField,
-        value: &mut dyn PartialReflect,
-        default: Option<&dyn PartialReflect>,
-        is_mixed: bool,
-        is_set: bool,
-    ) {
-        let label = RichText::new(format!("{}{}", "    ".repeat(self.path.len() - 1), sentence_case(info.name())));
-        let mixed_note =
-            if is_mixed { "\nIt differs among the selected entities. An edit sets it on all." } else { "" };
-        let help = format!("{}{mixed_note}", info.docs().unwrap_or_default().trim());
-        row(ui, if is_mixed { label.italics().color(theme::HOT) } else { label }, &help, |ui| {
-            ui.spacing_mut().item_spacing.x = 3.0;
-            let width = (ui.available_width() - 21.0).max(40.0);
-            ui.allocate_ui_with_layout(vec2(width, ROW_HEIGHT), Layout::left_to_right(Align::Center), |ui| {
-                ui.set_min_width(width);
-                self.value(ui, info, value);
-            });
-            if is_set || is_mixed {
-                let reset = ui.add(egui::Button::new("↺").frame(false)).on_hover_text("Reset");
-                reset.widget_info(|| {
-                    WidgetInfo::labeled(egui::WidgetType::Button, true, format!("Reset {}", self.path.join(" ")))
-                });
-                self.requests.extend(reset.clicked().then(|| Request::Reset(self.path.clone())));
-            }
-        });
-        let default =
-            default.and_then(|default| if let Field::Table(table) = Field::of(default) { Some(table) } else { None });
-        let inner = match FieldMut::of(value) {
-            FieldMut::Optional(option) => option.field_at_mut(0).map(FieldMut::of),
-            other => Some(other),
-        };
-        match inner {
-            Some(FieldMut::Table(table)) => self.table(ui, table, default, &[]),
-            Some(FieldMut::Points(points)) => self.points(ui, info, points),
-            Some(FieldMut::Map(map)) => {
-                let default = starting_value(info).and_then(|start| start.reflect_ref().as_struct().ok());
-                for name in entries_of(map).map(|(name, _)| name.clone()).collect::<Vec<_>>() {
-                    let Some(FieldMut::Table(table)) = map.get_mut(&name).map(FieldMut::of) else { continue };
-                    self.path.push(name.clone());
-                    egui::CollapsingHeader::new(&name).show_unindented(ui, |ui| self.table(ui, table, default, &[]));
-                    self.path.pop();
+    /// What tests and screen readers call the current widget.
+    fn name(&self) -> String {
+        self.path.join(" ")
+    }
+
+    fn indented(&self, label: &str) -> RichText {
+        RichText::new(format!("{}{label}", "    ".repeat(self.path.len() - 1)))
+    }
+
+    /// The rows of what a value holds.
+    fn rows_under(&mut self, ui: &mut Ui, info: &NamedField, value: FieldMut, default: Option<&dyn PartialReflect>) {
+        match value {
+            FieldMut::Optional(option) => {
+                if let Some(content) = FieldMut::of_variant(option) {
+                    self.rows_under(ui, info, content, None);
                 }
             }
+            FieldMut::Table(fields, parts) => {
+                let default = default.and_then(|default| default.reflect_ref().as_struct().ok());
+                self.fields(ui, fields, parts, default, &[]);
+            }
+            FieldMut::Map(map) => self.entries(ui, info, map),
+            FieldMut::Choice(choice) => self.in_list(|form| form.variant_data(ui, info, choice)),
+            FieldMut::List(list) => self.in_list(|form| form.items(ui, info, list)),
+            FieldMut::FixedList(mut parts) => self.in_list(|form| {
+                for index in shown_items(ui, parts.count()) {
+                    form.in_item(ui, (index + 1).to_string(), |form, ui, label| {
+                        row(ui, label, "", |ui| before_button(ui, |ui| form.widget(ui, info, parts.get(index))));
+                        form.rows_under(ui, info, parts.get(index), None);
+                    });
+                }
+            }),
             _ => {}
         }
     }
 
-    /// A row for each, with a button that removes it.
-    fn points(&mut self, ui: &mut Ui, info: &NamedField, points: &mut Vec<glam::DVec3>) {
-        const MAX_SHOWN: usize = 64;
-        let mut index = 0;
-        points.retain_mut(|point| {
-            index += 1;
-            self.path.push(index.to_string());
-            let label = RichText::new(format!("    {index}"));
-            let is_removed = index <= MAX_SHOWN
-                && row(ui, label, "", |ui| {
-                    ui.spacing_mut().item_spacing.x = 3.0;
-                    ui.allocate_ui(vec2((ui.available_width() - 21.0).max(40.0), ROW_HEIGHT), |ui| {
-                        self.value(ui, info, point)
-                    });
-                    ui.add(egui::Button::new("🗑").frame(false)).on_hover_text("Remove this point").clicked()
-                });
-            self.path.pop();
-            !is_removed
-        });
+    fn in_list(&mut self, show: impl FnOnce(&mut Self)) {
+        self.lists_entered += 1;
+        show(self);
+        self.lists_entered -= 1;
     }
 
-    fn value(&mut self, ui: &mut Ui, info: &NamedField, value: &mut dyn PartialReflect) {
-        let (name, width) = (self.path.join(" "), ui.available_width());
-        match FieldMut::of(value) {
+    /// Runs `show` one level down, and gives it the label for that level's row.
+    fn in_item(&mut self, ui: &mut Ui, name: String, show: impl FnOnce(&mut Self, &mut Ui, RichText)) {
+        self.path.push(name.clone());
+        let label = self.indented(&name);
+        ui.push_id(name, |ui| show(self, ui, label));
+        self.path.pop();
+    }
+
+    /// A row for each, with a button that removes it.
+    fn items(&mut self, ui: &mut Ui, info: &NamedField, list: &mut dyn List) {
+        let mut removed = None;
+        for index in shown_items(ui, list.len()) {
+            let Some(item) = list.get_mut(index) else { continue };
+            self.in_item(ui, (index + 1).to_string(), |form, ui, label| {
+                row(ui, label, "", |ui| {
+                    before_button(ui, |ui| form.widget(ui, info, FieldMut::of(item)));
+                    let help = if item.represents::<DVec3>() { "Remove this point" } else { "Remove this item" };
+                    if icon_button(ui, "🗑", help, format!("Remove {}", form.name())) {
+                        removed = Some(index);
+                    }
+                });
+                form.rows_under(ui, info, FieldMut::of(item), None);
+            });
+        }
+        if let Some(index) = removed {
+            list.remove(index);
+        }
+    }
+
+    fn variant_data(&mut self, ui: &mut Ui, info: &NamedField, choice: &mut dyn Enum) {
+        match FieldMut::of_variant(choice) {
+            None => {}
+            Some(data @ (FieldMut::Table(..) | FieldMut::FixedList(_))) => self.rows_under(ui, info, data, None),
+            Some(_) => self.in_item(ui, choice.variant_name().to_lowercase(), |form, ui, label| {
+                if let Some(data) = FieldMut::of_variant(choice) {
+                    row(ui, label, "", |ui| before_button(ui, |ui| form.widget(ui, info, data)));
+                }
+                if let Some(data) = FieldMut::of_variant(choice) {
+                    form.rows_under(ui, info, data, None);
+                }
+            }),
+        }
+    }
+
+    fn entries(&mut self, ui: &mut Ui, info: &NamedField, map: &mut dyn Map) {
+        let names: Vec<String> = entries_of(map).map(|(name, _)| name.clone()).collect();
+        for name in names {
+            let Some(entry) = map.get_mut(&name) else { continue };
+            if let FieldMut::Table(..) = FieldMut::of(entry) {
+                self.path.push(name.clone());
+                egui::CollapsingHeader::new(&name)
+                    .show_unindented(ui, |ui| self.rows_under(ui, info, FieldMut::of(entry), starting_value(info)));
+                self.path.pop();
+                continue;
+            }
+            self.in_item(ui, name, |form, ui, label| {
+                row(ui, label, "", |ui| before_button(ui, |ui| form.widget(ui, info, FieldMut::of(entry))));
+                form.rows_under(ui, info, FieldMut::of(entry), None);
+            });
+        }
+    }
+
+    /// What stands in a value's own row.
+    fn widget(&mut self, ui: &mut Ui, info: &NamedField, value: FieldMut) {
+        let name = self.name();
+        let width = ui.available_width();
+        match value {
             FieldMut::Flag(flag) => ui
                 .checkbox(flag, "")
                 .widget_info(|| WidgetInfo::selected(egui::WidgetType::Checkbox, true, *flag, &name)),
             FieldMut::Number(number) => drop(self.number(ui, info, number, &name, width)),
-            FieldMut::Vector(parts) => {
-                let width = (width + 3.0) / parts.len() as f32 - 3.0;
-                for (axis, part) in parts.iter_mut().enumerate() {
-                    let rect = self.number(ui, info, part, &format!("{name} {}", theme::AXIS_NAMES[axis]), width).rect;
-                    ui.painter().rect_filled(rect.with_max_x(rect.min.x + 2.0), 0, theme::AXES[axis]);
+            FieldMut::Vector(mut parts) => {
+                let width = (width + 3.0) / parts.count() as f32 - 3.0;
+                for axis in 0..parts.count() {
+                    let FieldMut::Number(part) = parts.get(axis) else { continue };
+                    let axis_name = theme::AXIS_NAMES.get(axis).unwrap_or(&"W");
+                    let rect = self.number(ui, info, part, &format!("{name} {axis_name}"), width).rect;
+                    if let Some(&color) = theme::AXES.get(axis) {
+                        ui.painter().rect_filled(rect.with_max_x(rect.min.x + 2.0), 0, color);
+                    }
                 }
             }
             FieldMut::Text(text) if info.has_attribute::<MaterialName>() => {
                 let shown = if text.is_empty() { "default".into() } else { text.clone() };
                 egui::ComboBox::from_id_salt("material").selected_text(shown).width(width).show_ui(ui, |ui| {
-                    self.materials.iter().for_each(|name| _ = ui.selectable_value(text, name.clone(), name));
+                    for name in &self.materials {
+                        ui.selectable_value(text, name.clone(), name);
+                    }
                 });
             }
-            FieldMut::Points(points) => {
-                if ui.button("Add a point").clicked() {
-                    points.push(points.last().map_or(glam::DVec3::ZERO, |&last| last + glam::DVec3::Y));
+            FieldMut::Text(text) => {
+                if let (_, Some(typed)) = text_field(ui, &name, text, "", width) {
+                    *text = typed;
                 }
             }
-            FieldMut::Text(text) => {
-                text_field(ui, &name, text, "", width).1.into_iter().for_each(|typed| *text = typed)
-            }
+            FieldMut::List(list) => match list.as_partial_reflect_mut().try_downcast_mut::<Vec<DVec3>>() {
+                Some(points) => {
+                    if ui.button("Add a point").clicked() {
+                        points.push(points.last().map_or(DVec3::ZERO, |&last| last + DVec3::Y));
+                    }
+                }
+                None => {
+                    let button = ui.button("Add an item");
+                    button
+                        .widget_info(|| WidgetInfo::labeled(egui::WidgetType::Button, true, format!("Add to {name}")));
+                    if button.clicked() {
+                        push_item(list, Some(info));
+                    }
+                }
+            },
             FieldMut::Color(color) => self.color(ui, color, &name),
             FieldMut::Path(path) => self.path(ui, info, path, &name),
             FieldMut::Choice(choice) => {
                 let current = choice.variant_name().to_owned();
-                egui::ComboBox::from_id_salt("choice").selected_text(current.to_lowercase()).width(width).show_ui(
-                    ui,
-                    |ui| {
-                        for variant in FieldMut::choices(choice) {
-                            if ui.selectable_label(*variant == current, variant.to_lowercase()).clicked() {
-                                FieldMut::choose(choice, variant);
-                            }
+                let menu = egui::ComboBox::from_id_salt("choice").selected_text(current.to_lowercase()).width(width);
+                menu.show_ui(ui, |ui| {
+                    for variant in variant_names(choice) {
+                        if ui.selectable_label(*variant == current, variant.to_lowercase()).clicked() {
+                            choose(choice, variant, Some(info));
                         }
-                    },
-                );
+                    }
+                });
             }
             FieldMut::Optional(option) => {
                 let mut is_set = option.field_len() > 0;
@@ -228,41 +368,47 @@ impl Form {
                 toggle.widget_info(|| {
                     WidgetInfo::selected(egui::WidgetType::Checkbox, true, is_set, format!("set {name}"))
                 });
-                if toggle.changed() {
-                    set_optional(option, info, is_set);
+                if !is_set {
+                    clear_option(option);
+                } else if let Some(content) = option_content(option, Some(info)) {
+                    self.widget(ui, info, content);
                 }
-                option.field_at_mut(0).into_iter().for_each(|content| self.value(ui, info, content));
             }
-            FieldMut::Table(_) | FieldMut::Map(_) | FieldMut::Unsupported => {}
+            FieldMut::Table(..) | FieldMut::FixedList(_) | FieldMut::Map(_) => {}
+            FieldMut::Unsupported => drop(ui.weak("Scene files cannot hold this type.")),
         }
     }
 
-    fn number(&mut self, ui: &mut Ui, info: &NamedField, value: &mut f64, name: &str, width: f32) -> Response {
-        let is_angle = info.get_attribute() == Some(&Unit::Degrees);
-        let Limits(least, most) = Limits::of(Some(info));
-        let mut edited = *value;
-        let is_whole = info.has_attribute::<Whole>();
-        let field = number_field(&mut edited, if is_angle || is_whole { 0.5 } else { 0.01 })
-            .range(least..=most)
-            .clamp_existing_to_range(false);
-        let scope = ui.scope(|ui| {
-            (ui.spacing_mut().interact_size, ui.spacing_mut().button_padding.x) = (vec2(width, ROW_HEIGHT), 2.0);
-            // Decimals that do not fit are left off, until the number is being typed.
-            let id = ui.next_auto_id();
-            let room = (width as i32 - if is_angle { 12 } else { 6 }) / 7;
-            let fitted = move |value: f64, _| {
-                theme::short(value, (room - value.trunc().to_string().len() as i32 - 1).clamp(0, 6))
-            };
-            let may_be_typed =
-                ui.input(|input| input.key_pressed(egui::Key::Tab)) || ui.memory(|memory| memory.has_focus(id));
-            let field = if may_be_typed { field } else { field.custom_formatter(fitted) };
-            ui.add(field.suffix(if is_angle { "°" } else { "" }))
-        });
-        let response = scope.inner;
-        response.widget_info(|| WidgetInfo { label: Some(name.into()), ..WidgetInfo::drag_value(true, edited) });
-        self.is_dragging |= response.dragged();
-        if response.changed() {
-            *value = if is_whole { edited.round() } else { edited };
+    fn number(&mut self, ui: &mut Ui, info: &NamedField, mut target: NumberMut, name: &str, width: f32) -> Response {
+        let number_type = target.number_type;
+        let current = target.get();
+        let is_whole = number_type.is_integer() || info.has_attribute::<Whole>();
+        let (response, edited) = if current.fits_f64() {
+            let (least, most) = number_type.range(Some(info)).into_inner();
+            // The widget works in f64, which would round a long integer that is typed.
+            let typed_integer = Cell::new(None);
+            let mut float = current.as_f64();
+            let is_angle = info.get_attribute() == Some(&Unit::Degrees);
+            let field = number_field(&mut float, if is_angle || is_whole { 0.5 } else { 0.01 })
+                .custom_parser(|text| {
+                    typed_integer.set(text.trim().parse().ok().map(Number::Integer));
+                    arithmetic::evaluate(text)
+                })
+                .range(least.as_f64()..=most.as_f64())
+                .clamp_existing_to_range(false);
+            let response = add_fitted(ui, field, if is_angle { "°" } else { "" }, width);
+            response.widget_info(|| WidgetInfo { label: Some(name.into()), ..WidgetInfo::drag_value(true, float) });
+            self.is_dragging |= response.dragged();
+            let edited = typed_integer.get().unwrap_or(Number::Float(if is_whole { float.round() } else { float }));
+            let is_changed = response.changed();
+            (response, is_changed.then_some(edited))
+        } else {
+            let (response, typed) = text_field(ui, name, &current.to_string(), "", width);
+            (response, typed.and_then(|typed| typed.trim().parse().ok()).map(Number::Integer))
+        };
+        if let Some(edited) = edited {
+            // After clamping, only NaN could be refused.
+            _ = target.set(number_type.clamp(edited, Some(info)), Some(info));
         }
         response
     }
@@ -286,13 +432,85 @@ impl Form {
     fn path(&mut self, ui: &mut Ui, info: &NamedField, path: &mut AssetPath, name: &str) {
         let (response, typed) = text_field(ui, name, path.as_str(), "none", ui.available_width() - 26.0);
         let response = if path.is_empty() { response } else { response.on_hover_text(path.as_str()) };
-        typed.into_iter().for_each(|typed| *path = AssetPath::new(typed.trim()));
-        let Some(&kind) = info.get_attribute::<AssetKind>() else { return };
+        if let Some(typed) = typed {
+            *path = AssetPath::new(typed.trim());
+        }
+        let (Some(&kind), 0) = (info.get_attribute::<AssetKind>(), self.lists_entered) else { return };
         if let Some(asset) = response.dnd_release_payload::<DraggedAsset>().filter(|asset| asset.kind == kind) {
             self.requests.push(Request::SetFile(self.path.clone(), asset.file.clone()));
         }
         if ui.button("…").on_hover_text("Choose a file, or drag one here from Assets").clicked() {
             self.requests.push(Request::Browse(kind, self.path.clone()));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bevy_reflect::Reflect;
+    use egui::{Key, Modifiers, accesskit::Role};
+    use egui_kittest::{Harness, kittest::Queryable};
+
+    use super::*;
+
+    #[derive(Debug, Default, PartialEq, Reflect)]
+    enum Attack {
+        #[default]
+        Idle,
+        Melee {
+            damage: u8,
+        },
+    }
+
+    #[derive(Default, Reflect)]
+    struct Monster {
+        seed: u64,
+        drops: Vec<u8>,
+        attack: Attack,
+    }
+
+    fn inspector() -> Harness<'static, Monster> {
+        Harness::new_ui_state(|ui, monster| Form::default().table(ui, monster, None, &[]), Monster::default())
+    }
+
+    fn click(harness: &mut Harness<Monster>, label: &str) {
+        harness.get_by_label(label).click();
+        harness.run_steps(4);
+    }
+
+    fn fill(harness: &mut Harness<Monster>, label: &str, text: &str) {
+        click(harness, label);
+        harness.key_press_modifiers(Modifiers::COMMAND, Key::A);
+        harness.event(egui::Event::Text(text.into()));
+        harness.key_press(Key::Enter);
+        harness.run_steps(4);
+    }
+
+    #[test]
+    fn items_are_added_edited_and_removed() {
+        let mut harness = inspector();
+        click(&mut harness, "Add to drops");
+        click(&mut harness, "Add to drops");
+        fill(&mut harness, "drops 2", "999");
+        assert_eq!(harness.state().drops, [0, 255]);
+        click(&mut harness, "Remove drops 1");
+        assert_eq!(harness.state().drops, [255]);
+    }
+
+    #[test]
+    fn a_variant_is_chosen_and_its_data_edited() {
+        let mut harness = inspector();
+        harness.get_by_role(Role::ComboBox).click();
+        harness.run_steps(4);
+        click(&mut harness, "melee");
+        fill(&mut harness, "attack damage", "3 * 4");
+        assert_eq!(harness.state().attack, Attack::Melee { damage: 12 });
+    }
+
+    #[test]
+    fn a_long_integer_keeps_every_digit() {
+        let mut harness = inspector();
+        fill(&mut harness, "seed", "9007199254740993");
+        assert_eq!(harness.state().seed, 9_007_199_254_740_993);
     }
 }

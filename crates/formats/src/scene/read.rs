@@ -2,15 +2,14 @@
 
 use std::ops::Range;
 
-use bevy_reflect::{NamedField, PartialReflect, Reflect, structs::Struct};
-use glam::DVec3;
-use softbox_scene::{AssetPath, Environment, LARGEST_NUMBER, Limits, Materials, OneForAll, Registry, Whole};
+use bevy_reflect::Reflect;
+use softbox_scene::{Environment, Materials, Registry};
 use toml::{
     Spanned,
     de::{DeString, DeTable, DeValue},
 };
 
-use super::{FieldMut, fields_of, map_entry, optional_content};
+use super::fields_of;
 use crate::{Flaw, suggestion};
 
 /// The newest version of the scene file.
@@ -68,7 +67,7 @@ pub struct Settings {
     pub flaws: Vec<Flaw>,
 }
 
-type Entry<'a> = Spanned<DeValue<'a>>;
+pub(super) type Entry<'a> = Spanned<DeValue<'a>>;
 
 pub fn read_entity(text: &str, registry: &Registry) -> EntityRecord {
     read_entity_over(text, registry, EntityRecord::new(registry))
@@ -128,7 +127,7 @@ pub fn read_settings(text: &str) -> Settings {
             }
             ("entity", DeValue::Array(entities)) if entities.is_empty() => {}
             ("entity", _) => reader.flaw(key.span(), "each entity must start with `[[entity]]`, in double brackets"),
-            ("format", _) => match reader.number("format", entry) {
+            ("format", _) => match reader.float("format", entry) {
                 Some(format) if format > FORMAT as f64 => {
                     let message = format!("this scene has format {format}, and this softbox reads up to {FORMAT}");
                     let help = Some("open it with a newer softbox".to_owned());
@@ -154,20 +153,8 @@ pub fn read_settings(text: &str) -> Settings {
     Settings { environment, materials, script_folder, flaws: reader.flaws }
 }
 
-/// What a number would have to be for this field, if it is not.
-pub fn unmet_limit(number: f64, info: Option<&NamedField>) -> Option<String> {
-    match info.and_then(NamedField::get_attribute) {
-        _ if number.is_nan() || number.abs() > LARGEST_NUMBER => {
-            Some(format!("a number between -{LARGEST_NUMBER:e} and {LARGEST_NUMBER:e}"))
-        }
-        Some(&Limits(least, most)) if !(least..=most).contains(&number) => Some(format!("from {least} to {most}")),
-        _ => (number.fract() != 0.0 && info.is_some_and(NamedField::has_attribute::<Whole>))
-            .then(|| "a whole number".into()),
-    }
-}
-
 #[derive(Default)]
-struct Reader {
+pub(super) struct Reader {
     flaws: Vec<Flaw>,
 }
 
@@ -209,16 +196,16 @@ impl Reader {
         DeTable::new()
     }
 
-    fn flaw(&mut self, span: Range<usize>, message: impl Into<String>) {
+    pub(super) fn flaw(&mut self, span: Range<usize>, message: impl Into<String>) {
         self.flaws.push(Flaw::new(span, message));
     }
 
-    fn expected<T>(&mut self, key: &str, entry: &Entry, what: &str) -> Option<T> {
+    pub(super) fn expected<T>(&mut self, key: &str, entry: &Entry, what: &str) -> Option<T> {
         self.flaw(entry.span(), format!("`{key}` must be {what}"));
         None
     }
 
-    fn unknown<'a>(
+    pub(super) fn unknown<'a>(
         &mut self,
         key: &Spanned<DeString>,
         owner: &str,
@@ -234,116 +221,7 @@ impl Reader {
         self.flaws.push(Flaw::new(key.span(), format!("{owner} has no key `{}`", key.get_ref())).with_help(Some(help)));
     }
 
-    fn text<'a>(&mut self, key: &str, entry: &'a Entry) -> Option<&'a str> {
+    pub(super) fn text<'a>(&mut self, key: &str, entry: &'a Entry) -> Option<&'a str> {
         entry.get_ref().as_str().or_else(|| self.expected(key, entry, "text in quotes"))
     }
-
-    fn number(&mut self, key: &str, entry: &Entry) -> Option<f64> {
-        let number = match entry.get_ref() {
-            DeValue::Integer(integer) => i128::from_str_radix(integer.as_str(), integer.radix()).ok().map(|n| n as f64),
-            DeValue::Float(float) => float.as_str().parse().ok(),
-            _ => return self.expected(key, entry, "a number"),
-        };
-        let number = number.unwrap_or(f64::NAN);
-        unmet_limit(number, None).map_or(Some(number), |wanted| self.expected(key, entry, &wanted))
-    }
-
-    fn allowed_number(&mut self, key: &str, entry: &Entry, info: Option<&NamedField>) -> Option<f64> {
-        let number = self.number(key, entry)?;
-        unmet_limit(number, info).map_or(Some(number), |wanted| self.expected(key, entry, &wanted))
-    }
-
-    fn value(&mut self, key: &str, entry: &Entry, target: &mut dyn PartialReflect, info: Option<&NamedField>) {
-        self.try_value(key, entry, FieldMut::of(target), info);
-    }
-
-    fn try_value(&mut self, key: &str, entry: &Entry, target: FieldMut, info: Option<&NamedField>) -> Option<()> {
-        match target {
-            FieldMut::Flag(flag) => {
-                *flag = entry.get_ref().as_bool().or_else(|| self.expected(key, entry, "true or false"))?
-            }
-            FieldMut::Number(target) => *target = self.allowed_number(key, entry, info)?,
-            FieldMut::Vector(parts) => match entry.get_ref() {
-                DeValue::Array(items) if items.len() == parts.len() => {
-                    for (part, item) in parts.iter_mut().zip(items) {
-                        *part = self.allowed_number(key, item, info)?;
-                    }
-                }
-                DeValue::Integer(_) | DeValue::Float(_) if info.is_some_and(NamedField::has_attribute::<OneForAll>) => {
-                    parts.fill(self.allowed_number(key, entry, info)?);
-                }
-                _ => self.expected(
-                    key,
-                    entry,
-                    &format!(
-                        "a list of {} numbers, like [{}]",
-                        parts.len(),
-                        parts.iter().map(f64::to_string).collect::<Vec<_>>().join(", ")
-                    ),
-                )?,
-            },
-            FieldMut::Text(text) => *text = self.text(key, entry)?.into(),
-            FieldMut::Color(color) => {
-                let parsed = entry.get_ref().as_str().and_then(|text| text.parse().ok());
-                *color =
-                    parsed.or_else(|| self.expected(key, entry, r##"a colour: "#rgb", "#rrggbb" or "#rrggbbaa""##))?;
-            }
-            FieldMut::Path(path) => *path = AssetPath::new(&with_backslashes_as_typed(self.text(key, entry)?)),
-            FieldMut::Choice(choice) => {
-                let (text, names) = (entry.get_ref().as_str().unwrap_or_default().trim(), FieldMut::choices(choice));
-                match names.iter().find(|name| name.eq_ignore_ascii_case(text)) {
-                    Some(name) => FieldMut::choose(choice, name),
-                    None => {
-                        self.expected(key, entry, &format!("one of \"{}\"", names.join("\", \"").to_lowercase()))?
-                    }
-                }
-            }
-            FieldMut::Optional(option) => self.value(key, entry, optional_content(option, info?)?, info),
-            FieldMut::Table(table) => self.table(key, entry, table)?,
-            FieldMut::Points(points) => {
-                let example = "a list of points, like [[0, 0, 0], [1, 0, 0]]";
-                let items =
-                    entry.get_ref().as_array().filter(|items| items.iter().all(|item| item.get_ref().is_array()));
-                let items = items.or_else(|| self.expected(key, entry, example))?;
-                *points = vec![DVec3::ZERO; items.len()];
-                points.iter_mut().zip(items).for_each(|(point, item)| self.value(key, item, point, None));
-            }
-            FieldMut::Map(map) => {
-                for (name, entry) in entry
-                    .get_ref()
-                    .as_table()
-                    .or_else(|| self.expected(key, entry, "a table of names, each with a table"))?
-                {
-                    self.value(name.get_ref(), entry, map_entry(map, info?, name.get_ref())?, None);
-                }
-            }
-            FieldMut::Unsupported => {
-                self.flaw(entry.span(), format!("`{key}` has a type that scene files cannot hold"))
-            }
-        }
-        Some(())
-    }
-
-    fn table(&mut self, key: &str, entry: &Entry, target: &mut dyn Struct) -> Option<()> {
-        let fields = fields_of(target);
-        let example = || format!("a table, like {{ {} = … }}", fields.first().map_or("", NamedField::name));
-        for (name, entry) in entry.get_ref().as_table().or_else(|| self.expected(key, entry, &example()))? {
-            match fields.iter().position(|field| field.name() == name.get_ref()) {
-                Some(index) => self.value(name.get_ref(), entry, target.field_at_mut(index)?, Some(&fields[index])),
-                None => self.unknown(name, &format!("`{key}`"), fields.iter().map(NamedField::name), None),
-            }
-        }
-        Some(())
-    }
-}
-
-/// TOML reads the `\b` of `"art\bricks.png"` as a backspace, which no file name has.
-fn with_backslashes_as_typed(path: &str) -> String {
-    const ESCAPES: [(char, &str); 6] =
-        [('\x08', "\\b"), ('\t', "\\t"), ('\n', "\\n"), ('\x0c', "\\f"), ('\r', "\\r"), ('\x1b', "\\e")];
-    let mut path = path.to_owned();
-    if path.contains(char::is_control) {
-        ESCAPES.into_iter().for_each(|(control, typed)| path = path.replace(control, typed));
-    }
-    path
 }

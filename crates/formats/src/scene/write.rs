@@ -145,7 +145,7 @@ fn overwrite(old: &mut Value, mut new: Value) {
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
             return old.iter_mut().zip(new).for_each(|(old, new)| overwrite(old, new.clone()));
         }
-        (Value::Integer(_) | Value::Float(_), Value::Array(parts)) => {
+        (Value::Integer(_) | Value::Float(_), Value::Array(parts)) if parts.len() > 1 => {
             // One number stood for all parts, and still can.
             if let Some(first) =
                 parts.get(0).filter(|first| parts.iter().all(|part| as_number(part) == as_number(first)))
@@ -155,7 +155,12 @@ fn overwrite(old: &mut Value, mut new: Value) {
         }
         _ => {}
     }
-    if as_number(old).is_none() || as_number(old) != as_number(&new) {
+    let is_same = match (&*old, &new) {
+        // An f64 cannot tell large integers apart.
+        (Value::Integer(old), Value::Integer(new)) => old.value() == new.value(),
+        _ => as_number(old).is_some() && as_number(old) == as_number(&new),
+    };
+    if !is_same {
         *new.decor_mut() = old.decor().clone();
         *old = new;
     }
