@@ -22,6 +22,7 @@ pub use softbox_document as document;
 pub use softbox_editor as editor;
 pub use softbox_formats as formats;
 pub use softbox_geometry as geometry;
+pub use softbox_import as import;
 pub use softbox_play as play;
 pub use softbox_render as render;
 pub use softbox_scene as scene;

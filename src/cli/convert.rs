@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use softbox_assets::{WouldReplace, extension_of, is_scene};
-use softbox_document::{Consent, EXPORT_EXTENSIONS, ExportOptions, OutsideFiles, Session};
-use softbox_formats::quake::UNITS_PER_METRE;
+use softbox_document::{Consent, ExportOptions, OutsideFiles, Session};
+use softbox_formats::{Exporter, exportable_formats, quake::UNITS_PER_METRE};
 
 use super::{Context, numbers::number_in, report};
 
@@ -24,8 +24,7 @@ enum Preset {
 pub struct Convert {
     /// A scene or model
     input: PathBuf,
-    /// A .glb, .gltf, .obj or .toml file
-    #[arg(value_parser = parse_output)]
+    #[arg(value_parser = parse_output, help = format!("A {} file", exportable_formats()))]
     output: PathBuf,
     /// Suit the output to an engine
     #[arg(long, ignore_case = true)]
@@ -51,10 +50,7 @@ pub struct Convert {
 }
 
 fn parse_output(text: &str) -> Result<PathBuf> {
-    ensure!(
-        EXPORT_EXTENSIONS.contains(&extension_of(text.as_ref()).as_str()),
-        "it must end in .glb, .gltf, .obj or .toml"
-    );
+    ensure!(Exporter::of(text.as_ref()).is_some(), "it must end in {}", exportable_formats());
     Ok(text.into())
 }
 

@@ -43,7 +43,7 @@ use softbox_scene::Registry;
 struct Cli {
     #[command(subcommand)]
     verb: Option<Verb>,
-    /// A scene (.toml, .json) or model (.glb, .gltf, .obj, .map) to open. Without one, the built-in demo
+    #[arg(help = format!("What to open: softbox opens {}. Without one, the built-in demo", softbox_formats::openable_formats()))]
     file: Option<PathBuf>,
     #[command(flatten)]
     machine: Machine,

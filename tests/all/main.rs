@@ -17,6 +17,7 @@ mod geometry;
 mod gltf;
 mod hiding;
 mod images;
+mod imports;
 mod limits;
 mod look;
 mod manual;

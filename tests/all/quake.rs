@@ -190,8 +190,8 @@ impl Sources for Files {
         self.by_path.contains_key(path)
     }
 
-    fn decode_image(&self, bytes: &[u8]) -> anyhow::Result<Arc<Image>> {
-        Ok(softbox::formats::image::decode(bytes)?.into())
+    fn decode_image(&self, bytes: softbox::import::Bytes) -> anyhow::Result<Arc<Image>> {
+        Ok(softbox::formats::image::decode(&bytes)?.into())
     }
 
     fn texture_folders(&self) -> &[PathBuf] {

@@ -1,6 +1,7 @@
 //! All reading and writing of files.
 
 mod folder;
+mod images;
 mod letter_case;
 mod loader;
 mod output;
@@ -11,12 +12,13 @@ mod watcher;
 mod writing;
 
 pub use folder::{Folder, in_real_folder, read_file, read_text};
+pub use images::MAX_TEXELS;
 pub use loader::{
-    AssetRef, Dependency, Loaded, Loader, extension_of, holds_entities, is_scene, kind_of_file, list_folder,
-    split_choice,
+    AssetRef, Dependency, Loaded, Loader, holds_entities, is_scene, kind_of_file, list_folder, split_choice,
 };
 pub use output::{Inputs, Output, Replace, WouldReplace};
 pub use recovery::{Rescue, Rescuer, Unsaved, UnsavedLater};
+pub use softbox_formats::extension_of;
 pub use source::SceneSource;
 pub use user::UserFolders;
 pub use watcher::Watcher;

@@ -1,56 +1,53 @@
 use std::{
     path::{Path, PathBuf},
     sync::{
-        Arc, Weak,
+        Arc,
         atomic::{AtomicU64, Ordering},
     },
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use foldhash::HashMap;
+use glam::UVec2;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use softbox_formats::{
-    self as formats, FileRole, Sources, decode_text, gltf, obj, quake,
+    self as formats, Content, FileRole, Importer, Sources, decode_text, derive_model, list_extensions, quake,
     scene::{read_json_prefab, read_prefab},
 };
+use softbox_import::Bytes;
 use softbox_render::Image;
 use softbox_scene::{Asset, AssetKind, AssetPath, Prefab, Registry};
 
-use crate::Folder;
+use crate::{Folder, images::ImageCache};
 
+/// A file as a scene names it, with what it should hold.
 pub type AssetRef = (AssetKind, AssetPath);
 
 /// A file, and after a `#` the scene of a glTF file or the texture of a WAD.
 pub fn split_choice(path: &str) -> (&str, Option<&str>) {
-    let is_container = |file: &str| ["gltf", "glb", "wad"].contains(&extension_of(Path::new(file)).as_str());
+    let is_container = |file: &str| Importer::of(Path::new(file)).is_some_and(|importer| importer.has_choices);
     let mut splits = path.match_indices('#').map(|(at, _)| (&path[..at], &path[at + 1..]));
     splits.find(|(file, _)| is_container(file)).map_or((path, None), |(file, choice)| (file, Some(choice)))
 }
 
-/// In lower case.
-pub fn extension_of(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
 /// What a file holds, going by its extension.
 pub fn kind_of_file(path: &Path) -> Option<AssetKind> {
-    match extension_of(split_choice(&path.to_string_lossy()).0.as_ref()).as_str() {
-        "glb" | "gltf" | "obj" | "map" | "toml" | "json" => Some(AssetKind::Model),
-        other if formats::image::EXTENSIONS.contains(&other) => Some(AssetKind::Texture),
-        "luau" | "lua" => Some(AssetKind::Script),
-        _ => None,
-    }
+    Content::of(split_choice(&path.to_string_lossy()).0.as_ref())?.asset_kind()
+}
+
+fn extensions_of(kind: AssetKind) -> String {
+    list_extensions(&Importer::extensions(|content| content.asset_kind() == Some(kind)))
 }
 
 /// Whether a file is read as entities. One that is used as a model is a prefab.
 pub fn holds_entities(path: &Path) -> bool {
-    ["toml", "json", "map"].contains(&extension_of(path).as_str())
+    matches!(Content::of(path), Some(Content::Scene | Content::JsonScene | Content::Level { .. }))
 }
 
 /// Whether it is a scene file, which can be saved.
 pub fn is_scene(path: &Path) -> bool {
-    extension_of(path) == "toml"
+    matches!(Content::of(path), Some(Content::Scene))
 }
 
 /// A folder's sub-folders, which have no kind, and then its assets. Each group is sorted by name.
@@ -63,13 +60,17 @@ pub fn list_folder(folder: &Path) -> Vec<(PathBuf, Option<AssetKind>)> {
     listed
 }
 
+/// What came of reading one asset.
 pub struct Loaded {
+    /// What was asked for.
     pub reference: AssetRef,
     /// None if the file could not be read at all.
     pub asset: Option<Asset>,
+    /// Each names the file.
     pub problems: Vec<String>,
     /// The files on disk that it was read from, or would have been.
     pub files: Vec<PathBuf>,
+    /// The other files that it names.
     pub dependencies: Vec<Dependency>,
 }
 
@@ -78,6 +79,7 @@ pub struct Loaded {
 pub struct Dependency {
     /// As the scene would spell it.
     pub path: String,
+    /// What the model says that it is.
     pub role: FileRole,
     /// Otherwise it is only named, as a bump map is.
     pub is_read: bool,
@@ -89,12 +91,21 @@ const BYTES_PER_FILE_BYTE: u64 = 10;
 const BYTES_PER_TEXEL: u64 = 10;
 
 /// Reads textures and models. Equal images are decoded and kept once, whichever files hold them.
+/// An image that would take those in use past [`MAX_TEXELS`](crate::MAX_TEXELS) is refused before it is decoded.
+///
+/// ```
+/// use softbox_assets::{Folder, Loader};
+/// use softbox_scene::{AssetKind, AssetPath};
+///
+/// let loaded = Loader::default().load(&Folder::Demo, (AssetKind::Model, AssetPath::new("models/crate.glb")));
+/// assert!(loaded.asset.is_some());
+/// assert!(loaded.problems.is_empty());
+/// ```
 #[derive(Default)]
 pub struct Loader {
     /// For reading prefabs.
     registry: Arc<Registry>,
-    /// By their encoded bytes.
-    images: Mutex<HashMap<Box<[u8]>, SharedImage>>,
+    images: ImageCache,
     /// Where the user keeps the textures and WADs of Quake maps, as absolute paths.
     texture_folders: Vec<PathBuf>,
     budget: Option<u64>,
@@ -103,7 +114,7 @@ pub struct Loader {
 
 /// The archives that several textures come from, by path, so that each is read once.
 #[derive(Default)]
-struct Wads(HashMap<String, Arc<[u8]>>);
+struct Wads(HashMap<String, Bytes>);
 
 impl Wads {
     fn read(loader: &Loader, folder: &Folder, references: &[AssetRef]) -> Self {
@@ -122,10 +133,8 @@ impl Wads {
     }
 }
 
-/// Locked while the image is being decoded.
-type SharedImage = Arc<Mutex<Weak<Image>>>;
-
 impl Loader {
+    /// `registry` has the components that prefabs may hold.
     pub fn new(registry: Arc<Registry>) -> Self {
         Self { registry, ..Self::default() }
     }
@@ -140,7 +149,8 @@ impl Loader {
         let mut texture_folders = Vec::new();
         for folder in folders.iter().filter_map(|folder| std::path::absolute(folder).ok()) {
             let files = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
-            let mut wads: Vec<_> = files.filter(|file| extension_of(file) == "wad").collect();
+            let mut wads: Vec<_> =
+                files.filter(|file| matches!(Content::of(file), Some(Content::TextureArchive))).collect();
             wads.sort_unstable();
             texture_folders.push(folder);
             texture_folders.extend(wads);
@@ -148,106 +158,73 @@ impl Loader {
         Self { texture_folders, ..Self::new(registry) }
     }
 
+    /// With another limit than [`MAX_TEXELS`](crate::MAX_TEXELS).
+    pub fn with_max_texels(self, max_texels: u64) -> Self {
+        Self { images: ImageCache::new(max_texels), ..self }
+    }
+
+    /// The folders and WADs in which it looks for a Quake map's textures.
     pub fn texture_folders(&self) -> &[PathBuf] {
         &self.texture_folders
     }
 
+    /// Whether it has passed the limit of [`Self::with_budget`].
     pub fn is_over_budget(&self) -> bool {
         self.budget.is_some_and(|budget| self.spent.load(Ordering::Relaxed) > budget)
     }
 
     fn spend(&self, bytes: u64) -> Result<()> {
-        self.spent.fetch_add(bytes, Ordering::Relaxed);
+        // A file can claim any size, and the sum must not wrap.
+        self.spent.fetch_add(bytes.min(1 << 40), Ordering::Relaxed);
         ensure!(!self.is_over_budget(), "it would take too much memory");
         Ok(())
     }
 
+    /// The components that prefabs may hold.
     pub fn registry(&self) -> &Arc<Registry> {
         &self.registry
     }
 
+    /// Reads them in parallel.
     pub fn load_all(&self, folder: &Folder, references: Vec<AssetRef>) -> Vec<Loaded> {
-        self.images.lock().retain(|_, image| Arc::strong_count(image) > 1 || image.lock().strong_count() > 0);
+        self.images.forget_dropped();
         let wads = Wads::read(self, folder, &references);
         references.into_par_iter().with_max_len(1).map(|reference| self.load_with(folder, reference, &wads)).collect()
     }
 
+    /// Reads one file, and those that it names.
     pub fn load(&self, folder: &Folder, reference: AssetRef) -> Loaded {
         self.load_with(folder, reference, &Wads::default())
     }
 
     fn load_with(&self, folder: &Folder, reference: AssetRef, wads: &Wads) -> Loaded {
-        let (kind, path) = (reference.0, reference.1.as_str());
+        let path = reference.1.as_str();
         let (file, choice) = split_choice(path);
         let (reading, name) = Reading::of(self, folder, file);
-        let read = || {
-            if let (AssetKind::Texture, Some(choice)) = (kind, choice) {
-                let wad = wads.0.get(file).cloned().map_or_else(|| reading.read_file(name).map(Arc::from), Ok)?;
-                reading.files.lock().splice(.., folder.locate(file));
-                return Ok((Asset::Texture(quake::read_texture(&wad, choice)?.into()), Vec::new()));
-            }
-            let (bytes, extension) = (reading.read_file(name)?, extension_of(Path::new(name)));
-            if kind == AssetKind::Texture {
-                return Ok((Asset::Texture(self.decode_image(&bytes)?), Vec::new()));
-            }
-            if kind == AssetKind::Script {
-                ensure!(kind_of_file(Path::new(name)) == Some(kind), "a script must be a .luau or .lua file");
-                let text = decode_text(name, &bytes)?.0;
-                // Compiling finds mistakes in the syntax, and runs nothing.
-                let mistake = mlua::chunk::Compiler::new()
-                    .compile(&text)
-                    .err()
-                    .map(|error| error.to_string().replace("syntax error: ", "line "));
-                return Ok((Asset::Script(text.into()), Vec::from_iter(mistake)));
-            }
-            if holds_entities(Path::new(name)) {
-                let (prefab, problems) = if extension == "json" {
-                    read_json_prefab(&decode_text(name, &bytes)?.0, &reference.1, &self.registry)?
-                } else {
-                    read_prefab(&reading.scene_text(name, &bytes)?, &reference.1, &self.registry)?
-                };
-                let file = folder.locate(path).map_or_else(|| Ok(path.into()), std::fs::canonicalize)?;
-                return Ok((Asset::Prefab(Prefab { file, ..prefab }.into()), problems));
-            }
-            ensure!(
-                kind_of_file(Path::new(name)) == Some(AssetKind::Model),
-                "a model must be a .glb, .gltf, .obj, .map, .toml or .json file"
-            );
-            let (model, problems) =
-                if extension == "obj" { obj::read(&bytes, &reading)? } else { gltf::read(&bytes, choice, &reading)? };
-            Ok((Asset::Model(Arc::new(model)), problems))
+        let mut found = Vec::new();
+        let asset = match (reference.0, choice) {
+            (AssetKind::Texture, Some(choice)) => reading.wad_texture(name, choice, wads),
+            (AssetKind::Texture, None) => reading.texture(name),
+            (AssetKind::Script, _) => reading.script(name, &mut found),
+            (AssetKind::Model, _) => reading.model(name, &reference.1, &mut found),
         };
-        let (asset, problems) = match read() {
-            Ok((asset, problems)) => {
-                (Some(asset), problems.iter().map(|problem| format!("in `{path}`: {problem}")).collect())
-            }
-            Err(error) => (None, vec![format!("cannot read `{path}`: {error:#}")]),
+        let problems = match &asset {
+            Ok(_) => found.iter().map(|problem| format!("in `{path}`: {problem}")).collect(),
+            Err(error) => vec![format!("cannot read `{path}`: {error:#}")],
         };
-        let files = std::mem::take(&mut *reading.files.lock());
-        let dependencies = std::mem::take(&mut *reading.dependencies.lock());
-        Loaded { reference, asset, problems, files, dependencies }
+        let files = reading.files.into_inner();
+        let dependencies = reading.dependencies.into_inner();
+        Loaded { reference, asset: asset.ok(), problems, files, dependencies }
     }
 
     /// The PNG or JPEG file that an image was decoded from.
     pub fn original_of(&self, image: &Arc<Image>) -> Option<Vec<u8>> {
-        let images = self.images.lock();
-        let (bytes, _) = images.iter().find(|(_, known)| known.lock().as_ptr() == Arc::as_ptr(image))?;
-        formats::image::can_be_exported(bytes).then(|| bytes.to_vec())
-    }
-
-    fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>> {
-        let shared = self.images.lock().entry(bytes.into()).or_default().clone();
-        let mut shared = shared.lock();
-        if let Some(image) = shared.upgrade() {
-            return Ok(image);
-        }
-        self.spend(formats::image::size(bytes)?.as_u64vec2().element_product().min(u32::MAX.into()) * BYTES_PER_TEXEL)?;
-        let image = Arc::new(formats::image::decode(bytes)?);
-        *shared = Arc::downgrade(&image);
-        Ok(image)
+        let bytes = self.images.encoded_bytes(image)?;
+        formats::image::can_be_exported(&bytes).then(|| bytes.to_vec())
     }
 }
 
+/// The reading of one asset, which notes the files that it touches.
 pub(crate) struct Reading<'a> {
     loader: &'a Loader,
     folder: &'a Folder,
@@ -275,16 +252,60 @@ impl<'a> Reading<'a> {
         )
     }
 
-    pub fn scene_text(&self, name: &str, bytes: &[u8]) -> Result<String> {
-        let text = match extension_of(Path::new(name)).as_str() {
-            "map" => quake::scene_text(bytes, self)?,
-            _ => decode_text(name, bytes)?.0,
+    fn wad_texture(&self, name: &str, texture: &str, wads: &Wads) -> Result<Asset> {
+        let file = format!("{}{name}", self.parent);
+        let wad = match wads.0.get(&file) {
+            Some(wad) => wad.clone(),
+            None => self.read_file(name)?.into(),
         };
-        formats::scene::check_entity_count(&text).map(|()| text)
+        *self.files.lock() = Vec::from_iter(self.folder.locate(&file));
+        let size = quake::texture_size(&wad, texture)?;
+        self.make_image(size, &|| quake::read_texture(&wad, texture)).map(Asset::Texture)
     }
-}
 
-impl Reading<'_> {
+    fn texture(&self, name: &str) -> Result<Asset> {
+        self.decode_image(self.read_file(name)?.into()).map(Asset::Texture)
+    }
+
+    fn script(&self, name: &str, problems: &mut Vec<String>) -> Result<Asset> {
+        let bytes = self.read_file(name)?;
+        ensure!(
+            matches!(Content::of(name.as_ref()), Some(Content::Script)),
+            "a script must be a {} file",
+            extensions_of(AssetKind::Script)
+        );
+        let text = decode_text(name, &bytes)?.0;
+        // Compiling finds mistakes in the syntax, and runs nothing.
+        if let Err(error) = mlua::chunk::Compiler::new().compile(&text) {
+            problems.push(error.to_string().replace("syntax error: ", "line "));
+        }
+        Ok(Asset::Script(text.into()))
+    }
+
+    /// A model, or a prefab.
+    fn model(&self, name: &str, path: &AssetPath, problems: &mut Vec<String>) -> Result<Asset> {
+        let bytes = self.read_file(name)?;
+        let registry = &self.loader.registry;
+        let read_text = |text: &str| {
+            formats::scene::check_entity_count(text)?;
+            read_prefab(text, path, registry)
+        };
+        let (prefab, found) = match Content::of(name.as_ref()) {
+            Some(Content::Model(import)) => {
+                let import = import(bytes.into(), self)?;
+                let model = derive_model(&import, split_choice(path.as_str()).1, self, problems)?;
+                return Ok(Asset::Model(model.into()));
+            }
+            Some(Content::Scene) => read_text(&decode_text(name, &bytes)?.0)?,
+            Some(Content::Level { place, .. }) => read_text(&place(&bytes, self)?)?,
+            Some(Content::JsonScene) => read_json_prefab(&decode_text(name, &bytes)?.0, path, registry)?,
+            _ => bail!("a model must be a {} file", extensions_of(AssetKind::Model)),
+        };
+        problems.extend(found);
+        let file = self.folder.locate(path.as_str()).map_or_else(|| Ok(path.as_str().into()), std::fs::canonicalize)?;
+        Ok(Asset::Prefab(Prefab { file, ..prefab }.into()))
+    }
+
     fn path_in_scene(&self, path: &str) -> String {
         Path::new(self.parent).join(path).to_string_lossy().replace('\\', "/")
     }
@@ -320,7 +341,20 @@ impl Sources for Reading<'_> {
         &self.texture_folders
     }
 
-    fn decode_image(&self, bytes: &[u8]) -> Result<Arc<Image>> {
-        self.loader.decode_image(bytes)
+    fn decode_image(&self, bytes: Bytes) -> Result<Arc<Image>> {
+        self.loader.images.get_or_decode(&bytes, || {
+            let size = formats::image::size(&bytes)?;
+            self.make_image(size, &|| formats::image::decode(&bytes))
+        })
+    }
+
+    fn make_image(&self, size: UVec2, make: &dyn Fn() -> Result<Image>) -> Result<Arc<Image>> {
+        self.loader.spend(size.as_u64vec2().element_product().saturating_mul(BYTES_PER_TEXEL))?;
+        formats::image::check_size(size)?;
+        self.loader.images.make(size, make)
+    }
+
+    fn count_unpacked(&self, bytes: usize) -> Result<()> {
+        self.loader.spend((bytes as u64).saturating_mul(BYTES_PER_FILE_BYTE))
     }
 }

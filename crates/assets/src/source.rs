@@ -5,12 +5,11 @@ use std::{
 
 use softbox_demo::DEMO;
 use softbox_formats::{
-    Diagnostic, TextStyle, decode_text, quake,
+    Content, Diagnostic, TextStyle, decode_text, openable_formats, quake,
     scene::{FORMAT, JsonError, check_entity_count, text_from_json},
 };
-use softbox_scene::AssetKind;
 
-use crate::{Folder, Loader, extension_of, holds_entities, is_scene, kind_of_file, loader::Reading, read_file};
+use crate::{Folder, Loader, is_scene, loader::Reading, read_file, split_choice};
 
 /// The text of a scene, and where it came from.
 #[derive(Clone, Debug)]
@@ -69,7 +68,8 @@ impl SceneSource {
     /// A Quake map's textures are looked for in the loader's texture folders.
     pub fn open_with(path: &Path, loader: &Loader) -> Result<Self, Diagnostic> {
         let (label, folder) = (path.display().to_string(), Folder::of_file(path));
-        if kind_of_file(path) == Some(AssetKind::Model) && !holds_entities(path) {
+        let content = Content::of(split_choice(&path.to_string_lossy()).0.as_ref());
+        if let Some(Content::Model(_)) = content {
             let [stem, name] = [path.file_stem(), path.file_name()]
                 .map(|part| toml_edit::Value::from(part.unwrap_or_default().to_string_lossy().as_ref()));
             let text = format!("format = {FORMAT}\n\n[[entity]]\nname = {stem}\nmodel = {{ path = {name} }}\n");
@@ -77,24 +77,21 @@ impl SceneSource {
         }
         let bytes =
             read_file(path).map_err(|error| Diagnostic::in_file(&label, format!("cannot open it: {error:#}")))?;
-        if extension_of(path) == "json" {
+        if let Some(Content::JsonScene) = content {
             let (json, _) = decode_text(&label, &bytes)?;
             let text =
                 text_from_json(&json).map_err(|JsonError(problem)| Diagnostic { file: label.clone(), ..problem })?;
             check_entity_count(&text).map_err(|error| Diagnostic::in_file(&label, error))?;
             return Ok(Self { shows_model: true, json: Some(json.into()), ..Self::from_text(&label, folder, text) });
         }
-        if extension_of(path) == "map" {
-            let map = quake::read_map(&label, &bytes, &Reading::of(loader, &folder, "").0)?;
+        if let Some(Content::Level { open, .. }) = content {
+            let map = open(&label, &bytes, &Reading::of(loader, &folder, "").0)?;
             check_entity_count(&map.text).map_err(|error| Diagnostic::in_file(&label, error))?;
             let map_lines = Some(map.source_map.into());
             return Ok(Self { shows_model: true, map_lines, ..Self::from_text(&label, folder, map.text) });
         }
         if path.extension().is_some() && !is_scene(path) {
-            return Err(Diagnostic::in_file(
-                &label,
-                "softbox opens scenes (.toml, .json) and models (.glb, .gltf, .obj, .map)",
-            ));
+            return Err(Diagnostic::in_file(&label, format!("softbox opens {}", openable_formats())));
         }
         let (text, style) = decode_text(&label, &bytes)?;
         check_entity_count(&text).map_err(|error| Diagnostic::in_file(&label, error))?;

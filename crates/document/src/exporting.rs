@@ -8,11 +8,11 @@ use std::{
 use anyhow::{Result, bail, ensure};
 use bevy_ecs::entity::Entity;
 use rayon::prelude::*;
-use softbox_assets::{Folder, Inputs, Loader, Output, Replace, extension_of};
+use softbox_assets::{Folder, Inputs, Loader, Output, Replace};
 use softbox_formats::{
-    TextStyle,
+    Exporter, ModelWriter, TextStyle,
     export::Node,
-    gltf, obj,
+    exportable_formats,
     scene::{remembering, repoint},
     stamp,
 };
@@ -26,11 +26,8 @@ use crate::{
     used_files::{Exposure, Outside, OutsideFiles, UsedFile, listed},
 };
 
-/// The extensions of what can be exported.
-pub const EXPORT_EXTENSIONS: [&str; 4] = ["glb", "gltf", "obj", "toml"];
-
 enum Contents {
-    Nodes(Vec<Node>),
+    Nodes(Vec<Node>, ModelWriter),
     /// Its paths lead to the files where they are.
     Scene(SceneText),
     /// With the words that its scripts could make paths of, if it has scripts.
@@ -40,6 +37,7 @@ enum Contents {
 /// All that is needed to write a file, on any thread.
 pub struct Export {
     file: PathBuf,
+    exporter: &'static Exporter,
     contents: Contents,
     folder: Folder,
     inputs: Inputs,
@@ -109,22 +107,23 @@ impl SceneText {
 impl Document {
     pub fn export(&self, file: &Path, options: ExportOptions) -> Result<Export> {
         let mut used_files = Vec::new();
-        let contents = match extension_of(file).as_str() {
-            "glb" | "gltf" | "obj" => {
+        let Some(exporter) = Exporter::of(file) else { bail!("the name must end in {}", exportable_formats()) };
+        let contents = match exporter.model_writer {
+            Some(writer) => {
                 used_files = self.used_files(options.only);
                 used_files.retain(|file| file.exposure == Exposure::Shown);
-                Contents::Nodes(self.export_nodes(options.only, options.for_godot))
+                Contents::Nodes(self.export_nodes(options.only, options.for_godot), writer)
             }
-            "toml" if self.source.folder == Folder::Demo => bail!("use Save as, which writes a demo's files out"),
-            "toml" if options.collects => {
+            None if self.source.folder == Folder::Demo => bail!("use Save as, which writes a demo's files out"),
+            None if options.collects => {
                 used_files = self.used_files(None);
                 Contents::Collected(self.scene_text(), Vocabulary::of(self))
             }
-            "toml" => Contents::Scene(self.scene_text()),
-            _ => bail!("the name must end in .glb, .gltf, .obj or .toml"),
+            None => Contents::Scene(self.scene_text()),
         };
         Ok(Export {
             file: file.into(),
+            exporter,
             contents,
             folder: self.source.folder.clone(),
             inputs: self.inputs(),
@@ -162,7 +161,7 @@ impl Export {
     /// How many steps [`Self::write`] reports.
     pub fn steps(&self) -> usize {
         match &self.contents {
-            Contents::Nodes(nodes) => nodes.len(),
+            Contents::Nodes(nodes, _) => nodes.len(),
             _ => self.used_files.len(),
         }
     }
@@ -194,19 +193,13 @@ impl Export {
             bail!(OutsideFiles(outside.unseen));
         }
 
-        let extension = extension_of(&self.file);
         let mut checksums = Vec::new();
         let mut add_companion = |name: &str, bytes: &[u8]| {
             checksums.push(stamp::companion_checksum(name, bytes));
             output.add_companion(name, bytes, &self.inputs)
         };
         let mut bytes = match self.contents {
-            Contents::Nodes(nodes) => {
-                let write = match extension.as_str() {
-                    "glb" => gltf::write_glb,
-                    "gltf" => gltf::write_gltf,
-                    _ => obj::write,
-                };
+            Contents::Nodes(nodes, ModelWriter { write, .. }) => {
                 let name = self.file.file_name().unwrap_or_default().to_string_lossy();
                 let mut files = write(&nodes, &name, &|image| loader.original_of(image), progress)?;
                 let (_, own) = files.pop().expect("the output itself is the last");
@@ -231,10 +224,7 @@ impl Export {
                 text.into_bytes()
             }
         };
-        match extension.as_str() {
-            "glb" | "gltf" => stamp::stamp_gltf(&mut bytes, &checksums),
-            _ => stamp::stamp_text(&mut bytes, &checksums),
-        }
+        (self.exporter.stamp)(&mut bytes, &checksums);
         output.finish_export(&bytes, &self.inputs)?;
 
         let mut notes = self.notes;

@@ -47,7 +47,7 @@ mod wiring;
 
 pub use clipboard::ring_moves;
 pub use document::{Change, Document, Key, Position};
-pub use exporting::{Consent, EXPORT_EXTENSIONS, Export, ExportOptions, ExportReport};
+pub use exporting::{Consent, Export, ExportOptions, ExportReport};
 pub use hiding::InView;
 pub use history::{History, ReplacedEdits};
 pub use instances::Inherited;

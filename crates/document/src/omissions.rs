@@ -5,19 +5,13 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 use bevy_ecs::entity::{Entity, EntityHashSet};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use softbox_assets::extension_of;
+use softbox_formats::{Exporter, Structure};
 use softbox_render::{self as render, Alpha, Billboard, Filter, Material, Shape, Unread, UnreadCounts, Wrap};
 use softbox_scene::{
     self as scene, Camera, Children, Environment, Light, Parent, Script, Solid, TexturedQuad, WorldTransform,
 };
 
 use crate::{Document, export_nodes::EXPORTED};
-
-#[derive(Clone, Copy, PartialEq)]
-enum Format {
-    Gltf,
-    Obj,
-}
 
 /// In the order in which they are listed.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -93,9 +87,9 @@ struct NodeCounts {
 }
 
 /// Files, models and images are known by their addresses, so that each is looked at once however often it is placed.
-struct VisibilityCounts<'a> {
+struct OmissionCounter<'a> {
     document: &'a Document,
-    format: Format,
+    structure: Structure,
     counts: BTreeMap<Omission, usize>,
     files: HashSet<*const UnreadCounts>,
     models: HashMap<*const render::Model, NodeCounts>,
@@ -105,28 +99,24 @@ struct VisibilityCounts<'a> {
 impl Document {
     /// A sentence for each kind of thing that an export to `file` drops from the scene, or from `only` these entities.
     pub fn export_omissions(&self, file: &Path, only: Option<&[Entity]>) -> Vec<String> {
-        let format = match extension_of(file).as_str() {
-            "glb" | "gltf" => Format::Gltf,
-            "obj" => Format::Obj,
-            _ => return Vec::new(),
-        };
+        let Some(writer) = Exporter::of(file).and_then(|exporter| exporter.model_writer) else { return Vec::new() };
+        let structure = writer.structure;
         let entities: Vec<Entity> = only.map_or_else(|| self.entities_with_derived().collect(), <[Entity]>::to_vec);
-        let mut visibility_counts = VisibilityCounts {
+        let mut counter = OmissionCounter {
             document: self,
-            format,
+            structure,
             counts: BTreeMap::new(),
             files: HashSet::default(),
             models: HashMap::default(),
             images: HashSet::default(),
         };
         for &entity in &entities {
-            visibility_counts.add_entity(entity);
+            counter.add_entity(entity);
         }
-        if format == Format::Obj {
-            visibility_counts.add_structure(&entities);
+        if structure == Structure::Flat {
+            counter.add_structure(&entities);
         }
-        let mut sentences: Vec<String> =
-            visibility_counts.counts.iter().map(|(what, &count)| what.sentence(count)).collect();
+        let mut sentences: Vec<String> = counter.counts.iter().map(|(what, &count)| what.sentence(count)).collect();
         if only.is_none() && *self.world.resource::<Environment>() != Environment::default() {
             sentences.push("The environment is left out.".into());
         }
@@ -134,7 +124,7 @@ impl Document {
     }
 }
 
-impl VisibilityCounts<'_> {
+impl OmissionCounter<'_> {
     fn add(&mut self, what: Omission, count: usize) {
         if count > 0 {
             *self.counts.entry(what).or_default() += count;
@@ -182,9 +172,11 @@ impl VisibilityCounts<'_> {
             );
             self.add_if(Omission::InvisibleSolid, !is_drawn);
         }
-        match self.format {
-            Format::Gltf => self.add_if(Omission::LightShadow, own.get::<Light>().is_some_and(|light| light.shadows)),
-            Format::Obj => {
+        match self.structure {
+            Structure::Tree => {
+                self.add_if(Omission::LightShadow, own.get::<Light>().is_some_and(|light| light.shadows))
+            }
+            Structure::Flat => {
                 self.add(Omission::Light, lights);
                 self.add(Omission::Camera, cameras);
                 self.add(Omission::Properties, nodes.with_extras);
@@ -213,7 +205,7 @@ impl VisibilityCounts<'_> {
                 counts.with_parents += usize::from(node.parent.is_some());
             }
         }
-        if self.format == Format::Obj {
+        if self.structure == Structure::Flat {
             let mut meshes = HashSet::default();
             for part in model.parts().iter().filter(|part| meshes.insert(Arc::as_ptr(&part.mesh))) {
                 let has_alpha = part.mesh.surfaces().iter().any(|surface| {

@@ -1,17 +1,12 @@
 //! A mesh's primitives, posed by their morph weights and their skin.
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::{DAffine3, DVec4, Mat4, Vec4};
+use glam::{DAffine3, Mat4, Vec4};
+use softbox_import::gltf::{Decoder, Primitive, PrimitiveDecoder, Root, TextureSlot, item};
 use softbox_render::Surface;
 
-use super::{
-    compression::unpack_draco,
-    data::Data,
-    item,
-    material::Palette,
-    schema::{Primitive, TextureSlot},
-};
-use crate::{glow, line_mesh::thicken};
+use super::material::Palette;
+use crate::{Sources, glow, line_mesh::thicken};
 
 pub struct Posing<'a> {
     pub weights: &'a [f32],
@@ -21,7 +16,7 @@ pub struct Posing<'a> {
 
 /// What reading a mesh would cost, before any of it is read. Accessors can be shared, so a small file can ask for a lot.
 /// `weights` are those of its node. Three vertices count as a triangle, and again for each morph that moves them.
-pub fn rough_triangle_count(root: &super::schema::Root, mesh: usize, weights: &[f32]) -> usize {
+pub fn rough_triangle_count(root: &Root, mesh: usize, weights: &[f32]) -> usize {
     let Some(mesh) = root.meshes.get(mesh) else { return 0 };
     let morphs =
         if weights.is_empty() { &mesh.weights } else { weights }.iter().filter(|&&weight| weight != 0.0).count();
@@ -39,54 +34,84 @@ pub fn rough_triangle_count(root: &super::schema::Root, mesh: usize, weights: &[
     counts.fold(0, usize::saturating_add)
 }
 
-pub fn read_surfaces(data: &Data, palette: &Palette, mesh: usize, posing: &Posing) -> Result<Vec<Surface>> {
-    let primitives = item(&data.root.meshes, mesh, "mesh")?
-        .primitives
-        .iter()
-        .filter(|primitive| primitive.attributes.contains_key("POSITION"));
-    let surfaces =
-        primitives.map(|primitive| read_primitive(data, palette, primitive, posing)).collect::<Result<Vec<_>>>();
-    Ok(surfaces.with_context(|| format!("mesh {mesh}"))?.into_iter().flatten().collect())
+/// How many bytes a primitive's accessors say that its Draco data unpacks to.
+fn claimed_draco_size(root: &Root, primitive: &Primitive) -> usize {
+    if primitive.extensions.draco.is_none() {
+        return 0;
+    }
+    let accessors =
+        primitive.attributes.values().chain(&primitive.indices).filter_map(|&index| root.accessors.get(index));
+    let sizes = accessors.map(|accessor| accessor.count.saturating_mul(4 * accessor.width().unwrap_or(1)));
+    sizes.fold(0, usize::saturating_add)
+}
+
+pub struct MeshReader<'a> {
+    pub decoder: &'a Decoder<'a>,
+    pub palette: &'a Palette,
+    pub sources: &'a dyn Sources,
+}
+
+impl MeshReader<'_> {
+    pub fn surfaces(&self, mesh: usize, posing: &Posing) -> Result<Vec<Surface>> {
+        let mut surfaces = Vec::new();
+        for primitive in &item(&self.decoder.root.meshes, mesh, "mesh")?.primitives {
+            if primitive.attributes.contains_key("POSITION") {
+                let read =
+                    self.unpack(primitive).and_then(|vertices| read_primitive(self, primitive, &vertices, posing));
+                surfaces.extend(read.with_context(|| format!("mesh {mesh}"))?);
+            }
+        }
+        Ok(surfaces)
+    }
+
+    fn unpack<'a>(&'a self, primitive: &'a Primitive) -> Result<PrimitiveDecoder<'a>> {
+        let claimed = claimed_draco_size(self.decoder.root, primitive);
+        self.sources.count_unpacked(claimed)?;
+        let vertices = self.decoder.primitive(primitive)?;
+        // Draco's data may hold more than the accessors say.
+        self.sources.count_unpacked(vertices.draco_size().saturating_sub(claimed))?;
+        Ok(vertices)
+    }
 }
 
 /// Its surface, and then any layer of glow.
-fn read_primitive(data: &Data, palette: &Palette, primitive: &Primitive, posing: &Posing) -> Result<Vec<Surface>> {
-    let draco = primitive.extensions.draco.as_ref().map(|draco| unpack_draco(data.view(draco.buffer_view)?, primitive));
-    let draco = draco.transpose().context("its Draco data")?;
-    let accessor = |index: usize, widths: &[usize]| {
-        let unpacked = draco.as_ref().and_then(|(_, accessors)| accessors.get(&index));
-        data.read_from(unpacked, index, widths, |values| DVec4::from_slice(values).as_vec4())
-    };
+fn read_primitive(
+    reader: &MeshReader,
+    primitive: &Primitive,
+    vertices: &PrimitiveDecoder,
+    posing: &Posing,
+) -> Result<Vec<Surface>> {
+    let palette = reader.palette;
     // It is empty if the primitive has no such attribute.
-    let attribute = |name: &str, widths: &[usize], count: Option<usize>| {
-        let Some(&index) = primitive.attributes.get(name) else { return Ok(Vec::new()) };
-        let mut values = accessor(index, widths)?;
-        ensure!(
-            count.is_none_or(|count| count == values.len()),
-            "{name} has {} values for {} vertices",
-            values.len(),
-            count.unwrap_or(0)
-        );
-        for (target, &weight) in primitive.targets.iter().zip(posing.weights).filter(|(_, weight)| **weight != 0.0) {
-            let changes = target.get(name).map(|&index| accessor(index, widths)).transpose()?.into_iter().flatten();
-            values.iter_mut().zip(changes).for_each(|(value, change)| *value += change.with_w(0.0) * weight);
+    let attribute = |name: &str, count: Option<usize>| {
+        let Some(mut values) = vertices.attribute(name)? else { return Ok(Vec::new()) };
+        if let Some(count) = count {
+            ensure!(count == values.len(), "{name} has {} values for {count} vertices", values.len());
+        }
+        for (target, &weight) in posing.weights.iter().enumerate().take(primitive.targets.len()) {
+            if weight != 0.0
+                && let Some(changes) = vertices.displacements(target, name)?
+            {
+                for (value, change) in values.iter_mut().zip(changes) {
+                    *value += change.with_w(0.0) * weight;
+                }
+            }
         }
         Ok(values)
     };
     let xyz = |values: Vec<Vec4>| values.into_iter().map(Vec4::truncate).collect();
-    let mut surface =
-        Surface { positions: xyz(attribute("POSITION", &[3], None)?), material: palette.default, ..Surface::default() };
+    let mut surface = Surface { positions: xyz(attribute("POSITION", None)?), ..Surface::default() };
     let count = surface.positions.len();
-    let attribute = |name: &str, widths: &[usize]| attribute(name, widths, Some(count));
-    (surface.normals, surface.colors) = (xyz(attribute("NORMAL", &[3])?), attribute("COLOR_0", &[3, 4])?);
+    let attribute = |name: &str| attribute(name, Some(count));
+    surface.normals = xyz(attribute("NORMAL")?);
+    surface.colors = attribute("COLOR_0")?;
 
     let mut skinning = Vec::new();
     for set in
         (0..).take_while(|set| !posing.joints.is_empty() && primitive.attributes.contains_key(&format!("JOINTS_{set}")))
     {
         skinning.resize(count, Mat4::ZERO);
-        let (joints, weights) =
-            (attribute(&format!("JOINTS_{set}"), &[4])?, attribute(&format!("WEIGHTS_{set}"), &[4])?);
+        let (joints, weights) = (attribute(&format!("JOINTS_{set}"))?, attribute(&format!("WEIGHTS_{set}"))?);
         for ((matrix, joints), weights) in skinning.iter_mut().zip(joints).zip(weights) {
             for slot in (0..4).filter(|&slot| weights[slot] != 0.0) {
                 *matrix +=
@@ -102,26 +127,23 @@ fn read_primitive(data: &Data, palette: &Palette, primitive: &Primitive, posing:
 
     let uvs = |slot: Option<&TextureSlot>| -> Result<Vec<_>> {
         let Some((set, matrix)) = slot.map(TextureSlot::mapping) else { return Ok(Vec::new()) };
-        Ok(attribute(&format!("TEXCOORD_{set}"), &[2])?
+        Ok(attribute(&format!("TEXCOORD_{set}"))?
             .into_iter()
             .map(|uv| matrix.transform_point2(uv.truncate().truncate()))
             .collect())
     };
-    let material = primitive.material.map(|index| item(&data.root.materials, index, "material")).transpose()?;
+    let material =
+        primitive.material.map(|index| item(&reader.decoder.root.materials, index, "material")).transpose()?;
     surface.material = primitive.material.map_or(palette.default, |index| index as u32);
-    surface.uvs = uvs(material.and_then(|material| material.base_color().texture.as_ref()))?;
+    surface.uvs = uvs(material.and_then(|material| material.pbr().base_color_texture.as_ref()))?;
 
-    let (order, mode): (Vec<u32>, _) = match (&draco, primitive.indices) {
-        (Some((triangles, _)), _) => (triangles.concat(), None),
-        (None, Some(indices)) => (data.read(indices, &[1], |[index, ..]| index as u32)?, primitive.mode),
-        (None, None) => ((0..count as u32).collect(), primitive.mode),
-    };
+    let order = vertices.indices()?.unwrap_or_else(|| (0..count as u32).collect());
+    let mode = vertices.mode();
     if let Some(index) = order.iter().find(|&&index| index as usize >= count) {
         bail!("index {index} is past its {count} vertices");
     }
-    let surface = assemble(surface, &order, mode.unwrap_or(4))?;
-    let Some(&glow_material) = palette.glows.get(&surface.material).filter(|_| mode.is_none_or(|mode| mode >= 4))
-    else {
+    let surface = assemble(surface, &order, mode)?;
+    let Some(&glow_material) = palette.glows.get(&surface.material).filter(|_| mode >= 4) else {
         return Ok(vec![surface]);
     };
     let uvs = uvs(material.and_then(|material| material.emissive_texture.as_ref()))?;

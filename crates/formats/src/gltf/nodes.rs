@@ -3,9 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 use softbox_geometry::Lens;
+use softbox_import::gltf::{self as schema, Decoder, item};
 use softbox_render::{Node, PunctualKind, PunctualLight};
-
-use super::{data::Data, item, schema};
 
 const MAX_PARTS: usize = 4_000_000;
 
@@ -44,27 +43,31 @@ pub struct Tree {
     pub placed: Vec<(u32, usize, DAffine3)>,
     /// Where each of the file's nodes is in `nodes`.
     pub places: Vec<Option<u32>>,
-    /// How many nodes have a mesh or a light that `KHR_node_visibility` hides.
-    pub hidden_count: usize,
 }
 
-pub fn read_nodes(data: &Data, scene: Option<&str>) -> Result<Tree> {
-    let root = data.root;
-    let chosen = |name: &str| {
-        let found = root.scenes.iter().position(|scene| scene.name == name).or(name.parse().ok());
-        found.with_context(|| format!("it has no scene `{name}`"))
-    };
-    let tops: Vec<usize> = if root.scenes.is_empty() {
+/// The nodes at the top of a scene, which is chosen by its name or number, or else is the default one.
+pub fn top_nodes(root: &schema::Root, scene: Option<&str>) -> Result<Vec<usize>> {
+    if root.scenes.is_empty() {
         let children: foldhash::HashSet<_> = root.nodes.iter().flat_map(|node| &node.children).collect();
-        (0..root.nodes.len()).filter(|node| !children.contains(node)).collect()
-    } else {
-        item(&root.scenes, scene.map_or(Ok(root.scene), chosen)?, "scene")?.nodes.clone()
+        return Ok((0..root.nodes.len()).filter(|node| !children.contains(node)).collect());
+    }
+    let index = match scene {
+        Some(name) => {
+            let found = root.scenes.iter().position(|scene| scene.name == name).or(name.parse().ok());
+            found.with_context(|| format!("it has no scene `{name}`"))?
+        }
+        None => root.scene,
     };
+    Ok(item(&root.scenes, index, "scene")?.nodes.clone())
+}
+
+pub fn read_nodes(decoder: &Decoder, scene: Option<&str>) -> Result<Tree> {
+    let root = decoder.root;
+    let tops = top_nodes(root, scene)?;
     let mut pending: Vec<_> = tops.into_iter().rev().map(|node| (node, None)).collect();
     let (mut nodes, mut names): (Vec<Node>, _) = (Vec::new(), foldhash::HashSet::default());
     let (mut places, mut placed) = (vec![None; root.nodes.len()], Vec::new());
     let mut visible: Vec<bool> = Vec::new();
-    let mut hidden_count = 0;
     while let Some((index, parent)) = pending.pop() {
         let node = item(&root.nodes, index, "node")?;
         ensure!(
@@ -98,9 +101,6 @@ pub fn read_nodes(data: &Data, scene: Option<&str>) -> Result<Tree> {
         let is_visible =
             node.extensions.visibility.visible != Some(false) && parent.is_none_or(|parent| visible[parent as usize]);
         visible.push(is_visible);
-        if !is_visible && (node.mesh.is_some() || light.is_some()) {
-            hidden_count += 1;
-        }
         nodes.push(Node {
             name,
             parent,
@@ -110,13 +110,13 @@ pub fn read_nodes(data: &Data, scene: Option<&str>) -> Result<Tree> {
             extras: node.extras.clone(),
         });
         if is_visible && node.mesh.is_some() {
-            let copies = instances(data, node).with_context(|| format!("node {index}"))?;
+            let copies = instances(decoder, node).with_context(|| format!("node {index}"))?;
             ensure!(placed.len() + copies.len() <= MAX_PARTS, "it places more than {MAX_PARTS} meshes");
             placed.extend(copies.into_iter().map(|copy| (place, index, matrix * copy)));
         }
         pending.extend(node.children.iter().rev().map(|&child| (child, Some(place))));
     }
-    Ok(Tree { nodes, placed, places, hidden_count })
+    Ok(Tree { nodes, placed, places })
 }
 
 fn compose(translation: DVec3, rotation: Option<DVec4>, scale: Option<DVec3>) -> DAffine3 {
@@ -125,10 +125,10 @@ fn compose(translation: DVec3, rotation: Option<DVec4>, scale: Option<DVec3>) ->
 }
 
 /// Where a node's mesh is drawn within the node: once, unless it is instanced.
-fn instances(data: &Data, node: &schema::Node) -> Result<Vec<DAffine3>> {
+fn instances(decoder: &Decoder, node: &schema::Node) -> Result<Vec<DAffine3>> {
     let read = |name: &str, width: usize| {
         let accessor = node.extensions.instancing.attributes.get(name);
-        accessor.map_or(Ok(Vec::new()), |&accessor| data.read(accessor, &[width], DVec4::from))
+        accessor.map_or(Ok(Vec::new()), |&accessor| decoder.read(accessor, &[width], DVec4::from))
     };
     let (places, turns, scales) = (read("TRANSLATION", 3)?, read("ROTATION", 4)?, read("SCALE", 3)?);
     let count = places.len().max(turns.len()).max(scales.len()).clamp(1, MAX_PARTS + 1);

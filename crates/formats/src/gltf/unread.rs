@@ -2,24 +2,60 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use softbox_import::gltf as schema;
 use softbox_render::{Unread, UnreadCounts};
 
-use super::{KNOWN_EXTENSIONS, nodes::Tree, schema};
+use super::{KNOWN_EXTENSIONS, nodes::top_nodes};
 
 /// The material extensions that are read, at least for their colour.
 const READ_FROM_MATERIALS: [&str; 3] =
     ["KHR_materials_unlit", "KHR_materials_emissive_strength", "KHR_materials_pbrSpecularGlossiness"];
 
-pub fn count(root: &schema::Root, tree: &Tree) -> UnreadCounts {
+/// The nodes of a scene that have a mesh or a light.
+#[derive(Default)]
+struct Placed<'a> {
+    shown: Vec<&'a schema::Node>,
+    /// How many `KHR_node_visibility` hides.
+    hidden_count: usize,
+}
+
+impl<'a> Placed<'a> {
+    fn in_scene(root: &'a schema::Root, scene: Option<&str>) -> Self {
+        let mut placed = Self::default();
+        let mut is_seen = vec![false; root.nodes.len()];
+        let mut pending: Vec<_> =
+            top_nodes(root, scene).unwrap_or_default().into_iter().map(|top| (top, true)).collect();
+        while let Some((index, is_parent_visible)) = pending.pop() {
+            let Some(node) = root.nodes.get(index) else { continue };
+            if std::mem::replace(&mut is_seen[index], true) {
+                continue;
+            }
+            let is_visible = is_parent_visible && node.extensions.visibility.visible != Some(false);
+            pending.extend(node.children.iter().map(|&child| (child, is_visible)));
+            if node.mesh.is_none() && node.extensions.punctual.is_none() {
+                continue;
+            }
+            if is_visible {
+                placed.shown.push(node);
+            } else {
+                placed.hidden_count += 1;
+            }
+        }
+        placed
+    }
+}
+
+pub fn unread(root: &schema::Root, scene: Option<&str>) -> UnreadCounts {
+    let placed = Placed::in_scene(root, scene);
     let mut counts = UnreadCounts::default();
     counts.add(Unread::AnimationClip, root.animations.len());
     counts.add(Unread::OtherScene, root.scenes.len().saturating_sub(1));
-    counts.add(Unread::HiddenNode, tree.hidden_count);
+    counts.add(Unread::HiddenNode, placed.hidden_count);
     counts.add(Unread::Copyright, root.asset.copyright.iter().count());
     counts.add(Unread::Extras, root.extras.iter().count());
     counts.add(Unread::Extras, root.scenes.iter().filter(|scene| scene.extras.is_some()).count());
 
-    let nodes = tree.placed.iter().map(|&(_, source, _)| &root.nodes[source]);
+    let nodes = placed.shown.iter().filter(|node| node.mesh.is_some());
     let skins: BTreeSet<usize> = nodes.clone().filter_map(|node| node.skin).collect();
     counts.add(Unread::Skin, skins.len());
     let meshes: BTreeSet<usize> = nodes.filter_map(|node| node.mesh).collect();
@@ -53,7 +89,7 @@ pub fn count(root: &schema::Root, tree: &Tree) -> UnreadCounts {
 fn count_attributes(primitive: &schema::Primitive, material: Option<&schema::Material>, counts: &mut UnreadCounts) {
     let mut read = vec!["POSITION".to_owned(), "NORMAL".to_owned(), "COLOR_0".to_owned()];
     if let Some(material) = material {
-        for slot in material.base_color().texture.iter().chain(&material.emissive_texture) {
+        for slot in material.pbr().base_color_texture.iter().chain(&material.emissive_texture) {
             read.push(format!("TEXCOORD_{}", slot.mapping().0));
         }
     }
@@ -66,7 +102,7 @@ fn count_attributes(primitive: &schema::Primitive, material: Option<&schema::Mat
 }
 
 fn count_in_material(material: &schema::Material, counts: &mut UnreadCounts) {
-    let pbr = material.base_color();
+    let pbr = material.pbr();
     counts.add(Unread::Map("normal"), material.normal_texture.iter().count());
     counts.add(Unread::Map("occlusion"), material.occlusion_texture.iter().count());
     counts.add(Unread::Map("metallic-roughness"), pbr.metallic_roughness_texture.iter().count());

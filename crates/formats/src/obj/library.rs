@@ -1,7 +1,8 @@
 //! Finds the materials that an OBJ file uses in the MTL files that it names.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use foldhash::{HashMap, HashSet};
+use softbox_import::obj::{Material, Obj, Statement};
 
 use super::{material::Definition, split_first_word, statements, text_of, words};
 use crate::{FileRole, Sources};
@@ -9,49 +10,61 @@ use crate::{FileRole, Sources};
 /// What exporters write after `usemtl` for faces that have none.
 const NO_MATERIAL: [&str; 6] = ["", "none", "(null)", "off", "default", "defaultmaterial"];
 
-/// One for each of `names`. `libraries` are what follows each `mtllib`.
-pub fn find_definitions(
-    libraries: &[String],
-    names: &[String],
-    sources: &dyn Sources,
-    problems: &mut Vec<String>,
-) -> Vec<Definition> {
-    let mut all = Vec::new();
-    let mut has_all_libraries = !libraries.is_empty();
-    for line in libraries {
-        match read_libraries(line, sources) {
-            Ok(found) => all.extend(found),
-            Err(error) => {
-                problems.push(format!("cannot read `{line}`: {error:#}"));
+/// The materials of an OBJ file's libraries.
+pub struct Definitions {
+    all: Vec<Definition>,
+    by_name: HashMap<String, usize>,
+}
+
+impl Definitions {
+    pub fn of(obj: &Obj) -> Self {
+        let materials = obj.libraries.iter().flat_map(|library| library.materials.iter().flatten());
+        let all: Vec<Definition> = materials.filter_map(|material| Definition::of(material).ok()).collect();
+        let mut by_name: HashMap<String, usize> = HashMap::default();
+        by_name.extend(all.iter().enumerate().map(|(index, found)| (loosely(&found.name), index)));
+        by_name.extend(all.iter().enumerate().map(|(index, found)| (found.name.clone(), index)));
+        Self { all, by_name }
+    }
+
+    fn index_of(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).or_else(|| self.by_name.get(&loosely(name))).copied()
+    }
+
+    /// The one that `usemtl` means by this name.
+    pub fn get(&self, name: &str) -> Option<&Definition> {
+        Some(&self.all[self.index_of(name)?])
+    }
+
+    /// Reports the libraries that could not be read, or else the materials that none of them has.
+    pub fn check(&self, obj: &Obj, problems: &mut Vec<String>) {
+        let mut has_all_libraries = !obj.libraries.is_empty();
+        for library in &obj.libraries {
+            if let Err(error) = &library.materials {
+                problems.push(format!("cannot read `{}`: {error}", library.name));
                 has_all_libraries = false;
+            }
+        }
+        for name in &obj.material_names {
+            if has_all_libraries && self.get(name).is_none() && !NO_MATERIAL.contains(&loosely(name).as_str()) {
+                problems.push(format!("its MTL has no material `{name}`"));
             }
         }
     }
 
-    let mut by_name: HashMap<String, usize> = HashMap::default();
-    by_name.extend(all.iter().enumerate().map(|(index, found)| (loosely(&found.name), index)));
-    by_name.extend(all.iter().enumerate().map(|(index, found)| (found.name.clone(), index)));
-    let mut used = HashSet::default();
-    let mut definitions = Vec::new();
-    for name in names {
-        let index = by_name.get(name).or_else(|| by_name.get(&loosely(name))).copied();
-        if index.is_none() && has_all_libraries && !NO_MATERIAL.contains(&loosely(name).as_str()) {
-            problems.push(format!("its MTL has no material `{name}`"));
-        }
-        used.extend(index);
-        definitions.push(index.map(|index| all[index].clone()).unwrap_or_default());
-    }
-    for (index, definition) in all.iter().enumerate() {
-        for map in definition.undrawn_maps() {
-            map.mention(sources);
-        }
-        if !used.contains(&index) {
-            for map in definition.drawn_maps() {
+    /// Tells `sources` of the images that the libraries name and the model does not draw.
+    pub fn mention_undrawn_maps(&self, obj: &Obj, sources: &dyn Sources) {
+        let used: HashSet<usize> = obj.material_names.iter().filter_map(|name| self.index_of(name)).collect();
+        for (index, definition) in self.all.iter().enumerate() {
+            for map in definition.undrawn_maps() {
                 map.mention(sources);
+            }
+            if !used.contains(&index) {
+                for map in definition.drawn_maps() {
+                    map.mention(sources);
+                }
             }
         }
     }
-    definitions
 }
 
 fn loosely(name: &str) -> String {
@@ -59,7 +72,7 @@ fn loosely(name: &str) -> String {
 }
 
 /// `line` is one name with spaces in it, or else a list.
-fn read_libraries(line: &str, sources: &dyn Sources) -> Result<Vec<Definition>> {
+pub fn read_libraries(line: &str, sources: &dyn Sources) -> Result<Vec<Material>> {
     read_library(line, sources).or_else(|error| {
         let each: Result<Vec<_>> = words(line).map(|path| read_library(path, sources)).collect();
         each.map(|lists| lists.concat()).or(Err(error))
@@ -67,7 +80,7 @@ fn read_libraries(line: &str, sources: &dyn Sources) -> Result<Vec<Definition>> 
 }
 
 /// One that is not where the model says is looked for beside the model.
-fn read_library(path: &str, sources: &dyn Sources) -> Result<Vec<Definition>> {
+fn read_library(path: &str, sources: &dyn Sources) -> Result<Vec<Material>> {
     let path = path.trim_matches('"').replace('\\', "/");
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
     match sources.read(&path, FileRole::MaterialLibrary) {
@@ -78,16 +91,20 @@ fn read_library(path: &str, sources: &dyn Sources) -> Result<Vec<Definition>> {
 
 /// `folder` is the library's own, from the model's, with its final slash. Nothing is quoted from before the first
 /// `newmtl`, since the file may be something else, and private.
-pub(super) fn parse_library(text: &str, folder: &str) -> Result<Vec<Definition>> {
-    let mut all: Vec<Definition> = Vec::new();
+pub(super) fn parse_library(text: &str, folder: &str) -> Result<Vec<Material>> {
+    let mut all: Vec<Material> = Vec::new();
     for (line, statement) in statements(text) {
         let (keyword, rest) = split_first_word(&statement);
-        let keyword = keyword.to_ascii_lowercase();
-        if keyword == "newmtl" {
-            all.push(Definition::named(rest));
-        } else if let Some(last) = all.last_mut() {
-            last.take(&keyword, rest, folder).with_context(|| format!("line {line}"))?;
+        if keyword.eq_ignore_ascii_case("newmtl") {
+            all.push(Material { name: rest.into(), folder: folder.into(), statements: Vec::new() });
+        } else if let Some(last) = all.last_mut()
+            && !keyword.is_empty()
+        {
+            last.statements.push(Statement { line, keyword: keyword.into(), arguments: rest.into() });
         }
+    }
+    for material in &all {
+        Definition::of(material)?;
     }
     // For a model with no materials, Blender writes a library that has only its heading.
     let is_from_blender = text.starts_with("# Blender") && statements(text).all(|(_, line)| words(&line).count() == 0);

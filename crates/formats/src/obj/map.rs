@@ -86,7 +86,9 @@ impl Map {
         let bytes = sources.read(&self.path, FileRole::Image).or_else(|error| {
             self.other_places().iter().find_map(|path| sources.read(path, FileRole::Image).ok()).ok_or(error)
         });
-        bytes.and_then(|bytes| sources.decode_image(&bytes)).with_context(|| format!("cannot read `{}`", self.path))
+        bytes
+            .and_then(|bytes| sources.decode_image(bytes.into()))
+            .with_context(|| format!("cannot read `{}`", self.path))
     }
 
     fn adjust(&self, level: u8) -> u8 {
@@ -94,15 +96,16 @@ impl Map {
     }
 
     /// The image as a map of colours.
-    pub fn colors(&self, image: Arc<Image>) -> Arc<Image> {
+    pub fn load_colors(&self, sources: &dyn Sources) -> Result<Arc<Image>> {
+        let image = self.load(sources)?;
         if self.base == 0.0 && self.gain == 1.0 {
-            return image;
+            return Ok(image);
         }
-        let pixels = image.pixels().iter().map(|pixel| {
+        let adjusted = map_pixels(&image, sources, |pixel| {
             let [alpha, red, green, blue] = pixel.to_be_bytes();
             u32::from_be_bytes([alpha, self.adjust(red), self.adjust(green), self.adjust(blue)])
         });
-        Arc::new(Image::new(image.size().x, image.size().y, pixels.collect()))
+        adjusted.with_context(|| format!("cannot read `{}`", self.path))
     }
 
     /// Whether no option changes how its alpha is read.
@@ -122,4 +125,10 @@ impl Map {
             _ => ((54 * u32::from(red) + 183 * u32::from(green) + 19 * u32::from(blue)) >> 8) as u8,
         })
     }
+}
+
+/// A copy of an image with each pixel changed.
+pub fn map_pixels(image: &Image, sources: &dyn Sources, change: impl Fn(u32) -> u32) -> Result<Arc<Image>> {
+    let size = image.size();
+    sources.make_image(size, &|| Ok(Image::new(size.x, size.y, image.pixels().iter().copied().map(&change).collect())))
 }

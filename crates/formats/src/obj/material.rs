@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use glam::{Affine2, UVec2, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 use softbox_render::{Alpha, Filter, Image, Material, Texture, Unread, Wrap};
@@ -10,7 +10,7 @@ use softbox_scene::Asset;
 
 use super::{
     hints,
-    map::{FLIP_V, Map},
+    map::{FLIP_V, Map, map_pixels},
     number, words,
 };
 use crate::{Sources, glow};
@@ -69,12 +69,18 @@ fn kind_of_other_map(keyword: &str) -> Option<&'static str> {
 }
 
 impl Definition {
-    pub fn named(name: &str) -> Self {
-        Self { name: name.into(), ..Self::default() }
+    pub fn of(material: &softbox_import::obj::Material) -> Result<Self> {
+        let mut definition = Self { name: material.name.clone(), ..Self::default() };
+        for statement in &material.statements {
+            definition
+                .take(&statement.keyword.to_ascii_lowercase(), &statement.arguments, &material.folder)
+                .with_context(|| format!("line {}", statement.line))?;
+        }
+        Ok(definition)
     }
 
     /// `keyword` is in lower case.
-    pub fn take(&mut self, keyword: &str, rest: &str, folder: &str) -> Result<()> {
+    fn take(&mut self, keyword: &str, rest: &str, folder: &str) -> Result<()> {
         let values = words(rest).flat_map(str::split_whitespace).filter_map(number).map(|number| number as f32);
         let numbers: Vec<f32> = values.filter(|number| number.is_finite()).collect();
         let first = numbers.first().copied();
@@ -130,11 +136,12 @@ impl Definition {
     /// A map that cannot be read is a problem. A placeholder stands in for the diffuse one.
     pub fn load(&self, sources: &dyn Sources) -> LoadedMaterial {
         let mut problems = Vec::new();
-        let mut load = |map: &Map| map.load(sources).inspect_err(|error| problems.push(format!("{error:#}"))).ok();
+        let mut checked =
+            |image: Result<Arc<Image>>| image.inspect_err(|error| problems.push(format!("{error:#}"))).ok();
         let colors =
-            self.diffuse_map.as_ref().map(|map| load(map).map_or_else(Asset::missing_image, |image| map.colors(image)));
-        let mask = self.opacity_map.as_ref().and_then(&mut load);
-        let emission = self.emissive_map.as_ref().and_then(|map| Some(map.colors(load(map)?)));
+            self.diffuse_map.as_ref().map(|map| checked(map.load_colors(sources)).unwrap_or_else(Asset::missing_image));
+        let mask = self.opacity_map.as_ref().and_then(|map| checked(map.load(sources)));
+        let emission = self.emissive_map.as_ref().and_then(|map| checked(map.load_colors(sources)));
 
         // Many exporters write black beside a texture, and mean only the texture.
         let diffuse = match (self.diffuse, &colors) {
@@ -144,12 +151,16 @@ impl Definition {
         let opacity = self.opacity.or(self.opacity_from_tr).unwrap_or(1.0);
         let (image, alpha) = match mask {
             Some(mask) => {
-                let image = self.with_mask(colors, &mask);
+                let image = checked(self.with_mask(colors, &mask, sources)).unwrap_or_else(Asset::missing_image);
                 let is_cut_out = opacity >= 1.0 && image.pixels().iter().all(|pixel| matches!(pixel >> 24, 0 | 255));
                 (Some(image), if is_cut_out { Alpha::Mask { cutoff: 0.5 } } else { Alpha::Blend })
             }
             // Only `d` and `map_d` give opacity. The alpha of a diffuse map may be anything, such as gloss.
-            None if opacity < 1.0 => (colors.map(without_alpha), Alpha::Blend),
+            None if opacity < 1.0 => {
+                let image =
+                    colors.map(|image| checked(without_alpha(image, sources)).unwrap_or_else(Asset::missing_image));
+                (image, Alpha::Blend)
+            }
             None => (colors, Alpha::Opaque),
         };
         let leading_map = self.diffuse_map.as_ref().or(self.opacity_map.as_ref());
@@ -181,23 +192,24 @@ impl Definition {
     }
 
     /// The diffuse image, or white, with the opacity map as its alpha.
-    fn with_mask(&self, colors: Option<Arc<Image>>, mask: &Image) -> Arc<Image> {
+    fn with_mask(&self, colors: Option<Arc<Image>>, mask: &Image, sources: &dyn Sources) -> Result<Arc<Image>> {
         let colors = colors.unwrap_or_else(|| Arc::new(Image::new(1, 1, vec![u32::MAX])));
-        let Some(mask_map) = &self.opacity_map else { return colors };
+        let Some(mask_map) = &self.opacity_map else { return Ok(colors) };
         let color_map = self.diffuse_map.as_ref().unwrap_or(mask_map);
         // Exporters name one file twice to say that its alpha counts.
         if self.diffuse_map.is_some() && color_map.path == mask_map.path && mask_map.is_plain_alpha() {
-            return colors;
+            return Ok(colors);
         }
         let size = if mask.pixels().len() > colors.pixels().len() { mask.size() } else { colors.size() };
         let to_mask = mask_map.mapping * color_map.mapping.inverse();
-        let pixels = (0..size.element_product()).into_par_iter().map(|index| {
+        let pixel = |index: u32| {
             let uv = (UVec2::new(index % size.x, index / size.x).as_vec2() + 0.5) / size.as_vec2();
             let mask_uv = to_mask.transform_point2(uv);
             let mask_uv = if mask_map.is_clamped { mask_uv } else { mask_uv - mask_uv.floor() };
             u32::from(mask_map.opacity(mask, texel(mask, mask_uv))) << 24 | texel(&colors, uv) & 0x00ff_ffff
-        });
-        Arc::new(Image::new(size.x, size.y, pixels.collect()))
+        };
+        let make = || Ok(Image::new(size.x, size.y, (0..size.element_product()).into_par_iter().map(pixel).collect()));
+        sources.make_image(size, &make).with_context(|| format!("cannot read `{}`", mask_map.path))
     }
 }
 
@@ -212,10 +224,9 @@ fn texel(image: &Image, uv: Vec2) -> u32 {
     image.pixels()[(place.y * image.size().x + place.x) as usize]
 }
 
-fn without_alpha(image: Arc<Image>) -> Arc<Image> {
+fn without_alpha(image: Arc<Image>, sources: &dyn Sources) -> Result<Arc<Image>> {
     if image.is_opaque() {
-        return image;
+        return Ok(image);
     }
-    let pixels = image.pixels().iter().map(|pixel| pixel | 0xff00_0000).collect();
-    Arc::new(Image::new(image.size().x, image.size().y, pixels))
+    map_pixels(&image, sources, |pixel| pixel | 0xff00_0000)
 }

@@ -1,6 +1,7 @@
 //! Wavefront OBJ with MTL.
 
 mod hints;
+mod import;
 mod library;
 mod map;
 mod material;
@@ -11,9 +12,13 @@ mod write;
 
 use std::borrow::Cow;
 
-pub use read::read;
-pub use write::write;
+pub(crate) use self::{
+    import::import,
+    read::{derive_model, unread},
+    write::write,
+};
 
+/// Whether these bytes are an MTL file.
 pub fn is_material_library(bytes: &[u8]) -> bool {
     library::parse_library(&text_of(bytes), "").is_ok()
 }

@@ -51,7 +51,7 @@ pub struct Names {
 }
 
 impl Names {
-    fn index(&mut self, name: &str) -> usize {
+    pub fn index(&mut self, name: &str) -> usize {
         *self.indices.entry(name.into()).or_insert_with(|| {
             self.all.push(name.into());
             self.all.len() - 1
@@ -95,7 +95,6 @@ pub struct Contents {
     pub elements: Vec<Element>,
     pub objects: Names,
     pub materials: Names,
-    pub libraries: Names,
 }
 
 /// A line that is wrong is left out, and the rest is kept.
@@ -207,7 +206,6 @@ impl Parser {
             }
             "g" if !self.has_objects => self.grouping.object = contents.objects.index(rest),
             "usemtl" => self.grouping.material = contents.materials.index(rest),
-            "mtllib" if !rest.is_empty() => _ = contents.libraries.index(rest),
             _ => {}
         }
         Ok(())

@@ -10,10 +10,11 @@ use foldhash::HashMap;
 use glam::{Affine2, DAffine3, DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 use softbox_geometry::Aabb;
+use softbox_import::obj::Obj;
 use softbox_render::{Material, Mesh, Model, Node, Part, Surface, UnreadCounts, srgb_to_linear};
 
 use super::{
-    library::find_definitions,
+    library::Definitions,
     material::LoadedMaterial,
     parse::{Contents, Corner, ElementKind, LineProblems, parse},
     text_of,
@@ -31,21 +32,32 @@ struct Batch {
 /// By material.
 type Batches = BTreeMap<usize, Batch>;
 
-/// The model, and the problems that did not stop it from loading.
-pub fn read(bytes: &[u8], sources: &dyn Sources) -> Result<(Model, Vec<String>)> {
+/// Counts what the used materials have that the model does not.
+pub fn unread(obj: &Obj) -> UnreadCounts {
+    let definitions = Definitions::of(obj);
+    let mut counts = UnreadCounts::default();
+    for definition in obj.material_names.iter().filter_map(|name| definitions.get(name)) {
+        for what in definition.unread() {
+            counts.add(what, 1);
+        }
+    }
+    counts
+}
+
+/// `problems` gets those that do not stop it from loading.
+pub fn derive_model(obj: &Obj, sources: &dyn Sources, problems: &mut Vec<String>) -> Result<Model> {
     let mut line_problems = LineProblems::default();
-    let mut contents = parse(&text_of(bytes), &mut line_problems)?;
+    let mut contents = parse(&text_of(&obj.text), &mut line_problems)?;
     add_smooth_normals(&mut contents);
     let objects = batches_by_object(&contents, &mut line_problems);
-    let mut problems = line_problems.into_messages();
+    problems.extend(line_problems.into_messages());
 
-    let definitions = find_definitions(&contents.libraries.all, &contents.materials.all, sources, &mut problems);
-    let loaded: Vec<LoadedMaterial> = definitions.par_iter().map(|definition| definition.load(sources)).collect();
+    let definitions = Definitions::of(obj);
+    definitions.check(obj, problems);
+    definitions.mention_undrawn_maps(obj, sources);
+    let load = |name: &String| definitions.get(name).cloned().unwrap_or_default().load(sources);
+    let loaded: Vec<LoadedMaterial> = contents.materials.all.par_iter().map(load).collect();
     problems.extend(loaded.iter().flat_map(|material| material.problems.clone()).collect::<BTreeSet<_>>());
-    let mut unread = UnreadCounts::default();
-    for what in definitions.iter().flat_map(|definition| definition.unread()) {
-        unread.add(what, 1);
-    }
 
     let builder = MeshBuilder::new(&contents, &loaded);
     // Surveyed coordinates are too large for f32.
@@ -65,7 +77,7 @@ pub fn read(bytes: &[u8], sources: &dyn Sources) -> Result<(Model, Vec<String>)>
     let matrix = DAffine3::from_translation(origin);
     let nodes = parts.iter().map(|part| Node { name: part.name.clone(), matrix, ..Node::default() }).collect();
     parts.retain(|part| !part.mesh.bounds().is_empty());
-    Ok((Model::new(builder.materials, parts).with_nodes(nodes).with_unread(unread), problems))
+    Ok(Model::new(builder.materials, parts).with_nodes(nodes))
 }
 
 fn outline_of(corners: &[Corner], positions: &[DVec3]) -> Vec<DVec3> {

@@ -35,8 +35,18 @@ pub fn size_of(lump: &[u8]) -> Result<UVec2> {
     Ok(size)
 }
 
+fn find<'a>(wad: &'a [u8], name: &str) -> Result<Lump<'a>> {
+    lumps(wad)?.find(|lump| lump.name.eq_ignore_ascii_case(name)).context("the WAD has no such texture")
+}
+
+/// The size that [`read_texture`] would give, without decoding it.
+pub fn texture_size(wad: &[u8], name: &str) -> Result<UVec2> {
+    size_of(find(wad, name)?.bytes)
+}
+
+/// Decodes the texture that has this name.
 pub fn read_texture(wad: &[u8], name: &str) -> Result<Image> {
-    let lump = lumps(wad)?.find(|lump| lump.name.eq_ignore_ascii_case(name)).context("the WAD has no such texture")?;
+    let lump = find(wad, name)?;
     let size = size_of(lump.bytes)?;
     let count = size.element_product() as usize;
     let from = |at: usize| lump.bytes.get(at..).context(CUT_SHORT);

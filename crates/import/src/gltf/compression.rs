@@ -49,8 +49,11 @@ pub struct Unpacked {
     pub bytes: Vec<u8>,
 }
 
-/// The primitive's triangles, and the contents of each accessor that is compressed.
-pub type DracoMesh = (Vec<[u32; 3]>, foldhash::HashMap<usize, Unpacked>);
+pub struct DracoMesh {
+    pub triangles: Vec<[u32; 3]>,
+    /// The contents of each accessor that is compressed, by its index.
+    pub accessors: foldhash::HashMap<usize, Unpacked>,
+}
 
 pub fn unpack_draco(bytes: &[u8], primitive: &Primitive) -> Result<DracoMesh> {
     let mut mesh = draco_core::Mesh::new();
@@ -78,5 +81,6 @@ pub fn unpack_draco(bytes: &[u8], primitive: &Primitive) -> Result<DracoMesh> {
         }
         Ok((accessor, Unpacked { component_type, bytes }))
     });
-    Ok((mesh.faces().iter().map(|face| face.map(|point| point.0)).collect(), accessors.collect::<Result<_>>()?))
+    let triangles = mesh.faces().iter().map(|face| face.map(|point| point.0)).collect();
+    Ok(DracoMesh { triangles, accessors: accessors.collect::<Result<_>>()? })
 }

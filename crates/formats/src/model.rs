@@ -1,0 +1,30 @@
+//! From an [`Import`] to the renderer's copy of it.
+
+use anyhow::Result;
+use softbox_import::Import;
+use softbox_render::{Model, UnreadCounts};
+
+use crate::{Sources, gltf, obj};
+
+/// Derives what the renderer draws. `choice` is the name or number of a glTF file's scene.
+/// `problems` gets those that do not stop the model from loading, such as a missing texture.
+pub fn derive_model(
+    import: &Import,
+    choice: Option<&str>,
+    sources: &dyn Sources,
+    problems: &mut Vec<String>,
+) -> Result<Model> {
+    let model = match import {
+        Import::Gltf(gltf) => gltf::derive_model(gltf, choice, sources, problems)?,
+        Import::Obj(obj) => obj::derive_model(obj, sources, problems)?,
+    };
+    Ok(model.with_unread(unread(import, choice)))
+}
+
+/// Counts what an import has that [`derive_model`] leaves out.
+pub fn unread(import: &Import, choice: Option<&str>) -> UnreadCounts {
+    match import {
+        Import::Gltf(gltf) => gltf::unread(&gltf.root, choice),
+        Import::Obj(obj) => obj::unread(obj),
+    }
+}
