@@ -11,6 +11,7 @@ use serde_json::{
     Map, Value,
     value::{RawValue, to_raw_value},
 };
+use softbox_assets::entities::{Written, with_derived, written_entities, written_owner};
 use softbox_document::Document;
 use softbox_geometry::Aabb;
 use softbox_play::Game;
@@ -78,19 +79,19 @@ pub fn print(
     document: &Document,
     viewport: Entity,
     probed: Option<(UVec2, Probe)>,
-    game: Option<&Game>,
+    game: Option<Game>,
     json: bool,
 ) -> Result<()> {
     let world = &document.world;
     let (viewport, render_scene) = (Viewport::of(world, viewport), &world.resource::<ExtractedScene>().0);
 
     // A scene with no player has been given one.
-    let added = game.map(|game| game.player).filter(|&player| document.key(player).is_none());
-    let entities: Vec<_> = document.entities().map(|(_, entity)| entity).chain(added).collect();
+    let added = game.map(|game| game.player).filter(|&player| world.get::<Written>(player).is_none());
+    let entities: Vec<_> = written_entities(world).into_iter().chain(added).collect();
     let id = |place: usize, entity| world.get::<Id>(entity).map_or_else(|| format!("#{place}"), |id| id.0.clone());
     let ids: EntityHashMap<String> = entities.iter().enumerate().map(|(place, &e)| (e, id(place, e))).collect();
     // What is inside a prefab goes by the entity that places it.
-    let listed = |entity: Entity| document.owner(entity).and_then(|key| document.entity(key)).unwrap_or(entity);
+    let listed = |entity: Entity| written_owner(world, entity).unwrap_or(entity);
     let call = |entity: Entity| world.get::<Name>(listed(entity)).map_or(&*ids[&listed(entity)], Name::as_str);
     let pixel = probed.map(|(pixel, probe)| {
         let mut found = scene::pixel_report(world, pixel, &probe, &|entity| ids[&listed(entity)].clone());
@@ -110,7 +111,7 @@ pub fn print(
     if let Some(pixel) = pixel.as_ref().filter(|_| !json) {
         return report::output(entries_text(pixel).trim_end());
     }
-    let things: Vec<_> = entities.iter().map(|&entity| document.with_derived(entity)).collect();
+    let things: Vec<_> = entities.iter().map(|&entity| with_derived(world, entity)).collect();
     let visibility_reasons = scene::visibility_reasons(world, viewport, &things);
     let entities =
         entities.par_iter().zip(things).zip(visibility_reasons).map(|((&entity, thing), visibility_reason)| {
@@ -158,7 +159,7 @@ pub fn print(
     report::output(text)
 }
 
-fn play_report(game: &Game) -> Map<String, Value> {
+fn play_report(game: Game) -> Map<String, Value> {
     let entries = [
         ("seconds", game.time().into()),
         ("feet", game.feet().to_array().into()),
@@ -167,9 +168,9 @@ fn play_report(game: &Game) -> Map<String, Value> {
         ("grounded", game.is_grounded().into()),
         ("inventory", serde_json::json!(game.inventory)),
         ("message", game.message().into()),
-        ("status", Some(game.status.as_str()).filter(|status| !status.is_empty()).into()),
-        ("ending", game.ending.as_deref().into()),
-        ("console", serde_json::json!(game.console)),
+        ("status", Some(game.status).filter(|status| !status.is_empty()).into()),
+        ("ending", game.ending.into()),
+        ("console", serde_json::json!(game.console.iter().collect::<Vec<_>>())),
     ];
     entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
 }

@@ -6,12 +6,13 @@ use std::{
 };
 
 use anyhow::Result;
+use bevy_ecs::world::World;
 use clap::Args;
 use glam::DVec2;
 use softbox_assets::{UserFolders, read_text};
 use softbox_editor::{PlayWindow, Settings};
 use softbox_formats::{Diagnostic, input::InputFile};
-use softbox_play::{Play, Replay, STEPS_PER_SECOND, Start};
+use softbox_play::{Console, Game, Play, Replay, STEPS_PER_SECOND, Start, record_properties};
 use softbox_scene::{self as scene, Camera, Viewport};
 use softbox_window as window;
 
@@ -51,26 +52,36 @@ fn read_input(file: &Path) -> Result<InputFile, Diagnostic> {
     InputFile::read(&file.display().to_string(), &read_text(file)?.0)
 }
 
+fn print_news(world: &World, printed: &mut usize) {
+    for line in world.resource::<Console>().take_news(printed) {
+        eprintln!("{line}");
+    }
+}
+
 impl Run {
     pub fn run(self, context: &Context) -> Result<bool> {
         let input = self.input.as_deref().map(read_input).transpose()?.unwrap_or_default();
         let (document, is_clean) = context.open(&self.file)?;
-        let start = input.start.map_or_else(|| Start::in_scene(document), Start::Feet);
-        let (mut play, mut replay, mut printed) = (Play::new(document, start), Replay::new(input), 0);
+        let world = &mut document.world;
+        let start = input.start.map_or_else(|| Start::in_scene(world), Start::Feet);
+        let mut play = Play::new(world, start);
+        let mut replay = Replay::new(input);
+        let mut printed = 0;
         for step in 0..(self.seconds * STEPS_PER_SECOND).round() as u64 {
-            play.step(document, replay.controls_at(step));
-            play.game().take_news(&mut printed).for_each(|line| eprintln!("{line}"));
+            play.step(world, replay.controls_at(step));
+            print_news(world, &mut printed);
         }
-        play.record_properties(document);
-        scene::run_without_drawing(&mut document.world);
-        let eye = play.eye(document, DVec2::ZERO, Camera::default().fov);
-        let viewport = document.world.spawn(Viewport::new(eye, self.size.size)).id();
+        record_properties(world);
+        scene::run_without_drawing(world);
+        let eye = play.eye(world, DVec2::ZERO, Camera::default().fov);
+        let viewport = world.spawn(Viewport::new(eye, self.size.size)).id();
         match &self.out {
             Some(file) => save_picture(document, viewport, file)?,
             None => scene::run_without_drawing(&mut document.world),
         }
-        inspect_report::print(document, viewport, None, Some(play.game()), self.json)?;
-        Ok(is_clean && !play.game().has_errors)
+        let game = Game::of(&document.world);
+        inspect_report::print(document, viewport, None, Some(game), self.json)?;
+        Ok(is_clean && !game.console.has_errors())
     }
 }
 
@@ -79,19 +90,20 @@ pub fn time(context: &Context, file: &Path, steps: u32) -> Result<(serde_json::V
     let (scene, is_clean) = context.open(file)?;
     let started = Instant::now();
     let mut document = scene.copy_for_play();
-    let mut play = Play::new(&mut document, Start::in_scene(scene));
+    let world = &mut document.world;
+    let mut play = Play::new(world, Start::in_scene(&scene.world));
     let mut step = || {
         let started = Instant::now();
-        play.step(&mut document, Default::default());
-        scene::run_without_drawing(&mut document.world);
+        play.step(world, Default::default());
+        scene::run_without_drawing(world);
         started.elapsed()
     };
     step();
     let start = started.elapsed();
     let mut report = frame_times(&(0..steps).map(|_| step()).collect::<Vec<_>>());
     report["start_ms"] = milliseconds(start).into();
-    play.game().take_news(&mut 0).for_each(|line| eprintln!("{line}"));
-    Ok((report, is_clean && !play.game().has_errors))
+    print_news(world, &mut 0);
+    Ok((report, is_clean && !world.resource::<Console>().has_errors()))
 }
 
 pub fn in_window(context: Context, file: &Path) -> Result<bool> {

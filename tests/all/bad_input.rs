@@ -72,8 +72,8 @@ fn no_damaged_file_causes_a_panic() {
                     &|_| Some(Vec::new()),
                     &|_| {},
                 );
-                let mut play = Play::new(&mut document, Start::Feet(glam::DVec3::Y));
-                (0..3).for_each(|_| play.step(&mut document, Default::default()));
+                let mut play = Play::new(&mut document.world, Start::Feet(glam::DVec3::Y));
+                (0..3).for_each(|_| play.step(&mut document.world, Default::default()));
             });
             assert!(outcome.is_ok(), "{} with seed {seed}", victim.display());
         }

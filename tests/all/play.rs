@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::DVec3;
 use serde_json::{Value, json};
-use softbox::play::{Controls, Play, Start};
+use softbox::play::{Controls, Game, Play, Start, cast_ray};
 
 use crate::{
     cli::{folder_with, softbox},
@@ -230,10 +230,10 @@ fn the_player_walks_about_a_quake_level_without_sticking_or_falling_through() {
     let scene = open(&project("../shared/data/scenes/lq_e1m1.glb"));
     let (bounds, mut random) =
         (scene.world.resource::<softbox::scene::ExtractedScene>().0.bounds(), fastrand::Rng::with_seed(5));
-    let mut survey = scene.copy_for_play();
-    let survey = Play::new(&mut survey, Start::Feet(bounds.max));
+    let survey = std::cell::RefCell::new(scene.world_for_play());
+    Play::new(&mut survey.borrow_mut(), Start::Feet(bounds.max));
     let free = |from: DVec3, way: DVec3, reach: f64| {
-        survey.game().physics.cast_ray(from, way, reach, |_| false).map_or(reach, |hit| hit.distance)
+        cast_ray(&mut survey.borrow_mut(), from, way, reach, |_, _| false).map_or(reach, |hit| hit.distance)
     };
     let around = [DVec3::X, DVec3::NEG_X, DVec3::Z, DVec3::NEG_Z];
     let (mut clear_walks, mut starts) = (0, 0);
@@ -245,14 +245,14 @@ fn the_player_walks_about_a_quake_level_without_sticking_or_falling_through() {
             continue;
         }
         starts += 1;
-        let mut document = scene.copy_for_play();
-        let mut play = Play::new(&mut document, Start::Feet(feet));
+        let mut world = scene.world_for_play();
+        let mut play = Play::new(&mut world, Start::Feet(feet));
         for _ in 0..30 {
             let mut controls = Controls::holding(|control| control == softbox::formats::input::Control::Forward);
             let yaw = *controls.yaw.insert(random.f64() * 360.0);
             let way = glam::DQuat::from_rotation_y(yaw.to_radians()) * DVec3::NEG_Z;
             for _ in 0..4 {
-                let (from, side) = (play.game().feet(), way.cross(DVec3::Y));
+                let (from, side) = (Game::of(&world).feet(), way.cross(DVec3::Y));
                 let is_clear = (-4..=4).all(|across| {
                     (0..10).all(|up| {
                         free(
@@ -262,11 +262,11 @@ fn the_player_walks_about_a_quake_level_without_sticking_or_falling_through() {
                         ) == 2.0
                     })
                 });
-                let is_clear = is_clear && play.game().is_grounded() && controls.yaw.is_none();
+                let is_clear = is_clear && Game::of(&world).is_grounded() && controls.yaw.is_none();
                 for _ in 0..15 {
-                    let before = play.game().feet() + DVec3::Y;
-                    play.step(&mut document, controls);
-                    let moved = play.game().feet() + DVec3::Y - before;
+                    let before = Game::of(&world).feet() + DVec3::Y;
+                    play.step(&mut world, controls);
+                    let moved = Game::of(&world).feet() + DVec3::Y - before;
                     // A longer move is a respawn, from the outside of the level's shell.
                     assert!(
                         moved.length() > 5.0
@@ -275,7 +275,10 @@ fn the_player_walks_about_a_quake_level_without_sticking_or_falling_through() {
                         "it went through a face at {before}"
                     );
                 }
-                assert!(!is_clear || (play.game().feet() - from).dot(way) > 0.8, "it stuck at {from}, going {way}");
+                assert!(
+                    !is_clear || (Game::of(&world).feet() - from).dot(way) > 0.8,
+                    "it stuck at {from}, going {way}"
+                );
                 (clear_walks, controls.yaw) = (clear_walks + usize::from(is_clear), None);
             }
         }

@@ -6,7 +6,7 @@ use bevy_ecs::entity::Entity;
 use glam::{DAffine3, DVec3};
 use softbox::{
     assets::{Loader, Replace},
-    document::{Destination, NameIndex, Session},
+    document::{Destination, Key, NameIndex, Session},
     scene::{self, Door, Name, Teleport, Trigger, WorldTransform},
 };
 
@@ -51,7 +51,7 @@ fn resolved(session: &mut Session) -> Vec<[Entity; 2]> {
     session.document.load_assets(&Loader::default());
     scene::run_without_drawing(&mut session.document.world);
     assert_eq!(problems(&session.document), [""; 0], "{}", session.document.text());
-    let directory = NameIndex::new(&session.document);
+    let directory = NameIndex::new(&session.document.world);
     let world = &session.document.world;
     let mut found = Vec::new();
     for from in all_entities(session) {
@@ -289,6 +289,14 @@ fn references_inside_a_prefab_survive_parts_and_the_name_of_the_instance() {
     assert_eq!(wires(&mut session), expected);
 }
 
+fn spawn(session: &mut Session, template: Key) -> Key {
+    let document = &mut session.document;
+    let template = document.entity(template).unwrap();
+    let copy = softbox::assets::entities::spawn_copy(&mut document.world, template, &mut fastrand::Rng::with_seed(1));
+    document.follow_play();
+    document.key(copy.unwrap()).unwrap()
+}
+
 #[test]
 fn a_spawned_trigger_opens_the_spawned_gate() {
     let text = entity("Kit", 0, "")
@@ -297,7 +305,7 @@ fn a_spawned_trigger_opens_the_spawned_gate() {
         + &entity("Mat", 3, "trigger.target = 'Gate'");
     let mut session = session(&text).copy_for_play();
     let template = key(&session, "Kit");
-    let copy = session.document.spawn_copy(template, &mut fastrand::Rng::with_seed(1)).unwrap();
+    let copy = spawn(&mut session, template);
     let [gate, plate] = session.document.children(copy)[..] else { panic!("the copy has two children") };
     let ends = [plate, gate].map(|key| session.document.entity(key).unwrap());
     assert!(resolved(&mut session).contains(&ends));
@@ -308,7 +316,7 @@ fn a_spawned_trigger_opens_the_spawned_gate() {
 fn a_spawned_trigger_opens_the_door_that_its_template_does() {
     let mut session = session(&two_rooms()).copy_for_play();
     let template = key(&session, "Cellar plate");
-    session.document.spawn_copy(template, &mut fastrand::Rng::with_seed(1)).unwrap();
+    spawn(&mut session, template);
     assert_eq!(wires(&mut session), [[2, 21], [12, 11], [22, 21]]);
 }
 

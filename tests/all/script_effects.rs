@@ -10,7 +10,7 @@ use softbox::{
     assets::Loader,
     document::{Change, Document, Position},
     editor::{PlayWindow, Settings},
-    play::{Controls, Play, Start},
+    play::{Controls, Game, Play, Start},
     window::Application,
 };
 use tempfile::TempDir;
@@ -172,8 +172,9 @@ fn properties_are_the_same_in_every_script_and_in_the_report() {
 }
 
 fn step(play: &mut Play, document: &mut Document) -> String {
-    play.step(document, Controls::default());
-    play.game().status.clone()
+    play.step(&mut document.world, Controls::default());
+    document.follow_play();
+    Game::of(&document.world).status.into()
 }
 
 #[test]
@@ -182,7 +183,7 @@ fn an_edit_during_play_changes_only_what_was_edited() {
         function update() game.status(`{properties.hp} {properties.speed} {self.spin}`) end";
     let folder = game("spin = {}\nproperties = { hp = 3, speed = 4 }", script);
     let mut document = open(&folder.path().join("a.toml")).copy_for_play();
-    let mut play = Play::new(&mut document, Start::Feet(glam::DVec3::ZERO));
+    let mut play = Play::new(&mut document.world, Start::Feet(glam::DVec3::ZERO));
     assert_eq!(step(&mut play, &mut document), "1 4 nil");
     let key = document.find("S").unwrap();
     let text = document.block_text(key).unwrap().replace("speed = 4", "speed = 9");

@@ -1,5 +1,6 @@
 //! All reading and writing of files.
 
+pub mod entities;
 mod folder;
 mod images;
 mod letter_case;

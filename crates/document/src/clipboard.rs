@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DVec3};
 use rayon::{iter::Either, prelude::*};
 use softbox_assets::Folder;
+use softbox_assets::entities::Namesakes;
 use softbox_formats::scene::{
     BlockEditor, EntityRecord, changed_values, read_entity, read_settings, remembering, repoint, split,
 };
@@ -16,7 +17,6 @@ use softbox_scene::{Materials, Registry, Solid, TexturedQuad, Transform};
 use crate::{
     Key, Session,
     document::joined,
-    namesakes::Namesakes,
     pins::Pins,
     references::ReferenceField,
     saving::moved_path,

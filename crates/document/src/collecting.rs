@@ -214,7 +214,7 @@ impl Bundle {
             "the copy would work only on this machine, since a model names these by absolute paths:{}",
             listed(&strays)
         );
-        let problem = document.assets.values().flat_map(|state| &state.problems).min();
+        let problem = document.assets().values().flat_map(|state| &state.problems).min();
         if let Some(problem) = problem.filter(|_| is_whole) {
             let has_own_textures = !loader.texture_folders().is_empty();
             let help = if has_own_textures {

@@ -11,21 +11,23 @@ use std::{
 use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 use rayon::prelude::*;
-use softbox_assets::{AssetRef, Loader, SceneSource};
+pub(crate) use softbox_assets::entities::set_or_remove;
+use softbox_assets::{
+    Loader, SceneSource,
+    entities::{self, NamedAssets, SceneFile, Spawned, Written},
+};
 use softbox_formats::{
     Flaw, TextStyle,
     scene::{EntityRecord, Settings, read_entity, read_settings, split, visit_asset_paths},
 };
 use softbox_render::SimdLevel;
 use softbox_scene::{
-    self as scene, Environment, Hidden, HiddenInView, Id, Isolation, Locked, Materials, Name, Parent, Rank, Registry,
+    self as scene, Environment, Hidden, HiddenInView, Id, Isolation, Locked, Materials, Parent, Rank, Registry,
     Transform,
 };
 
 use crate::{
-    instances::Instance,
     links::{Links, Names},
-    loading::AssetState,
     snapshot::{Pages, Snapshot},
 };
 
@@ -51,6 +53,7 @@ pub struct Change {
     pub to: Option<(Arc<str>, Position)>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Block {
     pub text: Arc<str>,
     pub rank: u64,
@@ -71,21 +74,20 @@ pub struct Document {
     pub(crate) blocks: Vec<Option<Block>>,
     pub(crate) order: BTreeMap<u64, Key>,
     /// The same text as `blocks`, in the form that snapshots share.
-    pages: Pages,
-    pub(crate) links: Links,
+    pub(crate) pages: Pages,
+    /// Play's copy shares it until either is edited.
+    pub(crate) links: Arc<Links>,
     /// The entities whose own text has flaws.
     pub(crate) flawed: BTreeSet<Key>,
     /// The keys that are not for entities, and the flaws of their blocks' joined text.
     pub(crate) settings: BTreeSet<Key>,
     pub(crate) settings_flaws: Vec<Flaw>,
-    /// Every asset that has been named.
-    pub(crate) assets: HashMap<AssetRef, AssetState>,
-    pub(crate) unloaded: Vec<AssetRef>,
     /// The `part` of each entity that has one.
     pub(crate) parts: HashMap<Key, String>,
-    pub(crate) instances: HashMap<Key, Instance>,
-    pub(crate) derived_count: u64,
+    /// The blocks of the entities that play has added.
     pub(crate) spawned: BTreeSet<Key>,
+    /// The [`SceneFile::revision`] at which those were last brought up to date.
+    pub(crate) followed_revision: u64,
     /// It includes deleted entities, which an undo brings back still hidden.
     pub(crate) hidden_in_view: BTreeSet<Key>,
     pub(crate) revision: u64,
@@ -109,15 +111,18 @@ impl Document {
     }
 
     /// With room for this many keys, of which `settings` are not for entities.
-    pub(crate) fn empty(
+    fn empty(
         source: SceneSource,
         registry: Arc<Registry>,
         simd: SimdLevel,
         keys: usize,
         settings: BTreeSet<Key>,
     ) -> Self {
+        let mut world = scene::new_world(simd);
+        registry.install(&mut world);
+        entities::init(&mut world);
         Self {
-            world: scene::new_world(simd),
+            world,
             source,
             registry,
             blocks: (0..keys).map(|_| None).collect(),
@@ -125,15 +130,12 @@ impl Document {
             hidden_in_view: BTreeSet::new(),
             order: BTreeMap::new(),
             pages: Pages::default(),
-            links: Links::default(),
+            links: Arc::default(),
             flawed: BTreeSet::new(),
             settings,
             settings_flaws: Vec::new(),
-            assets: HashMap::default(),
-            unloaded: Vec::new(),
             parts: HashMap::default(),
-            instances: HashMap::default(),
-            derived_count: 0,
+            followed_revision: 0,
             revision: 0,
             outline_revision: 0,
         }
@@ -153,18 +155,18 @@ impl Document {
 
     /// Grows with every change, and when an asset arrives.
     pub fn revision(&self) -> u64 {
-        self.revision
+        self.revision + self.world.resource::<SceneFile>().revision
     }
 
     /// Takes another's place, so that whatever was worked out from that one is seen to be stale.
     pub fn succeed(&mut self, other: &Self) {
-        self.revision = self.revision.max(other.revision) + 1;
-        self.outline_revision = self.outline_revision.max(other.outline_revision) + 1;
+        self.revision = self.revision.max(other.revision()) + 1;
+        self.outline_revision = self.outline_revision.max(other.outline_revision()) + 1;
     }
 
     /// Grows when an entity is added, removed, moved in the file, renamed, hidden, locked or given another parent.
     pub fn outline_revision(&self) -> u64 {
-        self.outline_revision
+        self.outline_revision + self.instances().revision()
     }
 
     pub(crate) fn block(&self, key: Key) -> Option<&Block> {
@@ -236,12 +238,7 @@ impl Document {
 
     /// What to call an entity: its name, or else what it is.
     pub fn label(&self, key: Key) -> String {
-        let Some(entity) = self.entity(key).map(|entity| self.world.entity(entity)) else { return String::new() };
-        let kind = || {
-            self.registry.kinds().iter().find(|kind| kind.key != Registry::TRANSFORM && (kind.get)(entity).is_some())
-        };
-        let name = entity.get::<Name>().map(Name::as_str).filter(|name| !name.is_empty());
-        name.map_or_else(|| format!("({})", kind().map_or("entity", |kind| kind.key).replace('_', " ")), Into::into)
+        self.entity(key).map(|entity| entities::label_of(&self.world, entity)).unwrap_or_default()
     }
 
     /// The entity that this id, or this name that only one has, stands for.
@@ -284,6 +281,8 @@ impl Document {
 
     /// Returns the changes that undo these.
     pub fn apply(&mut self, changes: Vec<Change>) -> Vec<Change> {
+        self.follow_play();
+        self.share_location();
         let is_settings = |key: &Key| self.settings.contains(key);
         let touches_settings = changes.iter().any(|change| is_settings(&change.key));
         let records: Vec<Option<EntityRecord>> = (changes.par_iter().with_min_len(32))
@@ -293,36 +292,38 @@ impl Document {
             .collect();
 
         let keys: Vec<_> = changes.iter().map(|change| change.key).collect();
-        let instances_of = |document: &Self, keys: &[Key]| -> Vec<Key> {
-            keys.iter()
-                .filter(|key| document.parts.contains_key(key))
-                .flat_map(|&key| [key, document.instance_of(key)])
-                .collect()
-        };
-        let mut stale = instances_of(self, &keys);
+        let mut stale = self.parts_and_their_instances(&keys);
+        let removed = changes.iter().filter(|change| change.to.is_none()).filter_map(|change| self.entity(change.key));
+        stale.extend(removed.filter(|&entity| self.instances().get(entity).is_some()));
         let mut inverse: Vec<_> =
             changes.into_iter().zip(records).map(|(change, record)| self.apply_one(change, record)).collect();
         inverse.reverse();
-        let (relinked, parents): (Vec<_>, Vec<_>) = self.links.relink().into_iter().unzip();
-        stale.extend(instances_of(self, &relinked));
+        let (relinked, parents): (Vec<_>, Vec<_>) = Arc::make_mut(&mut self.links).relink().into_iter().unzip();
+        stale.extend(self.parts_and_their_instances(&relinked));
         for (&child, parent) in relinked.iter().zip(parents) {
             let Some(child) = self.entity(child) else { continue };
             let parent = parent.and_then(|parent| self.entity(parent)).map(Parent);
             set_or_remove(&mut self.world.entity_mut(child), parent);
         }
-        stale.extend([&keys, &relinked].into_iter().flat_map(|keys| instances_of(self, keys)));
-        stale.extend(keys.into_iter().filter(|&key| self.has_new_model(key)));
-        self.derive_instances(stale);
+        stale.extend(self.parts_and_their_instances(&keys));
+        stale.extend(self.parts_and_their_instances(&relinked));
+        let edited = keys.into_iter().filter_map(|key| self.entity(key));
+        stale.extend(edited.filter(|&entity| entities::has_new_model(&self.world, entity)));
+        entities::derive_instances(&mut self.world, stale);
         if touches_settings {
             let Settings { environment, materials, script_folder, flaws } =
                 read_settings(&self.join(self.settings().into_iter()));
-            visit_asset_paths(&materials, &mut Vec::new(), &mut |_, kind, path| self.name_asset(kind, path));
+            let mut assets = self.world.resource_mut::<NamedAssets>();
+            visit_asset_paths(&materials, &mut Vec::new(), &mut |_, kind, path| assets.name(kind, path));
             self.world.resource_mut::<Environment>().set_if_neq(environment);
             self.world.resource_mut::<Materials>().set_if_neq(materials);
             self.world.insert_resource(script_folder);
             self.settings_flaws = flaws;
         }
-        self.revision += 1;
+        let mut file = self.world.resource_mut::<SceneFile>();
+        file.last_rank = file.last_rank.max(self.order.keys().next_back().copied().unwrap_or(0));
+        file.revision += 1;
+        self.followed_revision = file.revision;
         inverse
     }
 
@@ -342,7 +343,7 @@ impl Document {
         let was_part = self.parts.remove(&key).is_some();
         let entity = old.as_ref().and_then(|old| old.entity);
         let Some((text, position)) = to else {
-            self.links.set(key, None);
+            self.set_names(key, None);
             self.pages.remove(key);
             entity.into_iter().for_each(|entity| _ = self.world.despawn(entity));
             return Change { key, to: undo };
@@ -365,10 +366,14 @@ impl Document {
         if let Some(mut record) = record {
             block.flaws = std::mem::take(&mut record.flaws);
             self.flawed.extend((!block.flaws.is_empty()).then_some(key));
-            let entity = entity.unwrap_or_else(|| self.world.spawn((key, Rank(rank), Transform::default())).id());
+            let entity = entity
+                .unwrap_or_else(|| self.world.spawn((key, Rank(rank), Written::default(), Transform::default())).id());
             block.entity = Some(entity);
             if self.hidden_in_view.contains(&key) {
                 self.world.entity_mut(entity).insert_if_new(HiddenInView);
+            }
+            if self.spawned.contains(&key) {
+                self.world.entity_mut(entity).insert_if_new(Spawned);
             }
             // What is added while others are isolated should not be invisible.
             if !stays && let Some(only) = &mut self.world.resource_mut::<Isolation>().bypass_change_detection().0 {
@@ -377,7 +382,7 @@ impl Document {
             if was_part {
                 self.world.entity_mut(entity).remove::<(crate::Inherited, scene::ModelPiece, scene::PrefabMaterials)>();
             }
-            self.update_entity(key, entity, Rank(rank), record);
+            self.update_entity(key, entity, &block, record);
         }
         self.blocks[key.0 as usize] = Some(block);
         Change { key, to: undo }
@@ -406,33 +411,34 @@ impl Document {
         self.rank_after(before)
     }
 
-    fn update_entity(&mut self, key: Key, entity: Entity, rank: Rank, mut record: EntityRecord) {
-        let shared = |text: &Option<String>| text.as_deref().map(Arc::from);
-        let names = Names { id: shared(&record.id), name: shared(&record.name), parent: shared(&record.parent) };
-        self.outline_revision += u64::from(self.links.set(key, Some(names)));
-        self.parts.extend(record.part.take().map(|part| (key, part)));
-        set_or_remove(&mut self.world.entity_mut(entity), Some(rank));
-        set_or_remove(&mut self.world.entity_mut(entity), record.id.take().map(Id));
-        self.set_values(entity, record);
+    fn update_entity(&mut self, key: Key, entity: Entity, block: &Block, mut record: EntityRecord) {
+        self.set_names(key, Some(names_in(&record)));
+        let part = record.part.take();
+        if let Some(part) = &part {
+            self.parts.insert(key, part.clone());
+        }
+        let mut own = self.world.entity_mut(entity);
+        if let Some(mut written) = own.get_mut::<Written>() {
+            *written = Written { text: block.text.clone(), part, edits: None };
+        }
+        set_or_remove(&mut own, Some(Rank(block.rank)));
+        set_or_remove(&mut own, record.id.take().map(Id));
+        if own.contains::<Hidden>() != record.hidden || own.contains::<Locked>() != record.locked {
+            self.outline_revision += 1;
+        }
+        entities::set_values(&mut self.world, &self.registry, entity, record);
     }
 
-    /// Its name, flags and components.
-    pub(crate) fn set_values(&mut self, entity: Entity, record: EntityRecord) {
-        let EntityRecord { name, hidden, locked, components, .. } = record;
-        let mut keys = Vec::new();
-        for component in components.iter().flatten() {
-            visit_asset_paths(component.as_partial_reflect(), &mut keys, &mut |_, kind, path| {
-                self.name_asset(kind, path)
-            });
+    pub(crate) fn set_names(&mut self, key: Key, names: Option<Names>) {
+        if Arc::make_mut(&mut self.links).set(key, names) {
+            self.outline_revision += 1;
         }
-        let mut entity = self.world.entity_mut(entity);
-        self.outline_revision +=
-            u64::from(entity.contains::<Hidden>() != hidden || entity.contains::<Locked>() != locked);
-        self.registry.kinds().iter().zip(components).for_each(|(kind, component)| (kind.set)(&mut entity, component));
-        set_or_remove(&mut entity, name.map(Name::new));
-        set_or_remove(&mut entity, hidden.then_some(Hidden));
-        set_or_remove(&mut entity, locked.then_some(Locked));
     }
+}
+
+fn names_in(record: &EntityRecord) -> Names {
+    let shared = |text: &Option<String>| text.as_deref().map(Arc::from);
+    Names { id: shared(&record.id), name: shared(&record.name), parent: shared(&record.parent) }
 }
 
 pub(crate) fn joined<'a>(blocks: impl Iterator<Item = &'a Arc<str>>, style: TextStyle) -> String {
@@ -444,13 +450,4 @@ pub(crate) fn joined<'a>(blocks: impl Iterator<Item = &'a Arc<str>>, style: Text
         text.push_str(block);
     }
     text
-}
-
-pub(crate) fn set_or_remove<T: Component + PartialEq>(entity: &mut EntityWorldMut, value: Option<T>) {
-    if entity.get::<T>() != value.as_ref() {
-        match value {
-            Some(value) => entity.insert(value),
-            None => entity.remove::<T>(),
-        };
-    }
 }

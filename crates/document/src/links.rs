@@ -24,7 +24,7 @@ pub enum Broken {
 }
 
 /// The entities that have each piece of text.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Index(HashMap<Arc<str>, BTreeSet<Key>>);
 
 impl Index {
@@ -44,7 +44,7 @@ impl Index {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Links {
     /// By key, as is `parents`, which includes the links of cycles.
     names: Vec<Names>,

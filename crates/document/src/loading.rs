@@ -1,73 +1,70 @@
-//! Keeps track of the assets that a document names, and takes them in once they are read.
+//! Loads the assets that a document names.
 
 use std::path::PathBuf;
 
-use softbox_assets::{AssetRef, Dependency, Loaded, Loader};
-use softbox_scene::{AssetKind, AssetPath, AssetStore};
+use foldhash::HashMap;
+use softbox_assets::{
+    AssetRef, Loaded, Loader,
+    entities::{self, AssetState, NamedAssets, SceneFile},
+};
+use softbox_scene::AssetPath;
 
 use crate::Document;
 
-#[derive(Clone, Default)]
-pub(crate) struct AssetState {
-    pub problems: Vec<String>,
-    pub files: Vec<PathBuf>,
-    pub dependencies: Vec<Dependency>,
-}
-
 impl Document {
+    /// Loads all that has been named, and waits for it.
     pub fn load_assets(&mut self, loader: &Loader) {
-        self.world.insert_resource(crate::live::TextureFolders(loader.texture_folders().to_vec()));
-        // A prefab names more of them.
-        while !self.unloaded.is_empty() {
-            let references = self.take_unloaded();
-            self.receive(loader.load_all(&self.source.folder, references));
-        }
+        self.share_location();
+        entities::load_assets(&mut self.world, loader);
     }
 
     /// Loads one asset before anything names it, unless it is here already.
     pub fn load_now(&mut self, reference: AssetRef, loader: &Loader) {
-        if !self.assets.contains_key(&reference) {
+        if !self.assets().contains_key(&reference) {
             self.receive(vec![loader.load(&self.source.folder, reference)]);
         }
     }
 
     /// The assets that have been named since the last call. The caller loads them for [`Self::receive`].
     pub fn take_unloaded(&mut self) -> Vec<AssetRef> {
-        std::mem::take(&mut self.unloaded)
+        self.world.resource_mut::<NamedAssets>().take_unloaded()
     }
 
+    /// Takes in assets that have been read.
     pub fn receive(&mut self, loaded: Vec<Loaded>) {
-        let has_models = loaded.iter().any(|loaded| loaded.reference.0 == AssetKind::Model);
-        for Loaded { reference, asset, problems, files, dependencies } in loaded {
-            self.world.resource_mut::<AssetStore>().insert(reference.0, reference.1.clone(), asset);
-            self.assets.insert(reference, AssetState { problems, files, dependencies });
-        }
-        self.derive_instances(self.instances.keys().copied().filter(|_| has_models).collect());
-        self.revision += 1;
+        self.share_location();
+        entities::receive_assets(&mut self.world, loaded);
     }
 
-    /// Has an asset loaded, unless it has been named before.
-    pub(crate) fn name_asset(&mut self, kind: AssetKind, path: &AssetPath) {
-        self.assets.entry((kind, path.clone())).or_insert_with_key(|reference| {
-            self.unloaded.push(reference.clone());
-            AssetState::default()
-        });
+    /// Every asset that has been named.
+    pub(crate) fn assets(&self) -> &HashMap<AssetRef, AssetState> {
+        self.world.resource::<NamedAssets>().states()
+    }
+
+    /// Every path that the scene, its prefabs or its scripts have named.
+    pub fn asset_paths(&self) -> impl ExactSizeIterator<Item = &AssetPath> {
+        self.world.resource::<NamedAssets>().paths()
     }
 
     /// The files on disk that the assets come from.
     pub fn asset_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.assets.values().flat_map(|state| &state.files)
+        self.world.resource::<NamedAssets>().files()
     }
 
     /// Has the assets that come from this file loaded again.
     pub fn file_changed(&mut self, file: &PathBuf) {
-        let affected = self.assets.iter().filter(|(_, state)| state.files.contains(file));
-        self.unloaded.extend(affected.map(|(reference, _)| reference.clone()));
+        self.world.resource_mut::<NamedAssets>().file_changed(file);
     }
 
     /// Has the assets that entities name from now on loaded afresh, since paths have changed their meaning.
     pub(crate) fn forget_assets(&mut self) {
-        self.assets.clear();
-        self.unloaded.clear();
+        self.world.insert_resource(NamedAssets::default());
+    }
+
+    /// Tells the world where the scene is, which saving may have changed.
+    pub(crate) fn share_location(&mut self) {
+        let mut shared = self.world.resource_mut::<SceneFile>();
+        shared.folder.clone_from(&self.source.folder);
+        shared.file.clone_from(&self.source.file);
     }
 }

@@ -84,7 +84,7 @@ impl Document {
     /// Each is reported once, where the asset is first used.
     fn check_assets(&self, findings: &mut Findings) {
         let mut unreported: HashMap<_, _> =
-            self.assets.iter().filter(|(_, state)| !state.problems.is_empty()).collect();
+            self.assets().iter().filter(|(_, state)| !state.problems.is_empty()).collect();
         visit_asset_paths(self.world.resource::<Materials>(), &mut Vec::new(), &mut |keys, kind, path| {
             for problem in unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems) {
                 findings.add_to_settings(keys, flaw(problem));
@@ -114,10 +114,11 @@ impl Document {
     }
 
     fn check_instances(&self, findings: &mut Findings) {
-        for fault in self.instances.values().flat_map(|instance| &instance.faults) {
+        for fault in self.instances().values().flat_map(|instance| &instance.faults) {
+            let Some(key) = self.key(fault.entity) else { continue };
             match &fault.origin {
-                Some(origin) => findings.add_to_prefab(fault.key, origin, fault.path, fault.flaw.clone()),
-                None => findings.add(fault.key, fault.path, fault.flaw.clone()),
+                Some(origin) => findings.add_to_prefab(key, origin, fault.path, fault.flaw.clone()),
+                None => findings.add(key, fault.path, fault.flaw.clone()),
             }
         }
     }

@@ -39,14 +39,14 @@ fn words(text: &str) -> impl Iterator<Item = String> {
 impl Vocabulary {
     /// None if the scene has no scripts.
     pub fn of(document: &Document) -> Option<Self> {
-        let has_scripts = document.assets.keys().any(|(kind, _)| *kind == AssetKind::Script);
+        let has_scripts = document.assets().keys().any(|(kind, _)| *kind == AssetKind::Script);
         let mut vocabulary = has_scripts.then(Self::default)?;
         vocabulary.learn(document);
         Some(vocabulary)
     }
 
     pub fn learn(&mut self, document: &Document) {
-        for (_, path) in document.assets.keys() {
+        for (_, path) in document.assets().keys() {
             self.all.extend(words(path.as_str()));
             let Some(script) = document.world.resource::<AssetStore>().script(path) else { continue };
             self.all.extend(words(script));

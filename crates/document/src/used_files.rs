@@ -137,7 +137,7 @@ impl Document {
         let store = self.world.resource::<AssetStore>();
         let mut files = Vec::new();
         for (reference, exposure) in self.exposures(only) {
-            if let Some(state) = self.assets.get(&reference)
+            if let Some(state) = self.assets().get(&reference)
                 && !store.is_missing(&reference.1)
                 && (state.problems.is_empty() || self.is_recognised(&reference))
             {

@@ -6,7 +6,7 @@ use softbox_formats::scene::BlockEditor;
 use softbox_scene::Id;
 use toml_edit::Value;
 
-use crate::{Document, Inherited, Key};
+use crate::{Document, Key};
 
 impl Document {
     pub fn editor(&self, key: Key) -> Result<BlockEditor> {
@@ -32,19 +32,7 @@ impl Document {
 
     /// The game's own data on an entity. A part's own keys are laid over those from its prefab.
     pub fn properties(&self, entity: Entity) -> Option<Value> {
-        let inherited = self.world.get::<Inherited>(entity).into_iter().flat_map(|part| &part.layers);
-        let texts = inherited
-            .chain(self.key(entity).and_then(|key| self.block_text(key)))
-            .filter(|text| text.contains("properties"));
-        let layers =
-            texts.filter_map(|text| BlockEditor::new(text, true).ok()?.get(&["properties"])?.clone().into_value().ok());
-        layers.reduce(|under, over| match (under, over) {
-            (Value::InlineTable(mut under), Value::InlineTable(over)) => {
-                under.extend(over);
-                under.into()
-            }
-            (_, over) => over,
-        })
+        softbox_assets::entities::properties_of(&self.world, entity)
     }
 
     /// The block of settings that holds the most of `path`.

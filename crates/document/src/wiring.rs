@@ -139,7 +139,7 @@ impl Document {
 
     /// Some of the scene is unreadable or still loading, and might hold what seems to be missing.
     fn has_unknown_entities(&self) -> bool {
-        self.instances.values().any(|instance| instance.is_incomplete)
+        self.instances().values().any(|instance| instance.is_incomplete)
             || self.flawed.iter().any(|&key| self.is_unreadable(key))
     }
 

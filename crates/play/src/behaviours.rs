@@ -1,10 +1,11 @@
 //! Spinning, moving and opening, which need no code.
 
+use bevy_app::{App, Plugin};
 use bevy_ecs::{prelude::*, query::QueryData};
 use glam::DVec3;
 use softbox_scene::{Door, Mover, Spin, Start, Transform};
 
-use crate::{Game, STEP, route::RoutePosition};
+use crate::{Hud, Inventory, STEP, Step, StepSet, Used, route::RoutePosition};
 
 /// A position or three angles, as a value at rest and what behaviours add to it. Working it out afresh in every step,
 /// rather than adding up changes, lands a door or a mover exactly on its ends.
@@ -64,33 +65,48 @@ pub fn is_usable(world: &World, entity: Entity) -> bool {
         || world.get::<Mover>(entity).is_some_and(|mover| mover.start == Start::Use)
 }
 
-pub fn use_on(world: &mut World, game: &mut Game, entity: Entity) {
+fn use_on(world: &mut World, entity: Entity) {
     if !is_usable(world, entity) {
         return;
     }
     match world.get_mut::<Opening>(entity) {
         Some(mut opening) if opening.is_open => opening.is_open = false,
-        _ => set_off(world, game, entity, true),
+        _ => set_off(world, entity),
     }
 }
 
-/// Opens a door, if the player has its key, and starts a mover. `is_news` is false while a trigger stays occupied.
-pub fn set_off(world: &mut World, game: &mut Game, entity: Entity, is_news: bool) {
-    if let Some(Door { key, .. }) = world.get::<Door>(entity) {
-        if key.is_empty() || game.inventory.count(key) > 0 {
-            let mut door = world.entity_mut(entity);
-            let was_refused = door.take::<Refused>().is_some();
-            let mut opening = door.entry::<Opening>().or_default().into_mut();
-            opening.is_open |= is_news || was_refused;
-            opening.idle = 0.0;
-        } else if is_news {
-            game.say(&format!("Locked. It needs: {key}"), 2.5);
-            world.entity_mut(entity).insert(Refused);
-        }
+/// Opens a door, if the player has its key, and starts a mover.
+pub fn set_off(world: &mut World, entity: Entity) {
+    if let Some(mut opening) = unlocked_door(world, entity) {
+        opening.is_open = true;
+        opening.idle = 0.0;
+    } else if let Some(Door { key, .. }) = world.get(entity) {
+        let text = format!("Locked. It needs: {key}");
+        world.resource_mut::<Hud>().say(&text, 2.5);
+        world.entity_mut(entity).insert(Refused);
     }
-    if is_news && world.get::<Mover>(entity).is_some() {
+    if world.get::<Mover>(entity).is_some() {
         world.entity_mut(entity).insert(Travel { is_called: true });
     }
+}
+
+/// Keeps a door from shutting by itself, while its trigger stays occupied.
+pub fn hold_open(world: &mut World, entity: Entity) {
+    if let Some(mut opening) = unlocked_door(world, entity) {
+        opening.idle = 0.0;
+    }
+}
+
+/// None unless the entity is a door that needs no key, or one that the player has. If it was [`Refused`], it opens.
+fn unlocked_door(world: &mut World, entity: Entity) -> Option<Mut<'_, Opening>> {
+    let Door { key, .. } = world.get(entity)?;
+    if !key.is_empty() && world.resource::<Inventory>().count(key) == 0 {
+        return None;
+    }
+    let was_refused = world.entity_mut(entity).insert_if_new(Opening::default()).take::<Refused>().is_some();
+    let mut opening = world.get_mut::<Opening>(entity)?;
+    opening.is_open |= was_refused;
+    Some(opening)
 }
 
 /// Whether the entity's own behaviours moved it in this step, and nothing else did.
@@ -116,9 +132,19 @@ pub fn take_back_step(world: &mut World, entity: Entity) {
     }
 }
 
-pub fn animate(world: &mut World) {
-    world.run_system_cached(start).expect("the system needs no resources");
-    world.run_system_cached(advance).expect("the system needs no resources");
+/// Runs spinners, movers and doors.
+pub struct BehaviourPlugin;
+
+impl Plugin for BehaviourPlugin {
+    fn build(&self, app: &mut App) {
+        app.add_systems(Step, (respond_to_use, start, advance).chain().in_set(StepSet::Behaviours));
+    }
+}
+
+fn respond_to_use(mut used: MessageReader<Used>, mut commands: Commands) {
+    for &Used { entity } in used.read() {
+        commands.queue(move |world: &mut World| use_on(world, entity));
+    }
 }
 
 type HasBehaviour = Or<(With<Spin>, With<Mover>, With<Opening>)>;

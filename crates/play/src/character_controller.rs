@@ -2,7 +2,7 @@
 //!
 //! Nothing under the knees can catch on a seam or a step, which is what makes any pile of triangles walkable.
 
-use bevy_ecs::entity::Entity;
+use bevy_ecs::prelude::*;
 use glam::{DAffine3, DVec2, DVec3, Vec3};
 use rapier3d::{
     parry::{
@@ -15,8 +15,8 @@ use rapier3d::{
     },
 };
 use softbox_formats::input::Control;
-use softbox_geometry::{CameraFrame, RotationOrder};
-use softbox_scene::{Camera, ExtractedScene, Player, WorldTransform};
+use softbox_geometry::RotationOrder;
+use softbox_scene::{Player, Transform};
 
 use crate::{
     Controls, Physics, STEP,
@@ -42,25 +42,6 @@ const STRENGTH: f32 = 700.0;
 const EYES: f32 = 0.92;
 const CROUCHED: f32 = 0.6;
 
-/// Where play begins in a scene that has no player.
-#[derive(Clone, Copy)]
-pub enum Start {
-    Eye(CameraFrame),
-    Feet(DVec3),
-}
-
-impl Start {
-    /// At the scene's first camera, or else dropped on its middle.
-    pub fn in_scene(document: &softbox_document::Document) -> Self {
-        let world = &document.world;
-        let mut cameras = document.entities().filter(|&(_, entity)| world.get::<Camera>(entity).is_some());
-        let placed = cameras.next().and_then(|(_, entity)| world.get::<WorldTransform>(entity));
-        let bounds = world.resource::<ExtractedScene>().0.bounds().non_empty();
-        let middle = Self::Feet(bounds.map_or(DVec3::ZERO, |bounds| bounds.centre().with_y(bounds.max.y)));
-        placed.map_or(middle, |placed| Self::Eye(CameraFrame::of_matrix(&placed.matrix)))
-    }
-}
-
 /// A yaw and a pitch that a head can have.
 pub fn upright(look: DVec2) -> DVec2 {
     DVec2::new(look.x, look.y.clamp(-90.0, 90.0))
@@ -80,22 +61,27 @@ pub struct Footing {
     pub rise: f32,
 }
 
+/// Moves the player. To put the player somewhere, set the entity's [`Transform`].
+#[derive(Resource)]
 pub struct CharacterController {
+    entity: Entity,
+    /// The entity's transform as the last step left it. Any other value has been set from outside.
+    pub(crate) placed: Transform,
     /// In rapier's space.
     feet: Vec3,
     /// In the world: where triggers last saw the feet, or where they were put since.
-    pub came_from: DVec3,
+    pub(crate) came_from: DVec3,
     /// Over what it stands on. In the air, it is over the world.
-    pub velocity: Vec3,
+    pub(crate) velocity: Vec3,
     /// The level part of `velocity` that came from the last platform. It lasts until the player lands.
     drift: Vec3,
     /// How far the ground has carried it in this step, and in the one before if it stood then.
     carried: Vec3,
     carried_before: Option<Vec3>,
     /// Yaw and pitch, in degrees.
-    pub look: DVec2,
+    pub(crate) look: DVec2,
     /// In the world: before the last step, and after it.
-    pub eyes: [DVec3; 2],
+    pub(crate) eyes: [DVec3; 2],
     /// Above the feet. It trails a step or a crouch, which smooths them.
     eye_height: f32,
     is_crouching: bool,
@@ -106,19 +92,21 @@ pub struct CharacterController {
     is_wedged: bool,
     has_jumped: bool,
     /// What it has run into, stood on or been pushed by, since this was last taken.
-    pub touched: Vec<Entity>,
+    pub(crate) touched: Vec<Entity>,
     /// It stops crates, as they stop it.
     body: RigidBodyHandle,
     collider: ColliderHandle,
 }
 
 impl CharacterController {
-    pub fn new(physics: &mut Physics, entity: Entity) -> Self {
+    pub(crate) fn new(physics: &mut Physics, entity: Entity) -> Self {
         let (body, collider) = physics.rapier.insert(
             RigidBodyBuilder::kinematic_position_based(),
             ColliderBuilder::ball(0.1).active_events(ActiveEvents::COLLISION_EVENTS).user_data(entity.to_bits().into()),
         );
         Self {
+            entity,
+            placed: Transform::default(),
             feet: Vec3::ZERO,
             came_from: DVec3::ZERO,
             velocity: Vec3::ZERO,
@@ -139,33 +127,55 @@ impl CharacterController {
         }
     }
 
+    /// The player's entity.
+    pub fn entity(&self) -> Entity {
+        self.entity
+    }
+
+    pub(crate) fn rules(&self, world: &World) -> Player {
+        world.get(self.entity).cloned().unwrap_or_default()
+    }
+
+    /// Where the player sees from, in the world.
+    pub fn eye(&self) -> DVec3 {
+        self.eyes[1]
+    }
+
+    /// The unit vector that the player looks along.
+    pub fn forward(&self) -> DVec3 {
+        -RotationOrder::Yxz.matrix(DVec3::new(self.look.y, self.look.x, 0.0)).z_axis
+    }
+
+    /// Where the player stands, in the world.
     pub fn feet(&self, physics: &Physics) -> DVec3 {
         self.feet.as_dvec3() + physics.origin
     }
 
     /// In rapier's space.
-    pub fn local_feet(&self) -> Vec3 {
+    pub(crate) fn local_feet(&self) -> Vec3 {
         self.feet
     }
 
+    /// What the player stands on.
     pub fn ground(&self) -> Option<Entity> {
         self.ground.as_ref().map(|ground| ground.entity)
     }
 
-    pub fn is_pinned(&self) -> bool {
+    pub(crate) fn is_pinned(&self) -> bool {
         self.is_pinned
     }
 
+    /// Whether the player stands on something.
     pub fn is_grounded(&self) -> bool {
         self.ground.is_some()
     }
 
-    pub fn eye_height(player: &Player) -> f64 {
+    pub(crate) fn eye_height(player: &Player) -> f64 {
         player.height * f64::from(EYES)
     }
 
     /// It keeps its velocity, and meets nothing on the way.
-    pub fn put_at(&mut self, physics: &mut Physics, player: &Player, feet: DVec3) {
+    pub(crate) fn put_at(&mut self, physics: &mut Physics, player: &Player, feet: DVec3) {
         self.feet = (feet - physics.origin).as_vec3();
         self.eye_height = self.height(player) * EYES;
         self.find_ground(physics, player, SKIN * 5.0);
@@ -175,17 +185,18 @@ impl CharacterController {
     }
 
     /// Changes nothing but the feet, which are in rapier's space.
-    pub fn push_to(&mut self, physics: &mut Physics, player: &Player, feet: Vec3) {
+    pub(crate) fn push_to(&mut self, physics: &mut Physics, player: &Player, feet: Vec3) {
         self.feet = feet;
         self.place_body(physics, player);
     }
 
-    pub fn stop(&mut self) {
+    pub(crate) fn stop(&mut self) {
         self.velocity = Vec3::ZERO;
         self.drift = Vec3::ZERO;
         self.carried = Vec3::ZERO;
     }
 
+    /// Sets the velocity, in metres a second.
     pub fn launch(&mut self, velocity: Vec3) {
         if velocity.with_y(0.0) != self.velocity.with_y(0.0) {
             self.drift = Vec3::ZERO;
@@ -208,16 +219,16 @@ impl CharacterController {
     }
 
     /// From the knees up, as walls meet it.
-    pub fn torso(&self, player: &Player) -> Capsule {
+    pub(crate) fn torso(&self, player: &Player) -> Capsule {
         self.capsule(player, player.step as f32)
     }
 
     /// All of it, as triggers and crates meet it.
-    pub fn shape(&self, player: &Player) -> (Capsule, Pose) {
+    pub(crate) fn shape(&self, player: &Player) -> (Capsule, Pose) {
         (self.capsule(player, 0.05), Pose::from_translation(self.feet))
     }
 
-    pub fn step(&mut self, physics: &mut Physics, player: &Player, controls: &Controls) {
+    pub(crate) fn step(&mut self, physics: &mut Physics, player: &Player, controls: &Controls) {
         self.is_pinned = false;
         let stood = self.is_grounded();
         self.ride(physics, player);
@@ -323,13 +334,13 @@ impl CharacterController {
     }
 
     /// How far ground that is not dynamic is about to carry the player, unless it stands still or jumps.
-    pub fn kinematic_carry(&self, physics: &Physics) -> Option<Vec3> {
+    pub(crate) fn kinematic_carry(&self, physics: &Physics) -> Option<Vec3> {
         let carry = self.carry(physics, &self.ground_motion(physics)?);
         (!physics.is_dynamic(self.ground()?) && carry.length() < MAX_GLIDE as f32).then_some(carry)
     }
 
     /// Turns with the ground, and returns how far the feet must go to keep up with it.
-    pub fn follow_ground(&mut self, physics: &Physics) -> Vec3 {
+    pub(crate) fn follow_ground(&mut self, physics: &Physics) -> Vec3 {
         let Some(motion) = self.ground_motion(physics) else { return Vec3::ZERO };
         let ahead = motion.matrix3.z_axis;
         self.look.x += libm::atan2(ahead.x, ahead.z).to_degrees();
@@ -392,7 +403,7 @@ impl CharacterController {
         }
     }
 
-    pub fn filter(&self) -> QueryFilter<'static> {
+    pub(crate) fn filter(&self) -> QueryFilter<'static> {
         QueryFilter::new().exclude_rigid_body(self.body)
     }
 
@@ -448,7 +459,7 @@ impl CharacterController {
     }
 
     /// The highest ground between the knees and `reach` under `feet`. `cast` finds what a ray meets within a length.
-    pub fn footing(
+    pub(crate) fn footing(
         &self,
         player: &Player,
         feet: Vec3,

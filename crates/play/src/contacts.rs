@@ -1,4 +1,4 @@
-//! Works out which touches are new, for `on_collide`.
+//! Works out which touches are new, for [`Contact`] messages.
 //!
 //! A touch lasts while any contact holds it up. So it is one touch however many colliders take part, and colliders
 //! can be rebuilt under it.
@@ -11,40 +11,60 @@ use rapier3d::{
 };
 use softbox_scene::{self as scene, Script};
 
-use crate::{Game, Physics, game::Event, physics::entity_of};
+use crate::{Physics, physics::entity_of, player::Character};
 
 /// In metres. The player has to get this far from something before touching it again is news.
 const RELEASE_DISTANCE: f32 = 0.06;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Touch {
-    /// The entity whose script is told.
-    listener: Entity,
-    other: Entity,
+/// Has [`Contact`] messages written for an entity and all under it. Finding contacts takes time, so only this and
+/// scripts ask for them. A component that needs them can say `#[require(ContactListener)]`.
+#[derive(Component, Clone, Copy, Default)]
+pub struct ContactListener;
+
+/// Something has begun to touch an entity. If both listen, each gets a message.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Contact {
+    /// The nearest with a script, or the nearest [`ContactListener`], at or above what was touched.
+    pub entity: Entity,
+    /// What touches it. Of a dynamic body's parts, it is the one with the `body`.
+    pub other: Entity,
 }
 
-#[derive(Default)]
+#[derive(Resource, Default)]
 pub struct Contacts {
     /// How many contacts hold up each touch.
-    counts: HashMap<Touch, u32>,
+    counts: HashMap<Contact, u32>,
     /// What each of rapier's contacts holds up.
-    by_colliders: HashMap<[ColliderHandle; 2], Vec<Touch>>,
+    by_colliders: HashMap<[ColliderHandle; 2], Vec<Contact>>,
     /// What the last step's queries hold up, until the next ones.
-    queried: Vec<Touch>,
-    /// What the player was touching, where a script cares.
+    queried: Vec<Contact>,
+    /// What the player was touching, where something listens.
     at_player: Vec<Entity>,
 }
 
-/// The nearest entity at or above this one that has a script.
-pub fn listener_of(world: &World, entity: Entity) -> Option<Entity> {
-    scene::ancestors(world, entity).find(|&above| world.get::<Script>(above).is_some())
+/// The nearest entity at or above this one that has a script, and the nearest [`ContactListener`].
+pub fn listeners_of(world: &World, entity: Entity) -> impl Iterator<Item = Entity> + use<> {
+    let mut script = None;
+    let mut listener = None;
+    for above in scene::ancestors(world, entity).filter_map(|above| world.get_entity(above).ok()) {
+        if script.is_none() && above.contains::<Script>() {
+            script = Some(above.id());
+        }
+        if listener.is_none() && above.contains::<ContactListener>() {
+            listener = Some(above.id());
+        }
+    }
+    if listener == script {
+        listener = None;
+    }
+    script.into_iter().chain(listener)
 }
 
-fn touches_between(world: &World, physics: &Physics, [one, other]: [Entity; 2]) -> Vec<Touch> {
+fn touches_between(world: &World, physics: &Physics, [one, other]: [Entity; 2]) -> Vec<Contact> {
     let mut touches = Vec::new();
     for (part, other) in [(one, other), (other, one)] {
-        if let Some(listener) = listener_of(world, part) {
-            touches.push(Touch { listener, other: physics.owner_of(other) });
+        for entity in listeners_of(world, part) {
+            touches.push(Contact { entity, other: physics.owner_of(other) });
         }
     }
     touches
@@ -52,7 +72,7 @@ fn touches_between(world: &World, physics: &Physics, [one, other]: [Entity; 2]) 
 
 impl Contacts {
     /// Takes in rapier's events, and the pairs of entities that queries `found` in this step. Returns the new touches.
-    fn update(&mut self, world: &World, physics: &mut Physics, found: &[[Entity; 2]]) -> Vec<Touch> {
+    fn update(&mut self, world: &World, physics: &mut Physics, found: &[[Entity; 2]]) -> Vec<Contact> {
         let mut begun = Vec::new();
         let mut ended = std::mem::take(&mut self.queried);
         for event in std::mem::take(&mut physics.collision_events) {
@@ -88,28 +108,40 @@ impl Contacts {
     }
 }
 
-impl Game {
-    /// Queues `on_collide` for each touch that has begun since the last call.
-    pub(crate) fn report_contacts(&mut self, world: &World) {
-        let (capsule, feet) = self.controller.shape(&self.rules(world));
+/// Writes a [`Contact`] for each touch that has begun since the last step.
+pub(crate) fn report_contacts(world: &mut World) {
+    let begun = find_new_contacts(world);
+    world.write_message_batch(begun);
+}
+
+/// What touches from the start has not begun to.
+pub(crate) fn note_first_contacts(world: &mut World) {
+    find_new_contacts(world);
+}
+
+fn find_new_contacts(world: &mut World) -> Vec<Contact> {
+    let mut contacts = std::mem::take(&mut *world.resource_mut::<Contacts>());
+    let begun = Character::scope(world, |Character { controller, physics }, world| {
+        let player = controller.entity();
+        let (capsule, feet) = controller.shape(&controller.rules(world));
         let is_still_near = |&entity: &Entity| {
-            self.physics.colliders_of(entity).any(|other| {
+            physics.colliders_of(entity).any(|other| {
                 matches!(contact(&feet, &capsule, other.position(), other.shape(), RELEASE_DISTANCE), Ok(Some(_)))
             })
         };
-        let mut at_player = std::mem::take(&mut self.controller.touched);
-        for entity in &self.contacts.at_player {
+        let mut at_player = std::mem::take(&mut controller.touched);
+        for entity in &contacts.at_player {
             if !at_player.contains(entity) && is_still_near(entity) {
                 at_player.push(*entity);
             }
         }
-        at_player.retain(|&entity| !touches_between(world, &self.physics, [self.player, entity]).is_empty());
+        at_player.retain(|&entity| !touches_between(world, physics, [player, entity]).is_empty());
 
-        let mut found = std::mem::take(&mut self.physics.fast.met);
-        found.extend(at_player.iter().map(|&entity| [self.player, entity]));
-        self.contacts.at_player = at_player;
-        for Touch { listener, other } in self.contacts.update(world, &mut self.physics, &found) {
-            self.events.push((listener, Event::Collide(other)));
-        }
-    }
+        let mut found = std::mem::take(&mut physics.fast.met);
+        found.extend(at_player.iter().map(|&entity| [player, entity]));
+        contacts.at_player = at_player;
+        contacts.update(world, physics, &found)
+    });
+    *world.resource_mut() = contacts;
+    begun
 }

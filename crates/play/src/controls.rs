@@ -5,15 +5,18 @@ use softbox_formats::input::{Control, Hold, InputFile, Look};
 
 use crate::STEPS_PER_SECOND;
 
+/// What the player does in one step.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Controls {
     held: [bool; Control::ALL.len()],
-    /// In degrees, if they are set in this step: to the left of −Z, and up.
+    /// In degrees to the left of −Z, if it is set in this step.
     pub yaw: Option<f64>,
+    /// In degrees up, if it is set in this step.
     pub pitch: Option<f64>,
 }
 
 impl Controls {
+    /// It leaves the head as it is.
     pub fn holding(is_held: impl FnMut(Control) -> bool) -> Self {
         Self { held: Control::ALL.map(is_held), yaw: None, pitch: None }
     }
@@ -22,6 +25,7 @@ impl Controls {
         Self { held: Default::default(), ..self }
     }
 
+    /// Whether a control is down.
     pub fn holds(&self, control: Control) -> bool {
         self.held[control as usize]
     }
@@ -41,6 +45,7 @@ pub struct Replay {
 }
 
 impl Replay {
+    /// From the first step.
     pub fn new(InputFile { hold, mut look, .. }: InputFile) -> Self {
         let ends = |hold: Hold| {
             let first = step_at(hold.from);
@@ -67,9 +72,11 @@ impl Replay {
     }
 }
 
+/// Writes down the controls of each step, as an input file.
 pub struct Recorder(pub InputFile);
 
 impl Recorder {
+    /// `start` is where the feet began, in a scene with no player.
     pub fn new(start: Option<DVec3>) -> Self {
         Self(InputFile { start, ..InputFile::default() })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::game::shortened;
+use crate::hud::shortened;
 
 struct Item {
     /// As it was first spelled.
@@ -12,7 +12,7 @@ struct Item {
 }
 
 /// How many of each item the player has. Names that differ only in letter case are one item.
-#[derive(Default)]
+#[derive(bevy_ecs::resource::Resource, Default)]
 pub struct Inventory(BTreeMap<String, Item>);
 
 fn key_of(name: &str) -> String {
@@ -21,6 +21,7 @@ fn key_of(name: &str) -> String {
 }
 
 impl Inventory {
+    /// How many of an item there are.
     pub fn count(&self, name: &str) -> u64 {
         self.0.get(&key_of(name)).map_or(0, |item| item.count)
     }
@@ -39,6 +40,7 @@ impl Inventory {
         self.0.len()
     }
 
+    /// Whether the player has nothing.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -15,11 +15,11 @@ use rapier3d::{
 use softbox_scene::{self as scene, Player, Solid, Transform};
 
 use crate::{
-    Game, Physics, STEP, behaviours,
+    Physics, STEP, behaviours,
     character_controller::{CharacterController, Footing, SKIN},
-    contacts::listener_of,
-    game::Event,
+    contacts::listeners_of,
     physics::{PendingCollider, entity_of},
+    player::Character,
 };
 
 /// In metres. Less overlap than this is a rounding error.
@@ -347,41 +347,58 @@ fn remove_all<T: Component>(world: &mut World) {
     }
 }
 
-impl Game {
-    /// Pushes and carries the player as the obstacles are about to move. Those that would crush it stay where they were.
-    pub(crate) fn make_way(&mut self, world: &mut World) {
-        let blocked_before = std::mem::take(&mut self.blocked);
-        remove_all::<HeldBack>(world);
+/// The player has stopped something that was moving, which would have left no room.
+#[derive(Message, Clone, Copy, Debug, PartialEq)]
+pub struct Blocked {
+    /// What was stopped. There is a message too for each script or [`ContactListener`](crate::ContactListener) above it.
+    pub entity: Entity,
+    /// What stopped it.
+    pub by: Entity,
+}
+
+/// The entities that the player blocked in the last step, which have been told so.
+#[derive(Resource, Default)]
+pub(crate) struct Blocking(Vec<Entity>);
+
+/// Pushes and carries the player as the obstacles are about to move. Those that would crush it stay where they were.
+pub(crate) fn make_way(world: &mut World) {
+    remove_all::<HeldBack>(world);
+    let mut blocked = Vec::new();
+    Character::scope(world, |character, world| {
         for _ in 0..MAX_ROUNDS {
             let mut has_held_back = false;
-            for obstacle in self.push_player(world) {
-                has_held_back |= self.hold_back(world, obstacle);
+            for obstacle in character.push_player(world) {
+                has_held_back |= character.hold_back(world, obstacle, &mut blocked);
             }
             if !has_held_back {
                 break;
             }
-            self.physics.follow_game(world);
+            character.physics.follow_game(world);
         }
-        remove_all::<FormerSolid>(world);
-        for &listener in self.blocked.iter().filter(|listener| !blocked_before.contains(listener)) {
-            self.events.push((listener, Event::Blocked(self.player)));
-        }
+    });
+    remove_all::<FormerSolid>(world);
+    let by = world.resource::<CharacterController>().entity();
+    let before = std::mem::replace(&mut world.resource_mut::<Blocking>().0, blocked.clone());
+    for entity in blocked.into_iter().filter(|entity| !before.contains(entity)) {
+        world.write_message(Blocked { entity, by });
     }
+}
 
+impl Character<'_> {
     /// Returns the obstacles that leave no room. If there are any, the player stays put.
     fn push_player(&mut self, world: &World) -> Vec<Entity> {
-        let player = self.rules(world);
+        let player = self.controller.rules(world);
         if self.controller.is_pinned() {
-            let pressing = pressing_through_bodies(&self.controller, &self.physics, &player);
+            let pressing = pressing_through_bodies(self.controller, self.physics, &player);
             if !pressing.is_empty() {
                 return pressing;
             }
         }
-        let is_carried = |entity| scene::ancestors(world, entity).any(|above| above == self.player);
-        let Some(mut trial) = Trial::new(world, &self.controller, &self.physics, &player, is_carried) else {
+        let is_carried = |entity| scene::ancestors(world, entity).any(|above| above == self.controller.entity());
+        let Some(mut trial) = Trial::new(world, self.controller, self.physics, &player, is_carried) else {
             return Vec::new();
         };
-        let carry = self.controller.kinematic_carry(&self.physics);
+        let carry = self.controller.kinematic_carry(self.physics);
         let has_room = trial.run(carry.unwrap_or_default());
         let shoves = if has_room && !trial.touched.is_empty() { trial.shoves() } else { Vec::new() };
         let Trial { feet, mut pushing, touched, .. } = trial;
@@ -392,9 +409,9 @@ impl Game {
             return pushing;
         }
         if carry.is_some() {
-            self.controller.follow_ground(&self.physics);
+            self.controller.follow_ground(self.physics);
         }
-        self.controller.push_to(&mut self.physics, &player, feet);
+        self.controller.push_to(self.physics, &player, feet);
         for (entity, velocity) in shoves {
             if let (Some(body), Some(way)) = (self.physics.dynamic_body(entity), velocity.try_normalize()) {
                 let lacking = (velocity - body.linvel()).dot(way).max(0.0);
@@ -405,10 +422,10 @@ impl Game {
     }
 
     /// Undoes an obstacle's change of shape, or else the nearest move at or above it. Returns false if there is none.
-    fn hold_back(&mut self, world: &mut World, obstacle: Entity) -> bool {
+    fn hold_back(&mut self, world: &mut World, obstacle: Entity, blocked: &mut Vec<Entity>) -> bool {
         if let Some(FormerSolid(solid)) = world.entity_mut(obstacle).take() {
             world.entity_mut(obstacle).insert(solid);
-            self.note_blocked(world, obstacle);
+            note_blocked(world, obstacle, obstacle, blocked);
             return true;
         }
         let moved =
@@ -420,16 +437,16 @@ impl Game {
             behaviours::take_back_step(world, entity);
         }
         world.entity_mut(entity).insert(HeldBack);
-        self.note_blocked(world, obstacle);
-        self.note_blocked(world, entity);
+        note_blocked(world, obstacle, entity, blocked);
         true
     }
+}
 
-    fn note_blocked(&mut self, world: &World, entity: Entity) {
-        if let Some(listener) = listener_of(world, entity)
-            && !self.blocked.contains(&listener)
-        {
-            self.blocked.push(listener);
+/// `obstacle` was in the player's way, so the change to `held` was undone.
+fn note_blocked(world: &World, obstacle: Entity, held: Entity, blocked: &mut Vec<Entity>) {
+    for entity in listeners_of(world, obstacle).chain(listeners_of(world, held)).chain([held]) {
+        if !blocked.contains(&entity) {
+            blocked.push(entity);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Notices what enters and leaves a volume: for triggers, pickups and teleports.
 
-use std::collections::BTreeSet;
+use std::{cmp::Reverse, collections::BTreeSet};
 
+use bevy_app::{App, Plugin};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use glam::{DAffine3, DVec3, Vec3};
 use rapier3d::{
@@ -12,19 +13,56 @@ use rapier3d::{
     },
     prelude::{Pose, QueryFilter, Shape},
 };
-use softbox_document::Document;
+use softbox_assets::entities::LazyNameIndex;
 use softbox_geometry::{Aabb, CameraFrame};
-use softbox_scene::{self as scene, Name, Pickup, Solids, Teleport, Trigger, WorldTransform};
+use softbox_scene::{self as scene, Name, Pickup, Rank, Solids, Teleport, Trigger, WorldTransform};
 
 use crate::{
-    Game,
-    behaviours::set_off,
-    game::Event,
+    CharacterController, Hud, Inventory, Physics, Step, StepSet,
+    behaviours::{hold_open, set_off},
     physics::{entity_of, is_jump},
+    player::Character,
+    remove_entity,
 };
 
-#[derive(Default)]
-pub struct Occupancy {
+/// Something has come into the volume of a trigger, a pickup or a teleport.
+#[derive(Message, Clone, Copy, Debug, PartialEq)]
+pub struct TriggerEntered {
+    /// The entity with the volume.
+    pub trigger: Entity,
+    /// The player, or a dynamic body.
+    pub other: Entity,
+}
+
+/// Something has left the volume of a trigger, a pickup or a teleport.
+#[derive(Message, Clone, Copy, Debug, PartialEq)]
+pub struct TriggerExited {
+    /// The entity with the volume.
+    pub trigger: Entity,
+    /// The player, or a dynamic body.
+    pub other: Entity,
+}
+
+/// Runs triggers, pickups and teleports. Writes [`TriggerEntered`] and [`TriggerExited`].
+pub struct TriggerPlugin;
+
+impl Plugin for TriggerPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<Occupancy>();
+        app.init_resource::<PickedUp>();
+        app.add_message::<TriggerEntered>();
+        app.add_message::<TriggerExited>();
+        app.add_systems(Step, remove_picked_up.in_set(StepSet::Removal));
+        app.add_systems(Step, check_triggers.in_set(StepSet::Triggers));
+    }
+}
+
+/// They are removed in the next step, so that their scripts hear of the player first.
+#[derive(Resource, Default)]
+struct PickedUp(Vec<Entity>);
+
+#[derive(Resource, Default)]
+struct Occupancy {
     /// Each volume with each thing that is in it.
     inside: BTreeSet<(Entity, Entity)>,
     /// Where each volume was in the last step.
@@ -85,106 +123,137 @@ pub fn volume_of(world: &World, entity: Entity) -> Option<(DAffine3, DVec3)> {
     Some((DAffine3::from_mat3_translation(basis, middle), (basis.transpose() * placed.matrix3).abs() * size / 2.0))
 }
 
-impl Game {
-    /// What is in a volume, and what has passed right through it in this step.
-    fn occupants(&self, world: &World, volume: Entity, frame: &DAffine3, half: DVec3) -> Vec<Entity> {
-        let physics = &self.physics;
-        let before = self.occupancy.frames.get(&volume);
-        let before = before.filter(|before| !is_jump(world, volume, before.translation.distance(frame.translation)));
-        let swept = SweptVolume {
-            shape: Cuboid::new(half.as_vec3()),
-            before: physics.pose(before.unwrap_or(frame)),
-            now: physics.pose(frame),
-        };
-        let bounds = swept.shape.aabb(&swept.before).merged(&swept.shape.aabb(&swept.now));
-        let mut inside = Vec::new();
-        let mut notice = |entity: Entity, shape: &dyn Shape, start: Vec3, pose: &Pose| {
-            // On the way out, it has been noticed already.
-            let is_new = || !self.occupancy.inside.contains(&(volume, entity));
-            if swept.holds(shape, pose) || (is_new() && swept.was_crossed_by(shape, start, pose)) {
-                inside.push(entity);
-            }
-        };
+/// What is in a volume, and what has passed right through it in this step.
+fn occupants(world: &World, volume: Entity, frame: &DAffine3, half: DVec3) -> Vec<Entity> {
+    let physics = world.resource::<Physics>();
+    let controller = world.resource::<CharacterController>();
+    let occupancy = world.resource::<Occupancy>();
+    let before = occupancy.frames.get(&volume);
+    let before = before.filter(|before| !is_jump(world, volume, before.translation.distance(frame.translation)));
+    let swept = SweptVolume {
+        shape: Cuboid::new(half.as_vec3()),
+        before: physics.pose(before.unwrap_or(frame)),
+        now: physics.pose(frame),
+    };
+    let bounds = swept.shape.aabb(&swept.before).merged(&swept.shape.aabb(&swept.now));
+    let mut inside = Vec::new();
+    let mut notice = |entity: Entity, shape: &dyn Shape, start: Vec3, pose: &Pose| {
+        // On the way out, it has been noticed already.
+        let is_new = || !occupancy.inside.contains(&(volume, entity));
+        if swept.holds(shape, pose) || (is_new() && swept.was_crossed_by(shape, start, pose)) {
+            inside.push(entity);
+        }
+    };
 
-        let (capsule, feet) = self.controller.shape(&self.rules(world));
-        let start = (self.controller.came_from - physics.origin).as_vec3();
-        if capsule.aabb(&feet).merged(&capsule.aabb(&Pose::from_translation(start))).intersects(&bounds) {
-            notice(self.player, &capsule, start, &feet);
-        }
-        if world.get::<Trigger>(volume).is_some() {
-            let near = physics.rapier.intersect_aabb_conservative(bounds, QueryFilter::only_dynamic());
-            let near = near.map(|(handle, collider)| (handle, collider.position().translation));
-            for (handle, start) in near.chain(physics.fast.crossing(&bounds)) {
-                let Some(collider) = physics.rapier.colliders.get(handle) else { continue };
-                let body = physics.owner_of(entity_of(collider));
-                if physics.is_dynamic(body) && body != physics.owner_of(volume) {
-                    notice(body, collider.shape(), start, collider.position());
-                }
-            }
-        }
-        inside
+    let (capsule, feet) = controller.shape(&controller.rules(world));
+    let start = (controller.came_from - physics.origin).as_vec3();
+    if capsule.aabb(&feet).merged(&capsule.aabb(&Pose::from_translation(start))).intersects(&bounds) {
+        notice(controller.entity(), &capsule, start, &feet);
     }
-
-    pub(crate) fn check_triggers(&mut self, document: &mut Document) {
-        let mut now = BTreeSet::new();
-        let mut frames = EntityHashMap::default();
-        let mut volumes = document.world.query_filtered::<Entity, HasVolume>();
-        for volume in volumes.iter(&document.world) {
-            let Some((frame, half)) = volume_of(&document.world, volume) else { continue };
-            for occupant in self.occupants(&document.world, volume, &frame, half) {
-                now.insert((volume, occupant));
-            }
-            frames.insert(volume, frame);
-        }
-        self.occupancy.frames = frames;
-        self.controller.came_from = self.feet();
-        let before = std::mem::replace(&mut self.occupancy.inside, now.clone());
-        self.events.extend(before.difference(&now).map(|&(volume, occupant)| (volume, Event::Exit(occupant))));
-        for (volume, occupant) in now {
-            let (world, is_news) = (&mut document.world, !before.contains(&(volume, occupant)));
-            if let Some(Trigger { target, message, .. }) = world.get::<Trigger>(volume).cloned() {
-                let target =
-                    if target.is_empty() { Some(volume) } else { self.name_index.nearest(world, volume, &target) };
-                target.into_iter().for_each(|target| set_off(world, self, target, is_news));
-                if is_news && occupant == self.player && !message.is_empty() {
-                    self.say(&message, 3.0);
-                }
-            }
-            self.events.extend(is_news.then_some((volume, Event::Enter(occupant))));
-            if is_news && occupant == self.player {
-                self.meet(document, volume);
+    if world.get::<Trigger>(volume).is_some() {
+        let near = physics.rapier.intersect_aabb_conservative(bounds, QueryFilter::only_dynamic());
+        let near = near.map(|(handle, collider)| (handle, collider.position().translation));
+        for (handle, start) in near.chain(physics.fast.crossing(&bounds)) {
+            let Some(collider) = physics.rapier.colliders.get(handle) else { continue };
+            let body = physics.owner_of(entity_of(collider));
+            if physics.is_dynamic(body) && body != physics.owner_of(volume) {
+                notice(body, collider.shape(), start, collider.position());
             }
         }
     }
+    inside
+}
 
-    /// The player has entered the volume.
-    fn meet(&mut self, document: &mut Document, volume: Entity) {
-        let world = &mut document.world;
-        if let Some(place) =
-            world.get::<Teleport>(volume).and_then(|teleport| self.name_index.nearest(world, volume, &teleport.to))
+/// The pairs of a volume and a thing, from the last in the file. Unlike entities' numbers, that order is the same in
+/// the editor and in `softbox run`.
+fn in_fixed_order<'a>(world: &World, pairs: impl IntoIterator<Item = &'a (Entity, Entity)>) -> Vec<(Entity, Entity)> {
+    let rank = |entity: Entity| Reverse(world.get::<Rank>(entity).map_or(u64::MAX, |rank| rank.0));
+    let mut pairs: Vec<_> = pairs.into_iter().copied().collect();
+    pairs.sort_by_cached_key(|&(volume, occupant)| (rank(volume), rank(occupant)));
+    pairs
+}
+
+fn check_triggers(world: &mut World, volumes: &mut QueryState<Entity, HasVolume>) {
+    let mut now = BTreeSet::new();
+    let mut frames = EntityHashMap::default();
+    for volume in volumes.iter(world) {
+        let Some((frame, half)) = volume_of(world, volume) else { continue };
+        for occupant in occupants(world, volume, &frame, half) {
+            now.insert((volume, occupant));
+        }
+        frames.insert(volume, frame);
+    }
+    let before = std::mem::replace(&mut *world.resource_mut(), Occupancy { inside: now.clone(), frames }).inside;
+    let feet = world.resource::<CharacterController>().feet(world.resource());
+    let mut controller = world.resource_mut::<CharacterController>();
+    controller.came_from = feet;
+    let player = controller.entity();
+
+    for (trigger, other) in in_fixed_order(world, before.difference(&now)) {
+        world.write_message(TriggerExited { trigger, other });
+    }
+    for (volume, occupant) in in_fixed_order(world, &now) {
+        let target = target_of(world, volume);
+        if before.contains(&(volume, occupant)) {
+            if let Some(target) = target {
+                hold_open(world, target);
+            }
+            continue;
+        }
+        if let Some(target) = target {
+            set_off(world, target);
+        }
+        world.write_message(TriggerEntered { trigger: volume, other: occupant });
+        if occupant == player {
+            show_message(world, volume);
+            teleport(world, volume, player);
+            pick_up(world, volume);
+        }
+    }
+}
+
+/// What a trigger sets off.
+fn target_of(world: &mut World, volume: Entity) -> Option<Entity> {
+    let name = world.get::<Trigger>(volume)?.target.clone();
+    if name.is_empty() { Some(volume) } else { LazyNameIndex::nearest(world, volume, &name) }
+}
+
+fn show_message(world: &mut World, volume: Entity) {
+    if let Some(Trigger { message, .. }) = world.get(volume).cloned()
+        && !message.is_empty()
+    {
+        world.resource_mut::<Hud>().say(&message, 3.0);
+    }
+}
+
+fn teleport(world: &mut World, volume: Entity, player: Entity) {
+    let Some(Teleport { to }) = world.get(volume).cloned() else { return };
+    let Some(place) = LazyNameIndex::nearest(world, volume, &to) else { return };
+    Character::scope(world, |character, world| character.send_player_to(world, place));
+    // Arriving on a teleport does not set it off, so two can lead to each other.
+    let teleports: Vec<_> = world.query_filtered::<Entity, With<Teleport>>().iter(world).collect();
+    for other in teleports {
+        if let Some((frame, half)) = volume_of(world, other)
+            && occupants(world, other, &frame, half).contains(&player)
         {
-            self.send_player_to(world, place);
-            // Arriving on a teleport does not set it off, so two can lead to each other.
-            let teleports: Vec<_> = world.query_filtered::<Entity, With<Teleport>>().iter(world).collect();
-            for other in teleports {
-                if let Some((frame, half)) = volume_of(world, other)
-                    && self.occupants(world, other, &frame, half).contains(&self.player)
-                {
-                    self.occupancy.inside.insert((other, self.player));
-                }
-            }
+            world.resource_mut::<Occupancy>().inside.insert((other, player));
         }
-        if let Some(Pickup { item }) = world.get::<Pickup>(volume) {
-            let item = Some(item.as_str())
-                .filter(|item| !item.is_empty())
-                .or(world.get::<Name>(volume).map(Name::as_str))
-                .unwrap_or("item")
-                .to_owned();
-            self.say(&format!("Picked up: {item}"), 2.0);
-            self.inventory.give(&item, 1);
-            // Its script hears of the player first.
-            world.entity_mut(volume).insert(scene::Hidden);
-            self.picked_up.push(volume);
-        }
+    }
+}
+
+fn pick_up(world: &mut World, volume: Entity) {
+    let Some(Pickup { mut item }) = world.get(volume).cloned() else { return };
+    if item.is_empty() {
+        item = world.get::<Name>(volume).map_or("item", Name::as_str).to_owned();
+    }
+    world.resource_mut::<Hud>().say(&format!("Picked up: {item}"), 2.0);
+    world.resource_mut::<Inventory>().give(&item, 1);
+    world.entity_mut(volume).insert(scene::Hidden);
+    world.resource_mut::<PickedUp>().0.push(volume);
+}
+
+fn remove_picked_up(world: &mut World) {
+    for entity in std::mem::take(&mut world.resource_mut::<PickedUp>().0) {
+        remove_entity(world, entity);
     }
 }

@@ -10,6 +10,10 @@ use crate::{AssetKind, AssetPath, Limits, OneForAll, OnlyFor, Transform, Unit, W
 #[derive(bevy_ecs::prelude::Resource)]
 pub struct InPlay;
 
+/// Marks what play has picked up or removed. It stays in the world, hidden, so that a report still lists it.
+#[derive(Component)]
+pub struct Removed;
+
 /// Where the player's feet start, facing the entity's −Z.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[require(Transform)]

@@ -26,6 +26,11 @@ impl Children {
     pub fn entities(&self) -> &[Entity] {
         &self.0
     }
+
+    /// The same children in a copy of the world.
+    pub(crate) fn twins(&self) -> Self {
+        Self(self.0.iter().copied().map(crate::twin_of).collect())
+    }
 }
 
 /// The file's `hidden`: the entity and all under it are left out of pictures, play and exports.

@@ -28,6 +28,7 @@ mod transform;
 mod view_hiding;
 mod viewport;
 mod visibility_reason;
+mod world_copy;
 
 pub use asset_store::{Asset, AssetStore};
 pub use bevy_ecs::name::Name;
@@ -44,7 +45,7 @@ pub use field::{
     part_mut, starting_value,
 };
 pub use gameplay::{
-    Body, BodyKind, Door, InPlay, Mover, Pickup, Player, Script, ScriptFolder, Spin, Start, Teleport, Trigger,
+    Body, BodyKind, Door, InPlay, Mover, Pickup, Player, Removed, Script, ScriptFolder, Spin, Start, Teleport, Trigger,
 };
 pub use identity::{Children, Hidden, Id, Locked, NearestAbove, Parent, Rank, ancestors, descendants};
 pub use light::{Light, LightKind};
@@ -56,8 +57,8 @@ pub use pixel_report::{entry_text, pixel_report};
 pub use pose::Pose;
 pub use prefab::{Prefab, PrefabEntity};
 pub use quad::{AlphaMode, TexturedQuad};
-pub use registry::{ComponentKind, Registry};
-pub use schedule::{Timings, new_world, run_frame, run_without_drawing, update_transforms};
+pub use registry::{ComponentKind, Registry, SharedRegistry, with_app};
+pub use schedule::{Frame, FrameSet, Timings, new_world, run_frame, run_without_drawing, update_transforms};
 pub use screen::Screen;
 pub use solid::{FaceStyle, Solid, SolidShape, TextureLock};
 pub use solid_cache::{BuiltSolid, SharedShape, Solids};
@@ -66,3 +67,4 @@ pub use transform::{Transform, WorldTransform, tidy};
 pub use view_hiding::{HiddenInView, is_out_of_view};
 pub use viewport::{Eye, Rendering, Viewport, all_but, pick, probe};
 pub use visibility_reason::{VisibilityReason, visibility_reasons};
+pub use world_copy::{ComponentCopier, copy_world, twin_of};

@@ -1,10 +1,15 @@
-//! The components that a scene file can hold. The file format, the inspector and `inspect` all work from this list.
+//! The components that a scene file can hold, and the plugins that give a program's own components their effect.
+//! The file format, the inspector and `inspect` all work from this list.
 
+use std::sync::Arc;
+
+use bevy_app::{App, Plugin};
 use bevy_ecs::{component::Mutable, prelude::*};
 use bevy_reflect::{Reflect, TypeInfo, Typed};
 
 use crate::{
-    Body, Camera, Door, Model, Mover, Pickup, Player, Script, Solid, Spin, Teleport, TexturedQuad, Transform, Trigger,
+    Body, Camera, ComponentCopier, Door, Model, Mover, Pickup, Player, Script, Solid, Spin, Teleport, TexturedQuad,
+    Transform, Trigger,
 };
 
 /// One type of component, without its Rust type.
@@ -18,17 +23,40 @@ pub struct ComponentKind {
     pub get_mut: fn(&mut World, Entity) -> Option<&mut dyn Reflect>,
     /// Gives the entity this value, or removes the component. An equal value does not count as a change.
     pub set: fn(&mut EntityWorldMut, Option<Box<dyn Reflect>>),
+    pub(crate) copier: ComponentCopier,
 }
 
+/// Adds one plugin to an app.
+type PluginAdder = Box<dyn Fn(&mut App) + Send + Sync>;
+
+/// The components and plugins of a program. The default has softbox's own components.
+///
+/// ```
+/// use bevy_ecs::prelude::*;
+/// use bevy_reflect::Reflect;
+/// use softbox_scene::Registry;
+///
+/// #[derive(Component, Reflect, Default, PartialEq)]
+/// struct Health {
+///     points: f64,
+/// }
+///
+/// let mut registry = Registry::default();
+/// registry.register::<Health>("health");
+/// assert_eq!(registry.kinds().last().unwrap().key, "health");
+/// ```
 pub struct Registry {
     kinds: Vec<ComponentKind>,
-    /// What runs in every step of play, before the scripts, with the step's seconds.
-    pub step_systems: Vec<fn(&mut World, f64)>,
+    plugins: Vec<PluginAdder>,
 }
+
+/// The registry that a world was made with.
+#[derive(Resource, Clone, Default)]
+pub struct SharedRegistry(pub Arc<Registry>);
 
 impl Default for Registry {
     fn default() -> Self {
-        let mut registry = Self { kinds: Vec::new(), step_systems: Vec::new() };
+        let mut registry = Self { kinds: Vec::new(), plugins: Vec::new() };
         registry.register::<Transform>(Self::TRANSFORM);
         registry.register::<TexturedQuad>("textured_quad");
         registry.register::<Solid>("solid");
@@ -52,6 +80,7 @@ impl Registry {
     /// The one component that every entity has, whether or not the file spells it out.
     pub const TRANSFORM: &str = "transform";
 
+    /// Lets scene files hold a component under `key`.
     pub fn register<T>(&mut self, key: &'static str)
     where
         T: Component<Mutability = Mutable> + Reflect + Typed + Default + PartialEq,
@@ -68,10 +97,39 @@ impl Registry {
                 (None, Some(_)) => drop(entity.remove::<T>()),
                 (None, None) => {}
             },
+            copier: ComponentCopier::by_reflection::<T>(),
         });
     }
 
+    /// Has a plugin built for each world: the one that is edited, and each copy that is played.
+    pub fn add_plugin(&mut self, plugin: impl Plugin + Clone) {
+        self.plugins.push(Box::new(move |app| {
+            app.add_plugins(plugin.clone());
+        }));
+    }
+
+    /// Gives a new world this registry, and builds the plugins in it.
+    pub fn install(self: &Arc<Self>, world: &mut World) {
+        world.insert_resource(SharedRegistry(self.clone()));
+        with_app(world, |app| {
+            for add_plugin in &self.plugins {
+                add_plugin(app);
+            }
+        });
+    }
+
+    /// In the order in which they were registered.
     pub fn kinds(&self) -> &[ComponentKind] {
         &self.kinds
     }
+}
+
+/// Builds plugins in a world that already exists. softbox runs the schedules itself, so the app lasts no longer.
+pub fn with_app(world: &mut World, build: impl FnOnce(&mut App)) {
+    let mut app = App::empty();
+    std::mem::swap(app.world_mut(), world);
+    build(&mut app);
+    app.finish();
+    app.cleanup();
+    std::mem::swap(app.world_mut(), world);
 }

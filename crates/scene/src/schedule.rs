@@ -15,34 +15,71 @@ use crate::{
     viewport::{cameras, frustum_culling, render},
 };
 
+/// The schedule that turns components into pictures. Play also runs it within each step, without [`FrameSet::Render`].
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
-struct Frame;
+pub struct Frame;
+
+/// The parts of a [`Frame`], in the order in which they run.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FrameSet {
+    /// Updates each [`WorldTransform`](crate::WorldTransform).
+    Transforms,
+    /// Meshes the solids that have changed.
+    Solids,
+    /// Copies what has changed into the [`ExtractedScene`].
+    Extraction,
+    /// Places each viewport's camera, and culls by its frustum.
+    Culling,
+    /// Draws the viewports. Only [`run_frame`] reaches it.
+    Render,
+}
 
 fn frame() -> Schedule {
     let mut schedule = Schedule::new(Frame);
+    let derived = (FrameSet::Solids, FrameSet::Extraction, FrameSet::Culling).chain().run_if(reaches(Goal::Derived));
+    schedule.configure_sets((FrameSet::Transforms, derived, FrameSet::Render.run_if(reaches(Goal::Pictures))).chain());
+
+    schedule
+        .add_systems((world_transforms, lap(|timings| &mut timings.transforms)).chain().in_set(FrameSet::Transforms));
+    schedule.add_systems(build_solids.in_set(FrameSet::Solids));
     schedule.add_systems(
         (
-            (world_transforms, lap(|timings| &mut timings.transforms)).chain(),
-            (
-                build_solids,
-                find_out_of_view,
-                extract_entities,
-                unstage_out_of_view,
-                crate::light::extract_lights,
-                blend_steps.run_if(reaches(Goal::Pictures)),
-                lap(|timings| &mut timings.staging),
-                cameras,
-                frustum_culling,
-                lap(|timings| &mut timings.culling),
-                render.run_if(reaches(Goal::Pictures)),
-                lap(|timings| &mut timings.render),
-            )
-                .chain()
-                .run_if(reaches(Goal::Derived)),
+            find_out_of_view,
+            extract_entities,
+            unstage_out_of_view,
+            crate::light::extract_lights,
+            blend_steps.run_if(reaches(Goal::Pictures)),
+            lap(|timings| &mut timings.staging),
         )
-            .chain(),
+            .chain()
+            .in_set(FrameSet::Extraction),
     );
     schedule
+        .add_systems((cameras, frustum_culling, lap(|timings| &mut timings.culling)).chain().in_set(FrameSet::Culling));
+    schedule.add_systems(render.in_set(FrameSet::Render));
+    schedule.add_systems(lap(|timings| &mut timings.render).after(FrameSet::Render).run_if(reaches(Goal::Derived)));
+    schedule
+}
+
+/// Has a world that has run no frame yet take its world transforms and its render scene as up to date.
+pub(crate) fn assume_extracted(world: &mut World) {
+    let skipped = [
+        IntoSystem::into_system(world_transforms).system_type(),
+        IntoSystem::into_system(extract_entities).system_type(),
+    ];
+    world.schedule_scope(Frame, |world, schedule| {
+        let systems = &mut schedule.graph_mut().systems;
+        systems.initialize(world);
+        let now = world.increment_change_tick();
+        let keys: Vec<_> = systems.iter().map(|(key, ..)| key).collect();
+        for key in keys {
+            if let Some(system) = systems.get_mut(key)
+                && skipped.contains(&system.system_type())
+            {
+                system.set_last_run(now);
+            }
+        }
+    });
 }
 
 /// The wall time of each part of the last frame.
@@ -95,6 +132,11 @@ fn lap(part: fn(&mut Timings) -> &mut Duration) -> impl FnMut(ResMut<Clock>, Res
 /// An empty scene that frames can run on.
 pub fn new_world(simd: SimdLevel) -> World {
     let mut world = World::new();
+    prepare_for_frames(&mut world, simd);
+    world
+}
+
+pub(crate) fn prepare_for_frames(world: &mut World, simd: SimdLevel) {
     world.insert_resource(Rendering(Renderer::new(simd)));
     world.init_resource::<Environment>();
     world.init_resource::<AssetStore>();
@@ -109,7 +151,6 @@ pub fn new_world(simd: SimdLevel) -> World {
     world.init_resource::<crate::OverBudget>();
     world.init_resource::<Timings>();
     world.add_schedule(frame());
-    world
 }
 
 /// Brings everything that is derived up to date, and draws the viewports whose pictures would change.

@@ -54,8 +54,8 @@ pub struct LastPlay {
 }
 
 impl Editor {
-    pub fn game(&self) -> Option<&Game> {
-        Some(self.playing.as_ref()?.play_session.play.game())
+    pub fn game(&self) -> Option<Game<'_>> {
+        self.playing.is_some().then(|| Game::of(&self.session.document.world))
     }
 
     pub fn edited_mut(&mut self) -> &mut Session {
@@ -89,7 +89,7 @@ impl Editor {
 
     pub(crate) fn start_playing(&mut self) {
         let mut copy = self.session.copy_for_play();
-        let play_session = PlaySession::new(&mut copy.document, Start::Eye(self.views.frame_to_play_from()));
+        let play_session = PlaySession::new(&mut copy.document.world, Start::Eye(self.views.frame_to_play_from()));
         let (kept, bookmark, edited) = (Checkpoint::of(&copy), self.views.bookmark(), self.swap_session(copy));
         (self.playing, self.last_play) =
             (Some(Playing { play_session, edited, bookmark, kept, lines_seen: 0 }), LastPlay::default());
@@ -98,7 +98,7 @@ impl Editor {
 
     pub(crate) fn stop_playing(&mut self) {
         let Some(Playing { play_session, edited, bookmark, kept, .. }) = self.playing.take() else { return };
-        let played = self.swap_session(edited);
+        let mut played = self.swap_session(edited);
         self.session.document.reserve_keys_of(&played.document);
         self.views.return_to(bookmark);
         let selected =
@@ -108,8 +108,9 @@ impl Editor {
         if edits.is_some() {
             self.notify("What you changed in play is not in the scene yet. Keep the changes, or drop them");
         }
-        let console = play_session.play.game().console.iter().cloned().collect();
+        let console = Game::of(&played.document.world).console.iter().cloned().collect();
         self.last_play = LastPlay { console, recording: Some(play_session.recording().clone()), edits };
+        play_session.play.stop(&mut played.document.world);
         self.background.discard(played);
     }
 
@@ -126,22 +127,24 @@ impl Editor {
 
     pub(crate) fn step_once(&mut self) {
         self.set_paused(true);
-        self.playing
-            .iter_mut()
-            .for_each(|playing| playing.play_session.step_once(&mut self.session.document, &self.settings));
+        if let Some(playing) = &mut self.playing {
+            playing.play_session.step_once(&mut self.session.document.world, &self.settings);
+            self.session.document.follow_play();
+        }
     }
 
     pub(crate) fn run_game(&mut self) {
         let is_in_dialog = self.is_in_dialog();
         let Some(Playing { play_session, lines_seen, .. }) = &mut self.playing else { return };
         play_session.has_mouse &= !is_in_dialog;
-        play_session.update(&self.egui, &mut self.session.document, &self.settings);
+        play_session.update(&self.egui, &mut self.session.document.world, &self.settings);
+        self.session.document.follow_play();
         if play_session.has_mouse {
             self.egui.set_cursor_icon(egui::CursorIcon::None);
             // Space and Enter would press whichever button had the focus.
             self.egui.memory_mut(|memory| memory.stop_text_input());
         }
-        if play_session.play.game().take_news(lines_seen).any(|line| line.is_error) {
+        if Game::of(&self.session.document.world).console.take_news(lines_seen).any(|line| line.is_error) {
             self.show_pane(Pane::Console);
         }
     }
@@ -208,7 +211,7 @@ impl Editor {
         Some(match (play_session.is_paused, play_session.has_mouse) {
             (true, _) => format!(
                 "Paused at {:.2} s: fly, select and tune    {pause}: go on    {step}: one step    {stop}: stop",
-                play_session.play.game().time()
+                self.game()?.time()
             ),
             (_, true) => {
                 format!(

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use bevy_ecs::world::World;
 use egui::{Align2, Color32, Event, FontId, Key, Painter, Rect, vec2};
 use foldhash::HashSet;
 use glam::DVec2;
-use softbox_document::Document;
+use softbox_assets::entities::written_owner;
 use softbox_formats::input::{Control, InputFile};
 use softbox_play::{Controls, Game, Play, Recorder, Start};
 
@@ -25,7 +26,7 @@ struct InputState {
 }
 
 impl InputState {
-    fn controls(&mut self, game: &Game, settings: &Settings) -> Controls {
+    fn controls(&mut self, game: Game, settings: &Settings) -> Controls {
         let tapped = std::mem::take(&mut self.tapped);
         let is_down = |key: Key| self.held.contains(&key) || tapped.contains(&key);
         let mut controls = Controls::holding(|control| is_down(settings.play.key(control).key));
@@ -39,21 +40,60 @@ impl InputState {
     }
 }
 
+/// How many kinds of item are listed.
+const MAX_ITEMS_SHOWN: usize = 12;
+
+/// What is drawn over the view, as the last step left it.
+struct Overlay {
+    can_use: bool,
+    has_ended: bool,
+    message: Option<String>,
+    status: String,
+    /// A line for each.
+    items: String,
+}
+
+impl Overlay {
+    fn of(game: Game) -> Self {
+        let item =
+            |(name, &count): (&String, &u64)| if count == 1 { name.clone() } else { format!("{name} × {count}") };
+        let items: Vec<_> = game.inventory.iter().take(MAX_ITEMS_SHOWN).map(item).collect();
+        Self {
+            can_use: game.usable.is_some(),
+            has_ended: game.ending.is_some(),
+            message: game.message().map(String::from),
+            status: game.status.into(),
+            items: items.join("\n"),
+        }
+    }
+}
+
 pub struct PlaySession {
     pub play: Play,
     pub has_mouse: bool,
     pub is_paused: bool,
     input_state: InputState,
     recorder: Recorder,
+    overlay: Overlay,
     /// egui's time at the last frame in which the game ran.
     last_frame: Option<f64>,
 }
 
 impl PlaySession {
-    pub fn new(document: &mut Document, start: Start) -> Self {
-        let play = Play::new(document, start);
-        let recorder = Recorder::new(document.owner(play.game().player).is_none().then(|| play.game().home()));
-        Self { play, has_mouse: true, is_paused: false, input_state: InputState::default(), recorder, last_frame: None }
+    pub fn new(world: &mut World, start: Start) -> Self {
+        let play = Play::new(world, start);
+        let game = Game::of(world);
+        let is_player_added = written_owner(world, game.player).is_none();
+        let recorder = Recorder::new(is_player_added.then(|| game.home()));
+        Self {
+            play,
+            has_mouse: true,
+            is_paused: false,
+            input_state: InputState::default(),
+            recorder,
+            overlay: Overlay::of(game),
+            last_frame: None,
+        }
     }
 
     pub fn recording(&self) -> &InputFile {
@@ -66,26 +106,28 @@ impl PlaySession {
     }
 
     /// Takes the frame's input, and the steps that are due.
-    pub fn update(&mut self, egui: &egui::Context, document: &mut Document, settings: &Settings) {
+    pub fn update(&mut self, egui: &egui::Context, world: &mut World, settings: &Settings) {
         egui.input(|input| input.events.iter().for_each(|event| self.take(event, settings)));
         if !self.has_mouse {
             self.input_state = InputState::default();
         }
         if self.is_paused {
             self.last_frame = None;
-            return self.play.hold_still(document);
+            return self.play.hold_still(world);
         }
         let now = egui.input(|input| input.time);
         let elapsed = Duration::from_secs_f64((now - self.last_frame.replace(now).unwrap_or(now)).max(0.0));
-        self.play.advance(document, elapsed, |game| {
-            self.recorder.add(game.steps, self.input_state.controls(game, settings))
-        });
+        self.play
+            .advance(world, elapsed, |game| self.recorder.add(game.steps, self.input_state.controls(game, settings)));
+        self.overlay = Overlay::of(Game::of(world));
         egui.request_repaint();
     }
 
-    pub fn step_once(&mut self, document: &mut Document, settings: &Settings) {
-        let controls = self.recorder.add(self.play.game().steps, self.input_state.controls(self.play.game(), settings));
-        self.play.step(document, controls);
+    pub fn step_once(&mut self, world: &mut World, settings: &Settings) {
+        let game = Game::of(world);
+        let controls = self.recorder.add(game.steps, self.input_state.controls(game, settings));
+        self.play.step(world, controls);
+        self.overlay = Overlay::of(Game::of(world));
     }
 
     fn take(&mut self, event: &Event, settings: &Settings) {
@@ -108,32 +150,29 @@ impl PlaySession {
 
     /// The crosshair, the inventory, and what the game has to say.
     pub fn paint(&self, painter: &Painter, rect: Rect, settings: &Settings) {
-        let game = self.play.game();
+        let overlay = &self.overlay;
         let large = |text: &str, size: f32| {
             painter.layout(text.into(), FontId::proportional(size), Color32::WHITE, rect.width() * 0.8)
         };
-        let color = if game.usable.is_some() { theme::HOT } else { Color32::WHITE };
+        let color = if overlay.can_use { theme::HOT } else { Color32::WHITE };
         painter.circle(rect.center(), 2.5, color, (1.0, theme::SHADE));
-        if game.usable.is_some() && game.ending.is_none() {
+        if overlay.can_use && !overlay.has_ended {
             let text = format!("{}: use", settings.play.key(Control::Use));
             badge(painter, rect.center() + vec2(0.0, 18.0), Align2::CENTER_TOP, &text);
         }
-        if let Some(message) = game.message() {
-            let (height, size) = if game.ending.is_some() { (0.35, 32.0) } else { (0.75, 20.0) };
+        if let Some(message) = &overlay.message {
+            let (height, size) = if overlay.has_ended { (0.35, 32.0) } else { (0.75, 20.0) };
             on_dark_ground(painter, rect.lerp_inside(vec2(0.5, height)), Align2::CENTER_CENTER, large(message, size));
         }
-        if !game.status.is_empty() {
-            on_dark_ground(painter, rect.min + vec2(10.0, 10.0), Align2::LEFT_TOP, large(&game.status, 18.0));
+        if !overlay.status.is_empty() {
+            on_dark_ground(painter, rect.min + vec2(10.0, 10.0), Align2::LEFT_TOP, large(&overlay.status, 18.0));
         }
-        let item =
-            |(name, &count): (&String, &u64)| if count == 1 { name.clone() } else { format!("{name} × {count}") };
-        let items: Vec<_> = game.inventory.iter().take(12).map(item).collect();
-        if !items.is_empty() {
+        if !overlay.items.is_empty() {
             on_dark_ground(
                 painter,
                 rect.right_top() + vec2(-10.0, 10.0),
                 Align2::RIGHT_TOP,
-                large(&items.join("\n"), 18.0),
+                large(&overlay.items, 18.0),
             );
         }
     }

@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use std::time::SystemTime;
 
-use bevy_ecs::prelude::Entity;
+use bevy_ecs::prelude::{Entity, World};
 use egui::{Align2, Color32, TextureId, vec2};
-use softbox_assets::{Loader, SceneSource, Watcher};
+use softbox_assets::{
+    Loader, SceneSource, Watcher,
+    entities::{NamedAssets, load_assets},
+};
 use softbox_document::Document;
-use softbox_play::Start;
+use softbox_play::{Game, Start};
 use softbox_render::Picture;
 use softbox_scene::{self as scene, Viewport};
 use softbox_window::Application;
@@ -31,7 +34,7 @@ pub struct PlayWindow {
 }
 
 struct Round {
-    document: Document,
+    world: World,
     play_session: PlaySession,
     viewport: Entity,
     lines_printed: usize,
@@ -41,11 +44,10 @@ struct Round {
 
 impl Round {
     fn new(scene: &Document) -> Self {
-        let mut document = scene.copy_for_play();
-        let play_session = PlaySession::new(&mut document, Start::in_scene(scene));
-        let viewport =
-            document.world.spawn(Viewport::new(scene::Eye::Through(Entity::PLACEHOLDER), glam::UVec2::ONE)).id();
-        Self { document, play_session, viewport, lines_printed: 0, assets_watched: 0 }
+        let mut world = scene.world_for_play();
+        let play_session = PlaySession::new(&mut world, Start::in_scene(&scene.world));
+        let viewport = world.spawn(Viewport::new(scene::Eye::Through(Entity::PLACEHOLDER), glam::UVec2::ONE)).id();
+        Self { world, play_session, viewport, lines_printed: 0, assets_watched: 0 }
     }
 }
 
@@ -93,17 +95,18 @@ impl PlayWindow {
 
     fn reload_changed_assets(&mut self) {
         let read_after = std::mem::replace(&mut self.last_watched, SystemTime::now());
-        let document = &mut self.round.document;
+        let world = &mut self.round.world;
         let changed = self.watcher.take_changed();
         for file in &changed {
-            document.file_changed(file);
+            world.resource_mut::<NamedAssets>().file_changed(file);
         }
         if !changed.is_empty() {
-            document.load_assets(&self.loader);
+            load_assets(world, &self.loader);
         }
-        if !changed.is_empty() || self.round.assets_watched != document.asset_paths().len() {
-            self.round.assets_watched = document.asset_paths().len();
-            self.watcher.watch_since(document.asset_files().cloned(), read_after);
+        let assets = world.resource::<NamedAssets>();
+        if !changed.is_empty() || self.round.assets_watched != assets.paths().len() {
+            self.round.assets_watched = assets.paths().len();
+            self.watcher.watch_since(assets.files().cloned(), read_after);
         }
     }
 }
@@ -117,21 +120,21 @@ impl Application for PlayWindow {
                 _ => {}
             }
         }
-        let (Round { document, play_session, viewport, lines_printed, .. }, rect) = (&mut self.round, ui.max_rect());
+        let (Round { world, play_session, viewport, lines_printed, .. }, rect) = (&mut self.round, ui.max_rect());
         play_session.has_mouse |= ui.input(|input| input.pointer.primary_released());
         play_session.is_paused = !play_session.has_mouse;
-        play_session.update(ui.ctx(), document, &self.settings);
-        play_session.play.game().take_news(lines_printed).for_each(|line| eprintln!("{line}"));
+        play_session.update(ui.ctx(), world, &self.settings);
+        Game::of(world).console.take_news(lines_printed).for_each(|line| eprintln!("{line}"));
 
-        let eye = play_session.play.eye(document, play_session.turned(), self.settings.fov());
-        let mut viewport = Viewport::of_mut(&mut document.world, *viewport);
+        let eye = play_session.play.eye(world, play_session.turned(), self.settings.fov());
+        let mut viewport = Viewport::of_mut(world, *viewport);
         let size = glam::Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point();
         (viewport.eye, viewport.size) = (eye, size.round().as_uvec2().max(glam::UVec2::ONE));
         ui.painter().image(TextureId::User(0), rect, theme::WHOLE_TEXTURE, Color32::WHITE);
         play_session.paint(ui.painter(), rect, &self.settings);
 
         let [again, quit] = [Action::Play, Action::Quit].map(|action| self.settings.shortcut_text(action));
-        let (game, choices) = (play_session.play.game(), format!("{again}: start again    {quit}: quit"));
+        let (game, choices) = (Game::of(world), format!("{again}: start again    {quit}: quit"));
         let hint = match game.console.iter().rfind(|line| line.is_error) {
             _ if !play_session.has_mouse => Some(format!("Paused. Click to go on    {choices}")),
             _ if game.ending.is_some() => Some(choices),
@@ -150,11 +153,11 @@ impl Application for PlayWindow {
     }
 
     fn draw(&mut self) {
-        scene::run_frame(&mut self.round.document.world);
+        scene::run_frame(&mut self.round.world);
     }
 
     fn picture(&self, _: u64) -> Option<(&Picture, u64)> {
-        let viewport = Viewport::of(&self.round.document.world, self.round.viewport);
+        let viewport = Viewport::of(&self.round.world, self.round.viewport);
         Some((viewport.picture(), viewport.serial()))
     }
 

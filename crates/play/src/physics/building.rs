@@ -14,14 +14,17 @@ use softbox_scene::{
 };
 
 use super::{DEPTH_OF_THE_VOID, Motion, Physics, Tracked, rigid};
-use crate::colliders::{Fit, Placed};
+use crate::{
+    ContactListener,
+    colliders::{Fit, Placed},
+};
 
 /// What an entity gets from those above it.
 struct Role {
     entity: Entity,
     /// The nearest body, player or pickup at or above it.
     ruler: Option<Entity>,
-    /// Whether a script wants to know what touches it.
+    /// Whether a script or a [`ContactListener`] wants to know what touches it.
     is_heard: bool,
 }
 
@@ -48,9 +51,7 @@ impl Physics {
         self.store_serial = world.resource::<AssetStore>().serial;
         // Some of these may be gone.
         let mut stale: Vec<_> = self.tracked.keys().copied().collect();
-        if let Some(mut all) = world.try_query_filtered::<Entity, With<Rank>>() {
-            stale.extend(all.iter(world));
-        }
+        stale.extend(self.choose_dormant(world));
         self.rebuild(world, stale);
     }
 
@@ -175,7 +176,11 @@ impl Physics {
                 let lowest = f64::from(collider.compute_aabb().mins.y) + self.origin.y;
                 self.bottom = self.bottom.min(lowest - DEPTH_OF_THE_VOID);
             }
-            tracked.colliders.push((self.rapier.insert_collider(collider, body), place));
+            let handle = self.rapier.insert_collider(collider, body);
+            tracked.colliders.push((handle, place));
+            if role.is_heard {
+                self.dormant.unchecked.push(handle);
+            }
         }
         if self.steps > 0 && body.is_none() && !tracked.colliders.is_empty() {
             let motion = Motion { matrix: tracked.placed.matrix, transform: tracked.transform, is_jump: false };
@@ -213,15 +218,17 @@ fn roles(world: &World, entities: Vec<Entity>) -> Vec<Role> {
         above.contains::<Player>() || above.contains::<Pickup>() || above.contains::<Body>()
     });
     let mut scripted = scene::NearestAbove::new(world, |above| above.contains::<Script>());
+    let mut listeners = scene::NearestAbove::new(world, |above| above.contains::<ContactListener>());
     // Finding contacts takes time, and a script that never spells the callback's name cannot define it.
     let mut known = BTreeMap::new();
     let store = world.resource::<AssetStore>();
     let mut roles = Vec::with_capacity(entities.len());
     for entity in entities {
         let script = scripted.of(entity).and_then(|above| world.get::<Script>(above));
-        let is_heard = script.is_some_and(|Script { path }| {
-            *known.entry(path).or_insert_with(|| store.script(path).is_some_and(|text| text.contains("on_collide")))
-        });
+        let is_heard = listeners.of(entity).is_some()
+            || script.is_some_and(|Script { path }| {
+                *known.entry(path).or_insert_with(|| store.script(path).is_some_and(|text| text.contains("on_collide")))
+            });
         roles.push(Role { entity, ruler: rulers.of(entity), is_heard });
     }
     roles

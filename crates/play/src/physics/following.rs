@@ -4,12 +4,12 @@ use bevy_ecs::{prelude::*, system::SystemParam};
 use glam::DAffine3;
 use rapier3d::prelude::{RigidBodyBuilder, RigidBodyHandle};
 use softbox_scene::{
-    self as scene, AssetStore, Body, Model, ModelPiece, Parent, Pickup, Script, Solid, Solids, TexturedQuad, Transform,
-    WorldTransform,
+    self as scene, AssetStore, Body, Model, ModelPiece, Parent, Pickup, Rank, Script, Solid, Solids, TexturedQuad,
+    Transform, WorldTransform,
 };
 
 use super::{DEPTH_OF_THE_VOID, Motion, Physics, reach_of, rigid};
-use crate::{behaviours, pushing::HeldBack};
+use crate::{ContactListener, behaviours, pushing::HeldBack};
 
 /// In metres. Something that is put further away in one step has jumped there, and meets nothing on the way.
 pub const MAX_GLIDE: f64 = 3.0;
@@ -32,7 +32,7 @@ struct Changes {
 }
 
 type Reshaped = Or<(Changed<Solid>, Changed<TexturedQuad>, Changed<Model>, Changed<ModelPiece>)>;
-type Recast = Or<(Changed<Body>, Changed<Parent>, Added<Pickup>, Changed<Script>)>;
+type Recast = Or<(Changed<Body>, Changed<Parent>, Added<Pickup>, Changed<Script>, Added<ContactListener>)>;
 
 #[derive(SystemParam)]
 struct Removals<'w, 's> {
@@ -44,6 +44,7 @@ struct Removals<'w, 's> {
     bodies: RemovedComponents<'w, 's, Body>,
     pickups: RemovedComponents<'w, 's, Pickup>,
     scripts: RemovedComponents<'w, 's, Script>,
+    listeners: RemovedComponents<'w, 's, ContactListener>,
     parents: RemovedComponents<'w, 's, Parent>,
 }
 
@@ -58,7 +59,7 @@ fn find_changes(
     changes.reshaped.extend(reshaped.iter().chain(lost.solids.read()).chain(lost.quads.read()));
     changes.reshaped.extend(lost.models.read().chain(lost.pieces.read()));
     changes.recast.extend(recast.iter().chain(lost.bodies.read()).chain(lost.pickups.read()));
-    changes.recast.extend(lost.scripts.read().chain(lost.parents.read()));
+    changes.recast.extend(lost.scripts.read().chain(lost.listeners.read()).chain(lost.parents.read()));
     changes
 }
 
@@ -76,7 +77,7 @@ impl Physics {
     /// Changes from before this are already known.
     pub(crate) fn start_following(&mut self, world: &mut World) {
         add_changes(world, Changes::default());
-        self.refresh();
+        self.refresh(world);
     }
 
     /// Takes in what behaviours, scripts and the editor have changed.
@@ -93,11 +94,20 @@ impl Physics {
         // The frame's own systems clear the record of removals, so this looks before they run as well as after.
         let changes = add_changes(world, Changes::default());
         scene::run_without_drawing(world);
-        let Changes { moved, reshaped: mut stale, mut recast } = add_changes(world, changes);
+        let Changes { mut moved, reshaped: mut stale, mut recast } = add_changes(world, changes);
         stale.append(&mut world.resource_mut::<Solids>().rebuilt_in_play);
         recast.retain(|&entity| world.get_entity(entity).is_ok());
         stale.extend(scene::descendants(world, recast));
-        for entity in moved {
+        // What moves for the first time gets a body, and the order of bodies must not depend on how entities are stored.
+        let has_no_body = |entity: &mut Entity| {
+            let tracked = self.tracked.get(entity);
+            tracked.is_some_and(|tracked| {
+                tracked.body.is_none() && tracked.owner.is_none() && !tracked.colliders.is_empty()
+            })
+        };
+        let mut first_moves: Vec<_> = moved.extract_if(.., has_no_body).collect();
+        first_moves.sort_by_cached_key(|&entity| world.get::<Rank>(entity).copied());
+        for entity in moved.into_iter().chain(first_moves) {
             if !self.follow_move(world, entity, cause) {
                 stale.push(entity);
             }

@@ -4,7 +4,9 @@
 //! one of that body's colliders.
 
 mod building;
+mod dormant;
 mod following;
+mod plugin;
 mod sweeps;
 
 use std::sync::mpsc::channel;
@@ -16,6 +18,8 @@ use rapier3d::prelude::{
     RigidBodyHandle,
 };
 
+use self::dormant::Dormant;
+pub use self::plugin::PhysicsPlugin;
 pub(crate) use self::{
     following::{MAX_GLIDE, is_jump},
     sweeps::FastColliders,
@@ -73,6 +77,8 @@ pub(crate) struct PendingCollider {
     pub has_moved: bool,
 }
 
+/// The bodies and colliders of a world that is being played.
+#[derive(Resource)]
 pub struct Physics {
     pub(crate) rapier: PhysicsWorld,
     /// rapier is f32, so it measures from here.
@@ -85,6 +91,7 @@ pub struct Physics {
     pub(crate) out_of_range: Vec<Entity>,
     pub(crate) fast: FastColliders,
     tracked: EntityHashMap<Tracked>,
+    dormant: Dormant,
     motions: EntityHashMap<Motion>,
     /// Bodies that were added, moved or thrown since rapier last stepped, which it does not list as active yet.
     disturbed: Vec<RigidBodyHandle>,
@@ -94,9 +101,13 @@ pub struct Physics {
     store_serial: u64,
 }
 
+/// What [`cast_ray`] found.
 pub struct RayHit {
+    /// The one whose geometry it is.
     pub entity: Entity,
+    /// In metres along the ray.
     pub distance: f64,
+    /// A unit vector in the world.
     pub normal: DVec3,
 }
 
@@ -126,7 +137,7 @@ fn reach_of(collider: &Collider, place: &Pose) -> f32 {
 
 impl Physics {
     /// The colliders of a world whose derived data is up to date, for a player who starts at `feet`.
-    pub fn new(world: &World, feet: DVec3) -> Self {
+    fn new(world: &World, feet: DVec3) -> Self {
         let lowest = world.resource::<ExtractedScene>().0.bounds().min.y.min(feet.y);
         let mut physics = Self {
             rapier: PhysicsWorld::new(),
@@ -136,6 +147,7 @@ impl Physics {
             out_of_range: Vec::new(),
             fast: FastColliders::default(),
             tracked: EntityHashMap::default(),
+            dormant: Dormant::default(),
             motions: EntityHashMap::default(),
             disturbed: Vec::new(),
             shapes: Shapes::default(),
@@ -149,7 +161,8 @@ impl Physics {
 
     /// Lets queries find the colliders, with a step of no length. rapier's `detect_collisions` would leave new bodies
     /// out of the solver.
-    pub(crate) fn refresh(&mut self) {
+    pub(crate) fn refresh(&mut self, world: &World) {
+        self.build_near_bodies(world);
         self.step_rapier(0.0);
     }
 
@@ -182,17 +195,18 @@ impl Physics {
     }
 
     /// What the last step moved, with its world matrix from before.
-    pub fn moved(&self) -> &[(Entity, DAffine3)] {
+    pub(crate) fn moved(&self) -> &[(Entity, DAffine3)] {
         &self.moved
     }
 
-    pub(crate) fn begin_step(&mut self) {
+    fn begin_step(&mut self) {
         self.steps += 1;
         self.moved.clear();
     }
 
     /// Moves the bodies, and the entities of the dynamic ones.
-    pub(crate) fn step(&mut self, world: &mut World) {
+    fn step(&mut self, world: &mut World) {
+        self.build_near_bodies(world);
         self.sweep_fast_colliders();
         self.step_rapier(STEP as f32);
         let mut fallen = Vec::new();
@@ -305,8 +319,8 @@ impl Physics {
         self.motions.contains_key(&entity)
     }
 
-    /// `direction` is a unit vector. It passes through the entities for which `is_ignored` holds.
-    pub fn cast_ray(
+    /// As [`cast_ray`], among the colliders that have been built.
+    fn first_hit(
         &self,
         from: DVec3,
         direction: DVec3,
@@ -323,6 +337,28 @@ impl Physics {
             normal: hit.normal.as_dvec3(),
         })
     }
+}
+
+/// The first obstacle within `reach` metres. `direction` is a unit vector. The ray passes through the entities for
+/// which `is_ignored` holds. It needs the whole world, since it builds the colliders that it comes to.
+pub fn cast_ray(
+    world: &mut World,
+    from: DVec3,
+    direction: DVec3,
+    reach: f64,
+    is_ignored: impl Fn(&World, Entity) -> bool,
+) -> Option<RayHit> {
+    let cast = |world: &World| {
+        world.resource::<Physics>().first_hit(from, direction, reach, |entity| is_ignored(world, entity))
+    };
+    let hit = cast(world);
+    let free = hit.as_ref().map_or(reach, |hit| hit.distance);
+    let crossed = world.resource_mut::<Physics>().take_dormant_along(from, direction, free);
+    if crossed.is_empty() {
+        return hit;
+    }
+    world.resource_scope(|world, mut physics: Mut<Physics>| physics.build_dormant(world, crossed));
+    cast(world)
 }
 
 /// Sets the entity's position and angles, and leaves its scale.

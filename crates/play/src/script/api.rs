@@ -2,12 +2,12 @@
 
 use std::{cell::Cell, collections::BTreeMap, rc::Rc};
 
-use bevy_ecs::entity::{Entity, EntityHashMap};
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use glam::DVec3;
 use mlua::{Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result, Table, Value};
-use softbox_document::Document;
+use softbox_assets::entities::{LazyNameIndex, Spawned, spawn_copy};
 use softbox_formats::input::Control;
-use softbox_scene as scene;
+use softbox_scene::{self as scene, WorldTransform};
 
 use super::{
     Shared,
@@ -18,7 +18,10 @@ use super::{
     position::set_position,
     values::{Point, not_nan, point},
 };
-use crate::{Game, STEPS_PER_SECOND, game::shortened};
+use crate::{
+    CharacterController, Console, Hud, Input, Inventory, STEPS_PER_SECOND, Time, cast_ray, hud::shortened,
+    player::Character,
+};
 
 const MAX_TIMERS: usize = 100_000;
 const MAX_SPAWNED: usize = 20_000;
@@ -71,13 +74,9 @@ pub fn calling(lua: &Lua) -> mlua::AppDataRefMut<'_, Calling> {
     lua.app_data_mut().expect("it is installed before any script runs")
 }
 
-/// `work` is also given the entity whose script is running.
-pub fn with_game<R>(lua: &Lua, work: impl FnOnce(&mut Document, &mut Game, Entity) -> R) -> R {
-    let (shared, entity) = {
-        let calling = calling(lua);
-        (calling.shared.clone(), calling.entity)
-    };
-    shared.with(|document, game| work(document, game, entity))
+pub fn with_world<R>(lua: &Lua, work: impl FnOnce(&mut World) -> R) -> R {
+    let shared = calling(lua).shared.clone();
+    shared.with(work)
 }
 
 /// Also drops the timers of entities whose scripts no longer run.
@@ -97,7 +96,8 @@ fn start_timer(lua: &Lua, seconds: f64, function: Function, repeats: bool) -> Re
     let seconds = not_nan("seconds", seconds)?;
     let (steps, is_cancelled) =
         (((seconds * STEPS_PER_SECOND).round() as u64).clamp(1, u32::MAX.into()), Rc::new(Cell::new(false)));
-    let (now, entity) = with_game(lua, |_, game, entity| (game.steps, entity));
+    let now = with_world(lua, |world| world.resource::<Time>().steps());
+    let entity = calling(lua).entity;
     if calling(lua).timers.len() >= MAX_TIMERS {
         return Err(Error::runtime(format!("it was stopped for having more than {MAX_TIMERS} timers")));
     }
@@ -114,23 +114,14 @@ fn start_timer(lua: &Lua, seconds: f64, function: Function, repeats: bool) -> Re
     })
 }
 
-fn spawn(document: &mut Document, game: &mut Game, template: Entity, place: Option<DVec3>) -> Result<Entity> {
-    if document.spawned().len() >= MAX_SPAWNED {
+fn spawn(world: &mut World, shared: &Shared, template: Entity, place: Option<DVec3>) -> Result<Entity> {
+    if world.query_filtered::<(), With<Spawned>>().iter(world).len() >= MAX_SPAWNED {
         return Err(Error::runtime(format!("it was stopped for spawning more than {MAX_SPAWNED} entities")));
     }
-    let key = document
-        .key(template)
-        .ok_or(Error::runtime("only an entity of the scene itself can be copied, not one inside a prefab"))?;
-    let place = place.unwrap_or(document.world_matrix(Some(key)).translation);
-    let copy = document
-        .spawn_copy(key, &mut game.random)
-        .ok()
-        .and_then(|key| document.entity(key))
-        .ok_or(Error::runtime("that entity cannot be copied"))?;
-    set_position(&mut document.world, copy, place)?;
-    scene::descendants(&document.world, [copy])
-        .into_iter()
-        .for_each(|entity| game.name_index.add(&document.world, entity));
+    let copy = spawn_copy(world, template, &mut shared.random.borrow_mut()).map_err(Error::runtime)?;
+    let own_place = world.get::<WorldTransform>(template).copied().unwrap_or_default().matrix.translation;
+    set_position(world, copy, place.unwrap_or(own_place))?;
+    LazyNameIndex::add(world, &scene::descendants(world, [copy]));
     Ok(copy)
 }
 
@@ -158,44 +149,51 @@ pub fn install(lua: &Lua, shared: &Rc<Shared>, machine: MachineId) -> Result<()>
     }
     add(lua, &lua.globals(), "print", |lua, values: MultiValue| {
         let parts: Vec<_> = values.iter().map(|value| Ok(shortened(&value.to_string()?))).collect::<Result<_>>()?;
-        with_game(lua, |_, game, _| game.log(&parts.join("  "), false));
+        with_world(lua, |world| world.resource_mut::<Console>().print(&parts.join("  ")));
         Ok(())
     })?;
 
     let api = lua.create_table()?;
-    add(lua, &api, "time", |lua, ()| Ok(with_game(lua, |_, game, _| game.time())))?;
-    add(lua, &api, "player", |lua, ()| handle(lua, with_game(lua, |_, game, _| game.player)))?;
+    add(lua, &api, "time", |lua, ()| Ok(with_world(lua, |world| world.resource::<Time>().seconds())))?;
+    add(lua, &api, "player", |lua, ()| {
+        handle(lua, with_world(lua, |world| world.resource::<CharacterController>().entity()))
+    })?;
     add(lua, &api, "eye", |lua, ()| {
-        Ok(with_game(lua, |_, game, _| (Point(game.controller.eyes[1]), Point(game.forward()))))
+        Ok(with_world(lua, |world| {
+            let controller = world.resource::<CharacterController>();
+            (Point(controller.eye()), Point(controller.forward()))
+        }))
     })?;
     add(lua, &api, "find", |lua, name: String| {
-        with_game(lua, |document, game, own| game.name_index.nearest(&document.world, own, &name))
-            .map(|entity| handle(lua, entity))
-            .transpose()
+        let own = calling(lua).entity;
+        with_world(lua, |world| LazyNameIndex::nearest(world, own, &name)).map(|entity| handle(lua, entity)).transpose()
     })?;
     add(lua, &api, "find_all", |lua, name: String| {
-        with_game(lua, |_, game, _| game.name_index.all(&name).to_vec())
+        with_world(lua, |world| LazyNameIndex::all(world, &name).to_vec())
             .into_iter()
             .map(|entity| handle(lua, entity))
             .collect::<Result<Vec<_>>>()
     })?;
     add(lua, &api, "spawn", |lua, (template, place): (Handle, Option<Value>)| {
         let place = place.map(|place| point("position", &place)).transpose()?;
-        handle(lua, with_game(lua, |document, game, _| spawn(document, game, template.0, place))?)
+        let shared = calling(lua).shared.clone();
+        handle(lua, shared.with(|world| spawn(world, &shared, template.0, place))?)
     })?;
     add(lua, &api, "raycast", |lua, (from, direction, reach): (Value, Value, Option<f64>)| {
         let from = point("from", &from)?;
         let reach = not_nan("distance", reach.unwrap_or(1e4))?;
         let direction =
             point("direction", &direction)?.try_normalize().ok_or(Error::runtime("a ray needs a direction"))?;
-        let hit = with_game(lua, |document, game, own| {
+        let own = calling(lua).entity;
+        let hit = with_world(lua, |world| {
+            let controller = world.resource::<CharacterController>();
+            let player = controller.entity();
             // A ray from the player's eye would meet the player at once.
-            let is_from_player = from.distance(game.controller.eyes[1]) < game.rules(&document.world).radius;
-            let is_own = |entity| {
-                (is_from_player && entity == game.player)
-                    || scene::ancestors(&document.world, entity).any(|above| above == own)
+            let is_from_player = from.distance(controller.eye()) < controller.rules(world).radius;
+            let is_own = |world: &World, entity| {
+                (is_from_player && entity == player) || scene::ancestors(world, entity).any(|above| above == own)
             };
-            game.physics.cast_ray(from, direction, reach.clamp(0.0, 1e9), is_own)
+            cast_ray(world, from, direction, reach.clamp(0.0, 1e9), is_own)
         });
         let Some(hit) = hit else { return Ok(None) };
         let found =
@@ -206,35 +204,38 @@ pub fn install(lua: &Lua, shared: &Rc<Shared>, machine: MachineId) -> Result<()>
             .map(|()| Some(found))
     })?;
     add(lua, &api, "held", |lua, name| {
-        control(name).map(|control| with_game(lua, |_, game, _| game.controls[1].holds(control)))
+        control(name).map(|control| with_world(lua, |world| world.resource::<Input>().pressed(control)))
     })?;
     add(lua, &api, "pressed", |lua, name| {
-        control(name).map(|control| with_game(lua, |_, game, _| game.is_pressed(control)))
+        control(name).map(|control| with_world(lua, |world| world.resource::<Input>().just_pressed(control)))
     })?;
     add(lua, &api, "after", |lua, (seconds, function)| start_timer(lua, seconds, function, false))?;
     add(lua, &api, "every", |lua, (seconds, function)| start_timer(lua, seconds, function, true))?;
     add(lua, &api, "say", |lua, (text, seconds): (String, Option<f64>)| {
         let seconds = not_nan("seconds", seconds.unwrap_or(3.0))?;
-        with_game(lua, |_, game, _| game.say(&text, seconds));
+        with_world(lua, |world| world.resource_mut::<Hud>().say(&text, seconds));
         Ok(())
     })?;
     add(lua, &api, "status", |lua, text: String| {
-        with_game(lua, |_, game, _| game.status = shortened(&text));
+        with_world(lua, |world| world.resource_mut::<Hud>().set_status(&text));
         Ok(())
     })?;
     add(lua, &api, "finish", |lua, text: String| {
-        with_game(lua, |_, game, _| _ = game.ending.get_or_insert(shortened(&text)));
+        with_world(lua, |world| world.resource_mut::<Hud>().finish(&text));
         Ok(())
     })?;
     add(lua, &api, "respawn", |lua, ()| {
-        with_game(lua, |document, game, _| game.respawn(&mut document.world));
+        with_world(lua, |world| Character::scope(world, |character, world| character.respawn(world)));
         Ok(())
     })?;
-    add(lua, &api, "count", |lua, item: String| Ok(with_game(lua, |_, game, _| game.inventory.count(&item))))?;
+    add(lua, &api, "count", |lua, item: String| {
+        Ok(with_world(lua, |world| world.resource::<Inventory>().count(&item)))
+    })?;
     add(lua, &api, "give", |lua, (item, count): (String, Option<i32>)| {
-        with_game(lua, |_, game, _| {
-            game.inventory.give(&item, count.unwrap_or(1).into());
-            (game.inventory.len() <= MAX_ITEMS)
+        with_world(lua, |world| {
+            let mut inventory = world.resource_mut::<Inventory>();
+            inventory.give(&item, count.unwrap_or(1).into());
+            (inventory.len() <= MAX_ITEMS)
                 .then_some(())
                 .ok_or(Error::runtime(format!("it was stopped for giving more than {MAX_ITEMS} kinds of item")))
         })

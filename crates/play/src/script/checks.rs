@@ -6,10 +6,9 @@
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use glam::DVec3;
+use softbox_assets::entities::LazyNameIndex;
 use softbox_formats::suggestion;
-use softbox_scene::{Body, BodyKind, Door, Mover, Solid, SolidShape, Teleport, TexturedQuad, Trigger};
-
-use crate::{Game, game::Removed};
+use softbox_scene::{Body, BodyKind, Door, Mover, Removed, Solid, SolidShape, Teleport, TexturedQuad, Trigger};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Check {
@@ -56,7 +55,7 @@ impl Check {
     }
 
     /// What is wrong with the entity now, if anything.
-    pub fn fault(self, world: &World, game: &Game, entity: Entity) -> Option<String> {
+    pub fn fault(self, world: &mut World, entity: Entity) -> Option<String> {
         if world.get::<Removed>(entity).is_some() {
             return None;
         }
@@ -74,8 +73,8 @@ impl Check {
             Self::Texture => (!world.get::<TexturedQuad>(entity)?.material.is_empty())
                 .then(|| "the quad's `material` takes the place of its `texture`: set `material` to \"\"".into()),
             Self::Target => {
-                let name = &world.get::<Trigger>(entity)?.target;
-                match game.name_index.nearest(world, entity, name) {
+                let name = &world.get::<Trigger>(entity)?.target.clone();
+                match LazyNameIndex::nearest(world, entity, name) {
                     _ if name.is_empty() => None,
                     None => Some(unknown("target", name)),
                     Some(target) if can_be_activated(world, target) => None,
@@ -85,8 +84,8 @@ impl Check {
             Self::Velocity => (world.get::<Body>(entity)?.kind != BodyKind::Dynamic)
                 .then(|| "only a dynamic body has a `velocity`: move this one by its `position`".into()),
             Self::Destination => {
-                let name = &world.get::<Teleport>(entity)?.to;
-                game.name_index.nearest(world, entity, name).is_none().then(|| unknown("to", name))
+                let name = &world.get::<Teleport>(entity)?.to.clone();
+                LazyNameIndex::nearest(world, entity, name).is_none().then(|| unknown("to", name))
             }
         }
     }

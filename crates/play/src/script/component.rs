@@ -3,21 +3,23 @@
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use mlua::{BorrowedStr, Error, Lua, MetaMethod, Result, UserData, UserDataMethods, Value};
-use softbox_document::Document;
+use softbox_assets::entities::{LazyNameIndex, places_prefab, set_model_in_play};
 use softbox_formats::{scene::visit_asset_paths, suggestion};
-use softbox_scene::{self as scene, AssetPath, Body, Materials, Model, Player, Solid, TexturedQuad, Transform};
+use softbox_scene::{
+    self as scene, AssetPath, Body, Materials, Model, Player, SharedRegistry, Solid, TexturedQuad, Transform,
+};
 
 use super::{
     api::{Place, calling},
     checks::Check,
     data::Data,
-    entity::{with_entity, with_present},
-    files::{Files, as_seen_by_scripts, is_prefab},
+    entity::{player, with_entity, with_present},
+    files::{Files, as_seen_by_scripts},
     nested::{self, FieldId},
     position::moved_to,
     values::{field_of, set_field, set_fields},
 };
-use crate::Game;
+use crate::Physics;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ComponentHandle {
@@ -31,26 +33,26 @@ fn gone() -> Error {
 }
 
 impl ComponentHandle {
-    pub fn value(self, document: &Document) -> Option<&dyn Reflect> {
-        (document.registry().kinds()[self.kind].get)(document.world.get_entity(self.entity).ok()?)
+    pub fn value(self, world: &World) -> Option<&dyn Reflect> {
+        (world.resource::<SharedRegistry>().0.kinds()[self.kind].get)(world.get_entity(self.entity).ok()?)
     }
 
-    pub fn key(self, document: &Document) -> &'static str {
-        document.registry().kinds()[self.kind].key
+    pub fn key(self, world: &World) -> &'static str {
+        world.resource::<SharedRegistry>().0.kinds()[self.kind].key
     }
 
     /// Adds the component or sets some of its fields, from a table. Nil removes it.
     pub fn assign(self, lua: &Lua, value: &Value) -> Result<()> {
-        with_present(lua, self.entity, |document, game| {
+        with_present(lua, self.entity, |world| {
             if value.is_nil() {
-                return self.replace(lua, document, game, None, || Place::of_caller(lua));
+                return self.replace(lua, world, None, || Place::of_caller(lua));
             }
-            let default = document.registry().kinds()[self.kind].default;
-            let mut new = self.value(document).and_then(|old| old.reflect_clone().ok()).unwrap_or_else(default);
-            set_fields(self.key(document), new.as_partial_reflect_mut(), value)?;
-            self.replace(lua, document, game, Some(new), || Place::of_caller(lua))?;
+            let default = world.resource::<SharedRegistry>().0.kinds()[self.kind].default;
+            let mut new = self.value(world).and_then(|old| old.reflect_clone().ok()).unwrap_or_else(default);
+            set_fields(self.key(world), new.as_partial_reflect_mut(), value)?;
+            self.replace(lua, world, Some(new), || Place::of_caller(lua))?;
             if value.as_table().is_some_and(|fields| fields.raw_get("velocity").is_ok_and(|set: Value| !set.is_nil())) {
-                self.throw(document, game);
+                self.throw(world);
             }
             Ok(())
         })?;
@@ -66,27 +68,27 @@ impl ComponentHandle {
     }
 
     pub fn set(self, lua: &Lua, field: &str, value: &Value, place: impl Fn() -> Place) -> Result<()> {
-        with_present(lua, self.entity, |document, game| {
-            let old = self.value(document).ok_or_else(gone)?;
+        with_present(lua, self.entity, |world| {
+            let old = self.value(world).ok_or_else(gone)?;
             let mut new = old.reflect_clone().map_err(Error::runtime)?;
-            set_field(self.key(document), new.as_partial_reflect_mut(), field, value)?;
+            set_field(self.key(world), new.as_partial_reflect_mut(), field, value)?;
             if field == "translate"
                 && let (Some(old), Some(new)) = (old.downcast_ref::<Transform>(), new.downcast_mut::<Transform>())
             {
                 new.translate = moved_to(field, old.translate, value)?;
             }
-            self.replace(lua, document, game, Some(new), place)?;
+            self.replace(lua, world, Some(new), place)?;
             if field == "velocity" {
-                self.throw(document, game);
+                self.throw(world);
             }
             Ok(())
         })
     }
 
     /// Setting `body.velocity` throws the body, even if the field had that value already.
-    fn throw(self, document: &Document, game: &mut Game) {
-        if let Some(Body { velocity, .. }) = self.value(document).and_then(|value| value.downcast_ref())
-            && let Some(body) = game.physics.dynamic_body(self.entity)
+    fn throw(self, world: &mut World) {
+        if let Some(&Body { velocity, .. }) = self.value(world).and_then(|value| value.downcast_ref())
+            && let Some(body) = world.resource_mut::<Physics>().into_inner().dynamic_body(self.entity)
         {
             body.set_linvel(velocity.as_vec3(), true);
         }
@@ -96,23 +98,22 @@ impl ComponentHandle {
     fn replace(
         self,
         lua: &Lua,
-        document: &mut Document,
-        game: &mut Game,
+        world: &mut World,
         mut new: Option<Box<dyn Reflect>>,
         place: impl Fn() -> Place,
     ) -> Result<()> {
-        let registry = document.registry().clone();
+        let registry = world.resource::<SharedRegistry>().0.clone();
         let kind = &registry.kinds()[self.kind];
         if kind.info.is::<Transform>() && new.is_some() {
             // Most writes are these, and a transform refers to nothing.
-            (kind.set)(&mut document.world.entity_mut(self.entity), new);
+            (kind.set)(&mut world.entity_mut(self.entity), new);
             return Ok(());
         }
         if kind.info.is::<Transform>() {
             return Err(Error::runtime("`transform` cannot be removed"));
         }
-        if kind.info.is::<Player>() && new.is_some() != (self.entity == game.player) {
-            if new.is_none() && self.value(document).is_none() {
+        if kind.info.is::<Player>() && new.is_some() != (self.entity == player(world)) {
+            if new.is_none() && self.value(world).is_none() {
                 return Ok(());
             }
             return Err(Error::runtime("which entity is the player cannot change during play"));
@@ -123,25 +124,25 @@ impl ComponentHandle {
             (calling.shared.clone(), calling.entity)
         };
         let files = &mut *shared.files.borrow_mut();
-        let old = self.value(document).and_then(|old| old.reflect_clone().ok()).unwrap_or_else(kind.default);
+        let old = self.value(world).and_then(|old| old.reflect_clone().ok()).unwrap_or_else(kind.default);
         if let Some(new) = &mut new {
-            check_materials(&document.world, self.entity, &*old, &**new)?;
-            load_files(document, files, caller, &*old, &mut **new)?;
+            check_materials(world, self.entity, &*old, &**new)?;
+            load_files(world, files, caller, &*old, &mut **new)?;
             for check in Check::after_change(&*old, &**new) {
                 let place = place();
                 calling(lua).checks.insert((self.entity, check), place);
             }
-            if let (Some(old), Some(new)) = (document.world.get::<Solid>(self.entity), new.downcast_ref::<Solid>())
+            if let (Some(old), Some(new)) = (world.get::<Solid>(self.entity), new.downcast_ref::<Solid>())
                 && (old.size != new.size || old.points != new.points || old.shape != new.shape)
             {
                 let former = crate::pushing::FormerSolid(old.clone());
-                document.world.entity_mut(self.entity).insert_if_new(former);
+                world.entity_mut(self.entity).insert_if_new(former);
             }
         }
         if kind.info.is::<Model>() {
-            return set_model(document, game, files, self.entity, new.and_then(|new| new.take().ok()));
+            return set_model(world, files, self.entity, new.and_then(|new| new.take().ok()));
         }
-        (kind.set)(&mut document.world.entity_mut(self.entity), new);
+        (kind.set)(&mut world.entity_mut(self.entity), new);
         Ok(())
     }
 }
@@ -170,7 +171,7 @@ fn check_materials(world: &World, entity: Entity, old: &dyn Reflect, new: &dyn R
 
 /// Loads the files that `new` names and `old` does not, and spells their paths as the scene would.
 fn load_files(
-    document: &mut Document,
+    world: &mut World,
     files: &mut Files,
     caller: Entity,
     old: &dyn Reflect,
@@ -185,7 +186,7 @@ fn load_files(
         }
     });
     for (field, kind, path) in changed {
-        let found = files.load(document, caller, kind, &path)?;
+        let found = files.load(world, caller, kind, &path)?;
         if found != path {
             *bevy_reflect::GetPath::path_mut::<AssetPath>(new, field.as_str()).map_err(Error::runtime)? = found;
         }
@@ -194,44 +195,32 @@ fn load_files(
 }
 
 /// A prefab's entities come and go with it.
-fn set_model(
-    document: &mut Document,
-    game: &mut Game,
-    files: &Files,
-    entity: Entity,
-    model: Option<Model>,
-) -> Result<()> {
-    let old = document.world.get::<Model>(entity);
+fn set_model(world: &mut World, files: &Files, entity: Entity, model: Option<Model>) -> Result<()> {
+    let old = world.get::<Model>(entity);
     if old == model.as_ref() {
         return Ok(());
     }
-    if old.is_some_and(|old| is_prefab(&old.path))
-        && game.player != entity
-        && scene::ancestors(&document.world, game.player).any(|above| above == entity)
+    if old.is_some_and(places_prefab)
+        && player(world) != entity
+        && scene::ancestors(world, player(world)).any(|above| above == entity)
     {
         return Err(Error::runtime("the prefab that holds the player cannot be replaced"));
     }
-    for member in scene::descendants(&document.world, [entity]).into_iter().skip(1) {
-        game.name_index.remove(&document.world, member);
-    }
-    let outcome = document.set_model_in_play(&files.loader, entity, model);
-    for member in scene::descendants(&document.world, [entity]).into_iter().skip(1) {
-        if document.world.get::<crate::game::Removed>(member).is_none() {
-            game.name_index.add(&document.world, member);
-        }
-    }
+    LazyNameIndex::remove(world, &scene::descendants(world, [entity])[1..]);
+    let outcome = set_model_in_play(world, &files.loader, entity, model);
+    LazyNameIndex::add(world, &scene::descendants(world, [entity])[1..]);
     outcome.map_err(Error::runtime)
 }
 
 impl UserData for ComponentHandle {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         methods.add_meta_method(MetaMethod::Index, |lua, &component, key: BorrowedStr| {
-            let (name, content) = with_entity(lua, component.entity, |document, _| {
-                let value = component.value(document).ok_or_else(gone)?;
-                let (name, content) = field_of(component.key(document), value, &key)?;
+            let (name, content) = with_entity(lua, component.entity, |world| {
+                let value = component.value(world).ok_or_else(gone)?;
+                let (name, content) = field_of(component.key(world), value, &key)?;
                 let field = value.reflect_ref().as_struct().ok().and_then(|fields| fields.field(name));
                 match field.and_then(|field| field.try_downcast_ref::<AssetPath>()) {
-                    Some(path) => Ok((name, Data::text(&as_seen_by_scripts(document, path)))),
+                    Some(path) => Ok((name, Data::text(&as_seen_by_scripts(world, path)))),
                     None => Ok((name, content)),
                 }
             })?;

@@ -5,23 +5,24 @@ use glam::DVec3;
 use mlua::{
     AnyUserData, BorrowedStr, Error, FromLua, IntoLua, Lua, MetaMethod, Result, UserData, UserDataMethods, Value,
 };
-use softbox_document::Document;
+use softbox_assets::entities::{label_of, written_owner};
 use softbox_formats::suggestion;
-use softbox_scene::{self as scene, Body, BodyKind, Children, Door, Hidden, Name, Parent};
+use softbox_scene::{self as scene, Body, BodyKind, Children, Door, Hidden, Name, Parent, Removed, SharedRegistry};
 
 use super::{
-    api::{calling, with_game},
+    api::{calling, with_world},
     checks::can_be_activated,
     component::ComponentHandle,
     data::Reader,
+    events::{Event, Events},
     position::{matrix_of, moved_to, set_position},
     properties::Properties,
     values::{Point, point},
 };
 use crate::{
-    Game,
+    CharacterController, Physics,
     behaviours::{Opening, set_off},
-    game::{Event, Removed},
+    remove_entity,
 };
 
 /// Of all that are sent in one step.
@@ -45,7 +46,7 @@ pub fn handle(lua: &Lua, entity: Entity) -> Result<AnyUserData> {
     let calling = &mut *calling(lua);
     if calling.handles.len() == calling.handles.capacity() {
         let handles = &mut calling.handles;
-        calling.shared.with(|document, _| handles.retain(|&entity, _| document.world.get_entity(entity).is_ok()));
+        calling.shared.with(|world| handles.retain(|&entity, _| world.get_entity(entity).is_ok()));
     }
     calling.handles.insert(entity, new.clone());
     Ok(new)
@@ -60,8 +61,17 @@ impl FromLua for Handle {
     }
 }
 
-pub fn is_present(document: &Document, entity: Entity) -> bool {
-    document.world.get_entity(entity).is_ok_and(|entity| !entity.contains::<Removed>())
+pub fn is_present(world: &World, entity: Entity) -> bool {
+    world.get_entity(entity).is_ok_and(|entity| !entity.contains::<Removed>())
+}
+
+/// What messages call an entity, or the one whose prefab it is in.
+pub fn owner_label(world: &World, entity: Entity) -> String {
+    written_owner(world, entity).map(|owner| label_of(world, owner)).unwrap_or_default()
+}
+
+pub fn player(world: &World) -> Entity {
+    world.resource::<CharacterController>().entity()
 }
 
 fn removed() -> Error {
@@ -69,28 +79,20 @@ fn removed() -> Error {
 }
 
 /// For reading. It fails if the entity was spawned and has been removed.
-pub fn with_entity<R>(
-    lua: &Lua,
-    entity: Entity,
-    work: impl FnOnce(&mut Document, &mut Game) -> Result<R>,
-) -> Result<R> {
-    with_game(lua, |document, game, _| match document.world.get_entity(entity) {
-        Ok(_) => work(document, game),
+pub fn with_entity<R>(lua: &Lua, entity: Entity, work: impl FnOnce(&mut World) -> Result<R>) -> Result<R> {
+    with_world(lua, |world| match world.get_entity(entity) {
+        Ok(_) => work(world),
         Err(_) => Err(removed()),
     })
 }
 
 /// For changing. It fails if the entity has been removed.
-pub fn with_present<R>(
-    lua: &Lua,
-    entity: Entity,
-    work: impl FnOnce(&mut Document, &mut Game) -> Result<R>,
-) -> Result<R> {
-    with_game(lua, |document, game, _| if is_present(document, entity) { work(document, game) } else { Err(removed()) })
+pub fn with_present<R>(lua: &Lua, entity: Entity, work: impl FnOnce(&mut World) -> Result<R>) -> Result<R> {
+    with_world(lua, |world| if is_present(world, entity) { work(world) } else { Err(removed()) })
 }
 
-fn kind_of(document: &Document, key: &str) -> Result<usize> {
-    let kinds = document.registry().kinds();
+fn kind_of(world: &World, key: &str) -> Result<usize> {
+    let kinds = world.resource::<SharedRegistry>().0.kinds();
     kinds.iter().position(|kind| kind.key == key).ok_or_else(|| {
         let help = suggestion(key, FIELDS.into_iter().chain(kinds.iter().map(|kind| kind.key)))
             .map(|help| format!(": {help}"));
@@ -100,41 +102,38 @@ fn kind_of(document: &Document, key: &str) -> Result<usize> {
 
 fn get(lua: &Lua, entity: Entity, key: &str) -> Result<Value> {
     match key {
-        "removed" => with_game(lua, |document, _, _| !is_present(document, entity)).into_lua(lua),
+        "removed" => with_world(lua, |world| !is_present(world, entity)).into_lua(lua),
         "properties" => {
-            with_entity(lua, entity, |_, _| Ok(()))?;
+            with_entity(lua, entity, |_| Ok(()))?;
             let (shared, machine) = {
                 let calling = calling(lua);
                 (calling.shared.clone(), calling.machine)
             };
             Properties::get(&shared, lua, machine, entity)
         }
-        "parent" => with_entity(lua, entity, |document, _| Ok(document.world.get::<Parent>(entity).copied()))?
+        "parent" => with_entity(lua, entity, |world| Ok(world.get::<Parent>(entity).copied()))?
             .map(|parent| handle(lua, parent.0))
             .transpose()?
             .into_lua(lua),
-        _ => with_entity(lua, entity, |document, game| {
-            let world = &document.world;
-            match key {
-                "name" => world.get::<Name>(entity).map_or("", Name::as_str).into_lua(lua),
-                "position" => Point(matrix_of(world, entity).translation).into_lua(lua),
-                "forward" => Point(-matrix_of(world, entity).matrix3.z_axis.normalize_or_zero()).into_lua(lua),
-                "velocity" => Point(velocity_of(world, game, entity)).into_lua(lua),
-                "hidden" => world.get::<Hidden>(entity).is_some().into_lua(lua),
-                _ => {
-                    let component = ComponentHandle { entity, kind: kind_of(document, key)? };
-                    component.value(document).map(|_| component).into_lua(lua)
-                }
+        _ => with_entity(lua, entity, |world| match key {
+            "name" => world.get::<Name>(entity).map_or("", Name::as_str).into_lua(lua),
+            "position" => Point(matrix_of(world, entity).translation).into_lua(lua),
+            "forward" => Point(-matrix_of(world, entity).matrix3.z_axis.normalize_or_zero()).into_lua(lua),
+            "velocity" => Point(velocity_of(world, entity)).into_lua(lua),
+            "hidden" => world.get::<Hidden>(entity).is_some().into_lua(lua),
+            _ => {
+                let component = ComponentHandle { entity, kind: kind_of(world, key)? };
+                component.value(world).map(|_| component).into_lua(lua)
             }
         }),
     }
 }
 
-fn velocity_of(world: &World, game: &mut Game, entity: Entity) -> DVec3 {
-    if entity == game.player {
-        return game.controller.velocity.as_dvec3();
+fn velocity_of(world: &mut World, entity: Entity) -> DVec3 {
+    if entity == player(world) {
+        return world.resource::<CharacterController>().velocity.as_dvec3();
     }
-    if let Some(body) = game.physics.dynamic_body(entity) {
+    if let Some(body) = world.resource_mut::<Physics>().into_inner().dynamic_body(entity) {
         return body.linvel().as_dvec3();
     }
     match world.get::<Body>(entity) {
@@ -143,38 +142,38 @@ fn velocity_of(world: &World, game: &mut Game, entity: Entity) -> DVec3 {
     }
 }
 
-fn set_velocity(world: &mut World, game: &mut Game, entity: Entity, velocity: DVec3) -> Result<()> {
+fn set_velocity(world: &mut World, entity: Entity, velocity: DVec3) -> Result<()> {
     if velocity.length() > MAX_SPEED {
         return Err(Error::runtime(format!("`velocity` must be at most {MAX_SPEED} metres a second")));
     }
-    if entity == game.player {
-        game.controller.launch(velocity.as_vec3());
+    if entity == player(world) {
+        world.resource_mut::<CharacterController>().launch(velocity.as_vec3());
         return Ok(());
     }
-    let Some(mut rules) = world.get_mut::<Body>(entity).filter(|body| body.kind == BodyKind::Dynamic) else {
+    if world.get::<Body>(entity).is_none_or(|body| body.kind != BodyKind::Dynamic) {
         return Err(Error::runtime("only the player and dynamic bodies have a velocity to set"));
-    };
-    match game.physics.dynamic_body(entity) {
-        Some(body) => body.set_linvel(velocity.as_vec3(), true),
+    }
+    if let Some(body) = world.resource_mut::<Physics>().dynamic_body(entity) {
+        body.set_linvel(velocity.as_vec3(), true);
+    } else if let Some(mut rules) = world.get_mut::<Body>(entity) {
         // A body that is hidden, or has only just been spawned, is not in physics yet.
-        None => rules.velocity = velocity,
+        rules.velocity = velocity;
     }
     Ok(())
 }
 
 fn set(lua: &Lua, entity: Entity, key: &str, value: Value) -> Result<()> {
     if !FIELDS.contains(&key) {
-        let kind = with_game(lua, |document, _, _| kind_of(document, key))?;
+        let kind = with_world(lua, |world| kind_of(world, key))?;
         return ComponentHandle { entity, kind }.assign(lua, &value);
     }
-    with_present(lua, entity, |document, game| {
-        let world = &mut document.world;
+    with_present(lua, entity, |world| {
         match key {
             "position" => {
                 let place = moved_to(key, matrix_of(world, entity).translation, &value)?;
                 set_position(world, entity, place)?;
             }
-            "velocity" => set_velocity(world, game, entity, point(key, &value)?)?,
+            "velocity" => set_velocity(world, entity, point(key, &value)?)?,
             "hidden" if bool::from_lua(value.clone(), lua)? => _ = world.entity_mut(entity).insert_if_new(Hidden),
             "hidden" => _ = world.entity_mut(entity).remove::<Hidden>(),
             "properties" => return Err(Error::runtime("`properties` cannot be set whole: set its keys")),
@@ -184,13 +183,13 @@ fn set(lua: &Lua, entity: Entity, key: &str, value: Value) -> Result<()> {
     })
 }
 
-fn remove(document: &mut Document, game: &mut Game, entity: Entity) -> Result<()> {
-    if scene::ancestors(&document.world, game.player).any(|above| above == entity) {
+fn remove(world: &mut World, entity: Entity) -> Result<()> {
+    if scene::ancestors(world, player(world)).any(|above| above == entity) {
         return Err(Error::runtime("the player, and what the player is under, cannot be removed"));
     }
     // Removing it twice is harmless.
-    if is_present(document, entity) {
-        game.remove(document, entity);
+    if is_present(world, entity) {
+        remove_entity(world, entity);
     }
     Ok(())
 }
@@ -206,12 +205,14 @@ fn send(lua: &Lua, receiver: Entity, name: String, value: &Value) -> Result<()> 
         return Err(Error::runtime(format!("a message cannot hold {}", private.what)));
     }
     shared.message_bytes.set(MAX_MESSAGE_BYTES - reader.room);
-    with_game(lua, |_, game, sender| {
-        if game.events.len() >= MAX_MESSAGES {
+    let sender = calling(lua).entity;
+    with_world(lua, |world| {
+        let events = &mut world.resource_mut::<Events>().into_inner().0;
+        if events.len() >= MAX_MESSAGES {
             let why = format!("it was stopped for sending more than {MAX_MESSAGES} messages in a step");
             return Err(Error::runtime(why));
         }
-        game.events.push((receiver, Event::Message(name, value, sender)));
+        events.push((receiver, Event::Message(name, value, sender)));
         Ok(())
     })
 }
@@ -226,11 +227,11 @@ impl UserData for Handle {
             get(lua, this.0, "name").or_else(|_| "(removed)".into_lua(lua))
         });
         methods.add_method("children", |lua, this, ()| {
-            let mut children = with_entity(lua, this.0, |document, _| {
-                let all = document.world.get::<Children>(this.0).map_or(&[][..], Children::entities).iter();
+            let mut children = with_entity(lua, this.0, |world| {
+                let all = world.get::<Children>(this.0).map_or(&[][..], Children::entities).iter();
                 Ok(all
-                    .filter(|&&child| document.world.get::<Removed>(child).is_none())
-                    .map(|&child| (document.world.get::<scene::Rank>(child).copied(), child))
+                    .filter(|&&child| world.get::<Removed>(child).is_none())
+                    .map(|&child| (world.get::<scene::Rank>(child).copied(), child))
                     .collect::<Vec<_>>())
             })?;
             children.sort_unstable();
@@ -238,28 +239,27 @@ impl UserData for Handle {
         });
         methods.add_method("move_by", |lua, this, offset: Value| {
             let offset = point("offset", &offset)?;
-            with_present(lua, this.0, |document, _| {
-                let place = matrix_of(&document.world, this.0).translation + offset;
-                set_position(&mut document.world, this.0, place)
+            with_present(lua, this.0, |world| {
+                let place = matrix_of(world, this.0).translation + offset;
+                set_position(world, this.0, place)
             })
         });
-        methods
-            .add_method("remove", |lua, this, ()| with_game(lua, |document, game, _| remove(document, game, this.0)));
+        methods.add_method("remove", |lua, this, ()| with_world(lua, |world| remove(world, this.0)));
         methods.add_method("activate", |lua, this, ()| {
-            with_present(lua, this.0, |document, game| {
-                if !can_be_activated(&document.world, this.0) {
+            with_present(lua, this.0, |world| {
+                if !can_be_activated(world, this.0) {
                     return Err(Error::runtime("only an entity with a door or a mover can be activated"));
                 }
-                set_off(&mut document.world, game, this.0, true);
+                set_off(world, this.0);
                 Ok(())
             })
         });
         methods.add_method("close", |lua, this, ()| {
-            with_present(lua, this.0, |document, _| {
-                if document.world.get::<Door>(this.0).is_none() {
+            with_present(lua, this.0, |world| {
+                if world.get::<Door>(this.0).is_none() {
                     return Err(Error::runtime("only an entity with a door can be closed"));
                 }
-                if let Some(mut door) = document.world.get_mut::<Opening>(this.0) {
+                if let Some(mut door) = world.get_mut::<Opening>(this.0) {
                     door.is_open = false;
                 }
                 Ok(())

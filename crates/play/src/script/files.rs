@@ -2,12 +2,15 @@
 
 use std::path::{Component, Path};
 
-use bevy_ecs::entity::Entity;
+use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 use mlua::{Error, Result};
-use softbox_assets::{Loader, holds_entities, split_choice};
-use softbox_document::{Document, Inherited};
-use softbox_scene::{self as scene, AssetKind, AssetPath, Model, ScriptFolder};
+use softbox_assets::{
+    Loader,
+    entities::{Inherited, NamedAssets, SceneFile, load_in_play, places_prefab},
+    split_choice,
+};
+use softbox_scene::{self as scene, AssetKind, AssetPath, Model, ScriptFolder, SharedRegistry};
 
 #[derive(PartialEq, Eq, Hash)]
 struct Request {
@@ -24,15 +27,10 @@ pub struct Files {
     found: HashMap<Request, AssetPath>,
 }
 
-pub fn is_prefab(path: &AssetPath) -> bool {
-    holds_entities(Path::new(path.as_str()))
-}
-
-fn prefab_of(document: &Document, entity: Entity) -> Option<AssetPath> {
-    let world = &document.world;
+fn prefab_of(world: &World, entity: Entity) -> Option<AssetPath> {
     world.get::<Inherited>(entity)?;
     let mut models = scene::ancestors(world, entity).skip(1).filter_map(|above| world.get::<Model>(above));
-    models.find(|model| is_prefab(&model.path)).map(|model| model.path.clone())
+    models.find(|model| places_prefab(model)).map(|model| model.path.clone())
 }
 
 /// Without `.`, and with `..` only at the start.
@@ -55,14 +53,14 @@ fn folder_of(path: &str) -> &str {
 }
 
 /// With its final slash, or empty if it is the scene's own folder.
-fn script_folder(document: &Document) -> String {
-    let folder = normalized(document.world.resource::<ScriptFolder>().0.as_str());
+fn script_folder(world: &World) -> String {
+    let folder = normalized(world.resource::<ScriptFolder>().0.as_str());
     if folder.is_empty() { folder } else { folder + "/" }
 }
 
 /// What a script calls a file that the scene names.
-pub fn as_seen_by_scripts(document: &Document, path: &AssetPath) -> String {
-    let folder = script_folder(document);
+pub fn as_seen_by_scripts(world: &World, path: &AssetPath) -> String {
+    let folder = script_folder(world);
     if folder.is_empty() || path.is_empty() || Path::new(path.as_str()).is_absolute() {
         return path.as_str().into();
     }
@@ -71,12 +69,12 @@ pub fn as_seen_by_scripts(document: &Document, path: &AssetPath) -> String {
 }
 
 /// Whether a normalized path is under the scene's folder, or under one that the scene takes a file from.
-fn is_in_game(document: &Document, path: &str) -> bool {
-    let within = path.strip_prefix(&script_folder(document)).unwrap_or(path);
+fn is_in_game(world: &World, path: &str) -> bool {
+    let within = path.strip_prefix(&script_folder(world)).unwrap_or(path);
     if Path::new(within).components().all(|part| matches!(part, Component::Normal(_))) {
         return true;
     }
-    document.asset_paths().any(|named| {
+    world.resource::<NamedAssets>().paths().any(|named| {
         let named = normalized(named.as_str());
         let folder = folder_of(&named);
         // A folder above the scene, such as `..` or `/`, holds much that is not the game's.
@@ -86,30 +84,26 @@ fn is_in_game(document: &Document, path: &str) -> bool {
 }
 
 impl Files {
-    pub fn new(loader: Loader) -> Self {
+    pub fn new(world: &World) -> Self {
+        let registry = world.resource::<SharedRegistry>().0.clone();
+        let loader = Loader::with_texture_folders(registry, &world.resource::<SceneFile>().texture_folders);
         Self { loader, found: HashMap::default() }
     }
 
     /// Loads the file that the script on `caller` means by `path`, and returns what the scene calls it.
     /// Play waits for it, so that it takes effect in the same step of every run.
-    pub fn load(
-        &mut self,
-        document: &mut Document,
-        caller: Entity,
-        kind: AssetKind,
-        path: &AssetPath,
-    ) -> Result<AssetPath> {
+    pub fn load(&mut self, world: &mut World, caller: Entity, kind: AssetKind, path: &AssetPath) -> Result<AssetPath> {
         let request = Request {
             kind,
             path: path.clone(),
-            prefab: prefab_of(document, caller),
-            script: document.world.get::<scene::Script>(caller).map(|script| script.path.clone()),
+            prefab: prefab_of(world, caller),
+            script: world.get::<scene::Script>(caller).map(|script| script.path.clone()),
         };
         let path = match self.found.get(&request) {
             Some(found) => found.clone(),
-            None => find(document, &request)?,
+            None => find(world, &request)?,
         };
-        document.load_in_play(&self.loader, kind, &path).map_err(Error::runtime)?;
+        load_in_play(world, &self.loader, kind, &path).map_err(Error::runtime)?;
         self.found.insert(request, path.clone());
         Ok(path)
     }
@@ -117,19 +111,19 @@ impl Files {
 
 /// A script in a prefab looks beside the prefab first, as the prefab's own paths do. Looking beside the script last
 /// keeps it working once the prefab is unpacked.
-fn find(document: &Document, request: &Request) -> Result<AssetPath> {
+fn find(world: &World, request: &Request) -> Result<AssetPath> {
     let allowed = |path: &AssetPath| {
-        if document.asset_paths().any(|named| named == path) {
+        if world.resource::<NamedAssets>().paths().any(|named| named == path) {
             return Some(path.clone());
         }
         let path = normalized(path.as_str());
-        is_in_game(document, &path).then(|| AssetPath::new(&path))
+        is_in_game(world, &path).then(|| AssetPath::new(&path))
     };
     let beside = |file: Option<&AssetPath>| {
         let path = allowed(&request.path.seen_through(file?))?;
-        document.source.folder.read(split_choice(path.as_str()).0).is_ok().then_some(path)
+        world.resource::<SceneFile>().folder.read(split_choice(path.as_str()).0).is_ok().then_some(path)
     };
-    let home = AssetPath::new(&script_folder(document));
+    let home = AssetPath::new(&script_folder(world));
     let found = [request.prefab.as_ref(), Some(&home), request.script.as_ref()].into_iter().find_map(beside);
     found.or_else(|| allowed(&request.path.seen_through(&home))).ok_or_else(|| {
         Error::runtime(format!(

@@ -13,13 +13,14 @@ use super::{
     Shared,
     api::{self, calling},
     callbacks,
-    entity::{handle, is_present},
+    entity::{handle, is_present, owner_label},
     errors::{at_line, describe, message_of},
+    events::Event,
     nested,
     properties::Properties,
     sandbox::Sandbox,
 };
-use crate::{STEP, game::Event};
+use crate::{Console, STEP, Time, interaction::Focus};
 
 /// A script that is saved again gets a new one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,7 +59,7 @@ impl Machine {
     /// Stops the script on all of its entities.
     pub fn stop(&mut self, error: &Error) {
         self.status = Status::Stopped;
-        self.shared.with(|_, game| game.log(&describe(error, self.path.as_str()), true));
+        self.shared.with(|world| world.resource_mut::<Console>().error(&describe(error, self.path.as_str())));
     }
 
     pub fn run(&mut self, entities: &[Entity], events: &[(Entity, Event)]) {
@@ -132,7 +133,7 @@ impl Running {
         for (entity, event) in events {
             self.attempt(*entity, |running, globals| tell(running.lua(), globals, event))?;
         }
-        let now = self.shared.with(|_, game| game.steps);
+        let now = self.shared.with(|world| world.resource::<Time>().steps());
         for timer in api::take_due_timers(self.lua(), now, |entity| self.globals(entity).is_some()) {
             if !timer.is_cancelled.get() {
                 self.attempt(timer.entity, |_, _| timer.function.call(()))?;
@@ -141,7 +142,7 @@ impl Running {
         for &entity in entities {
             self.attempt(entity, |running, globals| {
                 if !globals.raw_get::<Value>("on_use")?.is_nil() {
-                    running.shared.with(|_, game| game.listeners.insert(entity));
+                    running.shared.with(|world| world.resource_mut::<Focus>().scripted.insert(entity));
                 }
                 call(globals, "update", STEP)
             })?;
@@ -161,7 +162,7 @@ impl Running {
     /// Runs some of an entity's script. An error stops the script on that entity, unless it is for passing a limit.
     fn attempt(&mut self, entity: Entity, work: impl FnOnce(&Self, &Table) -> Result<()>) -> Result<()> {
         let Some(globals) = self.globals(entity) else { return Ok(()) };
-        if !self.shared.with(|document, _| is_present(document, entity)) {
+        if !self.shared.with(|world| is_present(world, entity)) {
             return Ok(());
         }
         calling(self.lua()).entity = entity;
@@ -179,7 +180,7 @@ impl Running {
     fn run_checks(&mut self) {
         let checks = std::mem::take(&mut calling(self.lua()).checks);
         for ((entity, check), place) in checks {
-            if let Some(fault) = self.shared.with(|document, game| check.fault(&document.world, game, entity)) {
+            if let Some(fault) = self.shared.with(|world| check.fault(world, entity)) {
                 self.fail(place.entity, &at_line(place.line, &fault));
             }
         }
@@ -187,9 +188,9 @@ impl Running {
 
     fn fail(&mut self, entity: Entity, error: &Error) {
         self.instances.insert(entity, None);
-        self.shared.with(|document, game| {
-            let name = document.owner(entity).map(|key| document.label(key)).unwrap_or_default();
-            game.log(&format!("{} (on {name})", describe(error, self.path.as_str())), true);
+        self.shared.with(|world| {
+            let name = owner_label(world, entity);
+            world.resource_mut::<Console>().error(&format!("{} (on {name})", describe(error, self.path.as_str())));
         });
     }
 
@@ -214,7 +215,7 @@ impl Running {
             for uncalled in callbacks::uncalled(&text, globals)? {
                 // It is only a guess at what was meant, so it does not fail a run.
                 let hint = at_line(uncalled.line, &uncalled.message);
-                self.shared.with(|_, game| game.log(&describe(&hint, self.path.as_str()), false));
+                self.shared.with(|world| world.resource_mut::<Console>().print(&describe(&hint, self.path.as_str())));
             }
         }
         Ok(())

@@ -7,8 +7,10 @@ mod component;
 mod data;
 mod entity;
 mod errors;
+mod events;
 mod files;
 mod heap;
+mod loan;
 mod machine;
 mod nested;
 mod position;
@@ -24,140 +26,135 @@ use std::{
     sync::Arc,
 };
 
+use bevy_app::{App, Plugin};
 use bevy_ecs::prelude::*;
-use softbox_assets::SceneSource;
-use softbox_document::{Document, NameIndex};
-use softbox_scene::{AssetPath, AssetStore, Rank, Script};
+use softbox_assets::entities::{LazyNameIndex, SceneFile};
+use softbox_scene::{AssetPath, AssetStore, Rank, Removed, Script};
 pub use types::type_definitions;
 
 use self::{
+    events::{Events, collect_events},
     files::Files,
     heap::Arena,
+    loan::WorldLoan,
     machine::{Machine, MachineId},
     properties::Properties,
 };
-use crate::{Game, Play, game::Removed};
-
-/// What one script sends to another.
-pub type MessageValue = data::Data;
+use crate::{Startup, StartupSet, Step, StepSet, interaction::Focus};
 
 /// What all machines together may hold.
 const MAX_TOTAL_BYTES: usize = 1 << 30;
 
-/// What scripts work on. It is lent to them for the length of a step's calls.
-struct Context {
-    document: Document,
-    game: Game,
+/// Runs each entity's Luau script, and gives it the messages about that entity.
+pub struct ScriptPlugin;
+
+impl Plugin for ScriptPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<Events>();
+        app.add_systems(Startup, start_scripts.in_set(StartupSet::Character));
+        app.add_systems(Step, (collect_events, run_scripts).chain().in_set(StepSet::Scripts));
+    }
 }
 
 /// What all machines have in common.
 struct Shared {
-    lent: RefCell<Option<Context>>,
+    world: WorldLoan,
     arena: Rc<RefCell<Arena>>,
     properties: RefCell<Properties>,
     files: RefCell<Files>,
     /// The size of the messages sent in this step.
     message_bytes: Cell<usize>,
+    /// It chooses the ids of what is spawned, the same in every run.
+    random: RefCell<fastrand::Rng>,
 }
 
 impl Shared {
     /// No script may run inside `work`.
-    fn with<R>(&self, work: impl FnOnce(&mut Document, &mut Game) -> R) -> R {
-        let mut lent = self.lent.borrow_mut();
-        let Context { document, game } = lent.as_mut().expect("scripts run only while it is lent");
-        work(document, game)
+    fn with<R>(&self, work: impl FnOnce(&mut World) -> R) -> R {
+        self.world.with(work)
     }
 }
 
-pub struct Scripts {
+/// Luau belongs to one thread, so this is non-send data of the world.
+struct Scripts {
     machines: BTreeMap<AssetPath, Machine>,
     machines_made: u64,
     shared: Rc<Shared>,
-    /// Stands in for the document while that is lent.
-    spare: Option<Document>,
-    /// The document's revision and the library's serial, as scripts last saw them.
+    /// The scene's revision and the asset store's serial, as scripts last saw them.
     revision: u64,
     store_serial: u64,
 }
 
-impl Play {
-    /// Writes the properties that scripts have changed into the document's text, for a report once play is over.
-    pub fn record_properties(&self, document: &mut Document) {
-        self.scripts.shared.properties.borrow_mut().record(document);
-    }
+fn start_scripts(world: &mut World) {
+    let shared = Shared {
+        world: WorldLoan::default(),
+        arena: Rc::default(),
+        properties: RefCell::default(),
+        files: RefCell::new(Files::new(world)),
+        message_bytes: Cell::new(0),
+        random: RefCell::new(fastrand::Rng::with_seed(1)),
+    };
+    world.insert_non_send(Scripts {
+        machines: BTreeMap::new(),
+        machines_made: 0,
+        shared: Rc::new(shared),
+        revision: world.resource::<SceneFile>().revision,
+        store_serial: world.resource::<AssetStore>().serial,
+    });
 }
 
-impl Scripts {
-    pub fn new(document: &Document) -> Self {
-        let shared = Shared {
-            lent: RefCell::default(),
-            arena: Rc::default(),
-            properties: RefCell::default(),
-            files: RefCell::new(Files::new(document.loader_for_play())),
-            message_bytes: Cell::new(0),
-        };
-        Self {
-            machines: BTreeMap::new(),
-            machines_made: 0,
-            shared: Rc::new(shared),
-            spare: Some(Document::new(SceneSource::empty(), document.registry().clone(), Default::default())),
-            revision: document.revision(),
-            store_serial: document.world.resource::<AssetStore>().serial,
-        }
-    }
+/// Gives each entity the properties that scripts have changed, for a report once play is over.
+pub fn record_properties(world: &mut World) {
+    let shared = world.non_send::<Scripts>().shared.clone();
+    shared.properties.borrow_mut().record(world);
+}
 
-    /// Starts new scripts, and then runs events, timers and updates.
-    pub fn run(&mut self, document: &mut Document, mut game: Game) -> Game {
-        self.follow(document, &mut game);
-        let users = self.assign_machines(document);
-        let events = std::mem::take(&mut game.events);
-        game.listeners.clear();
-        if self.machines.is_empty() {
-            return game;
-        }
+type Scripted = QueryState<(&'static Rank, Entity, &'static Script), Without<Removed>>;
 
-        let document_itself = std::mem::replace(document, self.spare.take().expect("it was given back"));
-        self.shared.lent.replace(Some(Context { document: document_itself, game }));
-        self.shared.message_bytes.set(0);
+/// Starts new scripts, and then runs events, timers and updates.
+fn run_scripts(world: &mut World, scripted: &mut Scripted) {
+    let mut scripts = world.remove_non_send::<Scripts>().expect("play has started, and has not been stopped");
+    scripts.follow(world);
+    let users = scripts.assign_machines(world, scripted);
+    let events = std::mem::take(&mut world.resource_mut::<Events>().0);
+    world.resource_mut::<Focus>().scripted.clear();
+
+    scripts.shared.message_bytes.set(0);
+    scripts.shared.world.lend(world, || {
         let mut total_bytes = 0;
-        for (path, machine) in &mut self.machines {
+        for (path, machine) in &mut scripts.machines {
             machine.run(users.get(path).map_or(&[], Vec::as_slice), &events);
             if total_bytes + machine.held_bytes() > MAX_TOTAL_BYTES {
                 machine.stop(&mlua::Error::runtime("together, the scripts use more than 1 GB"));
             }
             total_bytes += machine.held_bytes();
         }
-        let context = self.shared.lent.take().expect("it was lent");
-        self.spare = Some(std::mem::replace(document, context.document));
-        self.store_serial = document.world.resource::<AssetStore>().serial;
-        context.game
-    }
+    });
+    scripts.store_serial = world.resource::<AssetStore>().serial;
+    world.insert_non_send(scripts);
+}
 
+impl Scripts {
     /// Takes in what has been edited or loaded again since the last step.
-    fn follow(&mut self, document: &mut Document, game: &mut Game) {
-        if self.revision != document.revision() {
-            self.revision = document.revision();
-            self.shared.properties.borrow_mut().follow(document);
+    fn follow(&mut self, world: &mut World) {
+        let revision = world.resource::<SceneFile>().revision;
+        if self.revision != revision {
+            self.revision = revision;
+            self.shared.properties.borrow_mut().follow(world);
         }
-        let serial = document.world.resource::<AssetStore>().serial;
-        if self.store_serial != serial {
-            self.store_serial = serial;
+        if self.store_serial != world.resource::<AssetStore>().serial {
             // The entities inside prefabs are made anew when a model arrives.
-            game.name_index = NameIndex::new(document);
-            for entity in document.world.query_filtered::<Entity, With<Removed>>().iter(&document.world) {
-                game.name_index.remove(&document.world, entity);
-            }
+            world.insert_resource(LazyNameIndex::default());
         }
     }
 
     /// Gives each script file a machine, and returns the entities of each in file order.
-    fn assign_machines(&mut self, document: &mut Document) -> BTreeMap<AssetPath, Vec<Entity>> {
-        let mut scripted = document.world.query_filtered::<(&Rank, Entity, &Script), Without<Removed>>();
+    fn assign_machines(&mut self, world: &World, scripted: &mut Scripted) -> BTreeMap<AssetPath, Vec<Entity>> {
         let mut ranked: BTreeMap<&AssetPath, Vec<(Rank, Entity)>> = BTreeMap::new();
-        for (&rank, entity, script) in scripted.iter(&document.world) {
+        for (&rank, entity, script) in scripted.iter(world) {
             ranked.entry(&script.path).or_default().push((rank, entity));
         }
-        let store = document.world.resource::<AssetStore>();
+        let store = world.resource::<AssetStore>();
         // A script that has been saved again starts afresh.
         self.machines.retain(|path, machine| store.script(path).is_some_and(|text| Arc::ptr_eq(text, machine.text())));
         let mut users = BTreeMap::new();

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use mlua::{Error, Lua, Result, Value};
 
 use super::{
-    api::{Place, calling, with_game},
+    api::{Place, calling, with_world},
     component::ComponentHandle,
     data::{Data, Reader},
     entity::is_present,
@@ -81,8 +81,8 @@ fn fields_in(nested: &NestedTables, component: ComponentHandle) -> impl Iterator
 pub fn update(lua: &Lua) -> Result<()> {
     let tables = std::mem::take(&mut calling(lua).nested);
     for (field, mut known) in tables {
-        let content = with_game(lua, |document, _, _| {
-            let component = field.component.value(document).filter(|_| is_present(document, field.component.entity))?;
+        let content = with_world(lua, |world| {
+            let component = field.component.value(world).filter(|_| is_present(world, field.component.entity))?;
             field_of("", component, field.name).ok()
         });
         if let Some((_, content @ Data::Table(_))) = content {
@@ -116,7 +116,7 @@ fn write_one(lua: &Lua, field: FieldId, known: &mut NestedTable) -> Result<()> {
         return Ok(());
     }
     known.content = content;
-    if !with_game(lua, |document, _, _| is_present(document, field.component.entity)) {
+    if !with_world(lua, |world| is_present(world, field.component.entity)) {
         return Ok(());
     }
     field.component.set(lua, field.name, &known.table, || known.place)

@@ -6,14 +6,15 @@
 
 use std::{collections::BTreeMap, rc::Rc, sync::Arc};
 
-use bevy_ecs::entity::Entity;
+use bevy_ecs::prelude::*;
 use mlua::{Lua, Result, Value};
-use softbox_document::Document;
+use softbox_assets::entities::{PlayedProperties, Written, properties_of};
 use softbox_formats::scene::to_json;
 
 use super::{
     Shared,
     data::{Data, Reader},
+    entity::owner_label,
     machine::MachineId,
 };
 
@@ -46,18 +47,18 @@ pub struct Properties {
     to_update: BTreeMap<MachineId, Vec<Entity>>,
 }
 
-fn text_of(document: &Document, entity: Entity) -> Option<&Arc<str>> {
-    document.block_text(document.key(entity)?)
+fn text_of(world: &World, entity: Entity) -> Option<&Arc<str>> {
+    Some(&world.get::<Written>(entity)?.text)
 }
 
-fn written_properties(document: &Document, entity: Entity) -> Rc<Data> {
-    Rc::new(document.properties(entity).map_or(Data::Table(Vec::new()), |written| Data::from_json(&to_json(&written))))
+fn written_properties(world: &World, entity: Entity) -> Rc<Data> {
+    Rc::new(properties_of(world, entity).map_or(Data::Table(Vec::new()), |written| Data::from_json(&to_json(&written))))
 }
 
 impl Entry {
-    fn new(document: &Document, entity: Entity) -> Self {
-        let written = written_properties(document, entity);
-        let text = text_of(document, entity).cloned();
+    fn new(world: &World, entity: Entity) -> Self {
+        let written = written_properties(world, entity);
+        let text = text_of(world, entity).cloned();
         Self { text, content: written.clone(), written, holder: None, replicas: BTreeMap::new() }
     }
 
@@ -100,7 +101,7 @@ impl Properties {
     /// The machine's own table for an entity's properties.
     pub fn get(shared: &Shared, lua: &Lua, machine: MachineId, entity: Entity) -> Result<Value> {
         let Self { entries, to_update } = &mut *shared.properties.borrow_mut();
-        let entry = entries.entry(entity).or_insert_with(|| shared.with(|document, _| Entry::new(document, entity)));
+        let entry = entries.entry(entity).or_insert_with(|| shared.with(|world| Entry::new(world, entity)));
         let is_new = !entry.replicas.contains_key(&machine);
         let value = entry.hand_to(lua, machine)?;
         if is_new && entry.replicas.len() > 1 {
@@ -133,14 +134,14 @@ impl Properties {
     }
 
     /// Forgets the entities that are gone, and takes in the properties that have been edited by hand.
-    pub fn follow(&mut self, document: &Document) {
-        self.entries.retain(|&entity, _| document.world.get_entity(entity).is_ok());
+    pub fn follow(&mut self, world: &World) {
+        self.entries.retain(|&entity, _| world.get_entity(entity).is_ok());
         for (&entity, entry) in &mut self.entries {
-            let text = text_of(document, entity);
+            let text = text_of(world, entity);
             if text == entry.text.as_ref() {
                 continue;
             }
-            let written = written_properties(document, entity);
+            let written = written_properties(world, entity);
             entry.take_back();
             entry.content = Rc::new(entry.content.with_edit(&entry.written, &written));
             entry.written = written;
@@ -149,14 +150,15 @@ impl Properties {
         }
     }
 
-    /// Writes those that scripts have changed into the document.
-    pub fn record(&mut self, document: &mut Document) {
+    /// Puts those that scripts have changed on their entities.
+    pub fn record(&mut self, world: &mut World) {
         for (&entity, entry) in &mut self.entries {
             entry.take_back();
             if entry.content != entry.written {
-                let name_of = |other| document.owner(other).map(|key| document.label(key)).unwrap_or_default();
-                let properties = entry.content.to_toml(&name_of);
-                document.record_properties(entity, properties);
+                let properties = entry.content.to_toml(&|other| owner_label(world, other));
+                if let Ok(mut entity) = world.get_entity_mut(entity) {
+                    entity.insert(PlayedProperties(properties));
+                }
             }
         }
     }

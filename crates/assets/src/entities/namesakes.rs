@@ -5,14 +5,15 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 /// The nodes that have one name. The nearest is the one whose branch joins the asker's lowest, and then the first.
-pub(crate) struct Namesakes<N> {
+pub struct Namesakes<N> {
     first: Option<N>,
     /// For each node that is one of them, or has one under it.
     branches: HashMap<N, Branch<N>>,
 }
 
+/// The namesakes at and under one node.
 #[derive(Clone, Copy)]
-pub(crate) struct Branch<N> {
+pub struct Branch<N> {
     /// The first in the branch, which may be its top.
     pub first: N,
     /// The first that is not its top.

@@ -1,0 +1,103 @@
+//! Starts a game in a world, and takes its steps as time passes.
+
+use std::time::Duration;
+
+use bevy_ecs::prelude::*;
+use glam::{DVec2, DVec3};
+use softbox_assets::entities;
+use softbox_geometry::{CameraFrame, RotationOrder};
+use softbox_scene::{self as scene, Blend};
+
+use crate::{
+    BehaviourPlugin, CharacterController, CharacterPlugin, Controls, Game, Input, InteractionPlugin, Physics,
+    PhysicsPlugin, STEP, ScriptPlugin, Start, Startup, Step, TriggerPlugin, character_controller::upright,
+    schedule::SchedulePlugin,
+};
+
+/// A machine that cannot keep up slows the game down rather than falling ever further behind.
+const MAX_STEPS_IN_A_FRAME: u32 = 8;
+
+/// Runs the [`Step`] schedule of a world, and says where to draw it from. The game itself is in the world.
+pub struct Play {
+    /// The share of the next step that has passed.
+    owed: f64,
+    /// The player's yaw and pitch after the last step.
+    look: DVec2,
+    /// Before the last step, and after it.
+    eyes: [DVec3; 2],
+}
+
+impl Play {
+    /// Adds play's plugins to the world, and runs [`Startup`]. Play changes the world, so an editor gives it a copy.
+    /// `start` is for a scene with no player.
+    pub fn new(world: &mut World, start: Start) -> Self {
+        entities::init(world);
+        scene::run_without_drawing(world);
+        world.insert_resource(scene::InPlay);
+        scene::with_app(world, |app| {
+            app.add_plugins((
+                SchedulePlugin,
+                PhysicsPlugin,
+                CharacterPlugin { start },
+                InteractionPlugin,
+                BehaviourPlugin,
+                TriggerPlugin,
+                ScriptPlugin,
+            ));
+        });
+        world.run_schedule(Startup);
+        let controller = world.resource::<CharacterController>();
+        Self { owed: 1.0, look: controller.look, eyes: controller.eyes }
+    }
+
+    /// Takes one step.
+    pub fn step(&mut self, world: &mut World, controls: Controls) {
+        world.resource_mut::<Input>().next = controls;
+        world.run_schedule(Step);
+        let controller = world.resource::<CharacterController>();
+        self.look = controller.look;
+        self.eyes = controller.eyes;
+    }
+
+    /// Takes the steps that are due after `elapsed`, and has the scene drawn between the last two.
+    pub fn advance(&mut self, world: &mut World, elapsed: Duration, mut controls: impl FnMut(Game) -> Controls) {
+        self.owed = (self.owed + elapsed.as_secs_f64() / STEP).min(MAX_STEPS_IN_A_FRAME.into());
+        while self.owed >= 1.0 {
+            self.owed -= 1.0;
+            let controls = controls(Game::of(world));
+            self.step(world, controls);
+        }
+        let moved = world.resource::<Physics>().moved().to_vec();
+        *world.resource_mut() = Blend { moved, amount: self.owed };
+    }
+
+    /// Has the scene drawn exactly as it is.
+    pub fn hold_still(&mut self, world: &mut World) {
+        if std::mem::replace(&mut self.owed, 1.0) != 1.0 {
+            *world.resource_mut() = Blend::default();
+        }
+    }
+
+    /// Drops the scripts, which belong to this thread. Only then may another thread drop the world.
+    pub fn stop(self, world: &mut World) {
+        world.clear_non_send();
+    }
+
+    /// What the player sees, once the camera is given a lens.
+    pub fn eye(&self, world: &World, turned: DVec2, fov: f64) -> scene::Eye {
+        let bounds = world.resource::<scene::ExtractedScene>().0.bounds();
+        scene::Eye::Free(self.camera(turned), scene::default_lens(fov, &bounds))
+    }
+
+    /// The player's view. `turned` is the yaw and pitch that the next step will add.
+    pub fn camera(&self, turned: DVec2) -> CameraFrame {
+        let look = upright(self.look + turned);
+        let basis = RotationOrder::Yxz.matrix(DVec3::new(look.y, look.x, 0.0));
+        CameraFrame {
+            eye: self.eyes[0].lerp(self.eyes[1], self.owed),
+            u: basis.x_axis,
+            v: basis.y_axis,
+            n: basis.z_axis,
+        }
+    }
+}

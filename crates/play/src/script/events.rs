@@ -1,0 +1,38 @@
+//! Turns play's messages into the calls that scripts get.
+
+use bevy_ecs::prelude::*;
+
+use super::data::Data;
+use crate::{Blocked, Contact, TriggerEntered, TriggerExited, Used};
+
+/// Something that an entity's script is told of.
+pub enum Event {
+    Enter(Entity),
+    Exit(Entity),
+    Collide(Entity),
+    Use,
+    /// What stopped the entity as it moved.
+    Blocked(Entity),
+    /// With its value, and its sender.
+    Message(String, Data, Entity),
+}
+
+/// For the next run of the scripts, each with the entity that is told. While they run, it holds only what they send.
+#[derive(Resource, Default)]
+pub struct Events(pub Vec<(Entity, Event)>);
+
+/// In the order in which they happened.
+pub fn collect_events(
+    mut events: ResMut<Events>,
+    mut blocked: MessageReader<Blocked>,
+    mut contacts: MessageReader<Contact>,
+    mut exits: MessageReader<TriggerExited>,
+    mut entries: MessageReader<TriggerEntered>,
+    mut uses: MessageReader<Used>,
+) {
+    events.0.extend(blocked.read().map(|blocked| (blocked.entity, Event::Blocked(blocked.by))));
+    events.0.extend(contacts.read().map(|contact| (contact.entity, Event::Collide(contact.other))));
+    events.0.extend(exits.read().map(|exit| (exit.trigger, Event::Exit(exit.other))));
+    events.0.extend(entries.read().map(|entry| (entry.trigger, Event::Enter(entry.other))));
+    events.0.extend(uses.read().map(|used| (used.entity, Event::Use)));
+}
