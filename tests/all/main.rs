@@ -28,6 +28,7 @@ mod physics;
 mod pictures;
 mod pipeline;
 mod play;
+mod play_world;
 mod prefabs;
 mod quake;
 mod reference_pictures;
