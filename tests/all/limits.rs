@@ -130,3 +130,17 @@ fn the_manual_states_the_limits_that_the_code_has() {
         assert!(manual.contains(&format!("| {limit} ")), "{limit}");
     }
 }
+
+#[test]
+fn a_cutter_counts_against_the_budget_once_for_each_solid_that_it_reaches() {
+    let boxes = "[[entity]]\nsolid = {}\n".repeat(MAX_TRIANGLES / 128 / 128 + 1);
+    let ball = "[[entity]]\nname = \"Ball\"\nsolid = { shape = \"sphere\", sides = 128, cut = true }\n";
+    let mut session = session(&format!("{ball}{boxes}"));
+    let found = problems(&session.document);
+    assert_eq!(found.len(), 1);
+    assert!(found[0].contains("50000000 triangles"), "{found:?}");
+    select(&mut session, &["Ball"]);
+    session.delete().unwrap();
+    assert_eq!(problems(&session.document), [""; 0]);
+    assert_eq!(session.document.world.resource::<ExtractedScene>().0.object_count(), MAX_TRIANGLES / 128 / 128 + 1);
+}

@@ -103,3 +103,21 @@ fn a_shadow_follows_its_caster_within_the_frame() {
     assert_ne!(before, after);
     assert_eq!(after, picture(&mut document(&session.document.text()), FROM_BELOW_THE_ROOF, [300, 300]));
 }
+
+#[test]
+fn past_the_budget_for_their_shadows_lights_still_cast_them() {
+    let light =
+        |x: u32| format!("[[entity]]\ntransform.translate = [{x}, 8, 0]\nlight = {{ shadows = true, range = 12 }}\n");
+    for count in [1, 400, 2000] {
+        let lights: String = (0..count).map(|index| light(index * 100)).collect();
+        let mut scene = document(&format!(
+            "[environment]\nambient = \"#000\"\nsun.color = \"#000\"\n[[entity]]\n{}\n[[entity]]\n{}\n{lights}",
+            slab(0.0, 9.0, ""),
+            slab(4.0, 0.5, ""),
+        ));
+        // The shadow's edge is 23 pixels from the middle.
+        let picture = picture(&mut scene, FROM_BELOW_THE_ROOF, [80, 80]);
+        assert_eq!(picture.pixel(54, 40), 0, "with {count} lights");
+        assert_ne!(picture.pixel(72, 40), 0, "with {count} lights");
+    }
+}

@@ -507,3 +507,34 @@ fn world_fixed_textures_are_exported_as_they_are_drawn() {
     let unlike = solids.pixels().iter().zip(model.pixels()).filter(|(a, b)| green(a).abs_diff(green(b)) > 8);
     assert!(unlike.count() < 20, "only a few pixels on edges may round the other way");
 }
+
+#[test]
+fn a_moved_solid_slides_under_the_grid_in_the_editor_and_takes_it_along_in_play() {
+    let text = format!("{PLAIN}[[entity]]\nname = 'A'\nsolid.size = [2, 2, 1]\n");
+    let from_front = |scene: &mut Document, x: f64| picture(scene, [[x, 1.0, 3.0], [x, 1.0, 0.0]], [120, 120]);
+    let moved = |mut scene: Document| {
+        let entity = scene.entity(scene.find("A").unwrap()).unwrap();
+        scene.world.get_mut::<scene::Transform>(entity).unwrap().translate.x = 0.375;
+        from_front(&mut scene, 0.375)
+    };
+    let built_there = from_front(&mut document(&format!("{text}transform.translate = [0.375, 0, 0]")), 0.375);
+    let unmoved = from_front(&mut document(&text), 0.0);
+    assert_ne!(built_there, unmoved);
+    assert_eq!(moved(document(&text)), built_there);
+
+    let mut playing = document(&text);
+    playing.world.insert_resource(scene::InPlay);
+    assert_eq!(moved(playing), unmoved);
+}
+
+#[test]
+fn only_what_editing_hides_or_adds_differs_from_the_scene_that_play_draws() {
+    let mut session = session(WALLS);
+    let [far, door] = ["Far", "Door"].map(|name| session.document.entity(key(&session, name)).unwrap());
+    let world = &mut session.document.world;
+    assert_eq!(scene::extracted_for_editing(world), []);
+    world.resource_mut::<Solids>().show_cutters(true);
+    world.entity_mut(far).insert(scene::HiddenInView);
+    scene::run_without_drawing(world);
+    assert_eq!(scene::extracted_for_editing(world), [door, far]);
+}

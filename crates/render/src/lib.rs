@@ -35,6 +35,7 @@ pub use scene::light::{PlacedLight, PunctualKind, PunctualLight};
 pub use scene::material::{Alpha, Material};
 pub use scene::mesh::{Mesh, Surface};
 pub use scene::model::{Model, Node, Part};
+pub use scene::model_instance::SolidFit;
 pub use scene::quad::{Billboard, Quad};
 pub use scene::render_scene::{RenderScene, Shape};
 pub use scene::texture::{Filter, Image, MAX_TEXTURE_SIDE, Texture, Wrap};

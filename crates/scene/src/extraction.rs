@@ -12,7 +12,8 @@ use crate::{
     changes::Changes, transform::Flipped,
 };
 
-#[derive(Resource, Default)]
+/// The renderer's own copy of all that can be drawn.
+#[derive(Resource, Clone, Default)]
 pub struct ExtractedScene(pub RenderScene);
 
 /// When set, only these entities are drawn.
@@ -48,7 +49,7 @@ fn shapes(
 /// The entity's own geometry, in its own space.
 pub fn shapes_of(world: &World, entity: Entity) -> impl Iterator<Item = Shape> + use<> {
     let geometry = (world.get(entity), world.get(entity), world.get(entity), world.get(entity));
-    let solid = world.resource::<Solids>().textured(entity);
+    let solid = world.resource::<Solids>().fitted(entity);
     let shapes = shapes(geometry, solid, world.resource(), world.resource());
     shapes.into_iter().flatten().filter(|shape| shape.corner_count() > 0)
 }
@@ -91,6 +92,30 @@ pub fn ghosts(world: &mut World) -> Vec<Entity> {
 pub fn is_culled(render_scene: &RenderScene, visible: &Visible, entities: &[Entity]) -> bool {
     let mut objects = entities.iter().copied().flat_map(object_ids).filter(|&id| render_scene.contains(id)).peekable();
     objects.peek().is_some() && objects.all(|id| visible.is_culled(render_scene, id))
+}
+
+/// The entities whose objects are in the [`ExtractedScene`], or missing from it, only for the sake of editing.
+/// A copy of the world that starts from a clone of it must extract these again.
+pub fn extracted_for_editing(world: &World) -> Vec<Entity> {
+    let solids = world.resource::<Solids>();
+    let mut entities = world.resource::<crate::OverBudget>().placed.clone();
+    if solids.shows_cutters {
+        entities.extend(solids.cutters().map(|(entity, _)| entity));
+    }
+    let is_isolating = world.resource::<Isolation>().0.is_some();
+    let hides_in_view = world.component_id::<crate::HiddenInView>().is_some_and(|hidden| {
+        world.archetypes().iter().any(|archetype| archetype.contains(hidden) && !archetype.is_empty())
+    });
+    let Some(placed) = world.component_id::<WorldTransform>() else { return entities };
+    for archetype in world.archetypes().iter().filter(|archetype| archetype.contains(placed)) {
+        let members = archetype.entities().iter().map(|member| member.id());
+        if !world.component_id::<Rank>().is_some_and(|rank| archetype.contains(rank)) {
+            entities.extend(members);
+        } else if is_isolating || hides_in_view {
+            entities.extend(members.filter(|&entity| crate::is_out_of_view(world, entity)));
+        }
+    }
+    entities
 }
 
 type Drawable = (Entity, &'static WorldTransform, Geometry<'static>, Option<&'static Rank>);
@@ -136,10 +161,11 @@ pub fn extract_entities(
     }
     for (entity, placed, geometry, rank) in changed.iter().filter_map(|&entity| drawables.get(entity).ok()) {
         let is_shown = !placed.hidden && isolation.0.as_ref().is_none_or(|only| only.contains(&entity));
-        let rank = rank.map_or(entity.index_u32().into(), |rank| rank.0);
+        let first_rank = rank.map_or(entity.index_u32().into(), |rank| rank.0);
         for (id, shape) in
             object_ids(entity).into_iter().zip(shapes(geometry, solids.drawn(entity), &store, &materials))
         {
+            let rank = first_rank.saturating_add((id % SHAPES).into());
             match shape.filter(|_| is_shown) {
                 Some(Shape::Model(model))
                     if render_scene.triangles_without(id) + model.triangle_count() > crate::MAX_PLACED_TRIANGLES =>
@@ -147,13 +173,15 @@ pub fn extract_entities(
                     over_budget.placed.push(entity);
                     render_scene.remove(id);
                 }
-                Some(shape) => render_scene.insert(id, rank.saturating_add((id % SHAPES).into()), placed.matrix, shape),
+                Some(Shape::Model(model))
+                    if is_solid(id)
+                        && let Some(built) = solids.get(entity) =>
+                {
+                    render_scene.insert_solid(id, rank, placed.matrix, model, built.fit());
+                }
+                Some(shape) => render_scene.insert(id, rank, placed.matrix, shape),
                 None => render_scene.remove(id),
             }
-        }
-        if let Some(anchor) = solids.texture_anchor(entity) {
-            let [.., solid] = object_ids(entity);
-            render_scene.anchor_textures(solid, anchor);
         }
     }
     render_scene.commit();

@@ -36,8 +36,8 @@ pub use blending::Blend;
 pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing, scaled_length};
 pub use environment::{Environment, Fog, Sun};
 pub use extraction::{
-    ExtractedScene, Isolation, bounds_of, entity_of, files_of, ghosts, is_culled, is_solid, model_of, object_ids,
-    rough_bounds_of, shapes_of,
+    ExtractedScene, Isolation, bounds_of, entity_of, extracted_for_editing, files_of, ghosts, is_culled, is_solid,
+    model_of, object_ids, rough_bounds_of, shapes_of,
 };
 pub use field::{
     AssetKind, AssetPath, Color, FieldType, LARGEST_NUMBER, Limits, MaterialName, Number, NumberType, OneForAll,

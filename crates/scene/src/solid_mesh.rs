@@ -69,10 +69,9 @@ pub(crate) struct SolidMesh {
     pub is_plain: bool,
     pub is_carved: bool,
     /// The faces that are drawn. A cutter's are its ghost.
-    pub drawn: Arc<Mesh>,
-    /// The rest of its surface.
+    pub model: Arc<Model>,
+    /// The rest of its surface, in the space of the model.
     pub clear_triangles: Vec<[DVec3; 3]>,
-    materials: Vec<render::Material>,
     runs: Vec<FaceRun>,
     /// Keeps their addresses, which are in the key, from being used again.
     _prefab_materials: Vec<PrefabMaterials>,
@@ -84,6 +83,8 @@ impl SolidMesh {
         let in_mesh = |placed: &PlacedSolid| placed.shape.base.transformed(&recipe.base_matrix(placed));
         let triangles = carve(&in_mesh(own), cutters.iter().map(in_mesh).collect());
 
+        let to_model = own.matrix.inverse();
+        let in_model = |triangle: &CarvedTriangle| triangle.corners.map(|corner| to_model.transform_point3(corner));
         let mut known = Vec::new();
         let mut materials = Vec::new();
         let mut drawn = Vec::new();
@@ -97,7 +98,7 @@ impl SolidMesh {
             };
             let material = named.find(scope, name);
             if !own.solid.cut && material.as_ref().is_some_and(Material::is_invisible) {
-                clear_triangles.extend(run.iter().map(|triangle| triangle.corners));
+                clear_triangles.extend(run.iter().map(in_model));
                 continue;
             }
             let size = material.as_ref().map_or(DVec2::ONE, |material| material.size);
@@ -115,26 +116,22 @@ impl SolidMesh {
             drawn.push((facet, FaceRun { cutter, face, triangle_count: run.len() }));
         }
         drawn.sort_by_key(|(facet, _)| facet.material);
-        let (facets, runs) = drawn.into_iter().unzip();
+        let (facets, runs): (Vec<_>, Vec<_>) = drawn.into_iter().unzip();
+        let parts = if facets.is_empty() {
+            Vec::new()
+        } else {
+            let mesh = Arc::new(Mesh::of_facets(facets, &materials));
+            vec![Part { name: "solid".into(), mesh, matrix: to_model, node: None }]
+        };
         Self {
             key,
             is_plain: recipe.is_plain,
             is_carved: triangles.is_empty() || triangles.iter().any(|triangle| triangle.cutter.is_some()),
-            drawn: Arc::new(Mesh::of_facets(facets, &materials)),
+            model: Arc::new(Model::new(materials, parts)),
             clear_triangles,
-            materials,
             runs,
             _prefab_materials: cutters.iter().chain([own]).filter_map(|placed| placed.materials.cloned()).collect(),
         }
-    }
-
-    /// A model of the mesh, which `matrix` takes to the entity's space.
-    pub fn model(&self, matrix: DAffine3) -> Model {
-        if self.runs.is_empty() {
-            return Model::new(Vec::new(), Vec::new());
-        }
-        let part = Part { name: "solid".into(), mesh: self.drawn.clone(), matrix, node: None };
-        Model::new(self.materials.clone(), vec![part])
     }
 }
 

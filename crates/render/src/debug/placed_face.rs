@@ -1,7 +1,7 @@
 //! One face of a tile, looked up outside the SIMD path: whose it is, and where.
 
 use fearless_simd::{Level, dispatch};
-use glam::{DAffine3, DVec3};
+use glam::DVec3;
 
 use crate::{
     ObjectId, View,
@@ -75,10 +75,9 @@ impl Tile<'_> {
                 render_scene.quads.at(slot).shape.vectors(render_scene.quads.matrix(slot), self.job.view.frame());
             return PlacedFace { corners: [p, p + n, p + n + m, p + m], vectors: [p, m, n], uv };
         };
-        let part = &render_scene.models.at(placed.slot as usize).shape.model.parts()[placed.part as usize];
-        let matrix = *render_scene.models.matrix(placed.slot as usize)
-            * part.matrix
-            * DAffine3::from_translation(part.mesh.origin);
+        let instance = &render_scene.models.at(placed.slot as usize).shape;
+        let part = &instance.model.parts()[placed.part as usize];
+        let matrix = instance.packets_to_world(render_scene.models.matrix(placed.slot as usize), part);
         let packet = &placed.mesh.packets[index as usize];
         let corners = each!(k in 4 => matrix.transform_point3(DVec3::from(each!(axis in 3 => match &packet.facets {
             Some(facets) => facets.corners[k][axis][lane],

@@ -14,6 +14,7 @@ use crate::simd::{
 /// The caller's name for an object. Keep them small: they index an array.
 pub type ObjectId = u32;
 
+#[derive(Clone)]
 pub struct Object<T> {
     pub id: ObjectId,
     /// At equal depth the lower rank is drawn.
@@ -55,6 +56,7 @@ struct Address {
     matrix: u32,
 }
 
+#[derive(Clone)]
 pub struct InstanceBvh<T: Instance> {
     /// The items of the tree. A removed object leaves a gap.
     pub slots: Vec<Option<Object<T>>>,

@@ -1,4 +1,4 @@
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Vec3};
 use softbox_geometry::Aabb;
@@ -63,8 +63,9 @@ impl PlacedLight {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct LightInstance {
     pub placed: PlacedLight,
     /// The bits of the reversed depth of what it sees through each side of a cube. They are drawn when a pixel first needs them.
-    pub shadow: OnceLock<Box<[u32]>>,
+    pub shadow: OnceLock<Arc<Vec<u32>>>,
 }

@@ -7,6 +7,7 @@ pub mod light;
 pub mod material;
 pub mod mesh;
 pub mod model;
+pub mod model_instance;
 pub mod packet;
 pub mod quad;
 pub mod render_scene;

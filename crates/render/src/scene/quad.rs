@@ -1,4 +1,6 @@
 use bevy_reflect::Reflect;
+use std::sync::Arc;
+
 use glam::{DAffine3, DMat3, DVec3, Vec2};
 use softbox_geometry::{Aabb, CameraFrame};
 
@@ -67,11 +69,12 @@ fn placed([p, m, n]: [DVec3; 3], matrix: &DAffine3) -> [DVec3; 3] {
     [matrix.transform_point3(p), matrix.matrix3 * m, matrix.matrix3 * n]
 }
 
+#[derive(Clone)]
 pub struct QuadInstance {
     /// P, M and N. Moving the quad reads nothing else.
     local: [DVec3; 3],
     billboard: Billboard,
-    source: Box<(Quad, SamplerId)>,
+    source: Arc<(Quad, SamplerId)>,
 }
 
 impl QuadInstance {
@@ -79,7 +82,7 @@ impl QuadInstance {
         Self {
             local: [quad.corner, quad.across, quad.down],
             billboard: quad.billboard,
-            source: Box::new((quad, sampler)),
+            source: Arc::new((quad, sampler)),
         }
     }
 

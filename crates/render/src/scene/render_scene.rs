@@ -8,15 +8,15 @@ use rayon::prelude::*;
 use softbox_geometry::{Aabb, CameraFrame};
 
 use super::{
-    bvh::Boxes,
-    instance_bvh::{Instance, InstanceBvh, Object, ObjectId},
+    instance_bvh::{InstanceBvh, Object, ObjectId},
     light::{LightInstance, PlacedLight},
+    model_instance::{ModelInstance, SolidFit},
     quad::QuadInstance,
-    texel_store::{SamplerId, TexelStore, UNTEXTURED},
+    texel_store::{SamplerId, TexelStore},
     texture_list::TextureList,
 };
 use crate::{
-    Material, Model, Quad,
+    Model, Quad,
     lazy::get_or_build,
     shadows::{shadow_cube::CubeSize, shadow_map::ShadowMap},
 };
@@ -58,36 +58,32 @@ impl Shape {
     }
 }
 
-#[derive(Clone)]
-pub struct ModelInstance {
-    pub model: Arc<Model>,
-    /// One for each of the model's materials.
-    pub samplers: Arc<[SamplerId]>,
-    /// Textures that are fixed in the world lie as if it had this matrix, and so move with it.
-    pub texture_anchor: Option<Box<DAffine3>>,
-}
-
-impl Instance for ModelInstance {
-    type Batch = Boxes;
-
-    fn place_in(&self, matrix: &DAffine3, batch: &mut Boxes, lane: usize) {
-        batch.set(lane, self.bounds(matrix));
-    }
-
-    fn boxes(batch: &Boxes) -> Boxes {
-        batch.clone()
-    }
-
-    fn bounds(&self, matrix: &DAffine3) -> Aabb {
-        self.model.bounds().transformed(matrix)
-    }
-}
-
 /// Beyond this many changed boxes, it is quicker to redraw all shadows than to find those that they touch.
 const MAX_TRACKED_CHANGES: usize = 512;
 
-/// Changes take effect at [`RenderScene::commit`], which must come before culling or drawing.
-#[derive(Default)]
+/// All that can be drawn. Changes take effect at [`RenderScene::commit`], which must come before culling or drawing.
+///
+/// A clone keeps the BVHs, and shares the meshes, the texels and the shadows that are drawn so far.
+///
+/// ```
+/// use glam::{DAffine3, DVec3};
+/// use softbox_render::{Quad, RenderScene, Shape};
+/// # let quad = Quad {
+/// #     corner: DVec3::ZERO, across: DVec3::X, down: DVec3::NEG_Y,
+/// #     tile: glam::Vec2::ONE, billboard: Default::default(), material: Default::default(),
+/// # };
+///
+/// let mut scene = RenderScene::default();
+/// scene.insert(7, 0, DAffine3::IDENTITY, Shape::Quad(quad));
+/// scene.commit();
+///
+/// let mut copy = scene.clone();
+/// copy.place(7, &DAffine3::from_translation(DVec3::X * 5.0));
+/// copy.commit();
+/// assert_eq!(copy.bounds().min.x, 5.0);
+/// assert_eq!(scene.bounds().min.x, 0.0);
+/// ```
+#[derive(Clone, Default)]
 pub struct RenderScene {
     pub(crate) quads: InstanceBvh<QuadInstance>,
     pub(crate) models: InstanceBvh<ModelInstance>,
@@ -113,31 +109,40 @@ pub struct RenderScene {
 impl RenderScene {
     /// Adds an object, or replaces the one with this id. At equal depth the lower `rank` is drawn.
     pub fn insert(&mut self, id: ObjectId, rank: u64, matrix: DAffine3, shape: Shape) {
-        self.dropped_shapes |= self.contains(id);
-        self.triangles = self.triangles_without(id);
-        self.note_change(id);
         match shape {
             Shape::Quad(quad) => {
-                let sampler =
-                    quad.material.texture.as_ref().map_or(UNTEXTURED, |texture| self.textures.intern(texture));
+                self.note_removal(id);
+                let sampler = self.textures.sampler_for(&quad.material);
                 self.models.remove(id);
                 self.quads.insert(Object { id, rank, shape: QuadInstance::new(quad, sampler) }, matrix);
+                self.note_change(id);
             }
             Shape::Model(model) => {
-                self.triangles += model.triangle_count();
-                self.note_unprepared(&model);
                 let shape = self.instance_of(model);
-                self.quads.remove(id);
-                self.models.insert(Object { id, rank, shape }, matrix);
+                self.insert_model(Object { id, rank, shape }, matrix);
             }
         }
+    }
+
+    /// Like [`Self::insert`], for a model that solids of any size share.
+    pub fn insert_solid(&mut self, id: ObjectId, rank: u64, matrix: DAffine3, model: Arc<Model>, fit: SolidFit) {
+        let shape = ModelInstance { fit: Some(Box::new(fit)), ..self.instance_of(model) };
+        self.insert_model(Object { id, rank, shape }, matrix);
+    }
+
+    fn insert_model(&mut self, object: Object<ModelInstance>, matrix: DAffine3) {
+        let id = object.id;
+        self.note_removal(id);
+        self.note_unprepared(&object.shape.model);
+        self.triangles += object.shape.model.triangle_count();
+        self.quads.remove(id);
+        self.models.insert(object, matrix);
         self.note_change(id);
     }
 
+    /// Takes an object out, if there is one with this id.
     pub fn remove(&mut self, id: ObjectId) {
-        self.dropped_shapes |= self.contains(id);
-        self.triangles = self.triangles_without(id);
-        self.note_change(id);
+        self.note_removal(id);
         self.quads.remove(id);
         self.models.remove(id);
     }
@@ -152,15 +157,6 @@ impl RenderScene {
         self.quads.place(id, matrix);
         self.models.place(id, matrix);
         if is_tracked {
-            self.note_change(id);
-        }
-    }
-
-    /// Makes a model's world-fixed textures move with it, lying as they do when it has this matrix.
-    /// It lasts until the object is inserted again.
-    pub fn anchor_textures(&mut self, id: ObjectId, matrix: DAffine3) {
-        if let Some(object) = self.models.slot(id).and_then(|slot| self.models.slots[slot].as_mut()) {
-            object.shape.texture_anchor = Some(Box::new(matrix));
             self.note_change(id);
         }
     }
@@ -246,6 +242,14 @@ impl RenderScene {
         quad.or_else(|| self.models.slot(id).map(|slot| self.models.at(slot).rank))
     }
 
+    fn note_removal(&mut self, id: ObjectId) {
+        if self.contains(id) {
+            self.dropped_shapes = true;
+            self.triangles = self.triangles_without(id);
+            self.note_change(id);
+        }
+    }
+
     #[inline(never)]
     fn note_change(&mut self, id: ObjectId) {
         if self.changed.len() < MAX_TRACKED_CHANGES {
@@ -287,18 +291,14 @@ impl RenderScene {
     }
 
     fn instance_of(&mut self, model: Arc<Model>) -> ModelInstance {
-        let mut sampler_of = |material: &Material| match &material.texture {
-            Some(texture) => self.textures.intern(texture),
-            None => UNTEXTURED,
-        };
         if let [only] = model.materials() {
-            let sampler = sampler_of(only);
+            let sampler = self.textures.sampler_for(only);
             let samplers = self.single_samplers.entry(sampler).or_insert_with(|| Arc::new([sampler])).clone();
-            return ModelInstance { model, samplers, texture_anchor: None };
+            return ModelInstance { model, samplers, fit: None };
         }
         let known = self.known_models.entry(Arc::as_ptr(&model) as usize).or_insert_with(|| {
-            let samplers = model.materials().iter().map(sampler_of).collect();
-            ModelInstance { model, samplers, texture_anchor: None }
+            let samplers = model.materials().iter().map(|material| self.textures.sampler_for(material)).collect();
+            ModelInstance { model, samplers, fit: None }
         });
         known.clone()
     }

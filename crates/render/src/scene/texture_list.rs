@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock, Weak};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use super::texel_store::{SamplerId, TexelStore, bytes_for};
-use crate::{Filter, Image, MAX_TEXTURE_SIDE, Texture, Wrap, lazy::get_or_build};
+use super::texel_store::{SamplerId, TexelStore, UNTEXTURED, bytes_for};
+use crate::{Filter, Image, MAX_TEXTURE_SIDE, Material, Texture, Wrap, lazy::get_or_build};
 
 /// What all the mip levels of a scene's textures may take. Past it, the largest are drawn at a lower resolution.
 pub const MAX_TEXEL_BYTES: usize = 1 << 30;
@@ -14,7 +14,7 @@ pub const MAX_TEXEL_BYTES: usize = 1 << 30;
 const FULL_RESOLUTION: usize = (MAX_TEXTURE_SIDE * MAX_TEXTURE_SIDE) as usize;
 
 pub struct TextureList {
-    /// The first has the sampler after [`super::texel_store::UNTEXTURED`].
+    /// The first has the sampler after [`UNTEXTURED`].
     entries: Vec<Entry>,
     /// By the image's address.
     known: HashMap<(usize, Filter, [Wrap; 2]), SamplerId>,
@@ -59,8 +59,13 @@ impl Clone for TextureList {
 }
 
 impl TextureList {
+    /// Lists the material's texture, if it has one.
+    pub fn sampler_for(&mut self, material: &Material) -> SamplerId {
+        material.texture.as_ref().map_or(UNTEXTURED, |texture| self.intern(texture))
+    }
+
     /// Lists the texture unless it is here already.
-    pub fn intern(&mut self, texture: &Texture) -> SamplerId {
+    fn intern(&mut self, texture: &Texture) -> SamplerId {
         let key = (Arc::as_ptr(&texture.image) as usize, texture.filter, texture.wrap);
         *self.known.entry(key).or_insert_with(|| {
             if let Some(store) = self.store.take() {

@@ -1,6 +1,5 @@
 //! Plane vectors and light for the sixteen faces of a packet. Only packets that show in the tile get them.
 
-use glam::DAffine3;
 use softbox_geometry::{PlaneVectors, cross, dot};
 
 use crate::{
@@ -126,8 +125,8 @@ impl Tile<'_> {
         let models = &self.job.render_scene.models;
         let instance = &models.at(placed.slot as usize).shape;
         let part = &instance.model.parts()[placed.part as usize];
-        let anchor = instance.texture_anchor.as_deref().unwrap_or(models.matrix(placed.slot as usize));
-        let to_world = anchor * part.matrix * DAffine3::from_translation(part.mesh.origin);
+        let anchor = instance.texture_anchor().unwrap_or(models.matrix(placed.slot as usize));
+        let to_world = instance.packets_to_world(anchor, part);
         facets.project_textures(s, faces.vectors(s), &to_world, attached)
     }
 

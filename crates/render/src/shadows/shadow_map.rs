@@ -91,6 +91,16 @@ struct Pages {
 #[derive(Default)]
 pub struct ShadowMap(Mutex<Pages>);
 
+/// The two share the pages that are drawn so far, until each forgets its own.
+impl Clone for ShadowMap {
+    fn clone(&self) -> Self {
+        let pages = self.0.lock();
+        let mut by_key = pages.by_key.clone();
+        by_key.retain(|_, page| page.texels.get().is_some());
+        Self(Mutex::new(Pages { by_key, ..*pages }))
+    }
+}
+
 impl ShadowMap {
     /// Starts a frame.
     pub fn begin(&self, layout: Layout) {

@@ -1,6 +1,6 @@
 //! Visits the render scene's boxes from near to far, and skips those that what is drawn already hides.
 
-use glam::{DAffine3, UVec2};
+use glam::UVec2;
 
 use super::{
     face_setup::FaceSetup,
@@ -132,9 +132,7 @@ impl Tile<'_> {
                     let model = &object.shape.model;
                     let part = if model.parts().len() == 1 { 0 } else { model.part_tree().part_of_item[index] };
                     let placed = &model.parts()[part as usize];
-                    let matrix = *render_scene.models.matrix(slot as usize)
-                        * placed.matrix
-                        * DAffine3::from_translation(placed.mesh.origin);
+                    let matrix = object.shape.packets_to_world(render_scene.models.matrix(slot as usize), placed);
                     let mesh = PlacedMesh { mesh: placed.mesh.packets(), samplers: &object.shape.samplers, slot, part };
                     height = mesh.mesh.tree.height();
                     (tree, index) = (Tree::Packets(self.placements.len() as u32), 0);
@@ -142,7 +140,8 @@ impl Tile<'_> {
                 }
                 (Tree::Parts(slot), _) => {
                     let object = render_scene.models.at(slot as usize);
-                    let rows = to_tile(view, self.origin, render_scene.models.matrix(slot as usize));
+                    let matrix = object.shape.model_to_world(render_scene.models.matrix(slot as usize));
+                    let rows = to_tile(view, self.origin, &matrix);
                     break (object.shape.model.part_tree().tree.node(height, index), (Origin::default(), rows), 0);
                 }
                 (Tree::Packets(placement), _) => {

@@ -4,7 +4,7 @@ use std::{convert::Infallible, sync::Arc};
 
 use bevy_ecs::{prelude::*, system::SystemParam};
 use foldhash::{HashMap, HashSet};
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 use softbox_geometry::{Aabb, BoxTree, TOLERANCE};
 
@@ -176,7 +176,7 @@ struct Order<'a> {
 struct Delivery {
     entities: Box<[Entity]>,
     mesh: Arc<SolidMesh>,
-    to_entity: DAffine3,
+    model_scale: DVec3,
 }
 
 impl Solids {
@@ -223,6 +223,7 @@ impl Solids {
                 let built = BuiltSolid {
                     shape,
                     model: None,
+                    model_scale: DVec3::ONE,
                     faces: FaceRefs::default(),
                     clear_triangles: Arc::default(),
                     bounds: Aabb::EMPTY,
@@ -302,21 +303,22 @@ impl Solids {
         });
         let mut deliveries = Vec::new();
         for (order, Ok(mesh)) in orders.into_iter().zip(meshes) {
-            deliveries.push(Delivery { to_entity: order.recipe.to_entity(), entities: order.entities, mesh });
+            deliveries.push(Delivery { model_scale: order.recipe.model_scale(), entities: order.entities, mesh });
         }
         self.meshes = cache;
 
         let mut changed = Vec::new();
-        for Delivery { entities, mesh, to_entity } in deliveries {
+        for Delivery { entities, mesh, model_scale } in deliveries {
             let entity = entities[0];
             let Some(built) = self.built.get_mut(&entity) else { continue };
             let Ok((_, placed, ..)) = sources.entities.get(entity) else { continue };
-            let in_entity = |corners: &[_; 3]| corners.map(|corner| to_entity.transform_point3(corner));
+            let in_entity = |corners: &[DVec3; 3]| corners.map(|corner| corner * model_scale);
             built.clear_triangles = match &mesh.clear_triangles[..] {
                 [] => Arc::default(),
                 triangles => triangles.iter().map(in_entity).collect(),
             };
-            built.model = Some(Arc::new(mesh.model(to_entity)));
+            built.model = Some(mesh.model.clone());
+            built.model_scale = model_scale;
             built.is_carved = mesh.is_carved;
             built.faces = FaceRefs::new(Some(mesh), entities);
             built.world = placed.matrix;

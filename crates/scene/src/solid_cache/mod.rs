@@ -10,7 +10,7 @@ use std::sync::Arc;
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use glam::{DAffine3, DVec3};
 use softbox_geometry::{Aabb, Polyhedron};
-use softbox_render::{Model, Part};
+use softbox_render::{Model, Part, SolidFit};
 
 use crate::solid_mesh::{FaceRefs, SolidMesh};
 pub use building::build_solids;
@@ -23,8 +23,11 @@ pub use shared_shape::SharedShape;
 pub struct BuiltSolid {
     /// Before carving, or why there is none.
     pub shape: Result<SharedShape, String>,
-    /// None if it is scaled to nothing. For its texture coordinates, use [`shapes_of`](crate::shapes_of).
+    /// None if it is scaled to nothing. Solids of all sizes share it, so it lacks [`Self::model_scale`] and the
+    /// coordinates of world-fixed textures. [`shapes_of`](crate::shapes_of) gives it with both.
     pub model: Option<Arc<Model>>,
+    /// What stretches the model to the solid's size. It is 1 if the solid is carved.
+    pub model_scale: DVec3,
     /// One for each of the model's triangles.
     pub faces: FaceRefs,
     /// The part of its surface that is not drawn, in the entity's space. It collides all the same.
@@ -48,8 +51,8 @@ pub struct BuiltSolid {
 impl BuiltSolid {
     /// Tells the solid's own shape from another that its entity has.
     pub fn has_model(&self, model: &Arc<Model>) -> bool {
-        match (&self.faces.mesh, model.parts()) {
-            (Some(own), [part]) => own.drawn.shares_facets_with(&part.mesh),
+        match (self.model.as_ref().map(|own| own.parts()), model.parts()) {
+            (Some([own]), [part]) => own.mesh.shares_facets_with(&part.mesh),
             _ => false,
         }
     }
@@ -58,6 +61,10 @@ impl BuiltSolid {
     pub fn is_carved_away(&self) -> bool {
         let is_drawn = self.model.as_ref().is_some_and(|model| model.triangle_count() > 0);
         self.is_carved && !is_drawn && self.clear_triangles.is_empty()
+    }
+
+    pub(crate) fn fit(&self) -> SolidFit {
+        SolidFit { scale: self.model_scale, texture_anchor: self.has_strayed.then(|| Box::new(self.world)) }
     }
 
     fn cuts(&self) -> bool {
@@ -105,8 +112,7 @@ impl Solids {
                 built.insert(twin, Box::new(copy));
             }
         }
-        let rebuilt = built.keys().copied().collect();
-        Self { built, rebuilt, style_serial: self.style_serial, is_copied: true, ..Self::default() }
+        Self { built, style_serial: self.style_serial, is_copied: true, ..Self::default() }
     }
 
     /// None if the entity has no solid, or one that is over the budget.
@@ -131,21 +137,18 @@ impl Solids {
         }
     }
 
-    /// The model for the renderer, which lays world-fixed textures on it by itself.
+    /// The shared model, if the solid is drawn.
     pub(crate) fn drawn(&self, entity: Entity) -> Option<Arc<Model>> {
         self.get(entity).filter(|built| self.shows_cutters || !built.is_cutter)?.model.clone()
     }
 
-    /// [`Self::drawn`], with the texture coordinates that it is drawn with.
-    pub(crate) fn textured(&self, entity: Entity) -> Option<Arc<Model>> {
+    /// [`Self::drawn`], at its size and with the texture coordinates that it is drawn with.
+    pub(crate) fn fitted(&self, entity: Entity) -> Option<Arc<Model>> {
+        let built = self.get(entity)?;
         let model = self.drawn(entity)?;
         let part = model.parts().first()?;
-        let mesh = part.mesh.textured_at(self.get(entity)?.world * part.matrix);
-        Some(Arc::new(Model::new(model.materials().to_vec(), vec![Part { mesh, ..part.clone() }])))
-    }
-
-    /// Where the solid stood when its textures were laid, if it has left that place and taken them along.
-    pub(crate) fn texture_anchor(&self, entity: Entity) -> Option<DAffine3> {
-        self.get(entity).filter(|built| built.has_strayed).map(|built| built.world)
+        let matrix = DAffine3::from_scale(built.model_scale) * part.matrix;
+        let mesh = part.mesh.textured_at(built.world * matrix);
+        Some(Arc::new(Model::new(model.materials().to_vec(), vec![Part { mesh, matrix, ..part.clone() }])))
     }
 }

@@ -35,8 +35,12 @@ impl<'a> Recipe<'a> {
         let solids = || cutters.iter().chain([&own]).map(|placed| placed.solid);
         let has_attached_textures = solids().any(Solid::has_attached_textures);
         if cutters.is_empty() && !has_attached_textures {
-            let matrix = DAffine3::from_scale(own.shape.scale.recip());
-            return Self { own: PlacedSolid { matrix, ..own }, cutters, to_world: None, is_plain: true };
+            return Self {
+                own: PlacedSolid { matrix: DAffine3::IDENTITY, ..own },
+                cutters,
+                to_world: None,
+                is_plain: true,
+            };
         }
 
         // Carving is done at true size but along the solid's own axes, where its faces are square to them.
@@ -55,9 +59,9 @@ impl<'a> Recipe<'a> {
         Self { own, cutters, to_world: depends_on_world.then_some(to_world), is_plain: false }
     }
 
-    /// From the mesh to the space of the solid's entity.
-    pub fn to_entity(&self) -> DAffine3 {
-        if self.is_plain { self.own.shape.base_matrix(&DAffine3::IDENTITY) } else { self.own.matrix.inverse() }
+    /// What stretches the model to the solid's size.
+    pub fn model_scale(&self) -> DVec3 {
+        if self.is_plain { self.own.shape.scale } else { DVec3::ONE }
     }
 
     /// From the base of the solid's shape, or of a cutter's, to the mesh.
