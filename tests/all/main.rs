@@ -13,7 +13,6 @@ mod editor;
 mod exchange;
 mod extensions;
 mod field_types;
-mod geometry;
 mod gltf;
 mod hiding;
 mod images;

@@ -3,18 +3,23 @@ use glam::{DAffine3, DVec3};
 /// An axis-aligned box. [`Aabb::EMPTY`] holds no point and is the identity of [`Aabb::union`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Aabb {
+    /// The low corner.
     pub min: DVec3,
+    /// The high corner.
     pub max: DVec3,
 }
 
 impl Aabb {
+    /// The box that holds nothing.
     pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
+    /// The smallest box that holds the points.
     #[inline]
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
         points.into_iter().map(|point| Self { min: point, max: point }).collect()
     }
 
+    /// The box that reaches `half_size` each way from `centre`.
     #[inline]
     pub fn from_centre(centre: DVec3, half_size: DVec3) -> Self {
         Self { min: centre - half_size, max: centre + half_size }
@@ -26,11 +31,13 @@ impl Aabb {
         !(self.min.cmple(self.max).all() && self.size().is_finite())
     }
 
+    /// None if it [is empty](Self::is_empty).
     #[inline]
     pub fn non_empty(self) -> Option<Self> {
         (!self.is_empty()).then_some(self)
     }
 
+    /// The smallest box that holds both.
     #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
@@ -42,11 +49,13 @@ impl Aabb {
         (self.max.min(other.max) - self.min.max(other.min)).min_element() >= depth
     }
 
+    /// Halfway between its corners.
     #[inline]
     pub fn centre(&self) -> DVec3 {
         (self.min + self.max) * 0.5
     }
 
+    /// Its width, height and depth.
     #[inline]
     pub fn size(&self) -> DVec3 {
         self.max - self.min
@@ -64,6 +73,7 @@ impl Aabb {
         std::array::from_fn(|i| DVec3::select(glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min))
     }
 
+    /// Its twelve edges.
     pub fn edges(&self) -> impl Iterator<Item = [DVec3; 2]> + use<> {
         Self::edges_between(self.corners())
     }

@@ -5,8 +5,11 @@ use crate::Plane;
 /// Where a texture lies: its corner P, and the edges M and N of one repeat. It is projected along M × N.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Alignment {
+    /// P: the texture's top left corner.
     pub corner: DVec3,
+    /// M: the top edge of one repeat.
     pub across: DVec3,
+    /// N: the left edge of one repeat.
     pub down: DVec3,
 }
 

@@ -3,9 +3,13 @@ use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4};
 /// Where a camera stands, and its perpendicular unit axes: `u` right, `v` up and `n` backward.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CameraFrame {
+    /// Where the camera is.
     pub eye: DVec3,
+    /// To its right.
     pub u: DVec3,
+    /// Up, in its picture.
     pub v: DVec3,
+    /// Backward: the camera looks along −n.
     pub n: DVec3,
 }
 
@@ -65,8 +69,24 @@ impl CameraFrame {
 /// How camera space is flattened. `far` may be infinite for a perspective lens.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lens {
-    Perspective { fov_degrees: f64, near: f64, far: f64 },
-    Orthographic { height: f64, near: f64, far: f64 },
+    /// Far things look smaller.
+    Perspective {
+        /// The vertical field of view.
+        fov_degrees: f64,
+        /// The distance to the near plane.
+        near: f64,
+        /// The distance to the far plane.
+        far: f64,
+    },
+    /// Distance leaves sizes as they are.
+    Orthographic {
+        /// Of all that is seen, in metres.
+        height: f64,
+        /// The distance to the near plane.
+        near: f64,
+        /// The distance to the far plane.
+        far: f64,
+    },
 }
 
 impl Lens {
@@ -89,11 +109,14 @@ impl Lens {
 /// A half-line with a unit direction.
 #[derive(Clone, Copy, Debug)]
 pub struct Ray {
+    /// Where it starts.
     pub origin: DVec3,
+    /// The way that it goes.
     pub direction: DVec3,
 }
 
 impl Ray {
+    /// The point that is `distance` times the direction from the origin.
     #[inline]
     pub fn at(&self, distance: f64) -> DVec3 {
         self.origin + self.direction * distance
@@ -110,5 +133,41 @@ impl Ray {
         let (offset, cos) = (self.origin - point, axis.dot(self.direction));
         let along = DVec2::new(offset.dot(axis), offset.dot(self.direction));
         (cos.abs() < 0.999_999).then(|| (along.x - cos * along.y) / (1.0 - cos * cos))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{seeded, vector};
+
+    proptest! {
+        #![proptest_config(seeded(256))]
+
+        #[test]
+        fn the_transposed_matrix_is_the_cameras_inverse(x in vector(3.0), y in vector(3.0), z in vector(3.0), eye in vector(1e3)) {
+            let frame = CameraFrame::of_matrix(&DAffine3::from_cols(x, y, z, eye));
+            let inverse = DAffine3::from_mat3_translation(frame.basis(), eye).inverse();
+            prop_assert!(frame.world_to_camera().abs_diff_eq(inverse, 1e-9));
+            prop_assert!((frame.basis().determinant() - 1.0).abs() < 1e-9);
+        }
+    }
+
+    #[test]
+    fn looking_straight_down_has_minus_z_up() {
+        assert_eq!(CameraFrame::looking_along(DVec3::ZERO, DVec3::NEG_Y).v, DVec3::NEG_Z);
+    }
+
+    #[test]
+    fn a_projection_takes_the_frustums_corners_to_those_of_clip_space() {
+        let corner = |projection: DMat4, point: [f64; 3]| projection.project_point3(point.into());
+        let perspective = Lens::Perspective { fov_degrees: 90.0, near: 1.0, far: 5.0 }.projection(2.0);
+        assert!(corner(perspective, [2.0, -1.0, -1.0]).abs_diff_eq(DVec3::new(1.0, -1.0, -1.0), 1e-12));
+        assert!(corner(perspective, [-10.0, 5.0, -5.0]).abs_diff_eq(DVec3::new(-1.0, 1.0, 1.0), 1e-12));
+        assert_eq!(perspective.row(3), DVec4::NEG_Z);
+        let flat = Lens::Orthographic { height: 4.0, near: 1.0, far: 5.0 }.projection(2.0);
+        assert!(corner(flat, [4.0, 2.0, -5.0]).abs_diff_eq(DVec3::ONE, 1e-12));
     }
 }

@@ -23,6 +23,7 @@ impl<const MAX_CORNERS: usize> ClippedPolygon<MAX_CORNERS> {
         polygon
     }
 
+    /// What is left of the polygon, in order.
     #[inline]
     pub fn corners(&self) -> &[DVec4] {
         &self.corners[..self.len]

@@ -4,6 +4,7 @@ use glam::DVec3;
 
 use crate::{Plane, Polyhedron, TOLERANCE, carving::hull_triangles};
 
+/// The most points that a convex solid may be the hull of.
 pub const MAX_POINTS: usize = 1024;
 
 /// In metres. Anything thinner counts as flat.

@@ -7,6 +7,7 @@ use crate::{Aabb, ClippedPolygon};
 pub struct Frustum {
     /// The planes apply to points relative to this one, which keeps them precise far from the origin.
     pub origin: DVec3,
+    /// In the order of [`Self::PLANE_NAMES`].
     pub planes: [DVec4; 6],
 }
 
@@ -17,6 +18,7 @@ impl Frustum {
         Self { origin, planes: [w + x, w - x, w + y, w - y, w + z, w - z] }
     }
 
+    /// What reports call each of the planes.
     pub const PLANE_NAMES: [&str; 6] = ["left", "right", "bottom", "top", "near", "far"];
 
     /// Whether the box lies wholly outside one of the planes.

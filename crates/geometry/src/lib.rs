@@ -1,4 +1,13 @@
 //! Pure functions over glam. Space is right-handed with Y up and −Z forward; vectors are columns.
+//!
+//! ```
+//! use glam::{DAffine3, DVec3};
+//! use softbox_geometry::{Polyhedron, RotationOrder};
+//!
+//! let wall = Polyhedron::cuboid(DVec3::new(4.0, 3.0, 1.0));
+//! let turn = DAffine3::from_mat3(RotationOrder::Yxz.matrix(DVec3::new(0.0, 90.0, 0.0)));
+//! assert_eq!(wall.transformed(&turn).bounds().size(), DVec3::new(1.0, 3.0, 4.0));
+//! ```
 
 mod aabb;
 mod alignment;
@@ -15,6 +24,8 @@ mod plane_vectors;
 mod polyhedron;
 mod rotation;
 mod shapes;
+#[cfg(test)]
+mod testing;
 
 pub use aabb::Aabb;
 pub use alignment::Alignment;

@@ -1,5 +1,6 @@
 use glam::DVec3;
 
+/// The point that is nearest to `to`, if there are any.
 pub fn nearest(points: impl IntoIterator<Item = DVec3>, to: DVec3) -> Option<DVec3> {
     points.into_iter().min_by(|a, b| a.distance_squared(to).total_cmp(&b.distance_squared(to)))
 }

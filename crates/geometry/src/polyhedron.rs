@@ -5,14 +5,17 @@ use crate::{Aabb, cofactors};
 /// In metres. Points this close are one, and a point this close to a plane is on it.
 pub const TOLERANCE: f64 = 2e-5;
 
+/// The points whose dot product with `normal` is `offset`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Plane {
     /// A unit vector.
     pub normal: DVec3,
+    /// Its signed distance from the origin.
     pub offset: f64,
 }
 
 impl Plane {
+    /// `normal` need not be a unit vector.
     pub fn through(point: DVec3, normal: DVec3) -> Self {
         let normal = normal.normalize_or_zero();
         Self { normal, offset: normal.dot(point) }
@@ -24,6 +27,7 @@ impl Plane {
         self.normal.dot(point) - self.offset
     }
 
+    /// The same points, facing the other way.
     pub fn flipped(self) -> Self {
         Self { normal: -self.normal, offset: -self.offset }
     }
@@ -35,6 +39,7 @@ impl Plane {
     }
 }
 
+/// One flat side of a [`Polyhedron`].
 #[derive(Clone, Debug)]
 pub struct Face {
     /// What the scene file calls it. The treads of a staircase share one.
@@ -50,7 +55,9 @@ pub struct Face {
 /// A closed surface of flat faces.
 #[derive(Clone, Debug, Default)]
 pub struct Polyhedron {
+    /// Its corners, which the faces refer to by index.
     pub points: Vec<DVec3>,
+    /// Its sides.
     pub faces: Vec<Face>,
 }
 
@@ -71,10 +78,12 @@ impl Polyhedron {
         self.faces.push_mut(Face { name: side_name(plane.normal).into(), curve: None, corners, plane })
     }
 
+    /// The box around its points.
     pub fn bounds(&self) -> Aabb {
         Aabb::around(self.points.iter().copied())
     }
 
+    /// The points of a face, in order.
     pub fn corners_of(&self, face: &Face) -> Vec<DVec3> {
         face.corners.iter().map(|&corner| self.points[corner]).collect()
     }
@@ -85,6 +94,7 @@ impl Polyhedron {
         all.filter(|(from, to)| from < to).map(|(&from, &to)| [from, to])
     }
 
+    /// Whether every point is under every face.
     pub fn is_convex(&self) -> bool {
         self.faces.iter().all(|face| self.points.iter().all(|&point| face.plane.height_of(point) <= TOLERANCE))
     }
@@ -99,6 +109,7 @@ impl Polyhedron {
         triangles
     }
 
+    /// The outside stays outside, even under a matrix that mirrors.
     pub fn transformed(&self, matrix: &DAffine3) -> Self {
         let mut moved = Self {
             points: self.points.iter().map(|&point| matrix.transform_point3(point)).collect(),

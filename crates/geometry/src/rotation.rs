@@ -4,12 +4,18 @@ use glam::{DMat3, DVec3};
 /// The order in which the axis rotations are multiplied: `Yxz` is Ry·Rx·Rz.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 pub enum RotationOrder {
+    /// Rx·Ry·Rz.
     Xyz,
+    /// Rx·Rz·Ry.
     Xzy,
+    /// Ry·Rx·Rz.
     #[default]
     Yxz,
+    /// Ry·Rz·Rx.
     Yzx,
+    /// Rz·Rx·Ry.
     Zxy,
+    /// Rz·Ry·Rx.
     Zyx,
 }
 
@@ -105,4 +111,41 @@ fn sin_cos_degrees(degrees: DVec3) -> (DVec3, DVec3) {
 pub fn cofactors(matrix: &DMat3) -> DMat3 {
     let DMat3 { x_axis: x, y_axis: y, z_axis: z } = *matrix;
     DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y))
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::EulerRot;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{seeded, vector};
+
+    const ORDERS: [(RotationOrder, EulerRot); 6] = [
+        (RotationOrder::Xyz, EulerRot::XYZ),
+        (RotationOrder::Xzy, EulerRot::XZY),
+        (RotationOrder::Yxz, EulerRot::YXZ),
+        (RotationOrder::Yzx, EulerRot::YZX),
+        (RotationOrder::Zxy, EulerRot::ZXY),
+        (RotationOrder::Zyx, EulerRot::ZYX),
+    ];
+
+    proptest! {
+        #![proptest_config(seeded(256))]
+
+        #[test]
+        fn rotations_agree_with_glam_and_can_be_read_back(degrees in vector(700.0), index in 0..6_usize) {
+            let (order, euler) = ORDERS[index];
+            let [a, b, c] = order.axes().map(|axis| degrees[axis].to_radians());
+            prop_assert!(order.matrix(degrees).abs_diff_eq(DMat3::from_euler(euler, a, b, c), 1e-12));
+            prop_assert!(order.angles_near(order.matrix(degrees), degrees + 3.0).abs_diff_eq(degrees, 1e-6));
+        }
+    }
+
+    #[test]
+    fn right_angles_are_exact_and_gimbal_lock_keeps_its_angles() {
+        assert_eq!(RotationOrder::Yxz.matrix(DVec3::new(0.0, 450.0, 0.0)) * DVec3::X, DVec3::NEG_Z);
+        let locked = DVec3::new(90.0, 30.0, 20.0);
+        assert!(RotationOrder::Yxz.angles_near(RotationOrder::Yxz.matrix(locked), locked).abs_diff_eq(locked, 1e-6));
+    }
 }

@@ -38,6 +38,7 @@ impl Polyhedron {
         self.transformed(&(DAffine3::from_scale(size / bounds.size()) * base))
     }
 
+    /// A box.
     pub fn cuboid(size: DVec3) -> Self {
         let profile = [[-0.5, 0.0], [0.5, 0.0], [0.5, 1.0], [-0.5, 1.0]].map(|at| DVec2::from(at) * size.truncate());
         Self::prism(&profile, 2, [-size.z / 2.0, size.z / 2.0])
@@ -51,6 +52,7 @@ impl Polyhedron {
         ramp
     }
 
+    /// Equal steps that rise toward −Z.
     pub fn stairs(size: DVec3, steps: usize) -> Self {
         let at = |up: usize, along: usize| {
             DVec2::new(up as f64 / steps as f64 * size.y, (0.5 - along as f64 / steps as f64) * size.z)
@@ -60,17 +62,20 @@ impl Polyhedron {
         Self::prism(&profile, 0, [-size.x / 2.0, size.x / 2.0])
     }
 
+    /// An upright prism with this many sides.
     pub fn cylinder(size: DVec3, sides: usize) -> Self {
         let profile: Vec<_> = (0..sides).map(|side| on_circle(side, sides)).collect();
         Self::prism(&profile, 1, [0.0, 1.0]).filling(size).with_curve("side", 0..sides)
     }
 
+    /// A pyramid with this many sides.
     pub fn cone(size: DVec3, sides: usize) -> Self {
         let mut cone = Self::turned(&[DVec2::X], [None, Some(1.0)], sides);
         cone.add_face((0..sides).rev().collect());
         cone.filling(size).with_curve("side", 0..sides)
     }
 
+    /// It has `sides` facets round its equator.
     pub fn sphere(size: DVec3, sides: usize) -> Self {
         let bands = sides.div_ceil(4) * 2;
         let rings: Vec<_> = (1..bands).map(|ring| on_circle(ring, bands * 2).rotate(DVec2::NEG_Y)).collect();

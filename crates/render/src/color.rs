@@ -5,10 +5,12 @@ use crate::simd::{lanes::*, primitives::*};
 const TOE: f32 = 0.003_130_8;
 const TOE_SLOPE: f32 = 12.92;
 
+/// Decodes one channel, from 0 to 1.
 pub fn srgb_to_linear(value: f32) -> f32 {
     if value <= TOE * TOE_SLOPE { value / TOE_SLOPE } else { libm::powf((value + 0.055) / 1.055, 2.4) }
 }
 
+/// Encodes one channel, from 0 to 1.
 pub fn linear_to_srgb(value: f32) -> f32 {
     if value <= TOE { value * TOE_SLOPE } else { libm::powf(value, 1.0 / 2.4) * 1.055 - 0.055 }
 }

@@ -13,13 +13,16 @@ use crate::{
     tile::{Counts, Job, RayTables, Scratch, Sunlight, TILE, Tile},
 };
 
+/// What one picture cost.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FrameStats {
     /// Summed over the threads. Shading includes the shadow pages that it draws.
     pub visibility: Duration,
+    /// Summed over the threads too.
     pub shading: Duration,
     /// Wall time during which the tiles were being drawn.
     pub tiles: Duration,
+    /// The work that was done.
     pub counts: Counts,
 }
 
@@ -32,9 +35,10 @@ impl std::ops::AddAssign for FrameStats {
     }
 }
 
-/// Draws stages, on the threads of the current rayon pool.
+/// Draws render scenes, on the threads of the current rayon pool.
 #[derive(Default)]
 pub struct Renderer {
+    /// The instructions that it draws with.
     pub simd: SimdLevel,
     /// One for each thread.
     scratches: Vec<Scratch>,
@@ -45,6 +49,7 @@ pub struct Renderer {
 type TileTarget<'a> = (UVec2, Vec<&'a mut [u32]>);
 
 impl Renderer {
+    /// A renderer that draws with these instructions.
     pub fn new(simd: SimdLevel) -> Self {
         Self { simd, scratches: Vec::new(), rays: RayTables::default() }
     }

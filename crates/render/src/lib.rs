@@ -2,6 +2,40 @@
 //!
 //! A picture has the same bytes at every thread count and SIMD level. So vectors always have sixteen lanes,
 //! nothing uses an approximate or fused instruction, and depth ties go by a stable rank.
+//!
+//! ```
+//! use glam::{DAffine3, DVec3, UVec2, Vec2, Vec3, Vec4};
+//! use softbox_geometry::{CameraFrame, Lens};
+//! use softbox_render::*;
+//!
+//! let material = Material { color: Vec4::new(1.0, 0.0, 0.0, 1.0), unlit: true, ..Material::default() };
+//! let corner = DVec3::new(-1.0, 1.0, -4.0);
+//! let (across, down) = (DVec3::X * 2.0, DVec3::Y * -2.0);
+//! let quad = Quad { corner, across, down, tile: Vec2::ONE, billboard: Billboard::Off, material };
+//! let mut scene = RenderScene::default();
+//! scene.insert(0, 0, DAffine3::IDENTITY, Shape::Quad(quad));
+//! scene.commit();
+//!
+//! let lens = Lens::Perspective { fov_degrees: 60.0, near: 0.1, far: f64::INFINITY };
+//! let view = View::through(CameraFrame::looking_along(DVec3::ZERO, DVec3::NEG_Z), lens, UVec2::splat(32));
+//! let settings = RenderSettings {
+//!     background: 0x0000ff,
+//!     sky: None,
+//!     has_occlusion: false,
+//!     texel_scale: 1.0,
+//!     ambient: Vec3::ONE,
+//!     ambient_lean: Vec3::ZERO,
+//!     sun: Sun { direction: DVec3::NEG_Y, color: Vec3::ZERO, shadows: false },
+//!     fog: None,
+//!     cut_height: None,
+//!     method: Rasterizer::Tiles,
+//!     style: DebugView::Lit,
+//! };
+//! let mut picture = Picture::default();
+//! Renderer::default().draw(&scene, (&view, &Visible::default()), (&settings, &Overlay::default()), &mut picture);
+//! assert_eq!(picture.pixel(16, 16), 0xff0000);
+//! assert_eq!(picture.pixel(0, 0), 0x0000ff);
+//! ```
 
 #[macro_use]
 mod simd;

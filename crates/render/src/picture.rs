@@ -11,14 +11,17 @@ pub struct Picture {
 }
 
 impl Picture {
+    /// In pixels.
     pub fn size(&self) -> UVec2 {
         self.size
     }
 
+    /// Row by row, from the top.
     pub fn pixels(&self) -> &[u32] {
         &self.pixels
     }
 
+    /// Counted from the top left.
     pub fn pixel(&self, x: u32, y: u32) -> u32 {
         self.pixels[(y * self.size.x + x) as usize]
     }

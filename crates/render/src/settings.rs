@@ -6,6 +6,7 @@ use crate::DebugView;
 /// How faces are turned into pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub enum Rasterizer {
+    /// Edge functions, a tile at a time.
     #[default]
     Tiles,
     /// Upright walls go column by column, and floors row by row. It needs [`crate::View::with_slid_horizon`].
@@ -27,29 +28,36 @@ pub struct RenderSettings {
     pub ambient: Vec3,
     /// Ambient light on a face is scaled by 1 plus the dot product of this and its normal.
     pub ambient_lean: Vec3,
+    /// The light that casts the shadow map's shadows.
     pub sun: Sun,
+    /// None for clear air.
     pub fog: Option<Fog>,
     /// Nothing above this height is drawn, or casts a shadow.
     pub cut_height: Option<f64>,
+    /// How faces are turned into pixels.
     pub method: Rasterizer,
     /// Set it through [`Self::in_style`].
     pub style: DebugView,
 }
 
+/// A directional light.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sun {
     /// The way the light travels, as a unit vector.
     pub direction: DVec3,
     /// Linear.
     pub color: Vec3,
+    /// Whether it casts shadows.
     pub shadows: bool,
 }
 
+/// Linear fog.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fog {
     /// As `0xRRGGBB`.
     pub color: u32,
     /// Depths along the view axis.
     pub start: f64,
+    /// The depth from which only the fog shows.
     pub end: f64,
 }

@@ -6,7 +6,9 @@ use crate::MAX_PICTURE_SIDE;
 /// A point of the world in each space on its way to the picture.
 #[derive(Clone, Copy, Debug)]
 pub struct Trace {
+    /// In camera space.
     pub camera: DVec3,
+    /// In clip space, before the division by w.
     pub clip: DVec4,
     /// With pixel centres at halves. None if the point is nearer than the near plane.
     pub screen: Option<DVec2>,
@@ -49,6 +51,7 @@ impl View {
         Self { frame, projection, size, to_screen, from_screen }
     }
 
+    /// The view through a lens, whose aspect ratio is the picture's.
     pub fn through(frame: CameraFrame, lens: Lens, size: UVec2) -> Self {
         let sides = size.max(UVec2::ONE).as_dvec2();
         Self::new(frame, lens.projection(sides.x / sides.y), size)
@@ -70,22 +73,27 @@ impl View {
         Self::new(self.frame, DMat4::from_translation(shift.extend(0.0)) * self.projection, size)
     }
 
+    /// Whether distance leaves sizes as they are.
     pub fn is_orthographic(&self) -> bool {
         self.projection.w_axis.w != 0.0
     }
 
+    /// Where the camera is, and its axes.
     pub fn frame(&self) -> &CameraFrame {
         &self.frame
     }
 
+    /// From camera space to clip space.
     pub fn projection(&self) -> &DMat4 {
         &self.projection
     }
 
+    /// In pixels.
     pub fn size(&self) -> UVec2 {
         self.size
     }
 
+    /// All that the camera can see.
     pub fn frustum(&self) -> Frustum {
         Frustum::new(self.frame.eye, &(self.projection * DMat4::from_mat3(self.frame.world_to_camera().matrix3)))
     }
@@ -96,6 +104,7 @@ impl View {
         (screen.z <= screen.w).then(|| DVec2::new(screen.x, screen.y) / screen.w + 0.5)
     }
 
+    /// Follows a point of the world to the picture.
     pub fn trace(&self, point: DVec3) -> Trace {
         let camera = self.frame.world_to_camera().matrix3 * (point - self.frame.eye);
         Trace { camera, clip: self.projection * camera.extend(1.0), screen: self.project(point) }

@@ -23,10 +23,12 @@ pub struct Isolation(pub Option<EntityHashSet>);
 /// An entity may have a quad, a model and a solid.
 pub const SHAPES: u32 = 3;
 
+/// The ids of the entity's quad, model and solid in the render scene.
 pub fn object_ids(entity: Entity) -> [ObjectId; SHAPES as usize] {
     [0, 1, 2].map(|shape| entity.index_u32() * SHAPES + shape)
 }
 
+/// The entity that an object of the render scene belongs to.
 pub fn entity_of(world: &World, object: ObjectId) -> Option<Entity> {
     Some(world.entities().resolve_from_index(EntityIndex::from_raw_u32(object / SHAPES)?))
 }
@@ -120,6 +122,7 @@ pub fn extracted_for_editing(world: &World) -> Vec<Entity> {
 
 type Drawable = (Entity, &'static WorldTransform, Geometry<'static>, Option<&'static Rank>);
 
+/// Copies the geometry that has changed or moved into the render scene.
 pub fn extract_entities(
     mut changes: (Changes<TexturedQuad>, Changes<Model>, Changes<Rank>, Changes<ModelPiece>),
     moves: Changes<WorldTransform>,

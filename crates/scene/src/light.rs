@@ -7,11 +7,15 @@ use crate::{
     WorldTransform, changes::Changes, scaled_length,
 };
 
+/// Which ways a light shines.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub enum LightKind {
+    /// Every way.
     #[default]
     Point,
+    /// In a cone.
     Spot,
+    /// In parallel rays, from far away.
     Directional,
 }
 
@@ -19,7 +23,9 @@ pub enum LightKind {
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[require(Transform)]
 pub struct Light {
+    /// Which ways it shines.
     pub kind: LightKind,
+    /// Multiplies the intensity.
     pub color: Color,
     /// In candelas, or for a directional light in lux. 3.14 lights a white face fully from a metre away.
     #[reflect(@Self::INTENSITY_LIMITS)]
@@ -70,6 +76,7 @@ impl Light {
         }
     }
 
+    /// As the renderer and glTF have it.
     pub fn punctual_light(&self) -> PunctualLight {
         let punctual_kind = match self.kind {
             LightKind::Point => PunctualKind::Point,
@@ -88,6 +95,7 @@ impl Light {
         }
     }
 
+    /// The reverse of [`Self::punctual_light`].
     pub fn of_punctual_light(
         &PunctualLight { punctual_kind, color, intensity, range, shadows }: &PunctualLight,
     ) -> Self {

@@ -52,6 +52,7 @@ impl Default for Material {
 }
 
 impl Material {
+    /// The name of the material that a solid has unless it names another.
     pub const DEFAULT: &str = "gray";
 
     /// An empty name stands for [`Self::DEFAULT`].
@@ -72,6 +73,7 @@ impl Material {
         ("purple", Color::rgb(0xa47cd0)),
     ];
 
+    /// The prototype grid of this name, in any letter case.
     pub fn built_in(name: &str) -> Option<Self> {
         let name = if name.eq_ignore_ascii_case("grey") { Self::DEFAULT } else { Self::name_or_default(name) };
         let &(_, color) = Self::BUILT_IN.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
@@ -131,6 +133,7 @@ fn prototype_grid() -> Arc<Image> {
 /// The scene's `[materials]`.
 #[derive(Resource, Clone, Debug, Default, PartialEq, Reflect)]
 pub struct Materials {
+    /// By name.
     #[reflect(@WhenSet(Material::default()))]
     pub materials: BTreeMap<String, Material>,
 }

@@ -11,10 +11,14 @@ use crate::{
 /// What the alpha of a texture and colour does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub enum AlphaMode {
+    /// Blends if the colour is translucent, and masks otherwise.
     #[default]
     Auto,
+    /// Ignores alpha.
     Opaque,
+    /// Cuts out where alpha is below 0.5.
     Mask,
+    /// Blends over what is behind.
     Blend,
 }
 
@@ -86,6 +90,7 @@ impl AlphaMode {
 }
 
 impl TexturedQuad {
+    /// As the renderer has it, with its material looked up.
     pub fn shape(&self, store: &AssetStore, named: &Materials, prefab: Option<&PrefabMaterials>) -> Quad {
         let Self { corner, across, down, mut tile, color, alpha, two_sided, unlit, filter, billboard, .. } = *self;
         let material = if self.material.is_empty() {

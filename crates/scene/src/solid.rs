@@ -8,16 +8,25 @@ use softbox_geometry::{Alignment, Face, MAX_POINTS, Polyhedron, RotationOrder};
 
 use crate::{Limits, MaterialName, OneForAll, OnlyFor, Transform, Unit, WhenSet, Whole};
 
+/// The form of a solid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect, serde::Serialize, serde::Deserialize)]
 pub enum SolidShape {
+    /// A cuboid.
     #[default]
     Box,
+    /// A wedge that rises toward −Z.
     Ramp,
+    /// Steps that rise toward −Z.
     Stairs,
+    /// An upright cylinder.
     Cylinder,
+    /// A cone with its tip at the top.
     Cone,
+    /// An ellipsoid.
     Sphere,
+    /// A block with a round-topped way through it along Z.
     Arch,
+    /// The convex hull of its points.
     Convex,
 }
 
@@ -75,10 +84,13 @@ pub struct FaceStyle {
     pub down: Option<DVec3>,
 }
 
+/// Where a solid is taken to stand when its textures are laid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub struct TextureLock {
+    /// Where its origin is.
     #[reflect(@Unit::Metres)]
     pub translate: DVec3,
+    /// How it is turned.
     #[reflect(@Unit::Degrees)]
     pub rotate: DVec3,
 }
@@ -127,6 +139,7 @@ impl TextureLock {
 }
 
 impl Solid {
+    /// In metres, each way.
     pub const SIZE_LIMITS: Limits = Limits(1e-3, 1e6);
 
     /// Takes the shape of a hull: as a box, if it `may_be_box` and is one. Returns where its origin then is.
@@ -161,6 +174,7 @@ impl Solid {
         }
     }
 
+    /// Its shape before carving, or why it has none.
     pub fn polyhedron(&self) -> Result<Polyhedron> {
         let (size, sides, Limits(least, most)) = (self.size, self.sides as usize, Self::SIZE_LIMITS);
 

@@ -17,8 +17,10 @@ pub struct Rendering(pub Renderer);
 
 static PICTURES_DRAWN: AtomicU64 = AtomicU64::new(0);
 
+/// What a viewport looks through.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Eye {
+    /// A camera that is no entity.
     Free(CameraFrame, Lens),
     /// An entity with a [`Camera`]. If it loses that, the view stays where it was.
     Through(Entity),
@@ -27,12 +29,17 @@ pub enum Eye {
 /// A picture of the scene that each frame brings up to date.
 #[derive(Component)]
 pub struct Viewport {
+    /// What it looks through.
     pub eye: Eye,
+    /// In pixels.
     pub size: UVec2,
+    /// What is drawn over the picture.
     pub overlay: Overlay,
     /// Nothing above this height is drawn.
     pub cut_height: Option<f64>,
+    /// Whether the scene's fog is drawn.
     pub shows_fog: bool,
+    /// What the picture shows of the faces.
     pub style: DebugView,
     /// Overrides the scene's.
     pub screen: Option<Screen>,
@@ -63,6 +70,7 @@ pub struct Viewport {
 }
 
 impl Viewport {
+    /// A viewport that draws one sample for each pixel.
     pub fn new(eye: Eye, size: UVec2) -> Self {
         let (overlay, view, visible, picture, stats) = Default::default();
         Self {
@@ -97,6 +105,7 @@ impl Viewport {
         world.get(entity).expect("the entity is a viewport")
     }
 
+    /// Like [`Self::of`], to change it.
     pub fn of_mut(world: &mut World, entity: Entity) -> Mut<'_, Self> {
         world.get_mut(entity).expect("the entity is a viewport")
     }
@@ -106,10 +115,12 @@ impl Viewport {
         self.drawn = None;
     }
 
+    /// Its own screen settings, or else the scene's.
     pub fn screen(&self, environment: &Environment) -> Screen {
         self.screen.unwrap_or_else(|| environment.screen())
     }
 
+    /// The settings that it is drawn with.
     pub fn look(&self, environment: &Environment) -> RenderSettings {
         let mut look = RenderSettings {
             cut_height: self.cut_height,
@@ -128,10 +139,12 @@ impl Viewport {
         self.shown_divisor > 1 || (is_smoothed && self.samples > 1 && self.accumulator.passes_done < self.samples)
     }
 
+    /// The resolution divisor of the picture that is there.
     pub fn shown_divisor(&self) -> u32 {
         self.shown_divisor
     }
 
+    /// How often the picture has changed, other than by settling.
     pub fn changes(&self) -> u64 {
         self.changes
     }
@@ -146,10 +159,12 @@ impl Viewport {
         &self.view
     }
 
+    /// What frustum culling left.
     pub fn visible(&self) -> &Visible {
         &self.visible
     }
 
+    /// As of the last frame.
     pub fn picture(&self) -> &Picture {
         &self.picture
     }
@@ -191,6 +206,7 @@ pub fn frustum_culling(mut viewports: Query<&mut Viewport>, extracted: Res<Extra
     }
 }
 
+/// Draws each viewport whose picture would change, or can still be improved.
 pub fn render(
     mut viewports: Query<&mut Viewport>,
     (extracted, environment): (Res<ExtractedScene>, Res<Environment>),

@@ -204,7 +204,7 @@ pub(crate) fn triangulate(outline: &[DVec2]) -> Vec<[usize; 3]> {
 mod tests {
     use std::collections::HashMap;
 
-    use glam::DAffine3;
+    use glam::{DAffine3, IVec3};
 
     use super::*;
 
@@ -240,6 +240,30 @@ mod tests {
         assert_eq!(open_edges(&triangles), 0);
         assert!((volume(&triangles) - (42.0 * 42.0 - 400.0)).abs() < 1e-3);
         assert!((area(&triangles) - (2.0 * (42.0 * 42.0 - 400.0) + 4.0 * 42.0 + 4.0 * 400.0)).abs() < 1e-2);
+    }
+
+    #[test]
+    fn many_flush_cutters_leave_exactly_the_other_cells_of_the_grid() {
+        const CELL: f64 = 0.3;
+        let is_cut = |[x, y, z]: [i32; 3]| (x * x * 7 + y * 5 + z * z * z + x * z) % 11 < 4;
+        let is_inside = |[x, y, z]: [i32; 3]| (0..16).contains(&x) && (0..2).contains(&y) && (0..16).contains(&z);
+        let mut holes = Vec::new();
+        let mut open_sides = 0;
+        for cell in (0..512).map(|index| IVec3::new(index % 16, index / 256, index / 16 % 16)) {
+            if is_cut(cell.into()) {
+                let matrix = DAffine3::from_translation((cell.as_dvec3() - DVec3::new(7.5, 0.0, 7.5)) * CELL);
+                holes.push(Polyhedron::cuboid(DVec3::splat(CELL)).transformed(&matrix));
+                continue;
+            }
+            let neighbours = IVec3::AXES.into_iter().flat_map(|axis| [cell + axis, cell - axis]);
+            open_sides += neighbours.filter(|&next| !is_inside(next.into()) || is_cut(next.into())).count();
+        }
+        assert!(holes.len() > MAX_CUTTERS_OF_WHOLE);
+        let cells_left = 512 - holes.len();
+        let triangles = carve(&Polyhedron::cuboid(DVec3::new(16.0, 2.0, 16.0) * CELL), holes);
+        assert_eq!(open_edges(&triangles), 0);
+        assert!((volume(&triangles) - cells_left as f64 * CELL.powi(3)).abs() < 1e-6);
+        assert!((area(&triangles) - open_sides as f64 * CELL.powi(2)).abs() < 1e-6);
     }
 
     #[test]

@@ -5,20 +5,29 @@ use crate::{RenderSettings, Sun};
 /// What a picture shows of the faces.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DebugView {
+    /// The ordinary picture.
     #[default]
     Lit,
+    /// Textures and colours, with no light or fog.
     Unlit,
+    /// The edges of faces.
     Wireframe,
+    /// The distance from the camera.
     Depth,
+    /// Normals in the world, as colours.
     Normals,
+    /// A checker in place of every texture.
     UvChecker,
+    /// The mip level that is read.
     MipLevel,
+    /// How many faces are drawn at each pixel.
     Overdraw,
     /// Textures are stepped evenly across the picture, without the division.
     Affine,
 }
 
 impl DebugView {
+    /// In the order that menus list them.
     pub const ALL: [Self; 9] = [
         Self::Lit,
         Self::Unlit,

@@ -12,11 +12,13 @@ use crate::{
 /// A face at a pixel.
 #[derive(Clone, Copy, Debug)]
 pub struct Hit {
+    /// The object that the face belongs to.
     pub object: ObjectId,
     /// For a model, the index of the part.
     pub part: Option<u32>,
     /// Its index in the part's mesh. A quad has two.
     pub triangle: u32,
+    /// In the world.
     pub point: DVec3,
     /// A unit vector, on the side that is seen.
     pub normal: DVec3,
@@ -33,18 +35,24 @@ pub struct Probe {
     pub faces: Vec<ProbedFace>,
 }
 
+/// One face's part in a [`Probe`].
 #[derive(Clone, Debug)]
 pub struct ProbedFace {
+    /// Which face it is, and where.
     pub hit: Hit,
     /// "tiles", "columns" or "rows".
     pub path: &'static str,
     /// P, M and N in the world, and in camera space.
     pub world: [DVec3; 3],
+    /// The same in camera space.
     pub camera: [DVec3; 3],
+    /// A, B and C, in camera space.
     pub vectors: PlaneVectors<f64>,
     /// The u and v of P + u·M + v·N.
     pub weights: DVec2,
+    /// Along the view axis.
     pub depth: f64,
+    /// None if it has no texture.
     pub texture: Option<ProbedTexture>,
     /// The face's colour times its light, in sRGB as `0xAARRGGBB`. It multiplies the texel.
     pub light: u32,
@@ -54,11 +62,14 @@ pub struct ProbedFace {
     pub fog: f32,
 }
 
+/// How a texture was sampled at a pixel.
 #[derive(Clone, Debug)]
 pub struct ProbedTexture {
     /// One is the whole width or height of the texture.
     pub coordinates: DVec2,
+    /// The mip level, from 0.
     pub level: u32,
+    /// In texels.
     pub level_size: UVec2,
     /// The nearest, in that level.
     pub texel: UVec2,

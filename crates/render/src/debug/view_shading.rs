@@ -13,7 +13,7 @@ use crate::{
     simd::lanes::*,
     tile::{
         CELLS, CellMask, TILE, Tile,
-        rect::{pixel_at, pixel_gather},
+        rect::{pixel_at, pixel_positions},
     },
     visibility::{coverage::Stepper, faces::FaceId},
 };
@@ -137,7 +137,7 @@ impl Tile<'_> {
                 continue;
             }
             for block in 0..LANES {
-                let [x, y] = pixel_gather(s, self.origin, cell, block);
+                let [x, y] = pixel_positions(s, self.origin, cell, block);
                 let here =
                     if is_first { u16::MAX } else { bits((x * beyond.x + y * beyond.y + beyond.z).simd_ge(0.0)) };
                 for (out, plane) in self.scratch.coordinates.iter_mut().zip(planes) {

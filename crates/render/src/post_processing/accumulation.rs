@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::{Overlay, Picture, RenderScene, RenderSettings, Renderer, View, Visible};
 
+/// The most passes that a picture can be the mean of.
 pub const MAX_SAMPLES: u32 = 256;
 /// How far a pixel looks for what shades it, as a share of the picture's height.
 const OCCLUSION_REACH: f64 = 0.07;
@@ -14,8 +15,10 @@ const OCCLUSION_STRENGTH: f32 = 0.62;
 /// How many lines through a pixel are tried, over all passes.
 const OCCLUSION_LINES: u32 = 48;
 
+/// Sums the passes of anti-aliasing and ambient occlusion.
 #[derive(Default)]
 pub struct Accumulator {
+    /// Set it to 0 to start again.
     pub passes_done: u32,
     /// For each pixel: blue, green and red, and then its occlusion in 255ths.
     sums: Vec<[u16; 4]>,

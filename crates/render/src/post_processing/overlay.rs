@@ -11,14 +11,19 @@ use crate::{
     tile::{TILE, TileBits},
 };
 
+/// What is drawn over a picture.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overlay {
+    /// Nearer faces hide these.
     pub lines: Vec<Line>,
+    /// The objects that get an outline.
     pub outlined: Option<Outlined>,
 }
 
+/// A line, one pixel wide.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Line {
+    /// In the world.
     pub ends: [DVec3; 2],
     /// As `0xRRGGBB`.
     pub color: u32,
@@ -26,8 +31,10 @@ pub struct Line {
     pub opacity: [f32; 2],
 }
 
+/// Objects that get an outline, such as the selection.
 #[derive(Clone, Debug)]
 pub struct Outlined {
+    /// Their ids.
     pub objects: Arc<HashSet<ObjectId>>,
     /// Of a model, only the part with this index.
     pub part: Option<u32>,
@@ -63,10 +70,12 @@ pub struct ScreenLine {
 }
 
 impl Line {
+    /// An opaque line.
     pub fn solid(ends: [DVec3; 2], color: u32) -> Self {
         Self { ends, color, opacity: [1.0; 2] }
     }
 
+    /// None if no part of it is in the picture.
     pub fn project(&self, view: &View) -> Option<ScreenLine> {
         let [from, to] = self.ends.map(|end| view.to_screen * (end - view.frame().eye).extend(1.0));
 

@@ -35,7 +35,7 @@ pub trait Instance: Sized + Send + Sync {
     fn boxes(batch: &Self::Batch) -> Boxes;
 
     /// Asks for the memory that `place_in` writes.
-    fn prefetch_gather(_batch: &Self::Batch) {}
+    fn prefetch_placement(_batch: &Self::Batch) {}
 
     /// Writes what does not depend on the matrix.
     fn paint_in(&self, _batch: &mut Self::Batch, _lane: usize) {}
@@ -233,7 +233,7 @@ impl<T: Instance> InstanceBvh<T> {
                             prefetch_whole(matrix);
                         }
                         prefetch_whole(&**node);
-                        T::prefetch_gather(batch);
+                        T::prefetch_placement(batch);
                     }
                     let paint = std::mem::take(&mut stale.paint);
                     for lane in ones(std::mem::take(&mut stale.place)) {

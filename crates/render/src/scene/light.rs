@@ -6,12 +6,16 @@ use softbox_geometry::Aabb;
 /// A light with no range fades out where it would light a white face by this much.
 const FAINTEST: f64 = 1.0 / 2000.0;
 
+/// Which ways a light shines.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PunctualKind {
+    /// Every way.
     Point,
     /// Along −Z. It fades between these angles from its axis, in degrees.
     Spot {
+        /// Where it begins to fade.
         inner: f64,
+        /// Where it ends.
         outer: f64,
     },
     /// Along −Z, from far away.
@@ -21,18 +25,24 @@ pub enum PunctualKind {
 /// A punctual light, as glTF has it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PunctualLight {
+    /// Which ways it shines.
     pub punctual_kind: PunctualKind,
     /// Linear.
     pub color: Vec3,
-    /// In candelas, or for a parallel beam in lux.
+    /// In candelas, or for a directional light in lux.
     pub intensity: f64,
+    /// In metres. Without one it reaches as far as it can be seen.
     pub range: Option<f64>,
+    /// Whether it casts shadows. A directional one never does.
     pub shadows: bool,
 }
 
+/// A light at its place in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PlacedLight {
+    /// What kind of light it is.
     pub punctual_light: PunctualLight,
+    /// In the world.
     pub position: DVec3,
     /// The unit vector that it shines along.
     pub direction: DVec3,
@@ -44,6 +54,7 @@ impl PlacedLight {
         self.punctual_light.color * (self.punctual_light.intensity / std::f64::consts::PI) as f32
     }
 
+    /// How far it reaches, in metres.
     pub fn range(&self) -> f64 {
         let unlimited = if self.punctual_light.punctual_kind == PunctualKind::Directional {
             1e15

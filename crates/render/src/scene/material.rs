@@ -2,27 +2,36 @@ use glam::{Vec2, Vec4};
 
 use crate::{Texture, simd::lanes::*};
 
+/// What a face's alpha does.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Alpha {
+    /// It is ignored.
     Opaque,
     /// Pixels whose alpha is below the cutoff are not drawn.
     Mask {
+        /// From 0 to 1.
         cutoff: f32,
     },
+    /// The face is blended over what is behind it.
     Blend,
 }
 
+/// How faces are painted.
 #[derive(Clone, Debug)]
 pub struct Material {
     /// For exports.
     pub name: Option<std::sync::Arc<str>>,
+    /// Multiplies the colour.
     pub texture: Option<Texture>,
     /// Linear light of its own, which is added before the texture multiplies it.
     pub emissive: glam::Vec3,
     /// Linear red, green and blue, then alpha.
     pub color: Vec4,
+    /// What the alpha of the texture and the colour does.
     pub alpha: Alpha,
+    /// Whether backs are drawn too.
     pub two_sided: bool,
+    /// Ignores light and shadow.
     pub unlit: bool,
 }
 

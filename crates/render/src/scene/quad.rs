@@ -13,10 +13,12 @@ use crate::{
 /// Whether a quad turns to face each camera, in place of its own rotation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub enum Billboard {
+    /// It stays as it is placed.
     #[default]
     Off,
     /// About the vertical only.
     Upright,
+    /// It turns every way.
     Full,
 }
 
@@ -46,12 +48,17 @@ fn size_of(matrix: &DAffine3) -> DVec3 {
 /// A parallelogram: P is `corner`, M is `across` and N is `down`. Its front faces along N × M.
 #[derive(Clone, Debug)]
 pub struct Quad {
+    /// P: the texture's top left corner.
     pub corner: DVec3,
+    /// M: the top edge.
     pub across: DVec3,
+    /// N: the left edge.
     pub down: DVec3,
     /// How often the texture repeats along each edge.
     pub tile: Vec2,
+    /// Whether it turns to face the camera.
     pub billboard: Billboard,
+    /// How it is painted.
     pub material: Material,
 }
 
@@ -192,7 +199,7 @@ impl Instance for QuadInstance {
     }
 
     #[inline]
-    fn prefetch_gather(batch: &QuadBatch) {
+    fn prefetch_placement(batch: &QuadBatch) {
         prefetch_whole(&batch.vectors);
         prefetch_whole(&batch.mirrored);
     }

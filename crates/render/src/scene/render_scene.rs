@@ -21,9 +21,12 @@ use crate::{
     shadows::{shadow_cube::CubeSize, shadow_map::ShadowMap},
 };
 
+/// The geometry of one object.
 #[derive(Clone)]
 pub enum Shape {
+    /// A parallelogram.
     Quad(Quad),
+    /// Meshes, which objects can share.
     Model(Arc<Model>),
 }
 
@@ -205,10 +208,12 @@ impl RenderScene {
         self.revision
     }
 
+    /// Whether there is an object with this id.
     pub fn contains(&self, id: ObjectId) -> bool {
         self.quads.slot(id).or(self.models.slot(id)).is_some()
     }
 
+    /// How many objects can be drawn, as of the last commit.
     pub fn object_count(&self) -> usize {
         [&self.quads.tree, &self.models.tree]
             .iter()

@@ -6,6 +6,7 @@ use std::{
 use bevy_reflect::Reflect;
 use rayon::prelude::*;
 
+/// In pixels.
 pub const MAX_TEXTURE_SIDE: u32 = 16_384;
 
 /// Decoded sRGB pixels as `0xAARRGGBB`, from the top row down.
@@ -40,14 +41,17 @@ impl Image {
         CHECKS.clone()
     }
 
+    /// In pixels.
     pub fn size(&self) -> glam::UVec2 {
         glam::UVec2::new(self.width as u32, self.height as u32)
     }
 
+    /// Row by row, from the top.
     pub fn pixels(&self) -> &[u32] {
         &self.pixels
     }
 
+    /// Whether every pixel has full alpha.
     pub fn is_opaque(&self) -> bool {
         self.opaque
     }
@@ -104,30 +108,38 @@ impl Image {
 /// How a texture is read between its texels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 pub enum Filter {
+    /// Blends the four nearest texels.
     #[default]
     Linear,
+    /// Keeps texels square.
     Nearest,
 }
 
 /// What lies beyond a texture's edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Wrap {
+    /// The texture again.
     #[default]
     Repeat,
+    /// The texels at the edge.
     Clamp,
+    /// The texture again, with every other repeat reversed.
     Mirror,
 }
 
 /// An image and how to sample it.
 #[derive(Clone, Debug)]
 pub struct Texture {
+    /// Any number of textures can share it.
     pub image: Arc<Image>,
+    /// How it is read between its texels.
     pub filter: Filter,
     /// Across, then down.
     pub wrap: [Wrap; 2],
 }
 
 impl Texture {
+    /// A texture that repeats both ways.
     pub fn repeating(image: Arc<Image>, filter: Filter) -> Self {
         Self { image, filter, wrap: [Wrap::Repeat; 2] }
     }

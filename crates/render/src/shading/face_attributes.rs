@@ -10,7 +10,7 @@ use crate::{
         texel_store::{UNTEXTURED, UV_CHECKER},
     },
     simd::lanes::*,
-    tile::{Purpose, Tile, rect::pixel_gather},
+    tile::{Purpose, Tile, rect::pixel_positions},
     visibility::faces::{FaceId, Faces, Slot},
 };
 
@@ -52,7 +52,7 @@ impl Shading {
     #[inline(always)]
     pub fn weights<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize) -> [Floats<S>; 2] {
         let ([x, y], planes) =
-            (pixel_gather(s, glam::UVec2::ZERO, cell, block), [&self.a_and_b[0], &self.a_and_b[1], &self.c]);
+            (pixel_positions(s, glam::UVec2::ZERO, cell, block), [&self.a_and_b[0], &self.a_and_b[1], &self.c]);
         let [a, b, c] = each!(i in 3 => x * planes[i][0][lane] + y * planes[i][1][lane] + planes[i][2][lane]);
         [a * c.recip(), b * c.recip()]
     }

@@ -36,7 +36,7 @@ pub struct Fragments {
     pub tap_weights: Blocks,
     /// In the sun, and in shadow.
     pub tints: [Blocks; 2],
-    pub lifts: Blocks,
+    pub normal_offsets: Blocks,
     /// For lights: the normal, and the square root of the face's colour.
     pub surfaces: [Blocks; 2],
 }
@@ -299,7 +299,7 @@ impl Tile<'_> {
                     merge::<S, WHOLE>(s, &mut out.tints[1][block], pixels[block], shading.tint(lane, 1, weights));
                     merge::<S, WHOLE>(
                         s,
-                        &mut out.lifts[block],
+                        &mut out.normal_offsets[block],
                         pixels[block],
                         Words::splat(s, shading.normal_offset[lane]),
                     );
@@ -317,7 +317,7 @@ impl Tile<'_> {
                     );
                     merge::<S, WHOLE>(
                         s,
-                        &mut out.lifts[block],
+                        &mut out.normal_offsets[block],
                         pixels[block],
                         Words::splat(s, shading.normal_offset[lane]),
                     );

@@ -9,7 +9,7 @@ use crate::{
     scene::light::{LightInstance, PlacedLight},
     shadows::shadow_cube::unshadowed,
     simd::lanes::*,
-    tile::{CellMask, Tile, rect::pixel_gather},
+    tile::{CellMask, Tile, rect::pixel_positions},
 };
 
 struct VisibleLight<'a> {
@@ -108,7 +108,7 @@ impl Tile<'_> {
         let (mut low, mut high) = ([Floats::splat(s, f32::MAX); 3], [Floats::splat(s, f32::MIN); 3]);
         for block in ones(blocks) {
             let ([x, y], reversed_depth, here) =
-                (pixel_gather(s, self.origin, cell, block), reversed_depth[block].load(s), mask(s, wanted[block]));
+                (pixel_positions(s, self.origin, cell, block), reversed_depth[block].load(s), mask(s, wanted[block]));
             let w = (reversed_depth * punctual_lights.from_screen[3].z + punctual_lights.from_screen[3].w).recip();
             for axis in 0..3 {
                 let along =

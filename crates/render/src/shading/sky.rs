@@ -5,14 +5,14 @@ use softbox_geometry::dot;
 use crate::{
     color::{Fractions, Pixels},
     simd::lanes::*,
-    tile::{Tile, rect::pixel_gather},
+    tile::{Tile, rect::pixel_positions},
 };
 
 impl Tile<'_> {
     /// A flat view has no horizon, so it gets one colour.
     #[inline(always)]
     pub(crate) fn sky<S: Simd>(&self, s: S, [zenith, ground]: [u32; 2], cell: usize, block: usize) -> Words<S> {
-        let ([x, y], view) = (pixel_gather(s, self.origin, cell, block), self.job.view);
+        let ([x, y], view) = (pixel_positions(s, self.origin, cell, block), self.job.view);
         let ray =
             each!(axis in 3 => row_times_point(view.from_screen.row(axis).as_vec4(), [x, y, Floats::splat(s, 1.0)]));
         let up = if view.is_orthographic() { Floats::splat(s, 0.1) } else { ray[1] / dot(ray, ray).sqrt() };

@@ -114,7 +114,7 @@ impl ShadowMap {
     pub fn page(&self, layout: &Layout, key: PageKey) -> Arc<Page> {
         let mut pages = self.0.lock();
         if pages.layout.as_ref() != Some(layout) {
-            return Arc::default(); // another thread is drawing this stage under a different sun
+            return Arc::default(); // another thread is drawing this scene under a different sun
         }
         if pages.by_key.len() >= MAX_PAGES {
             let mut ages: Vec<_> = pages.by_key.values().map(|page| page.last_used.load(Relaxed)).collect();

@@ -9,7 +9,7 @@ use crate::{
     DebugView, RenderScene, RenderSettings, View, Visible,
     color::{Fractions, Pixels, pack},
     simd::{lanes::*, primitives::Gather},
-    tile::{CellMask, Job, Purpose, TILE, Tile, rect::pixel_gather},
+    tile::{CellMask, Job, Purpose, TILE, Tile, rect::pixel_positions},
 };
 
 const LEVELS: usize = 32;
@@ -22,7 +22,7 @@ const PIXELS_PER_TEXEL: f64 = 2.0;
 const SOFTEST_LEVEL: i32 = -5;
 const LEVELS_BELOW_SCENE: std::ops::RangeInclusive<i32> = 12..=20;
 
-/// A lift is stored in bytes that span this many texels either way.
+/// The normal-offset bias is stored in bytes that span this many texels either way.
 const NORMAL_OFFSET_RANGE: f32 = 4.0;
 
 /// Within this many texels of height, a caster is taken to touch what it shades.
@@ -89,7 +89,7 @@ impl<'a> Sunlight<'a> {
     }
 }
 
-/// Where the pixels of a block are in the light's space, lifted, in texels of their level.
+/// Where the pixels of a block are in the light's space, with the bias, in texels of their level.
 #[derive(Clone, Copy, Default)]
 pub struct Lookup {
     /// Counted from the finest.
@@ -122,12 +122,13 @@ impl Tile<'_> {
             blocks |= u16::from(facing_sun[block] != 0) << block;
         }
         for block in ones(blocks) {
-            let ([x, y], reversed_depth) = (pixel_gather(s, self.origin, cell, block), reversed_depth[block].load(s));
+            let ([x, y], reversed_depth) =
+                (pixel_positions(s, self.origin, cell, block), reversed_depth[block].load(s));
             let w = (reversed_depth * sun.from_screen[3].z + sun.from_screen[3].w).recip();
             let level =
                 (((w * sun.texel_per_w).bitcast::<Ints<S>>() >> 23) - (127 + sun.finest)).max(0).min(LEVELS as i32 - 1);
             let per_texel: Floats<S> = ((-level + (127 - sun.finest)) << 23).bitcast();
-            let (normal_offset, scale) = (fragments.lifts[block].load(s), w * per_texel);
+            let (normal_offset, scale) = (fragments.normal_offsets[block].load(s), w * per_texel);
             scratch.lookups[block] = Lookup {
                 level: level.into(),
                 from_eye: each!(axis in 3 => {

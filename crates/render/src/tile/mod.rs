@@ -101,12 +101,15 @@ impl<'a> Job<'a> {
 pub struct Counts {
     /// Nodes and packets that were skipped as hidden.
     pub boxes_hidden: u64,
+    /// Packets whose corners were projected.
     pub packets_set_up: u64,
+    /// Faces that were tested against the depth buffer.
     pub faces_rasterised: u64,
     /// Those among them that the column renderer drew.
     pub faces_drawn_by_lines: u64,
     /// A 4×4 block counts once for each face that shows in it.
     pub blocks_shaded: u64,
+    /// Pages of the sun's shadow map.
     pub shadow_pages_drawn: u64,
 }
 

@@ -65,7 +65,7 @@ pub fn block_origins<S: Simd>(s: S, cell: usize) -> [Floats<S>; 2] {
 
 /// The x and y of each pixel of a block, when the tile starts at `tile`.
 #[inline(always)]
-pub fn pixel_gather<S: Simd>(s: S, tile: UVec2, cell: usize, block: usize) -> [Floats<S>; 2] {
+pub fn pixel_positions<S: Simd>(s: S, tile: UVec2, cell: usize, block: usize) -> [Floats<S>; 2] {
     let (grid, origin, within) = (grid(s), cell_origin(cell), [block % 4, block / 4]);
     each!(axis in 2 => grid[axis] + (tile[axis] as i32 + origin[axis] + (within[axis] * BLOCK) as i32) as f32)
 }

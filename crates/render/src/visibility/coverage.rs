@@ -8,7 +8,7 @@ use crate::{
     simd::{lanes::*, primitives::Gather},
     tile::{
         BLOCK, CELL, CELLS_ACROSS, CellMask, Tile, blocks_with_pixels,
-        rect::{block_origins, cell_origin, pixel_gather},
+        rect::{block_origins, cell_origin, pixel_positions},
     },
 };
 
@@ -168,7 +168,7 @@ impl Tile<'_> {
         };
         let reversed_depth = stepper.reversed_depth(in_cell.origins[block]);
         if let Some(cut) = self.cut {
-            let [x, y] = pixel_gather(s, self.origin, cell, block);
+            let [x, y] = pixel_positions(s, self.origin, cell, block);
             inside &= row_times_point(cut, [x, y, reversed_depth]).simd_ge(0.0);
         }
         (inside, reversed_depth)

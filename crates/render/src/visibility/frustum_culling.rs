@@ -82,6 +82,7 @@ pub struct Visible {
     pub(crate) models: Dropped,
     /// Numbers of objects.
     pub kept: usize,
+    /// How many objects the frustum dropped.
     pub culled: usize,
 }
 
@@ -99,6 +100,7 @@ impl Visible {
         render_scene.models.slot(id).into_iter().for_each(|slot| self.models.add(slot));
     }
 
+    /// Whether the frustum dropped this object.
     pub fn is_culled(&self, render_scene: &RenderScene, id: ObjectId) -> bool {
         render_scene.quads.slot(id).is_some_and(|slot| self.quads.includes(slot))
             || render_scene.models.slot(id).is_some_and(|slot| self.models.includes(slot))

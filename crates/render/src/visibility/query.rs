@@ -9,16 +9,23 @@ use crate::{
     tile::{Job, Purpose, Scratch, TILE, Tile, VisibilityCounts},
 };
 
+/// Whether an object shows in a picture, and if not, why not.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Coverage {
+    /// It shows.
     Shown {
+        /// How many it shows in.
         pixels: u64,
     },
+    /// The fog hides all of it.
     LostInFog,
     /// With the object that hides the most of it.
     Behind(ObjectId),
+    /// Its alpha cuts out all that is in view.
     CutOut,
+    /// Only the backs of its faces are in view.
     FacingAway,
+    /// It is above the cut-away.
     CutAway,
     /// No face of it holds the centre of a pixel.
     NoPixel,
