@@ -92,3 +92,18 @@ fn quitting_waits_for_an_export() {
         viewport.commands.contains(&egui::ViewportCommand::Close)
     });
 }
+
+#[test]
+fn saving_in_another_folder_loads_the_assets_again_in_the_background() {
+    let mut driver = Driver::new(SCENE);
+    driver.run(Action::SaveAs);
+    let file = driver.folder.path().join("sub/b.toml");
+    driver.harness.state_mut().as_mut().unwrap().choose_file(file);
+    driver.harness.step();
+    assert!(driver.editor().is_loading());
+    driver.until(|driver| !driver.editor().is_loading());
+    let document = &driver.session().document;
+    assert!(document.text().contains("../a-assets/models/crate.glb"));
+    assert!(document.problems().is_empty());
+    assert_eq!(document.asset_files().filter(|file| file.ends_with("crate.glb")).count(), 1);
+}

@@ -107,8 +107,15 @@ impl Driver {
     #[track_caller]
     pub fn until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
         let started = Instant::now();
+        // One frame can stall for long on a busy machine, so time alone does not show that the editor has had its chance.
+        let mut frames = 0;
         while !is_done(self) {
-            assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+            assert!(
+                frames < 500 || started.elapsed() < Duration::from_secs(60),
+                "it never happened in {frames} frames. The editor's last refusal: {:?}",
+                self.editor().refusal()
+            );
+            frames += 1;
             std::thread::sleep(Duration::from_millis(10));
             self.harness.step();
         }

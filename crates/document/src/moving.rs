@@ -8,7 +8,7 @@ use softbox_scene::{self as scene, Registry, Solid, SolidShape, Transform, World
 use crate::{Document, Key, Session};
 
 /// What a drag has done so far, in world space.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Motion {
     Move(DVec3),
     /// `grabbed` is the direction from the pivot, across the unit `axis`, that should follow the pointer.

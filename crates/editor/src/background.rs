@@ -109,7 +109,8 @@ impl Background {
 
     /// Runs `work`, and then wakes the window.
     fn spawn(&self, pool: &rayon::ThreadPool, work: impl FnOnce(&Loader) + Send + 'static) {
-        let (loader, egui) = (self.loader.clone(), self.egui.clone());
+        let loader = self.loader.clone();
+        let egui = self.egui.clone();
         pool.spawn(move || {
             work(&loader);
             egui.request_repaint();

@@ -25,7 +25,12 @@ impl Default for Settings {
 impl Settings {
     /// Reads the user's file, for the built-in actions. It gives the defaults alone if there is no such file.
     pub fn load(file: &Path) -> (Self, Vec<Diagnostic>) {
-        Self::read(file, &Extensions::default().bindings())
+        Self::load_for(file, &Extensions::default())
+    }
+
+    /// As [`Self::load`], for these actions.
+    pub fn load_for(file: &Path, extensions: &Extensions) -> (Self, Vec<Diagnostic>) {
+        Self::read(file, &extensions.bindings())
     }
 
     /// The defaults for the built-in actions, with this text laid over them. Each value that is wrong keeps its default.

@@ -81,7 +81,8 @@ fn mode_for(
 
 fn follow(context: &mut Context, mode: CameraMove, delta: Vec2) {
     context.views.stop_looking_through();
-    let (settings, navigator) = (&context.settings.steering, &mut context.views.panes[context.views.active].navigator);
+    let settings = &context.settings.steering;
+    let navigator = &mut context.views.panes[context.views.active].navigator;
     let (right, down) = (f64::from(delta.x), f64::from(delta.y));
     let tilt = if settings.invert_y { -down } else { down };
     match mode {
@@ -109,8 +110,8 @@ fn scroll(context: &mut Context, unit: MouseWheelUnit, delta: Vec2, modifiers: M
 fn zoom(context: &mut Context, factor: f64) {
     context.views.stop_looking_through();
     let point = context.point_under(context.egui.pointer_hover_pos().unwrap_or(context.views.active().rect.center()));
-    let (least_reach, navigator) =
-        (context.views.steering.speed * 0.2, &mut context.views.panes[context.views.active].navigator);
+    let least_reach = context.views.steering.speed * 0.2;
+    let navigator = &mut context.views.panes[context.views.active].navigator;
     if navigator.is_orthographic {
         return navigator.zoom(point, factor);
     }
@@ -121,7 +122,8 @@ fn zoom(context: &mut Context, factor: f64) {
 }
 
 fn fly(context: &mut Context, ui: &Ui) {
-    let (keys, held) = (&context.settings.fly, &context.views.steering.held);
+    let keys = &context.settings.fly;
+    let held = &context.views.steering.held;
     let along = |[more, less]: [Key; 2]| f64::from(i8::from(held.contains(&more)) - i8::from(held.contains(&less)));
     let wanted = DVec3::from(
         [[keys.right.key, keys.left.key], [keys.up.key, keys.down.key], [keys.back.key, keys.forward.key]].map(along),

@@ -25,11 +25,16 @@ pub fn unpacked(color: u32) -> Color32 {
 
 pub fn apply(egui: &egui::Context) {
     let mut visuals = Visuals::dark();
-    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, Color32::from_rgb(24, 26, 31));
-    (visuals.error_fg_color, visuals.selection.bg_fill) = (ERROR, Color32::from_rgb(52, 98, 160));
+    visuals.panel_fill = PANEL;
+    visuals.window_fill = PANEL;
+    visuals.extreme_bg_color = Color32::from_rgb(24, 26, 31);
+    visuals.error_fg_color = ERROR;
+    visuals.selection.bg_fill = Color32::from_rgb(52, 98, 160);
     visuals.selection.stroke.color = Color32::WHITE;
     // Blurred shadows and blinking are costly for a processor, and for a remote desktop.
-    (visuals.window_shadow, visuals.popup_shadow, visuals.text_cursor.blink) = (Shadow::NONE, Shadow::NONE, false);
+    visuals.window_shadow = Shadow::NONE;
+    visuals.popup_shadow = Shadow::NONE;
+    visuals.text_cursor.blink = false;
     visuals.window_stroke = Stroke::new(1.0, Color32::from_rgb(84, 90, 104));
     let widgets = &mut visuals.widgets;
     widgets.noninteractive.bg_stroke.color = Color32::from_rgb(60, 65, 76);
@@ -38,7 +43,9 @@ pub fn apply(egui: &egui::Context) {
         (&mut widgets.inactive, Color32::from_rgb(58, 63, 74), 220),
         (&mut widgets.hovered, Color32::from_rgb(74, 81, 95), 245),
     ] {
-        (widget.bg_fill, widget.weak_bg_fill, widget.corner_radius) = (fill, fill, CornerRadius::same(3));
+        widget.bg_fill = fill;
+        widget.weak_bg_fill = fill;
+        widget.corner_radius = CornerRadius::same(3);
         widget.fg_stroke.color = Color32::from_gray(text);
     }
     visuals.widgets.inactive.bg_fill = Color32::from_rgb(78, 85, 100); // so that an empty checkbox shows
@@ -49,7 +56,9 @@ pub fn apply(egui: &egui::Context) {
     });
     egui.set_theme(Theme::Dark);
     egui.style_mut_of(Theme::Dark, |style| {
-        (style.visuals, style.animation_time, style.interaction.selectable_labels) = (visuals, 0.0, false);
+        style.visuals = visuals;
+        style.animation_time = 0.0;
+        style.interaction.selectable_labels = false;
         style.spacing.scroll = egui::style::ScrollStyle::solid();
         style.spacing.item_spacing = egui::vec2(6.0, 4.0);
     });

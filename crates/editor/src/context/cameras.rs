@@ -12,9 +12,11 @@ use super::Context;
 impl Context<'_> {
     /// Works out what a view sees. `played` is the camera of the game that it shows.
     pub(crate) fn aim(&mut self, index: usize, size: UVec2, played: Option<CameraFrame>) {
-        let (document, fov) = (&self.session.document, self.settings.fov());
+        let document = &self.session.document;
+        let fov = self.settings.fov();
 
-        let (pane, scene) = (&mut self.views.panes[index], document.world.resource::<ExtractedScene>().0.bounds());
+        let pane = &mut self.views.panes[index];
+        let scene = document.world.resource::<ExtractedScene>().0.bounds();
         let through = pane.through.and_then(|key| Some((key, document.get::<Camera>(key)?)));
         pane.through = through.map(|(key, _)| key);
         let (frame, lens) = through.map_or_else(
@@ -22,7 +24,9 @@ impl Context<'_> {
             |(key, camera)| camera.optics(&self.session.world_matrix(Some(key)), &scene),
         );
         let (frame, lens) = played.map_or((frame, lens), |frame| (frame, scene::default_lens(fov, &scene)));
-        (pane.eye, pane.frame, pane.size) = (Eye::Free(frame, lens), frame, size);
+        pane.eye = Eye::Free(frame, lens);
+        pane.frame = frame;
+        pane.size = size;
         pane.view = pane.screen.view(frame, lens, size);
     }
 
@@ -87,9 +91,10 @@ impl Context<'_> {
 
     /// Fog would blank a flat view, or one from well outside the scene.
     pub(crate) fn hides_fog(&self, index: usize) -> bool {
-        let (pane, world) = (&self.views.panes[index], &self.session.document.world);
-        let (fog, scene) =
-            (world.resource::<Environment>().fog.as_ref(), world.resource::<ExtractedScene>().0.bounds().non_empty());
+        let pane = &self.views.panes[index];
+        let world = &self.session.document.world;
+        let fog = world.resource::<Environment>().fog.as_ref();
+        let scene = world.resource::<ExtractedScene>().0.bounds().non_empty();
         let (Some(fog), Some(scene), None) = (fog, scene, pane.through) else { return false };
         let eye = pane.view.frame().eye;
         pane.is_orthographic() || eye.distance(eye.clamp(scene.min, scene.max)) > fog.end / 2.0
@@ -97,7 +102,8 @@ impl Context<'_> {
 
     fn frame(&mut self, bounds: Aabb) {
         self.views.stop_looking_through();
-        let (fov, views) = (self.settings.fov(), &mut self.views);
+        let fov = self.settings.fov();
+        let views = &mut self.views;
         for (_, pane) in
             views.panes.iter_mut().enumerate().filter(|(index, _)| views.shows_four || *index == views.active)
         {

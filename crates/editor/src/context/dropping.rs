@@ -17,8 +17,10 @@ const FLOOR_RELIEF: f64 = 0.06;
 impl Context<'_> {
     /// On the surface under `position`, or else on the grid, or else in the air ahead.
     pub fn spot_at(&mut self, position: Pos2) -> Spot {
-        let (hit, pane) = (self.pick_surface(position), self.views.active());
-        let (ray, ground) = (pane.ray(position), DVec3::Y * self.views.grid_height);
+        let hit = self.pick_surface(position);
+        let pane = self.views.active();
+        let ray = pane.ray(position);
+        let ground = DVec3::Y * self.views.grid_height;
         let is_near =
             |point: &DVec3| pane.is_orthographic() || point.distance(ray.origin) < pane.navigator.distance * 10.0;
         let spot = match (hit, ray.meet_plane(ground, DVec3::Y).filter(is_near)) {
@@ -26,10 +28,12 @@ impl Context<'_> {
             (None, Some(point)) => Spot { point, normal: DVec3::Y },
             (None, None) => Spot { point: self.point_under(position), normal: DVec3::Y },
         };
-        let (tools, pane) = (&self.workspace.tools, self.views.active());
+        let tools = &self.workspace.tools;
+        let pane = self.views.active();
         let step = if tools.snap { tools.cell } else { 10_f64.powf(pane.point_size_at(spot.point).log10().floor()) };
         // It snaps along the surface, and stays on it.
-        let (mut point, upright) = (spot.point.map(|along| snap(along, step)), spot.normal.abs().max_position());
+        let mut point = spot.point.map(|along| snap(along, step));
+        let upright = spot.normal.abs().max_position();
         point[upright] = snap(point[upright] - (point - spot.point).dot(spot.normal) / spot.normal[upright], 1e-4);
         // A kit's floor tiles stand a little proud of the grid that its walls are made for.
         if tools.snap && (point.y - ground.y).abs() <= FLOOR_RELIEF.min(tools.cell / 10.0) {
@@ -59,7 +63,9 @@ impl Context<'_> {
             let key = position
                 .and_then(|position| self.pick(position, &[]))
                 .and_then(|(entity, _)| self.session.document.owner(entity));
-            key.into_iter().for_each(|key| self.session.select([key].into_iter().collect()));
+            if let Some(key) = key {
+                self.session.select([key].into_iter().collect());
+            }
             let script = toml_edit::InlineTable::from_iter([("path", path.as_str())]);
             let outcome = self.session.set_key("Set", &["script"], Some(script.into()));
             return self.report(outcome);
@@ -103,7 +109,8 @@ impl Context<'_> {
         if let Some(asset) = response.dnd_release_payload::<DraggedAsset>() {
             return self.place_file(asset.kind, &asset.file, Some(pointer));
         }
-        let (spot, pane) = (self.spot_at(pointer), self.views.active());
+        let spot = self.spot_at(pointer);
+        let pane = self.views.active();
         let (radius, (first, second)) = (pane.point_size_at(spot.point) * 22.0, spot.normal.any_orthonormal_pair());
         let ring = (0..=24).map(|step| (f64::from(step) * 15.0).to_radians().sin_cos());
         let ring = ring.filter_map(|(sin, cos)| pane.to_window(spot.point + (first * cos + second * sin) * radius));

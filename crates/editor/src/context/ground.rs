@@ -112,7 +112,8 @@ impl Context<'_> {
         let (grid, Some(found @ (entity, hit))) = (self.grid_ground(), self.pick_surface(position)) else {
             return self.grid_ground();
         };
-        let (document, pane) = (&self.session.document, self.views.active());
+        let document = &self.session.document;
+        let pane = self.views.active();
         // A grid that has been raised is there to be built on.
         let eye = pane.ray(position).origin;
         let is_nearer =
@@ -124,7 +125,8 @@ impl Context<'_> {
         {
             return grid;
         }
-        let (solid, face) = (document.key(entity).filter(|_| scene::is_solid(hit.object)), self.face_of(found));
+        let solid = document.key(entity).filter(|_| scene::is_solid(hit.object));
+        let face = self.face_of(found);
         // The depth buffer is only nearly right, and a solid's own plane is exact.
         let plane =
             face.and_then(|face| Some(document.surface(document.key(face.entity)?, face.face, None).ok()?.plane));
@@ -166,7 +168,8 @@ impl Context<'_> {
 
     /// Marks where a press would start.
     pub fn paint_cursor(&mut self, painter: &Painter, event: PointerEvent) {
-        let (ground, step) = (self.ground_at(event.position), self.step_for(event));
+        let ground = self.ground_at(event.position);
+        let step = self.step_for(event);
         let pane = self.views.active();
         let Some(point) =
             ground.snapped(pane, event.position, step).map(|point| ground.to_world.transform_point3(point))

@@ -23,7 +23,8 @@ impl Context<'_> {
 
     /// The surface under the pointer, or else the point there that is as far away as the pivot.
     pub fn point_under(&mut self, position: Pos2) -> DVec3 {
-        let (hit, pane) = (self.pick(position, &[]), self.views.active());
+        let hit = self.pick(position, &[]);
+        let pane = self.views.active();
         let level_with_pivot = || pane.ray(position).meet_plane(pane.navigator.pivot(), pane.view.frame().n);
         hit.map(|(_, hit)| hit.point).or_else(level_with_pivot).unwrap_or(pane.navigator.pivot())
     }
@@ -46,7 +47,8 @@ impl Context<'_> {
     /// The entity under `position`, and its face if it is a solid.
     pub(crate) fn paintable_at(&mut self, position: Pos2) -> Result<Option<(Key, Option<usize>, glam::DVec3)>> {
         let Some(found @ (entity, hit)) = self.pick_surface(position) else { return Ok(None) };
-        let (face, document) = (self.face_of(found), &self.session.document);
+        let face = self.face_of(found);
+        let document = &self.session.document;
         let key = document
             .key(face.map_or(entity, |face| face.entity))
             .context("that is inside a prefab: open the prefab, or edit that part of it")?;

@@ -9,7 +9,8 @@ use super::Context;
 
 impl Context<'_> {
     pub(crate) fn probed_pixel(&mut self) -> Option<(UVec2, Probe)> {
-        let (probed, world) = (self.shared.probed.as_mut()?, &mut self.session.document.world);
+        let probed = self.shared.probed.as_mut()?;
+        let world = &mut self.session.document.world;
         let viewport = self.views.panes[probed.pane].viewport?;
         let serial = scene::Viewport::of(world, viewport).serial();
         probed.found.take_if(|(known, _)| *known != serial);
@@ -24,7 +25,8 @@ impl Context<'_> {
 
     /// Each in the entity's space, and in the world.
     pub(crate) fn corners<'a>(&self, key: Key, shapes: &'a [Shape]) -> impl Iterator<Item = [DVec3; 2]> + use<'a> {
-        let (world, camera) = (self.session.world_matrix(Some(key)), *self.views.active().view.frame());
+        let world = self.session.world_matrix(Some(key));
+        let camera = *self.views.active().view.frame();
         shapes.iter().flat_map(move |shape| {
             let matrix = shape.matrix_for(&world, &camera);
             shape.vertices(Default::default()).map(move |local| [local, matrix.transform_point3(local)])

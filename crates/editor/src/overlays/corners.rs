@@ -30,7 +30,8 @@ fn paint_legend(context: &Context, painter: &Painter, rect: Rect) {
         )
     });
     for (row, (title, entries)) in style.into_iter().chain(culling).enumerate() {
-        let (mut job, format) = (LayoutJob::default(), |color| TextFormat::simple(FontId::proportional(13.0), color));
+        let mut job = LayoutJob::default();
+        let format = |color| TextFormat::simple(FontId::proportional(13.0), color);
         job.append(title, 0.0, format(Color32::WHITE));
         for (color, name) in entries {
             job.append("■", 10.0, format(theme::unpacked(color)));
@@ -47,7 +48,8 @@ fn paint_legend(context: &Context, painter: &Painter, rect: Rect) {
 
 pub(crate) fn corner_widgets(context: &mut Context, ui: &mut Ui, index: usize) {
     let pane = &context.views.panes[index];
-    let (rect, to_camera) = (pane.rect, pane.view.frame().basis().transpose());
+    let rect = pane.rect;
+    let to_camera = pane.view.frame().basis().transpose();
     let mut name = pane
         .through
         .map_or_else(|| pane.navigator.name().into(), |key| format!("Through {}", context.session.document.label(key)));
@@ -68,11 +70,11 @@ pub(crate) fn corner_widgets(context: &mut Context, ui: &mut Ui, index: usize) {
         (0..6).map(|end| (end / 2, DVec3::AXES[end / 2] * if end % 2 == 0 { 1.0 } else { -1.0 })).collect();
     ends.sort_by(|a, b| (to_camera * a.1).z.total_cmp(&(to_camera * b.1).z));
     for (axis, direction) in ends {
-        let (seen, color, is_positive) = ((to_camera * direction).as_vec3(), theme::AXES[axis], direction[axis] > 0.0);
-        let (position, label) = (
-            middle + vec2(seen.x, -seen.y) * 28.0,
-            format!("Look from {}{}", if is_positive { "+" } else { "-" }, theme::AXIS_NAMES[axis]),
-        );
+        let seen = (to_camera * direction).as_vec3();
+        let color = theme::AXES[axis];
+        let is_positive = direction[axis] > 0.0;
+        let position = middle + vec2(seen.x, -seen.y) * 28.0;
+        let label = format!("Look from {}{}", if is_positive { "+" } else { "-" }, theme::AXIS_NAMES[axis]);
         let response = ui.interact(
             Rect::from_center_size(position, vec2(17.0, 17.0)),
             ui.id().with((index, &label)),

@@ -24,8 +24,9 @@ pub fn frustum_corners(view: &View, reach: f64) -> [DVec3; 8] {
 
 pub(crate) fn frozen_lines(context: &Context, index: usize) -> Vec<Line> {
     let (Some(view), pane) = (&context.views.frozen, &context.views.panes[index]) else { return Vec::new() };
-    let (render_scene, frustum, seen) =
-        (&context.session.document.world.resource::<ExtractedScene>().0, view.frustum(), pane.view.frustum());
+    let render_scene = &context.session.document.world.resource::<ExtractedScene>().0;
+    let frustum = view.frustum();
+    let seen = pane.view.frustum();
     let Some(scene) = render_scene.bounds().non_empty() else { return Vec::new() };
     let near = view.ray(view.size().as_dvec2() / 2.0).origin;
     let reach = scene.corners().into_iter().map(|corner| view.frame().n.dot(near - corner)).fold(1.0, f64::max);

@@ -14,11 +14,13 @@ const LEAST_GAP: f64 = 10.0;
 
 /// A level grid that fades with distance. In a flat view it faces the camera and fills the picture.
 pub(crate) fn grid_lines(context: &Context, index: usize) -> Vec<Line> {
-    let (pane, tools) = (&context.views.panes[index], &context.workspace.tools);
+    let pane = &context.views.panes[index];
+    let tools = &context.workspace.tools;
     if !tools.shows_grid || pane.through.is_some() {
         return Vec::new();
     }
-    let (frame, is_flat) = (pane.view.frame(), pane.is_orthographic());
+    let frame = pane.view.frame();
+    let is_flat = pane.is_orthographic();
     let upright = if is_flat { frame.n.abs().max_position() } else { 1 };
     let origin = DVec3::Y * context.views.grid_height;
     let height = (frame.eye.y - origin.y).abs();

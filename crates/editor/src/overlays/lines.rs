@@ -11,12 +11,14 @@ use crate::{context::Context, theme};
 
 /// The edges of what the selected camera sees.
 pub(crate) fn camera_lines(context: &Context, index: usize) -> Vec<Line> {
-    let (document, pane) = (&context.session.document, &context.views.panes[index]);
+    let document = &context.session.document;
+    let pane = &context.views.panes[index];
     let key = context.session.selection().active().filter(|&key| pane.through != Some(key));
     let Some(camera) = key.and_then(|key| document.get::<Camera>(key)) else { return Vec::new() };
     let (frame, lens) =
         camera.optics(&context.session.world_matrix(key), &document.world.resource::<ExtractedScene>().0.bounds());
-    let (view, length) = (View::through(frame, lens, UVec2::new(16, 9)), pane.point_size_at(frame.eye) * 160.0);
+    let view = View::through(frame, lens, UVec2::new(16, 9));
+    let length = pane.point_size_at(frame.eye) * 160.0;
     let edges = Aabb::edges_between(frozen::frustum_corners(&view, length));
     edges.map(|ends| Line::solid(ends, theme::packed(theme::SELECTED))).collect()
 }
@@ -25,8 +27,8 @@ pub(crate) fn camera_lines(context: &Context, index: usize) -> Vec<Line> {
 pub(crate) fn light_lines(context: &Context) -> Vec<Line> {
     let key = context.session.selection().active();
     let Some(light) = key.and_then(|key| context.session.document.get::<scene::Light>(key)) else { return Vec::new() };
-    let (frame, reach) =
-        (softbox_geometry::CameraFrame::of_matrix(&context.session.world_matrix(key)), light.range.unwrap_or(3.0));
+    let frame = softbox_geometry::CameraFrame::of_matrix(&context.session.world_matrix(key));
+    let reach = light.range.unwrap_or(3.0);
     let round = |step: u32| glam::DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 48.0);
     let ring = |place: &dyn Fn(glam::DVec2) -> DVec3| {
         Vec::from_iter((0..48).map(|step| [step, step + 1].map(|step| place(round(step)))))
@@ -54,8 +56,10 @@ pub(crate) fn light_lines(context: &Context) -> Vec<Line> {
 
 /// The edges of the nearest cutters. A flat view has those of solids too, since a wall's top looks like the floor.
 pub(crate) fn solid_lines(context: &Context, index: usize) -> Vec<Line> {
-    let (world, pane) = (&context.session.document.world, &context.views.panes[index]);
-    let (frustum, most) = (pane.view.frustum(), if pane.is_orthographic() { 400 } else { 100 });
+    let world = &context.session.document.world;
+    let pane = &context.views.panes[index];
+    let frustum = pane.view.frustum();
+    let most = if pane.is_orthographic() { 400 } else { 100 };
     let is_wanted = |built: &BuiltSolid| {
         if built.is_cutter { context.workspace.tools.shows_cutters } else { pane.is_orthographic() }
     };

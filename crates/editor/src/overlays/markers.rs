@@ -33,7 +33,8 @@ fn with<T: bevy_ecs::prelude::Component>(world: &bevy_ecs::prelude::World) -> Ve
 
 /// The cameras, lights, players and triggers that are in front of a view.
 pub(crate) fn markers(context: &Context, index: usize) -> Vec<Marker> {
-    let (world, pane) = (&context.session.document.world, &context.views.panes[index]);
+    let world = &context.session.document.world;
+    let pane = &context.views.panes[index];
     let marked = [
         (with::<Camera>(world), "🎥"),
         (with::<scene::Player>(world), "🚶"),

@@ -57,11 +57,9 @@ impl Panel for AssetsPanel {
             let again = ui.button("⟳").on_hover_text("Look again").clicked().then_some(folder.as_path());
             let (_, typed) =
                 text_field(ui, "asset folder", &folder.to_string_lossy(), "", (ui.available_width() - 140.0).max(60.0));
-            typed
-                .map(PathBuf::from)
-                .or(up.or(again).map(Path::to_owned))
-                .into_iter()
-                .for_each(|folder| context.browse(folder));
+            if let Some(folder) = typed.map(PathBuf::from).or(up.or(again).map(Path::to_owned)) {
+                context.browse(folder);
+            }
             ui.add(egui::TextEdit::singleline(&mut self.filter).hint_text("Filter").desired_width(f32::INFINITY));
         });
 
@@ -132,7 +130,8 @@ impl AssetsPanel {
             ui.visuals().text_color(),
             CELL.x - 4.0,
         );
-        (job.wrap.max_rows, job.halign) = (2, egui::Align::Center);
+        job.wrap.max_rows = 2;
+        job.halign = egui::Align::Center;
         ui.painter().galley(square.center_bottom() + vec2(0.0, 2.0), ui.painter().layout_job(job), Color32::WHITE);
         let symbol = |text: &str, color| {
             _ = ui.painter().text(square.center(), Align2::CENTER_CENTER, text, FontId::proportional(38.0), color)
@@ -140,7 +139,10 @@ impl AssetsPanel {
 
         let Some(kind) = kind else {
             symbol("🗀", Color32::from_rgb(130, 170, 220));
-            return response.clicked().then_some(file).into_iter().for_each(|folder| context.browse(folder));
+            if response.clicked() {
+                context.browse(file);
+            }
+            return;
         };
         let mut hint = format!(
             "{name}\nDrag it into the view, or click and then {}.",

@@ -37,17 +37,20 @@ impl Panel for FrameTimePanel {
     }
 
     fn show(&mut self, _context: &mut Context, ui: &mut Ui) {
-        let (frames, rect) = (&self.frames, ui.available_rect_before_wrap());
+        let frames = &self.frames;
+        let rect = ui.available_rect_before_wrap();
         let (rect, legend) = rect.split_left_right_at_x((rect.max.x - 290.0).max(rect.center().x));
         let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(legend.with_min_x(legend.min.x + 10.0)));
         let mut totals: Vec<f32> = frames.iter().map(|stages| stages.iter().sum()).collect();
         totals.sort_by(f32::total_cmp);
         // One slow frame should not flatten the others.
         let top = totals.get(totals.len() * 9 / 10).map_or(1.0, |slow| (slow * 1.2).max(1.0).log2().ceil().exp2());
-        let (painter, width) = (ui.painter_at(rect), rect.width() / MAX_FRAMES as f32);
+        let painter = ui.painter_at(rect);
+        let width = rect.width() / MAX_FRAMES as f32;
         painter.rect_filled(rect, 0, theme::BAR);
         for (age, stages) in frames.iter().enumerate() {
-            let (right, mut base) = (rect.max.x - age as f32 * width, rect.max.y);
+            let right = rect.max.x - age as f32 * width;
+            let mut base = rect.max.y;
             for (time, color) in stages.iter().zip(COLORS) {
                 let bar = Rect::from_min_max(pos2(right - width, base - time / top * rect.height()), pos2(right, base));
                 let mut mesh = egui::Mesh::default();
@@ -74,7 +77,8 @@ impl Panel for FrameTimePanel {
     }
 
     fn frame_presented(&mut self, context: &Context, took: Duration) {
-        let (world, mut all) = (&context.session.document.world, FrameStats::default());
+        let world = &context.session.document.world;
+        let mut all = FrameStats::default();
         (0..4).filter_map(|index| context.views.viewport(index, world)).for_each(|viewport| all += *viewport.stats());
         let timings = world.resource::<Timings>();
         // A view that did not change keeps the times of its last picture.

@@ -94,10 +94,8 @@ fn swatch(context: &mut Context, ui: &mut Ui, name: &str, material: &Material, i
             if is_chosen { ui.visuals().selection.bg_fill } else { ui.visuals().widgets.inactive.weak_bg_fill },
         );
     }
-    let (square, color) = (
-        Rect::from_min_size(rect.min + vec2(6.0, 4.0), vec2(SWATCH, SWATCH)),
-        theme::unpacked(material.color.packed()),
-    );
+    let square = Rect::from_min_size(rect.min + vec2(6.0, 4.0), vec2(SWATCH, SWATCH));
+    let color = theme::unpacked(material.color.packed());
     let file = context
         .session
         .document
@@ -126,7 +124,8 @@ fn swatch(context: &mut Context, ui: &mut Ui, name: &str, material: &Material, i
 /// Changing a prototype grid gives the scene its own material of that name.
 fn material_fields(context: &mut Context, ui: &mut Ui, all: &Materials, name: &str) {
     let Some(before) = all.find(None, name) else { return };
-    let (mut edited, mut form) = (before.clone(), Form::default());
+    let mut edited = before.clone();
+    let mut form = Form::default();
     let default = if all.materials.contains_key(name) { Material::default() } else { before.clone() };
     form.table(ui, &mut edited, Some(&default), &[]);
     context.continue_gesture(&form);

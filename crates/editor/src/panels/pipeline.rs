@@ -157,10 +157,8 @@ impl PipelinePanel {
         });
 
         let culprit = visibility_reason.culprit().and_then(|culprit| document.owner(culprit));
-        let (name, is_visible) = (
-            culprit.map(|key| document.label(key)).unwrap_or_default(),
-            matches!(visibility_reason, VisibilityReason::Visible { .. }),
-        );
+        let name = culprit.map(|key| document.label(key)).unwrap_or_default();
+        let is_visible = matches!(visibility_reason, VisibilityReason::Visible { .. });
         let text = RichText::new(format!("{}: {}", document.label(key), visibility_reason.explain(&name)));
         ui.label(if is_visible { text } else { text.color(theme::HOT) });
         if culprit.is_some_and(|culprit| culprit != key) && ui.button(format!("Select {name}")).clicked() {
@@ -180,7 +178,8 @@ fn local_to_world(context: &mut Context, ui: &mut Ui, key: Key) {
 
     let chain: Vec<_> = std::iter::successors(Some(key), |&key| document.parent(key)).take(MAX_ANCESTORS + 1).collect();
     for (index, &above) in chain.iter().enumerate().skip(1) {
-        let (matrix_of, label) = (document.get::<Transform>(above).map(Transform::matrix), document.label(above));
+        let matrix_of = document.get::<Transform>(above).map(Transform::matrix);
+        let label = document.label(above);
         match index < MAX_ANCESTORS {
             true => matrix(ui, &format!("{label}'s local matrix"), matrix_of.unwrap_or_default()),
             false => matrix(ui, &format!("{label}'s world matrix"), context.session.world_matrix(Some(above))),
@@ -239,7 +238,8 @@ fn followed_vertex(context: &Context) -> Option<[DVec3; 2]> {
 fn paint_probe(context: &mut Context, painter: &Painter, index: usize) {
     let probed =
         context.probed_pixel().filter(|_| context.shared.probed.as_ref().is_some_and(|probed| probed.pane == index));
-    let (pane, shadow) = (&context.views.panes[index], Stroke::new(4.0, theme::SHADE));
+    let pane = &context.views.panes[index];
+    let shadow = Stroke::new(4.0, theme::SHADE);
     if let Some(vertex) = followed_vertex(context).and_then(|[_, world]| pane.to_window(world)) {
         painter.circle(vertex, 4.5, theme::HOT, Stroke::new(1.5, theme::SHADE));
     }
@@ -254,7 +254,9 @@ fn paint_probe(context: &mut Context, painter: &Painter, index: usize) {
             }
             badge(painter, from.lerp(to, 0.6), Align2::CENTER_CENTER, name);
         }
-        pane.to_window(p).into_iter().for_each(|at| badge(painter, at - vec2(5.0, 5.0), Align2::RIGHT_BOTTOM, "P"));
+        if let Some(at) = pane.to_window(p) {
+            badge(painter, at - vec2(5.0, 5.0), Align2::RIGHT_BOTTOM, "P");
+        }
     }
     let middle = pane.from_picture(pixel.as_dvec2() + 0.5);
     for stroke in [shadow, Stroke::new(1.5, egui::Color32::WHITE)] {

@@ -68,7 +68,8 @@ impl Panel for TreePanel {
         search.widget_info(|| WidgetInfo::labeled(WidgetType::TextEdit, true, "Search the scene"));
         if search.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
             self.search.clear();
-            (self.listed, self.revealed) = (None, Arc::default());
+            self.listed = None;
+            self.revealed = Arc::default();
         }
         self.listed.take_if(|_| search.changed());
         if std::mem::take(&mut self.wants_search) {
@@ -226,7 +227,9 @@ impl TreePanel {
             }
             _ => return false,
         };
-        next.into_iter().for_each(|key| session.select([key].into_iter().collect()));
+        if let Some(key) = next {
+            session.select([key].into_iter().collect());
+        }
         self.listed = None;
         true
     }
@@ -235,7 +238,8 @@ impl TreePanel {
     fn reveal(&mut self, session: &Session) -> Option<usize> {
         let is_new =
             !Arc::ptr_eq(&std::mem::replace(&mut self.revealed, session.selection().clone()), session.selection());
-        let (document, active) = (&session.document, session.selection().active().filter(|_| is_new)?);
+        let document = &session.document;
+        let active = session.selection().active().filter(|_| is_new)?;
         for above in std::iter::successors(document.parent(active), |&key| document.parent(key)) {
             self.listed.take_if(|_| self.expanded.insert(above));
         }
@@ -252,8 +256,10 @@ impl TreePanel {
         else {
             return;
         };
-        let (id, document) = (egui::Id::new(("row", key)), &context.session.document);
-        let (label, is_selected) = (document.label(key), context.session.selection().contains(key));
+        let id = egui::Id::new(("row", key));
+        let document = &context.session.document;
+        let label = document.label(key);
+        let is_selected = context.session.selection().contains(key);
         let response = ui.interact(rect, id, Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::selected(WidgetType::SelectableLabel, true, is_selected, &label));
         if is_selected || response.contains_pointer() {
@@ -356,7 +362,9 @@ impl TreePanel {
     }
 
     fn click_row(&mut self, context: &mut Context, ui: &Ui, response: &Response, index: usize, key: Key) {
-        let (old, rows, modifiers) = (context.session.selection(), &self.rows, ui.input(|input| input.modifiers));
+        let old = context.session.selection();
+        let rows = &self.rows;
+        let modifiers = ui.input(|input| input.modifiers);
         let is_taken_up = (response.drag_started() || response.secondary_clicked()) && !old.contains(key);
         let anchor = || rows.iter().position(|row| Some(row.key) == old.active()).unwrap_or(index);
         let selection = match (response.clicked(), modifiers.shift, modifiers.command) {
@@ -385,7 +393,8 @@ impl TreePanel {
         else {
             return;
         };
-        let (rect, stroke) = (response.rect, Stroke::new(2.0, theme::SELECTED));
+        let rect = response.rect;
+        let stroke = Stroke::new(2.0, theme::SELECTED);
         let (destination, line) = match (pointer.y - rect.min.y) / rect.height() {
             ..0.25 => (Destination::Before(key), Some(rect.min.y)),
             0.75.. => (Destination::After(key), Some(rect.max.y - 1.0)),

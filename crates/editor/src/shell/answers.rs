@@ -30,7 +30,11 @@ impl Editor {
         }
     }
 
+    /// A prompt that is open waits its turn again.
     pub(super) fn open_dialog(&mut self, dialog: Dialog) {
+        if let Some(Dialog::Prompt(open)) = self.dialog.take_if(|dialog| matches!(dialog, Dialog::Prompt(_))) {
+            self.waiting_prompts.push_front(open.prompt);
+        }
         self.close_dialog();
         self.dialog = Some(dialog);
     }
@@ -83,7 +87,8 @@ impl Editor {
             Dialog::Keys(ref mut keys) => keys.show(&mut self.context()),
             Dialog::Repeat(ref mut repeat) => repeat.show(&mut self.context()),
             Dialog::ScreenshotOptions => {
-                let (mut options, was_typing) = (self.screenshot_options, self.was_typing);
+                let mut options = self.screenshot_options;
+                let was_typing = self.was_typing;
                 let stays_open = options.show(&mut self.context(), was_typing);
                 self.screenshot_options = options;
                 stays_open

@@ -105,7 +105,7 @@ impl Editor {
         let Startup { source, registry, simd, texture_folders, user, flight } = startup;
         theme::apply(egui);
         let (settings, settings_problems) = match &user {
-            Some(user) => Settings::read(&user.settings(), &extensions.bindings()),
+            Some(user) => Settings::load_for(&user.settings(), &extensions),
             None => (Settings::parse("", &extensions.bindings()).0, Vec::new()),
         };
         let mut editor = Self {

@@ -10,7 +10,10 @@ use super::{Editor, rescuing::restore_edits};
 use crate::{
     background::{Done, LeftScene},
     context::Shared,
-    dialogs::prompts::{Interrupted, Prompt},
+    dialogs::{
+        Dialog,
+        prompts::{Interrupted, Prompt},
+    },
     dock::Pane,
     files::Leaving,
     view::Views,
@@ -130,6 +133,10 @@ impl Editor {
     }
 
     fn show_session(&mut self, session: Session, rescue: Option<Rescue>) {
+        // These work on the scene that is left.
+        if matches!(self.dialog, Some(Dialog::Repeat(_) | Dialog::Screenshot(_))) {
+            self.close_dialog();
+        }
         let bookmark = self.views.bookmark();
         let mut left = self.swap_session(session);
         if std::mem::take(&mut self.files.is_entering_prefab) {

@@ -116,6 +116,6 @@ impl Editor {
     }
 
     pub(super) fn read_settings(&mut self, file: &Path) {
-        (self.settings, self.settings_problems) = Settings::read(file, &self.extensions.bindings());
+        (self.settings, self.settings_problems) = Settings::load_for(file, &self.extensions);
     }
 }

@@ -61,7 +61,9 @@ impl Files {
 impl Editor {
     /// The scene now has another file, or other assets.
     pub(super) fn after_file_changed(&mut self) {
-        self.session.document.source.opened_file().iter().for_each(|file| self.workspace.add_recent(file));
+        if let Some(file) = &self.session.document.source.opened_file() {
+            self.workspace.add_recent(file);
+        }
         self.workspace.save(self.user.as_ref());
         self.watch_files();
     }

@@ -54,9 +54,10 @@ impl Editor {
             self.views.active = index;
         }
         let points = |pixels: UVec2| egui::vec2(pixels.x as f32, pixels.y as f32) / ui.pixels_per_point();
-        let (rect, size) =
-            (Rect::from_min_size(rect.min + points((size - drawn * zoom) / 2), points(drawn * zoom)), drawn * zoom);
-        (self.views.panes[index].rect, self.views.panes[index].is_shown) = (rect, true);
+        let rect = Rect::from_min_size(rect.min + points((size - drawn * zoom) / 2), points(drawn * zoom));
+        let size = drawn * zoom;
+        self.views.panes[index].rect = rect;
+        self.views.panes[index].is_shown = true;
         let played = self
             .running_session()
             .filter(|_| is_played)

@@ -94,7 +94,8 @@ impl Thumbnails {
         if self.under_way < MAX_UNDER_WAY && !self.known.contains_key(file) {
             self.under_way += 1;
             self.known.insert(file.to_owned(), Thumbnail { picture: None, last_shown: self.frame });
-            let (results, file) = (self.results.0.clone(), file.to_owned());
+            let results = self.results.0.clone();
+            let file = file.to_owned();
             background.spawn_when_idle(move |loader| {
                 let image = draw(kind, &file, loader.registry(), simd);
                 drop(results.send((file, image)));
@@ -115,7 +116,8 @@ fn draw(kind: AssetKind, file: &Path, registry: &Arc<Registry>, simd: SimdLevel)
         Asset::Script(_) => return Err(NoThumbnail::Unreadable("a script has no picture".into())),
         Asset::Prefab(scene) => {
             let mut document = load_scene(scene, file, registry, simd)?;
-            let (world, background) = (&mut document.world, Color::rgb(theme::packed(theme::BAR)));
+            let world = &mut document.world;
+            let background = Color::rgb(theme::packed(theme::BAR));
             let bounds = world.resource::<ExtractedScene>().0.bounds();
             world.insert_resource(Environment { background: Some(background), ..Environment::default() });
             let eye = Eye::Free(framing(&bounds, FRAMING_DIRECTION, 25.0, 1.0), default_lens(25.0, &bounds));
@@ -146,7 +148,8 @@ fn draw(kind: AssetKind, file: &Path, registry: &Arc<Registry>, simd: SimdLevel)
     let mut render_scene = RenderScene::default();
     render_scene.insert(0, 0, DAffine3::IDENTITY, shape);
     render_scene.commit();
-    let (view, mut picture) = (View::through(frame, lens, UVec2::splat(SIDE * 2)), Picture::default());
+    let view = View::through(frame, lens, UVec2::splat(SIDE * 2));
+    let mut picture = Picture::default();
     let mut look = RenderSettings { background: theme::packed(theme::BAR), ..Environment::default().look() };
     look.sun.shadows = false;
     Renderer::new(simd).draw(&render_scene, (&view, &Visible::default()), (&look, &Overlay::default()), &mut picture);

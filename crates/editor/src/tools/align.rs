@@ -44,7 +44,7 @@ struct AlignTool {
 impl Tool for AlignTool {
     fn pointer(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
         // Textures want finer steps than walls do.
-        let step = if event.ctrl { 1e-3 } else { context.workspace.tools.cell / 8.0 };
+        let step = if event.ctrl { 1e-3 } else { context.grid_cell() / 8.0 };
         let (Some(work), Some(aligned)) = (&mut self.work, &mut self.aligned) else {
             if event.phase == Phase::Press {
                 let held = self
@@ -69,8 +69,9 @@ impl Tool for AlignTool {
             context.session.keep_preview();
             return Ok(());
         }
-        let (pane, old, normal) =
-            (&context.views.panes[context.views.active], work.before.alignment, work.before.plane.normal);
+        let pane = &context.views.panes[context.views.active];
+        let old = work.before.alignment;
+        let normal = work.before.plane.normal;
         let [Some(from), Some(to)] = [work.start, event.position].map(|at| pane.ray(at).meet_plane(old.corner, normal))
         else {
             return Ok(());
@@ -91,7 +92,9 @@ impl Tool for AlignTool {
                 old.transformed(&DAffine3::from_rotation_translation(turn, middle - turn * middle))
             }
         };
-        [by, new.across, new.down].get(work.handle).into_iter().for_each(|edge| work.amount = metres(edge.length()));
+        if let Some(edge) = [by, new.across, new.down].get(work.handle) {
+            work.amount = metres(edge.length());
+        }
         context.session.try_out(|session| session.align_face(aligned.key, aligned.face, Some(new)))?;
         aligned.near = new.corner + (new.across + new.down) / 2.0;
         Ok(())
@@ -110,14 +113,15 @@ impl Tool for AlignTool {
     }
 
     fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
-        let &Overlay { painter, pane: index, pointer, .. } = overlay;
+        let &Overlay { painter, pane: index, pointer } = overlay;
         let Some(surface) = self.aligned_surface(context) else {
             if let Some(event) = pointer {
                 context.paint_pointed_face(painter, event.position);
             }
             return;
         };
-        let (pane, points) = (&context.views.panes[index], handles(&surface.alignment));
+        let pane = context.pane(index);
+        let points = handles(&surface.alignment);
         pane.paint_loop(painter, &surface.corners, theme::SELECTED);
         for (from, to, color) in
             [(1, 3, Color32::WHITE), (2, 3, Color32::WHITE), (0, 1, theme::AXES[0]), (0, 2, theme::AXES[1])]
@@ -207,5 +211,5 @@ impl AlignTool {
 fn alignment_handle_at(context: &Context, surface: &Surface, position: Pos2) -> Option<usize> {
     handles(&surface.alignment)
         .iter()
-        .position(|&at| context.views.active().to_window(at).is_some_and(|at| at.distance(position) < 10.0))
+        .position(|&at| context.active_pane().to_window(at).is_some_and(|at| at.distance(position) < 10.0))
 }

@@ -94,7 +94,8 @@ impl<const CUTS_THROUGH: bool> Tool for DrawTool<CUTS_THROUGH> {
             return Ok(());
         };
         let cut = drawing.depth < 0.0 && drawing.through.is_some();
-        let (axes, parent) = (drawing.axes(shape, bounds.size()), drawing.ground.solid.filter(|_| cut));
+        let axes = drawing.axes(shape, bounds.size());
+        let parent = drawing.ground.solid.filter(|_| cut);
         let size = tidy((axes.transpose() * bounds.size()).abs(), DVec3::ZERO);
         let world = drawing.ground.to_world
             * DAffine3::from_mat3_translation(axes, bounds.centre() - axes.y_axis * size.y / 2.0);
@@ -127,7 +128,7 @@ impl<const CUTS_THROUGH: bool> Tool for DrawTool<CUTS_THROUGH> {
     }
 
     fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
-        let &Overlay { painter, pane: index, pointer, .. } = overlay;
+        let &Overlay { painter, pane: index, pointer } = overlay;
         let Some(drawing) = &self.work else {
             if let Some(event) = pointer {
                 context.paint_cursor(painter, event);
@@ -136,13 +137,15 @@ impl<const CUTS_THROUGH: bool> Tool for DrawTool<CUTS_THROUGH> {
         };
         let Some(bounds) = drawing.bounds() else { return };
         for ends in bounds.edges() {
-            context.views.panes[index].paint_line(
+            context.pane(index).paint_line(
                 painter,
                 ends.map(|end| drawing.ground.to_world.transform_point3(end)),
                 theme::HOT,
             );
         }
-        pointer.into_iter().for_each(|event| beside(painter, event.position, &sizes(bounds.size())));
+        if let Some(event) = pointer {
+            beside(painter, event.position, &sizes(bounds.size()));
+        }
     }
 
     fn options(&mut self, context: &mut Context, ui: &mut Ui) {
@@ -202,9 +205,10 @@ impl Drawing {
 
     /// The shape's own axes, in the ground's frame.
     fn axes(&self, shape: SolidShape, size: DVec3) -> DMat3 {
-        let (out, drag) =
-            (DVec3::AXES[self.ground.axis] * self.ground.outward, self.end.unwrap_or_default() - self.start);
-        let (longer, is_on_wall) = (if size.x > size.z { DVec3::X } else { DVec3::Z }, self.ground.axis != 1);
+        let out = DVec3::AXES[self.ground.axis] * self.ground.outward;
+        let drag = self.end.unwrap_or_default() - self.start;
+        let longer = if size.x > size.z { DVec3::X } else { DVec3::Z };
+        let is_on_wall = self.ground.axis != 1;
         let (up, back) = match shape {
             SolidShape::Cylinder | SolidShape::Cone if is_on_wall => (out, DVec3::NEG_Y),
             SolidShape::Ramp | SolidShape::Stairs | SolidShape::Arch if is_on_wall => (DVec3::Y, out),
@@ -226,8 +230,10 @@ fn thickness_under(ground: &Ground, document: &Document) -> Option<f64> {
 
 impl<const CUTS_THROUGH: bool> DrawTool<CUTS_THROUGH> {
     fn start_drawing(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
-        let (ground, step) = (context.ground_at(event.position), context.step_for(event));
-        let (pane, through) = (context.views.active(), thickness_under(&ground, &context.session.document));
+        let ground = context.ground_at(event.position);
+        let step = context.step_for(event);
+        let pane = context.active_pane();
+        let through = thickness_under(&ground, &context.session.document);
         ensure!(
             through.is_some() || !CUTS_THROUGH,
             "start the cut on a solid. A model cannot be cut, and a prefab only from inside"

@@ -29,7 +29,8 @@ struct FigureTool;
 
 impl Tool for FigureTool {
     fn pointer(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
-        let (spot, facing) = (context.spot_at(event.position), context.views.active().frame.n);
+        let spot = context.spot_at(event.position);
+        let facing = context.active_pane().frame.n;
         let translate = spot.point + spot.normal.with_y(0.0) * 0.3;
         if let Some(mut transform) =
             context.views.figure.and_then(|figure| context.session.document.world.get_mut::<Transform>(figure))

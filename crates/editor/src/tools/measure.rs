@@ -54,15 +54,22 @@ impl Tool for MeasureTool {
     }
 
     fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
-        let &Overlay { painter, pane: index, pointer, .. } = overlay;
-        let (next, pane) = (pointer.and_then(|event| tape_end(context, event)), &context.views.panes[index]);
-        next.into_iter().for_each(|point| pane.paint_dot(painter, point, 4.0, theme::HOT));
+        let &Overlay { painter, pane: index, pointer } = overlay;
+        let next = pointer.and_then(|event| tape_end(context, event));
+        let pane = context.pane(index);
+        if let Some(point) = next {
+            pane.paint_dot(painter, point, 4.0, theme::HOT);
+        }
         let Some(Tape(ends)) = self.work.or(self.tape) else {
             return;
         };
         pane.paint_length(painter, ends, theme::HOT);
-        ends.into_iter().for_each(|end| pane.paint_dot(painter, end, 4.0, theme::HOT));
-        pane.to_window(ends[1]).into_iter().for_each(|end| beside(painter, end, &sizes((ends[1] - ends[0]).abs())));
+        for end in ends {
+            pane.paint_dot(painter, end, 4.0, theme::HOT);
+        }
+        if let Some(end) = pane.to_window(ends[1]) {
+            beside(painter, end, &sizes((ends[1] - ends[0]).abs()));
+        }
     }
 
     fn put_down(&mut self) {
@@ -76,7 +83,7 @@ struct Tape([DVec3; 2]);
 /// A corner that is close to the pointer, or else a point of the grid on the surface there.
 fn tape_end(context: &mut Context, event: PointerEvent) -> Option<DVec3> {
     let is_close = |context: &Context, corner: DVec3| {
-        context.views.active().to_window(corner).is_some_and(|at: Pos2| at.distance(event.position) < 12.0)
+        context.active_pane().to_window(corner).is_some_and(|at: Pos2| at.distance(event.position) < 12.0)
     };
     let corner = context
         .pick_surface(event.position)
@@ -84,7 +91,7 @@ fn tape_end(context: &mut Context, event: PointerEvent) -> Option<DVec3> {
     corner.filter(|&corner| !event.ctrl && is_close(context, corner)).or_else(|| {
         let ground = context.ground_at(event.position);
         Some(ground.to_world.transform_point3(ground.snapped(
-            context.views.active(),
+            context.active_pane(),
             event.position,
             context.step_for(event),
         )?))

@@ -32,8 +32,9 @@ impl Tool for PlanTool {
         let Some(planning) = &mut self.work else {
             return if event.phase == Phase::Press { self.start_plan(context, event) } else { Ok(()) };
         };
-        let (pane, tools, plan) =
-            (&context.views.panes[context.views.active], &context.workspace.tools, &mut planning.plan);
+        let pane = &context.views.panes[context.views.active];
+        let tools = &context.workspace.tools;
+        let plan = &mut planning.plan;
         match (event.phase, planning.pull) {
             (Phase::Move, None) => {
                 let is_at_first =
@@ -55,7 +56,8 @@ impl Tool for PlanTool {
                 plan.walls = (tools.raises_walls || !plan.is_closed).then_some(tools.height);
                 plan.floor =
                     (plan.is_closed && (tools.raises_floor || !tools.raises_walls)).then_some(-tools.thickness);
-                let (plan, pull) = (plan.clone(), Pull { from: planning.next, way: DVec3::Y, start: event.position });
+                let plan = plan.clone();
+                let pull = Pull { from: planning.next, way: DVec3::Y, start: event.position };
                 context.session.try_out(|session| session.raise_plan(&plan))?;
                 planning.pull = Some(pull);
                 if !pane.is_orthographic() {
@@ -108,18 +110,19 @@ impl Tool for PlanTool {
     }
 
     fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
-        let &Overlay { painter, pane: index, pointer, .. } = overlay;
+        let &Overlay { painter, pane: index, pointer } = overlay;
         let Some(Planning { plan, next, pull, .. }) = &self.work else {
             if let Some(event) = pointer {
                 context.paint_cursor(painter, event);
             }
             return;
         };
-        let pane = &context.views.panes[index];
+        let pane = context.pane(index);
         if pull.is_some() {
-            return pointer.into_iter().for_each(|event| {
-                beside(painter, event.position, &metres(plan.walls.or(plan.floor).unwrap_or_default().abs()))
-            });
+            if let Some(event) = pointer {
+                beside(painter, event.position, &metres(plan.walls.or(plan.floor).unwrap_or_default().abs()));
+            }
+            return;
         }
         let corners = || plan.corners.iter().chain([next]).copied();
         corners().zip(corners().skip(1)).for_each(|(from, to)| pane.paint_length(painter, [from, to], theme::HOT));
@@ -157,17 +160,16 @@ impl Planning {
 
 impl PlanTool {
     fn start_plan(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
-        let (ground, pane) = (context.ground_at(event.position), context.views.active());
+        let ground = context.ground_at(event.position);
+        let pane = context.active_pane();
         ensure!(ground.axis == 1 || !pane.is_orthographic(), "a plan is drawn from above");
         let ground = if ground.axis == 1 { ground } else { context.grid_ground() };
         let Some(first) = ground.snapped(pane, event.position, context.step_for(event)) else {
             return Ok(());
         };
-        let (next, thickness, material) = (
-            ground.to_world.transform_point3(first),
-            context.workspace.tools.thickness,
-            context.shared.brush.material.clone(),
-        );
+        let next = ground.to_world.transform_point3(first);
+        let thickness = context.workspace.tools.thickness;
+        let material = context.shared.brush.material.clone();
         let plan = Plan { corners: vec![next], is_closed: false, walls: None, floor: None, thickness, material };
         self.work = Some(Planning { ground, plan, next, pull: None });
         Ok(())

@@ -37,7 +37,7 @@ impl Tool for ProbeTool {
 
 /// Also selects what is there, and follows the nearest corner of its face.
 fn probe_at(context: &mut Context, position: Pos2) {
-    let pane = context.views.active();
+    let pane = context.active_pane();
     if !pane.rect.contains(position) {
         return;
     }
@@ -51,7 +51,8 @@ fn probe_at(context: &mut Context, position: Pos2) {
     let [p, m, n] = face.world;
     let corners = [p, p + m, p + n, p + m + n].into_iter().take(if face.hit.part.is_some() { 3 } else { 4 });
     let corner = softbox_geometry::nearest(corners, face.hit.point).unwrap_or(p);
-    let (shapes, distance) = (context.shapes_of(key), |(_, [_, world]): &(usize, [DVec3; 2])| world.distance(corner));
+    let shapes = context.shapes_of(key);
+    let distance = |(_, [_, world]): &(usize, [DVec3; 2])| world.distance(corner);
     let nearest = context.corners(key, &shapes).enumerate().min_by(|a, b| distance(a).total_cmp(&distance(b)));
     context.shared.followed_vertex = nearest.map(|(index, _)| (key, index));
     if context.session.selection().keys() != [key] {

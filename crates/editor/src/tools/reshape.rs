@@ -28,7 +28,8 @@ struct ReshapeTool {
 
 impl Tool for ReshapeTool {
     fn pointer(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
-        let (step, ground) = (context.step_for(event), DVec3::Y * context.views.grid_height);
+        let step = context.step_for(event);
+        let ground = DVec3::Y * context.grid_height();
         let Some(work) = &mut self.work else {
             if event.phase == Phase::Press {
                 let handle = handle_at(context, event.position);
@@ -115,14 +116,14 @@ impl Tool for ReshapeTool {
     }
 
     fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
-        let &Overlay { painter, pane: index, pointer, .. } = overlay;
+        let &Overlay { painter, pane: index, pointer } = overlay;
         let pointed = pointer.filter(|_| !self.work.is_some()).and_then(|event| handle_at(context, event.position));
-        let (pane, document) = (&context.views.panes[index], &context.session.document);
+        let pane = context.pane(index);
+        let document = &context.session.document;
         if let Some(Handle { key, grip: Grip::Side(Side { face: Some(face), .. }), .. }) = pointed {
-            document
-                .surface(key, face, None)
-                .iter()
-                .for_each(|surface| pane.paint_loop(painter, &surface.corners, theme::HOT));
+            if let Ok(surface) = &document.surface(key, face, None) {
+                pane.paint_loop(painter, &surface.corners, theme::HOT);
+            }
         }
         if let Some((key, (_, shape))) =
             context.session.selection().active().and_then(|key| Some((key, document.solid(key).ok()?)))
@@ -134,9 +135,9 @@ impl Tool for ReshapeTool {
                 .into_iter()
                 .max_by(|&a, &b| corners[a].dot(pane.frame.n).total_cmp(&corners[b].dot(pane.frame.n)))
                 .unwrap_or(0);
-            [1, 2, 4].into_iter().for_each(|bit| {
-                pane.paint_length(painter, [corners[nearest], corners[nearest ^ bit]], theme::SELECTED)
-            });
+            for bit in [1, 2, 4] {
+                pane.paint_length(painter, [corners[nearest], corners[nearest ^ bit]], theme::SELECTED);
+            }
         }
         if let (Some(work), Some(event)) = (&self.work, pointer) {
             return beside(painter, event.position, &metres(work.moved.length()));
@@ -207,7 +208,8 @@ fn handles(context: &Context, pane: &ViewPane) -> Vec<Handle> {
     else {
         return Vec::new();
     };
-    let (world, bounds) = (context.session.world_matrix(Some(key)), shape.bounds());
+    let world = context.session.world_matrix(Some(key));
+    let bounds = shape.bounds();
     let middle = |points: &[DVec3]| points.iter().sum::<DVec3>() / points.len() as f64;
     let mut grips: Vec<(Grip, DVec3)> = match solid.shape {
         SolidShape::Convex => {
@@ -267,7 +269,7 @@ fn handles(context: &Context, pane: &ViewPane) -> Vec<Handle> {
 
 /// A handle of the active solid, or else a face of any.
 fn handle_at(context: &mut Context, position: Pos2) -> Option<Handle> {
-    let pane = context.views.active();
+    let pane = context.active_pane();
     let placed = handles(context, pane)
         .into_iter()
         .filter_map(|handle| Some((pane.to_window(handle.at)?.distance(position), handle)));
@@ -275,7 +277,8 @@ fn handle_at(context: &mut Context, position: Pos2) -> Option<Handle> {
         return Some(handle);
     }
     let found = context.pick(position, &[])?;
-    let (face, document) = (context.face_of(found)?, &context.session.document);
+    let face = context.face_of(found)?;
+    let document = &context.session.document;
     let key = document.key(face.entity)?;
     let (solid, shape) = document.solid(key).ok()?;
     Some(Handle { key, grip: Grip::Side(Side::of_face(&solid, &shape, face.face)), at: found.1.point })

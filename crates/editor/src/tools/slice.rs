@@ -29,11 +29,12 @@ impl Tool for SliceTool {
     fn pointer(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
         let step = context.step_for(event);
         let on = |context: &Context, ground: &Ground| {
-            Some(ground.to_world.transform_point3(ground.snapped(context.views.active(), event.position, step)?))
+            Some(ground.to_world.transform_point3(ground.snapped(context.active_pane(), event.position, step)?))
         };
         match (event.phase, self.work.take()) {
             (Phase::Press, _) => {
-                let (ground, selection) = (context.ground_at(event.position), context.session.selection().clone());
+                let ground = context.ground_at(event.position);
+                let selection = context.session.selection().clone();
                 let has_solids =
                     selection.keys().iter().any(|&key| context.session.document.get::<Solid>(key).is_some());
                 if let Some(key) =
@@ -71,10 +72,11 @@ impl Tool for SliceTool {
     }
 
     fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
-        let &Overlay { painter, pane: index, pointer, .. } = overlay;
-        match &self.work {
-            Some(slicing) => context.views.panes[index].paint_length(painter, slicing.ends, theme::HOT),
-            _ => pointer.into_iter().for_each(|event| context.paint_cursor(painter, event)),
+        let &Overlay { painter, pane: index, pointer } = overlay;
+        if let Some(slicing) = &self.work {
+            context.pane(index).paint_length(painter, slicing.ends, theme::HOT);
+        } else if let Some(event) = pointer {
+            context.paint_cursor(painter, event);
         }
     }
 }

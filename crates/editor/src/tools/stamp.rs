@@ -35,9 +35,10 @@ struct StampTool {
 
 impl Tool for StampTool {
     fn pointer(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
-        let (ground, step) = (context.grid_ground(), context.step_for(event));
+        let ground = context.grid_ground();
+        let step = context.step_for(event);
         let point = ground
-            .snapped(context.views.active(), event.position, step)
+            .snapped(context.active_pane(), event.position, step)
             .map(|point| ground.to_world.transform_point3(point));
         let (Some(stamp), Some(point)) = (&context.shared.stamp, point) else { return Ok(()) };
         let mut degrees = self.degrees;
@@ -58,8 +59,8 @@ impl Tool for StampTool {
                     && size[axis] * 2.0 < size[2 - axis]
                     && (point - first)[axis].abs() >= size[2 - axis] / 2.0;
                 degrees = (degrees + if is_across { 90.0 } else { 0.0 }) % 360.0;
-                let (pitch, length) =
-                    (snap(size[if is_across { 2 - axis } else { axis }], step).max(step), (point - first)[axis]);
+                let pitch = snap(size[if is_across { 2 - axis } else { axis }], step).max(step);
+                let length = (point - first)[axis];
                 let count = (length.abs() / pitch).round().min(MAX_ROW_LENGTH) as u32;
                 (0..=count).map(|index| first + DVec3::AXES[axis] * pitch.copysign(length) * f64::from(index)).collect()
             }

@@ -44,7 +44,8 @@ pub struct Navigator {
 impl Navigator {
     /// With a direction, it is orthographic.
     pub fn new(flat: Option<Direction>) -> Self {
-        let (perspective, distance) = (Direction::along(FRAMING_DIRECTION), 12.0);
+        let perspective = Direction::along(FRAMING_DIRECTION);
+        let distance = 12.0;
         let direction = flat.unwrap_or(perspective);
         Self {
             eye: direction.frame(DVec3::ZERO).n * distance,
@@ -70,11 +71,14 @@ impl Navigator {
     }
 
     pub fn take_place_of(&mut self, frame: &CameraFrame) {
-        (self.eye, self.direction, self.is_orthographic) = (frame.eye, Direction::along(-frame.n), false);
+        self.eye = frame.eye;
+        self.direction = Direction::along(-frame.n);
+        self.is_orthographic = false;
     }
 
     pub fn camera(&self, fov: f64, scene: &Aabb) -> (CameraFrame, Lens) {
-        let (frame, fov) = (self.frame(), self.fov.unwrap_or(fov));
+        let frame = self.frame();
+        let fov = self.fov.unwrap_or(fov);
         if !self.is_orthographic {
             return (frame, default_lens(fov, scene));
         }
@@ -108,7 +112,8 @@ impl Navigator {
     /// Scales the distance to `point`, which stays where it is in the picture.
     pub fn zoom(&mut self, point: DVec3, factor: f64) {
         let factor = (self.distance * factor).clamp(1e-4, 1e9) / self.distance;
-        (self.eye, self.distance) = (point + (self.eye - point) * factor, self.distance * factor);
+        self.eye = point + (self.eye - point) * factor;
+        self.distance = self.distance * factor;
     }
 
     /// Looks at the same pivot along an axis, without perspective, or with None goes back to perspective.
@@ -117,7 +122,8 @@ impl Navigator {
         if !self.is_orthographic {
             self.perspective = self.direction;
         }
-        (self.direction, self.is_orthographic) = (flat.unwrap_or(self.perspective), flat.is_some());
+        self.direction = flat.unwrap_or(self.perspective);
+        self.is_orthographic = flat.is_some();
         self.set_pivot(pivot, self.distance);
     }
 

@@ -42,7 +42,8 @@ impl Pacing {
         self.slow_frames = if took > slowest { self.slow_frames + 1 } else { 0 };
         let finer = took.mul_f64((f64::from(self.extra + 1) / f64::from(self.extra.max(1))).powi(2));
         if self.slow_frames == SLOW_FRAMES_IN_A_ROW {
-            (self.extra, self.slow_frames) = ((self.extra + 1).min(MAX_DIVISOR - 1), 0);
+            self.extra = (self.extra + 1).min(MAX_DIVISOR - 1);
+            self.slow_frames = 0;
         } else if finer < slowest.mul_f64(0.7) {
             self.extra = self.extra.saturating_sub(1);
         }

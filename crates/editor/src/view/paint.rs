@@ -66,8 +66,8 @@ impl ViewPane {
 
     /// Paints a point of the world. The radius is in points.
     pub fn paint_dot(&self, painter: &Painter, point: DVec3, radius: f32, color: Color32) {
-        self.to_window(point)
-            .into_iter()
-            .for_each(|at| _ = painter.circle(at, radius, color, Stroke::new(1.0, theme::SHADE)));
+        if let Some(at) = self.to_window(point) {
+            painter.circle(at, radius, color, Stroke::new(1.0, theme::SHADE));
+        }
     }
 }

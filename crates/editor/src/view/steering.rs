@@ -30,7 +30,8 @@ impl Default for Steering {
 
 impl Steering {
     pub fn stop(&mut self) {
-        (self.mode, self.held) = (None, HashSet::default());
+        self.mode = None;
+        self.held = HashSet::default();
     }
 
     pub fn set_scene_size(&mut self, radius: f64) {

@@ -184,7 +184,9 @@ impl Views {
             self.active = self.single.unwrap_or(0);
         } else if self.single.replace(self.active).is_none() {
             let first = self.panes[0].navigator;
-            self.panes[1..].iter_mut().for_each(|pane| pane.navigator.set_pivot(first.pivot(), first.distance));
+            for pane in &mut self.panes[1..] {
+                pane.navigator.set_pivot(first.pivot(), first.distance);
+            }
         }
     }
 
@@ -193,6 +195,8 @@ impl Views {
         let pane = &mut self.panes[self.active];
         pane.navigator.take_place_of(&CameraFrame::looking_along(pose.eye, pose.target - pose.eye));
         pane.navigator.fov = Some(pose.fov);
-        pane.viewport.into_iter().for_each(|entity| Viewport::of_mut(world, entity).invalidate());
+        if let Some(entity) = pane.viewport {
+            Viewport::of_mut(world, entity).invalidate();
+        }
     }
 }

@@ -55,7 +55,8 @@ impl Panel for InspectorPanel {
 const MAX_COMPARED: usize = 500;
 
 fn inspect(context: &mut Context, ui: &mut Ui, key: Key) {
-    let (registry, count) = (context.session.document.registry().clone(), context.session.selection().keys().len());
+    let registry = context.session.document.registry().clone();
+    let count = context.session.selection().keys().len();
     if count > 1 {
         ui.strong(format!("{} entities", theme::grouped(count)));
     } else {
@@ -109,7 +110,8 @@ fn hidden_row(context: &mut Context, ui: &mut Ui) {
 
 /// Shows the last selected entity's component of this kind. Returns whether they all have one.
 fn component(context: &mut Context, ui: &mut Ui, kind: &ComponentKind) -> bool {
-    let (document, keys) = (&context.session.document, context.session.selection().keys());
+    let document = &context.session.document;
+    let keys = context.session.selection().keys();
     let values = keys
         .iter()
         .rev()
@@ -149,7 +151,8 @@ fn component(context: &mut Context, ui: &mut Ui, kind: &ComponentKind) -> bool {
 
 fn inspect_environment(context: &mut Context, ui: &mut Ui) {
     ui.label(RichText::new("Select an entity to see its components.").weak());
-    let (mut edited, mut form) = (context.session.document.world.resource::<Environment>().clone(), Form::default());
+    let mut edited = context.session.document.world.resource::<Environment>().clone();
+    let mut form = Form::default();
     let help = edited.reflect_type_info().docs().unwrap_or_default().trim();
     let usual = Environment { preset: Default::default(), ..Environment::of(edited.preset) };
     section(ui, "Environment", help, false, |ui| form.table(ui, &mut edited, Some(&usual), &[]));

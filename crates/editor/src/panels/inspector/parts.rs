@@ -20,7 +20,8 @@ type Part = (Entity, Option<String>);
 
 /// Those that have no blocks of their own yet, each with its name.
 fn parts_of(context: &Context, entity: Entity) -> Vec<(String, Part)> {
-    let (document, world) = (&context.session.document, &context.session.document.world);
+    let document = &context.session.document;
+    let world = &context.session.document.world;
     let derived = document.with_derived(entity).into_iter().skip(1);
     let name = |part: Entity| {
         Some(world.get::<Name>(part).map_or(&*world.get::<Inherited>(part)?.reference, Name::as_str).to_owned())
@@ -52,10 +53,8 @@ pub(super) fn parts_section(context: &mut Context, ui: &mut Ui, key: Key) {
     if document.get::<Inherited>(key).is_some() {
         ui.weak("This is a part. What you change here overrides its file, and deleting it puts it back.");
     }
-    let (is_prefab, has_nodes) = (
-        document.is_prefab_instance(key),
-        scene::model_of(&document.world, entity).is_some_and(|model| model.nodes().len() > 1),
-    );
+    let is_prefab = document.is_prefab_instance(key);
+    let has_nodes = scene::model_of(&document.world, entity).is_some_and(|model| model.nodes().len() > 1);
     let has_parts = has_nodes || document.with_derived(entity).len() > 1;
     ui.horizontal_wrapped(|ui| {
         if has_parts {
@@ -63,7 +62,9 @@ pub(super) fn parts_section(context: &mut Context, ui: &mut Ui, key: Key) {
                 egui::ScrollArea::vertical().show(ui, |ui| {
                     let clicked =
                         parts_of(context, entity).into_iter().filter(|(name, _)| ui.button(name).clicked()).last();
-                    clicked.iter().for_each(|(_, part)| edit_part(context, part, false));
+                    if let Some((_, part)) = &clicked {
+                        edit_part(context, part, false);
+                    }
                 })
             });
         }
@@ -78,12 +79,14 @@ pub(super) fn parts_section(context: &mut Context, ui: &mut Ui, key: Key) {
 
 /// The part that a second click went to.
 fn picked_part(context: &mut Context, ui: &mut Ui) {
-    let (document, mesh) = (&context.session.document, context.selected_mesh());
+    let document = &context.session.document;
+    let mesh = context.selected_mesh();
     let Some(picked) = context.session.selection().part.filter(|part| document.world.get_entity(part.entity).is_ok())
     else {
         return;
     };
-    let (is_derived, own) = (document.key(picked.entity).is_none(), document.world.get::<Inherited>(picked.entity));
+    let is_derived = document.key(picked.entity).is_none();
+    let own = document.world.get::<Inherited>(picked.entity);
     let is_whole = |name: &String| {
         own.is_some_and(|own| own.reference == *name)
             || is_derived

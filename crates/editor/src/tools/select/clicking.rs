@@ -60,7 +60,8 @@ fn pick_part(context: &mut Context, position: Pos2, ignored: &[Entity]) -> Optio
 pub(super) fn select_in_box(context: &mut Context, area: Rect, adds: bool) {
     let locked: bevy_ecs::entity::EntityHashSet = locked(context).into_iter().collect();
     let markers = markers(context, context.views.active).into_iter().filter(|marker| area.contains(marker.position));
-    let (document, pane) = (&context.session.document, context.views.active());
+    let document = &context.session.document;
+    let pane = context.active_pane();
     let room = area.expand2(area.size() * 0.5 + egui::vec2(10.0, 10.0));
     let is_inside = |entity: Entity| {
         let bounds = document

@@ -60,7 +60,8 @@ impl Gizmo {
     }
 
     fn figures(&self, pane: &ViewPane) -> Vec<Figure> {
-        let (length, to_eye) = (LENGTH * pane.point_size_at(self.pivot), self.toward_eye(pane));
+        let length = LENGTH * pane.point_size_at(self.pivot);
+        let to_eye = self.toward_eye(pane);
         let mut figures = Vec::new();
         let mut add = |handle, is_filled, offsets: &[DVec3]| {
             let points: Option<_> =

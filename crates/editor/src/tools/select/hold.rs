@@ -49,13 +49,16 @@ impl Hold {
             GizmoMode::Rotate => turn(self, context.active_pane(), ends, if snaps { steps.angle.0 } else { 0.1 }),
             GizmoMode::Scale => stretch(self, context.active_pane(), ends, snaps.then_some(steps.scale.0)),
         };
-        self.motion = motion.or(self.motion);
-        context.session.preview(&self.grab, self.motion);
+        // With snapping, most moves of the pointer move nothing.
+        if motion.is_some() && motion != self.motion {
+            self.motion = motion;
+            context.session.preview(&self.grab, motion);
+        }
     }
 
     /// Says beside the pointer how far it has gone.
     pub fn paint(&self, context: &Context, painter: &Painter, pointer: Pos2) {
-        let pane = context.views.active();
+        let pane = context.active_pane();
         if let Some(vertex) = self.snapped_to.and_then(|vertex| pane.to_window(vertex)) {
             painter.circle_stroke(vertex, 6.0, Stroke::new(2.0, theme::HOT));
         }
@@ -68,9 +71,9 @@ impl Hold {
         let amount = match self.motion {
             Some(Motion::Move(shift)) => format!("{} m", per_axis(self.gizmo.axes.transpose() * shift, 0.0)),
             Some(Motion::Turn { pivot, degrees, .. }) => {
-                pane.to_window(pivot)
-                    .into_iter()
-                    .for_each(|pivot| _ = painter.line_segment([pivot, pointer], Stroke::new(1.0, theme::HOT)));
+                if let Some(pivot) = pane.to_window(pivot) {
+                    painter.line_segment([pivot, pointer], Stroke::new(1.0, theme::HOT));
+                }
                 format!("{}°", theme::short(degrees, 2))
             }
             Some(Motion::Scale { .. }) => {
@@ -101,7 +104,7 @@ pub(super) fn take_hold(
 ) -> Option<Hold> {
     let origin = gizmo.pivot;
     let by_vertex = snaps_to_vertices && gizmo.tool == GizmoMode::Move;
-    let handle = gizmo.handle_at(context.views.active(), position);
+    let handle = gizmo.handle_at(context.active_pane(), position);
     let picked = (by_vertex && handle.is_none()).then(|| context.pick(position, &[])).flatten();
     handle.map(drop).or(picked.map(drop))?;
     let carried = context.session.with_descendants();
@@ -132,10 +135,10 @@ pub(super) fn take_hold(
 
 fn shift(context: &mut Context, hold: &mut Hold, [start, pointer]: [Pos2; 2], snaps: bool) -> Option<DVec3> {
     let Gizmo { pivot, axes, .. } = hold.gizmo;
-    let is_flat = context.views.active().is_orthographic();
+    let is_flat = context.active_pane().is_orthographic();
     let wants_surface = !hold.vertices.is_empty() || hold.handle == Handle::Middle && !is_flat;
     let hit = if wants_surface { context.pick(pointer, &hold.ignored) } else { None };
-    let pane = context.views.active();
+    let pane = context.active_pane();
     let rays = [start, pointer].map(|position| pane.ray(position));
     let across = |normal: DVec3| Some(rays[1].meet_plane(pivot, normal)? - rays[0].meet_plane(pivot, normal)?);
     // How far the handle may go along each of the gizmo's axes.
@@ -165,10 +168,9 @@ fn shift(context: &mut Context, hold: &mut Hold, [start, pointer]: [Pos2; 2], sn
         return Some(axes * (axes.transpose() * (target - source) * freedom));
     }
     // Without snapping, amounts are still rounded to what a point of the screen can tell apart.
-    let step =
-        if snaps { context.workspace.tools.cell } else { 10_f64.powf(pane.point_size_at(pivot).log10().floor()) };
+    let step = if snaps { context.grid_cell() } else { 10_f64.powf(pane.point_size_at(pivot).log10().floor()) };
     let grid_offset =
-        if snaps && axes == glam::DMat3::IDENTITY { pivot - DVec3::Y * context.views.grid_height } else { DVec3::ZERO };
+        if snaps && axes == glam::DMat3::IDENTITY { pivot - DVec3::Y * context.grid_height() } else { DVec3::ZERO };
     let local = axes.transpose() * free;
     let mut snapped = ((local + grid_offset).map(|along| snap(along, step)) - grid_offset) * freedom;
     if hold.handle == Handle::Middle {
@@ -183,7 +185,8 @@ fn shift(context: &mut Context, hold: &mut Hold, [start, pointer]: [Pos2; 2], sn
 }
 
 fn turn(hold: &Hold, pane: &ViewPane, [start, pointer]: [Pos2; 2], step: f64) -> Option<Motion> {
-    let (pivot, to_eye) = (hold.gizmo.pivot, hold.gizmo.toward_eye(pane));
+    let pivot = hold.gizmo.pivot;
+    let to_eye = hold.gizmo.toward_eye(pane);
     let axis = if let Handle::Axis(index) = hold.handle { hold.gizmo.axes.col(index) } else { to_eye };
     let (grabbed, radians) = if axis.dot(to_eye).abs() > 0.2 {
         let [from, to] = [start, pointer].map(|position| pane.ray(position).meet_plane(pivot, axis));
@@ -203,7 +206,8 @@ fn turn(hold: &Hold, pane: &ViewPane, [start, pointer]: [Pos2; 2], step: f64) ->
 
 fn stretch(hold: &Hold, pane: &ViewPane, [start, pointer]: [Pos2; 2], step: Option<f64>) -> Option<Motion> {
     let Gizmo { pivot, axes, .. } = hold.gizmo;
-    let (middle, moved) = (pane.to_window(pivot)?, pointer - start);
+    let middle = pane.to_window(pivot)?;
+    let moved = pointer - start;
     let outward = (start - middle).normalized();
     let (affected, growth) = match hold.handle {
         Handle::Middle => (DVec3::ONE, (moved.x - moved.y) / LENGTH as f32),

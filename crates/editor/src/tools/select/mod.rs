@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use egui::{Pos2, Rect, Stroke};
 use glam::{DAffine3, DMat3, DVec3};
-use softbox_document::Selection;
+use softbox_document::{Key, Selection};
 use softbox_geometry::CameraFrame;
 
 use self::{
@@ -78,7 +78,7 @@ fn has_gizmo(context: &Context, mode: GizmoMode) -> bool {
 #[derive(Default)]
 struct SelectTool {
     drag: Option<Drag>,
-    pivot: Option<PivotCache>,
+    cache: Option<SelectionCache>,
 }
 
 struct Drag {
@@ -89,12 +89,14 @@ struct Drag {
     hold: Option<Hold>,
 }
 
-/// It is kept until the selection or the scene changes, so that a frame does not visit each selected entity.
-struct PivotCache {
+/// It is kept until the selection or the tree changes, so that a frame does not visit each selected entity.
+struct SelectionCache {
     selection: Arc<Selection>,
-    revision: u64,
-    /// None if nothing can move.
-    pivot: Option<DVec3>,
+    outline_revision: u64,
+    movable: Vec<Key>,
+    /// The mean of their origins, as of `revision`. It is not finite if nothing can move.
+    pivot: DVec3,
+    revision: Option<u64>,
 }
 
 impl Tool for SelectTool {
@@ -146,7 +148,7 @@ impl Tool for SelectTool {
     }
 
     fn put_down(&mut self) {
-        self.pivot = None;
+        self.cache = None;
     }
 
     fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
@@ -189,20 +191,24 @@ impl SelectTool {
     /// The mean of the origins of what can move.
     fn pivot(&mut self, context: &Context) -> Option<DVec3> {
         let session = &context.session;
+        let selection = session.selection();
+        let outline_revision = session.document.outline_revision();
+        self.cache
+            .take_if(|cache| cache.outline_revision != outline_revision || !Arc::ptr_eq(&cache.selection, selection));
+        let cache = self.cache.get_or_insert_with(|| SelectionCache {
+            selection: selection.clone(),
+            outline_revision,
+            movable: session.movable(),
+            pivot: DVec3::NAN,
+            revision: None,
+        });
         let revision = session.document.revision();
         // A game moves things without an edit.
-        self.pivot.take_if(|cache| {
-            context.status.is_playing
-                || cache.revision != revision
-                || !Arc::ptr_eq(&cache.selection, session.selection())
-        });
-        let cache = self.pivot.get_or_insert_with(|| {
-            let movable = session.movable();
-            let sum: DVec3 = movable.iter().map(|&key| session.world_matrix(Some(key)).translation).sum();
-            let mean = sum / movable.len() as f64;
-            PivotCache { selection: session.selection().clone(), revision, pivot: mean.is_finite().then_some(mean) }
-        });
-        cache.pivot
+        if cache.revision.replace(revision) != Some(revision) || context.status.is_playing {
+            let sum: DVec3 = cache.movable.iter().map(|&key| session.world_matrix(Some(key)).translation).sum();
+            cache.pivot = sum / cache.movable.len() as f64;
+        }
+        cache.pivot.is_finite().then_some(cache.pivot)
     }
 
     /// It takes its axes from the active entity.
