@@ -1,9 +1,11 @@
-//! softbox with one more plugin. Its component shows in the inspector and the scene file, and its systems run in play.
+//! softbox with one more plugin. Its component shows in the inspector and the scene file, its systems run in play,
+//! and its tool places it.
 
 use bevy_app::{App, Plugin};
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use softbox::{
+    editor::{ActionSpec, Context, Extensions, MenuPlace, Phase, PointerEvent, Tool},
     play::{Contact, ContactListener, Control, Hud, Input, STEP, Step, StepSet},
     scene::{Registry, Transform},
 };
@@ -43,9 +45,37 @@ fn rise(
     }
 }
 
+/// Sets a balloon where the user clicks.
+#[derive(Default)]
+struct BalloonTool;
+
+impl Tool for BalloonTool {
+    fn pointer(&mut self, context: &mut Context, event: PointerEvent) -> anyhow::Result<()> {
+        if event.phase != Phase::Press {
+            return Ok(());
+        }
+        let ground = context.ground_at(event.position);
+        let Some(point) = ground.snapped(context.active_pane(), event.position, context.step_for(event)) else {
+            return Ok(());
+        };
+        let transform = Transform { translate: ground.to_world.transform_point3(point), ..Transform::default() };
+        context.session.transact("Set a balloon", |edit| {
+            let balloon = edit.add("Balloon", &transform, &Rise { speed: 1.0 })?;
+            edit.set(balloon, &["solid", "shape"], Some("sphere".into()))
+        })
+    }
+
+    fn hint(&self, _context: &Context) -> String {
+        "Click to set a balloon".into()
+    }
+}
+
 fn main() -> std::process::ExitCode {
     let mut registry = Registry::default();
     registry.register::<Rise>("rise");
     registry.add_plugin(RisePlugin);
-    softbox::cli::main(registry)
+    let mut extensions = Extensions::default();
+    extensions
+        .add_tool::<BalloonTool>(ActionSpec::for_tool("balloon", "Set a balloon").in_menu(MenuPlace::last_in("Add")));
+    softbox::cli::main_with_editor(registry, extensions)
 }

@@ -35,6 +35,7 @@ pub mod prelude {
     pub use bevy_reflect::Reflect;
     pub use glam::{DVec2, DVec3, UVec2};
     pub use softbox_document::{Document, Session};
+    pub use softbox_play::{STEP, Step, StepSet};
     pub use softbox_scene::{
         Body, Camera, Door, Environment, Eye, Light, Model, Mover, Player, Registry, Solid, TexturedQuad, Transform,
         Trigger, Viewport, WorldTransform,

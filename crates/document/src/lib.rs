@@ -1,4 +1,23 @@
 //! The open scene and every change to it. Nothing here knows of egui.
+//!
+//! A [`Document`] keeps a world in step with a scene's text, and a [`Session`] edits it. An edit changes only the
+//! values that it touches, and undo restores the bytes.
+//!
+//! ```
+//! use softbox_assets::{Folder, Loader, SceneSource};
+//! use softbox_document::{Document, Session};
+//!
+//! let text = "[[entity]] # by the gate\nname = \"Crate\"\nsolid = {}\n";
+//! let source = SceneSource::from_text("yard.toml", Folder::Demo, text.into());
+//! let mut session = Session::new(Document::load(source, Default::default(), Default::default(), &Loader::default()));
+//!
+//! let key = session.document.find("Crate").unwrap();
+//! session.rename(key, "Barrel")?;
+//! assert_eq!(session.document.text(), text.replace("Crate", "Barrel"));
+//! session.undo();
+//! assert_eq!(session.document.text(), text);
+//! # anyhow::Ok(())
+//! ```
 
 mod clipboard;
 mod collecting;

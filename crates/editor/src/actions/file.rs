@@ -69,7 +69,8 @@ pub(super) fn register(extensions: &mut Extensions) {
         })
         .in_menu(MenuPlace::new("File", 3, 0))
         .with(ActionFlag::WorksWhileTyping)
-        .with(ActionFlag::StopsPlay),
+        .with(ActionFlag::StopsPlay)
+        .with(ActionFlag::SettlesPlayEdits),
     );
     extensions.add_action(
         ActionSpec::infallible("export_selection", "Export the selection…", |context| {
@@ -78,7 +79,8 @@ pub(super) fn register(extensions: &mut Extensions) {
         .in_menu(MenuPlace::new("File", 3, 1))
         .needs_selection()
         .with(ActionFlag::WorksWhileTyping)
-        .with(ActionFlag::StopsPlay),
+        .with(ActionFlag::StopsPlay)
+        .with(ActionFlag::SettlesPlayEdits),
     );
     extensions.add_action(
         ActionSpec::infallible("export_godot", "Export for Godot…", |context| {
@@ -86,7 +88,8 @@ pub(super) fn register(extensions: &mut Extensions) {
         })
         .in_menu(MenuPlace::new("File", 3, 2))
         .with(ActionFlag::WorksWhileTyping)
-        .with(ActionFlag::StopsPlay),
+        .with(ActionFlag::StopsPlay)
+        .with(ActionFlag::SettlesPlayEdits),
     );
     extensions.add_action(
         ActionSpec::infallible("collect", "Collect into a folder…", |context| {
@@ -94,7 +97,8 @@ pub(super) fn register(extensions: &mut Extensions) {
         })
         .in_menu(MenuPlace::new("File", 3, 3))
         .with(ActionFlag::WorksWhileTyping)
-        .with(ActionFlag::StopsPlay),
+        .with(ActionFlag::StopsPlay)
+        .with(ActionFlag::SettlesPlayEdits),
     );
     extensions.add_action(
         ActionSpec::infallible("screenshot", "Screenshot…", |context| context.ask(Request::OpenScreenshot))
