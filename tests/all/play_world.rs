@@ -146,6 +146,8 @@ fn the_copy_of_an_edited_scene_looks_as_its_text_does_and_can_be_edited() {
     session.delete().unwrap();
     session.undo();
     session.document.world.resource_mut::<scene::Solids>().show_cutters(true);
+    // Nor does play show what the editor adds to its views.
+    session.document.world.spawn(scene::TexturedQuad::default());
     let mut copy = session.copy_for_play();
     let pose = [[3.0, 2.0, 4.0], [0.0; 3]];
     assert!(picture(&mut copy.document, pose, [64, 48]) == picture(&mut document(&text), pose, [64, 48]));

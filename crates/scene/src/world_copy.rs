@@ -1,6 +1,6 @@
 //! Clones a scene into a world of its own, for play to change.
 //!
-//! An entity keeps its index. The render scene numbers its objects by that, so those keep their numbers too.
+//! An entity keeps its index. The render scene numbers its objects by that, so it is cloned with its BVHs as they are.
 
 // bevy has no safe way to insert components that are chosen at run time without moving the entity once for each.
 #![allow(unsafe_code)]
@@ -17,7 +17,8 @@ use bevy_reflect::Reflect;
 
 use crate::{
     AssetStore, Children, Environment, ExtractedScene, Hidden, Id, Locked, Materials, ModelPiece, Name, Parent,
-    PrefabMaterials, Rank, Rendering, ScriptFolder, SharedRegistry, Solids, WorldTransform, run_without_drawing,
+    PrefabMaterials, Rank, Rendering, ScriptFolder, SharedRegistry, Solids, WorldTransform, extracted_for_editing,
+    run_without_drawing,
     schedule::{assume_extracted, prepare_for_frames},
     transform::Flipped,
 };
@@ -173,7 +174,7 @@ fn copy_entities(source: &World, copiers: &[ComponentCopier]) -> World {
 struct Derived {
     solids: Solids,
     extracted: ExtractedScene,
-    /// The entities that must be extracted.
+    /// The entities that the editor's views show otherwise than play does.
     stale: Flipped,
 }
 
@@ -184,7 +185,10 @@ impl Derived {
         for entity in source.iter_entities().filter(|entity| entity.contains::<Rank>()) {
             twins.insert(entity.id(), twin_of(entity.id()));
         }
-        let solids = source.resource::<Solids>().copied_for(&twins);
-        Self { solids, extracted: ExtractedScene::default(), stale: Flipped(twins.values().copied().collect()) }
+        Self {
+            solids: source.resource::<Solids>().copied_for(&twins),
+            extracted: source.resource::<ExtractedScene>().clone(),
+            stale: Flipped(extracted_for_editing(source).into_iter().map(twin_of).collect()),
+        }
     }
 }
