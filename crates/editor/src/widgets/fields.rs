@@ -391,8 +391,9 @@ impl Form {
             let is_angle = info.get_attribute() == Some(&Unit::Degrees);
             let field = number_field(&mut float, if is_angle || is_whole { 0.5 } else { 0.01 })
                 .custom_parser(|text| {
-                    typed_integer.set(text.trim().parse().ok().map(Number::Integer));
-                    arithmetic::evaluate(text)
+                    let integer = if number_type.is_integer() { text.trim().parse().ok() } else { None };
+                    typed_integer.set(integer.map(Number::Integer));
+                    integer.map(|integer| integer as f64).or_else(|| arithmetic::evaluate(text))
                 })
                 .range(least.as_f64()..=most.as_f64())
                 .clamp_existing_to_range(false);
