@@ -234,7 +234,7 @@ fn the_image_that_every_kit_piece_embeds_is_kept_once() {
     let loaded = Loader::default().load_all(&Folder::Demo, references.collect());
     let models = loaded
         .iter()
-        .filter_map(|loaded| if let Some(Asset::Model(model)) = &loaded.asset { Some(model) } else { None });
+        .filter_map(|loaded| if let Some(Asset::Model(asset)) = &loaded.asset { Some(&asset.model) } else { None });
     let images: Vec<_> =
         models.filter_map(|model| model.materials()[0].texture.as_ref()).map(|texture| &texture.image).collect();
     assert!(images.len() > 200 && images.iter().all(|image| std::sync::Arc::ptr_eq(image, images[0])));

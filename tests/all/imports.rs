@@ -19,10 +19,10 @@ use softbox::{
         gltf::{Decoder, Gltf, ImageData, Interpolation, Joint, Property, Track},
     },
     render::Image,
-    scene::{AssetKind, AssetPath},
+    scene::{AssetKind, AssetPath, AssetStore},
 };
 
-use crate::common::write;
+use crate::common::{open, write};
 
 /// One material library, and a count of the images that are decoded.
 #[derive(Default)]
@@ -204,6 +204,16 @@ fn every_statement_of_an_obj_material_survives() {
     assert_eq!(materials[0].get("map_bump"), Some("-bm 2 dents.png"));
     assert_eq!(materials[1].get("sparkle"), Some("on"));
     assert_eq!(obj.material_names, ["", "used"]);
+}
+
+#[test]
+fn the_asset_store_holds_the_import_beside_the_renderers_copy() {
+    let folder = tempfile::tempdir().unwrap();
+    let document = open(&write(folder.path(), "a.glb", &*character(|_| {})));
+    let store = document.world.resource::<AssetStore>();
+    let path = AssetPath::new("a.glb");
+    assert_eq!(store.model(&path).unwrap().triangle_count(), 1);
+    assert_eq!(gltf_of(store.import(&path).unwrap()).root.animations[0].name.as_deref(), Some("Walk"));
 }
 
 fn load(loader: &Loader, folder: &tempfile::TempDir, kind: AssetKind, path: &str) -> Loaded {

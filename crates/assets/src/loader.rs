@@ -17,7 +17,7 @@ use softbox_formats::{
 };
 use softbox_import::Bytes;
 use softbox_render::Image;
-use softbox_scene::{Asset, AssetKind, AssetPath, Prefab, Registry};
+use softbox_scene::{Asset, AssetKind, AssetPath, ModelAsset, Prefab, Registry};
 
 use crate::{Folder, images::ImageCache};
 
@@ -294,7 +294,7 @@ impl<'a> Reading<'a> {
             Some(Content::Model(import)) => {
                 let import = import(bytes.into(), self)?;
                 let model = derive_model(&import, split_choice(path.as_str()).1, self, problems)?;
-                return Ok(Asset::Model(model.into()));
+                return Ok(Asset::Model(ModelAsset { model: model.into(), import: Some(import.into()) }));
             }
             Some(Content::Scene) => read_text(&decode_text(name, &bytes)?.0)?,
             Some(Content::Level { place, .. }) => read_text(&place(&bytes, self)?)?,

@@ -5,10 +5,12 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 use bevy_ecs::entity::{Entity, EntityHashSet};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use softbox_formats::{Exporter, Structure};
-use softbox_render::{self as render, Alpha, Billboard, Filter, Material, Shape, Unread, UnreadCounts, Wrap};
+use softbox_assets::split_choice;
+use softbox_formats::{Exporter, Structure, Unread, unread};
+use softbox_render::{self as render, Alpha, Billboard, Filter, Material, Shape, Wrap};
 use softbox_scene::{
-    self as scene, Camera, Children, Environment, Light, Parent, Script, Solid, TexturedQuad, WorldTransform,
+    self as scene, AssetPath, AssetStore, Camera, Children, Environment, Light, Parent, Script, Solid, TexturedQuad,
+    WorldTransform,
 };
 
 use crate::{Document, export_nodes::EXPORTED};
@@ -91,7 +93,8 @@ struct OmissionCounter<'a> {
     document: &'a Document,
     structure: Structure,
     counts: BTreeMap<Omission, usize>,
-    files: HashSet<*const UnreadCounts>,
+    /// The files that have not been counted yet, by their nodes, which the pieces of a model share.
+    files: HashMap<*const render::Node, &'a AssetPath>,
     models: HashMap<*const render::Model, NodeCounts>,
     images: HashSet<*const render::Image>,
 }
@@ -106,7 +109,12 @@ impl Document {
             document: self,
             structure,
             counts: BTreeMap::new(),
-            files: HashSet::default(),
+            files: self
+                .world
+                .resource::<AssetStore>()
+                .models()
+                .map(|(path, asset)| (asset.model.nodes().as_ptr(), path))
+                .collect(),
             models: HashMap::default(),
             images: HashSet::default(),
         };
@@ -156,10 +164,11 @@ impl OmissionCounter<'_> {
             return;
         }
 
-        if let Some(unread) = model.as_ref().and_then(|model| model.unread())
-            && self.files.insert(Arc::as_ptr(unread))
+        if let Some(model) = &model
+            && let Some(path) = self.files.remove(&model.nodes().as_ptr())
+            && let Some(import) = world.resource::<AssetStore>().import(path)
         {
-            for (what, count) in unread.iter() {
+            for (what, count) in unread(import, split_choice(path.as_str()).1).iter() {
                 self.add(Omission::Unread(what.clone()), count);
             }
         }

@@ -29,6 +29,7 @@ pub mod scene;
 mod sources;
 pub mod stamp;
 mod text;
+mod unread;
 
 pub use exporters::{EXPORTERS, Exporter, ModelWriter, Structure, WriteModel, exportable_formats};
 pub use extension::{extension_of, list_extensions};
@@ -37,3 +38,4 @@ pub use model::{derive_model, unread};
 pub use problem::{Diagnostic, Flaw, Lines, Place, Severity, Suggestions, suggestion};
 pub use sources::{FileRole, Sources};
 pub use text::{TextStyle, decode_text};
+pub use unread::{Unread, UnreadCounts};

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use softbox_import::Import;
-use softbox_render::{Model, UnreadCounts};
+use softbox_render::Model;
 
-use crate::{Sources, gltf, obj};
+use crate::{Sources, UnreadCounts, gltf, obj};
 
 /// Derives what the renderer draws. `choice` is the name or number of a glTF file's scene.
 /// `problems` gets those that do not stop the model from loading, such as a missing texture.
@@ -14,11 +14,10 @@ pub fn derive_model(
     sources: &dyn Sources,
     problems: &mut Vec<String>,
 ) -> Result<Model> {
-    let model = match import {
-        Import::Gltf(gltf) => gltf::derive_model(gltf, choice, sources, problems)?,
-        Import::Obj(obj) => obj::derive_model(obj, sources, problems)?,
-    };
-    Ok(model.with_unread(unread(import, choice)))
+    match import {
+        Import::Gltf(gltf) => gltf::derive_model(gltf, choice, sources, problems),
+        Import::Obj(obj) => obj::derive_model(obj, sources, problems),
+    }
 }
 
 /// Counts what an import has that [`derive_model`] leaves out.

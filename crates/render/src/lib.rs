@@ -52,7 +52,6 @@ mod shading;
 mod shadows;
 mod threads;
 mod tile;
-mod unread;
 mod view;
 mod visibility;
 
@@ -79,7 +78,6 @@ pub use shadows::shadow_cube::MAX_SHADOW_CUBE_BYTES;
 pub use simd::level::SimdLevel;
 pub use threads::start_threads;
 pub use tile::Counts;
-pub use unread::{Unread, UnreadCounts};
 pub use view::{Trace, View};
 pub use visibility::frustum_culling::Visible;
 pub use visibility::query::Coverage;

@@ -5,14 +5,28 @@ use std::sync::{Arc, LazyLock};
 use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 use glam::{DAffine3, Vec2, Vec3};
+use softbox_import::Import;
 use softbox_render::{self as render, Filter, Image, Material, Mesh, Part, Surface, Texture};
 
 use crate::{AssetKind, AssetPath, Prefab};
 
+/// A model, as its file has it and as it is drawn.
+#[derive(Clone)]
+pub struct ModelAsset {
+    /// The renderer's copy, which is derived from the import.
+    pub model: Arc<render::Model>,
+    /// All that the file said. A placeholder has none.
+    pub import: Option<Arc<Import>>,
+}
+
+/// What a file holds, once it is read.
 #[derive(Clone)]
 pub enum Asset {
+    /// A decoded image.
     Texture(Arc<Image>),
-    Model(Arc<render::Model>),
+    /// Meshes and materials.
+    Model(ModelAsset),
+    /// A scene that is placed in another.
     Prefab(Arc<Prefab>),
     /// Its text.
     Script(Arc<str>),
@@ -24,7 +38,7 @@ impl Asset {
         static CUBE: LazyLock<Arc<render::Model>> = LazyLock::new(checked_cube);
         match kind {
             AssetKind::Texture => Self::Texture(Self::missing_image()),
-            AssetKind::Model => Self::Model(CUBE.clone()),
+            AssetKind::Model => Self::Model(ModelAsset { model: CUBE.clone(), import: None }),
             AssetKind::Script => Self::Script("".into()),
         }
     }
@@ -67,7 +81,7 @@ pub struct AssetStore {
     pub serial: u64,
     scripts: HashMap<AssetPath, Arc<str>>,
     textures: HashMap<AssetPath, Arc<Image>>,
-    models: HashMap<AssetPath, Arc<render::Model>>,
+    models: HashMap<AssetPath, ModelAsset>,
     prefabs: HashMap<AssetPath, Arc<Prefab>>,
     pub(crate) has_new_textures: bool,
 
@@ -95,23 +109,38 @@ impl AssetStore {
         }
     }
 
+    /// A scene that is placed as a model.
     pub fn prefab(&self, path: &AssetPath) -> Option<Arc<Prefab>> {
         self.prefabs.get(path).cloned()
     }
 
+    /// A script's text.
     pub fn script(&self, path: &AssetPath) -> Option<&Arc<str>> {
         self.scripts.get(path)
     }
 
+    /// Whether the file could not be read, so that a placeholder stands in for it.
     pub fn is_missing(&self, path: &AssetPath) -> bool {
         self.missing.contains(path)
     }
 
+    /// A texture.
     pub fn image(&self, path: &AssetPath) -> Option<Arc<Image>> {
         self.textures.get(path).cloned()
     }
 
+    /// The renderer's copy of a model.
     pub fn model(&self, path: &AssetPath) -> Option<Arc<render::Model>> {
-        self.models.get(path).cloned()
+        Some(self.models.get(path)?.model.clone())
+    }
+
+    /// All that a model's file said.
+    pub fn import(&self, path: &AssetPath) -> Option<&Arc<Import>> {
+        self.models.get(path)?.import.as_ref()
+    }
+
+    /// Every model, in no order.
+    pub fn models(&self) -> impl Iterator<Item = (&AssetPath, &ModelAsset)> {
+        self.models.iter()
     }
 }

@@ -30,7 +30,7 @@ mod viewport;
 mod visibility_reason;
 mod world_copy;
 
-pub use asset_store::{Asset, AssetStore};
+pub use asset_store::{Asset, AssetStore, ModelAsset};
 pub use bevy_ecs::name::Name;
 pub use blending::Blend;
 pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing, scaled_length};

@@ -63,7 +63,7 @@ impl FileChooser {
             }
             Purpose::Export(_) => {
                 let suffix = if source.shows_model { "-export" } else { "" };
-                saving("Export as .glb, .gltf, .obj or .toml", &format!("{stem}{suffix}"))
+                saving(&format!("Export as {}", softbox_formats::exportable_formats()), &format!("{stem}{suffix}"))
             }
             Purpose::Screenshot => saving("Save the screenshot as", &stem),
             Purpose::Recording => saving("Save what was pressed as", &format!("{stem}.input")),

@@ -109,7 +109,7 @@ impl Thumbnails {
 
 fn draw(kind: AssetKind, file: &Path, registry: &Arc<Registry>, simd: SimdLevel) -> Result<ColorImage, NoThumbnail> {
     let (shape, frame, lens) = match load_asset(kind, file, registry)? {
-        Asset::Model(model) => {
+        Asset::Model(softbox_scene::ModelAsset { model, .. }) => {
             let bounds = model.bounds();
             (Shape::Model(model), framing(&bounds, FRAMING_DIRECTION, 25.0, 1.0), default_lens(25.0, &bounds))
         }

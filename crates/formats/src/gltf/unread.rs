@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use softbox_import::gltf as schema;
-use softbox_render::{Unread, UnreadCounts};
 
 use super::{KNOWN_EXTENSIONS, nodes::top_nodes};
+use crate::{Unread, UnreadCounts};
 
 /// The material extensions that are read, at least for their colour.
 const READ_FROM_MATERIALS: [&str; 3] =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use glam::{Affine2, UVec2, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
-use softbox_render::{Alpha, Filter, Image, Material, Texture, Unread, Wrap};
+use softbox_render::{Alpha, Filter, Image, Material, Texture, Wrap};
 use softbox_scene::Asset;
 
 use super::{
@@ -13,7 +13,7 @@ use super::{
     map::{FLIP_V, Map, map_pixels},
     number, words,
 };
-use crate::{Sources, glow};
+use crate::{Sources, Unread, glow};
 
 /// A material as it is written.
 #[derive(Clone, Default)]

@@ -11,7 +11,7 @@ use glam::{Affine2, DAffine3, DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 use softbox_geometry::Aabb;
 use softbox_import::obj::Obj;
-use softbox_render::{Material, Mesh, Model, Node, Part, Surface, UnreadCounts, srgb_to_linear};
+use softbox_render::{Material, Mesh, Model, Node, Part, Surface, srgb_to_linear};
 
 use super::{
     library::Definitions,
@@ -20,7 +20,7 @@ use super::{
     text_of,
     triangulate::{MAX_CROSSING_CORNERS, area_vector, triangulate},
 };
-use crate::{Sources, glow, line_mesh::thicken};
+use crate::{Sources, UnreadCounts, glow, line_mesh::thicken};
 
 /// What one object has in one material.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use softbox_geometry::Aabb;
 
 use super::bvh::{Bvh, cluster};
-use crate::{Material, Mesh, UnreadCounts};
+use crate::{Material, Mesh};
 
 /// A mesh at its place in a model.
 #[derive(Clone)]
@@ -41,7 +41,6 @@ pub struct Model {
     parts: Vec<Part>,
     nodes: Arc<[Node]>,
     has_lights: bool,
-    unread: Option<Arc<UnreadCounts>>,
     /// For a piece of a model: the node that it starts at, and those under that which are left out.
     root: Option<u32>,
     taken: Vec<u32>,
@@ -68,7 +67,6 @@ impl Model {
             parts,
             nodes: Arc::default(),
             has_lights: false,
-            unread: None,
             root: None,
             taken: Vec::new(),
             bounds,
@@ -78,15 +76,6 @@ impl Model {
 
     pub fn with_nodes(self, nodes: Vec<Node>) -> Self {
         Self { has_lights: nodes.iter().any(|node| node.punctual_light.is_some()), nodes: nodes.into(), ..self }
-    }
-
-    pub fn with_unread(self, unread: UnreadCounts) -> Self {
-        Self { unread: Some(Arc::new(unread)), ..self }
-    }
-
-    /// What its file has and it does not. The pieces of a model share this.
-    pub fn unread(&self) -> Option<&Arc<UnreadCounts>> {
-        self.unread.as_ref()
     }
 
     /// A piece has those of the whole.
@@ -113,7 +102,6 @@ impl Model {
         Self {
             nodes: self.nodes.clone(),
             has_lights: self.has_lights,
-            unread: self.unread.clone(),
             root: node,
             taken,
             ..Self::new(self.materials.clone(), parts)
