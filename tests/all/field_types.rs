@@ -244,3 +244,22 @@ fn an_unsupported_type_is_refused_by_its_fields_name() {
         assert_eq!(check_component_type(kind.key, kind.info), Ok(()));
     }
 }
+
+#[test]
+#[should_panic = "cannot register `sign`: `sign.letter` has the type `char`"]
+fn registering_an_unsupported_type_fails() {
+    #[derive(Component, Default, PartialEq, Reflect)]
+    struct Sign {
+        letter: char,
+    }
+    Registry::default().register::<Sign>("sign");
+}
+
+#[test]
+fn an_edit_during_play_reaches_the_live_component() {
+    let mut playing = session(EXAMPLE).copy_for_play();
+    assert_eq!(monster(&playing), example());
+    let after = Monster { slots: [Some(1), None], attack: Attack::Heal(3), ..example() };
+    edit(&mut playing, &after);
+    assert_eq!(monster(&playing), after);
+}

@@ -117,7 +117,7 @@ impl Document {
     pub(crate) fn over_live_values(&self, entity: Entity, old_text: &str, mut new: EntityRecord) -> EntityRecord {
         let (old, live) = (read_entity(old_text, &self.registry), self.world.entity(entity));
         for ((kind, old), new) in self.registry.kinds().iter().zip(old.components).zip(&mut new.components) {
-            let mut value = (kind.get)(live).and_then(|value| value.reflect_clone().ok());
+            let mut value = (kind.get)(live).map(|value| kind.copy(value));
             match (&old, &*new, &mut value) {
                 (Some(old), Some(edited), Some(value)) => {
                     repeat_edit(old.as_partial_reflect(), edited.as_partial_reflect(), value.as_partial_reflect_mut())
@@ -147,7 +147,7 @@ impl Document {
         self.world.get_resource::<scene::InPlay>().filter(|_| !self.parts.contains_key(&key))?;
         let index = self.registry.kinds().iter().position(|kind| kind.key == component)?;
         let written = read_entity(self.block_text(key)?, &self.registry).components.swap_remove(index)?;
-        let mut edited = written.reflect_clone().ok()?;
+        let mut edited = self.registry.kinds()[index].copy(&*written);
         repeat_edit(before, after, edited.as_partial_reflect_mut());
         Some([written, edited])
     }

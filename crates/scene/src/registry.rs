@@ -81,10 +81,16 @@ impl Registry {
     pub const TRANSFORM: &str = "transform";
 
     /// Lets scene files hold a component under `key`.
+    ///
+    /// # Panics
+    /// If it has a field that scene files cannot hold. The message names the field.
     pub fn register<T>(&mut self, key: &'static str)
     where
         T: Component<Mutability = Mutable> + Reflect + Typed + Default + PartialEq,
     {
+        if let Err(field) = crate::check_component_type(key, T::type_info()) {
+            panic!("cannot register `{key}`: {field}");
+        }
         self.kinds.push(ComponentKind {
             key,
             info: T::type_info(),

@@ -72,9 +72,9 @@ fn clone_by_reflection<T: Reflect + Default>(value: &T) -> T {
     {
         return clone;
     }
-    // It has fields that reflection ignores. A scene file leaves those at their defaults too.
+    // It holds an array, or fields that reflection ignores. A scene file leaves the latter at their defaults too.
     let mut clone = T::default();
-    clone.apply(value.as_partial_reflect());
+    crate::assign(clone.as_partial_reflect_mut(), value.as_partial_reflect());
     clone
 }
 

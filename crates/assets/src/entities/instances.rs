@@ -414,7 +414,7 @@ impl Deriver<'_> {
                 .for_each(|own| *own = own.carried_over(&(to_parent.unwrap_or_default() * node.matrix)).0);
         } else if let (Some(first), Some(text)) = (member.layers.first(), texts.next()) {
             let known = shared.records.entry((Arc::as_ptr(&first.prefab) as usize, first.index));
-            record = known.or_insert_with(|| read_entity(text, &registry)).inherited();
+            record = known.or_insert_with(|| read_entity(text, &registry)).inherited(&registry);
         }
         let mut record = texts.fold(record, |record, text| read_entity_over(text, &registry, record));
         if let Some(own) = self.world.get::<Written>(entity) {

@@ -73,7 +73,7 @@ impl Templates {
         while let Some((entity, parent)) = pending.pop_front() {
             let Some(written) = world.get::<Written>(entity) else { continue };
             let known = self.records.entry(written.text.clone()).or_insert_with_key(|text| read_entity(text, registry));
-            let mut record = known.inherited();
+            let mut record = known.inherited(registry);
             record.id = world.get::<Id>(entity).map(|id| id.0.clone());
             if let Some(edits) = &written.edits {
                 edits.apply_to(&mut record);
@@ -145,7 +145,7 @@ pub fn spawn_copy(world: &mut World, template: Entity, random: &mut fastrand::Rn
                 edits.references.push((field, ids[target].clone()));
             }
         }
-        let mut record = original.record.inherited();
+        let mut record = original.record.inherited(&registry);
         edits.apply_to(&mut record);
 
         let written = Written { edits: Some(edits), ..original.written.clone() };

@@ -52,8 +52,9 @@ impl EntityRecord {
     }
 
     /// What a part inherits: its name, flags and components.
-    pub fn inherited(&self) -> Self {
-        let components = self.components.iter().map(|component| component.as_ref()?.reflect_clone().ok()).collect();
+    pub fn inherited(&self, registry: &Registry) -> Self {
+        let kinds = registry.kinds().iter().zip(&self.components);
+        let components = kinds.map(|(kind, component)| Some(kind.copy(component.as_deref()?))).collect();
         Self { name: self.name.clone(), hidden: self.hidden, locked: self.locked, components, ..Self::default() }
     }
 }

@@ -4,7 +4,10 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use mlua::{BorrowedStr, Error, Lua, MetaMethod, Result, UserData, UserDataMethods, Value};
 use softbox_assets::entities::{LazyNameIndex, places_prefab, set_model_in_play};
-use softbox_formats::{scene::visit_asset_paths, suggestion};
+use softbox_formats::{
+    scene::{replace_asset_paths, visit_asset_paths},
+    suggestion,
+};
 use softbox_scene::{
     self as scene, AssetPath, Body, Materials, Model, Player, SharedRegistry, Solid, TexturedQuad, Transform,
 };
@@ -47,8 +50,8 @@ impl ComponentHandle {
             if value.is_nil() {
                 return self.replace(lua, world, None, || Place::of_caller(lua));
             }
-            let default = world.resource::<SharedRegistry>().0.kinds()[self.kind].default;
-            let mut new = self.value(world).and_then(|old| old.reflect_clone().ok()).unwrap_or_else(default);
+            let kind = &world.resource::<SharedRegistry>().0.kinds()[self.kind];
+            let mut new = self.value(world).map_or_else(kind.default, |old| kind.copy(old));
             set_fields(self.key(world), new.as_partial_reflect_mut(), value)?;
             self.replace(lua, world, Some(new), || Place::of_caller(lua))?;
             if value.as_table().is_some_and(|fields| fields.raw_get("velocity").is_ok_and(|set: Value| !set.is_nil())) {
@@ -70,7 +73,7 @@ impl ComponentHandle {
     pub fn set(self, lua: &Lua, field: &str, value: &Value, place: impl Fn() -> Place) -> Result<()> {
         with_present(lua, self.entity, |world| {
             let old = self.value(world).ok_or_else(gone)?;
-            let mut new = old.reflect_clone().map_err(Error::runtime)?;
+            let mut new = world.resource::<SharedRegistry>().0.kinds()[self.kind].copy(old);
             set_field(self.key(world), new.as_partial_reflect_mut(), field, value)?;
             if field == "translate"
                 && let (Some(old), Some(new)) = (old.downcast_ref::<Transform>(), new.downcast_mut::<Transform>())
@@ -124,7 +127,7 @@ impl ComponentHandle {
             (calling.shared.clone(), calling.entity)
         };
         let files = &mut *shared.files.borrow_mut();
-        let old = self.value(world).and_then(|old| old.reflect_clone().ok()).unwrap_or_else(kind.default);
+        let old = self.value(world).map_or_else(kind.default, |old| kind.copy(old));
         if let Some(new) = &mut new {
             check_materials(world, self.entity, &*old, &**new)?;
             load_files(world, files, caller, &*old, &mut **new)?;
@@ -180,16 +183,17 @@ fn load_files(
     let mut old_paths = Vec::new();
     visit_asset_paths(old.as_partial_reflect(), &mut Vec::new(), &mut |_, _, path| old_paths.push(path));
     let mut changed = Vec::new();
-    visit_asset_paths(new.as_partial_reflect(), &mut Vec::new(), &mut |keys, kind, path| {
+    visit_asset_paths(new.as_partial_reflect(), &mut Vec::new(), &mut |_, kind, path| {
         if !old_paths.contains(&path) {
-            changed.push((keys.join("."), kind, path.clone()));
+            changed.push((kind, path.clone()));
         }
     });
-    for (field, kind, path) in changed {
-        let found = files.load(world, caller, kind, &path)?;
-        if found != path {
-            *bevy_reflect::GetPath::path_mut::<AssetPath>(new, field.as_str()).map_err(Error::runtime)? = found;
-        }
+    let mut found = std::collections::BTreeMap::new();
+    for (kind, path) in changed {
+        found.insert(path.clone(), files.load(world, caller, kind, &path)?);
+    }
+    if !found.is_empty() {
+        replace_asset_paths(new.as_partial_reflect_mut(), &|path| found.get(path).unwrap_or(path).clone());
     }
     Ok(())
 }

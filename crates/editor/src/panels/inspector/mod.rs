@@ -119,7 +119,7 @@ fn component(context: &mut Context, ui: &mut Ui, kind: &ComponentKind) -> bool {
         .filter_map(|&key| (kind.get)(document.world.entity(document.entity(key)?)));
     let values: Vec<_> = values.filter_map(|value| value.reflect_ref().as_struct().ok()).collect();
     let is_on_all = values.len() == keys.len().min(MAX_COMPARED);
-    let copy = || values.first()?.reflect_clone().ok();
+    let copy = || values.first()?.try_as_reflect().map(|value| kind.copy(value));
     let (Some(before), Some(mut edited), default) = (copy(), copy(), (kind.default)()) else { return false };
 
     let mut form = Form::with_materials(document.world.resource());
