@@ -110,7 +110,9 @@ pub fn in_window(context: Context, file: &Path) -> Result<bool> {
     let started = std::time::SystemTime::now();
     let document = context.load(file)?;
     let is_clean = report::scene_problems(&document)?;
-    let (settings, problems) = UserFolders::standard().map(|user| Settings::load(&user.settings())).unwrap_or_default();
+    let (settings, problems) = UserFolders::standard()
+        .map(|user| Settings::load_for(&user.settings(), &context.extensions))
+        .unwrap_or_default();
     report::problems(problems.iter());
     window::run(None, |egui| Ok(PlayWindow::new(egui, document, started, context.loader, settings))).map(|_| is_clean)
 }

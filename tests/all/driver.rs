@@ -107,15 +107,9 @@ impl Driver {
     #[track_caller]
     pub fn until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
         let started = Instant::now();
-        // One frame can stall for long on a busy machine, so time alone does not show that the editor has had its chance.
-        let mut frames = 0;
         while !is_done(self) {
-            assert!(
-                frames < 500 || started.elapsed() < Duration::from_secs(60),
-                "it never happened in {frames} frames. The editor's last refusal: {:?}",
-                self.editor().refusal()
-            );
-            frames += 1;
+            let refusal = self.editor().refusal();
+            assert!(started.elapsed() < Duration::from_secs(60), "it never happened. The last refusal: {refusal:?}");
             std::thread::sleep(Duration::from_millis(10));
             self.harness.step();
         }

@@ -147,7 +147,7 @@ impl Session {
             }
             transaction.adopt_materials(materials.into_iter().flatten())?;
             let roots: Vec<_> =
-                moves.iter().map(|moved| transaction.add_copy(&copies, moved, false)).collect::<Result<_>>()?;
+                moves.iter().map(|moved| transaction.add_copy(&copies, moved)).collect::<Result<_>>()?;
             Ok(Some(roots.concat()))
         })
     }
@@ -195,15 +195,8 @@ impl<'a> InnerLinks<'a> {
 }
 
 impl Transaction<'_> {
-    /// Returns the entities that are not under another of the copies. A recipe's `new_id` is used if it is free.
-    /// `keeps_names` is for play, whose copies stand at the top level and last, and so are never nearer than an original.
-    pub(crate) fn add_copy(
-        &mut self,
-        copies: &[(Patch, EntityRecord)],
-        moved: &DAffine3,
-        keeps_names: bool,
-    ) -> Result<Vec<Key>> {
-        self.guards_references &= !keeps_names;
+    /// Returns the entities that are not under another of the copies. A patch's `new_id` is used if it is free.
+    pub(crate) fn add_copy(&mut self, copies: &[(Patch, EntityRecord)], moved: &DAffine3) -> Result<Vec<Key>> {
         let mut ids = Vec::new();
         for (patch, _) in copies {
             ids.push(patch.new_id.clone().filter(|id| self.claim(id)).unwrap_or_else(|| self.new_id()));
@@ -235,9 +228,8 @@ impl Transaction<'_> {
                 }
             }
             // A second entity with the name of a parent would make that `parent` ambiguous.
-            let must_differ = |name: &&str| {
-                copied_parent.is_none() && !keeps_names || self.document.links.referrers(name).next().is_some()
-            };
+            let must_differ =
+                |name: &&str| copied_parent.is_none() || self.document.links.referrers(name).next().is_some();
             if let Some(name) = record.name.as_deref().filter(must_differ) {
                 let new_name = self.new_name(name);
                 if new_name != name {

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use bevy_ecs::entity::{Entity, EntityHashMap};
 use foldhash::{HashMap, HashSet};
+use softbox_assets::entities::random_id;
 use softbox_formats::scene::BlockEditor;
 use softbox_scene::{Name, ancestors};
 
 use crate::{
     Document, Inherited, Key,
     references::{Reference, ReferenceField},
-    transaction::{Patch, Transaction, random_id},
+    transaction::{Patch, Transaction},
 };
 
 /// Changes that go into the scene, or only into a copy of some of it.

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use bevy_reflect::PartialReflect;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
+use softbox_assets::entities::random_id;
 use softbox_formats::scene::{BlockEditor, EntityRecord, KeyPath, changed_values, read_entity};
 use softbox_scene::{Material, Materials, Registry, Transform};
 use toml_edit::Value;
@@ -58,11 +59,6 @@ pub(crate) struct TreeEdit {
     pub moves_in_file: bool,
 }
 
-/// Long enough that two branches are most unlikely to choose the same.
-pub(crate) fn random_id(random: &mut fastrand::Rng) -> String {
-    (0..7).map(|place| if place == 0 { random.lowercase() } else { random.digit(36) }).collect()
-}
-
 pub struct Transaction<'a> {
     /// As it was before the edit.
     pub document: &'a mut Document,
@@ -74,8 +70,6 @@ pub struct Transaction<'a> {
     numbers: HashMap<String, u64>,
     /// The ids that this edit gives to entities, and the references that it spells as ids.
     pub(crate) pins: Pins,
-    /// False for an edit that cannot change what a reference means, and must touch no other block.
-    pub(crate) guards_references: bool,
     last_added: Option<Key>,
 }
 
@@ -89,7 +83,6 @@ impl<'a> Transaction<'a> {
             index_of: HashMap::default(),
             claimed: HashSet::default(),
             numbers: HashMap::default(),
-            guards_references: true,
             last_added: None,
         }
     }
@@ -291,9 +284,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub fn finish(mut self) -> Result<Vec<Change>> {
-        if self.guards_references {
-            self.pin_endangered_references()?;
-        }
+        self.pin_endangered_references()?;
         std::mem::take(&mut self.pins).apply(&mut self)?;
         let (style, index_of) = (self.document.source.style, &self.index_of);
         let latest = self

@@ -130,6 +130,6 @@ impl Exposure {
 
 impl Negative {
     pub fn to_png(&self) -> Result<Vec<u8>> {
-        Ok(encode_png(&scene::develop(&self.picture, self.on_white.as_ref()))?)
+        encode_png(&scene::develop(&self.picture, self.on_white.as_ref()))
     }
 }

@@ -19,7 +19,7 @@ impl Editor {
         let is_wanted = self.views.shows_colliders || !self.shows_game(index);
         let mut lines = if is_wanted { play::volume_lines(&mut self.session.document.world) } else { Vec::new() };
         if let Some(game) = self.game().filter(|_| is_wanted && self.views.shows_colliders) {
-            lines.extend(play::collider_lines(&game.physics, self.views.panes[index].frame.eye));
+            lines.extend(play::collider_lines(game.physics, self.views.panes[index].frame.eye));
         }
         lines
     }

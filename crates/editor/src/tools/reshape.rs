@@ -117,13 +117,13 @@ impl Tool for ReshapeTool {
 
     fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
         let &Overlay { painter, pane: index, pointer } = overlay;
-        let pointed = pointer.filter(|_| !self.work.is_some()).and_then(|event| handle_at(context, event.position));
+        let pointed = pointer.filter(|_| self.work.is_none()).and_then(|event| handle_at(context, event.position));
         let pane = context.pane(index);
         let document = &context.session.document;
-        if let Some(Handle { key, grip: Grip::Side(Side { face: Some(face), .. }), .. }) = pointed {
-            if let Ok(surface) = &document.surface(key, face, None) {
-                pane.paint_loop(painter, &surface.corners, theme::HOT);
-            }
+        if let Some(Handle { key, grip: Grip::Side(Side { face: Some(face), .. }), .. }) = pointed
+            && let Ok(surface) = &document.surface(key, face, None)
+        {
+            pane.paint_loop(painter, &surface.corners, theme::HOT);
         }
         if let Some((key, (_, shape))) =
             context.session.selection().active().and_then(|key| Some((key, document.solid(key).ok()?)))

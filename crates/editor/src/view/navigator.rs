@@ -113,7 +113,7 @@ impl Navigator {
     pub fn zoom(&mut self, point: DVec3, factor: f64) {
         let factor = (self.distance * factor).clamp(1e-4, 1e9) / self.distance;
         self.eye = point + (self.eye - point) * factor;
-        self.distance = self.distance * factor;
+        self.distance *= factor;
     }
 
     /// Looks at the same pivot along an axis, without perspective, or with None goes back to perspective.
