@@ -89,7 +89,9 @@ export type Entity = {
 		} },
 		--- Textures line up with the world's grid. With this they move with the solid, and lie as if it stood here.
 		texture_lock: ({
+			--- Where its origin is.
 			translate: vector,
+			--- How it is turned.
 			rotate: vector,
 		})?,
 	}?,
@@ -110,7 +112,9 @@ export type Entity = {
 		far: (number)?,
 	}?,
 	light: {
+		--- Which ways it shines.
 		kind: "point" | "spot" | "directional",
+		--- Multiplies the intensity.
 		color: string,
 		--- In candelas, or for a directional light in lux. 3.14 lights a white face fully from a metre away.
 		intensity: number,

@@ -7,7 +7,7 @@ use bevy_reflect::Reflect;
 use softbox::{
     editor::{ActionSpec, Context, Extensions, MenuPlace, Phase, PointerEvent, Tool},
     play::{Contact, ContactListener, Control, Hud, Input, STEP, Step, StepSet},
-    scene::{Registry, Transform},
+    scene::{Registry, Solid, SolidShape, Transform},
 };
 
 /// Floats upward as a balloon does, until something touches it. It sinks while the player crouches.
@@ -61,7 +61,7 @@ impl Tool for BalloonTool {
         let transform = Transform { translate: ground.to_world.transform_point3(point), ..Transform::default() };
         context.session.transact("Set a balloon", |edit| {
             let balloon = edit.add("Balloon", &transform, &Rise { speed: 1.0 })?;
-            edit.set(balloon, &["solid", "shape"], Some("sphere".into()))
+            edit.insert(balloon, &Solid { shape: SolidShape::Sphere, ..Solid::default() })
         })
     }
 

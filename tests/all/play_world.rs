@@ -241,3 +241,55 @@ fn in_a_large_scene_distant_geometry_stops_rays_bodies_and_the_player() {
     assert!(Game::of(&game.world).is_grounded());
     assert_near(game.place("Player").y, 2.0, 0.01);
 }
+
+#[test]
+fn a_system_carries_what_touches_a_belt_and_lets_it_go_at_the_end() {
+    use softbox::play::{Contacts, Physics};
+
+    fn convey(belts: Query<Entity, With<Sensor>>, contacts: Res<Contacts>, mut physics: ResMut<Physics>) {
+        for rider in belts.iter().flat_map(|belt| contacts.touching(belt)) {
+            if let Some(velocity) = physics.velocity(rider) {
+                physics.set_velocity(rider, velocity.with_x(2.0));
+            }
+        }
+    }
+    let belt = entity("Belt", [5.0, 0.0, 0.0], "solid.size = [4, 0.5, 2]\nsensor = {}");
+    let load = entity("Crate", [4.0, 0.6, 0.0], "solid.size = 0.5\nbody = {}");
+    let document = with_plugin(&format!("{YARD}{belt}{load}"), |app| {
+        app.add_systems(Step, convey.in_set(StepSet::Update));
+    });
+    let mut world = document.world_for_play();
+    let mut play = Play::new(&mut world, Start::Feet(DVec3::ZERO));
+    for _ in 0..480 {
+        play.step(&mut world, Controls::default());
+    }
+    let load = scene::twin_of(document.entity(document.find("Crate").unwrap()).unwrap());
+    let place = world.get::<WorldTransform>(load).unwrap().matrix.translation;
+    assert!((7.0..9.5).contains(&place.x), "{place}");
+    assert!(world.resource::<Physics>().velocity(load).unwrap().length() < 0.05);
+}
+
+#[test]
+fn a_model_that_is_too_large_to_collide_is_an_error() {
+    let corners = [0.0_f32, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0].map(f32::to_le_bytes).concat();
+    let gltf = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": Vec::from_iter(0..2501) }],
+        "nodes": vec![serde_json::json!({ "mesh": 0 }); 2501],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "indices": 1 }] }],
+        "accessors": [
+            { "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" },
+            { "bufferView": 0, "byteOffset": 36, "componentType": 5121, "count": 60_000, "type": "SCALAR" },
+        ],
+        "bufferViews": [{ "buffer": 0, "byteLength": 60_036 }],
+        "buffers": [{ "uri": "a.bin", "byteLength": 60_036 }],
+    });
+    for (body, is_error) in [("", true), ("body.kind = 'none'", false)] {
+        let folder = folder_with(&format!("[[entity]]\nmodel.path = 'forest.gltf'\n{body}"));
+        write(folder.path(), "forest.gltf", gltf.to_string());
+        write(folder.path(), "a.bin", [corners.clone(), [0, 1, 2].repeat(20_000)].concat());
+        let mut world = open(&folder.path().join("a.toml")).world_for_play();
+        Play::new(&mut world, Start::Feet(DVec3::Y * 9.0));
+        assert_eq!(world.resource::<softbox::play::Console>().has_errors(), is_error);
+    }
+}

@@ -1,9 +1,10 @@
 //! Edits that a program makes up itself, such as those of a user's editor tool.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use bevy_reflect::PartialReflect;
+use softbox_formats::scene::changed_values;
 use softbox_scene::Transform;
-use toml_edit::Value;
+use toml_edit::{InlineTable, Value};
 
 use crate::{Document, Key, Session, transaction::Transaction};
 
@@ -21,11 +22,23 @@ impl SceneEdit<'_, '_> {
 
     /// Adds an entity with one registered component, at the top level. A name that is taken gets a number.
     pub fn add(&mut self, name: &str, transform: &Transform, component: &dyn PartialReflect) -> Result<Key> {
+        let (_, block) = self.transaction.new_entity(name, None, transform, None);
+        let key = self.transaction.add(block, None);
+        self.insert(key, component)?;
+        Ok(key)
+    }
+
+    /// Gives an entity a registered component, in place of any that it has. Only what is not the default is written.
+    pub fn insert(&mut self, key: Key, component: &dyn PartialReflect) -> Result<()> {
         let type_path = component.reflect_type_path();
-        let is_registered = self.document().registry().kinds().iter().any(|kind| kind.info.type_path() == type_path);
-        ensure!(is_registered, "`{type_path}` is not a registered component");
-        let (_, block) = self.transaction.new_entity(name, None, transform, Some(component));
-        Ok(self.transaction.add(block, None))
+        let registry = self.document().registry().clone();
+        let kind = registry.kinds().iter().find(|kind| kind.info.type_path() == type_path);
+        let kind = kind.with_context(|| format!("`{type_path}` is not a registered component"))?;
+        let block = self.transaction.block(key)?;
+        block.remove(&[kind.key]);
+        block.set(&[kind.key], InlineTable::new().into());
+        block.update(changed_values(&[kind.key], (kind.default)().as_partial_reflect(), component));
+        Ok(())
     }
 
     /// Writes the fields of an entity's transform that differ from these.

@@ -196,8 +196,14 @@ impl CharacterController {
         self.carried = Vec3::ZERO;
     }
 
-    /// Sets the velocity, in metres a second.
-    pub fn launch(&mut self, velocity: Vec3) {
+    /// In metres a second.
+    pub fn velocity(&self) -> DVec3 {
+        self.velocity.as_dvec3()
+    }
+
+    /// Replaces the velocity, which then decays on the ground. To carry the player steadily, add to their `Transform`.
+    pub fn launch(&mut self, velocity: DVec3) {
+        let velocity = velocity.as_vec3();
         if velocity.with_y(0.0) != self.velocity.with_y(0.0) {
             self.drift = Vec3::ZERO;
         }

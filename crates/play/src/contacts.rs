@@ -30,6 +30,7 @@ pub struct Contact {
     pub other: Entity,
 }
 
+/// The touches that go on.
 #[derive(Resource, Default)]
 pub struct Contacts {
     /// How many contacts hold up each touch.
@@ -71,6 +72,11 @@ fn touches_between(world: &World, physics: &Physics, [one, other]: [Entity; 2]) 
 }
 
 impl Contacts {
+    /// What touches a listener now, in no particular order.
+    pub fn touching(&self, listener: Entity) -> impl Iterator<Item = Entity> + use<'_> {
+        self.counts.keys().filter(move |touch| touch.entity == listener).map(|touch| touch.other)
+    }
+
     /// Takes in rapier's events, and the pairs of entities that queries `found` in this step. Returns the new touches.
     fn update(&mut self, world: &World, physics: &mut Physics, found: &[[Entity; 2]]) -> Vec<Contact> {
         let mut begun = Vec::new();

@@ -52,7 +52,7 @@ mod triggers;
 pub use behaviours::BehaviourPlugin;
 pub use character_controller::CharacterController;
 pub use console::{Console, ConsoleLine};
-pub use contacts::{Contact, ContactListener};
+pub use contacts::{Contact, ContactListener, Contacts};
 pub use controls::{Controls, Recorder, Replay};
 pub use game::Game;
 pub use hud::Hud;

@@ -253,6 +253,18 @@ impl Physics {
         self.dynamic_handle(entity).is_some()
     }
 
+    /// The present velocity of the dynamic body that an entity is part of, in metres a second.
+    pub fn velocity(&self, entity: Entity) -> Option<DVec3> {
+        Some(self.rapier.bodies.get(self.dynamic_handle(entity)?)?.linvel().as_dvec3())
+    }
+
+    /// Throws the dynamic body that an entity is part of. Returns false if there is none.
+    pub fn set_velocity(&mut self, entity: Entity, velocity: DVec3) -> bool {
+        let Some(body) = self.dynamic_body(entity) else { return false };
+        body.set_linvel(velocity.as_vec3(), true);
+        true
+    }
+
     pub(crate) fn dynamic_body(&mut self, entity: Entity) -> Option<&mut RigidBody> {
         let handle = self.dynamic_handle(entity)?;
         if self.disturbed.last() != Some(&handle) {

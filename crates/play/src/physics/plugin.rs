@@ -13,7 +13,7 @@ impl Plugin for PhysicsPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Contacts>();
         app.add_message::<Contact>();
-        app.add_systems(Startup, start.in_set(StartupSet::Physics));
+        app.add_systems(Startup, (start, report_oversized_models).chain().in_set(StartupSet::Physics));
         app.add_systems(Step, begin_step.in_set(StepSet::First));
         app.add_systems(Step, with_physics(Physics::follow_game).in_set(StepSet::PhysicsSync));
         app.add_systems(Step, with_physics(Physics::step).in_set(StepSet::Physics));
@@ -53,5 +53,28 @@ fn report_range(
         console.print(&format!(
             "{name} is too far away for physics: a body about 16 km from the player waits until the player is nearer"
         ));
+    }
+}
+
+/// A model past the limit gets no collider, and nobody should find that out by falling through it.
+fn report_oversized_models(world: &mut World) {
+    use softbox_scene::{AssetStore, Body, BodyKind, MAX_TRIANGLES, Model, WorldTransform, ancestors};
+
+    let models = world.resource::<AssetStore>().models();
+    let oversized = models.filter(|(_, asset)| asset.model.triangle_count() > MAX_TRIANGLES);
+    let mut paths: Vec<_> = oversized.map(|(path, _)| path.clone()).collect();
+    paths.sort_unstable();
+    for path in paths {
+        let mut users = world.query::<(Entity, &Model, &WorldTransform)>();
+        let is_obstacle = users.iter(world).any(|(entity, model, placed)| {
+            let body = ancestors(world, entity).find_map(|above| world.get::<Body>(above));
+            model.path == path && !placed.hidden && body.is_none_or(|body| body.kind != BodyKind::None)
+        });
+        if is_obstacle {
+            world.resource_mut::<Console>().error(&format!(
+                "`{}` has more than {MAX_TRIANGLES} triangles, so it cannot be an obstacle: split it, or give it `body = {{ kind = \"none\" }}`",
+                path.as_str()
+            ));
+        }
     }
 }

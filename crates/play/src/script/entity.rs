@@ -131,10 +131,10 @@ fn get(lua: &Lua, entity: Entity, key: &str) -> Result<Value> {
 
 fn velocity_of(world: &mut World, entity: Entity) -> DVec3 {
     if entity == player(world) {
-        return world.resource::<CharacterController>().velocity.as_dvec3();
+        return world.resource::<CharacterController>().velocity();
     }
-    if let Some(body) = world.resource_mut::<Physics>().into_inner().dynamic_body(entity) {
-        return body.linvel().as_dvec3();
+    if let Some(velocity) = world.resource::<Physics>().velocity(entity) {
+        return velocity;
     }
     match world.get::<Body>(entity) {
         Some(body) if body.kind == BodyKind::Dynamic => body.velocity,
@@ -147,15 +147,15 @@ fn set_velocity(world: &mut World, entity: Entity, velocity: DVec3) -> Result<()
         return Err(Error::runtime(format!("`velocity` must be at most {MAX_SPEED} metres a second")));
     }
     if entity == player(world) {
-        world.resource_mut::<CharacterController>().launch(velocity.as_vec3());
+        world.resource_mut::<CharacterController>().launch(velocity);
         return Ok(());
     }
     if world.get::<Body>(entity).is_none_or(|body| body.kind != BodyKind::Dynamic) {
         return Err(Error::runtime("only the player and dynamic bodies have a velocity to set"));
     }
-    if let Some(body) = world.resource_mut::<Physics>().dynamic_body(entity) {
-        body.set_linvel(velocity.as_vec3(), true);
-    } else if let Some(mut rules) = world.get_mut::<Body>(entity) {
+    if !world.resource_mut::<Physics>().set_velocity(entity, velocity)
+        && let Some(mut rules) = world.get_mut::<Body>(entity)
+    {
         // A body that is hidden, or has only just been spawned, is not in physics yet.
         rules.velocity = velocity;
     }
