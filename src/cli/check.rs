@@ -25,7 +25,7 @@ impl Check {
         for file in &self.files {
             match context.load(file) {
                 Ok(document) => {
-                    problems.extend(print(document.problems(), Severity::Diagnostic));
+                    problems.extend(print(document.problems(), Severity::Problem));
                     advice.extend(print(document.advice(), Severity::Advice));
                 }
                 Err(problem) => {

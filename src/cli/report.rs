@@ -10,7 +10,7 @@ use softbox_formats::{Diagnostic, Severity};
 const MAX_SHOWN: usize = 20;
 
 pub fn problem(problem: &Diagnostic) {
-    findings(std::slice::from_ref(problem), Severity::Diagnostic);
+    findings(std::slice::from_ref(problem), Severity::Problem);
 }
 
 /// Prints all of them on standard error.

@@ -43,7 +43,7 @@ impl Document {
         self.check_instances(&mut findings);
         self.check_solids(&mut findings);
         self.check_materials(&mut findings);
-        self.check_wiring(Severity::Diagnostic, &mut findings);
+        self.check_wiring(Severity::Problem, &mut findings);
         self.check_size(&mut findings);
         findings.locate()
     }

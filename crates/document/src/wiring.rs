@@ -39,7 +39,7 @@ impl Document {
         let mut found = Vec::new();
         let mut suggestions = Suggestions::default();
         for Reference { from, field, text, ends, .. } in references {
-            let mut severity = Severity::Diagnostic;
+            let mut severity = Severity::Problem;
             let flaw = match (field, ends.map(|ends| ends.target)) {
                 (_, None) => flaw(format!("no entity has the id or name `{text}`"))
                     .with_help(suggestions.suggest(text, self.links.ids_and_names())),
@@ -63,7 +63,7 @@ impl Document {
             if field.text_on(world, entity).is_none() {
                 let help = "set `to` to the id or name of the entity that the player should arrive at";
                 let flaw = flaw("this teleport leads nowhere").with_help(Some(help.into()));
-                found.push(Miswiring { entity, path: field.path(), flaw, severity: Severity::Diagnostic });
+                found.push(Miswiring { entity, path: field.path(), flaw, severity: Severity::Problem });
             }
         }
         found

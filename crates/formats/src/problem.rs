@@ -105,7 +105,7 @@ fn count_characters(bytes: &[u8]) -> usize {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Severity {
     /// Something is wrong, and a verb exits with 1.
-    Diagnostic,
+    Problem,
     /// Something is probably a mistake, but may be meant. It fails nothing.
     Advice,
 }
@@ -157,12 +157,12 @@ impl Diagnostic {
 
     /// The message with its line quoted and marked, in terminal colours.
     pub fn report(&self) -> String {
-        self.report_as(Severity::Diagnostic)
+        self.report_as(Severity::Problem)
     }
 
     pub fn report_as(&self, severity: Severity) -> String {
         let level = match severity {
-            Severity::Diagnostic => Level::ERROR,
+            Severity::Problem => Level::ERROR,
             Severity::Advice => Level::WARNING.with_name("advice"),
         };
         let title = Group::with_title(level.primary_title(&self.message));

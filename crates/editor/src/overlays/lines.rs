@@ -1,4 +1,4 @@
-//! Lines in the scene that show what a camera sees, what a light lights, and the edges of solids.
+//! Lines in the scene that show what a camera sees, how far a light reaches, and the edges of solids.
 
 use glam::{DVec3, UVec2};
 use softbox_geometry::Aabb;

@@ -60,8 +60,8 @@ fn problem_rows<'a>(context: &'a Context) -> Vec<Row<'a>> {
     let found = &context.shared.problems.found;
     let advice = &context.shared.problems.advice;
     let others = context.file_problems.into_iter().flatten();
-    let mut rows: Vec<_> = others.map(|problem| Row::Finding(problem, None, Severity::Diagnostic)).collect();
-    rows.extend(found.iter().map(|found| Row::Finding(&found.problem, Some(found.key), Severity::Diagnostic)));
+    let mut rows: Vec<_> = others.map(|problem| Row::Finding(problem, None, Severity::Problem)).collect();
+    rows.extend(found.iter().map(|found| Row::Finding(&found.problem, Some(found.key), Severity::Problem)));
     if rows.is_empty() {
         rows.push(Row::Heading("No problems."));
     }
@@ -81,7 +81,7 @@ fn problem_text(context: &Context, row: &Row) -> RichText {
     let problem = Diagnostic { file: file_name(&problem.file), ..problem.clone() };
     let text = format!("{}{problem}", entity.map(|entity| entity + "    ").unwrap_or_default());
     RichText::new(text).color(match severity {
-        Severity::Diagnostic => theme::ERROR,
+        Severity::Problem => theme::ERROR,
         Severity::Advice => theme::HOT,
     })
 }

@@ -1,4 +1,4 @@
-//! Adds the light of lights to each pixel, and only where they reach.
+//! Shades each pixel with point, spot and directional lights, and only where they reach.
 
 use glam::{Vec2, Vec3, Vec4};
 use softbox_geometry::dot;
