@@ -214,6 +214,8 @@ mod file_systems {
         for name in ["theirs.glb", "team.glb", "locked/mine.glb"] {
             softbox(folder.path(), &format!("convert a.toml {name}"));
         }
+        write(folder.path(), "locked/other.glb", "not an export");
+        set("locked/other.glb", 2345, 2345, 0o644);
         set("", 0, 0, 0o777);
         set("theirs.glb", 1234, 1234, 0o644);
         set("team.glb", 1234, 4321, 0o660);
@@ -230,6 +232,7 @@ mod file_systems {
         let team = fs::metadata(folder.path().join("team.glb")).unwrap();
         assert_eq!((team.gid(), team.mode() & 0o777), (4321, 0o660));
         assert!(convert("locked/mine.glb").contains("its folder is read-only"));
+        assert!(convert("locked/other.glb").contains("its folder is read-only"));
     }
 }
 

@@ -13,10 +13,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use softbox_formats::{image, stamp};
 
-use crate::{
-    extension_of,
-    writing::{StagedFile, ensure_writable},
-};
+use crate::{extension_of, writing::StagedFile};
 
 /// Files that scenes are read from, or name.
 #[derive(Clone, Default)]
@@ -77,7 +74,10 @@ impl Output {
         if is_device(file) {
             return Ok(output);
         }
-        ensure_writable(file).with_context(|| cannot_write(file))?;
+        if file.exists() {
+            // Where it could not be replaced anyway, that is the thing to say, and not to ask.
+            StagedFile::new(file, &[]).with_context(|| cannot_write(file))?;
+        }
         if fs::metadata(file).map_or(true, |metadata| metadata.len() == 0) {
             return Ok(output);
         }

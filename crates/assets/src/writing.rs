@@ -69,7 +69,7 @@ fn follow_links(path: &Path) -> PathBuf {
 }
 
 /// A rename needs no right to the file that it replaces, so that right is asked for here.
-pub(crate) fn ensure_writable(file: &Path) -> Result<()> {
+fn ensure_writable(file: &Path) -> Result<()> {
     let Ok(metadata) = fs::metadata(file) else { return Ok(()) };
     ensure!(!metadata.is_dir(), "it is a folder");
     ensure!(metadata.is_file(), "it is not an ordinary file");
