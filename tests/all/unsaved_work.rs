@@ -316,3 +316,19 @@ fn a_snapshot_stays_as_it_was_and_leaves_out_a_trial() {
     scene.keep_preview();
     assert_eq!(scene.snapshot().text(), scene.document.text());
 }
+
+#[test]
+fn passing_through_a_field_is_no_edit() {
+    let mut driver = Driver::new(&YARD.replace("[3, 0, 0]", "[3, 1.23456789, 0]"));
+    let post = key(driver.session(), "Post");
+    driver.harness.state_mut().as_mut().unwrap().select([post]);
+    driver.settle();
+    for leave in [Key::Enter, Key::Tab] {
+        driver.click("translate Y");
+        driver.press(Modifiers::NONE, leave);
+        assert_eq!(driver.height_of("Post"), 1.23456789);
+        assert!(!driver.session().has_unsaved_edits());
+    }
+    driver.fill("translate Y", "2");
+    assert_eq!(driver.height_of("Post"), 2.0);
+}

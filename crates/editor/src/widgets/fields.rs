@@ -42,12 +42,21 @@ pub struct Form {
 
 /// A number that can be dragged, or typed as a sum. Typing takes effect when it is finished.
 pub fn number_field(value: &mut f64, speed: f64) -> DragValue<'_> {
-    let show = |value: f64, _| theme::short(value, if value.abs() < 0.01 { 9 } else { 6 });
+    let current = *value;
     DragValue::new(value)
         .speed(speed)
-        .custom_parser(arithmetic::evaluate)
-        .custom_formatter(show)
+        .custom_parser(move |text| typed_number(text, current))
+        .custom_formatter(|value, _| number_text(value))
         .update_while_editing(false)
+}
+
+fn number_text(value: f64) -> String {
+    theme::short(value, if value.abs() < 0.01 { 9 } else { 6 })
+}
+
+/// What is shown is rounded, so reading it back would make an edit of merely passing through the field.
+fn typed_number(text: &str, current: f64) -> Option<f64> {
+    if text == number_text(current) { None } else { arithmetic::evaluate(text) }
 }
 
 /// Adds a number of this width. Decimals that do not fit are left off, until the number is being typed.
@@ -393,7 +402,7 @@ impl Form {
                 .custom_parser(|text| {
                     let integer = if number_type.is_integer() { text.trim().parse().ok() } else { None };
                     typed_integer.set(integer.map(Number::Integer));
-                    integer.map(|integer| integer as f64).or_else(|| arithmetic::evaluate(text))
+                    integer.map(|integer| integer as f64).or_else(|| typed_number(text, current.as_f64()))
                 })
                 .range(least.as_f64()..=most.as_f64())
                 .clamp_existing_to_range(false);
