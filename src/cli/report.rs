@@ -39,7 +39,7 @@ pub fn problems<'a>(mut all: impl Iterator<Item = &'a Diagnostic>) {
 /// Prints a scene's problems, and says whether it has none. It fails if part of the scene is unreadable.
 pub fn scene_problems(document: &softbox_document::Document) -> Result<bool> {
     let mut found = document.problems();
-    let fatal = found.iter().rposition(|found| found.is_fatal).map(|last| found.remove(last).problem);
+    let fatal = found.iter().rposition(|found| found.problem.is_fatal).map(|last| found.remove(last).problem);
     problems(found.iter().map(|found| &found.problem));
     fatal.map_or(Ok(found.is_empty()), |problem| Err(problem.into()))
 }

@@ -620,7 +620,10 @@ fn a_monkey_cannot_break_the_editor_or_the_scene() {
         let (saved, source) =
             (driver.editor().edited().document.text(), driver.editor().edited().document.source.clone());
         let mut reopened = load(SceneSource { text: saved.as_str().into(), ..source });
-        assert!(reopened.text() == saved && reopened.problems().iter().all(|found| !found.is_fatal), "seed {seed}");
+        assert!(
+            reopened.text() == saved && reopened.problems().iter().all(|found| !found.problem.is_fatal),
+            "seed {seed}"
+        );
         let drawn =
             |document: &mut softbox::document::Document| picture(document, [[9.0, 7.0, 12.0], [0.0; 3]], [96, 64]);
         let wanted = drawn(&mut reopened);

@@ -33,7 +33,7 @@ fn solids_with_too_many_triangles_are_left_out_until_they_fit() {
         |session: &softbox::document::Session| session.document.world.resource::<ExtractedScene>().0.object_count();
     let found = session.document.problems();
     assert!(
-        found.len() == 1 && found[0].is_fatal && found[0].problem.message.contains("50000000 triangles"),
+        found.len() == 1 && found[0].problem.is_fatal && found[0].problem.message.contains("50000000 triangles"),
         "{found:?}"
     );
     assert_eq!(drawn(&session), 0);

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use softbox::{
     assets::{Folder, SceneSource},
     document::Document,
-    formats::{Diagnostic, FileRole, Flaw, Sources, quake},
+    formats::{Diagnostic, FileRole, Sources, quake},
     render::Image,
     scene::{self, Body, Light, LightKind, Locked, Material, Materials, Player, Solid, WorldTransform},
 };
@@ -653,7 +653,8 @@ fn a_broken_brush_or_a_missing_texture_leads_back_to_its_line() {
     let mut found = Vec::new();
     for problem in document.problems().into_iter().map(|found| found.problem) {
         let line = scene.text.lines().nth(problem.place.unwrap().line - 1).unwrap();
-        found.push(scene.source_map.locate("a.map", line, &Flaw::new(0..1, problem.message)).unwrap().to_string());
+        found
+            .push(scene.source_map.locate("a.map", line, &Diagnostic::new(0..1, problem.message)).unwrap().to_string());
     }
     assert_eq!(found.len(), 3);
     assert!(found[0].starts_with("a.map:21: cannot read `textures/lost.png`"), "{}", found[0]);

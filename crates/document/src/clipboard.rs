@@ -123,8 +123,10 @@ impl Session {
         });
         let (mut copies, materials): (Vec<_>, Vec<_>) = blocks.partition_map(|block| block);
         drop(new_path);
-        if let Some(flaw) = copies.iter().flat_map(|(_, record)| &record.flaws).find(|flaw| flaw.is_fatal) {
-            bail!("the clipboard is not valid TOML: {}", flaw.message);
+        if let Some(diagnostic) =
+            copies.iter().flat_map(|(_, record)| &record.diagnostics).find(|diagnostic| diagnostic.is_fatal)
+        {
+            bail!("the clipboard is not valid TOML: {}", diagnostic.message);
         }
         ensure!(!copies.is_empty(), "the clipboard holds no `[[entity]]`");
         ensure!(

@@ -17,7 +17,7 @@ use softbox_assets::{
     entities::{self, NamedAssets, SceneFile, Spawned, Written},
 };
 use softbox_formats::{
-    Flaw, TextStyle,
+    Diagnostic, TextStyle,
     scene::{EntityRecord, Settings, read_entity, read_settings, split, visit_asset_paths},
 };
 use softbox_render::SimdLevel;
@@ -59,7 +59,7 @@ pub(crate) struct Block {
     pub rank: u64,
     /// None for settings.
     pub entity: Option<Entity>,
-    pub flaws: Vec<Flaw>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Ranks start this far apart, and a block that is put between two takes at most the smaller step.
@@ -77,11 +77,11 @@ pub struct Document {
     pub(crate) pages: Pages,
     /// Play's copy shares it until either is edited.
     pub(crate) links: Arc<Links>,
-    /// The entities whose own text has flaws.
-    pub(crate) flawed: BTreeSet<Key>,
-    /// The keys that are not for entities, and the flaws of their blocks' joined text.
+    /// The entities whose own text has diagnostics.
+    pub(crate) with_diagnostics: BTreeSet<Key>,
+    /// The keys that are not for entities, and the diagnostics of their blocks' joined text.
     pub(crate) settings: BTreeSet<Key>,
-    pub(crate) settings_flaws: Vec<Flaw>,
+    pub(crate) settings_diagnostics: Vec<Diagnostic>,
     /// The `part` of each entity that has one.
     pub(crate) parts: HashMap<Key, String>,
     /// The blocks of the entities that play has added.
@@ -131,9 +131,9 @@ impl Document {
             order: BTreeMap::new(),
             pages: Pages::default(),
             links: Arc::default(),
-            flawed: BTreeSet::new(),
+            with_diagnostics: BTreeSet::new(),
             settings,
-            settings_flaws: Vec::new(),
+            settings_diagnostics: Vec::new(),
             parts: HashMap::default(),
             followed_revision: 0,
             revision: 0,
@@ -311,14 +311,14 @@ impl Document {
         stale.extend(edited.filter(|&entity| entities::has_new_model(&self.world, entity)));
         entities::derive_instances(&mut self.world, stale);
         if touches_settings {
-            let Settings { environment, materials, script_folder, flaws } =
+            let Settings { environment, materials, script_folder, diagnostics } =
                 read_settings(&self.join(self.settings().into_iter()));
             let mut assets = self.world.resource_mut::<NamedAssets>();
             visit_asset_paths(&materials, &mut Vec::new(), &mut |_, kind, path| assets.name(kind, path));
             self.world.resource_mut::<Environment>().set_if_neq(environment);
             self.world.resource_mut::<Materials>().set_if_neq(materials);
             self.world.insert_resource(script_folder);
-            self.settings_flaws = flaws;
+            self.settings_diagnostics = diagnostics;
         }
         let mut file = self.world.resource_mut::<SceneFile>();
         file.last_rank = file.last_rank.max(self.order.keys().next_back().copied().unwrap_or(0));
@@ -339,7 +339,7 @@ impl Document {
             self.outline_revision += 1;
         }
 
-        self.flawed.remove(&key);
+        self.with_diagnostics.remove(&key);
         let was_part = self.parts.remove(&key).is_some();
         let entity = old.as_ref().and_then(|old| old.entity);
         let Some((text, position)) = to else {
@@ -362,10 +362,10 @@ impl Document {
         };
         self.order.insert(rank, key);
         self.pages.insert(key, rank, text.clone());
-        let mut block = Block { text, rank, entity: None, flaws: Vec::new() };
+        let mut block = Block { text, rank, entity: None, diagnostics: Vec::new() };
         if let Some(mut record) = record {
-            block.flaws = std::mem::take(&mut record.flaws);
-            self.flawed.extend((!block.flaws.is_empty()).then_some(key));
+            block.diagnostics = std::mem::take(&mut record.diagnostics);
+            self.with_diagnostics.extend((!block.diagnostics.is_empty()).then_some(key));
             let entity = entity
                 .unwrap_or_else(|| self.world.spawn((key, Rank(rank), Written::default(), Transform::default())).id());
             block.entity = Some(entity);

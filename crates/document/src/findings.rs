@@ -1,10 +1,10 @@
-//! Gathers a document's flaws, and gives each its file, line and column. No text is parsed more than once for that.
+//! Gathers a document's diagnostics, and gives each its file, line and column. No text is parsed more than once for that.
 
 use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
 use softbox_assets::{SceneSource, extension_of, is_scene};
 use softbox_formats::{
-    Diagnostic, Flaw, Lines, Place, decode_text,
+    Diagnostic, Lines, Place, decode_text,
     scene::{KeyPath, Original, Spans, split},
 };
 use softbox_scene::AssetPath;
@@ -14,25 +14,25 @@ use crate::{Document, Inherited, Key, SceneDiagnostic, document::joined, instanc
 pub(crate) struct Findings<'a> {
     document: &'a Document,
     /// With spans in their blocks.
-    flaws: HashMap<Key, Vec<Flaw>>,
+    diagnostics: HashMap<Key, Vec<Diagnostic>>,
     /// With spans in the joined text of the settings.
-    in_settings: Vec<Flaw>,
-    in_prefabs: Vec<PrefabFlaw>,
+    in_settings: Vec<Diagnostic>,
+    in_prefabs: Vec<PrefabDiagnostic>,
     /// [`Key::TOP`] stands for all the settings.
     spans: HashMap<Key, Spans>,
 }
 
-/// A flaw in a prefab's file. It is shown at the entity that places the prefab.
-struct PrefabFlaw {
+/// A diagnostic in a prefab's file. It is shown at the entity that places the prefab.
+struct PrefabDiagnostic {
     owner: Key,
     /// The blocks that may hold it, from the innermost.
     origins: Vec<Origin>,
     table: PrefabTable,
     path: KeyPath,
-    flaw: Flaw,
+    diagnostic: Diagnostic,
 }
 
-/// What the path of a [`PrefabFlaw`] starts from.
+/// What the path of a [`PrefabDiagnostic`] starts from.
 #[derive(Clone, Copy, PartialEq)]
 enum PrefabTable {
     Entity,
@@ -43,7 +43,7 @@ impl<'a> Findings<'a> {
     pub fn new(document: &'a Document) -> Self {
         Self {
             document,
-            flaws: HashMap::default(),
+            diagnostics: HashMap::default(),
             in_settings: Vec::new(),
             in_prefabs: Vec::new(),
             spans: HashMap::default(),
@@ -59,56 +59,62 @@ impl<'a> Findings<'a> {
         spans.entity(0).unwrap_or(spans)
     }
 
-    pub fn add_with_span(&mut self, key: Key, flaw: Flaw) {
-        self.flaws.entry(key).or_default().push(flaw);
+    pub fn add_with_span(&mut self, key: Key, diagnostic: Diagnostic) {
+        self.diagnostics.entry(key).or_default().push(diagnostic);
     }
 
     /// `path` leads to the value at fault in an entity's block.
-    pub fn add(&mut self, key: Key, path: &[&str], flaw: Flaw) {
+    pub fn add(&mut self, key: Key, path: &[&str], diagnostic: Diagnostic) {
         let span = self.spans_of(key).closest(path);
-        self.add_with_span(key, Flaw { span, ..flaw });
+        self.add_with_span(key, Diagnostic { span, ..diagnostic });
     }
 
-    pub fn add_to_settings_with_span(&mut self, flaw: Flaw) {
-        self.in_settings.push(flaw);
+    pub fn add_to_settings_with_span(&mut self, diagnostic: Diagnostic) {
+        self.in_settings.push(diagnostic);
     }
 
-    pub fn add_to_settings(&mut self, path: &[&str], flaw: Flaw) {
+    pub fn add_to_settings(&mut self, path: &[&str], diagnostic: Diagnostic) {
         let span = self.spans_of(Key::TOP).closest(path);
-        self.in_settings.push(Flaw { span, ..flaw });
+        self.in_settings.push(Diagnostic { span, ..diagnostic });
     }
 
     /// For a value that the entity may have from a prefab.
-    pub fn add_to_entity(&mut self, entity: Entity, path: &[&str], flaw: Flaw) {
+    pub fn add_to_entity(&mut self, entity: Entity, path: &[&str], diagnostic: Diagnostic) {
         let is_inherited = self.document.world.get::<Inherited>(entity).is_some_and(|part| !part.origins.is_empty());
         match self.document.key(entity) {
-            Some(key) if !is_inherited || self.spans_of(key).get(path).is_some() => self.add(key, path, flaw),
-            _ => self.add_inherited(entity, PrefabTable::Entity, path, flaw),
+            Some(key) if !is_inherited || self.spans_of(key).get(path).is_some() => self.add(key, path, diagnostic),
+            _ => self.add_inherited(entity, PrefabTable::Entity, path, diagnostic),
         }
     }
 
     /// For the settings of the prefab that an entity comes from.
-    pub fn add_to_prefab_settings(&mut self, entity: Entity, path: &[&str], flaw: Flaw) {
-        self.add_inherited(entity, PrefabTable::Settings, path, flaw);
+    pub fn add_to_prefab_settings(&mut self, entity: Entity, path: &[&str], diagnostic: Diagnostic) {
+        self.add_inherited(entity, PrefabTable::Settings, path, diagnostic);
     }
 
     /// For a block in the prefab that `owner` places.
-    pub fn add_to_prefab(&mut self, owner: Key, origin: &Origin, path: &[&str], flaw: Flaw) {
+    pub fn add_to_prefab(&mut self, owner: Key, origin: &Origin, path: &[&str], diagnostic: Diagnostic) {
         let origins = vec![origin.clone()];
-        self.in_prefabs.push(PrefabFlaw { owner, origins, table: PrefabTable::Entity, path: owned(path), flaw });
+        self.in_prefabs.push(PrefabDiagnostic {
+            owner,
+            origins,
+            table: PrefabTable::Entity,
+            path: owned(path),
+            diagnostic,
+        });
     }
 
-    fn add_inherited(&mut self, entity: Entity, table: PrefabTable, path: &[&str], flaw: Flaw) {
+    fn add_inherited(&mut self, entity: Entity, table: PrefabTable, path: &[&str], diagnostic: Diagnostic) {
         let Some(owner) = self.document.owner(entity) else { return };
         let origins = self.document.world.get::<Inherited>(entity).map(|part| part.origins.clone()).unwrap_or_default();
-        self.in_prefabs.push(PrefabFlaw { owner, origins, table, path: owned(path), flaw });
+        self.in_prefabs.push(PrefabDiagnostic { owner, origins, table, path: owned(path), diagnostic });
     }
 
     /// In file order.
     pub fn locate(mut self) -> Vec<SceneDiagnostic> {
-        self.place_prefab_flaws();
-        self.place_settings_flaws();
-        if self.flaws.is_empty() {
+        self.place_prefab_diagnostics();
+        self.place_settings_diagnostics();
+        if self.diagnostics.is_empty() {
             return Vec::new();
         }
         let document = self.document;
@@ -119,19 +125,20 @@ impl<'a> Findings<'a> {
         let mut entities_before = 0;
         for &key in document.order.values() {
             let Some(block) = document.block(key) else { continue };
-            if let Some(mut flaws) = self.flaws.remove(&key) {
-                flaws.sort_by_key(|flaw| flaw.span.start);
+            if let Some(mut diagnostics) = self.diagnostics.remove(&key) {
+                diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
                 let problems = match &original {
                     Some(original) => {
-                        original.locate(&source.label, &block.text, block.entity.map(|_| entities_before), &flaws)
+                        original.locate(&source.label, &block.text, block.entity.map(|_| entities_before), &diagnostics)
                     }
-                    None if source.shows_model => {
-                        flaws.iter().map(|flaw| in_converted_text(source, &block.text, flaw)).collect()
-                    }
-                    None => Lines::new(&block.text, line).locate(&source.label, &flaws),
+                    None if source.shows_model => diagnostics
+                        .iter()
+                        .map(|diagnostic| in_converted_text(source, &block.text, diagnostic))
+                        .collect(),
+                    None => Lines::new(&block.text, line).locate(&source.label, &diagnostics),
                 };
-                for (problem, flaw) in problems.into_iter().zip(flaws) {
-                    found.push(SceneDiagnostic { key, problem, is_fatal: flaw.is_fatal });
+                for problem in problems {
+                    found.push(SceneDiagnostic { key, problem });
                 }
             }
             line += block.text.bytes().filter(|&byte| byte == b'\n').count();
@@ -143,25 +150,28 @@ impl<'a> Findings<'a> {
         found
     }
 
-    /// Hands each flaw of the joined settings to the block that it is in.
-    fn place_settings_flaws(&mut self) {
+    /// Hands each diagnostic of the joined settings to the block that it is in.
+    fn place_settings_diagnostics(&mut self) {
         let mut starts = Vec::new();
         let mut length = 0;
         for key in self.document.settings() {
             starts.push((key, length));
             length += self.document.block_text(key).map_or(0, |text| text.len());
         }
-        for flaw in std::mem::take(&mut self.in_settings) {
-            let (key, start) = starts[starts.partition_point(|&(_, start)| start <= flaw.span.start) - 1];
-            self.add_with_span(key, Flaw { span: flaw.span.start - start..flaw.span.end - start, ..flaw });
+        for diagnostic in std::mem::take(&mut self.in_settings) {
+            let (key, start) = starts[starts.partition_point(|&(_, start)| start <= diagnostic.span.start) - 1];
+            self.add_with_span(
+                key,
+                Diagnostic { span: diagnostic.span.start - start..diagnostic.span.end - start, ..diagnostic },
+            );
         }
     }
 
-    /// Prefabs keep no lines, so the file of one that has flaws is read again.
-    fn place_prefab_flaws(&mut self) {
-        let flaws = std::mem::take(&mut self.in_prefabs);
+    /// Prefabs keep no lines, so the file of one that has diagnostics is read again.
+    fn place_prefab_diagnostics(&mut self) {
+        let diagnostics = std::mem::take(&mut self.in_prefabs);
         let mut texts = HashMap::default();
-        for origin in flaws.iter().flat_map(|flaw| &flaw.origins) {
+        for origin in diagnostics.iter().flat_map(|diagnostic| &diagnostic.origins) {
             texts.entry(&*origin.prefab).or_insert_with(|| self.document.prefab_text(&origin.prefab));
         }
         let mut originals = HashMap::default();
@@ -169,7 +179,7 @@ impl<'a> Findings<'a> {
             let read = if is_json(path) { Original::of_json } else { Original::of_toml };
             originals.extend(text.as_deref().and_then(read).map(|original| (path, original)));
         }
-        for PrefabFlaw { owner, origins, table, path, flaw } in &flaws {
+        for PrefabDiagnostic { owner, origins, table, path, diagnostic } in &diagnostics {
             let path: Vec<_> = path.iter().map(String::as_str).collect();
             let place_in = |origin: &Origin, path: &[&str]| {
                 let entity = (*table == PrefabTable::Entity).then_some(origin.index);
@@ -186,7 +196,7 @@ impl<'a> Findings<'a> {
             self.add(
                 *owner,
                 &["model", "path"],
-                Flaw { message: format!("{prefix}: {}", flaw.message), ..flaw.clone() },
+                Diagnostic { message: format!("{prefix}: {}", diagnostic.message), ..diagnostic.clone() },
             );
         }
     }
@@ -235,10 +245,9 @@ fn place_text(prefab: &AssetPath, place: &Place) -> String {
 }
 
 /// The lines of text that was made from another format mean nothing to the user.
-fn in_converted_text(source: &SceneSource, block: &str, flaw: &Flaw) -> Diagnostic {
-    let in_map = source.map_lines.as_ref().and_then(|lines| lines.locate(&source.label, block, flaw));
-    in_map
-        .unwrap_or_else(|| Diagnostic { help: flaw.help.clone(), ..Diagnostic::in_file(&source.label, &flaw.message) })
+fn in_converted_text(source: &SceneSource, block: &str, diagnostic: &Diagnostic) -> Diagnostic {
+    let in_map = source.map_lines.as_ref().and_then(|lines| lines.locate(&source.label, block, diagnostic));
+    in_map.unwrap_or_else(|| Diagnostic { file: source.label.clone(), ..diagnostic.clone() })
 }
 
 fn owned(path: &[&str]) -> KeyPath {

@@ -32,9 +32,9 @@ impl Document {
             order: self.order.clone(),
             pages: self.pages.clone(),
             links: self.links.clone(),
-            flawed: self.flawed.clone(),
+            with_diagnostics: self.with_diagnostics.clone(),
             settings: self.settings.clone(),
-            settings_flaws: self.settings_flaws.clone(),
+            settings_diagnostics: self.settings_diagnostics.clone(),
             parts: self.parts.clone(),
             spawned: Default::default(),
             followed_revision: self.followed_revision,
@@ -75,7 +75,7 @@ impl Document {
         }
         self.pages.remove(key);
         self.parts.remove(&key);
-        self.flawed.remove(&key);
+        self.with_diagnostics.remove(&key);
         self.spawned.remove(&key);
         self.set_names(key, None);
     }
@@ -110,7 +110,7 @@ impl Document {
             self.parts.insert(key, part.clone());
         }
         self.world.entity_mut(entity).insert((key, Written { text: text.clone(), part, edits: None }));
-        self.blocks[key.0 as usize] = Some(Block { text, rank, entity: Some(entity), flaws: Vec::new() });
+        self.blocks[key.0 as usize] = Some(Block { text, rank, entity: Some(entity), diagnostics: Vec::new() });
     }
 
     /// What an edit of an entity's text makes of the values that play has given it: only what was edited changes.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bevy_ecs::entity::Entity;
 use foldhash::{HashMap, HashSet};
-use softbox_formats::{Diagnostic, Flaw, Severity, Suggestions, scene::visit_asset_paths};
+use softbox_formats::{Diagnostic, Severity, Suggestions, scene::visit_asset_paths};
 use softbox_scene::{
     BuiltSolid, MAX_PLACED_TRIANGLES, MAX_TRIANGLES, Material, Materials, OverBudget, PrefabMaterials, Rank, Solid,
     SolidShape, Solids, TexturedQuad,
@@ -14,29 +14,27 @@ use crate::{Document, Key, findings::Findings, links::Broken};
 
 #[derive(Clone, Debug)]
 pub struct SceneDiagnostic {
-    /// The block at fault.
+    /// The block at found.
     pub key: Key,
     pub problem: Diagnostic,
-    /// Part of the scene could not be read at all.
-    pub is_fatal: bool,
 }
 
 /// [`Findings`] gives it its place.
-pub(crate) fn flaw(message: impl Into<String>) -> Flaw {
-    Flaw::new(0..0, message)
+pub(crate) fn unplaced(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(0..0, message)
 }
 
 impl Document {
     /// What is wrong, in file order.
     pub fn problems(&self) -> Vec<SceneDiagnostic> {
         let mut findings = Findings::new(self);
-        for &key in &self.flawed {
-            for flaw in self.block(key).iter().flat_map(|block| &block.flaws) {
-                findings.add_with_span(key, flaw.clone());
+        for &key in &self.with_diagnostics {
+            for diagnostic in self.block(key).iter().flat_map(|block| &block.diagnostics) {
+                findings.add_with_span(key, diagnostic.clone());
             }
         }
-        for flaw in &self.settings_flaws {
-            findings.add_to_settings_with_span(flaw.clone());
+        for diagnostic in &self.settings_diagnostics {
+            findings.add_to_settings_with_span(diagnostic.clone());
         }
         self.check_links(&mut findings);
         self.check_assets(&mut findings);
@@ -67,17 +65,17 @@ impl Document {
         let mut suggestions = Suggestions::default();
         for (&key, why) in &self.links.broken {
             let parent = self.links.names(key).parent.as_deref().unwrap_or_default();
-            let flaw = match why {
-                Broken::Unknown => flaw(format!("no entity has the id or name `{parent}`"))
+            let diagnostic = match why {
+                Broken::Unknown => unplaced(format!("no entity has the id or name `{parent}`"))
                     .with_help(suggestions.suggest(parent, self.links.ids_and_names())),
-                Broken::Ambiguous => flaw(format!("more than one entity is called `{parent}`"))
+                Broken::Ambiguous => unplaced(format!("more than one entity is called `{parent}`"))
                     .with_help(Some("give the parent an `id` of its own, and use that here".into())),
-                Broken::Cycle => flaw(format!("`{parent}` is under this entity, so it cannot also be its parent")),
+                Broken::Cycle => unplaced(format!("`{parent}` is under this entity, so it cannot also be its parent")),
             };
-            findings.add(key, &["parent"], flaw);
+            findings.add(key, &["parent"], diagnostic);
         }
         for key in self.links.with_shared_ids() {
-            findings.add(key, &["id"], flaw("another entity has this id too"));
+            findings.add(key, &["id"], unplaced("another entity has this id too"));
         }
     }
 
@@ -87,7 +85,7 @@ impl Document {
             self.assets().iter().filter(|(_, state)| !state.problems.is_empty()).collect();
         visit_asset_paths(self.world.resource::<Materials>(), &mut Vec::new(), &mut |keys, kind, path| {
             for problem in unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems) {
-                findings.add_to_settings(keys, flaw(problem));
+                findings.add_to_settings(keys, unplaced(problem));
             }
         });
         for entity in self.entities_with_derived() {
@@ -99,14 +97,14 @@ impl Document {
                 let Some(value) = (kind.get)(self.world.entity(entity)) else { continue };
                 visit_asset_paths(value.as_partial_reflect(), &mut vec![kind.key], &mut |keys, kind, path| {
                     for problem in take((kind, path.clone())) {
-                        findings.add_to_entity(entity, keys, flaw(problem));
+                        findings.add_to_entity(entity, keys, unplaced(problem));
                     }
                 });
             }
             if let Some(PrefabMaterials(materials)) = self.world.get(entity) {
                 visit_asset_paths(&**materials, &mut Vec::new(), &mut |keys, kind, path| {
                     for problem in take((kind, path.clone())) {
-                        findings.add_to_prefab_settings(entity, keys, flaw(problem));
+                        findings.add_to_prefab_settings(entity, keys, unplaced(problem));
                     }
                 });
             }
@@ -114,11 +112,11 @@ impl Document {
     }
 
     fn check_instances(&self, findings: &mut Findings) {
-        for fault in self.instances().values().flat_map(|instance| &instance.faults) {
-            let Some(key) = self.key(fault.entity) else { continue };
-            match &fault.origin {
-                Some(origin) => findings.add_to_prefab(key, origin, fault.path, fault.flaw.clone()),
-                None => findings.add(key, fault.path, fault.flaw.clone()),
+        for found in self.instances().values().flat_map(|instance| &instance.diagnostics) {
+            let Some(key) = self.key(found.entity) else { continue };
+            match &found.origin {
+                Some(origin) => findings.add_to_prefab(key, origin, found.path, found.diagnostic.clone()),
+                None => findings.add(key, found.path, found.diagnostic.clone()),
             }
         }
     }
@@ -132,7 +130,7 @@ impl Document {
                 "the scene is too large: {what} would have more than {most} triangles. Entities left out: {}",
                 left_out.len()
             );
-            findings.add_to_entity(first, &[], Flaw { is_fatal: true, ..flaw(message) });
+            findings.add_to_entity(first, &[], Diagnostic { is_fatal: true, ..unplaced(message) });
         }
     }
 
@@ -146,12 +144,12 @@ impl Document {
                     .is_some_and(|mut text| text.get(&["solid", "shape"]).is_none())
             };
             if !solid.points.is_empty() && solid.shape != SolidShape::Convex && is_shapeless() {
-                let flaw =
-                    flaw("`points` are only for a convex solid").with_help(Some("add `shape = \"convex\"`".into()));
-                findings.add_to_entity(entity, &["solid", "points"], flaw);
+                let diagnostic =
+                    unplaced("`points` are only for a convex solid").with_help(Some("add `shape = \"convex\"`".into()));
+                findings.add_to_entity(entity, &["solid", "points"], diagnostic);
             }
             if let Err(why) = &built.shape {
-                findings.add_to_entity(entity, &["solid", "points"], flaw(why));
+                findings.add_to_entity(entity, &["solid", "points"], unplaced(why));
             }
             if !solid.faces.is_empty() {
                 check_faces(entity, solid, built, findings);
@@ -181,7 +179,7 @@ impl Document {
                 findings.add_to_entity(
                     entity,
                     path,
-                    flaw(format!("there is no material `{name}`")).with_help(Some(help)),
+                    unplaced(format!("there is no material `{name}`")).with_help(Some(help)),
                 );
             }
         };
@@ -202,7 +200,11 @@ impl Document {
 fn check_faces(entity: Entity, solid: &Solid, built: &BuiltSolid, findings: &mut Findings) {
     for (name, style) in &solid.faces {
         if style.across.zip(style.down).is_some_and(|(across, down)| across.cross(down) == glam::DVec3::ZERO) {
-            findings.add_to_entity(entity, &["solid", "faces", name], flaw("`across` and `down` must not be parallel"));
+            findings.add_to_entity(
+                entity,
+                &["solid", "faces", name],
+                unplaced("`across` and `down` must not be parallel"),
+            );
         }
     }
     let Ok(shape) = &built.shape else { return };
@@ -214,7 +216,7 @@ fn check_faces(entity: Entity, solid: &Solid, built: &BuiltSolid, findings: &mut
             let sides: BTreeSet<_> = known.iter().map(|name| name.trim_end_matches(char::is_numeric)).collect();
             format!("its faces are {}", Vec::from_iter(sides).join(", "))
         });
-        let flaw = flaw(format!("this solid has no face `{name}`")).with_help(Some(help.clone()));
-        findings.add_to_entity(entity, &["solid", "faces", name], flaw);
+        let diagnostic = unplaced(format!("this solid has no face `{name}`")).with_help(Some(help.clone()));
+        findings.add_to_entity(entity, &["solid", "faces", name], diagnostic);
     }
 }

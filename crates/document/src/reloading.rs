@@ -18,9 +18,15 @@ fn fatal_problems(source: &SceneSource, registry: &Registry) -> Vec<Diagnostic> 
     let (blocks, mut lines) = (split(&source.text), vec![1]);
     blocks.iter().for_each(|block| lines.push(lines[lines.len() - 1] + block.text.matches('\n').count()));
     let problems = blocks.par_iter().zip(lines).flat_map_iter(|(block, line)| {
-        let flaws =
-            if block.is_entity { read_entity(&block.text, registry).flaws } else { read_settings(&block.text).flaws };
-        flaws.into_iter().filter(|flaw| flaw.is_fatal).map(move |flaw| flaw.locate(&source.label, &block.text, line))
+        let diagnostics = if block.is_entity {
+            read_entity(&block.text, registry).diagnostics
+        } else {
+            read_settings(&block.text).diagnostics
+        };
+        diagnostics
+            .into_iter()
+            .filter(|diagnostic| diagnostic.is_fatal)
+            .map(move |diagnostic| diagnostic.locate(&source.label, &block.text, line))
     });
     problems.collect()
 }

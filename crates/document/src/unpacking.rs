@@ -175,7 +175,7 @@ impl Session {
             .collect();
         ensure!(!roots.is_empty() || !models.is_empty(), "select a model, or an instance of a prefab");
         let is_whole = |root: &Key| {
-            document.instance(*root).is_some_and(|instance| instance.faults.is_empty() && !instance.is_incomplete)
+            document.instance(*root).is_some_and(|instance| instance.diagnostics.is_empty() && !instance.is_incomplete)
         };
         ensure!(roots.iter().all(is_whole), "some of the prefab could not be read: see Problems");
         self.edit(format!("Unpack {}", self.subject()), |transaction| {

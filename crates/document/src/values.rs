@@ -22,7 +22,7 @@ impl Document {
 
     /// Whether a block is not valid TOML.
     pub(crate) fn is_unreadable(&self, key: Key) -> bool {
-        self.block(key).is_some_and(|block| block.flaws.iter().any(|flaw| flaw.is_fatal))
+        self.block(key).is_some_and(|block| block.diagnostics.iter().any(|diagnostic| diagnostic.is_fatal))
     }
 
     pub fn has_component(&self, key: Key, name: &str) -> bool {

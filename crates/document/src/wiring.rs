@@ -2,7 +2,7 @@
 
 use bevy_ecs::entity::{Entity, EntityHashSet};
 use foldhash::HashSet;
-use softbox_formats::{Flaw, Severity, Suggestions};
+use softbox_formats::{Diagnostic, Severity, Suggestions};
 use softbox_scene::{
     AssetStore, Children, Door, Hidden, Mover, Name, NearestAbove, Pickup, Script, Start, Teleport, Trigger,
 };
@@ -10,14 +10,14 @@ use softbox_scene::{
 use crate::{
     Document,
     findings::Findings,
-    problems::flaw,
+    problems::unplaced,
     references::{Reference, ReferenceField, can_be_set_off},
 };
 
 struct Miswiring {
     entity: Entity,
     path: &'static [&'static str],
-    flaw: Flaw,
+    diagnostic: Diagnostic,
     severity: Severity,
 }
 
@@ -29,7 +29,7 @@ impl Document {
         found.extend(self.idle_mechanisms(&references));
         found.extend(self.keys_never_given());
         for found in found.into_iter().filter(|found| found.severity == severity) {
-            findings.add_to_entity(found.entity, found.path, found.flaw);
+            findings.add_to_entity(found.entity, found.path, found.diagnostic);
         }
     }
 
@@ -40,11 +40,11 @@ impl Document {
         let mut suggestions = Suggestions::default();
         for Reference { from, field, text, ends, .. } in references {
             let mut severity = Severity::Problem;
-            let flaw = match (field, ends.map(|ends| ends.target)) {
-                (_, None) => flaw(format!("no entity has the id or name `{text}`"))
+            let diagnostic = match (field, ends.map(|ends| ends.target)) {
+                (_, None) => unplaced(format!("no entity has the id or name `{text}`"))
                     .with_help(suggestions.suggest(text, self.links.ids_and_names())),
                 (ReferenceField::TeleportTo, Some(target)) if target == *from => {
-                    flaw(format!("`{text}` is this teleport itself, so it leads nowhere"))
+                    unplaced(format!("`{text}` is this teleport itself, so it leads nowhere"))
                         .with_help(Some("name the entity that the player should arrive at".into()))
                 }
                 (ReferenceField::TriggerTarget, Some(target)) if !can_be_set_off(world, target) => {
@@ -56,25 +56,25 @@ impl Document {
                 }
                 _ => continue,
             };
-            found.push(Miswiring { entity: *from, path: field.path(), flaw, severity });
+            found.push(Miswiring { entity: *from, path: field.path(), diagnostic, severity });
         }
         for entity in self.entities_with::<Teleport>() {
             let field = ReferenceField::TeleportTo;
             if field.text_on(world, entity).is_none() {
                 let help = "set `to` to the id or name of the entity that the player should arrive at";
-                let flaw = flaw("this teleport leads nowhere").with_help(Some(help.into()));
-                found.push(Miswiring { entity, path: field.path(), flaw, severity: Severity::Problem });
+                let diagnostic = unplaced("this teleport leads nowhere").with_help(Some(help.into()));
+                found.push(Miswiring { entity, path: field.path(), diagnostic, severity: Severity::Problem });
             }
         }
         found
     }
 
-    fn why_it_cannot_be_set_off(&self, text: &str, target: Entity) -> Flaw {
+    fn why_it_cannot_be_set_off(&self, text: &str, target: Entity) -> Diagnostic {
         /// Many triggers may be aimed at one large group, and the search is only for a hint.
         const MAX_SEARCHED: usize = 100;
         let world = &self.world;
         if world.get::<Mover>(target).is_some() {
-            return flaw(format!("the mover of `{text}` runs all the time, so a trigger cannot start it"))
+            return unplaced(format!("the mover of `{text}` runs all the time, so a trigger cannot start it"))
                 .with_help(Some("give the mover `start = \"trigger\"`".into()));
         }
         let children = world.get::<Children>(target).map_or(&[][..], Children::entities);
@@ -86,7 +86,7 @@ impl Document {
             }
             None => "give it a `door`, or a `mover` with `start = \"trigger\"`".into(),
         };
-        flaw(format!("`{text}` has no door or mover for the trigger to set off")).with_help(Some(help))
+        unplaced(format!("`{text}` has no door or mover for the trigger to set off")).with_help(Some(help))
     }
 
     /// Doors and movers that wait for a trigger that the scene does not have. One may be scenery, so this is advice.
@@ -123,7 +123,12 @@ impl Document {
             };
             let help = "name it as the `target` of a trigger, or call its `activate` in a script";
             let severity = Severity::Advice;
-            found.push(Miswiring { entity, path, flaw: flaw(message).with_help(Some(help.into())), severity });
+            found.push(Miswiring {
+                entity,
+                path,
+                diagnostic: unplaced(message).with_help(Some(help.into())),
+                severity,
+            });
         }
         found
     }
@@ -140,7 +145,7 @@ impl Document {
     /// Some of the scene is unreadable or still loading, and might hold what seems to be missing.
     fn has_unknown_entities(&self) -> bool {
         self.instances().values().any(|instance| instance.is_incomplete)
-            || self.flawed.iter().any(|&key| self.is_unreadable(key))
+            || self.with_diagnostics.iter().any(|&key| self.is_unreadable(key))
     }
 
     /// Locked doors whose key cannot be had here. It is only advice, since an earlier level might give the key.
@@ -164,8 +169,9 @@ impl Document {
             }
             let help = suggestions.suggest(key, items.iter().copied());
             let help = help.unwrap_or_else(|| format!("add an entity with `pickup = {{ item = {key:?} }}`"));
-            let flaw = flaw(format!("no pickup gives `{key}`, and the scene has no scripts")).with_help(Some(help));
-            found.push(Miswiring { entity, path: &["door", "key"], flaw, severity: Severity::Advice });
+            let diagnostic =
+                unplaced(format!("no pickup gives `{key}`, and the scene has no scripts")).with_help(Some(help));
+            found.push(Miswiring { entity, path: &["door", "key"], diagnostic, severity: Severity::Advice });
         }
         found
     }

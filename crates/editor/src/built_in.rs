@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use softbox_formats::{Diagnostic, Flaw};
+use softbox_formats::Diagnostic;
 
 use crate::{extensions::Extensions, settings::Settings};
 
@@ -34,7 +34,7 @@ impl Settings {
     }
 
     /// The defaults for the built-in actions, with this text laid over them. Each value that is wrong keeps its default.
-    pub fn with_overrides(text: &str) -> (Self, Vec<Flaw>) {
+    pub fn with_overrides(text: &str) -> (Self, Vec<Diagnostic>) {
         Self::parse(text, &Extensions::default().bindings())
     }
 }

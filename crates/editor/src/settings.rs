@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use anyhow::{Context as _, Result};
 use serde::Deserialize;
 use softbox_assets::write_file;
-use softbox_formats::{Diagnostic, Flaw, scene::BlockEditor, suggestion};
+use softbox_formats::{Diagnostic, scene::BlockEditor, suggestion};
 use toml::de::{DeTable, DeValue};
 
 use crate::{action::Action, shortcut::Shortcut};
@@ -124,15 +124,15 @@ impl Settings {
         let label = file.display().to_string();
         match read_text(file) {
             Ok(text) => {
-                let (settings, flaws) = Self::parse(&text.0, bindings);
-                (settings, flaws.iter().map(|flaw| flaw.locate(&label, &text.0, 1)).collect())
+                let (settings, diagnostics) = Self::parse(&text.0, bindings);
+                (settings, diagnostics.iter().map(|diagnostic| diagnostic.locate(&label, &text.0, 1)).collect())
             }
             Err(problem) => (Self::parse("", bindings).0, vec![problem]),
         }
     }
 
     /// Each value that is wrong keeps its default.
-    pub(crate) fn parse(text: &str, bindings: &[Binding]) -> (Self, Vec<Flaw>) {
+    pub(crate) fn parse(text: &str, bindings: &[Binding]) -> (Self, Vec<Diagnostic>) {
         let mut merged: toml::Table = DEFAULTS.parse().expect("the defaults are valid");
         if let Some(keys) = merged["keys"].as_table_mut() {
             for binding in bindings {
@@ -142,35 +142,34 @@ impl Settings {
                 }
             }
         }
-        let mut flaws = Vec::new();
+        let mut diagnostics = Vec::new();
         let spanned = DeTable::parse(text)
             .map(|table| table.into_inner())
-            .inspect_err(|error| flaws.push(Flaw::of_syntax(error)));
+            .inspect_err(|error| diagnostics.push(Diagnostic::of_syntax(error)));
         let own: toml::Table = text.parse().unwrap_or_default();
         let unknown = |name: &toml::Spanned<_>, known: &toml::Table| {
             let name_text: &toml::de::DeString = name.get_ref();
-            Flaw::new(name.span(), format!("there is no setting `{name_text}`"))
+            Diagnostic::new(name.span(), format!("there is no setting `{name_text}`"))
                 .with_help(suggestion(name_text, known.keys().map(String::as_str)))
         };
         for (section, entries) in spanned.iter().flatten() {
             let (title, DeValue::Table(entries), true) =
                 (&**section.get_ref(), entries.get_ref(), merged.contains_key(&**section.get_ref()))
             else {
-                flaws.push(unknown(section, &merged));
+                diagnostics.push(unknown(section, &merged));
                 continue;
             };
             for (name, entry) in entries {
                 let mut trial = merged.clone();
                 let Some(slot) = trial[title].get_mut(&**name.get_ref()) else {
-                    flaws.extend(merged[title].as_table().map(|known| unknown(name, known)));
+                    diagnostics.extend(merged[title].as_table().map(|known| unknown(name, known)));
                     continue;
                 };
                 *slot = own[title][&**name.get_ref()].clone();
                 match trial.clone().try_into::<Self>() {
                     Ok(_) => merged = trial,
-                    Err(error) => {
-                        flaws.push(Flaw::new(entry.span(), format!("`{}`: {}", name.get_ref(), error.message())))
-                    }
+                    Err(error) => diagnostics
+                        .push(Diagnostic::new(entry.span(), format!("`{}`: {}", name.get_ref(), error.message()))),
                 }
             }
         }
@@ -182,7 +181,7 @@ impl Settings {
             |action: Action| bindings.iter().any(|binding| binding.action == action && binding.shortcut.is_some());
         settings.prefer_keys_of(|action| is_own(action) || is_registered(action));
         settings.prefer_keys_of(is_own);
-        (settings, flaws)
+        (settings, diagnostics)
     }
 
     /// Takes the shortcuts of the preferred actions away from all the others.

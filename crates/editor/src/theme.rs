@@ -24,6 +24,10 @@ pub fn unpacked(color: u32) -> Color32 {
 }
 
 pub fn apply(egui: &egui::Context) {
+    let mut fonts = egui::FontDefinitions::default();
+    egui_phosphor::add_to_fonts(&mut fonts, egui_phosphor::Variant::Regular);
+    egui.set_fonts(fonts);
+
     let mut visuals = Visuals::dark();
     visuals.panel_fill = PANEL;
     visuals.window_fill = PANEL;

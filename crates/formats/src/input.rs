@@ -5,7 +5,7 @@ use std::fmt::Write;
 use glam::DVec3;
 use serde::Deserialize;
 
-use crate::{Diagnostic, Flaw, suggestion};
+use crate::{Diagnostic, suggestion};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
@@ -68,7 +68,7 @@ pub struct Look {
 
 impl InputFile {
     pub fn read(file: &str, text: &str) -> Result<Self, Diagnostic> {
-        let input: Self = toml::from_str(text).map_err(|error| Flaw::of_syntax(&error).locate(file, text, 1))?;
+        let input: Self = toml::from_str(text).map_err(|error| Diagnostic::of_syntax(&error).locate(file, text, 1))?;
         let fault = |kind: &str, index: usize, what: &str| {
             Err(Diagnostic::in_file(file, format!("`[[{kind}]]` number {}: {what}", index + 1)))
         };

@@ -11,6 +11,7 @@
 //! assert_eq!(record.get::<Transform>().unwrap().translate.y, 2.0);
 //! ```
 
+mod diagnostic;
 pub mod export;
 mod exporters;
 mod extension;
@@ -23,7 +24,6 @@ pub mod input;
 mod line_mesh;
 mod model;
 pub mod obj;
-mod problem;
 pub mod quake;
 pub mod scene;
 mod sources;
@@ -31,11 +31,11 @@ pub mod stamp;
 mod text;
 mod unread;
 
+pub use diagnostic::{Diagnostic, Lines, Place, Severity, Suggestions, suggestion};
 pub use exporters::{EXPORTERS, Exporter, ModelWriter, Structure, WriteModel, exportable_formats};
 pub use extension::{extension_of, list_extensions};
 pub use importers::{Content, IMPORTERS, Importer, openable_formats};
 pub use model::{derive_model, unread};
-pub use problem::{Diagnostic, Flaw, Lines, Place, Severity, Suggestions, suggestion};
 pub use sources::{FileRole, Sources};
 pub use text::{TextStyle, decode_text};
 pub use unread::{Unread, UnreadCounts};

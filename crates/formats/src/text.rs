@@ -1,6 +1,6 @@
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use crate::{Diagnostic, Flaw};
+use crate::Diagnostic;
 
 /// How a text file was saved, so that saving it again keeps that.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -13,8 +13,9 @@ pub struct TextStyle {
 pub fn decode_text(file: &str, bytes: &[u8]) -> Result<(String, TextStyle), Diagnostic> {
     let (text, _, is_damaged) = UTF_8.decode(bytes);
     if let Some(at) = text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_damaged) {
-        let flaw = Flaw::new(at..at + 3, "this is not UTF-8 text").with_help(Some("save the file as UTF-8".into()));
-        return Err(flaw.locate(file, &text, 1));
+        let diagnostic =
+            Diagnostic::new(at..at + 3, "this is not UTF-8 text").with_help(Some("save the file as UTF-8".into()));
+        return Err(diagnostic.locate(file, &text, 1));
     }
     let crlf = text.find('\n').is_some_and(|at| text[..at].ends_with('\r'));
     Ok((text.into_owned(), TextStyle { marked: Encoding::for_bom(bytes).map(|(encoding, _)| encoding), crlf }))

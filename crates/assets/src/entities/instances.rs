@@ -11,7 +11,7 @@ use std::{
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use foldhash::HashMap;
 use softbox_formats::{
-    Flaw,
+    Diagnostic,
     scene::{EntityRecord, read_entity, read_entity_over},
     suggestion,
 };
@@ -60,20 +60,20 @@ pub struct Origin {
 
 /// Something that is wrong with an instance.
 #[derive(Clone)]
-pub struct Fault {
-    /// The entity at fault. It has a block.
+pub struct InstanceDiagnostic {
+    /// The entity at found. It has a block.
     pub entity: Entity,
-    /// The key in that block that is at fault.
+    /// The key in that block that is at found.
     pub path: &'static [&'static str],
     /// The block in a prefab that has this key, if the entity's own does not.
     pub origin: Option<Origin>,
     /// What is wrong.
-    pub flaw: Flaw,
+    pub diagnostic: Diagnostic,
 }
 
-impl Fault {
+impl InstanceDiagnostic {
     fn new(entity: Entity, path: &'static [&'static str], message: String) -> Self {
-        Self { entity, path, origin: None, flaw: Flaw::new(0..0, message) }
+        Self { entity, path, origin: None, diagnostic: Diagnostic::new(0..0, message) }
     }
 }
 
@@ -87,7 +87,7 @@ pub struct Instance {
     /// Some of its files are loading or missing.
     pub is_incomplete: bool,
     /// What is wrong with it.
-    pub faults: Vec<Fault>,
+    pub diagnostics: Vec<InstanceDiagnostic>,
 }
 
 #[derive(Clone)]
@@ -183,7 +183,7 @@ impl Instances {
         let mut by_root = EntityHashMap::default();
         for (&root, instance) in &self.by_root {
             let mut twin = instance.clone();
-            for entity in twin.derived.iter_mut().chain(twin.faults.iter_mut().map(|fault| &mut fault.entity)) {
+            for entity in twin.derived.iter_mut().chain(twin.diagnostics.iter_mut().map(|found| &mut found.entity)) {
                 *entity = twin_of(*entity);
             }
             by_root.insert(twin_of(root), twin);
@@ -270,7 +270,7 @@ impl Deriver<'_> {
         let mut instance = Instance { path, ..Instance::default() };
         if part_of(self.world, root).is_some() {
             let message = "a part needs a `parent`: the entity with the model or prefab";
-            instance.faults.push(Fault::new(root, &["part"], message.into()));
+            instance.diagnostics.push(InstanceDiagnostic::new(root, &["part"], message.into()));
         }
         let rank = self.world.get::<Rank>(root).map_or(0, |rank| rank.0);
         let mut pending = vec![(root, Member { written: Some(root), ..Member::default() })];
@@ -339,7 +339,11 @@ impl Deriver<'_> {
                     );
                     is_complete = true;
                 }
-                Err(why) => instance.faults.push(Fault::new(parent.written.unwrap_or(root), &["model", "path"], why)),
+                Err(why) => instance.diagnostics.push(InstanceDiagnostic::new(
+                    parent.written.unwrap_or(root),
+                    &["model", "path"],
+                    why,
+                )),
             }
         }
 
@@ -367,13 +371,13 @@ impl Deriver<'_> {
             }) {
                 Some(Ok(index)) => &mut members[index],
                 Some(Err((message, help))) => {
-                    let fault = Fault {
+                    let found = InstanceDiagnostic {
                         entity: written.unwrap_or(root),
                         path: &["part"],
                         origin: layer.as_ref().map(Layer::origin),
-                        flaw: Flaw::new(0..0, message).with_help(help),
+                        diagnostic: Diagnostic::new(0..0, message).with_help(help),
                     };
-                    instance.faults.extend(is_complete.then_some(fault));
+                    instance.diagnostics.extend(is_complete.then_some(found));
                     strays.push_mut(Member::default())
                 }
                 None => members.push_mut(Member::default()),

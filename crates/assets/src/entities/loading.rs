@@ -166,8 +166,8 @@ fn place_model(world: &mut World, loader: &Loader, root: Entity, model: Option<M
             }
         }
     }
-    match world.resource::<Instances>().get(root).and_then(|instance| instance.faults.first()) {
-        Some(fault) => bail!("{}", fault.flaw.message),
+    match world.resource::<Instances>().get(root).and_then(|instance| instance.diagnostics.first()) {
+        Some(found) => bail!("{}", found.diagnostic.message),
         None => Ok(()),
     }
 }

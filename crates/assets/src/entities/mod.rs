@@ -15,7 +15,8 @@ use bevy_ecs::prelude::*;
 use softbox_scene::{self as scene, ComponentCopier};
 
 pub use instances::{
-    Fault, Inherited, Instance, Instances, Origin, derive_instances, has_new_model, instance_of, with_derived,
+    Inherited, Instance, InstanceDiagnostic, Instances, Origin, derive_instances, has_new_model, instance_of,
+    with_derived,
 };
 pub use loading::{AssetState, NamedAssets, load_assets, load_in_play, receive_assets, set_model_in_play};
 pub use name_index::{LazyNameIndex, NameIndex};

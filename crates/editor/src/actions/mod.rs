@@ -4,6 +4,7 @@ mod add;
 mod build;
 mod edit;
 mod file;
+mod organise;
 mod pipeline;
 mod play;
 mod transform;
@@ -17,6 +18,7 @@ pub(crate) use self::pipeline::DEBUG_VIEW_GROUP;
 pub(crate) fn register(extensions: &mut Extensions) {
     file::register(extensions);
     edit::register(extensions);
+    organise::register(extensions);
     add::register(extensions);
     build::register(extensions);
     transform::register(extensions);

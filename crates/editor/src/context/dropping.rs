@@ -30,13 +30,14 @@ impl Context<'_> {
         };
         let tools = &self.workspace.tools;
         let pane = self.views.active();
-        let step = if tools.snap { tools.cell } else { 10_f64.powf(pane.point_size_at(spot.point).log10().floor()) };
+        let step =
+            if tools.is_snapping { tools.cell } else { 10_f64.powf(pane.point_size_at(spot.point).log10().floor()) };
         // It snaps along the surface, and stays on it.
         let mut point = spot.point.map(|along| snap(along, step));
         let upright = spot.normal.abs().max_position();
         point[upright] = snap(point[upright] - (point - spot.point).dot(spot.normal) / spot.normal[upright], 1e-4);
         // A kit's floor tiles stand a little proud of the grid that its walls are made for.
-        if tools.snap && (point.y - ground.y).abs() <= FLOOR_RELIEF.min(tools.cell / 10.0) {
+        if tools.is_snapping && (point.y - ground.y).abs() <= FLOOR_RELIEF.min(tools.cell / 10.0) {
             point.y = ground.y;
         }
         Spot { point, ..spot }

@@ -3,12 +3,16 @@
 mod cameras;
 mod dropping;
 mod editing;
+pub(crate) mod face_selection;
 mod ground;
 mod menus;
 mod picking;
+pub(crate) mod pivot;
 mod probing;
+pub(crate) mod scope;
 mod shared;
 mod state;
+pub(crate) mod walk;
 
 pub use self::{
     ground::{Ground, Pull},

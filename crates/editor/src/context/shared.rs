@@ -4,6 +4,7 @@ use glam::{DVec3, UVec2};
 use softbox_document::{Brush, Destination, Key, SceneDiagnostic};
 use softbox_render::Probe;
 
+use super::{face_selection::FaceSelection, pivot::Pivot, scope::Scope, walk::Walk};
 use crate::{action::Action, thumbnails::Thumbnails, view::Activity};
 
 /// It starts afresh with each scene.
@@ -11,6 +12,10 @@ use crate::{action::Action, thumbnails::Thumbnails, view::Activity};
 pub(crate) struct Shared {
     /// What Paint paints with, and what Draw and Plan make their solids of.
     pub brush: Brush,
+    pub faces: FaceSelection,
+    pub scope: Scope,
+    pub pivot: Pivot,
+    pub walk: Walk,
     pub stamp: Option<Stamp>,
     pub snaps_to_vertices: bool,
     pub probed: Option<Probed>,

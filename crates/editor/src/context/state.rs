@@ -202,6 +202,8 @@ pub struct ActionSpec {
     flags: Vec<ActionFlag>,
     pub(crate) shortcut: Option<Shortcut>,
     pub(crate) toolbar_text: Option<&'static str>,
+    pub(crate) icon: Option<&'static str>,
+    pub(crate) help: Option<&'static str>,
     is_enabled: Test,
     pub(crate) is_checked: Option<Test>,
     pub(crate) run: Run,
@@ -221,6 +223,8 @@ impl ActionSpec {
             flags: Vec::new(),
             shortcut: None,
             toolbar_text: None,
+            icon: None,
+            help: None,
             is_enabled: Arc::new(|_| true),
             is_checked: None,
             run: Arc::new(run),
@@ -252,6 +256,16 @@ impl ActionSpec {
     /// Gives it a button in the toolbar's row of tools, which follows the order and the groups of the menus.
     pub fn in_toolbar(self, text: &'static str) -> Self {
         Self { toolbar_text: Some(text), ..self }
+    }
+
+    /// Gives its button and its menu item an icon, which is a glyph of `egui_phosphor::regular`.
+    pub fn with_icon(self, icon: &'static str) -> Self {
+        Self { icon: Some(icon), ..self }
+    }
+
+    /// Gives it a tooltip, which says what it does. Each further line is a modifier, as in `Shift: adds to the selection`.
+    pub fn with_help(self, help: &'static str) -> Self {
+        Self { help: Some(help), ..self }
     }
 
     /// Gives it a key by default, and takes that key from any action that `settings.toml` gives it to by default.

@@ -82,7 +82,7 @@ impl PlayWindow {
                 for found in &problems {
                     eprintln!("error: {}", found.problem);
                 }
-                if !problems.iter().any(|found| found.is_fatal) {
+                if !problems.iter().any(|found| found.problem.is_fatal) {
                     opened = Some(document);
                 }
             }

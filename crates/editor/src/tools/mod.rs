@@ -4,6 +4,7 @@ mod align;
 mod draw;
 mod figure;
 mod measure;
+mod note;
 mod paint;
 mod plan;
 mod probe;
@@ -24,6 +25,7 @@ pub(crate) fn register(extensions: &mut Extensions) {
     align::register(extensions);
     stamp::register(extensions);
     measure::register(extensions);
+    note::register(extensions);
     figure::register(extensions);
     probe::register(extensions);
 }

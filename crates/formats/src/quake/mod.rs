@@ -32,7 +32,7 @@ pub struct MapScene {
 /// `file` is what problems call the map.
 pub fn read_map(file: &str, bytes: &[u8], sources: &dyn Sources) -> Result<MapScene, Diagnostic> {
     let text = parse::decode_map(bytes);
-    let entities = parse::parse(&text).map_err(|flaw| flaw.locate(file, &text, 1))?;
+    let entities = parse::parse(&text).map_err(|diagnostic| diagnostic.locate(file, &text, 1))?;
     Ok(write::scene(&text, &entities, &textures::Textures::find(&entities, sources)))
 }
 

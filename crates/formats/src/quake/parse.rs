@@ -6,7 +6,7 @@ use encoding_rs::{Encoding, UTF_8, mem::decode_latin1};
 use glam::{DVec2, DVec3};
 
 use super::map::{Brush, Entity, Face};
-use crate::Flaw;
+use crate::Diagnostic;
 
 /// Maps and WADs name no encoding. What is not UTF-8 is read as Latin-1, which keeps every byte distinct.
 pub fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
@@ -22,7 +22,7 @@ pub fn decode_map(bytes: &[u8]) -> String {
     bytes[mark_length..].split_inclusive(|&byte| byte == b'\n').map(decode_name).collect()
 }
 
-pub fn parse(text: &str) -> Result<Vec<Entity<'_>>, Flaw> {
+pub fn parse(text: &str) -> Result<Vec<Entity<'_>>, Diagnostic> {
     let mut parser = Parser { text, at: 0, line: 1, line_counted_to: 0, previous: 0..0 };
     let mut entities = Vec::new();
     while parser.peek().is_some() {
@@ -92,24 +92,24 @@ impl<'a> Parser<'a> {
         self.peek().is_none() || self.text[self.previous.end..self.at].contains('\n')
     }
 
-    fn unexpected(&mut self, expected: &str) -> Flaw {
+    fn unexpected(&mut self, expected: &str) -> Diagnostic {
         let word = self.next_word();
         if word.is_empty() {
-            return Flaw::new(self.previous.clone(), format!("expected {expected}, but the map ends here"));
+            return Diagnostic::new(self.previous.clone(), format!("expected {expected}, but the map ends here"));
         }
         let shown: String = word.chars().take(40).collect();
-        Flaw::new(self.at..self.at + shown.len(), format!("expected {expected}, but found `{shown}`"))
+        Diagnostic::new(self.at..self.at + shown.len(), format!("expected {expected}, but found `{shown}`"))
     }
 
     /// For a line that is cut short, which is at fault rather than the next one.
-    fn missing(&mut self, expected: &str) -> Flaw {
+    fn missing(&mut self, expected: &str) -> Diagnostic {
         if self.is_at_line_end() {
-            return Flaw::new(self.previous.clone(), format!("expected {expected} after this"));
+            return Diagnostic::new(self.previous.clone(), format!("expected {expected} after this"));
         }
         self.unexpected(expected)
     }
 
-    fn expect(&mut self, symbol: char) -> Result<(), Flaw> {
+    fn expect(&mut self, symbol: char) -> Result<(), Diagnostic> {
         if self.take_if(symbol) { Ok(()) } else { Err(self.missing(&format!("`{symbol}`"))) }
     }
 
@@ -121,16 +121,16 @@ impl<'a> Parser<'a> {
         Some(number)
     }
 
-    fn number(&mut self) -> Result<f64, Flaw> {
+    fn number(&mut self) -> Result<f64, Diagnostic> {
         self.optional_number().ok_or_else(|| self.missing("a number"))
     }
 
-    fn vector(&mut self) -> Result<DVec3, Flaw> {
+    fn vector(&mut self) -> Result<DVec3, Diagnostic> {
         Ok(DVec3::new(self.number()?, self.number()?, self.number()?))
     }
 
     /// The next token must start with a quote.
-    fn quoted(&mut self) -> Result<String, Flaw> {
+    fn quoted(&mut self) -> Result<String, Diagnostic> {
         let inside = &self.rest()[1..];
         for (end, _) in inside.match_indices('"') {
             let (content, after) = (&inside[..end], &inside[end + 1..]);
@@ -146,10 +146,10 @@ impl<'a> Parser<'a> {
             self.take(end + 2);
             return Ok(content.replace("\\\"", "\""));
         }
-        Err(Flaw::new(self.at..self.at + 1, "this quote is never closed"))
+        Err(Diagnostic::new(self.at..self.at + 1, "this quote is never closed"))
     }
 
-    fn entity(&mut self) -> Result<Entity<'a>, Flaw> {
+    fn entity(&mut self) -> Result<Entity<'a>, Diagnostic> {
         if !self.take_if('{') {
             return Err(self.unexpected("the `{` that starts an entity of a Quake map"));
         }
@@ -171,7 +171,7 @@ impl<'a> Parser<'a> {
         Ok(entity)
     }
 
-    fn brush(&mut self) -> Result<Brush<'a>, Flaw> {
+    fn brush(&mut self) -> Result<Brush<'a>, Diagnostic> {
         let mut brush = Brush { line: self.line(), faces: Vec::new() };
         while !self.take_if('}') {
             if self.peek() != Some('(') {
@@ -185,7 +185,7 @@ impl<'a> Parser<'a> {
         Ok(brush)
     }
 
-    fn texture_name(&mut self) -> Result<Cow<'a, str>, Flaw> {
+    fn texture_name(&mut self) -> Result<Cow<'a, str>, Diagnostic> {
         if self.is_at_line_end() {
             return Err(self.missing("the name of a texture"));
         }
@@ -197,7 +197,7 @@ impl<'a> Parser<'a> {
         Ok(if name.contains('\\') { name.replace('\\', "/").into() } else { name.into() })
     }
 
-    fn face(&mut self) -> Result<Face<'a>, Flaw> {
+    fn face(&mut self) -> Result<Face<'a>, Diagnostic> {
         let mut face = Face::default();
         for point in &mut face.points {
             self.expect('(')?;

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::{Diagnostic, Flaw};
+use crate::Diagnostic;
 
 #[derive(Clone, Debug)]
 pub(super) struct MapLine {
@@ -22,13 +22,14 @@ impl SourceMap {
         self.0.insert(scene_line, map_line);
     }
 
-    /// `flaw` is in `block`, a part of the scene's text. None if its line is not known to come from the map.
-    pub fn locate(&self, file: &str, block: &str, flaw: &Flaw) -> Option<Diagnostic> {
-        let before = &block[..block.floor_char_boundary(flaw.span.start)];
+    /// `diagnostic` is in `block`, a part of the scene's text. None if its line is not known to come from the map.
+    pub fn locate(&self, file: &str, block: &str, diagnostic: &Diagnostic) -> Option<Diagnostic> {
+        let before = &block[..block.floor_char_boundary(diagnostic.span.start)];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         let line = self.0.get(block[line_start..].lines().next()?)?;
-        let message = line.message.as_ref().unwrap_or(&flaw.message);
-        let flaw = Flaw::new(0..line.text.len(), message).with_help(line.help.clone().or_else(|| flaw.help.clone()));
-        Some(flaw.locate(file, &line.text, line.number))
+        let message = line.message.as_ref().unwrap_or(&diagnostic.message);
+        let help = line.help.clone().or_else(|| diagnostic.help.clone());
+        let in_map = Diagnostic { span: 0..line.text.len(), message: message.clone(), help, ..diagnostic.clone() };
+        Some(in_map.locate(file, &line.text, line.number))
     }
 }

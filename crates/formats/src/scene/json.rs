@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 use toml_edit::{InlineTable, Key, Value};
 
 use super::Spans;
-use crate::{Diagnostic, Flaw};
+use crate::Diagnostic;
 
 /// Why a text is no scene in JSON. Its problem names no file.
 #[derive(Debug, thiserror::Error)]
@@ -18,13 +18,13 @@ impl JsonError {
         let at = line_start + error.column().saturating_sub(1);
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        Self(Flaw::new(at..at + 1, format!("it is not a scene in JSON: {cause}")).locate("", text, 1))
+        Self(Diagnostic::new(at..at + 1, format!("it is not a scene in JSON: {cause}")).locate("", text, 1))
     }
 
     /// `find` picks the value that is at fault.
     fn of_shape(text: &str, message: &str, find: impl Fn(&Spans) -> Option<&Spans>) -> Self {
         let span = Spans::of_json(text).and_then(|spans| Some(find(&spans)?.value.clone()));
-        Self(Flaw::new(span.unwrap_or_default(), message).locate("", text, 1))
+        Self(Diagnostic::new(span.unwrap_or_default(), message).locate("", text, 1))
     }
 }
 

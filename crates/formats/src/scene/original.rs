@@ -1,9 +1,9 @@
-//! Finds a flaw's place in the file that the user wrote, when the blocks were converted or rearranged from it.
+//! Finds a diagnostic's place in the file that the user wrote, when the blocks were converted or rearranged from it.
 
 use foldhash::HashMap;
 
 use super::Spans;
-use crate::{Diagnostic, Flaw, Lines, Place};
+use crate::{Diagnostic, Lines, Place};
 
 /// A scene file as it was written.
 pub struct Original<'a> {
@@ -22,18 +22,24 @@ impl<'a> Original<'a> {
         Some(Self { spans: Spans::of_toml(text)?, lines: Lines::new(text, 1) })
     }
 
-    /// The spans of `flaws` are in `block`, which is the entity at this index, or with None some of the settings.
-    pub fn locate(&self, file: &str, block: &str, entity: Option<usize>, flaws: &[Flaw]) -> Vec<Diagnostic> {
+    /// The spans of `diagnostics` are in `block`, which is the entity at this index, or with None some of the settings.
+    pub fn locate(
+        &self,
+        file: &str,
+        block: &str,
+        entity: Option<usize>,
+        diagnostics: &[Diagnostic],
+    ) -> Vec<Diagnostic> {
         let written = entity.and_then(|index| self.spans.entity(index)).unwrap_or(&self.spans);
         let mut pairs = HashMap::default();
         if let Some(spans) = Spans::of_toml(block) {
             spans.entity(0).unwrap_or(&spans).pair_with(written, &mut pairs);
         }
-        let locate = |flaw: &Flaw| {
-            let span = pairs.get(&flaw.span.start).unwrap_or(&written.value);
-            flaw.at(file, self.lines.place(span.clone()))
+        let locate = |diagnostic: &Diagnostic| {
+            let span = pairs.get(&diagnostic.span.start).unwrap_or(&written.value);
+            diagnostic.at(file, self.lines.place(span.clone()))
         };
-        flaws.iter().map(locate).collect()
+        diagnostics.iter().map(locate).collect()
     }
 
     /// Where a key of the entity at this index is, or with None a key of the settings, if it is written at all.

@@ -10,19 +10,19 @@ use super::{
     Block, Original, Spans, check_entity_count, read_entity, read_settings, repoint, split, split::is_rearranged,
     text_from_json,
 };
-use crate::{Diagnostic, Flaw, Lines};
+use crate::{Diagnostic, Lines};
 
 /// `path` is what the placing scene calls it. Also gives the problems that did not stop it from loading.
 pub fn read_prefab(text: &str, path: &AssetPath, registry: &Registry) -> Result<(Prefab, Vec<String>)> {
     let blocks = split(text);
-    let (prefab, flaws) = read_blocks(&blocks, path, registry);
-    if flaws.is_empty() {
+    let (prefab, diagnostics) = read_blocks(&blocks, path, registry);
+    if diagnostics.is_empty() {
         return Ok((prefab, Vec::new()));
     }
     let original = if is_rearranged(text, &blocks) { Original::of_toml(text) } else { None };
     // The lines of a text that was made from another format mean nothing to the user.
     let has_lines = path.as_str().to_ascii_lowercase().ends_with(".toml");
-    let problems = describe(&blocks, &flaws, original.as_ref(), |problem| match &problem.place {
+    let problems = describe(&blocks, &diagnostics, original.as_ref(), |problem| match &problem.place {
         Some(place) if has_lines => format!("line {}: {}", place.line, problem.summary()),
         _ => problem.summary(),
     })?;
@@ -34,18 +34,18 @@ pub fn read_json_prefab(json: &str, path: &AssetPath, registry: &Registry) -> Re
     let text = text_from_json(json)?;
     check_entity_count(&text)?;
     let blocks = split(&text);
-    let (prefab, flaws) = read_blocks(&blocks, path, registry);
-    let original = if flaws.is_empty() { None } else { Original::of_json(json) };
-    Ok((prefab, describe(&blocks, &flaws, original.as_ref(), Diagnostic::summary_with_place)?))
+    let (prefab, diagnostics) = read_blocks(&blocks, path, registry);
+    let original = if diagnostics.is_empty() { None } else { Original::of_json(json) };
+    Ok((prefab, describe(&blocks, &diagnostics, original.as_ref(), Diagnostic::summary_with_place)?))
 }
 
 /// By the index of the block.
-type Flaws = BTreeMap<usize, Vec<Flaw>>;
+type Diagnostics = BTreeMap<usize, Vec<Diagnostic>>;
 
-/// Fails with the first flaw that is fatal.
+/// Fails with the first diagnostic that is fatal.
 fn describe(
     blocks: &[Block],
-    flaws: &Flaws,
+    diagnostics: &Diagnostics,
     original: Option<&Original>,
     word: impl Fn(&Diagnostic) -> String,
 ) -> Result<Vec<String>> {
@@ -53,12 +53,14 @@ fn describe(
     let mut line = 1;
     let mut entities_before = 0;
     for (index, block) in blocks.iter().enumerate() {
-        if let Some(flaws) = flaws.get(&index) {
+        if let Some(diagnostics) = diagnostics.get(&index) {
             let problems = match original {
-                Some(original) => original.locate("", &block.text, block.is_entity.then_some(entities_before), flaws),
-                None => Lines::new(&block.text, line).locate("", flaws),
+                Some(original) => {
+                    original.locate("", &block.text, block.is_entity.then_some(entities_before), diagnostics)
+                }
+                None => Lines::new(&block.text, line).locate("", diagnostics),
             };
-            if let Some(fatal) = flaws.iter().position(|flaw| flaw.is_fatal) {
+            if let Some(fatal) = diagnostics.iter().position(|diagnostic| diagnostic.is_fatal) {
                 bail!(word(&problems[fatal]));
             }
             described.extend(problems.iter().map(&word));
@@ -69,16 +71,16 @@ fn describe(
     Ok(described)
 }
 
-fn read_blocks(blocks: &[Block], path: &AssetPath, registry: &Registry) -> (Prefab, Flaws) {
+fn read_blocks(blocks: &[Block], path: &AssetPath, registry: &Registry) -> (Prefab, Diagnostics) {
     let mut prefab = Prefab::default();
-    let mut flaws = Flaws::new();
+    let mut diagnostics = Diagnostics::new();
     let mut settings = String::new();
     let mut parents = Vec::new();
     let mut block_of_entity = Vec::new();
     for (index, block) in blocks.iter().enumerate() {
         let repointed = repoint(&block.text, block.is_entity, registry, &|inner| inner.seen_through(path));
         let text = repointed.as_deref().unwrap_or(&block.text);
-        let own_flaws = if block.is_entity {
+        let own_diagnostics = if block.is_entity {
             let record = read_entity(&block.text, registry);
             let model = record.get::<Model>().map(|model| model.path.seen_through(path));
             parents.push(record.parent);
@@ -91,13 +93,13 @@ fn read_blocks(blocks: &[Block], path: &AssetPath, registry: &Registry) -> (Pref
                 model,
                 children: Vec::new(),
             });
-            record.flaws
+            record.diagnostics
         } else {
             settings += text;
-            read_settings(&block.text).flaws
+            read_settings(&block.text).diagnostics
         };
-        if !own_flaws.is_empty() {
-            flaws.insert(index, own_flaws);
+        if !own_diagnostics.is_empty() {
+            diagnostics.insert(index, own_diagnostics);
         }
     }
     prefab.materials = read_settings(&settings).materials.into();
@@ -105,9 +107,9 @@ fn read_blocks(blocks: &[Block], path: &AssetPath, registry: &Registry) -> (Pref
     for (entity, message) in link_parents(&mut prefab, &parents) {
         let index = block_of_entity[entity];
         let span = Spans::of_toml(&blocks[index].text).and_then(|spans| Some(spans.entity(0)?.closest(&["parent"])));
-        flaws.entry(index).or_default().push(Flaw::new(span.unwrap_or_default(), message));
+        diagnostics.entry(index).or_default().push(Diagnostic::new(span.unwrap_or_default(), message));
     }
-    (prefab, flaws)
+    (prefab, diagnostics)
 }
 
 /// Fills in the roots and each entity's children. Returns the entities whose `parent` is wrong, each with the reason.

@@ -1,4 +1,4 @@
-//! Reads blocks into components by reflection. A flawed value keeps its default, and reading goes on.
+//! Reads blocks into components by reflection. A wrong value keeps its default, and reading goes on.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use toml::{
 };
 
 use super::fields_of;
-use crate::{Flaw, suggestion};
+use crate::{Diagnostic, suggestion};
 
 /// The newest version of the scene file.
 pub const FORMAT: i64 = 1;
@@ -33,7 +33,7 @@ pub struct EntityRecord {
     pub locked: bool,
     /// One place for each kind in the registry.
     pub components: Vec<Option<Box<dyn Reflect>>>,
-    pub flaws: Vec<Flaw>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 impl EntityRecord {
@@ -65,7 +65,7 @@ pub struct Settings {
     pub environment: Environment,
     pub materials: Materials,
     pub script_folder: softbox_scene::ScriptFolder,
-    pub flaws: Vec<Flaw>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 pub(super) type Entry<'a> = Spanned<DeValue<'a>>;
@@ -104,7 +104,7 @@ pub fn read_entity_over(text: &str, registry: &Registry, mut record: EntityRecor
             },
         }
     }
-    EntityRecord { flaws: reader.flaws, ..record }
+    EntityRecord { diagnostics: reader.diagnostics, ..record }
 }
 
 /// Reads all that is not an entity, as one text.
@@ -127,15 +127,17 @@ pub fn read_settings(text: &str) -> Settings {
                 reader.value("materials", entry, &mut materials.materials, info);
             }
             ("entity", DeValue::Array(entities)) if entities.is_empty() => {}
-            ("entity", _) => reader.flaw(key.span(), "each entity must start with `[[entity]]`, in double brackets"),
+            ("entity", _) => reader.report(key.span(), "each entity must start with `[[entity]]`, in double brackets"),
             ("format", _) => match reader.float("format", entry) {
                 Some(format) if format > FORMAT as f64 => {
                     let message = format!("this scene has format {format}, and this softbox reads up to {FORMAT}");
                     let help = Some("open it with a newer softbox".to_owned());
-                    reader.flaws.push(Flaw { is_fatal: true, ..Flaw::new(entry.span(), message).with_help(help) });
+                    reader
+                        .diagnostics
+                        .push(Diagnostic { is_fatal: true, ..Diagnostic::new(entry.span(), message).with_help(help) });
                 }
                 Some(format) if format != FORMAT as f64 => {
-                    reader.flaw(entry.span(), format!("`format` must be {FORMAT}"))
+                    reader.report(entry.span(), format!("`format` must be {FORMAT}"))
                 }
                 _ => {}
             },
@@ -151,12 +153,12 @@ pub fn read_settings(text: &str) -> Settings {
             }
         }
     }
-    Settings { environment, materials, script_folder, flaws: reader.flaws }
+    Settings { environment, materials, script_folder, diagnostics: reader.diagnostics }
 }
 
 #[derive(Default)]
 pub(super) struct Reader {
-    flaws: Vec<Flaw>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl Reader {
@@ -172,37 +174,38 @@ impl Reader {
         };
         if let Some(open) = super::split::unclosed_bracket(text).filter(is_earliest) {
             let message = format!("this `{}` is never closed", &text[open.clone()]);
-            self.flaws.push(Flaw { is_fatal: true, ..Flaw::new(open, message) });
+            self.diagnostics.push(Diagnostic { is_fatal: true, ..Diagnostic::new(open, message) });
             return DeTable::new();
         }
         // After the first error on a line, the rest are its echoes.
-        let mut flaws: Vec<_> = errors.iter().map(Flaw::of_syntax).collect();
-        flaws.sort_by_key(|flaw| flaw.span.start);
+        let mut diagnostics: Vec<_> = errors.iter().map(Diagnostic::of_syntax).collect();
+        diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
         let mut next_line = 0;
-        flaws.retain(|flaw| {
-            let start = flaw.span.start;
+        diagnostics.retain(|diagnostic| {
+            let start = diagnostic.span.start;
             if start < next_line {
                 return false;
             }
             next_line = text.get(start..).and_then(|rest| rest.find('\n')).map_or(usize::MAX, |end| start + end + 1);
             true
         });
-        for flaw in &mut flaws {
-            let line = text.get(..flaw.span.end).and_then(|before| before.lines().next_back()).unwrap_or_default();
+        for diagnostic in &mut diagnostics {
+            let line =
+                text.get(..diagnostic.span.end).and_then(|before| before.lines().next_back()).unwrap_or_default();
             if line.contains("= (") {
-                flaw.help = Some("a list goes in square brackets, like [1, 0.5, 3]".into());
+                diagnostic.help = Some("a list goes in square brackets, like [1, 0.5, 3]".into());
             }
         }
-        self.flaws.extend(flaws);
+        self.diagnostics.extend(diagnostics);
         DeTable::new()
     }
 
-    pub(super) fn flaw(&mut self, span: Range<usize>, message: impl Into<String>) {
-        self.flaws.push(Flaw::new(span, message));
+    pub(super) fn report(&mut self, span: Range<usize>, message: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::new(span, message));
     }
 
     pub(super) fn expected<T>(&mut self, key: &str, entry: &Entry, what: &str) -> Option<T> {
-        self.flaw(entry.span(), format!("`{key}` must be {what}"));
+        self.report(entry.span(), format!("`{key}` must be {what}"));
         None
     }
 
@@ -219,7 +222,8 @@ impl Reader {
             .find(|(other, _)| key.get_ref().eq_ignore_ascii_case(other))
             .map_or(&**key.get_ref(), |(_, ours)| ours);
         let help = misplaced.or_else(|| suggestion(word, keys.clone())).unwrap_or_else(all);
-        self.flaws.push(Flaw::new(key.span(), format!("{owner} has no key `{}`", key.get_ref())).with_help(Some(help)));
+        self.diagnostics
+            .push(Diagnostic::new(key.span(), format!("{owner} has no key `{}`", key.get_ref())).with_help(Some(help)));
     }
 
     pub(super) fn text<'a>(&mut self, key: &str, entry: &'a Entry) -> Option<&'a str> {

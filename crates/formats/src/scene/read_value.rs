@@ -22,7 +22,7 @@ impl Reader {
         self.field(key, entry, FieldMut::of(target), info);
     }
 
-    /// None if the value is flawed.
+    /// None if the value is wrong.
     pub(super) fn float(&mut self, key: &str, entry: &Entry) -> Option<f64> {
         let mut float = 0.0;
         self.field(key, entry, FieldMut::of(&mut float), None)?;
@@ -67,7 +67,7 @@ impl Reader {
                 }
             }
             FieldMut::Unsupported => {
-                self.flaw(entry.span(), format!("`{key}` has a type that scene files cannot hold"));
+                self.report(entry.span(), format!("`{key}` has a type that scene files cannot hold"));
                 return None;
             }
         }

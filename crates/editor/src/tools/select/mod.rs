@@ -53,9 +53,9 @@ pub(super) fn register(extensions: &mut Extensions) {
             .checked_when(|context| context.workspace.tools.local_space),
     );
     extensions.add_action(
-        ActionSpec::infallible("snap", "Snap", |context| context.workspace.tools.snap ^= true)
+        ActionSpec::infallible("snap", "Snap", |context| context.workspace.tools.is_snapping ^= true)
             .in_menu(MenuPlace::new("Transform", 1, 1))
-            .checked_when(|context| context.workspace.tools.snap),
+            .checked_when(|context| context.workspace.tools.is_snapping),
     );
     extensions.add_action(
         ActionSpec::infallible("snap_to_vertex", "Snap to vertices", |context| {
@@ -115,7 +115,7 @@ impl Tool for SelectTool {
                 if let Some(hold) = &mut drag.hold
                     && drag.has_moved
                 {
-                    let snaps = context.workspace.tools.snap != event.ctrl;
+                    let snaps = context.workspace.tools.is_snapping != event.ctrl;
                     hold.follow(context, [drag.start, drag.pointer], snaps);
                 }
             }

@@ -1,0 +1,5 @@
+//! Layers and groups.
+
+use crate::extensions::Extensions;
+
+pub(super) fn register(_extensions: &mut Extensions) {}

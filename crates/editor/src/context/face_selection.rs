@@ -1,0 +1,4 @@
+//! The faces that are selected.
+
+#[derive(Default)]
+pub(crate) struct FaceSelection {}

@@ -1,0 +1,4 @@
+//! The last walk through the level.
+
+#[derive(Default)]
+pub(crate) struct Walk {}

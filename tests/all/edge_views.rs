@@ -1,0 +1,1 @@
+//! Views that see through things.

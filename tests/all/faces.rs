@@ -1,0 +1,1 @@
+//! Selecting, painting and aligning faces.

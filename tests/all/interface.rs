@@ -1,0 +1,1 @@
+//! The toolbar, the inspector and the advice in Problems.

@@ -1,0 +1,1 @@
+//! Moves, turns and mirrors that stay on the grid.

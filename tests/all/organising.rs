@@ -1,0 +1,1 @@
+//! Layers, groups, prefabs in place, markers and notes.

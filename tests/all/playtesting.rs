@@ -1,0 +1,1 @@
+//! Trying a layout on foot.

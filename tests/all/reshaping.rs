@@ -1,0 +1,1 @@
+//! Editing the shapes of many solids at once.
