@@ -1,5 +1,7 @@
 //! Moving, turning and scaling the selection.
 
+mod pivot;
+
 use anyhow::Result;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use softbox_geometry::Aabb;
@@ -41,6 +43,11 @@ pub struct Grab {
 /// The nearest multiple of `step`.
 pub fn snap(value: f64, step: f64) -> f64 {
     if step > 0.0 { (value / step).round() * step } else { value }
+}
+
+/// The nearest point of a grid of this `cell`.
+pub fn snap_point(point: DVec3, cell: f64) -> DVec3 {
+    point.map(|along| snap(along, cell)) + 0.0
 }
 
 impl Held {
@@ -92,13 +99,9 @@ impl Session {
         self.document.world_matrix(key)
     }
 
-    /// The exact box of the selection and all that is under it, or else of its origins.
+    /// The [`Document::bounds_of`] the selection.
     pub fn selection_bounds(&self) -> Aabb {
-        let boxes: Aabb =
-            self.with_descendants().into_iter().map(|entity| scene::bounds_of(&self.document.world, entity)).collect();
-        boxes.non_empty().unwrap_or_else(|| {
-            Aabb::around(self.topmost().into_iter().map(|key| self.world_matrix(Some(key)).translation))
-        })
+        self.document.bounds_of(&self.topmost())
     }
 
     /// Flips the selection along a world axis, in its own place.

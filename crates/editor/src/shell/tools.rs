@@ -34,12 +34,15 @@ impl Editor {
         }
         let (modifiers, is_down, position) =
             ui.input(|input| (input.modifiers, input.pointer.primary_down(), input.pointer.latest_pos()));
+        let is_double_click = ui.input(|input| input.pointer.button_double_clicked(PointerButton::Primary));
         let event_at = |phase, position, held: Modifiers| PointerEvent {
             phase,
             position,
             is_down,
             shift: held.shift,
             ctrl: held.command,
+            is_double_click: false,
+            typed: Default::default(),
         };
         for event in ui.input(|input| input.events.clone()) {
             let activity = self.toolbox.activity();
@@ -54,7 +57,11 @@ impl Editor {
                     if is_for_tool(pressed, modifiers) =>
                 {
                     self.send_to_tool(PointerEvent { is_down: !pressed, ..event_at(Phase::Move, pos, modifiers) });
-                    self.send_to_tool(event_at(if pressed { Phase::Press } else { Phase::Release }, pos, modifiers));
+                    if pressed {
+                        self.send_to_tool(event_at(Phase::Press, pos, modifiers));
+                    } else {
+                        self.send_to_tool(PointerEvent { is_double_click, ..event_at(Phase::Release, pos, modifiers) });
+                    }
                 }
                 Event::Key { key: Key::Enter, pressed: true, .. } if !self.was_typing => {
                     self.send_to_tool(event_at(Phase::Confirm, position.unwrap_or_default(), modifiers));
@@ -65,6 +72,13 @@ impl Editor {
                     if is_dragging =>
                 {
                     self.cancel_tool_work()
+                }
+                Event::Key { key, physical_key, pressed: true, repeat: false, .. } if is_dragging => {
+                    let mut event = self.with_typed(event_at(Phase::Move, position.unwrap_or_default(), modifiers));
+                    // With Shift down for a copy, the key of a digit gives a sign.
+                    if event.typed.press(key) || physical_key.is_some_and(|key| event.typed.press(key)) {
+                        self.deliver(event);
+                    }
                 }
                 _ => {}
             }
@@ -78,7 +92,21 @@ impl Editor {
         }
     }
 
+    /// The event, with what has been typed so far in the drag that is going on.
+    fn with_typed(&self, event: PointerEvent) -> PointerEvent {
+        match self.toolbox.last_move {
+            Some(last) if self.toolbox.activity() == Activity::Dragging => {
+                PointerEvent { typed: last.event.typed, ..event }
+            }
+            _ => event,
+        }
+    }
+
     fn send_to_tool(&mut self, event: PointerEvent) {
+        self.deliver(self.with_typed(event));
+    }
+
+    fn deliver(&mut self, event: PointerEvent) {
         let (mut context, toolbox) = self.split();
         let seen = SeenMove { event, camera: context.active_pane().frame, cell: context.grid_cell() };
         if event.phase == Phase::Move && toolbox.last_move.replace(seen) == Some(seen) {

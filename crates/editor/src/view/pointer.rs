@@ -1,6 +1,10 @@
 //! What the left button does in a view, as a tool sees it.
 
+mod typed;
+
 use egui::Pos2;
+
+pub use self::typed::Typed;
 
 /// What the pointer has just done.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +34,10 @@ pub struct PointerEvent {
     pub shift: bool,
     /// Whether Ctrl is down, or Command on macOS.
     pub ctrl: bool,
+    /// Whether this is the release that ends a double click.
+    pub is_double_click: bool,
+    /// What has been typed while the tool is [dragging](Activity::Dragging). Each key that changes it makes a move.
+    pub typed: Typed,
 }
 
 /// Whether a tool is in the middle of something. While it is, it keeps the pointer outside the view too.
