@@ -63,7 +63,11 @@ impl Run {
         let input = self.input.as_deref().map(read_input).transpose()?.unwrap_or_default();
         let (document, is_clean) = context.open(&self.file)?;
         let world = &mut document.world;
-        let start = input.start.map_or_else(|| Start::in_scene(world), Start::Feet);
+        let start = match input.start {
+            Some(feet) if input.overrides_player => Start::ForcedFeet(feet),
+            Some(feet) => Start::Feet(feet),
+            None => Start::in_scene(world),
+        };
         let mut play = Play::new(world, start);
         let mut replay = Replay::new(input);
         let mut printed = 0;

@@ -93,6 +93,10 @@ impl Driver {
     /// Lets the panels catch up, and a prompt become ready for its answer.
     pub fn settle(&mut self) {
         self.harness.run_steps(3);
+        // A file that is being placed loads on another thread.
+        while self.editor().is_placing() && self.editor().is_loading() {
+            self.harness.run_steps(3);
+        }
         while self.editor().is_prompt_guarded() {
             self.harness.step();
         }

@@ -25,6 +25,11 @@ impl Document {
         }
     }
 
+    /// Whether an asset has been read, or has failed to be.
+    pub fn has_loaded(&self, reference: &AssetRef) -> bool {
+        self.assets().contains_key(reference)
+    }
+
     /// The assets that have been named since the last call. The caller loads them for [`Self::receive`].
     pub fn take_unloaded(&mut self) -> Vec<AssetRef> {
         self.world.resource_mut::<NamedAssets>().take_unloaded()

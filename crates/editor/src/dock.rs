@@ -10,14 +10,10 @@ use serde::{Deserialize, Serialize};
 #[serde(transparent)]
 pub(crate) struct Pane(Cow<'static, str>);
 
-/// The two that the shell lays out.
-#[expect(non_upper_case_globals, reason = "they read as variants do")]
 impl Pane {
-    pub const View: Self = Self::named("View");
-    pub const Console: Self = Self::named("Console");
-}
+    /// The 3D views, which the shell lays out.
+    pub const VIEW: Self = Self::named("View");
 
-impl Pane {
     pub const fn named(name: &'static str) -> Self {
         Self(Cow::Borrowed(name))
     }
@@ -36,7 +32,7 @@ pub enum DockArea {
 
 pub(crate) fn default_layout(panes: &[(Pane, DockArea)]) -> Tree<Pane> {
     let mut tiles = Tiles::default();
-    let view = tiles.insert_pane(Pane::View);
+    let view = tiles.insert_pane(Pane::VIEW);
     let view = tiles.insert_tab_tile(vec![view]);
     let [left, right, bottom] = [DockArea::Left, DockArea::Right, DockArea::Bottom].map(|area| {
         let here = panes.iter().filter(|(_, own)| *own == area);
@@ -54,11 +50,11 @@ pub(crate) fn default_layout(panes: &[(Pane, DockArea)]) -> Tree<Pane> {
 
 /// Makes a saved layout hold just these panes. One that is new to it joins the tabs of another from its area.
 pub(crate) fn adapt(layout: &mut Tree<Pane>, panes: &[(Pane, DockArea)]) {
-    if layout.tiles.find_pane(&Pane::View).is_none() {
+    if layout.tiles.find_pane(&Pane::VIEW).is_none() {
         *layout = default_layout(panes);
         return;
     }
-    let is_known = |pane: &Pane| *pane == Pane::View || panes.iter().any(|(known, _)| known == pane);
+    let is_known = |pane: &Pane| *pane == Pane::VIEW || panes.iter().any(|(known, _)| known == pane);
     let unknown = layout.tiles.iter().filter(|(_, tile)| matches!(tile, Tile::Pane(pane) if !is_known(pane)));
     for id in unknown.map(|(&id, _)| id).collect::<Vec<_>>() {
         layout.remove_recursively(id);

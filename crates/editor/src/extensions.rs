@@ -20,8 +20,7 @@ pub(crate) struct ToolEntry {
 pub(crate) struct PanelEntry {
     pub pane: Pane,
     pub area: DockArea,
-    /// None if the shell lays it out.
-    pub make: Option<fn() -> Box<dyn Panel>>,
+    pub make: fn() -> Box<dyn Panel>,
 }
 
 /// The tools, panels and actions that an editor has. `Extensions::default()` holds the built-in ones.
@@ -72,13 +71,9 @@ impl Extensions {
 
     /// Adds a panel and the action that shows it.
     pub fn add_panel<P: Panel + Default>(&mut self, spec: PanelSpec) {
-        self.insert_panel(spec, Some(|| Box::new(P::default())));
-    }
-
-    pub(crate) fn insert_panel(&mut self, spec: PanelSpec, make: Option<fn() -> Box<dyn Panel>>) {
         let pane = Pane::named(spec.name);
         self.panels.retain(|other| other.pane != pane);
-        self.panels.push(PanelEntry { pane, area: spec.area, make });
+        self.panels.push(PanelEntry { pane, area: spec.area, make: || Box::new(P::default()) });
         let show = ActionSpec::infallible(spec.key, spec.label, move |context| context.show_panel(spec.name));
         self.add_action(show.in_menu(spec.menu));
     }

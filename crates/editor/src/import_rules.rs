@@ -99,12 +99,7 @@ fn imports(sources: &BTreeMap<ModulePath, String>) -> BTreeMap<String, BTreeSet<
             if let (Some(from), Some(to)) = (module.get(..=shared), path.get(..=shared))
                 && sources.contains_key(to)
             {
-                // `playing` is a part of the shell: it is written as methods of `Editor`.
-                let [from, to] =
-                    [from, to].map(|path| if path == ["playing"] { "shell".into() } else { path.join("::") });
-                if from != to {
-                    graph.entry(from).or_default().insert(to);
-                }
+                graph.entry(from.join("::")).or_default().insert(to.join("::"));
             }
         }
     }

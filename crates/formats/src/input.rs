@@ -42,6 +42,8 @@ impl TryFrom<String> for Control {
 pub struct InputFile {
     /// Where the feet start, in a scene that has no player.
     pub start: Option<DVec3>,
+    /// Whether `start` moves a scene's own player too.
+    pub overrides_player: bool,
     pub hold: Vec<Hold>,
     pub look: Vec<Look>,
 }
@@ -84,6 +86,9 @@ impl InputFile {
         {
             return fault("look", index, "`at` must be 0 or more, and the angles finite");
         }
+        if input.overrides_player && input.start.is_none() {
+            return Err(Diagnostic::in_file(file, "`overrides_player` needs a `start`"));
+        }
         match input.start.is_none_or(|start| start.is_finite()) {
             true => Ok(input),
             false => Err(Diagnostic::in_file(file, "`start` must be finite")),
@@ -92,6 +97,9 @@ impl InputFile {
 
     pub fn text(&self) -> String {
         let mut text = self.start.map(|start| format!("start = {:?}\n", start.to_array())).unwrap_or_default();
+        if self.overrides_player {
+            text.push_str("overrides_player = true\n");
+        }
         let line = |key: &str, value: Option<f64>| value.map(|value| format!("{key} = {value}\n")).unwrap_or_default();
         for Hold { action, from, to } in &self.hold {
             let _ = write!(

@@ -17,16 +17,25 @@ use crate::{
 /// In metres beyond what the player can reach in a step. An obstacle may push or carry the player that far.
 const COLLIDER_MARGIN: f64 = 16.0;
 
-/// Where play begins in a scene that has no player.
+/// Where play begins. Unless it is forced, a scene that has a player begins where that stands.
 #[derive(Clone, Copy)]
 pub enum Start {
     /// Under this view, and looking as it does.
     Eye(CameraFrame),
     /// Standing here, and looking along −Z.
     Feet(DVec3),
+    /// As `Eye`, for the scene's own player too.
+    ForcedEye(CameraFrame),
+    /// As `Feet`, for the scene's own player too.
+    ForcedFeet(DVec3),
 }
 
 impl Start {
+    /// Whether it moves the scene's own player.
+    pub fn is_forced(self) -> bool {
+        matches!(self, Self::ForcedEye(_) | Self::ForcedFeet(_))
+    }
+
     /// At the scene's first camera, or else dropped on its middle.
     pub fn in_scene(world: &World) -> Self {
         if let Some(mut cameras) = world.try_query_filtered::<(&Rank, &WorldTransform), (With<Camera>, With<Written>)>()
@@ -51,7 +60,7 @@ pub(crate) struct Home {
 
 /// Gives the game a player, who walks with a [`CharacterController`]. Writes [`Blocked`].
 pub struct CharacterPlugin {
-    /// For a scene with no player.
+    /// Where the player begins.
     pub start: Start,
 }
 
@@ -72,15 +81,16 @@ impl Plugin for CharacterPlugin {
 fn find_player(world: &mut World, start: Start) {
     let mut players = world.query_filtered::<(Entity, &WorldTransform, &Rank), With<Player>>();
     let own = players.iter(world).filter(|(_, placed, _)| !placed.hidden).min_by_key(|&(.., rank)| rank);
-    let home = if let Some((player, placed, _)) = own {
-        let frame = CameraFrame::of_matrix(&placed.matrix);
-        Home { player, feet: frame.eye, look: look_of(&frame), is_eye: false }
-    } else {
-        let player = world.spawn((Player::default(), Name::new("Player"))).id();
-        match start {
-            Start::Eye(frame) => Home { player, feet: frame.eye, look: look_of(&frame), is_eye: true },
-            Start::Feet(feet) => Home { player, feet, look: DVec2::ZERO, is_eye: false },
+    let own = own.map(|(player, placed, _)| (player, CameraFrame::of_matrix(&placed.matrix)));
+    let player = own.map_or_else(|| world.spawn((Player::default(), Name::new("Player"))).id(), |(player, _)| player);
+    let home = match (own, start) {
+        (Some((_, frame)), Start::Eye(_) | Start::Feet(_)) => {
+            Home { player, feet: frame.eye, look: look_of(&frame), is_eye: false }
         }
+        (_, Start::Eye(frame) | Start::ForcedEye(frame)) => {
+            Home { player, feet: frame.eye, look: look_of(&frame), is_eye: true }
+        }
+        (_, Start::Feet(feet) | Start::ForcedFeet(feet)) => Home { player, feet, look: DVec2::ZERO, is_eye: false },
     };
     world.insert_resource(home);
     scene::run_without_drawing(world);
@@ -89,7 +99,7 @@ fn find_player(world: &mut World, start: Start) {
 fn add_controller(world: &mut World) {
     let mut home = *world.resource::<Home>();
     if std::mem::take(&mut home.is_eye) {
-        let tall = CharacterController::eye_height(&Player::default());
+        let tall = CharacterController::eye_height(&world.get::<Player>(home.player).cloned().unwrap_or_default());
         home.feet.y -= cast_ray(world, home.feet, DVec3::NEG_Y, tall, |_, _| false).map_or(tall, |hit| hit.distance);
     }
     let controller = CharacterController::new(&mut world.resource_mut(), home.player);

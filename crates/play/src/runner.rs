@@ -29,7 +29,6 @@ pub struct Play {
 
 impl Play {
     /// Adds play's plugins to the world, and runs [`Startup`]. Play changes the world, so an editor gives it a copy.
-    /// `start` is for a scene with no player.
     pub fn new(world: &mut World, start: Start) -> Self {
         entities::init(world);
         scene::run_without_drawing(world);

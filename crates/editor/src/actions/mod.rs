@@ -1,6 +1,7 @@
 //! The built-in actions that belong to no tool or panel, in a file for each menu.
 
 mod add;
+mod bookmarks;
 mod build;
 mod edit;
 mod file;
@@ -23,6 +24,7 @@ pub(crate) fn register(extensions: &mut Extensions) {
     build::register(extensions);
     transform::register(extensions);
     view::register(extensions);
+    bookmarks::register(extensions);
     pipeline::register(extensions);
     play::register(extensions);
     window::register(extensions);

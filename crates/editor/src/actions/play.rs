@@ -1,20 +1,38 @@
 //! The Play menu.
 
+use egui::{Key, Modifiers};
+use egui_phosphor::regular as icons;
+use softbox_play::Start;
+
 use crate::{
     action::{ActionFlag, MenuPlace},
-    context::{ActionSpec, Request},
+    context::{ActionSpec, Context, Request},
     extensions::Extensions,
     files::Purpose,
+    shortcut::Shortcut,
 };
 
 pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
-        ActionSpec::infallible("play", "Play or stop", |context| context.ask(Request::TogglePlay))
+        ActionSpec::infallible("play", "Play or stop", toggle)
+            .with_icon(icons::PLAY)
             .in_menu(MenuPlace::new("Play", 0, 0))
             .enabled_when(|context| context.status.is_playing || !context.background.is_busy())
             .checked_when(|context| context.status.is_playing)
             .with(ActionFlag::ControlsPlay)
             .with(ActionFlag::SettlesPlayEdits),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("play_from_here", "Play from here", |context| {
+            context.ask(Request::StartPlay(Start::ForcedEye(context.views.frame_to_play_from())));
+        })
+        .in_menu(MenuPlace::new("Play", 0, 0))
+        .with_icon(icons::PERSON_SIMPLE_RUN)
+        .with_help("Starts the player at this view, wherever the scene has it")
+        .with_shortcut(Shortcut::new(Key::F5, Modifiers::SHIFT))
+        .enabled_when(|context| !context.status.is_playing && !context.background.is_busy())
+        .with(ActionFlag::ControlsPlay)
+        .with(ActionFlag::SettlesPlayEdits),
     );
     extensions.add_action(
         ActionSpec::infallible("pause", "Pause", |context| context.ask(Request::SetPaused(!context.status.is_paused)))
@@ -53,4 +71,33 @@ pub(super) fn register(extensions: &mut Extensions) {
             .checked_when(|context| context.views.shows_colliders)
             .with(ActionFlag::ControlsPlay),
     );
+    extensions.add_action(
+        ActionSpec::infallible("show_timer", "Show the timer", |context| context.workspace.shows_timer ^= true)
+            .in_menu(MenuPlace::new("Play", 2, 1))
+            .with_icon(icons::TIMER)
+            .checked_when(|context| context.workspace.shows_timer),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("show_trail", "Show the last walk", |context| context.workspace.shows_trail ^= true)
+            .in_menu(MenuPlace::new("Play", 2, 2))
+            .with_icon(icons::FOOTPRINTS)
+            .checked_when(|context| context.workspace.shows_trail),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("fill_window", "Fill the window", |context| context.ask(Request::ToggleFilledWindow))
+            .in_menu(MenuPlace::new("Window", 1, 0))
+            .with_icon(icons::ARROWS_OUT)
+            .with_help("Hides the panels, and in play the bars too")
+            .with_shortcut(Shortcut::new(Key::F11, Modifiers::NONE))
+            .checked_when(|context| context.status.fills_window)
+            .with(ActionFlag::ControlsPlay),
+    );
+}
+
+fn toggle(context: &mut Context) {
+    if context.status.is_playing {
+        context.ask(Request::StopPlay);
+    } else {
+        context.ask(Request::StartPlay(Start::Eye(context.views.frame_to_play_from())));
+    }
 }

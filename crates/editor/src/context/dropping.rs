@@ -87,13 +87,10 @@ impl Context<'_> {
             }
             None => {}
         }
-        self.session.document.load_now((kind, path.clone()), &self.background.loader);
-        self.ask(Request::WatchFiles);
         let spot = self.spot_at(position.unwrap_or(self.views.active().rect.center()));
-        let outcome = self
-            .session
-            .create(if kind == AssetKind::Model { NewEntity::Model(path) } else { NewEntity::Picture(path) }, spot);
-        self.report(outcome);
+        let asset = (kind, path.clone());
+        let new = if kind == AssetKind::Model { NewEntity::Model(path) } else { NewEntity::Picture(path) };
+        self.ask(Request::AfterLoading(asset, Box::new(move |context| context.session.create(new, spot))));
     }
 
     pub(crate) fn accept_drop(&mut self, painter: &Painter, response: &Response) {

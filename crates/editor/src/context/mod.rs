@@ -20,5 +20,5 @@ pub use self::{
 };
 pub(crate) use self::{
     shared::{Notice, Probed, Regrouping, Shared, Stamp, Status},
-    state::{Outbox, Request},
+    state::{Deferred, Outbox, Request},
 };

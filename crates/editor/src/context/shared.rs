@@ -2,10 +2,11 @@
 
 use glam::{DVec3, UVec2};
 use softbox_document::{Brush, Destination, Key, SceneDiagnostic};
+use softbox_play::ConsoleLine;
 use softbox_render::Probe;
 
 use super::{face_selection::FaceSelection, pivot::Pivot, scope::Scope, walk::Walk};
-use crate::{action::Action, thumbnails::Thumbnails, view::Activity};
+use crate::{action::Action, thumbnails::Thumbnails, view::Activity, workspace::Bookmarks};
 
 /// It starts afresh with each scene.
 #[derive(Default)]
@@ -15,7 +16,10 @@ pub(crate) struct Shared {
     pub faces: FaceSelection,
     pub scope: Scope,
     pub pivot: Pivot,
+    /// Of the last round of play, as is `last_console`.
     pub walk: Walk,
+    pub last_console: Vec<ConsoleLine>,
+    pub bookmarks: Bookmarks,
     pub stamp: Option<Stamp>,
     pub snaps_to_vertices: bool,
     pub probed: Option<Probed>,
@@ -86,4 +90,5 @@ pub(crate) struct Status {
     pub is_paused: bool,
     pub has_play_edits: bool,
     pub has_recording: bool,
+    pub fills_window: bool,
 }

@@ -6,8 +6,10 @@ use std::{
 };
 
 use anyhow::Result;
+use softbox_assets::AssetRef;
 use softbox_document::Session;
 use softbox_formats::Diagnostic;
+use softbox_play::Start;
 use softbox_render::SimdLevel;
 
 use super::{Notice, Regrouping, Shared, Status};
@@ -56,6 +58,8 @@ pub(crate) struct Outbox {
 
 type Visit = Box<dyn FnOnce(&mut dyn Any, &mut Context) -> Result<()>>;
 
+pub(crate) type Deferred = Box<dyn FnOnce(&mut Context) -> Result<()>>;
+
 /// What only the shell can do.
 pub(crate) enum Request {
     TakeTool(Option<Action>),
@@ -74,7 +78,11 @@ pub(crate) enum Request {
     OpenKeys,
     OpenRepeat,
     OpenScreenshot,
-    TogglePlay,
+    StartPlay(Start),
+    StopPlay,
+    ToggleFilledWindow,
+    /// Loads an asset in the background, and then runs a function.
+    AfterLoading(AssetRef, Deferred),
     SetPaused(bool),
     StepOnce,
     KeepPlayEdits,

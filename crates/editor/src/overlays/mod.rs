@@ -5,6 +5,7 @@ mod frozen;
 mod grid;
 mod lines;
 pub(crate) mod markers;
+pub(crate) mod trail;
 
 use softbox_render::Line;
 
@@ -15,6 +16,7 @@ pub(crate) fn scene_lines(context: &Context, index: usize) -> Vec<Line> {
     let mut all = grid::grid_lines(context, index);
     all.extend(lines::camera_lines(context, index));
     all.extend(lines::light_lines(context));
+    all.extend(trail::trail_lines(context));
     all.extend(frozen::frozen_lines(context, index));
     all.extend(lines::solid_lines(context, index));
     all

@@ -1,6 +1,7 @@
 //! The built-in panels, in the order of their tabs. None knows of another.
 
 mod assets;
+mod console;
 mod frame_time;
 mod history;
 mod inspector;
@@ -9,7 +10,7 @@ mod pipeline;
 mod problems;
 mod tree;
 
-use crate::{action::MenuPlace, dock::DockArea, extensions::Extensions, panel::PanelSpec};
+use crate::extensions::Extensions;
 
 pub(crate) fn register(extensions: &mut Extensions) {
     tree::register(extensions);
@@ -18,15 +19,7 @@ pub(crate) fn register(extensions: &mut Extensions) {
     assets::register(extensions);
     materials::register(extensions);
     problems::register(extensions);
-    // It shows the running game, which only the shell has.
-    let console = PanelSpec {
-        name: "Console",
-        area: DockArea::Bottom,
-        key: "show_console",
-        label: "Console",
-        menu: MenuPlace::new("Play", 2, 1),
-    };
-    extensions.insert_panel(console, None);
+    console::register(extensions);
     history::register(extensions);
     frame_time::register(extensions);
 }

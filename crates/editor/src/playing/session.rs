@@ -11,7 +11,9 @@ use softbox_formats::input::{Control, InputFile};
 use softbox_play::{Controls, Game, Play, Recorder, Start};
 
 use crate::{
-    Settings, theme,
+    context::walk::Walk,
+    settings::Settings,
+    theme,
     view::{badge, on_dark_ground},
 };
 
@@ -72,6 +74,7 @@ pub struct PlaySession {
     pub play: Play,
     pub has_mouse: bool,
     pub is_paused: bool,
+    pub walk: Walk,
     input_state: InputState,
     recorder: Recorder,
     overlay: Overlay,
@@ -84,11 +87,13 @@ impl PlaySession {
         let play = Play::new(world, start);
         let game = Game::of(world);
         let is_player_added = written_owner(world, game.player).is_none();
-        let recorder = Recorder::new(is_player_added.then(|| game.home()));
+        let mut recorder = Recorder::new((is_player_added || start.is_forced()).then(|| game.home()));
+        recorder.0.overrides_player = start.is_forced();
         Self {
             play,
             has_mouse: true,
             is_paused: false,
+            walk: Walk::default(),
             input_state: InputState::default(),
             recorder,
             overlay: Overlay::of(game),
@@ -117,14 +122,17 @@ impl PlaySession {
         }
         let now = egui.input(|input| input.time);
         let elapsed = Duration::from_secs_f64((now - self.last_frame.replace(now).unwrap_or(now)).max(0.0));
-        self.play
-            .advance(world, elapsed, |game| self.recorder.add(game.steps, self.input_state.controls(game, settings)));
+        self.play.advance(world, elapsed, |game| {
+            self.walk.follow(game);
+            self.recorder.add(game.steps, self.input_state.controls(game, settings))
+        });
         self.overlay = Overlay::of(Game::of(world));
         egui.request_repaint();
     }
 
     pub fn step_once(&mut self, world: &mut World, settings: &Settings) {
         let game = Game::of(world);
+        self.walk.follow(game);
         let controls = self.recorder.add(game.steps, self.input_state.controls(game, settings));
         self.play.step(world, controls);
         self.overlay = Overlay::of(Game::of(world));
@@ -175,6 +183,11 @@ impl PlaySession {
                 large(&overlay.items, 18.0),
             );
         }
+    }
+
+    /// How long the round has taken, and how far the player has walked.
+    pub fn paint_timer(&self, painter: &Painter, rect: Rect) {
+        badge(painter, rect.right_bottom() - vec2(10.0, 10.0), Align2::RIGHT_BOTTOM, &self.walk.summary());
     }
 
     pub fn hint(settings: &Settings) -> String {

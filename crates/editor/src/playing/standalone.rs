@@ -1,8 +1,6 @@
 //! The window of `softbox play`.
 
-use std::time::Duration;
-
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bevy_ecs::prelude::{Entity, World};
 use egui::{Align2, Color32, TextureId, vec2};
@@ -17,7 +15,7 @@ use softbox_scene::{self as scene, Viewport};
 use softbox_window::Application;
 
 use super::session::PlaySession;
-use crate::{Action, Settings, files::file_name, keyboard::pressed_shortcuts, theme, view::badge};
+use crate::{action::Action, files::file_name, keyboard::pressed_shortcuts, settings::Settings, theme, view::badge};
 
 /// How many seconds the keys are shown for.
 const HINT_TIME: f64 = 6.0;

@@ -18,7 +18,11 @@ impl Editor {
         }
         egui::CentralPanel::no_frame().show(ui, |ui| {
             ui.painter().rect_filled(ui.max_rect(), 0, theme::BAR);
-            layout.ui(&mut Tabs(self), ui);
+            if self.fills_window {
+                self.show_view_area(ui);
+            } else {
+                layout.ui(&mut Tabs(self), ui);
+            }
         });
         // A closed panel is only hidden, so that it comes back where it was.
         let groups: Vec<_> = layout
@@ -46,8 +50,6 @@ impl Editor {
         if let Some(slot) = toolbox.panel(pane) {
             slot.is_shown = true;
             slot.panel.show(&mut context, ui);
-        } else if *pane == Pane::Console {
-            self.console_panel(ui);
         }
     }
 }
@@ -56,7 +58,7 @@ struct Tabs<'a>(&'a mut Editor);
 
 impl Behavior<Pane> for Tabs<'_> {
     fn pane_ui(&mut self, ui: &mut Ui, _: TileId, pane: &mut Pane) -> UiResponse {
-        if *pane == Pane::View {
+        if *pane == Pane::VIEW {
             self.0.show_view_area(ui);
             return UiResponse::None;
         }
@@ -72,13 +74,12 @@ impl Behavior<Pane> for Tabs<'_> {
         let (mut context, toolbox) = self.0.split();
         match toolbox.panel(pane) {
             Some(slot) => slot.panel.title(&mut context),
-            None if *pane == Pane::View => "3D".into(),
-            None => "Console".into(),
+            None => "3D".into(),
         }
     }
 
     fn is_tab_closable(&self, tiles: &Tiles<Pane>, id: TileId) -> bool {
-        tiles.get_pane(&id).is_some_and(|pane| *pane != Pane::View)
+        tiles.get_pane(&id).is_some_and(|pane| *pane != Pane::VIEW)
     }
 
     fn on_tab_close(&mut self, tiles: &mut Tiles<Pane>, id: TileId) -> bool {

@@ -32,8 +32,10 @@ impl Application for Editor {
             self.session.end_gesture();
         }
 
-        self.menu_bar(ui);
-        self.status_line(ui);
+        if !self.shows_only_the_game() {
+            self.menu_bar(ui);
+            self.status_line(ui);
+        }
         self.dock(ui);
         self.serve_requests();
         self.keep_rescue_copies();
@@ -47,11 +49,12 @@ impl Application for Editor {
             self.run(action);
             self.keep_rescue_copies();
         }
+        self.run_deferred();
         self.load_new_assets();
         self.run_exports();
         self.keep_rescue_copies();
         self.update_title();
-        self.remember_workspace();
+        self.remember_after_input();
         self.outbox.notice.take_if(|notice| notice.revision != self.session.document.revision());
         // Panels that were laid out before the change show it in the next frame.
         if has_acted
@@ -112,15 +115,5 @@ impl Editor {
         let pose = flight.next_pose(&world.resource::<ExtractedScene>().0.bounds(), self.views.active().view.size());
         self.views.show_pose(pose, world);
         self.egui.request_repaint();
-    }
-
-    /// A click, drag or key may have changed it.
-    pub(super) fn remember_workspace(&mut self) {
-        let is_release = |event: &egui::Event| {
-            matches!(event, egui::Event::PointerButton { pressed: false, .. } | egui::Event::Key { pressed: false, .. })
-        };
-        if self.egui.input(|input| input.events.iter().any(is_release)) {
-            self.workspace.save(self.user.as_ref());
-        }
     }
 }

@@ -9,6 +9,8 @@ mod file_requests;
 mod frame;
 mod keyboard;
 mod opening;
+mod play;
+mod remembering;
 mod requests;
 mod rescuing;
 mod saving;
@@ -23,7 +25,7 @@ mod viewports;
 use std::{collections::VecDeque, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Result;
-use softbox_assets::{Loader, SceneSource, UserFolders};
+use softbox_assets::{AssetRef, Loader, SceneSource, UserFolders};
 use softbox_document::{Document, Session};
 use softbox_formats::Diagnostic;
 use softbox_render::{SimdLevel, View};
@@ -33,11 +35,10 @@ use self::{exports::Exports, rescuing::Rescuing, saving::Files, toolbox::Toolbox
 use crate::{
     action::Action,
     background::Background,
-    context::{Context, Outbox, Shared, Status},
+    context::{Context, Deferred, Outbox, Shared, Status},
     dialogs::{Dialog, prompts::Prompt, screenshot::ScreenshotOptions},
     extensions::Extensions,
     flight::Flight,
-    playing,
     settings::Settings,
     theme,
     view::{Activity, Views},
@@ -65,8 +66,8 @@ pub struct Editor {
     pub(crate) egui: egui::Context,
     /// In play, a copy.
     pub(crate) session: Session,
-    pub(crate) playing: Option<playing::Playing>,
-    pub(crate) last_play: playing::LastPlay,
+    pub(crate) playing: Option<play::Playing>,
+    pub(crate) last_play: play::LastPlay,
     pub(crate) settings: Settings,
     pub(crate) background: Background,
     pub(crate) views: Views,
@@ -88,6 +89,9 @@ pub struct Editor {
     screenshot_options: ScreenshotOptions,
     /// Whether a text field had the focus after the last frame's panels.
     was_typing: bool,
+    /// Whether the views have the whole window.
+    fills_window: bool,
+    waiting_for_assets: Vec<(AssetRef, Deferred)>,
     flight: Option<Flight>,
     /// Of the last frame in which a view was drawn.
     frame_time: Duration,
@@ -132,10 +136,13 @@ impl Editor {
             waiting_prompts: VecDeque::new(),
             screenshot_options: ScreenshotOptions::default(),
             was_typing: false,
+            fills_window: false,
+            waiting_for_assets: Vec::new(),
             flight,
             frame_time: Duration::ZERO,
             has_drawn: false,
         };
+        editor.restore_window();
         let has_own_textures = editor.use_texture_folders_of(&source.folder);
         match source.opened_file() {
             Some(map) if has_own_textures && source.map_lines.is_some() => editor.start_opening_file(map),
@@ -157,6 +164,11 @@ impl Editor {
     /// Whether a scene, an asset, an export or a screenshot is still on its way.
     pub fn is_loading(&self) -> bool {
         self.background.is_busy() || self.exports.is_busy() || self.is_taking_screenshot()
+    }
+
+    /// Whether something is to be placed as soon as its file has loaded.
+    pub fn is_placing(&self) -> bool {
+        !self.waiting_for_assets.is_empty()
     }
 
     /// The active view's camera, and where it is in the window.
@@ -231,6 +243,7 @@ impl Editor {
             is_playing: self.playing.is_some(),
             is_paused: self.playing.is_some() && self.running_session().is_none(),
             has_play_edits: self.has_play_edits(),
+            fills_window: self.fills_window,
             has_recording: self.recording().is_some(),
         };
         let context = Context {

@@ -51,7 +51,7 @@ impl Editor {
             Leaving::Quit if self.exports.is_busy() => self.exports.quits_after = true,
             Leaving::Quit => {
                 self.files.is_quitting = true;
-                self.workspace.save(self.user.as_ref());
+                self.save_workspace();
                 self.egui.send_viewport_cmd(ViewportCommand::Close);
             }
         }
@@ -137,6 +137,7 @@ impl Editor {
         if matches!(self.dialog, Some(Dialog::Repeat(_) | Dialog::Screenshot(_))) {
             self.close_dialog();
         }
+        self.save_workspace();
         let bookmark = self.views.bookmark();
         let mut left = self.swap_session(session);
         if std::mem::take(&mut self.files.is_entering_prefab) {
@@ -156,7 +157,7 @@ impl Editor {
         }
         // The text may have been read long before it is watched.
         self.files.scene_has_changed = true;
-        self.context().start_views();
+        self.restore_view();
 
         self.after_file_changed();
         if self.context().problem_count() > 0 {

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
-use softbox_assets::UserFolders;
+use softbox_assets::{AssetRef, UserFolders};
 
 use super::Editor;
 use crate::{
     action::{Action, ActionFlag},
-    context::{ActionSpec, Request},
+    background::Done,
+    context::{ActionSpec, Deferred, Request},
     dialogs::{
         Dialog,
         keys::KeyWindow,
@@ -78,7 +79,10 @@ impl Editor {
                 let (mut context, toolbox) = self.split();
                 visit(toolbox.find(owner).context("no tool or panel of that type has been added")?, &mut context)?;
             }
-            Request::ShowPane(pane) => self.show_pane(pane),
+            Request::ShowPane(pane) => {
+                self.fills_window = false;
+                self.show_pane(pane);
+            }
             Request::ResetLayout => self.workspace.layout = default_layout(&self.extensions.panes()),
             Request::Leave(to) => self.leave(to),
             Request::Save => self.save(false, None),
@@ -95,14 +99,40 @@ impl Editor {
                 self.open_dialog(Dialog::Repeat(repeat));
             }
             Request::OpenScreenshot => self.open_dialog(Dialog::ScreenshotOptions),
-            Request::TogglePlay if self.playing.is_some() => self.stop_playing(),
-            Request::TogglePlay => self.start_playing(),
+            Request::StartPlay(start) => self.start_playing(start),
+            Request::StopPlay => self.stop_playing(),
+            Request::ToggleFilledWindow => self.fills_window ^= true,
+            Request::AfterLoading(asset, then) => self.load_and_then(asset, then),
             Request::SetPaused(is_paused) => self.set_paused(is_paused),
             Request::StepOnce => self.step_once(),
             Request::KeepPlayEdits => _ = self.keep_play_edits(),
             Request::DropPlayEdits => self.drop_play_edits(),
         }
         Ok(())
+    }
+
+    fn load_and_then(&mut self, asset: AssetRef, then: Deferred) {
+        if !self.session.document.has_loaded(&asset) {
+            let folder = self.session.document.source.folder.clone();
+            let asset = asset.clone();
+            self.background.start(move |loader| Done::Assets(folder.clone(), vec![loader.load(&folder, asset)]));
+        }
+        self.waiting_for_assets.push((asset, then));
+    }
+
+    /// Runs what has waited for its asset, in order, unless that would break into other work.
+    pub(super) fn run_deferred(&mut self) {
+        while let Some((asset, _)) = self.waiting_for_assets.first()
+            && (self.session.document.has_loaded(asset) || !self.background.is_busy())
+            && self.toolbox.activity() == Activity::Idle
+            && self.dialog.is_none()
+        {
+            let (_, then) = self.waiting_for_assets.remove(0);
+            self.cancel_tool_work();
+            let outcome = then(&mut self.context());
+            self.report(outcome);
+            self.serve_requests();
+        }
     }
 
     fn rebind(&mut self, action: Action, shortcut: Option<Shortcut>) -> Result<()> {

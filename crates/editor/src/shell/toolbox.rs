@@ -53,14 +53,12 @@ impl Toolbox {
     pub fn renew_panels(&mut self, extensions: &Extensions) {
         self.panels.clear();
         for entry in &extensions.panels {
-            if let Some(make) = entry.make {
-                self.panels.push(PanelSlot {
-                    pane: entry.pane.clone(),
-                    panel: make(),
-                    is_shown: false,
-                    was_shown: false,
-                });
-            }
+            self.panels.push(PanelSlot {
+                pane: entry.pane.clone(),
+                panel: (entry.make)(),
+                is_shown: false,
+                was_shown: false,
+            });
         }
     }
 

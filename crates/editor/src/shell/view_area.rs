@@ -6,7 +6,7 @@ use softbox_scene::{Environment, Screen};
 
 use super::Editor;
 use crate::{
-    overlays::{corners::corner_widgets, markers::paint_markers},
+    overlays::{corners::corner_widgets, markers::paint_markers, trail::paint_trail_labels},
     steering::steer,
     theme,
     view::{Activity, badge},
@@ -14,7 +14,9 @@ use crate::{
 
 impl Editor {
     pub(super) fn show_view_area(&mut self, ui: &mut Ui) {
-        self.toolbar(ui);
+        if !self.shows_only_the_game() {
+            self.toolbar(ui);
+        }
         let area = ui.available_rect_before_wrap();
         if !area.is_positive() {
             return;
@@ -78,11 +80,15 @@ impl Editor {
         if let Some(playing) = self.playing.as_mut().filter(|_| is_played) {
             playing.play_session.has_mouse |= response.clicked();
             playing.play_session.paint(&painter, rect, &self.settings);
+            if self.workspace.shows_timer {
+                playing.play_session.paint_timer(&painter, rect);
+            }
             if let Some(note) = self.views.divisor_note(index, &self.session.document.world) {
                 badge(&painter, rect.left_bottom(), egui::Align2::LEFT_BOTTOM, &note);
             }
             return;
         }
+        paint_trail_labels(&self.context(), &painter, index);
         paint_markers(&self.context(), &painter, index);
         self.paint_overlays(&painter, index);
         let mut context = self.context();

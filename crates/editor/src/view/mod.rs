@@ -9,7 +9,7 @@ mod steering;
 mod views;
 
 pub(crate) use self::{
-    navigator::Direction,
+    navigator::{Direction, Navigator},
     paint::{badge, beside, metres, on_dark_ground, sizes},
     steering::CameraMove,
     views::{Bookmark, Views},

@@ -1,11 +1,12 @@
 //! The editor's own camera.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 use softbox_geometry::{Aabb, CameraFrame, Lens, RotationOrder};
 use softbox_scene::{FRAMING_DIRECTION, default_lens, framing};
 
 /// Which way a camera looks, in degrees.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Direction {
     yaw: f64,
     pitch: f64,
@@ -28,7 +29,7 @@ impl Direction {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Navigator {
     pub eye: DVec3,
     direction: Direction,

@@ -1,5 +1,6 @@
 //! What the editor remembers from one run to the next.
 
+mod scene_view;
 mod tools;
 
 use std::{
@@ -10,10 +11,14 @@ use std::{
 use serde::{Deserialize, Serialize};
 use softbox_assets::{UserFolders, read_file, write_file};
 
-pub use self::tools::{GizmoMode, ToolSettings};
+pub use self::{
+    scene_view::{Bookmarks, SceneView},
+    tools::{GizmoMode, ToolSettings},
+};
 use crate::dock::{self, DockArea, Pane};
 
 const MAX_RECENT_FILES: usize = 10;
+const MAX_SCENE_VIEWS: usize = 100;
 
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
@@ -25,6 +30,11 @@ pub struct Workspace {
     /// By the folder of the maps that it is for.
     pub texture_folders: BTreeMap<PathBuf, PathBuf>,
     pub tools: ToolSettings,
+    pub is_maximized: bool,
+    pub shows_timer: bool,
+    pub shows_trail: bool,
+    /// Newest first.
+    scene_views: Vec<SceneView>,
     /// As it was last read or written.
     #[serde(skip)]
     written: Vec<u8>,
@@ -38,6 +48,10 @@ impl Default for Workspace {
             asset_folder: None,
             texture_folders: BTreeMap::new(),
             tools: ToolSettings::default(),
+            is_maximized: false,
+            shows_timer: true,
+            shows_trail: true,
+            scene_views: Vec::new(),
             written: Vec::new(),
         }
     }
@@ -55,6 +69,16 @@ impl Workspace {
         self.recent.retain(|other| other != file);
         self.recent.insert(0, file.to_owned());
         self.recent.truncate(MAX_RECENT_FILES);
+    }
+
+    pub fn view_of(&self, file: &Path) -> Option<&SceneView> {
+        self.scene_views.iter().find(|view| view.file == file)
+    }
+
+    pub fn remember_view(&mut self, view: SceneView) {
+        self.scene_views.retain(|other| other.file != view.file);
+        self.scene_views.insert(0, view);
+        self.scene_views.truncate(MAX_SCENE_VIEWS);
     }
 
     /// Losing a layout is not worth interrupting anyone for, so a failure is passed over.

@@ -1,0 +1,48 @@
+//! How a scene was last looked at.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::view::{Navigator, Views};
+
+/// Cameras by their number.
+pub type Bookmarks = BTreeMap<u8, Navigator>;
+
+#[derive(Serialize, Deserialize)]
+pub struct SceneView {
+    pub file: PathBuf,
+    navigators: [Navigator; 4],
+    active: usize,
+    shows_four: bool,
+    grid_height: f64,
+    cut_height: Option<f64>,
+    pub bookmarks: Bookmarks,
+}
+
+impl SceneView {
+    pub fn of(file: PathBuf, views: &Views, bookmarks: Bookmarks) -> Self {
+        Self {
+            file,
+            navigators: views.panes.each_ref().map(|pane| pane.navigator),
+            active: views.active,
+            shows_four: views.shows_four,
+            grid_height: views.grid_height,
+            cut_height: views.cut_height,
+            bookmarks,
+        }
+    }
+
+    pub fn restore(&self, views: &mut Views) {
+        if self.shows_four {
+            views.toggle_four();
+        }
+        for (pane, &navigator) in views.panes.iter_mut().zip(&self.navigators) {
+            pane.navigator = navigator;
+        }
+        views.active = self.active.min(views.panes.len() - 1);
+        views.grid_height = self.grid_height;
+        views.cut_height = self.cut_height;
+        views.wants_framing = false;
+    }
+}
