@@ -1,3 +1,5 @@
+//! The `softbox` program.
+
 // Loading a scene makes millions of small allocations, and textures gain from its huge pages.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use bevy_reflect::{Reflect, Typed};
+use bevy_reflect::Reflect;
 use glam::{IVec2, Vec3};
 use serde_json::json;
 use softbox::{
@@ -11,7 +11,7 @@ use softbox::{
     document::{Document, Session},
     formats::scene::{json_schema, read_entity, repoint},
     play::type_definitions,
-    scene::{AssetKind, AssetPath, Limits, Registry, WhenSet, check_component_type},
+    scene::{AssetKind, AssetPath, Limits, Registry, check_component_type},
 };
 
 use crate::common::{key, problems, select};
@@ -221,38 +221,10 @@ fn the_schema_and_the_type_definitions_describe_every_type() {
 }
 
 #[test]
-fn an_unsupported_type_is_refused_by_its_fields_name() {
-    #[derive(Reflect)]
-    struct Timer {
-        waits: Vec<Option<std::time::Duration>>,
-    }
-    #[derive(Reflect)]
-    #[reflect(no_field_bounds)]
-    struct Tree {
-        branches: Vec<Tree>,
-    }
-    #[derive(Reflect)]
-    struct Lamp {
-        #[reflect(@WhenSet(1.0_f64))]
-        range: Option<f32>,
-    }
-    let refusal = |info| check_component_type("own", info).unwrap_err().to_string();
-    assert_eq!(refusal(Timer::type_info()), "`own.waits` has the type `Duration`, which scene files cannot hold");
-    assert_eq!(refusal(Tree::type_info()), "`own.branches` has the type `Tree`, which holds itself");
-    assert_eq!(refusal(Lamp::type_info()), "`own.range` has a `WhenSet` of the type `f64`, which it does not hold");
+fn every_type_of_the_example_can_be_in_a_scene() {
     for kind in registry().kinds() {
         assert_eq!(check_component_type(kind.key, kind.info), Ok(()));
     }
-}
-
-#[test]
-#[should_panic = "cannot register `sign`: `sign.letter` has the type `char`"]
-fn registering_an_unsupported_type_fails() {
-    #[derive(Component, Default, PartialEq, Reflect)]
-    struct Sign {
-        letter: char,
-    }
-    Registry::default().register::<Sign>("sign");
 }
 
 #[test]

@@ -105,18 +105,3 @@ fn a_cmyk_jpeg_is_exported_as_png() {
     assert!(contains(&std::fs::read(&exported).unwrap(), b"image/png"));
     assert_eq!(difference(&scene, &exported, 1.5, DebugView::Lit), 0.0);
 }
-
-#[test]
-fn a_tga_has_alpha_only_if_it_says_so() {
-    for (alpha_bits, attributes_type, expected) in
-        [(0, None, 0xff), (8, None, 0x40), (8, Some(2), 0xff), (8, Some(3), 0x40), (0, Some(3), 0x40)]
-    {
-        let mut bytes = vec![0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 32, alpha_bits, 3, 2, 1, 0x40];
-        if let Some(attributes_type) = attributes_type {
-            bytes.extend(
-                [&[0; 494][..], &[attributes_type], &[22, 0, 0, 0, 0, 0, 0, 0], b"TRUEVISION-XFILE.\0"].concat(),
-            );
-        }
-        assert_eq!(decode(&bytes).unwrap().pixels(), [u32::from_be_bytes([expected, 1, 2, 3])]);
-    }
-}

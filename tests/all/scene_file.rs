@@ -1,7 +1,7 @@
 use glam::DVec3;
 use softbox::{
     assets::SceneSource,
-    editor::{Action, Extensions, Settings},
+    editor::{Extensions, Settings},
     scene::{Color, Environment, TexturedQuad},
 };
 
@@ -125,18 +125,6 @@ fn files_as_people_save_them_read_the_same() {
             .to_string()
             .ends_with("old.toml:2: this is not UTF-8 text (save the file as UTF-8)")
     );
-}
-
-#[test]
-fn a_wrong_setting_is_reported_and_the_others_still_apply() {
-    let (settings, diagnostics) = Settings::with_overrides(
-        "[steering]\nsped = 2\nlook = -1\nfast = 9\n[keys]\nframe = \"ctrl+s\"\nundo = \"Hyper+Z\"",
-    );
-    assert_eq!(diagnostics.iter().map(|diagnostic| diagnostic.span.start).collect::<Vec<_>>(), [11, 27, 70]);
-    assert_eq!(diagnostics[0].help.as_deref(), Some("did you mean `speed`?"));
-    assert_eq!((settings.steering.fast.0, settings.steering.look.0), (9.0, 0.2));
-    assert_eq!(settings.action_for("Ctrl+S".parse().unwrap()), Some(Action::Frame));
-    assert_eq!(settings.shortcut_text(Action::Undo), "Ctrl+Z");
 }
 
 #[test]

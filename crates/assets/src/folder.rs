@@ -12,17 +12,19 @@ use softbox_scene::AssetPath;
 use crate::{letter_case::in_any_case, write_file};
 
 /// Just over the largest GLB that there can be.
-const LARGEST_FILE: u64 = 4 << 30;
+const MAX_FILE_BYTES: u64 = 4 << 30;
 
 /// What a scene's paths are relative to.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Folder {
+    /// A folder on the disk, by its absolute path.
     Disk(PathBuf),
     /// The files of the demo, which are built in. Absolute paths still lead to the disk.
     Demo,
 }
 
 impl Folder {
+    /// The folder that holds a file.
     pub fn of_file(file: &Path) -> Self {
         let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
         Self::Disk(file.parent().unwrap_or(&file).to_owned())
@@ -82,20 +84,34 @@ impl Folder {
         Ok(Self::Disk(folder))
     }
 
+    /// Reads a file by the path that a scene in this folder gives it.
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         match self.locate(path) {
             Some(file) => read_file(&file),
             None => {
-                let mut direct = PathBuf::new();
-                for part in Path::new(path).components().filter(|part| *part != Component::CurDir) {
-                    if part != Component::ParentDir || !direct.pop() {
-                        direct.push(part);
-                    }
-                }
-                Ok(DEMO.get_file(direct).context("the demo has no such file")?.contents().to_vec())
+                Ok(DEMO.get_file(without_dots(path.as_ref())).context("the demo has no such file")?.contents().to_vec())
             }
         }
     }
+}
+
+/// Without `.`, and with `..` only at the start of a relative path. It pays no regard to links.
+///
+/// ```
+/// # use std::path::Path;
+/// assert_eq!(softbox_assets::without_dots(Path::new("./a/../../b")), Path::new("../b"));
+/// assert_eq!(softbox_assets::without_dots(Path::new("/a/../../b")), Path::new("/b"));
+/// ```
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut direct = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if direct.file_name().is_some() || direct.has_root() => _ = direct.pop(),
+            part => direct.push(part),
+        }
+    }
+    direct
 }
 
 /// `..` leads up from where a folder really is, so links to folders must be followed before paths are compared.
@@ -108,12 +124,13 @@ pub fn in_real_folder(file: &Path) -> PathBuf {
     file.parent().zip(file.file_name()).map_or(file.to_owned(), |(folder, name)| real_folder(folder).join(name))
 }
 
+/// Reads an ordinary file. The error says what else it is, and does not name it.
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     match fs::metadata(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => bail!("there is no such file"),
         Ok(metadata) if metadata.is_dir() => bail!("it is a folder"),
         // A pipe or a device might never end.
-        Ok(metadata) if metadata.len() > LARGEST_FILE => bail!("it is larger than {} GB", LARGEST_FILE >> 30),
+        Ok(metadata) if metadata.len() > MAX_FILE_BYTES => bail!("it is larger than {} GB", MAX_FILE_BYTES >> 30),
         metadata => ensure!(metadata?.is_file(), "it is not an ordinary file"),
     }
     let bytes = fs::read(path)?;
@@ -121,6 +138,7 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Reads a text file, and notes its BOM and line ends.
 pub fn read_text(path: &Path) -> Result<(String, TextStyle), Diagnostic> {
     let label = path.display().to_string();
     decode_text(

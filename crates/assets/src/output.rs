@@ -20,6 +20,7 @@ use crate::{extension_of, writing::StagedFile};
 pub struct Inputs(foldhash::HashSet<PathBuf>);
 
 impl Inputs {
+    /// Adds those of the files that exist.
     pub fn add<'a>(&mut self, files: impl IntoIterator<Item = &'a PathBuf>) {
         self.0.extend(files.into_iter().filter_map(|file| file.canonicalize().ok()));
     }
@@ -34,9 +35,12 @@ impl Inputs {
 /// Which existing files the user means to replace.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Replace {
+    /// Only one that is empty.
     #[default]
     Nothing,
+    /// What softbox exported, unless it has been edited since.
     OwnExports,
+    /// Any picture.
     Pictures,
     /// They have been asked, or gave `--force`.
     Anything,
@@ -46,6 +50,7 @@ pub enum Replace {
 #[derive(Debug, thiserror::Error)]
 #[error("{} {reason}", file.display())]
 pub struct WouldReplace {
+    /// The file that is in the way.
     pub file: PathBuf,
     reason: &'static str,
 }

@@ -16,6 +16,7 @@ use crate::{Folder, Loader, is_scene, loader::Reading, read_file, split_choice};
 pub struct SceneSource {
     /// What messages call it.
     pub label: String,
+    /// What its paths are relative to.
     pub folder: Folder,
     /// The scene file. None for the demo, a new scene, or one made up to show a model.
     pub file: Option<PathBuf>,
@@ -25,11 +26,14 @@ pub struct SceneSource {
     pub json: Option<Arc<str>>,
     /// Where in a Quake map the lines of the text come from.
     pub map_lines: Option<Arc<quake::SourceMap>>,
+    /// The scene as TOML, with plain line ends.
     pub text: Arc<str>,
+    /// How the file spelled its text.
     pub style: TextStyle,
 }
 
 impl SceneSource {
+    /// A scene that has no file. `label` is what messages call it.
     pub fn from_text(label: &str, folder: Folder, text: String) -> Self {
         Self {
             label: label.into(),
@@ -56,6 +60,7 @@ impl SceneSource {
         self.file.clone().or_else(|| self.folder.locate(&name?.to_string_lossy()))
     }
 
+    /// A new scene.
     pub fn empty() -> Self {
         Self::from_text("untitled", Folder::of_file(Path::new("untitled")), format!("format = {FORMAT}\n"))
     }

@@ -21,14 +21,17 @@ impl UserFolders {
         })
     }
 
+    /// The file of settings that the user edits.
     pub fn settings(&self) -> PathBuf {
         self.config.join("settings.toml")
     }
 
+    /// The file that holds the layout, the recent files and the views.
     pub fn workspace(&self) -> PathBuf {
         self.state.join("workspace.json")
     }
 
+    /// The folder of recovery copies.
     pub fn recovery(&self) -> PathBuf {
         self.state.join("recovery")
     }

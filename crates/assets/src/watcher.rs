@@ -79,6 +79,7 @@ struct Request {
     read_after: SystemTime,
 }
 
+/// Polls files on a thread of its own.
 pub struct Watcher {
     requests: Sender<Request>,
     changed: Receiver<PathBuf>,
@@ -127,7 +128,51 @@ impl Watcher {
         let _ = self.requests.send(Request { files: files.collect(), read_after });
     }
 
+    /// The files that have changed since the last call.
     pub fn take_changed(&self) -> Vec<PathBuf> {
         self.changed.try_iter().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{path::Path, sync::mpsc::channel};
+
+    use super::*;
+
+    fn write(folder: &Path, name: &str, text: &str) -> PathBuf {
+        let file = folder.join(name);
+        std::fs::write(&file, text).unwrap();
+        file
+    }
+
+    #[test]
+    fn a_file_that_changed_between_being_read_and_being_watched_is_reported() {
+        let folder = tempfile::tempdir().unwrap();
+        let read_after = SystemTime::now();
+        let rewritten = write(folder.path(), "rewritten.png", "new");
+        let removed = folder.path().join("removed.png");
+        let (wake, woken) = channel();
+        let watcher = Watcher::new(move || _ = wake.send(()));
+        watcher.watch_since([rewritten.clone(), removed.clone()].into_iter(), read_after);
+        for _ in 0..2 {
+            woken.recv_timeout(Duration::from_secs(60)).unwrap();
+        }
+        let mut changed = watcher.take_changed();
+        changed.sort();
+        assert_eq!(changed, [removed, rewritten]);
+    }
+
+    #[test]
+    fn a_file_that_is_older_than_its_reading_is_not_reported() {
+        let folder = tempfile::tempdir().unwrap();
+        let old = write(folder.path(), "old.png", "old");
+        let new = write(folder.path(), "new.png", "new");
+        let (wake, woken) = channel();
+        let watcher = Watcher::new(move || _ = wake.send(()));
+        watcher.watch_since([old.clone()].into_iter(), SystemTime::now() + Duration::from_secs(10));
+        watcher.watch_since([old, new.clone()].into_iter(), SystemTime::UNIX_EPOCH);
+        woken.recv_timeout(Duration::from_secs(60)).unwrap();
+        assert_eq!(watcher.take_changed(), [new]);
     }
 }

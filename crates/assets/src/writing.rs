@@ -38,7 +38,9 @@ impl StagedFile {
             _ = aside.as_file().set_permissions(old.permissions());
         }
         aside.as_file_mut().write_all(bytes)?;
-        aside.as_file().sync_all()?;
+        if !bytes.is_empty() {
+            aside.as_file().sync_all()?;
+        }
         Ok(Self { target, aside: aside.into_temp_path() })
     }
 

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use memchr::memmem;
-use softbox_assets::{Folder, Loader, SceneSource, extension_of, kind_of_file, read_file, split_choice};
+use softbox_assets::{Folder, Loader, SceneSource, extension_of, kind_of_file, read_file, split_choice, without_dots};
 use softbox_formats::{FileRole, image, obj};
 use softbox_scene::{AssetKind, AssetPath};
 
@@ -81,28 +81,15 @@ pub(crate) fn is_what_it_is_named_as(file: &UsedFile) -> bool {
     }
 }
 
-/// Without `.` and `..`, and with no regard for links.
-pub(crate) fn normalized(path: &Path) -> PathBuf {
-    let mut direct = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir => _ = direct.pop(),
-            part => direct.push(part),
-        }
-    }
-    direct
-}
-
 /// The nearest folder that holds each of these and every folder that they lead through from `start`.
 fn common_folder(start: &Path, files: &[PathBuf]) -> PathBuf {
-    let mut top = normalized(start);
+    let mut top = without_dots(start);
     for file in files {
         let folders = file
             .ancestors()
             .skip(1)
             .take_while(|above| above.starts_with(start) || *above == file.parent().unwrap_or(file));
-        for folder in folders.map(normalized) {
+        for folder in folders.map(without_dots) {
             while !folder.starts_with(&top) && top.pop() {}
         }
     }
@@ -134,11 +121,11 @@ impl Bundle {
         let place_of = |file: &UsedFile| folder.locate(&file.path).unwrap_or_default();
         let relative: Vec<_> = files.iter().filter(|file| !Path::new(&file.path).is_absolute()).map(place_of).collect();
         let top = common_folder(&home, &relative);
-        let is_elsewhere = |place: &PathBuf| !normalized(place).starts_with(&top);
+        let is_elsewhere = |place: &PathBuf| !without_dots(place).starts_with(&top);
         let elsewhere: Vec<_> = files.iter().map(place_of).filter(is_elsewhere).collect();
         let other_top = common_folder(elsewhere.first().and_then(|file| file.parent()).unwrap_or(&top), &elsewhere);
         let name_of = |place: &Path| {
-            let place = normalized(place);
+            let place = without_dots(place);
             let within = match place.strip_prefix(&top) {
                 Ok(within) => within.to_owned(),
                 Err(_) => Path::new(ELSEWHERE).join(with_slashes(place.strip_prefix(&other_top).unwrap_or(&place))),

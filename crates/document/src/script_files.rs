@@ -10,13 +10,13 @@ use std::{
 };
 
 use foldhash::HashSet;
+use softbox_assets::without_dots;
 use softbox_assets::{Folder, list_folder};
 use softbox_formats::scene::BlockEditor;
 use softbox_scene::{AssetKind, AssetPath, AssetStore, Name, ScriptFolder};
 
 use crate::{
     Document,
-    collecting::normalized,
     path_pattern::PathPattern,
     used_files::{Exposure, UsedFile},
 };
@@ -122,7 +122,7 @@ pub(crate) fn script_places(files: &[UsedFile], folder: &Folder, game_folder: &P
     for file in files.iter().filter(|file| file.exposure == Exposure::Shown) {
         let place = Path::new(&file.path).parent().filter(|place| place.is_relative() && place.file_name().is_some());
         if let Some(place) = place.and_then(|place| folder.locate(&place.to_string_lossy()))
-            && !normalized(&place).starts_with(normalized(game_folder))
+            && !without_dots(&place).starts_with(without_dots(game_folder))
         {
             places.insert(place);
         }

@@ -41,6 +41,7 @@ impl Settings {
 
 #[cfg(test)]
 mod tests {
+
     use super::*;
     use crate::Action;
 
@@ -50,5 +51,17 @@ mod tests {
         for &action in Action::NAMED {
             assert!(extensions.action(action).is_some(), "{action:?}");
         }
+    }
+
+    #[test]
+    fn a_wrong_setting_is_reported_and_the_others_still_apply() {
+        let (settings, diagnostics) = Settings::with_overrides(
+            "[steering]\nsped = 2\nlook = -1\nfast = 9\n[keys]\nframe = \"ctrl+s\"\nundo = \"Hyper+Z\"",
+        );
+        assert_eq!(diagnostics.iter().map(|diagnostic| diagnostic.span.start).collect::<Vec<_>>(), [11, 27, 70]);
+        assert_eq!(diagnostics[0].help.as_deref(), Some("did you mean `speed`?"));
+        assert_eq!((settings.steering.fast.0, settings.steering.look.0), (9.0, 0.2));
+        assert_eq!(settings.action_for("Ctrl+S".parse().unwrap()), Some(Action::Frame));
+        assert_eq!(settings.shortcut_text(Action::Undo), "Ctrl+Z");
     }
 }

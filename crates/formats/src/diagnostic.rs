@@ -90,6 +90,7 @@ impl Diagnostic {
         self.report_as(Severity::Problem)
     }
 
+    /// As [`Self::report`], with this heading.
     pub fn report_as(&self, severity: Severity) -> String {
         let level = match severity {
             Severity::Problem => Level::ERROR,
@@ -138,10 +139,12 @@ impl<'a> Lines<'a> {
         Self { text, first_line, starts, characters }
     }
 
+    /// Gives each its file, line and column.
     pub fn locate(&self, file: &str, diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
         diagnostics.iter().map(|diagnostic| diagnostic.at(file, self.place(diagnostic.span.clone()))).collect()
     }
 
+    /// Where some bytes of the text are.
     pub fn place(&self, span: Range<usize>) -> Place {
         let text = self.text;
         let index = self.starts.partition_point(|&start| start <= span.start) - 1;
@@ -182,10 +185,12 @@ pub enum Severity {
     Advice,
 }
 
+/// A position in a file.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Place {
     /// From 1, as is `column`.
     pub line: usize,
+    /// In characters.
     pub column: usize,
     /// The line, or of a long one the part round the diagnostic.
     #[serde(skip)]
@@ -225,6 +230,7 @@ pub struct Suggestions {
 impl Suggestions {
     const MAX_COMPARISONS: usize = 200_000;
 
+    /// As [`suggestion`], until too many words have been compared.
     pub fn suggest<'a>(&mut self, word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<String> {
         if self.comparisons >= Self::MAX_COMPARISONS {
             return None;

@@ -15,10 +15,14 @@ pub type Files = Vec<(String, Vec<u8>)>;
 /// Gives the PNG or JPEG file that an image came from, if it is known.
 pub type Originals<'a> = &'a (dyn Fn(&Arc<Image>) -> Option<Vec<u8>> + Sync);
 
+/// A node's transform, as glTF spells one. It scales, turns and then moves.
 #[derive(Clone, Copy)]
 pub struct Placement {
+    /// In metres.
     pub translation: DVec3,
+    /// A unit quaternion.
     pub rotation: DQuat,
+    /// Along its own axes.
     pub scale: DVec3,
 }
 
@@ -41,26 +45,36 @@ impl Placement {
             .filter(|_| matrix.is_finite())
     }
 
+    /// The three as one matrix.
     pub fn matrix(&self) -> DAffine3 {
         DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
     }
 }
 
+/// What a node draws.
 pub enum Geometry {
+    /// A textured quad.
     Quad(Box<Quad>),
     /// A part of a model, with a matrix that is applied to its vertices.
     Part(Arc<Model>, usize, DAffine3),
 }
 
+/// One thing in an export.
 #[derive(Default)]
 pub struct Node {
+    /// It may be empty.
     pub name: String,
     /// It comes before its children.
     pub parent: Option<usize>,
+    /// Relative to its parent.
     pub placement: Placement,
+    /// What it draws.
     pub geometry: Option<Geometry>,
+    /// Makes it a camera.
     pub lens: Option<Lens>,
+    /// Makes it a light.
     pub punctual_light: Option<PunctualLight>,
+    /// The entity's properties.
     pub extras: Option<serde_json::Value>,
 }
 
@@ -69,14 +83,18 @@ pub struct Node {
 pub struct Primitive {
     /// Surveyed coordinates need more digits than an f32 has.
     pub positions: Vec<DVec3>,
+    /// For each vertex.
     pub normals: Vec<Vec3>,
+    /// Texture coordinates, for each vertex.
     pub uvs: Vec<Vec2>,
     /// It may be empty.
     pub colors: Vec<Vec4>,
+    /// Indices of vertices.
     pub triangles: Vec<[u32; 3]>,
 }
 
 impl Geometry {
+    /// How many triangles it has.
     pub fn triangle_count(&self) -> usize {
         if let Self::Part(model, part, _) = self { model.parts()[*part].mesh.triangle_count() } else { 2 }
     }
@@ -151,6 +169,7 @@ pub struct Images {
 }
 
 impl Images {
+    /// The image's index in the export. A new one is added.
     pub fn number_of(&mut self, image: &Arc<Image>) -> usize {
         *self.numbers.entry(Arc::as_ptr(image) as usize).or_insert_with(|| {
             self.all.push(image.clone());

@@ -144,3 +144,24 @@ pub fn encode_png(image: &Image) -> Result<Vec<u8>> {
     encoder.write_image(&channels, image.size().x, image.size().y, layout)?;
     Ok(bytes)
 }
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn a_tga_has_alpha_only_if_it_says_so() {
+        for (alpha_bits, attributes_type, expected) in
+            [(0, None, 0xff), (8, None, 0x40), (8, Some(2), 0xff), (8, Some(3), 0x40), (0, Some(3), 0x40)]
+        {
+            let mut bytes = vec![0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 32, alpha_bits, 3, 2, 1, 0x40];
+            if let Some(attributes_type) = attributes_type {
+                bytes.extend(
+                    [&[0; 494][..], &[attributes_type], &[22, 0, 0, 0, 0, 0, 0, 0], b"TRUEVISION-XFILE.\0"].concat(),
+                );
+            }
+            assert_eq!(decode(&bytes).unwrap().pixels(), [u32::from_be_bytes([expected, 1, 2, 3])]);
+        }
+    }
+}

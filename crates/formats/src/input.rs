@@ -7,20 +7,30 @@ use serde::Deserialize;
 
 use crate::{Diagnostic, suggestion};
 
+/// What a player can press.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub enum Control {
+    /// Walks ahead.
     Forward,
+    /// Walks backward.
     Back,
+    /// Steps to the left.
     Left,
+    /// Steps to the right.
     Right,
+    /// Jumps.
     Jump,
+    /// Walks faster.
     Sprint,
+    /// Ducks.
     Crouch,
+    /// Uses what the player is looking at.
     Use,
 }
 
 impl Control {
+    /// Every control.
     pub const ALL: [Self; 8] =
         [Self::Forward, Self::Back, Self::Left, Self::Right, Self::Jump, Self::Sprint, Self::Crouch, Self::Use];
     const NAMES: [&str; 8] = ["forward", "back", "left", "right", "jump", "sprint", "crouch", "use"];
@@ -44,14 +54,19 @@ pub struct InputFile {
     pub start: Option<DVec3>,
     /// Whether `start` moves a scene's own player too.
     pub overrides_player: bool,
+    /// What is held down, and when.
     pub hold: Vec<Hold>,
+    /// Where the player looks, and from when.
     pub look: Vec<Look>,
 }
 
+/// A control that is held for a while.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Hold {
+    /// The control.
     pub action: Control,
+    /// When it goes down.
     #[serde(default)]
     pub from: f64,
     /// Left out, it is held to the end.
@@ -62,13 +77,17 @@ pub struct Hold {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Look {
+    /// When the head turns.
     #[serde(default)]
     pub at: f64,
+    /// Left out, it stays as it is.
     pub yaw: Option<f64>,
+    /// Left out, it stays as it is.
     pub pitch: Option<f64>,
 }
 
 impl InputFile {
+    /// `file` is what messages call the text.
     pub fn read(file: &str, text: &str) -> Result<Self, Diagnostic> {
         let input: Self = toml::from_str(text).map_err(|error| Diagnostic::of_syntax(&error).locate(file, text, 1))?;
         let fault = |kind: &str, index: usize, what: &str| {
@@ -95,6 +114,7 @@ impl InputFile {
         }
     }
 
+    /// The file, as [`Self::read`] reads it.
     pub fn text(&self) -> String {
         let mut text = self.start.map(|start| format!("start = {:?}\n", start.to_array())).unwrap_or_default();
         if self.overrides_player {

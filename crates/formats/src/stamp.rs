@@ -17,23 +17,30 @@ pub const GENERATOR: &str = concat!("softbox ", env!("CARGO_PKG_VERSION"), ", ex
 /// A glTF names its generator within this many bytes of its start.
 const GLTF_HEAD: usize = 200;
 
+/// Who wrote a file.
 pub enum Origin {
+    /// softbox did, and it is unchanged.
     Exported(Exported),
+    /// softbox did, and it has been changed since.
     Edited,
+    /// Another program did.
     Foreign,
 }
 
 /// The files that went with an export.
 #[derive(Default)]
 pub enum Exported {
+    /// None did.
     #[default]
     Nothing,
+    /// By their checksums.
     Files(foldhash::HashSet<u32>),
     /// A glTF that names softbox and has no checksums. Only its buffer can have gone with it.
     UncheckedBuffer,
 }
 
 impl Exported {
+    /// Whether the export wrote this file with these bytes.
     pub fn wrote(&self, name: &str, bytes: &[u8]) -> bool {
         match self {
             Self::Nothing => false,
@@ -88,6 +95,7 @@ pub fn without_stamps(text: &str) -> String {
     text.split_inclusive('\n').filter(|line| !line.starts_with(COMMENT)).collect()
 }
 
+/// Checks a file's bytes against the checksum in them.
 pub fn read(bytes: &[u8]) -> Origin {
     let Some(words) = words_in_gltf(bytes).or_else(|| words_in_text(bytes)) else {
         let head = &bytes[..bytes.len().min(GLTF_HEAD)];

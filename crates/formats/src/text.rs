@@ -7,9 +7,11 @@ use crate::Diagnostic;
 pub struct TextStyle {
     /// The encoding that its byte-order mark names.
     marked: Option<&'static Encoding>,
+    /// Its lines end with CRLF.
     pub crlf: bool,
 }
 
+/// Gives UTF-8 text with plain line ends and no BOM. `file` is what a message calls it.
 pub fn decode_text(file: &str, bytes: &[u8]) -> Result<(String, TextStyle), Diagnostic> {
     let (text, _, is_damaged) = UTF_8.decode(bytes);
     if let Some(at) = text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_damaged) {
@@ -22,6 +24,7 @@ pub fn decode_text(file: &str, bytes: &[u8]) -> Result<(String, TextStyle), Diag
 }
 
 impl TextStyle {
+    /// Gives text back its BOM and its line ends.
     pub fn encode(self, text: &str) -> Vec<u8> {
         let mark = if self.marked.is_some() { "\u{feff}" } else { "" };
         let units = mark.encode_utf16().chain(text.encode_utf16());

@@ -5,6 +5,7 @@ use glam::DAffine3;
 
 use crate::{ExtractedScene, WorldTransform, object_ids};
 
+/// Has moving things drawn between two steps of play.
 #[derive(Resource, Default)]
 pub struct Blend {
     /// What the last step moved, with the world matrix from before it.

@@ -5,10 +5,13 @@ use softbox_geometry::{Aabb, CameraFrame, Lens};
 
 use crate::{Limits, Transform, Unit, WhenSet};
 
+/// How a camera maps depth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub enum Projection {
+    /// Far things look smaller.
     #[default]
     Perspective,
+    /// Size does not change with distance.
     Orthographic,
 }
 
@@ -39,6 +42,7 @@ impl Default for Camera {
 }
 
 impl Camera {
+    /// In degrees.
     pub const FOV_LIMITS: Limits = Limits(0.01, 179.0);
     const LENGTH_LIMITS: Limits = Limits(1e-6, 1e9);
     const FAR_LIMITS: Limits = Limits(1e-6, 1e12);
@@ -49,6 +53,7 @@ impl Camera {
         (frame, self.lens(frame.eye, scene))
     }
 
+    /// The camera that has this lens.
     pub fn of_lens(lens: Lens) -> Self {
         let (Lens::Perspective { near, far, .. } | Lens::Orthographic { near, far, .. }) = lens;
         let camera = Self {

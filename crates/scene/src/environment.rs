@@ -51,6 +51,7 @@ pub struct Environment {
     pub resolution: Option<DVec2>,
 }
 
+/// The directional light that casts the scene's shadows.
 #[derive(Clone, Debug, PartialEq, Reflect)]
 pub struct Sun {
     /// The way the light travels.
@@ -61,6 +62,7 @@ pub struct Sun {
     pub shadows: bool,
 }
 
+/// Fades surfaces into a colour with their depth.
 #[derive(Clone, Debug, PartialEq, Reflect)]
 pub struct Fog {
     /// Left out, it is the background or the horizon.
@@ -87,8 +89,10 @@ impl Default for Fog {
 }
 
 impl Environment {
+    /// The size of a retro screen, in pixels.
     pub const LOW_RESOLUTION: DVec2 = DVec2::new(320.0, 200.0);
 
+    /// The values of a preset.
     pub fn of(preset: Preset) -> Self {
         let direction =
             if preset == Preset::Dusk { DVec3::new(-0.85, -0.3, -0.4) } else { DVec3::new(-0.45, -0.8, -0.3) };
@@ -96,10 +100,12 @@ impl Environment {
         Self { preset, background: None, ambient: None, sun, fog: None, renderer: Rasterizer::Tiles, resolution: None }
     }
 
+    /// The resolution and rasteriser that it asks for.
     pub fn screen(&self) -> Screen {
         Screen { method: self.renderer, resolution: self.resolution.map(|size| size.as_uvec2()) }
     }
 
+    /// What it tells the renderer.
     pub fn look(&self) -> RenderSettings {
         let sun = self.sun.direction.try_normalize();
         let sunlight = sun.map_or(Vec3::ZERO, |_| self.sun.color.linear().truncate());

@@ -7,8 +7,11 @@ use crate::{Camera, Eye, FRAMING_DIRECTION, Limits, default_lens, framing};
 /// A level camera, given by where it is and what it looks at.
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct Pose {
+    /// Where the camera is.
     pub eye: DVec3,
+    /// What it looks at.
     pub target: DVec3,
+    /// Vertical, in degrees.
     #[serde(default = "default_fov")]
     pub fov: f64,
 }
@@ -25,6 +28,7 @@ impl Pose {
         bad_fov.or_else(|| (self.eye == self.target).then(|| "`eye` and `target` are the same point".into()))
     }
 
+    /// The camera, with planes that suit a scene of these bounds.
     pub fn eye(&self, scene: &Aabb) -> Eye {
         Eye::Free(CameraFrame::looking_along(self.eye, self.target - self.eye), default_lens(self.fov, scene))
     }

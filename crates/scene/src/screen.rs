@@ -5,6 +5,7 @@ use softbox_render::{Rasterizer, View};
 /// How a camera's picture is made: by which renderer, and at what resolution.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Screen {
+    /// Which rasteriser draws.
     pub method: Rasterizer,
     /// Without one, every pixel is drawn.
     pub resolution: Option<UVec2>,
@@ -23,6 +24,7 @@ impl Screen {
         Some(pixel.checked_sub(size.saturating_sub(drawn * zoom) / 2)? / zoom).filter(|pixel| pixel.cmplt(drawn).all())
     }
 
+    /// What a camera sees on this screen, in a window of `size` pixels.
     pub fn view(self, frame: CameraFrame, lens: Lens, size: UVec2) -> View {
         let view = View::through(frame, lens, self.fit(size).0);
         if self.method == Rasterizer::Columns { view.with_slid_horizon() } else { view }

@@ -10,9 +10,12 @@ use crate::{
     WorldTransform, entity_of, extraction::SHAPES, files_of, object_ids, rough_bounds_of, shapes_of,
 };
 
+/// Why an entity shows in a view, or does not.
 #[derive(Clone, Debug, PartialEq)]
 pub enum VisibilityReason {
+    /// It shows.
     Visible {
+        /// How many it covers.
         pixels: u64,
     },
     /// With the entity that is marked so: itself, or one above it.
@@ -21,22 +24,33 @@ pub enum VisibilityReason {
     HiddenInView(Entity),
     /// Others are isolated.
     Isolated,
+    /// Its model or texture could not be read.
     MissingFile(AssetPath),
+    /// It has nothing to draw.
     NoGeometry,
+    /// It carves, and is not drawn.
     Cutter,
+    /// Cutters have removed all of it.
     CarvedAway,
     /// Its faces are wholly clear. It is still an obstacle.
     Clear,
+    /// It is scaled or shaped to nothing.
     ZeroArea,
     /// With the name of a plane that it is wholly beyond. There is none if it passes a corner.
     OutsideFrustum(Option<&'static str>),
     /// The frustum that culls is not the camera's own.
     FrozenOut,
+    /// It is above the cut-away.
     CutAway,
+    /// Only the backs of its faces are toward the camera.
     FacingAway,
+    /// Its texture is clear wherever it is in view.
     CutOut,
+    /// This entity is in front of it.
     Behind(Entity),
+    /// It is beyond the fog's end.
     LostInFog,
+    /// It covers no pixel's centre.
     SmallerThanAPixel,
 }
 

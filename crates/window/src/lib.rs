@@ -1,4 +1,32 @@
 //! The window: winit for events, softbuffer for pixels, and egui painted by the processor.
+//!
+//! Implement [`Application`], and hand it to [`run`].
+//!
+//! ```no_run
+//! use std::time::Duration;
+//!
+//! struct Hello;
+//!
+//! impl softbox_window::Application for Hello {
+//!     fn update(&mut self, ui: &mut egui::Ui) {
+//!         ui.label("Hello");
+//!     }
+//!     fn draw(&mut self) {}
+//!     fn picture(&self, _: u64) -> Option<(&softbox_render::Picture, u64)> {
+//!         None
+//!     }
+//!     fn holds_pointer(&self) -> bool {
+//!         false
+//!     }
+//!     fn is_timing(&self) -> bool {
+//!         false
+//!     }
+//!     fn presented(&mut self, _: Duration) {}
+//! }
+//!
+//! softbox_window::run(None, |_| Ok(Hello))?;
+//! # anyhow::Ok(())
+//! ```
 
 mod display;
 mod fonts;

@@ -19,7 +19,9 @@ const BAND: usize = 32;
 /// `end` is just past the last pixel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PixelRect {
+    /// The first pixel.
     pub min: IVec2,
+    /// One past the last, each way.
     pub end: IVec2,
 }
 
@@ -29,14 +31,17 @@ impl PixelRect {
         Self { min, end }
     }
 
+    /// What both cover.
     pub fn intersect(self, other: Self) -> Self {
         Self { min: self.min.max(other.min), end: self.end.min(other.end) }
     }
 
+    /// Whether it covers no pixel.
     pub fn is_empty(self) -> bool {
         self.min.cmpge(self.end).any()
     }
 
+    /// From top to bottom.
     pub fn rows(self) -> std::ops::Range<i32> {
         self.min.y..if self.is_empty() { self.min.y } else { self.end.y }
     }
@@ -92,6 +97,7 @@ impl PartialEq for Painted {
 /// Finds a viewport's picture, and a number that changes when it does.
 pub type Pictures<'a> = &'a dyn Fn(u64) -> Option<(&'a Picture, u64)>;
 
+/// Paints egui's shapes with the processor, and only where they have changed.
 #[derive(Default)]
 pub struct Painter {
     textures: HashMap<TextureId, ColorImage>,
@@ -120,6 +126,7 @@ impl Painter {
         }
     }
 
+    /// Drops the textures that egui has finished with.
     pub fn free_textures(&mut self, delta: &mut TexturesDelta) {
         delta.free.drain().for_each(|id| drop(self.textures.remove(&id)));
     }

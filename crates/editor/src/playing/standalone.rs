@@ -20,6 +20,7 @@ use crate::{action::Action, files::file_name, keyboard::pressed_shortcuts, setti
 /// How many seconds the keys are shown for.
 const HINT_TIME: f64 = 6.0;
 
+/// A window that only plays. It is an [`Application`].
 pub struct PlayWindow {
     /// As it was last opened, for starting again.
     scene: Document,
@@ -50,6 +51,7 @@ impl Round {
 }
 
 impl PlayWindow {
+    /// Starts the game. Files that have changed since `read_after` are read again.
     pub fn new(
         egui: &egui::Context,
         scene: Document,

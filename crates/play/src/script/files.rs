@@ -8,7 +8,7 @@ use mlua::{Error, Result};
 use softbox_assets::{
     Loader,
     entities::{Inherited, NamedAssets, SceneFile, load_in_play, places_prefab},
-    split_choice,
+    split_choice, without_dots,
 };
 use softbox_scene::{self as scene, AssetKind, AssetPath, Model, ScriptFolder, SharedRegistry};
 
@@ -35,16 +35,7 @@ fn prefab_of(world: &World, entity: Entity) -> Option<AssetPath> {
 
 /// Without `.`, and with `..` only at the start.
 fn normalized(path: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
-    for (index, part) in path.split('/').enumerate() {
-        match part {
-            "." => {}
-            "" if index > 0 => {}
-            ".." if parts.last().is_some_and(|&last| last != ".." && !last.is_empty()) => _ = parts.pop(),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
+    without_dots(Path::new(path)).to_string_lossy().replace('\\', "/")
 }
 
 /// With its final slash.

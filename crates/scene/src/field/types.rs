@@ -231,3 +231,47 @@ impl Checker {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Registry, WhenSet};
+    use bevy_ecs::component::Component;
+    use bevy_reflect::{Reflect, Typed};
+
+    use super::*;
+
+    #[test]
+    fn an_unsupported_type_is_refused_by_its_fields_name() {
+        #[derive(Reflect)]
+        struct Timer {
+            waits: Vec<Option<std::time::Duration>>,
+        }
+        #[derive(Reflect)]
+        #[reflect(no_field_bounds)]
+        struct Tree {
+            branches: Vec<Tree>,
+        }
+        #[derive(Reflect)]
+        struct Lamp {
+            #[reflect(@WhenSet(1.0_f64))]
+            range: Option<f32>,
+        }
+        let refusal = |info| check_component_type("own", info).unwrap_err().to_string();
+        assert_eq!(refusal(Timer::type_info()), "`own.waits` has the type `Duration`, which scene files cannot hold");
+        assert_eq!(refusal(Tree::type_info()), "`own.branches` has the type `Tree`, which holds itself");
+        assert_eq!(refusal(Lamp::type_info()), "`own.range` has a `WhenSet` of the type `f64`, which it does not hold");
+        for kind in Registry::default().kinds() {
+            assert_eq!(check_component_type(kind.key, kind.info), Ok(()));
+        }
+    }
+
+    #[test]
+    #[should_panic = "cannot register `sign`: `sign.letter` has the type `char`"]
+    fn registering_an_unsupported_type_fails() {
+        #[derive(Component, Default, PartialEq, Reflect)]
+        struct Sign {
+            letter: char,
+        }
+        Registry::default().register::<Sign>("sign");
+    }
+}
