@@ -104,7 +104,8 @@ fn random_edit(session: &mut Session, random: &mut fastrand::Rng) -> anyhow::Res
         9 => session.group(true),
         10 => session.set_flag("Hide", &[other], random.choice(["hidden", "locked"]).unwrap(), random.bool()),
         11 if keys.len() < 40 => session.paste(&session.copy()),
-        12 if kind.key != "model" => session.add_component(kind),
+        // With their defaults these two name nothing, which is a problem.
+        12 if !["model", "teleport"].contains(&kind.key) => session.add_component(kind),
         13 => session.set_key("Remove", &[kind.key], None),
         14 => session.set_key("Set", &["properties", "odd key"], Some(amount.into())),
         15 => {

@@ -7,9 +7,12 @@ use crate::{Document, Key, Session, document::set_or_remove};
 
 const LAYER_HIDDEN: &str = "_tb_layer_hidden";
 
+/// Whether the editor's views show an entity.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum InView {
+    /// It is drawn and picked.
     Shown,
+    /// It is neither drawn nor picked.
     Hidden,
 }
 
@@ -35,11 +38,8 @@ impl Document {
             return;
         }
         let mut layers = Vec::new();
-        for (key, entity) in self.entities() {
-            if self.block_text(key).is_some_and(|text| text.contains(LAYER_HIDDEN))
-                && let Some(toml_edit::Value::InlineTable(properties)) = self.properties(entity)
-                && properties.get(LAYER_HIDDEN).and_then(toml_edit::Value::as_str) == Some("1")
-            {
+        for (key, _) in self.entities() {
+            if self.text_property(key, LAYER_HIDDEN).as_deref() == Some("1") {
                 layers.push(key);
             }
         }

@@ -1,17 +1,34 @@
 //! Names, parents, order and flags.
 
-use anyhow::{Result, bail, ensure};
-use glam::{DAffine3, DVec3};
-use softbox_scene::{Name, Transform, tidy};
+mod annotating;
+mod backdrop;
+mod grouping;
+mod holes;
+mod home;
+mod kinds;
+mod landmarks;
 
-use crate::{Inherited, Key, Session, transaction::Transaction};
+use anyhow::{Result, bail, ensure};
+use glam::DAffine3;
+use softbox_scene::{Name, Transform};
+
+use self::holes::NewHoles;
+pub use self::{
+    backdrop::Backdrop,
+    home::Landing,
+    kinds::EntityKind,
+    landmarks::{Landmark, Landmarks, TargetLink},
+};
+use crate::{Document, Inherited, Key, Session, transaction::Transaction};
 
 /// Where entities go in the tree.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Destination {
     /// Under this entity, or with None at the top level. Their places in the file stay.
     Into(Option<Key>),
+    /// Beside this entity, and just before it in the file.
     Before(Key),
+    /// Beside this entity, and just after it in the file.
     After(Key),
 }
 
@@ -19,6 +36,18 @@ pub enum Destination {
 #[derive(Debug, thiserror::Error)]
 #[error("{0} would have to be sheared to stay as it is, because it is turned and a parent is scaled unevenly")]
 pub struct NeedsShear(pub String);
+
+impl Document {
+    /// The entity, then its parent, and so on up.
+    pub fn lineage(&self, key: Key) -> impl Iterator<Item = Key> {
+        std::iter::successors(Some(key), |&key| self.parent(key))
+    }
+
+    /// Whether an entity is `above`, or is under it.
+    pub fn is_within(&self, key: Key, above: Key) -> bool {
+        self.lineage(key).any(|other| other == above)
+    }
+}
 
 impl Transaction<'_> {
     /// Turns the references to a name into ids, before that name changes or stops being unique.
@@ -94,11 +123,11 @@ impl Session {
         })
     }
 
-    /// Moves the selection in the tree, and keeps it where it is in the world.
+    /// Moves the selection in the tree. It stays where it is in the world, and every hole stays open.
     pub fn reparent(&mut self, destination: Destination, allow_shear: bool) -> Result<()> {
         let (document, keys) = (&self.document, self.topmost());
         let is_moving = |key: &Key| self.selection().contains(*key);
-        let (parent, mut before) = match destination {
+        let (parent, before) = match destination {
             Destination::Into(parent) => (parent, None),
             Destination::Before(next) => {
                 let mut earlier = std::iter::successors(document.key_before(next), |&key| document.key_before(key));
@@ -114,8 +143,9 @@ impl Session {
             keys.iter().map(|&key| (key, document.parent(key), self.world_matrix(document.parent(key)))).collect();
         let matrix = self.world_matrix(parent);
         let verb = if moves.iter().all(|&(_, old, _)| old == parent) { "Reorder" } else { "Reparent" };
-        self.edit(format!("{verb} {}", self.subject()), |transaction| {
-            for (key, old_parent, old_matrix) in moves {
+        self.edit_keeping_holes(format!("{verb} {}", self.subject()), NewHoles::Wanted, |transaction| {
+            let mut before = before;
+            for &(key, old_parent, old_matrix) in &moves {
                 if old_parent != parent {
                     let id = parent.map(|parent| transaction.id_of(parent)).transpose()?;
                     transaction.set_parent(key, old_matrix, id.as_deref().map(|id| (id, matrix)), allow_shear)?;
@@ -125,30 +155,6 @@ impl Session {
                 }
             }
             Ok(None)
-        })
-    }
-
-    /// Puts the selection under a new entity in its midst.
-    pub fn group(&mut self, allow_shear: bool) -> Result<()> {
-        let (document, keys) = (&self.document, self.topmost());
-        let Some(&first) = keys.first() else { return Ok(()) };
-        let parent =
-            document.parent(first).filter(|&parent| keys.iter().all(|&key| document.parent(key) == Some(parent)));
-        let middle =
-            keys.iter().map(|&key| self.world_matrix(Some(key)).translation).sum::<DVec3>() / keys.len() as f64;
-        let place = (self.world_matrix(parent).inverse().transform_point3(middle) * 100.0).round() / 100.0;
-        let transform = Transform { translate: tidy(place, DVec3::ZERO), ..Transform::default() };
-        let matrix = self.world_matrix(parent) * transform.matrix();
-        let moves: Vec<_> = keys.iter().map(|&key| (key, self.world_matrix(document.parent(key)))).collect();
-
-        self.edit(format!("Group {}", self.subject()), |transaction| {
-            let parent = parent.map(|parent| transaction.id_of(parent)).transpose()?;
-            let (id, group) = transaction.new_entity("Group", parent.as_deref(), &transform, None);
-            let group = transaction.add(group, transaction.document.key_before(first));
-            moves
-                .into_iter()
-                .try_for_each(|(key, old)| transaction.set_parent(key, old, Some((&id, matrix)), allow_shear))?;
-            Ok(Some(vec![group]))
         })
     }
 }

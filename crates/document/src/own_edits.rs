@@ -20,9 +20,10 @@ impl SceneEdit<'_, '_> {
         self.transaction.document
     }
 
-    /// Adds an entity with one registered component, at the top level. A name that is taken gets a number.
+    /// Adds an entity with one registered component, in the current layer or the entered group. `transform` is in
+    /// the world. A name that is taken gets a number.
     pub fn add(&mut self, name: &str, transform: &Transform, component: &dyn PartialReflect) -> Result<Key> {
-        let (_, block) = self.transaction.new_entity(name, None, transform, None);
+        let (_, block) = self.transaction.new_entity_at_home(name, transform, None)?;
         let key = self.transaction.add(block, None);
         self.insert(key, component)?;
         Ok(key)

@@ -2,9 +2,8 @@
 
 use anyhow::{Result, bail};
 use bevy_ecs::entity::{Entity, EntityHashMap, EntityHashSet};
-use foldhash::HashSet;
-use softbox_geometry::Aabb;
-use softbox_scene::{Hidden, Name, Solid, ancestors};
+use softbox_assets::entities::label_of;
+use softbox_scene::{Hidden, Name, Solid, Solids, ancestors};
 
 use crate::{
     Document, Key, Session,
@@ -80,41 +79,24 @@ impl Transaction<'_> {
 }
 
 impl Document {
-    /// Fails if moving `roots` into a prefab would close a hole, by taking a cutter away from a solid that it carves.
-    pub(crate) fn refuse_to_part_cutters(&self, roots: &[Key]) -> Result<()> {
-        let is_packed: HashSet<_> = roots.iter().copied().collect();
-        let cuts = |key: Key| self.get::<Solid>(key).map(|solid| solid.cut);
-        let mut parents: Vec<_> = roots.iter().map(|&root| self.parent(root)).collect();
-        parents.sort_unstable();
-        parents.dedup();
-        for parent in parents {
-            let siblings = parent.map_or_else(|| self.roots(), |parent| self.children(parent));
-            let is_open = |key: &Key| cuts(*key) == Some(true) && self.get::<Hidden>(*key).is_none();
-            let cutters: Vec<_> = siblings.iter().copied().filter(is_open).collect();
-            if cutters.is_empty() {
+    /// Fails if moving `entities` into a prefab would close a hole, by taking a cutter away from a solid that it carves.
+    pub(crate) fn refuse_to_part_cutters(&self, entities: &[Entity]) -> Result<()> {
+        let packed: EntityHashSet = entities.iter().copied().collect();
+        let solids = self.world.resource::<Solids>();
+        let holes = solids.holes();
+        for cutter in self.entities_with::<Solid>() {
+            let Some(carved) = holes.get(&cutter) else { continue };
+            if self.world.get::<Hidden>(cutter).is_some() {
                 continue;
             }
-            let solids = siblings.into_iter().chain(parent).filter(|&key| cuts(key) == Some(false));
-            let (packed, left): (Vec<_>, Vec<_>) =
-                solids.map(|key| (key, self.uncarved_bounds(key))).partition(|(key, _)| is_packed.contains(key));
-            for cutter in cutters {
-                let reach = self.uncarved_bounds(cutter);
-                let across = if is_packed.contains(&cutter) { &left } else { &packed };
-                if let Some(&(solid, _)) = across.iter().find(|(_, bounds)| bounds.overlaps(&reach, 1e-3)) {
-                    bail!(
-                        "{} carves {}, and the hole would close if only one of them were in the prefab: select both",
-                        self.label(cutter),
-                        self.label(solid)
-                    );
-                }
+            if let Some(&solid) = carved.iter().find(|&solid| packed.contains(solid) != packed.contains(&cutter)) {
+                bail!(
+                    "{} carves {}, and the hole would close if only one of them were in the prefab: select both",
+                    label_of(&self.world, cutter),
+                    label_of(&self.world, solid)
+                );
             }
         }
         Ok(())
-    }
-
-    fn uncarved_bounds(&self, key: Key) -> Aabb {
-        let corners = self.solid(key).map(|(_, shape)| shape.points).unwrap_or_default();
-        let matrix = self.world_matrix(Some(key));
-        Aabb::around(corners.into_iter().map(|corner| matrix.transform_point3(corner)))
     }
 }

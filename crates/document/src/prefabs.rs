@@ -15,8 +15,13 @@ use softbox_scene::{
 use crate::{Session, pins::PartName, saving::moved_path};
 
 impl Session {
-    /// Writes the selection to a file, and puts an instance of that in its place.
+    /// As [`Self::make_prefab_on_grid`], with a cell of 1 m.
     pub fn make_prefab(&mut self, file: &Path, replace: Replace) -> Result<()> {
+        self.make_prefab_on_grid(file, replace, 1.0)
+    }
+
+    /// Writes the selection to a file, and puts an instance of that in its place.
+    pub fn make_prefab_on_grid(&mut self, file: &Path, replace: Replace, cell: f64) -> Result<()> {
         let (document, roots, entities) = (&self.document, self.topmost(), self.with_descendants());
         let (first, file) = (*roots.first().context("select what the prefab should hold")?, std::path::absolute(file)?);
         let output = Output::begin(&file, &document.inputs(), replace)?;
@@ -29,15 +34,17 @@ impl Session {
             roots.iter().any(|&root| document.get::<Solid>(root).is_some_and(|solid| solid.cut == wanted))
         };
         ensure!(cuts(false) || !cuts(true), "a cutter in a prefab carves only inside it, so select what it carves too");
-        document.refuse_to_part_cutters(&roots)?;
+        document.refuse_to_part_cutters(&entities)?;
 
-        // One entity gives the instance its own place. Several are measured from a grid point under their middle.
-        let parent =
-            document.parent(first).filter(|&parent| roots.iter().all(|&root| document.parent(root) == Some(parent)));
-        let (space, bounds) = (document.world_matrix(parent), self.selection_bounds());
-        let base = space.inverse().transform_point3(bounds.centre().round().with_y(bounds.min.y));
+        // One entity gives the instance its own place. A solid's origin may be off the grid, so it gives only its axes.
+        let parent = document.parent_for_all(&roots);
+        let space = document.world_matrix(parent);
+        let base = space.inverse().transform_point3(document.grid_pivot(&roots, cell));
         let own = document.get::<Transform>(first).copied().filter(|_| roots.len() == 1);
-        let transform = own.unwrap_or(Transform { translate: tidy(base, DVec3::ZERO), ..Transform::default() });
+        let transform = match own {
+            Some(own) if document.get::<Solid>(first).is_none() => own,
+            _ => Transform { translate: tidy(base, DVec3::ZERO), ..own.unwrap_or_default() },
+        };
         let to_prefab = (space * transform.matrix()).inverse();
         ensure!(to_prefab.is_finite(), "the selection is scaled to nothing");
 
@@ -59,11 +66,16 @@ impl Session {
             let old = document.get::<Transform>(key).copied().unwrap_or_default();
             let new = old.carried_over(&(to_prefab * document.world_matrix(document.parent(key)))).0;
             editor.remove(&["parent"]);
+            if roots.len() == 1 {
+                // The instance is what a click picks now.
+                editor.remove(&["group"]);
+                editor.remove(&["layer"]);
+            }
             editor.remove(&[Registry::TRANSFORM]);
             editor.update(changed_values(
                 &[Registry::TRANSFORM],
                 &Transform::default(),
-                &if own.is_some() { Transform::default() } else { new },
+                &if own == Some(transform) { Transform::default() } else { new },
             ));
             text += &format!("\n{}\n", editor.text().trim());
         }

@@ -12,6 +12,7 @@ pub struct Selection {
     pub part: Option<PickedPart>,
 }
 
+/// A part of a model or prefab that has no block of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PickedPart {
     /// The selected entity, or one that is derived from its prefab.
@@ -21,26 +22,32 @@ pub struct PickedPart {
 }
 
 impl Selection {
+    /// In the order that they were chosen.
     pub fn keys(&self) -> &[Key] {
         &self.keys
     }
 
+    /// The one that was chosen last.
     pub fn active(&self) -> Option<Key> {
         self.keys.last().copied()
     }
 
+    /// Whether the entity itself is selected.
     pub fn contains(&self, key: Key) -> bool {
         self.members.contains(&key)
     }
 
+    /// Whether nothing is selected.
     pub fn is_empty(&self) -> bool {
         self.keys.is_empty()
     }
 
+    /// This selection and more.
     pub fn with(&self, more: impl IntoIterator<Item = Key>) -> Self {
         self.keys.iter().copied().chain(more).collect()
     }
 
+    /// This selection with an entity added, or without it if it is there.
     pub fn toggled(&self, key: Key) -> Self {
         if self.contains(key) {
             self.keys.iter().copied().filter(|&other| other != key).collect()

@@ -1,6 +1,9 @@
 //! What an entity is called, where it stands among the others, and whether it can be seen and picked.
 
+mod organising;
+
 use bevy_ecs::prelude::*;
+pub use organising::{Group, Layer, Measurement, Note};
 
 /// The `id` in the scene file.
 #[derive(Component, Clone, Debug, PartialEq)]
@@ -23,6 +26,7 @@ pub struct Parent(pub Entity);
 pub struct Children(Vec<Entity>);
 
 impl Children {
+    /// In no particular order.
     pub fn entities(&self) -> &[Entity] {
         &self.0
     }
@@ -55,10 +59,12 @@ pub struct NearestAbove<'w> {
 }
 
 impl<'w> NearestAbove<'w> {
+    /// Looks for entities that `passes` accepts.
     pub fn new(world: &'w World, passes: fn(EntityRef) -> bool) -> Self {
         Self { world, passes, known: Default::default() }
     }
 
+    /// The entity itself, if it passes.
     pub fn of(&mut self, entity: Entity) -> Option<Entity> {
         let answer = |above: Entity| {
             let passes = || self.world.get_entity(above).is_ok_and(self.passes).then_some(Some(above));

@@ -47,7 +47,7 @@ pub use field::{
 pub use gameplay::{
     Body, BodyKind, Door, InPlay, Mover, Pickup, Player, Removed, Script, ScriptFolder, Spin, Start, Teleport, Trigger,
 };
-pub use identity::{Children, Hidden, Id, Locked, NearestAbove, Parent, Rank, ancestors, descendants};
+pub use identity::*;
 pub use light::{Light, LightKind};
 pub use limits::{MAX_ENTITIES, MAX_PLACED_TRIANGLES, MAX_TRIANGLES, OverBudget};
 pub use material::{Material, Materials, PrefabMaterials};

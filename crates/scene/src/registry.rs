@@ -72,6 +72,10 @@ impl Default for Registry {
         registry.register::<Pickup>("pickup");
         registry.register::<Teleport>("teleport");
         registry.register::<Script>("script");
+        registry.register::<crate::Group>("group");
+        registry.register::<crate::Layer>("layer");
+        registry.register::<crate::Note>("note");
+        registry.register::<crate::Measurement>("measurement");
         registry
     }
 }

@@ -54,6 +54,8 @@ pub struct Solid {
     pub points: Vec<DVec3>,
     /// A cutter is not drawn. It carves its parent and its siblings.
     pub cut: bool,
+    /// A cutter that names any of these carves its parent and the solids that share one, in place of its siblings.
+    pub cut_sets: Vec<String>,
     /// One of the scene's materials, or the colour of a prototype grid.
     #[reflect(@MaterialName)]
     pub material: String,
@@ -106,6 +108,7 @@ impl Default for Solid {
             thickness: 0.25,
             points,
             cut,
+            cut_sets: Vec::new(),
             material,
             faces,
             texture_lock,

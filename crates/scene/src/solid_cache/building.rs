@@ -3,15 +3,19 @@
 use std::{convert::Infallible, sync::Arc};
 
 use bevy_ecs::{prelude::*, system::SystemParam};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
-use softbox_geometry::{Aabb, BoxTree, TOLERANCE};
+use softbox_geometry::Aabb;
 
-use super::{BuiltSolid, PlacedSolid, Recipe, SharedShape, Solids};
+use super::{
+    BuiltSolid, PlacedSolid, Recipe, SharedShape, Solids,
+    reach::{Cutter, CutterIndex, Kinship, Tree},
+};
 use crate::{
-    AssetStore, InPlay, MAX_TRIANGLES, Material, Materials, OverBudget, Parent, PrefabMaterials, Rank, Solid,
+    AssetStore, Group, InPlay, Layer, MAX_TRIANGLES, Material, Materials, OverBudget, PrefabMaterials, Rank, Solid,
     Transform, WorldTransform,
+    changes::Changes,
     solid_mesh::{FaceRefs, SolidMesh},
 };
 
@@ -20,18 +24,13 @@ const BATCH: usize = 4096;
 /// Less than this is not worth sharing among threads.
 const LEAST_PARALLEL_RUN: usize = 64;
 
-type SolidEntity = (
-    &'static Solid,
-    &'static WorldTransform,
-    Option<&'static Parent>,
-    Option<&'static Rank>,
-    Option<&'static PrefabMaterials>,
-);
+type SolidEntity = (&'static Solid, &'static WorldTransform, Option<&'static Rank>, Option<&'static PrefabMaterials>);
 
 /// What solids are built from.
 #[derive(SystemParam)]
 pub struct Sources<'w, 's> {
     entities: Query<'w, 's, SolidEntity>,
+    tree: Tree<'w, 's>,
     materials: Res<'w, Materials>,
     store: Res<'w, AssetStore>,
 }
@@ -42,6 +41,8 @@ pub struct SolidChanges<'w, 's> {
     edited: Query<'w, 's, Entity, Changed<Solid>>,
     moved: Query<'w, 's, (Entity, Ref<'static, Transform>, &'static WorldTransform), MovedSolid>,
     removed: RemovedComponents<'w, 's, Solid>,
+    groups: Changes<'w, 's, Group>,
+    layers: Changes<'w, 's, Layer>,
     last_materials: Local<'s, Materials>,
 }
 
@@ -69,6 +70,13 @@ pub fn build_solids(
             built.has_strayed = true;
             solids.rebuilt.push(entity);
         }
+    }
+    let mut regrouped = Vec::new();
+    changes.groups.add_to(&mut regrouped);
+    changes.layers.add_to(&mut regrouped);
+    if play.is_none() && !solids.built.is_empty() {
+        let members = regrouped.into_iter().flat_map(|group| sources.tree.descendants(group));
+        moved.extend(members.filter(|member| solids.built.contains_key(member)));
     }
     if sources.materials.is_changed() || sources.store.has_new_textures {
         edited.extend(solids.restyled(&sources, &changes.last_materials));
@@ -134,37 +142,6 @@ impl Sources<'_, '_> {
     }
 }
 
-/// A cutter's box, and whose child it is.
-struct Cutter {
-    entity: Entity,
-    parent: Option<Entity>,
-    bounds: Aabb,
-}
-
-/// The boxes of cutters, by their parent.
-struct CutterIndex(HashMap<Option<Entity>, BoxTree<Entity>>);
-
-impl CutterIndex {
-    fn new(cutters: Vec<Cutter>) -> Self {
-        let mut families = HashMap::<_, Vec<_>>::default();
-        for Cutter { entity, parent, bounds } in cutters {
-            families.entry(parent).or_default().push((bounds, entity));
-        }
-        Self(families.into_iter().map(|(parent, family)| (parent, BoxTree::new(family))).collect())
-    }
-
-    /// The children and siblings of a solid that reach into its box.
-    fn reaching(&self, entity: Entity, solid: &BuiltSolid) -> Vec<Entity> {
-        let mut found = Vec::new();
-        if !solid.is_cutter && !solid.bounds.is_empty() {
-            for family in [Some(entity), solid.parent].iter().filter_map(|parent| self.0.get(parent)) {
-                found.append(&mut family.overlapping(&solid.bounds, TOLERANCE));
-            }
-        }
-        found
-    }
-}
-
 /// A solid that may need another mesh.
 struct Order<'a> {
     /// The solid, and then its cutters.
@@ -196,20 +173,21 @@ impl Solids {
     fn cutters_among(&self, entities: &[Entity]) -> Vec<Cutter> {
         let cutter = |&entity: &Entity| {
             let built = self.get(entity).filter(|built| built.cuts())?;
-            Some(Cutter { entity, parent: built.parent, bounds: built.bounds })
+            Some(Cutter::new(entity, built))
         };
         entities.iter().filter_map(cutter).collect()
     }
 
-    /// The cutters that are children or siblings of any of these.
+    /// The cutters that may carve any of these.
     fn cutters_for(&self, entities: &[Entity]) -> CutterIndex {
         let mut families = HashSet::default();
         for &entity in entities {
             if let Some(built) = self.get(entity) {
-                families.extend([Some(entity), built.parent]);
+                families.extend(built.kinship.families(entity));
             }
         }
-        let related = self.cutters().filter(|(_, built)| families.contains(&built.parent));
+        let related =
+            self.cutters().filter(|(_, built)| built.kinship.carves().iter().any(|family| families.contains(family)));
         CutterIndex::new(self.cutters_among(&related.map(|(entity, _)| entity).collect::<Vec<_>>()))
     }
 
@@ -230,7 +208,7 @@ impl Solids {
                     is_cutter: solid.cut,
                     is_carved: false,
                     world: DAffine3::IDENTITY,
-                    parent: None,
+                    kinship: Kinship::default(),
                     is_hidden: false,
                     has_strayed: false,
                     cutter_triangles: 0,
@@ -250,9 +228,9 @@ impl Solids {
         let boxes: Vec<_> = entities.par_iter().with_min_len(LEAST_PARALLEL_RUN).map(bounds_of).collect();
         for (&entity, bounds) in entities.iter().zip(boxes) {
             let Some(built) = self.built.get_mut(&entity) else { continue };
-            let Ok((_, placed, parent, ..)) = sources.entities.get(entity) else { continue };
+            let Ok((solid, placed, ..)) = sources.entities.get(entity) else { continue };
             built.bounds = bounds.unwrap_or(Aabb::EMPTY);
-            built.parent = parent.map(|parent| parent.0);
+            built.kinship = sources.tree.kinship(entity, solid, &sources.store);
             built.is_hidden = placed.hidden;
             built.world = placed.matrix;
             if built.bounds.is_empty() && built.model.take().is_some() {
@@ -340,7 +318,7 @@ impl Solids {
             (sources.entities.get(cutter).ok().and_then(|(.., rank, _)| rank.copied()), cutter.index_u32())
         });
         let placed = |&entity: &Entity| {
-            let (solid, placed, _, _, materials) = sources.entities.get(entity).ok()?;
+            let (solid, placed, _, materials) = sources.entities.get(entity).ok()?;
             let shape = self.get(entity)?.shape.as_ref().ok()?;
             Some(PlacedSolid { solid, shape, matrix: placed.matrix, materials })
         };

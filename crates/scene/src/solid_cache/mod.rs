@@ -2,6 +2,7 @@
 
 mod building;
 mod content_cache;
+mod reach;
 mod recipe;
 mod shared_shape;
 
@@ -16,6 +17,7 @@ use crate::solid_mesh::{FaceRefs, SolidMesh};
 pub use building::build_solids;
 use content_cache::ContentCache;
 pub(crate) use content_cache::ContentKey;
+use reach::Kinship;
 pub(crate) use recipe::{PlacedSolid, Recipe};
 pub use shared_shape::SharedShape;
 
@@ -40,7 +42,7 @@ pub struct BuiltSolid {
     pub is_carved: bool,
     /// Its world matrix when it was last built.
     world: DAffine3,
-    parent: Option<Entity>,
+    kinship: Kinship,
     is_hidden: bool,
     /// Whether play has moved it from `world`. Its textures then go along with it.
     has_strayed: bool,
@@ -78,7 +80,7 @@ impl BuiltSolid {
             model: self.model.clone(),
             faces: FaceRefs::new(self.faces.mesh.clone(), entities),
             clear_triangles: self.clear_triangles.clone(),
-            parent: self.parent.and_then(|parent| twins.get(&parent).copied()),
+            kinship: self.kinship.copied_for(twins),
             ..*self
         })
     }

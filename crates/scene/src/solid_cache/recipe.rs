@@ -92,8 +92,19 @@ impl<'a> Recipe<'a> {
 
 fn add_style(key: &mut ContentKey, placed: &PlacedSolid) {
     // With no `..`, a new field must be given its place in the key.
-    let Solid { cut, material, faces, texture_lock, shape: _, size: _, steps: _, sides: _, thickness: _, points: _ } =
-        placed.solid;
+    let Solid {
+        cut,
+        material,
+        faces,
+        texture_lock,
+        shape: _,
+        size: _,
+        steps: _,
+        sides: _,
+        thickness: _,
+        points: _,
+        cut_sets: _,
+    } = placed.solid;
     key.add_flag(*cut);
     key.add_text(material);
     key.add_count(placed.materials.map_or(0, |materials| Arc::as_ptr(&materials.0) as usize));
