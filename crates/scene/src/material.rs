@@ -60,6 +60,11 @@ impl Material {
         if name.is_empty() { Self::DEFAULT } else { name }
     }
 
+    /// Whether two names mean one material. Letter case does not count, and an empty name is the default's.
+    pub fn is_same_name(one: &str, other: &str) -> bool {
+        Self::name_or_default(one).eq_ignore_ascii_case(Self::name_or_default(other))
+    }
+
     /// The prototype grids, which every scene has.
     pub const BUILT_IN: [(&str, Color); 9] = [
         (Self::DEFAULT, Color::rgb(0xbcc0c6)),
@@ -85,6 +90,11 @@ impl Material {
         self.color.0[3] == 0 && self.alpha != AlphaMode::Opaque
     }
 
+    /// Its texture once that is loaded, or else the prototype grid if it shows that.
+    pub fn image(&self, store: &AssetStore) -> Option<Arc<Image>> {
+        if self.texture.is_empty() { self.grid.then(prototype_grid) } else { store.image(&self.texture) }
+    }
+
     /// One-sided. Without a `material`, the magenta checks.
     pub fn paint(material: Option<&Self>, store: &AssetStore) -> render::Material {
         let Some(material) = material else {
@@ -93,11 +103,7 @@ impl Material {
                 ..Default::default()
             };
         };
-        let image = if material.texture.is_empty() {
-            material.grid.then(prototype_grid)
-        } else {
-            store.image(&material.texture)
-        };
+        let image = material.image(store);
         let (color, texture) = (material.color.linear(), image.map(|image| Texture::repeating(image, material.filter)));
         render::Material {
             name: None,
@@ -146,12 +152,17 @@ impl Materials {
     /// An empty name means the default.
     pub fn find(&self, prefab: Option<&PrefabMaterials>, name: &str) -> Option<Material> {
         let name = Material::name_or_default(name);
-        let defined = |all: &Self| all.materials.get(name).or_else(|| all.in_any_case(name)).cloned();
+        let defined = |all: &Self| all.materials.get(all.defined_name(name)?).cloned();
         defined(self).or_else(|| defined(&prefab?.0)).or_else(|| Material::built_in(name))
     }
 
-    /// Follows the sorted names a letter at a time, so that it need not look at them all.
-    fn in_any_case(&self, name: &str) -> Option<&Material> {
+    /// How the scene spells the name of a material that it defines, which may be in other letter case.
+    pub fn defined_name(&self, name: &str) -> Option<&str> {
+        let exact = |name: &str| self.materials.get_key_value(name).map(|(known, _)| known.as_str());
+        if let Some(known) = exact(name) {
+            return Some(known);
+        }
+        // It follows the sorted names a letter at a time, so that it need not look at them all.
         let mut prefixes = vec![String::new()];
         for letter in name.chars() {
             let cases = [letter.to_ascii_uppercase(), letter.to_ascii_lowercase()];
@@ -161,7 +172,7 @@ impl Materials {
                 self.materials.range(prefix.clone()..).next().is_some_and(|(known, _)| known.starts_with(prefix))
             });
         }
-        prefixes.iter().find_map(|name| self.materials.get(name))
+        prefixes.iter().find_map(|name| exact(name))
     }
 
     /// In lower case, the names of those that differ from what they were, or whose textures have just arrived.

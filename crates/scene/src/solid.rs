@@ -1,3 +1,5 @@
+mod wrapping;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
@@ -65,6 +67,9 @@ pub struct Solid {
     /// Textures line up with the world's grid. With this they move with the solid, and lie as if it stood here.
     #[reflect(@WhenSet(TextureLock::default()))]
     pub texture_lock: Option<TextureLock>,
+    /// The texture is wrapped round the curve, and moves with the solid. Otherwise it is projected along the axes.
+    #[reflect(@OnlyFor("shape", "Cylinder Cone Arch"))]
+    pub wrap: bool,
 }
 
 const MAX_STEPS: f64 = 500.0;
@@ -112,6 +117,7 @@ impl Default for Solid {
             material,
             faces,
             texture_lock,
+            wrap: false,
         }
     }
 }
@@ -122,7 +128,8 @@ impl FaceStyle {
         [self.corner, self.across, self.down]
     }
 
-    fn is_aligned(&self) -> bool {
+    /// Whether it has any plane vector of its own.
+    pub fn is_aligned(&self) -> bool {
         self.vectors() != [None; 3]
     }
 }
@@ -149,6 +156,7 @@ impl Solid {
     pub fn take_shape(&mut self, hull: Polyhedron, may_be_box: bool) -> DVec3 {
         let (bounds, is_square) = (hull.bounds(), |face: &Face| face.plane.normal.abs().max_element() > 1.0 - 1e-11);
         let is_box = may_be_box && hull.faces.len() == 6 && hull.faces.iter().all(is_square);
+        self.wrap = false;
         (self.shape, self.size, self.points) = match is_box {
             true => (SolidShape::Box, crate::tidy(bounds.size(), self.size), Vec::new()),
             false => (SolidShape::Convex, Self::default().size, hull.points),
@@ -203,6 +211,11 @@ impl Solid {
         [Some(face.name.as_str()), face.curve].into_iter().flatten().filter_map(|name| self.faces.get(name))
     }
 
+    /// A cutter that names no material has none: the sides of its holes have that of the carved solid.
+    pub fn has_own_material(&self) -> bool {
+        !self.cut || !self.material.is_empty()
+    }
+
     /// Empty for the default.
     pub fn material_of<'a>(&'a self, face: &'a Face) -> &'a str {
         self.styles_of(face).map(|style| &style.material).find(|name| !name.is_empty()).unwrap_or(&self.material)
@@ -210,12 +223,18 @@ impl Solid {
 
     /// Whether a face's texture follows the solid in any way, rather than being fixed in the world.
     pub(crate) fn is_texture_attached(&self, face: &Face) -> bool {
-        self.texture_lock.is_some() || self.styles_of(face).any(FaceStyle::is_aligned)
+        self.texture_lock.is_some() || self.is_wrapped(face) || self.is_aligned(face)
+    }
+
+    /// Whether a face, or the curve that it is part of, has plane vectors of its own.
+    pub fn is_aligned(&self, face: &Face) -> bool {
+        self.styles_of(face).any(FaceStyle::is_aligned)
     }
 
     /// Whether [`Self::is_texture_attached`] may hold for any face.
     pub(crate) fn has_attached_textures(&self) -> bool {
-        self.texture_lock.is_some() || self.faces.values().any(FaceStyle::is_aligned)
+        let is_wrapped = self.wrap && self.shape.can_wrap();
+        self.texture_lock.is_some() || is_wrapped || self.faces.values().any(FaceStyle::is_aligned)
     }
 
     /// Whether a face may take some of its P, M and N from the solid, and the others from the world.
@@ -224,16 +243,26 @@ impl Solid {
         self.texture_lock.is_none() && self.faces.values().any(is_half_aligned)
     }
 
-    /// Where a face's texture lies in the world. `is_reversed` is for a cutter's face, which is seen from inside.
-    pub fn alignment_of(&self, face: &Face, world: &DAffine3, size: DVec2, is_reversed: bool) -> Alignment {
+    /// Where a face's texture would lie in the world if the face had no plane vectors of its own.
+    pub fn usual_alignment_of(&self, face: &Face, world: &DAffine3, size: DVec2, is_reversed: bool) -> Alignment {
+        let outward = if is_reversed { -1.0 } else { 1.0 };
+        if self.is_wrapped(face)
+            && let Some(wrapped) = self.wrapped_alignment(face, world, size, outward)
+        {
+            return wrapped;
+        }
         let stands = self.texture_lock.map(|lock| lock.matrix(world));
-        let normal =
-            face.plane.transformed(stands.as_ref().unwrap_or(world)).normal * if is_reversed { -1.0 } else { 1.0 };
+        let normal = face.plane.transformed(stands.as_ref().unwrap_or(world)).normal * outward;
         let usual = match face.curve {
             Some(_) => Alignment::upright_on_curve(normal, size),
             None => Alignment::upright(normal, size),
         };
-        let usual = stands.map_or(usual, |stands| usual.transformed(&(world * stands.inverse())));
+        stands.map_or(usual, |stands| usual.transformed(&(world * stands.inverse())))
+    }
+
+    /// Where a face's texture lies in the world. `is_reversed` is for a cutter's face, which is seen from inside.
+    pub fn alignment_of(&self, face: &Face, world: &DAffine3, size: DVec2, is_reversed: bool) -> Alignment {
+        let usual = self.usual_alignment_of(face, world, size, is_reversed);
         let own = |pick: fn(&FaceStyle) -> Option<DVec3>| self.styles_of(face).find_map(pick);
         Alignment {
             corner: own(|style| style.corner).map_or(usual.corner, |corner| world.transform_point3(corner)),

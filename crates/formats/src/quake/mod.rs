@@ -18,7 +18,7 @@ use anyhow::{Result, anyhow};
 pub use brush::MAX_BRUSH_FACES;
 use glam::DVec3;
 pub use source_map::SourceMap;
-pub use wad::{read_texture, texture_size};
+pub use wad::*;
 
 use crate::{Diagnostic, Sources};
 

@@ -9,14 +9,12 @@ use rayon::prelude::*;
 use super::{
     contents::Tool,
     map::{Entity, Face},
-    wad,
+    wad::{self, ANCESTORS},
 };
 use crate::{FileRole, Sources, image};
 
 /// For a texture that is not found, as in Quake's editors.
 const DEFAULT_SIZE: DVec2 = DVec2::splat(64.0);
-/// A game's folders are beside its maps, or above them.
-const ANCESTORS: [&str; 4] = ["", "../", "../../", "../../../"];
 /// What TrenchBroom calls the texture of a face that has none.
 const UNTEXTURED: &str = "__tb_empty";
 
@@ -131,28 +129,17 @@ impl<'a> Finder<'a> {
             unread_wad: None,
             user_wads: OnceLock::new(),
         };
-        for list in ["wad", "_wad"].into_iter().filter_map(|key| world?.get(key)) {
-            for written in list.split(';').map(str::trim).filter(|path| !path.is_empty()) {
-                finder.add_named_wad(&written.replace('\\', "/"));
+        for list in wad::WAD_KEYS.into_iter().filter_map(|key| world?.get(key)) {
+            for written in wad::listed_wads(list) {
+                finder.add_named_wad(&written);
             }
         }
         finder
     }
 
-    /// The path that a map gives is often one on its author's machine, so the file's name alone is tried too.
     fn add_named_wad(&mut self, written: &str) {
         self.names_wads = true;
-        let name = written.rsplit('/').next().unwrap_or_default();
-        let by_name = |folder: &str| ["", "wads/", "gfx/"].map(|inner| format!("{folder}{inner}{name}"));
-        let mut places = Vec::new();
-        for folder in &self.user_folders {
-            places.extend(by_name(folder));
-            places.push(format!("{folder}{written}"));
-        }
-        places.extend(ANCESTORS.map(|above| format!("{above}{written}")));
-        places.extend(ANCESTORS.into_iter().flat_map(by_name));
-
-        for path in places {
+        for path in wad::places_of_wad(written, &self.user_folders) {
             if let Ok(bytes) = self.sources.read(&path, FileRole::Wad) {
                 if self.named_wads.add(&path, &bytes).is_err() {
                     self.unread_wad.get_or_insert(path);

@@ -97,6 +97,7 @@ fn add_style(key: &mut ContentKey, placed: &PlacedSolid) {
         material,
         faces,
         texture_lock,
+        wrap,
         shape: _,
         size: _,
         steps: _,
@@ -106,6 +107,7 @@ fn add_style(key: &mut ContentKey, placed: &PlacedSolid) {
         cut_sets: _,
     } = placed.solid;
     key.add_flag(*cut);
+    key.add_flag(*wrap);
     key.add_text(material);
     key.add_count(placed.materials.map_or(0, |materials| Arc::as_ptr(&materials.0) as usize));
     let add_vector = |key: &mut ContentKey, vector: Option<DVec3>| {
