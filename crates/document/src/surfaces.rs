@@ -60,7 +60,8 @@ impl Surface {
     /// From the coordinates of a texture that lies on the face to those of the basis.
     pub fn mapping_of(&self, alignment: &Alignment) -> DAffine2 {
         let corner = self.basis.coordinates(alignment.corner);
-        let [across, down] = [alignment.across, alignment.down].map(|edge| self.basis.coordinates(alignment.corner + edge));
+        let [across, down] =
+            [alignment.across, alignment.down].map(|edge| self.basis.coordinates(alignment.corner + edge));
         DAffine2::from_cols(across - corner, down - corner, corner)
     }
 

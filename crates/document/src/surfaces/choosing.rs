@@ -75,7 +75,7 @@ impl Document {
 
 impl Session {
     /// Those of the keys that are neither locked nor hidden.
-    fn within_reach(&self, mut keys: Vec<Key>) -> Vec<Key> {
+    pub fn within_reach(&self, mut keys: Vec<Key>) -> Vec<Key> {
         let world = &self.document.world;
         let mut barred = NearestAbove::new(world, |above| above.contains::<Locked>() || above.contains::<Hidden>());
         keys.retain(|&key| {

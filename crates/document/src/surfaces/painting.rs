@@ -117,7 +117,8 @@ impl StyledSolid<'_> {
 
     fn paint_whole(&mut self, material: &str) -> Result<()> {
         self.repaint(|styled| {
-            styled.solid.material = if styled.solid.cut { Material::name_or_default(material) } else { material }.into();
+            styled.solid.material =
+                if styled.solid.cut { Material::name_or_default(material) } else { material }.into();
             for style in styled.solid.faces.values_mut() {
                 style.material.clear();
             }

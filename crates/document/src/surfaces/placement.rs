@@ -30,7 +30,8 @@ impl TexturePlacement {
         }
         let repeat = DVec2::new(across.dot(right), down.dot(right.perp()));
         let repeats = (mapping.matrix2.inverse() * mapping.translation).rem_euclid(DVec2::ONE);
-        let repeats = repeats.map(|share| if (OFFSET_NOISE..1.0 - OFFSET_NOISE).contains(&share) { share } else { 0.0 });
+        let repeats =
+            repeats.map(|share| if (OFFSET_NOISE..1.0 - OFFSET_NOISE).contains(&share) { share } else { 0.0 });
         let angle = libm::atan2(right.y, right.x).to_degrees();
         Self {
             offset: repeats * repeat.abs(),

@@ -3,11 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use bevy_ecs::component::Component;
+use egui::Pos2;
+use softbox_assets::Watcher;
 use softbox_document::{Brush, NeedsShear};
-use softbox_scene::{Environment, Material};
+use softbox_scene::{AssetPath, Environment, Material, Materials};
 
 use super::{Context, Regrouping, Request, Stamp};
 use crate::{action::Action, widgets::fields::Form};
+
+/// In points. A sweep of the pointer looks for a face this often, and at most `MAX_SWEEP_STEPS` times in a move.
+const SWEEP_STEP: f32 = 6.0;
+const MAX_SWEEP_STEPS: f32 = 48.0;
 
 impl Context<'_> {
     pub(crate) fn all_selected_have<T: Component>(&self) -> bool {
@@ -32,11 +38,13 @@ impl Context<'_> {
 
     pub(crate) fn set_path_field(&mut self, path: &[&str], file: &Path) {
         let value = self.session.document.source.folder.path_to(file);
-        let value = Some(value.as_str().into());
-        let outcome = if path[0] == "materials" {
-            self.session.set_setting(path, value)
-        } else {
-            self.session.set_key("Set", path, value)
+        let outcome = match *path {
+            ["materials", name, "texture"] => {
+                let material = self.session.document.world.resource::<Materials>().find(None, name);
+                self.session.set_material(name, Material { texture: value, ..material.unwrap_or_default() })
+            }
+            ["materials", ..] => self.session.set_setting(path, Some(value.as_str().into())),
+            _ => self.session.set_key("Set", path, Some(value.as_str().into())),
         };
         self.report(outcome);
     }
@@ -52,12 +60,39 @@ impl Context<'_> {
         self.egui.request_repaint();
     }
 
+    /// One that wakes the window when a file changes.
+    pub(crate) fn new_watcher(&self) -> Watcher {
+        let egui = self.egui.clone();
+        Watcher::new(move || egui.request_repaint())
+    }
+
+    /// The positions that the pointer passed on its way, so that a quick drag skips no face. None if it has not moved.
+    pub(crate) fn sweep(from: Pos2, to: Pos2) -> Vec<Pos2> {
+        let steps = (from.distance(to) / SWEEP_STEP).ceil().min(MAX_SWEEP_STEPS);
+        (1..=steps as u32).map(|step| from.lerp(to, step as f32 / steps)).collect()
+    }
+
+    /// Takes a material in hand, and paints the selected faces with it.
     pub(crate) fn paint_with(&mut self, name: &str) {
         let material = if name == Material::DEFAULT { String::new() } else { name.into() };
         self.shared.brush = Brush { material, alignment: None };
+        let faces = self.selected_face_keys();
+        if !faces.is_empty() {
+            let outcome = self.session.paint_faces(&faces, &self.shared.brush.material);
+            return self.report(outcome);
+        }
         // Draw and Plan make their solids of it.
         if !matches!(self.tool_in_hand(), Some(Action::Draw | Action::Plan)) {
             self.take_tool(Some(Action::Paint));
+            self.show_panel("Surface");
+        }
+    }
+
+    /// As [`Self::paint_with`], with the material that has this texture. One is added if there is none.
+    pub(crate) fn paint_with_texture(&mut self, texture: AssetPath) {
+        match self.session.material_with(texture) {
+            Ok(name) => self.paint_with(&name),
+            Err(error) => self.report(Err(error)),
         }
     }
 

@@ -1,10 +1,14 @@
 //! The models and textures in a folder, to drag into the scene.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
 
-use egui::{Align2, Color32, FontId, Rect, Sense, Ui, WidgetInfo, WidgetType, vec2};
+use egui::{Align2, Color32, FontId, Pos2, Rect, Response, Sense, Ui, WidgetInfo, WidgetType, vec2};
+use foldhash::HashSet;
 use glam::DVec3;
-use softbox_assets::list_folder;
+use softbox_assets::{Watcher, list_folder};
 use softbox_scene::{AssetKind, AssetPath};
 
 use crate::{
@@ -36,6 +40,11 @@ struct AssetsPanel {
     listing: Option<(PathBuf, Vec<Entry>)>,
     /// The shared revision that the listing is from.
     listing_revision: u64,
+    /// Of the folder, and of the files that have turned up in it, which may still have been half copied.
+    watcher: Option<Watcher>,
+    arrivals: Vec<PathBuf>,
+    /// The time and the place of the click that last opened a folder.
+    opened_at: Option<(f64, Pos2)>,
 }
 
 impl Panel for AssetsPanel {
@@ -64,18 +73,9 @@ impl Panel for AssetsPanel {
         });
 
         let folder = context.asset_folder();
-        if self.listing_revision != context.shared.listing_revision {
-            *self = Self { listing_revision: context.shared.listing_revision, ..Self::default() };
-        }
         context.shared.thumbnails.receive(ui.ctx());
-        self.listing.take_if(|(listed, _)| *listed != folder);
-        let (_, entries) = self.listing.get_or_insert_with(|| {
-            // A scene cannot be placed in itself.
-            let others = list_folder(&folder)
-                .into_iter()
-                .filter(|(file, _)| context.session.document.source.file.as_ref() != Some(file));
-            (folder.clone(), others.collect())
-        });
+        self.update_listing(context, &folder);
+        let Some((_, entries)) = &self.listing else { return };
         let filter = self.filter.trim().to_lowercase();
         let label = |index: usize| label_of(&entries[index]).to_lowercase();
         let words: Vec<_> = filter.split([' ', '_']).collect();
@@ -103,6 +103,10 @@ impl Panel for AssetsPanel {
 
 const CELL: egui::Vec2 = vec2(SIDE as f32 + 20.0, SIDE as f32 + 34.0);
 
+const DOUBLE_CLICK_SECONDS: f64 = 0.45;
+/// In points.
+const DOUBLE_CLICK_REACH: f32 = 6.0;
+
 /// A sub-folder has no kind.
 type Entry = (PathBuf, Option<AssetKind>);
 
@@ -112,6 +116,50 @@ fn label_of((path, kind): &Entry) -> String {
 }
 
 impl AssetsPanel {
+    /// Lists the folder if it is another one, or if anything in it has changed.
+    fn update_listing(&mut self, context: &mut Context, folder: &Path) {
+        if self.listing_revision != context.shared.listing_revision {
+            self.listing_revision = context.shared.listing_revision;
+            self.filter.clear();
+            self.listing = None;
+        }
+        self.listing.take_if(|(listed, _)| listed != folder);
+        let watcher = self.watcher.get_or_insert_with(|| context.new_watcher());
+        let changed = watcher.take_changed();
+        if self.listing.is_some() && changed.is_empty() {
+            return;
+        }
+        for file in &changed {
+            context.shared.thumbnails.forget(file);
+        }
+
+        let listed_at = SystemTime::now();
+        let mut entries = list_folder(folder);
+        // A scene cannot be placed in itself.
+        entries.retain(|(file, _)| context.session.document.source.file.as_ref() != Some(file));
+        match &self.listing {
+            Some((_, before)) => {
+                let known: HashSet<_> = before.iter().map(|(file, _)| file).collect();
+                self.arrivals
+                    .extend(entries.iter().map(|(file, _)| file).filter(|file| !known.contains(file)).cloned());
+            }
+            None => self.arrivals.clear(),
+        }
+        watcher.watch_since(self.arrivals.iter().cloned().chain([folder.to_owned()]), listed_at);
+        self.listing = Some((folder.to_owned(), entries));
+    }
+
+    /// The second click of a double click on a folder lands on whatever has taken the folder's place, and is ignored.
+    fn is_clicked(&self, response: &Response) -> bool {
+        let now = response.ctx.input(|input| input.time);
+        let is_second = |(time, place): (f64, Pos2)| {
+            let is_same_place =
+                response.interact_pointer_pos().is_some_and(|at| at.distance(place) < DOUBLE_CLICK_REACH);
+            is_same_place && now - time < DOUBLE_CLICK_SECONDS
+        };
+        response.clicked() && !self.opened_at.is_some_and(is_second)
+    }
+
     fn asset_cell(&mut self, context: &mut Context, ui: &mut Ui, index: usize) {
         let Some((file, kind)) = self.listing.as_ref().and_then(|(_, entries)| entries.get(index)).cloned() else {
             return;
@@ -139,7 +187,8 @@ impl AssetsPanel {
 
         let Some(kind) = kind else {
             symbol("🗀", Color32::from_rgb(130, 170, 220));
-            if response.clicked() {
+            if self.is_clicked(&response) {
+                self.opened_at = response.interact_pointer_pos().map(|place| (ui.input(|input| input.time), place));
                 context.browse(file);
             }
             return;
@@ -176,17 +225,13 @@ impl AssetsPanel {
             None => drop(ui.painter().rect_filled(square, 0, theme::BAR)),
         }
         response.dnd_set_drag_payload(DraggedAsset { kind, file: file.clone() });
+        if !self.is_clicked(&response.on_hover_text(hint)) {
+            return;
+        }
         match kind {
-            _ if !response.on_hover_text(hint).clicked() => {}
             AssetKind::Model => stamp_file(context, &file),
             AssetKind::Script => context.place_file(kind, &file, None),
-            AssetKind::Texture => {
-                let outcome = context
-                    .session
-                    .material_with(context.session.document.source.folder.path_to(&file))
-                    .map(|name| context.paint_with(&name));
-                context.report(outcome);
-            }
+            AssetKind::Texture => context.paint_with_texture(context.session.document.source.folder.path_to(&file)),
         }
     }
 }
@@ -195,7 +240,10 @@ fn stamp_file(context: &mut Context, file: &Path) {
     let path = context.session.document.source.folder.path_to(file);
     let [name, quoted] = [path.stem(), path.as_str()].map(toml_edit::Value::from);
     let text = format!("[[entity]]\nname = {name}\nmodel = {{ path = {quoted} }}\n");
-    context.stamp_with(Stamp { name: path.stem().into(), text, anchor: DVec3::ZERO });
-    context.session.document.load_now((AssetKind::Model, path), &context.background.loader);
-    context.ask(Request::WatchFiles);
+    let stamp = Stamp { name: path.stem().into(), text, anchor: DVec3::ZERO };
+    let take_stamp = move |context: &mut Context| {
+        context.stamp_with(stamp);
+        Ok(())
+    };
+    context.ask(Request::AfterLoading((AssetKind::Model, path), Box::new(take_stamp)));
 }

@@ -1,17 +1,27 @@
-//! The materials to paint with, and the fields of the one in hand.
+//! The materials to paint with, and the textures of WADs that can become materials.
 
-use egui::{Align2, Color32, FontId, Rect, Sense, Ui, WidgetInfo, WidgetType, vec2};
-use softbox_scene::{AssetKind, Material, Materials};
+mod pictures;
+mod wads;
 
+use std::{path::PathBuf, sync::Arc};
+
+use anyhow::Result;
+use egui::{Color32, FontId, Rect, Response, Sense, Ui, WidgetInfo, WidgetType, vec2};
+use foldhash::HashSet;
+use softbox_scene::{AssetStore, Material, Materials};
+
+use self::{
+    pictures::Pictures,
+    wads::{Wad, WadShelf},
+};
 use crate::{
     action::MenuPlace,
     context::Context,
     dock::DockArea,
     extensions::Extensions,
-    files::Purpose,
     panel::{Panel, PanelSpec},
     theme,
-    widgets::fields::{Form, Request, text_field},
+    widgets::fields::text_field,
 };
 
 pub(super) fn register(extensions: &mut Extensions) {
@@ -24,8 +34,65 @@ pub(super) fn register(extensions: &mut Extensions) {
     });
 }
 
-#[derive(Default)]
-struct MaterialsPanel;
+/// Round a swatch's picture, with its name underneath. In points.
+const MARGIN: egui::Vec2 = vec2(10.0, 22.0);
+
+struct MaterialsPanel {
+    search: String,
+    source: Source,
+    /// Of a swatch's picture, in points.
+    side: f32,
+    wads: WadShelf,
+    pictures: Pictures,
+    listing: Option<Listing>,
+}
+
+impl Default for MaterialsPanel {
+    fn default() -> Self {
+        Self {
+            search: String::new(),
+            source: Source::All,
+            side: 96.0,
+            wads: WadShelf::default(),
+            pictures: Pictures::default(),
+            listing: None,
+        }
+    }
+}
+
+/// Which swatches are shown.
+#[derive(Clone, Debug, PartialEq, Hash)]
+enum Source {
+    All,
+    Scene,
+    Wad(PathBuf),
+}
+
+impl Source {
+    fn label(&self) -> String {
+        match self {
+            Self::All => "Scene and WADs".into(),
+            Self::Scene => "Scene only".into(),
+            Self::Wad(file) => file.file_name().unwrap_or_default().to_string_lossy().into(),
+        }
+    }
+}
+
+struct Swatch {
+    name: String,
+    /// The WAD that it is a texture of. None for a material of the scene.
+    wad: Option<Arc<Wad>>,
+}
+
+/// The swatches, and what they were listed for.
+struct Listing {
+    search: String,
+    source: Source,
+    /// Of the scene, and of the shelf of WADs.
+    revisions: [u64; 2],
+    materials: Materials,
+    swatches: Arc<[Swatch]>,
+}
 
 impl Panel for MaterialsPanel {
     fn title(&mut self, _context: &mut Context) -> egui::WidgetText {
@@ -33,119 +100,218 @@ impl Panel for MaterialsPanel {
     }
 
     fn show(&mut self, context: &mut Context, ui: &mut Ui) {
-        context.shared.thumbnails.receive(ui.ctx());
-        let all = context.session.document.world.resource::<Materials>().clone();
-        let chosen = Material::name_or_default(&context.shared.brush.material).to_owned();
-        let area = ui.available_rect_before_wrap();
-        let (left, right) = area.split_left_right_at_x((area.max.x - 310.0).max(area.center().x));
-        egui::ScrollArea::vertical().id_salt("swatches").auto_shrink(false).show(
-            &mut ui.new_child(egui::UiBuilder::new().max_rect(left)),
-            |ui| {
+        self.wads.update(context);
+        self.pictures.begin_frame();
+        let current = context.current_material();
+        ui.horizontal_wrapped(|ui| self.header(context, ui, &current));
+
+        let swatches = self.swatches(context);
+        if let Source::Wad(file) = &self.source
+            && let Some(problem) = self.wads.find(file).and_then(|wad| wad.problem.as_ref())
+        {
+            ui.colored_label(theme::ERROR, problem);
+        } else if swatches.is_empty() {
+            ui.weak("No material or texture matches the search.");
+        }
+        let cell = egui::Vec2::splat(self.side) + MARGIN;
+        let across = (((ui.available_width() - 14.0) / cell.x) as usize).max(1);
+        ui.spacing_mut().item_spacing = egui::Vec2::ZERO;
+        let area = egui::ScrollArea::vertical().id_salt((&self.source, &self.search)).auto_shrink(false);
+        area.show_rows(ui, cell.y, swatches.len().div_ceil(across), |ui, rows| {
+            for row in swatches.chunks(across).take(rows.end).skip(rows.start) {
                 ui.horizontal(|ui| {
-                    let is_selected = !context.session.selection().is_empty();
-                    if ui.add_enabled(is_selected, egui::Button::new("Paint the selection")).clicked() {
-                        let mut keys = context.session.keys_with_descendants();
-                        keys.retain(|&key| {
-                            context.session.document.get::<softbox_scene::Solid>(key).is_none_or(|solid| !solid.cut)
-                        });
-                        let outcome = context.session.paint_whole(&keys, &context.shared.brush.material);
-                        context.report(outcome);
-                    }
-                    let typed = text_field(ui, "new material", "", "New material: type its name", 200.0).1;
-                    if let Some(name) = typed.map(|typed| typed.trim().to_owned()).filter(|name| !name.is_empty()) {
-                        if all.find(None, &name).is_none() {
-                            set_material(context, &all, &name, all.find(None, &chosen).unwrap_or_default());
-                        }
-                        context.paint_with(&name);
+                    for swatch in row {
+                        self.show_swatch(context, ui, swatch, &current);
                     }
                 });
-                ui.horizontal_wrapped(|ui| {
-                    all.names().for_each(|name| {
-                        swatch(context, ui, name, &all.find(None, name).unwrap_or_default(), name == chosen)
-                    })
-                });
-            },
-        );
-        egui::ScrollArea::vertical().id_salt("material").auto_shrink(false).show(
-            &mut ui.new_child(egui::UiBuilder::new().max_rect(right)),
-            |ui| {
-                ui.push_id(&chosen, |ui| material_fields(context, ui, &all, &chosen));
-            },
-        );
-    }
-}
-
-const SWATCH: f32 = 44.0;
-
-fn set_material(context: &mut Context, all: &Materials, name: &str, material: Material) {
-    let mut all = all.clone();
-    all.materials.insert(name.into(), material);
-    let outcome = context.session.set_materials(&all);
-    context.report(outcome);
-}
-
-fn swatch(context: &mut Context, ui: &mut Ui, name: &str, material: &Material, is_chosen: bool) {
-    let (rect, response) = ui.allocate_exact_size(vec2(SWATCH + 12.0, SWATCH + 22.0), Sense::CLICK);
-    response.widget_info(|| WidgetInfo::selected(WidgetType::SelectableLabel, true, is_chosen, name));
-    if is_chosen || response.hovered() {
-        ui.painter().rect_filled(
-            rect,
-            3,
-            if is_chosen { ui.visuals().selection.bg_fill } else { ui.visuals().widgets.inactive.weak_bg_fill },
-        );
-    }
-    let square = Rect::from_min_size(rect.min + vec2(6.0, 4.0), vec2(SWATCH, SWATCH));
-    let color = theme::unpacked(material.color.packed());
-    let file = context
-        .session
-        .document
-        .source
-        .folder
-        .locate(material.texture.as_str())
-        .filter(|_| !material.texture.is_empty());
-    match file
-        .and_then(|file| context.shared.thumbnails.get(AssetKind::Texture, &file, context.background, context.simd))
-    {
-        Some(Ok(texture)) => ui.painter().image(texture.id(), square, theme::WHOLE_TEXTURE, color),
-        _ => ui.painter().rect_filled(square, 0, color),
-    };
-    ui.painter_at(rect).text(
-        square.center_bottom() + vec2(0.0, 2.0),
-        Align2::CENTER_TOP,
-        name,
-        FontId::proportional(11.0),
-        Color32::WHITE,
-    );
-    if response.on_hover_text(name).clicked() {
-        context.paint_with(name);
-    }
-}
-
-/// Changing a prototype grid gives the scene its own material of that name.
-fn material_fields(context: &mut Context, ui: &mut Ui, all: &Materials, name: &str) {
-    let Some(before) = all.find(None, name) else { return };
-    let mut edited = before.clone();
-    let mut form = Form::default();
-    let default = if all.materials.contains_key(name) { Material::default() } else { before.clone() };
-    form.table(ui, &mut edited, Some(&default), &[]);
-    context.continue_gesture(&form);
-    if edited != before {
-        set_material(context, all, name, edited);
-    }
-    let whole = |path: Vec<String>| [vec!["materials".into(), name.into()], path].concat();
-    for request in form.requests {
-        match request {
-            Request::Reset(path) => {
-                let outcome = context.session.set_setting(&["materials", name, &path[0]], None);
-                context.report(outcome);
             }
-            Request::Browse(kind, path) => context.ask_for_file(Purpose::Field(kind, whole(path))),
-            Request::SetFile(path, file) => context.set_path_field(&["materials", name, &path[0]], &file),
+        });
+    }
+}
+
+impl MaterialsPanel {
+    fn header(&mut self, context: &mut Context, ui: &mut Ui, current: &str) {
+        let hint = format!("{} Search", egui_phosphor::regular::MAGNIFYING_GLASS);
+        let search = ui.add(egui::TextEdit::singleline(&mut self.search).hint_text(hint).desired_width(150.0));
+        search.widget_info(|| WidgetInfo::labeled(WidgetType::TextEdit, true, "search materials"));
+
+        if !self.wads.all().is_empty() {
+            let wads = self.wads.all().iter().map(|wad| Source::Wad(wad.file.clone()));
+            let sources: Vec<_> = [Source::All, Source::Scene].into_iter().chain(wads).collect();
+            if !sources.contains(&self.source) {
+                self.source = Source::All;
+            }
+            egui::ComboBox::from_id_salt("source").selected_text(self.source.label()).show_ui(ui, |ui| {
+                for source in sources {
+                    let label = source.label();
+                    ui.selectable_value(&mut self.source, source, label);
+                }
+            });
+        } else {
+            self.source = Source::All;
+        }
+
+        if ui.add_enabled(context.has_selection(), egui::Button::new("Paint the selection")).clicked() {
+            let keys = context.session.paintable_selection();
+            let outcome = context.session.paint_whole(&keys, &context.shared.brush.material);
+            context.report(outcome);
+        }
+        let (_, typed) = text_field(ui, "new material", "", "New material: type its name", 180.0);
+        if let Some(name) = typed.as_deref().map(str::trim).filter(|name| !name.is_empty()) {
+            let outcome = add_material(context, name, current);
+            context.report(outcome);
+        }
+        ui.spacing_mut().slider_width = 70.0;
+        ui.add(egui::Slider::new(&mut self.side, 40.0..=192.0).show_value(false)).on_hover_text("The size of swatches");
+    }
+
+    /// They are listed again only when the search, the source, the materials or the WADs have changed.
+    fn swatches(&mut self, context: &Context) -> Arc<[Swatch]> {
+        let document = &context.session.document;
+        let materials = document.world.resource::<Materials>();
+        let revisions = [document.revision(), self.wads.revision()];
+        if let Some(listing) = &mut self.listing
+            && listing.search == self.search
+            && listing.source == self.source
+            && listing.revisions[1] == revisions[1]
+            && (listing.revisions == revisions || listing.materials == *materials)
+        {
+            listing.revisions = revisions;
+            return listing.swatches.clone();
+        }
+
+        let mut swatches = Vec::new();
+        let mut listed_textures = HashSet::default();
+        if !matches!(self.source, Source::Wad(_)) {
+            swatches.extend(materials.names().map(|name| Swatch { name: name.into(), wad: None }));
+            listed_textures.extend(materials.materials.values().map(|material| material.texture.as_str()));
+        }
+        for wad in self.wads.all() {
+            if self.source == Source::All || self.source == Source::Wad(wad.file.clone()) {
+                let names = wad.names.iter().filter(|name| !listed_textures.contains(wad.path_of(name).as_str()));
+                swatches.extend(names.map(|name| Swatch { name: name.clone(), wad: Some(wad.clone()) }));
+            }
+        }
+        let search = self.search.to_lowercase();
+        swatches.retain(|swatch| {
+            let name = swatch.name.to_lowercase();
+            search.split_whitespace().all(|word| name.contains(word))
+        });
+        let swatches = Arc::<[Swatch]>::from(swatches);
+        self.listing = Some(Listing {
+            search: self.search.clone(),
+            source: self.source.clone(),
+            revisions,
+            materials: materials.clone(),
+            swatches: swatches.clone(),
+        });
+        swatches
+    }
+
+    fn show_swatch(&mut self, context: &mut Context, ui: &mut Ui, swatch: &Swatch, current: &str) {
+        let world = &context.session.document.world;
+        let materials = world.resource::<Materials>();
+        let is_current = match &swatch.wad {
+            Some(wad) => materials.find(None, current).is_some_and(|own| own.texture == wad.path_of(&swatch.name)),
+            None => Material::is_same_name(&swatch.name, current),
+        };
+        let (_, rect) = ui.allocate_space(egui::Vec2::splat(self.side) + MARGIN);
+        let id = ui.id().with((&swatch.name, swatch.wad.as_ref().map(|wad| &wad.file)));
+        let response = ui.interact(rect, id, Sense::CLICK);
+        response.widget_info(|| WidgetInfo::selected(WidgetType::SelectableLabel, true, is_current, &swatch.name));
+        if is_current {
+            ui.painter().rect_filled(rect, 3, ui.visuals().selection.bg_fill);
+        } else if response.hovered() {
+            ui.painter().rect_filled(rect, 3, ui.visuals().widgets.inactive.weak_bg_fill);
+        }
+
+        let square = Rect::from_min_size(rect.min + vec2(MARGIN.x / 2.0, 4.0), egui::Vec2::splat(self.side));
+        let mut hint = swatch.name.clone();
+        let material = match &swatch.wad {
+            Some(_) => Material::default(),
+            None => materials.find(None, &swatch.name).unwrap_or_default(),
+        };
+        let picture = match &swatch.wad {
+            Some(wad) => self.pictures.of_wad_texture(ui.ctx(), wad, &swatch.name),
+            None => material.image(world.resource::<AssetStore>()).and_then(|image| self.pictures.of(ui.ctx(), &image)),
+        };
+        let tint = theme::unpacked(material.color.packed());
+        if material.is_invisible() {
+            ui.painter().rect_filled(square, 0, theme::BAR);
+            let icon = egui_phosphor::regular::EYE_SLASH;
+            ui.painter().text(
+                square.center(),
+                egui::Align2::CENTER_CENTER,
+                icon,
+                FontId::proportional(24.0),
+                Color32::GRAY,
+            );
+        } else if let Some(picture) = picture {
+            let shape = vec2(picture.size.x as f32, picture.size.y as f32);
+            let fitted = Rect::from_center_size(square.center(), shape * self.side / shape.max_elem());
+            ui.painter().image(picture.texture.id(), fitted, theme::WHOLE_TEXTURE, tint);
+            hint += &format!("\n{} × {}", picture.size.x, picture.size.y);
+        } else {
+            let is_plain = swatch.wad.is_none() && material.texture.is_empty();
+            ui.painter().rect_filled(square, 0, if is_plain { tint } else { theme::BAR });
+        }
+        if let Some(wad) = &swatch.wad {
+            hint += &format!("\nIn {}", wad.path.as_str());
+        }
+
+        let color = if swatch.wad.is_some() { ui.visuals().text_color() } else { Color32::WHITE };
+        let mut name = egui::text::LayoutJob::simple_singleline(swatch.name.clone(), FontId::proportional(11.0), color);
+        name.wrap = egui::text::TextWrapping::truncate_at_width(rect.width() - 2.0);
+        name.halign = egui::Align::Center;
+        ui.painter().galley(square.center_bottom() + vec2(0.0, 2.0), ui.painter().layout_job(name), color);
+
+        respond(context, &response.on_hover_text(hint), swatch, current);
+    }
+}
+
+fn respond(context: &mut Context, response: &Response, swatch: &Swatch, current: &str) {
+    if response.clicked() {
+        match &swatch.wad {
+            Some(wad) => context.paint_with_texture(wad.path_of(&swatch.name)),
+            None => context.paint_with(&swatch.name),
         }
     }
-    if all.materials.contains_key(name) && ui.button(format!("Remove {name}")).clicked() {
-        let outcome = context.session.set_setting(&["materials", name], None);
-        context.report(outcome);
-        context.paint_with("");
+    if swatch.wad.is_none() {
+        response.context_menu(|ui| {
+            let outcome = material_menu(context, ui, &swatch.name, current);
+            context.report(outcome);
+        });
     }
+}
+
+fn material_menu(context: &mut Context, ui: &mut Ui, name: &str, current: &str) -> Result<()> {
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+    if ui.button(format!("Select solids with {name}")).clicked() {
+        context.select_entities_with(name)?;
+    }
+    if ui.button(format!("Select faces with {name}")).clicked() {
+        context.select_faces_with(name)?;
+    }
+    if !Material::is_same_name(name, current) {
+        let scope = context.replacing_scope();
+        if ui.button(format!("Replace {name} with {current} in {scope}")).clicked() {
+            context.replace_material(name, current)?;
+        }
+        if ui.button(format!("Replace {current} with {name} in {scope}")).clicked() {
+            context.replace_material(current, name)?;
+        }
+    }
+    Ok(())
+}
+
+/// It starts as a copy of `like`, and is taken in hand.
+fn add_material(context: &mut Context, name: &str, like: &str) -> Result<()> {
+    let mut all = context.session.document.world.resource::<Materials>().clone();
+    if all.find(None, name).is_none() {
+        all.materials.insert(name.into(), all.find(None, like).unwrap_or_default());
+        context.session.set_materials(&all)?;
+    }
+    context.paint_with(name);
+    context.show_panel("Surface");
+    Ok(())
 }

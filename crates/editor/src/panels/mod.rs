@@ -8,6 +8,7 @@ mod inspector;
 mod materials;
 mod pipeline;
 mod problems;
+mod surface;
 mod tree;
 
 use crate::extensions::Extensions;
@@ -15,6 +16,7 @@ use crate::extensions::Extensions;
 pub(crate) fn register(extensions: &mut Extensions) {
     tree::register(extensions);
     inspector::register(extensions);
+    surface::register(extensions);
     pipeline::register(extensions);
     assets::register(extensions);
     materials::register(extensions);

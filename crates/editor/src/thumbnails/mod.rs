@@ -72,6 +72,11 @@ impl Thumbnails {
         self.frame += 1;
     }
 
+    /// Has a file that has changed drawn again.
+    pub fn forget(&mut self, file: &Path) {
+        self.known.remove(file);
+    }
+
     /// Those in view stay, however many they are.
     fn forget_oldest(&mut self) {
         if self.known.len() <= MAX_KEPT {

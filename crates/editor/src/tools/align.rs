@@ -1,107 +1,96 @@
-//! Handles on a face's P, M and N, which slide, stretch, shear and turn its texture.
+//! Selects faces, and slides, stretches, shears and turns their textures.
 
-use anyhow::{Context as _, Result};
-use egui::{Align2, Color32, Pos2, Stroke, Ui, vec2};
-use glam::{DAffine3, DQuat, DVec3};
-use softbox_document::{Key, Surface, snap};
-use softbox_geometry::Alignment;
+mod actions;
+mod handles;
+mod highlight;
 
+use anyhow::Result;
+use egui::{Pos2, Ui};
+use glam::{DAffine2, DVec2, DVec3};
+use softbox_document::{FaceKey, Surface, TextureEdit};
+
+use self::handles::HandleDrag;
 use crate::{
     action::{Action, MenuPlace},
     context::{ActionSpec, Context},
     extensions::Extensions,
-    theme,
-    tool::{Overlay, Tool, hint_with_snapping},
-    view::{Activity, Phase, PointerEvent, badge, beside, metres},
+    tool::{Overlay, Tool, hint_with_escape, hint_with_snapping},
+    view::{Activity, Phase, PointerEvent, ViewPane, beside},
 };
+
+/// Textures want finer steps than walls do.
+const STEPS_PER_CELL: f64 = 8.0;
 
 pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_tool::<AlignTool>(
-        ActionSpec::for_tool("align", "Align a texture").in_menu(MenuPlace::new("Build", 2, 1)).in_toolbar("Align"),
+        ActionSpec::infallible("align", "Align a texture", toggle)
+            .in_menu(MenuPlace::new("Build", 2, 1))
+            .in_toolbar("Align")
+            .with_icon(egui_phosphor::regular::CHECKERBOARD)
+            .with_help(
+                "Click or drag over faces to select them, then paint them or align their textures\n\
+                 Shift: adds to the selection\n\
+                 Ctrl: selects one facet of a curve\n\
+                 Double click: selects every face of the solid\n\
+                 Arrows: nudge the textures",
+            ),
     );
-    extensions.add_action(
-        ActionSpec::infallible("fit_texture", "Fit the texture", |context| {
-            context.visit(|tool: &mut AlignTool, context| tool.realign(context, Realign::Fit))
-        })
-        .in_menu(MenuPlace::new("Build", 2, 2))
-        .enabled_when(|context| context.tool_in_hand() == Some(Action::Align)),
-    );
-    extensions.add_action(
-        ActionSpec::infallible("reset_texture", "Reset the texture", |context| {
-            context.visit(|tool: &mut AlignTool, context| tool.realign(context, Realign::Reset))
-        })
-        .in_menu(MenuPlace::new("Build", 2, 3))
-        .enabled_when(|context| context.tool_in_hand() == Some(Action::Align)),
-    );
+    actions::register(extensions);
+}
+
+fn toggle(context: &mut Context) {
+    if context.tool_in_hand() == Some(Action::Align) {
+        context.take_tool(None);
+    } else {
+        context.select_faces(Vec::new());
+    }
 }
 
 #[derive(Default)]
 struct AlignTool {
-    aligned: Option<Aligned>,
-    work: Option<Aligning>,
+    /// The handles are on the repeat that holds this point of this face, while it is the active one.
+    handles_near: Option<(FaceKey, DVec3)>,
+    work: Option<Work>,
+}
+
+enum Work {
+    Handle(Box<HandleDrag>),
+    /// Selects the faces that the pointer passes over. It was last here.
+    Sweep(Pos2),
 }
 
 impl Tool for AlignTool {
     fn pointer(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
-        // Textures want finer steps than walls do.
-        let step = if event.ctrl { 1e-3 } else { context.grid_cell() / 8.0 };
-        let (Some(work), Some(aligned)) = (&mut self.work, &mut self.aligned) else {
-            if event.phase == Phase::Press {
-                let held = self
-                    .aligned_surface(context)
-                    .and_then(|before| Some((alignment_handle_at(context, &before, event.position)?, before)));
-                self.work = held.map(|(handle, before)| Aligning {
-                    handle,
-                    before,
-                    start: event.position,
-                    amount: String::new(),
-                });
-                if self.work.is_none() {
-                    self.aligned = context
-                        .paintable_at(event.position)?
-                        .and_then(|(key, face, near)| Some(Aligned { key, face: face?, near }));
+        match (event.phase, &mut self.work) {
+            (Phase::Press, None) => self.press(context, event)?,
+            (Phase::Move, Some(Work::Handle(drag))) => {
+                if let Some(near) = drag.follow(context, event)? {
+                    self.handles_near = context.selected_faces().last().map(|&(face, _)| (face, near));
                 }
             }
-            return Ok(());
-        };
-        if event.phase != Phase::Move {
-            self.work = None;
-            context.session.keep_preview();
-            return Ok(());
-        }
-        let pane = &context.views.panes[context.views.active];
-        let old = work.before.alignment;
-        let normal = work.before.plane.normal;
-        let [Some(from), Some(to)] = [work.start, event.position].map(|at| pane.ray(at).meet_plane(old.corner, normal))
-        else {
-            return Ok(());
-        };
-        let Alignment { across: right, down, .. } = Alignment::upright(normal, glam::DVec2::ONE);
-        let by = right * snap(right.dot(to - from), step) + down * snap(down.dot(to - from), step);
-        let middle = old.corner + (old.across + old.down) / 2.0;
-        let new = match work.handle {
-            0 => Alignment { corner: old.corner + by, ..old },
-            1 => Alignment { across: old.across + by, ..old },
-            2 => Alignment { down: old.down + by, ..old },
-            _ => {
-                let radians =
-                    libm::atan2((from - middle).cross(to - middle).dot(normal), (from - middle).dot(to - middle));
-                let degrees = snap(radians.to_degrees(), if event.ctrl { 0.1 } else { context.settings.snap.angle.0 });
-                work.amount = format!("{}°", theme::short(degrees, 1));
-                let turn = DQuat::from_axis_angle(normal, degrees.to_radians());
-                old.transformed(&DAffine3::from_rotation_translation(turn, middle - turn * middle))
+            (Phase::Move, Some(Work::Sweep(last))) => {
+                for position in Context::sweep(std::mem::replace(last, event.position), event.position) {
+                    add_faces_at(context, PointerEvent { position, ..event })?;
+                }
             }
-        };
-        if let Some(edge) = [by, new.across, new.down].get(work.handle) {
-            work.amount = metres(edge.length());
+            (Phase::Move, None) => {}
+            _ => {
+                let was_sweeping = matches!(self.work.take(), Some(Work::Sweep(_)));
+                context.session.keep_preview();
+                if event.is_double_click && was_sweeping && !event.ctrl {
+                    add_solid_at(context, event.position)?;
+                }
+            }
         }
-        context.session.try_out(|session| session.align_face(aligned.key, aligned.face, Some(new)))?;
-        aligned.near = new.corner + (new.across + new.down) / 2.0;
         Ok(())
     }
 
-    fn hint(&self, _context: &Context) -> String {
-        hint_with_snapping("Click a face. P slides, M and N stretch and shear, and the ring turns")
+    fn hint(&self, context: &Context) -> String {
+        if context.has_selected_faces() {
+            hint_with_snapping("P slides, M and N stretch, the ring turns, arrows nudge    Shift: more faces")
+        } else {
+            hint_with_escape("Click or drag over faces to select them    Double click: the whole solid")
+        }
     }
 
     fn activity(&self) -> Activity {
@@ -112,49 +101,44 @@ impl Tool for AlignTool {
         self.work = None;
     }
 
-    fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
-        let &Overlay { painter, pane: index, pointer } = overlay;
-        let Some(surface) = self.aligned_surface(context) else {
-            if let Some(event) = pointer {
-                context.paint_pointed_face(painter, event.position);
-            }
-            return;
+    fn intercept(&mut self, context: &mut Context, action: Action) -> bool {
+        if action == Action::SelectNone && self.work.is_none() && context.has_selected_faces() {
+            context.shared.faces.clear();
+            return true;
+        }
+        let on_screen = match action.key() {
+            "nudge_left" => DVec2::NEG_X,
+            "nudge_right" => DVec2::X,
+            "nudge_away" | "nudge_up" => DVec2::NEG_Y,
+            "nudge_closer" | "nudge_down" => DVec2::Y,
+            _ => return false,
         };
-        let pane = context.pane(index);
-        let points = handles(&surface.alignment);
-        pane.paint_loop(painter, &surface.corners, theme::SELECTED);
-        for (from, to, color) in
-            [(1, 3, Color32::WHITE), (2, 3, Color32::WHITE), (0, 1, theme::AXES[0]), (0, 2, theme::AXES[1])]
-        {
-            pane.paint_line(painter, [points[from], points[to]], color);
+        if self.work.is_none() {
+            let outcome = nudge(context, on_screen);
+            context.report(outcome);
         }
-        let pointed = pointer.and_then(|event| alignment_handle_at(context, &surface, event.position));
-        let middle = pane.to_window((points[0] + points[3]) / 2.0).unwrap_or_default();
-        for (handle, (name, color)) in
-            [("P", Color32::WHITE), ("M", theme::AXES[0]), ("N", theme::AXES[1]), ("", theme::AXES[2])]
-                .into_iter()
-                .enumerate()
-        {
-            let (Some(at), color) =
-                (pane.to_window(points[handle]), if pointed == Some(handle) { theme::HOT } else { color })
-            else {
-                continue;
-            };
-            match name {
-                "" => drop(painter.circle(at, 7.0, theme::SHADE, Stroke::new(2.5, color))),
-                _ => {
-                    pane.paint_dot(painter, points[handle], 6.0, color);
-                    badge(painter, at + (at - middle).normalized() * vec2(22.0, 22.0), Align2::CENTER_CENTER, name);
-                }
-            }
+        true
+    }
+
+    fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
+        let &Overlay { painter, pane, pointer } = overlay;
+        let faces = context.selected_faces();
+        highlight::paint(painter, context.pane(pane), &faces);
+        let active = self.active_surface(context);
+        let mut pointed = None;
+        if let Some(surface) = &active {
+            pointed = pointer.and_then(|event| handles::at(context.pane(pane), surface, event.position));
+            handles::paint(painter, context.pane(pane), surface, pointed);
         }
-        if let (Some(work), Some(event)) = (&self.work, pointer) {
-            beside(painter, event.position, &work.amount);
+        match (&self.work, pointer) {
+            (Some(Work::Handle(drag)), Some(event)) => beside(painter, event.position, &drag.amount),
+            (None, Some(event)) if pointed.is_none() => context.paint_pointed_face(painter, event.position),
+            _ => {}
         }
     }
 
     fn put_down(&mut self) {
-        self.aligned = None;
+        self.handles_near = None;
     }
 
     fn options(&mut self, context: &mut Context, ui: &mut Ui) {
@@ -163,53 +147,100 @@ impl Tool for AlignTool {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Realign {
-    Fit,
-    Reset,
-}
-
-/// The face that has the handles. They are on the repeat that holds `near`.
-#[derive(Clone, Copy)]
-struct Aligned {
-    key: Key,
-    face: usize,
-    near: DVec3,
-}
-
-struct Aligning {
-    /// An index into [`handles`].
-    handle: usize,
-    before: Surface,
-    start: Pos2,
-    amount: String,
-}
-
-/// P, the tips of M and N, and the far corner, which turns the texture about the middle of the repeat.
-fn handles(&Alignment { corner, across, down }: &Alignment) -> [DVec3; 4] {
-    [corner, corner + across, corner + down, corner + across + down]
-}
-
 impl AlignTool {
-    fn aligned_surface(&self, context: &Context) -> Option<Surface> {
-        let Aligned { key, face, near } = self.aligned?;
-        context.session.document.surface(key, face, Some(near)).ok()
+    /// The face that has the handles.
+    fn active_surface(&self, context: &mut Context) -> Option<Surface> {
+        let &(active, _) = context.selected_faces().last()?;
+        let near = self.handles_near.filter(|&(face, _)| face == active).map(|(_, near)| near);
+        context.session.document.surface(active.key, active.face, near).ok()
     }
 
-    /// Fits one repeat to the face that has the handles, or else lines it up with the grid again.
-    fn realign(&mut self, context: &mut Context, to: Realign) -> Result<()> {
-        let (Aligned { key, face, .. }, surface) =
-            self.aligned.zip(self.aligned_surface(context)).context("click a face with Align first")?;
-        context.session.align_face(
-            key,
-            face,
-            (to == Realign::Fit).then(|| surface.alignment.fitted_to(&surface.corners)),
-        )
+    fn press(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
+        if !event.shift
+            && let Some(surface) = self.active_surface(context)
+            && let Some(handle) = handles::at(context.active_pane(), &surface, event.position)
+        {
+            self.work = Some(Work::Handle(Box::new(HandleDrag::new(handle, surface, event.position))));
+            return Ok(());
+        }
+        let mut selected = if event.shift { context.selected_face_keys() } else { Vec::new() };
+        let pointed = faces_at(context, event)?;
+        if let Some(pointed) = &pointed
+            && selected.contains(&pointed.face)
+        {
+            selected.retain(|face| !pointed.joined.contains(face));
+        } else {
+            if let Some(pointed) = pointed {
+                selected.extend(pointed.joined);
+                self.handles_near = Some((pointed.face, pointed.point));
+            }
+            self.work = Some(Work::Sweep(event.position));
+        }
+        context.select_faces(selected);
+        Ok(())
     }
 }
 
-fn alignment_handle_at(context: &Context, surface: &Surface, position: Pos2) -> Option<usize> {
-    handles(&surface.alignment)
-        .iter()
-        .position(|&at| context.active_pane().to_window(at).is_some_and(|at| at.distance(position) < 10.0))
+struct PointedFace {
+    face: FaceKey,
+    point: DVec3,
+    /// Those that are selected with it. It is the last.
+    joined: Vec<FaceKey>,
+}
+
+fn faces_at(context: &mut Context, event: PointerEvent) -> Result<Option<PointedFace>> {
+    let Some((key, Some(face), point)) = context.paintable_at(event.position)? else { return Ok(None) };
+    let face = FaceKey { key, face };
+    let mut joined = if event.ctrl { Vec::new() } else { context.session.document.faces_joined_to(face)? };
+    joined.push(face);
+    Ok(Some(PointedFace { face, point, joined }))
+}
+
+fn add_faces_at(context: &mut Context, event: PointerEvent) -> Result<()> {
+    let mut selected = context.selected_face_keys();
+    if let Some(pointed) = faces_at(context, event)?
+        && !selected.contains(&pointed.face)
+    {
+        selected.extend(pointed.joined);
+        context.select_faces(selected);
+    }
+    Ok(())
+}
+
+fn add_solid_at(context: &mut Context, position: Pos2) -> Result<()> {
+    if let Some((key, Some(face), _)) = context.paintable_at(position)? {
+        let mut selected = context.selected_face_keys();
+        selected.extend(context.session.faces_of_solids(&[key]));
+        selected.push(FaceKey { key, face });
+        context.select_faces(selected);
+    }
+    Ok(())
+}
+
+/// Slides the textures one step, the way on the active face that looks most like `on_screen`.
+fn nudge(context: &mut Context, on_screen: DVec2) -> Result<()> {
+    let faces = context.faces_to_edit()?;
+    let Some(active) = faces.last() else { return Ok(()) };
+    let surface = context.session.document.surface(active.key, active.face, None)?;
+    let step = screen_to_face(context.active_pane(), &surface, on_screen) * context.grid_cell() / STEPS_PER_CELL;
+    context.session.end_gesture();
+    context.session.edit_textures(&faces, TextureEdit::Transform(DAffine2::from_translation(step)))
+}
+
+/// Turns a direction in the window by whole quarters, into one in the face's basis. Both have y down.
+fn screen_to_face(pane: &ViewPane, surface: &Surface, direction: DVec2) -> DVec2 {
+    let frame = pane.view.frame();
+    let sight = if pane.is_orthographic() { -frame.n } else { surface.middle() - frame.eye };
+    let seen = |edge: DVec3| {
+        // Moving along the line of sight shows as no move.
+        let flat = edge - sight * edge.dot(frame.n) / sight.dot(frame.n).min(-1e-6);
+        DVec2::new(flat.dot(frame.u), -flat.dot(frame.v)).normalize_or_zero()
+    };
+    let across = seen(surface.basis.across);
+    let down = seen(surface.basis.down);
+    if across.x.abs() >= down.x.abs() {
+        direction * DVec2::new(across.x.signum(), down.y.signum())
+    } else {
+        DVec2::new(direction.y * across.y.signum(), direction.x * down.x.signum())
+    }
 }
