@@ -52,7 +52,7 @@ impl Default for MaterialsPanel {
         Self {
             search: String::new(),
             source: Source::All,
-            side: 96.0,
+            side: 80.0,
             wads: WadShelf::default(),
             pictures: Pictures::default(),
             listing: None,
