@@ -18,13 +18,6 @@ impl Document {
         entities::load_assets(&mut self.world, loader);
     }
 
-    /// Loads one asset before anything names it, unless it is here already.
-    pub fn load_now(&mut self, reference: AssetRef, loader: &Loader) {
-        if !self.assets().contains_key(&reference) {
-            self.receive(vec![loader.load(&self.source.folder, reference)]);
-        }
-    }
-
     /// Whether an asset has been read, or has failed to be.
     pub fn has_loaded(&self, reference: &AssetRef) -> bool {
         self.assets().contains_key(reference)

@@ -100,7 +100,7 @@ impl Context<'_> {
         pane.is_orthographic() || eye.distance(eye.clamp(scene.min, scene.max)) > fog.end / 2.0
     }
 
-    fn frame(&mut self, bounds: Aabb) {
+    pub(crate) fn frame(&mut self, bounds: Aabb) {
         self.views.stop_looking_through();
         let fov = self.settings.fov();
         let views = &mut self.views;

@@ -88,8 +88,8 @@ struct Swatch {
 struct Listing {
     search: String,
     source: Source,
-    /// Of the scene, and of the shelf of WADs.
-    revisions: [u64; 2],
+    scene_revision: u64,
+    wads_revision: u64,
     materials: Materials,
     swatches: Arc<[Swatch]>,
 }
@@ -105,7 +105,12 @@ impl Panel for MaterialsPanel {
         let current = context.current_material();
         ui.horizontal_wrapped(|ui| self.header(context, ui, &current));
 
-        let swatches = self.swatches(context);
+        // Clicking a WAD's texture adds a material, which must not shift the swatches under the pointer.
+        let is_pointed_at = ui.rect_contains_pointer(ui.available_rect_before_wrap());
+        let swatches = match &self.listing {
+            Some(listing) if is_pointed_at && self.is_current(listing) => listing.swatches.clone(),
+            _ => self.swatches(context),
+        };
         if let Source::Wad(file) = &self.source
             && let Some(problem) = self.wads.find(file).and_then(|wad| wad.problem.as_ref())
         {
@@ -165,18 +170,21 @@ impl MaterialsPanel {
         ui.add(egui::Slider::new(&mut self.side, 40.0..=192.0).show_value(false)).on_hover_text("The size of swatches");
     }
 
+    /// Whether it is for this search, this source and these WADs.
+    fn is_current(&self, listing: &Listing) -> bool {
+        listing.search == self.search && listing.source == self.source && listing.wads_revision == self.wads.revision()
+    }
+
     /// They are listed again only when the search, the source, the materials or the WADs have changed.
     fn swatches(&mut self, context: &Context) -> Arc<[Swatch]> {
         let document = &context.session.document;
         let materials = document.world.resource::<Materials>();
-        let revisions = [document.revision(), self.wads.revision()];
+        let is_current = self.listing.as_ref().is_some_and(|listing| self.is_current(listing));
         if let Some(listing) = &mut self.listing
-            && listing.search == self.search
-            && listing.source == self.source
-            && listing.revisions[1] == revisions[1]
-            && (listing.revisions == revisions || listing.materials == *materials)
+            && is_current
+            && (listing.scene_revision == document.revision() || listing.materials == *materials)
         {
-            listing.revisions = revisions;
+            listing.scene_revision = document.revision();
             return listing.swatches.clone();
         }
 
@@ -201,7 +209,8 @@ impl MaterialsPanel {
         self.listing = Some(Listing {
             search: self.search.clone(),
             source: self.source.clone(),
-            revisions,
+            scene_revision: document.revision(),
+            wads_revision: self.wads.revision(),
             materials: materials.clone(),
             swatches: swatches.clone(),
         });

@@ -8,6 +8,7 @@ use anyhow::Result;
 use egui::{Pos2, Ui};
 use glam::{DAffine2, DVec2, DVec3};
 use softbox_document::{FaceKey, Surface, TextureEdit};
+use softbox_geometry::Aabb;
 
 use self::handles::HandleDrag;
 use crate::{
@@ -43,6 +44,7 @@ fn toggle(context: &mut Context) {
         context.take_tool(None);
     } else {
         context.select_faces(Vec::new());
+        context.show_panel("Materials");
     }
 }
 
@@ -104,6 +106,12 @@ impl Tool for AlignTool {
     fn intercept(&mut self, context: &mut Context, action: Action) -> bool {
         if action == Action::SelectNone && self.work.is_none() && context.has_selected_faces() {
             context.shared.faces.clear();
+            return true;
+        }
+        if action == Action::Frame && context.has_selected_faces() {
+            let faces = context.selected_faces();
+            let corners = faces.iter().flat_map(|(_, surface)| surface.corners.iter().copied());
+            context.frame(Aabb::around(corners));
             return true;
         }
         let on_screen = match action.key() {

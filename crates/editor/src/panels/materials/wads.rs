@@ -182,8 +182,10 @@ impl WadShelf {
             let Ok(wads) = search.try_recv() else { return };
             self.next_serial = wads.iter().map(|wad| wad.serial + 1).fold(self.next_serial, u64::max);
             watcher.watch(wads.iter().map(|wad| wad.file.clone()).chain([context.asset_folder()]));
-            self.wads = wads;
-            self.revision += 1;
+            if !wads.iter().map(|wad| wad.serial).eq(self.wads.iter().map(|wad| wad.serial)) {
+                self.wads = wads;
+                self.revision += 1;
+            }
             self.search_under_way = None;
         }
 
