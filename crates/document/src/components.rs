@@ -3,10 +3,22 @@
 use anyhow::{Context, Result, ensure};
 use bevy_reflect::PartialReflect;
 use softbox_formats::scene::{changed_values, cleared_values, repeat_edit};
-use softbox_scene::{ComponentKind, Environment, Materials, Solid, SolidShape};
+use softbox_scene::{ComponentKind, Door, Environment, Materials, Solid, SolidShape};
 use toml_edit::{InlineTable, Value};
 
-use crate::{Key, Session};
+use crate::{Document, Key, Session};
+
+/// What the editor writes for a new component, where the file's defaults are not what a user would expect.
+fn starting_fields(document: &Document, key: Key, kind: &ComponentKind) -> InlineTable {
+    let mut fields = InlineTable::new();
+    if kind.key == "door" {
+        if document.entity(key).is_some_and(|entity| !Door::has_origin_at_edge(&document.world, entity)) {
+            fields.insert("hinge", "left".into());
+        }
+        fields.insert("opens_away", true.into());
+    }
+    fields
+}
 
 impl Session {
     /// Makes the edit that turned `before` into `after` in each selected entity's own component.
@@ -64,19 +76,21 @@ impl Session {
         )
     }
 
-    /// Gives the component, with its defaults, to each selected entity that lacks it.
+    /// Gives the component to each selected entity that lacks it.
     pub fn add_component(&mut self, kind: &ComponentKind) -> Result<()> {
         let selection = self.selection().clone();
         self.edit(format!("Add {} to {}", kind.key.replace('_', " "), self.subject()), |transaction| {
             for &key in selection.keys() {
                 if !transaction.document.has_component(key, kind.key) {
-                    transaction.put(key, &[kind.key], Some(InlineTable::new().into()))?;
+                    let fields = starting_fields(transaction.document, key, kind);
+                    transaction.put(key, &[kind.key], Some(fields.into()))?;
                 }
             }
             Ok(None)
         })
     }
 
+    /// Gives one of an entity's properties another name.
     pub fn rename_property(&mut self, key: Key, old: &str, new: &str) -> Result<()> {
         self.edit(format!("Rename {old} of {}", self.document.label(key)), |transaction| {
             let block = transaction.block(key)?;
@@ -88,6 +102,7 @@ impl Session {
         })
     }
 
+    /// Writes the fields of the environment that differ.
     pub fn set_environment(&mut self, environment: &Environment) -> Result<()> {
         let values = changed_values(&["environment"], self.document.world.resource::<Environment>(), environment);
         let Some((path, _)) = values.last() else { return Ok(()) };
@@ -96,6 +111,7 @@ impl Session {
         })
     }
 
+    /// Writes the fields of the materials that differ.
     pub fn set_materials(&mut self, materials: &Materials) -> Result<()> {
         let values = changed_values(&[], self.document.world.resource::<Materials>(), materials);
         let Some((path, _)) = values.first() else { return Ok(()) };

@@ -1,5 +1,7 @@
 //! The components that matter only in play. `play` gives them their effect.
 
+mod swing;
+
 use bevy_ecs::component::Component;
 use bevy_reflect::Reflect;
 use glam::DVec3;
@@ -141,14 +143,30 @@ impl Default for Mover {
     }
 }
 
+/// What a door turns about. Its edges are the ends of the wider of its own X and Z.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+pub enum Hinge {
+    /// The entity's origin.
+    #[default]
+    Origin,
+    /// The edge toward −X or −Z.
+    Left,
+    /// The edge toward +X or +Z.
+    Right,
+}
+
 /// Opens when it is used, or when a trigger sets it off.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[require(Transform)]
 pub struct Door {
+    /// What it turns about: its origin, or the left or right edge of it and all that is under it.
+    pub hinge: Hinge,
+    /// Whether it turns whichever way takes it away from the player.
+    pub opens_away: bool,
     /// How far it moves, along its own axes.
     #[reflect(@Unit::Metres)]
     pub slide: DVec3,
-    /// How far it turns about its origin. Left out, it is 90° about Y unless the door slides.
+    /// How far it turns about its hinge. Left out, it is 90° about Y unless the door slides.
     #[reflect(@Unit::Degrees, @WhenSet(DVec3::Y * 90.0))]
     pub turn: Option<DVec3>,
     /// Seconds that opening takes.
@@ -165,7 +183,16 @@ pub struct Door {
 
 impl Default for Door {
     fn default() -> Self {
-        Self { slide: DVec3::ZERO, turn: None, time: 0.6, close_after: None, key: String::new(), usable: true }
+        Self {
+            hinge: Hinge::Origin,
+            opens_away: false,
+            slide: DVec3::ZERO,
+            turn: None,
+            time: 0.6,
+            close_after: None,
+            key: String::new(),
+            usable: true,
+        }
     }
 }
 

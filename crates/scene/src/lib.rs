@@ -45,7 +45,8 @@ pub use field::{
     part_mut, starting_value,
 };
 pub use gameplay::{
-    Body, BodyKind, Door, InPlay, Mover, Pickup, Player, Removed, Script, ScriptFolder, Spin, Start, Teleport, Trigger,
+    Body, BodyKind, Door, Hinge, InPlay, Mover, Pickup, Player, Removed, Script, ScriptFolder, Spin, Start, Teleport,
+    Trigger,
 };
 pub use identity::*;
 pub use light::{Light, LightKind};
