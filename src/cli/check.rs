@@ -27,6 +27,7 @@ impl Check {
                 Ok(document) => {
                     problems.extend(print(document.problems(), Severity::Problem));
                     advice.extend(print(document.advice(), Severity::Advice));
+                    advice.extend(print(document.layout_advice(), Severity::Advice));
                 }
                 Err(problem) => {
                     report::problem(&problem);

@@ -1,21 +1,32 @@
 //! Everything that is wrong with a document, with the line of each.
 
+mod fixes;
+mod layout;
+mod overlaps;
+mod survey;
+
 use std::collections::BTreeSet;
 
-use bevy_ecs::entity::Entity;
+use bevy_ecs::{entity::Entity, query::With};
 use foldhash::{HashMap, HashSet};
 use softbox_formats::{Diagnostic, Severity, Suggestions, scene::visit_asset_paths};
 use softbox_scene::{
-    BuiltSolid, MAX_PLACED_TRIANGLES, MAX_TRIANGLES, Material, Materials, OverBudget, PrefabMaterials, Rank, Solid,
-    SolidShape, Solids, TexturedQuad,
+    BuiltSolid, Limits, MAX_PLACED_TRIANGLES, MAX_TRIANGLES, Material, Materials, OverBudget, PrefabMaterials, Rank,
+    Solid, SolidShape, Solids, TexturedQuad,
 };
 
+pub use self::{
+    layout::{LayoutAdvice, Mistake},
+    survey::LayoutSurvey,
+};
 use crate::{Document, Key, findings::Findings, links::Broken};
 
+/// A diagnostic, and the block of the scene that it is about.
 #[derive(Clone, Debug)]
 pub struct SceneDiagnostic {
-    /// The block at found.
+    /// The block at fault.
     pub key: Key,
+    /// What is wrong, and where in the file.
     pub problem: Diagnostic,
 }
 
@@ -50,6 +61,16 @@ impl Document {
     pub fn advice(&self) -> Vec<SceneDiagnostic> {
         let mut findings = Findings::new(self);
         self.check_wiring(Severity::Advice, &mut findings);
+        findings.locate()
+    }
+
+    /// [`LayoutSurvey::advice`] in words, with the line of each. A file has no grid, so that is left out.
+    pub fn layout_advice(&self) -> Vec<SceneDiagnostic> {
+        let mut findings = Findings::new(self);
+        for advice in self.survey_layout(None).advice() {
+            let diagnostic = unplaced(format!("`{}` {}", self.label(advice.key), advice.describe(self)));
+            findings.add(advice.key, &["transform"], diagnostic.with_help(Some(advice.describe_fix(self))));
+        }
         findings.locate()
     }
 
@@ -136,8 +157,15 @@ impl Document {
 
     /// Shapes that cannot be made, and faces that do not exist.
     fn check_solids(&self, findings: &mut Findings) {
-        for (entity, built) in self.world.resource::<Solids>().all() {
-            let Some(solid) = self.world.get::<Solid>(entity) else { continue };
+        let solids = self.world.resource::<Solids>();
+        let Some(mut query) = self.world.try_query::<(Entity, &Solid)>() else { return };
+        for (entity, solid) in query.iter(&self.world) {
+            let is_plain = solid.shape != SolidShape::Convex && solid.points.is_empty() && solid.faces.is_empty();
+            let Limits(least, most) = Solid::SIZE_LIMITS;
+            if is_plain && solid.size.min_element() >= least && solid.size.max_element() <= most {
+                continue;
+            }
+            let Some(built) = solids.get(entity) else { continue };
             let is_shapeless = || {
                 self.key(entity)
                     .and_then(|key| self.editor(key).ok())
@@ -183,14 +211,18 @@ impl Document {
                 );
             }
         };
-        for entity in self.entities_with_derived() {
-            for (face, name) in self.world.get::<Solid>(entity).into_iter().flat_map(Solid::material_names) {
-                match face {
-                    Some(face) => check(entity, &["solid", "faces", face, "material"], name),
-                    None => check(entity, &["solid", "material"], name),
+        if let Some(mut solids) = self.world.try_query_filtered::<(Entity, &Solid), With<Rank>>() {
+            for (entity, solid) in solids.iter(&self.world) {
+                for (face, name) in solid.material_names() {
+                    match face {
+                        Some(face) => check(entity, &["solid", "faces", face, "material"], name),
+                        None => check(entity, &["solid", "material"], name),
+                    }
                 }
             }
-            if let Some(quad) = self.world.get::<TexturedQuad>(entity).filter(|quad| !quad.material.is_empty()) {
+        }
+        if let Some(mut quads) = self.world.try_query_filtered::<(Entity, &TexturedQuad), With<Rank>>() {
+            for (entity, quad) in quads.iter(&self.world).filter(|(_, quad)| !quad.material.is_empty()) {
                 check(entity, &["textured_quad", "material"], &quad.material);
             }
         }
