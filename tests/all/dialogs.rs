@@ -27,7 +27,6 @@ fn enter_never_replaces_another_file_and_a_click_does() {
         driver.run(action);
         driver.press(Modifiers::COMMAND, Key::A);
         driver.type_text(name);
-        driver.press(Modifiers::NONE, Key::Enter);
         driver.until(|driver| driver.shows("Replace the file?"));
         driver.press(Modifiers::NONE, Key::Enter);
         assert!(!driver.shows("Replace the file?"));

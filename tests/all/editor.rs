@@ -229,6 +229,7 @@ fn the_palette_runs_commands_and_keys_can_be_rebound() {
     driver.type_text("add wall");
     assert_eq!(driver.selected(), ["Wall"]);
     driver.press(Modifiers::NONE, Key::F1);
+    driver.type_text("duplicate");
     driver.click("Ctrl+D");
     driver.press(Modifiers::NONE, Key::W);
     driver.click("Done");

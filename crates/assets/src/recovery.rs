@@ -72,6 +72,12 @@ impl Rescue {
         copies.into_iter().filter_map(open).collect()
     }
 
+    /// How long ago the copy was written, if the system can tell.
+    pub fn age(&self) -> Option<std::time::Duration> {
+        let written = fs::metadata(&self.copy).ok()?.modified().ok()?;
+        Some(written.elapsed().unwrap_or_default())
+    }
+
     pub fn discard(self) {
         remove_with_lock(&self.copy);
     }

@@ -13,6 +13,7 @@ pub(crate) fn steer(context: &mut Context, ui: &Ui, is_pointed_at: bool) {
         context.views.steering.mode = None;
     }
     for event in ui.input(|input| input.events.clone()) {
+        context.watch_for_right_click(&event, is_pointed_at);
         let steering = &mut context.views.steering;
         match (event, steering.mode) {
             (Event::WindowFocused(false), _) => steering.stop(),

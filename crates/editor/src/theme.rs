@@ -1,3 +1,5 @@
+//! The colours and the style of the interface, and how it writes numbers.
+
 use egui::{Color32, CornerRadius, Shadow, Stroke, Theme, Visuals};
 
 pub const AXES: [Color32; 3] =
@@ -8,6 +10,16 @@ pub const HOT: Color32 = Color32::from_rgb(255, 232, 110);
 pub const ERROR: Color32 = Color32::from_rgb(255, 122, 112);
 pub const PANEL: Color32 = Color32::from_rgb(42, 46, 54);
 pub const BAR: Color32 = Color32::from_rgb(30, 33, 39);
+/// The ground of whatever takes typing.
+pub const FIELD: Color32 = Color32::from_rgb(24, 26, 31);
+/// The ground of a button that does something at once.
+pub const BUTTON: Color32 = Color32::from_rgb(58, 63, 74);
+/// Behind the title of a section of a panel.
+pub const HEADER: Color32 = Color32::from_rgb(53, 58, 68);
+/// The icon and text of a toggle that is on.
+pub const ACCENT: Color32 = Color32::from_rgb(116, 184, 255);
+/// Behind the tool in hand.
+pub const IN_HAND: Color32 = Color32::from_rgb(54, 116, 200);
 /// Behind text that is drawn over a view.
 pub const SHADE: Color32 = Color32::from_rgba_premultiplied(14, 15, 18, 190);
 
@@ -31,7 +43,7 @@ pub fn apply(egui: &egui::Context) {
     let mut visuals = Visuals::dark();
     visuals.panel_fill = PANEL;
     visuals.window_fill = PANEL;
-    visuals.extreme_bg_color = Color32::from_rgb(24, 26, 31);
+    visuals.extreme_bg_color = FIELD;
     visuals.error_fg_color = ERROR;
     visuals.selection.bg_fill = Color32::from_rgb(52, 98, 160);
     visuals.selection.stroke.color = Color32::WHITE;
@@ -44,7 +56,7 @@ pub fn apply(egui: &egui::Context) {
     widgets.noninteractive.bg_stroke.color = Color32::from_rgb(60, 65, 76);
     for (widget, fill, text) in [
         (&mut widgets.noninteractive, PANEL, 196),
-        (&mut widgets.inactive, Color32::from_rgb(58, 63, 74), 220),
+        (&mut widgets.inactive, BUTTON, 220),
         (&mut widgets.hovered, Color32::from_rgb(74, 81, 95), 245),
     ] {
         widget.bg_fill = fill;
@@ -64,8 +76,14 @@ pub fn apply(egui: &egui::Context) {
         style.animation_time = 0.0;
         style.interaction.selectable_labels = false;
         style.spacing.scroll = egui::style::ScrollStyle::solid();
+        style.interaction.tooltip_delay = 0.35;
         style.spacing.item_spacing = egui::vec2(6.0, 4.0);
     });
+}
+
+/// Sinks the number fields that follow in `ui`, which egui would raise as it does buttons.
+pub fn sink_fields(ui: &mut egui::Ui) {
+    ui.visuals_mut().widgets.inactive.weak_bg_fill = FIELD;
 }
 
 /// `12,345`.

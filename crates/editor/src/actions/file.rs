@@ -1,5 +1,7 @@
 //! The File menu.
 
+use egui_phosphor::regular as icons;
+
 use crate::{
     action::{ActionFlag, MenuPlace},
     context::{ActionSpec, Request},
@@ -11,11 +13,13 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::infallible("new", "New scene", |context| context.ask(Request::Leave(Leaving::New)))
             .in_menu(MenuPlace::new("File", 0, 0))
+            .with_icon(icons::FILE)
             .with(ActionFlag::WorksWhileTyping),
     );
     extensions.add_action(
         ActionSpec::infallible("open", "Open…", |context| context.ask_for_file(Purpose::Open))
             .in_menu(MenuPlace::new("File", 0, 1))
+            .with_icon(icons::FOLDER_OPEN)
             .with(ActionFlag::WorksWhileTyping),
     );
     extensions.add_action(
@@ -23,6 +27,7 @@ pub(super) fn register(extensions: &mut Extensions) {
             context.ask_for_file(Purpose::TextureFolder)
         })
         .in_menu(MenuPlace::new("File", 0, 2))
+        .with_icon(icons::IMAGES)
         .with(ActionFlag::WorksWhileTyping),
     );
     extensions.add_action(
@@ -52,6 +57,7 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::infallible("save", "Save", |context| context.ask(Request::Save))
             .in_menu(MenuPlace::new("File", 2, 0))
+            .with_icon(icons::FLOPPY_DISK)
             .with(ActionFlag::WorksWhileTyping)
             .with(ActionFlag::StopsPlay)
             .with(ActionFlag::SettlesPlayEdits),
@@ -59,6 +65,7 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::infallible("save_as", "Save as…", |context| context.ask_for_file(Purpose::SaveAs(None)))
             .in_menu(MenuPlace::new("File", 2, 1))
+            .with_icon(icons::FLOPPY_DISK_BACK)
             .with(ActionFlag::WorksWhileTyping)
             .with(ActionFlag::StopsPlay)
             .with(ActionFlag::SettlesPlayEdits),
@@ -68,6 +75,7 @@ pub(super) fn register(extensions: &mut Extensions) {
             context.ask_for_file(Purpose::Export(ExportKind::Scene))
         })
         .in_menu(MenuPlace::new("File", 3, 0))
+        .with_icon(icons::EXPORT)
         .with(ActionFlag::WorksWhileTyping)
         .with(ActionFlag::StopsPlay)
         .with(ActionFlag::SettlesPlayEdits),
@@ -96,6 +104,7 @@ pub(super) fn register(extensions: &mut Extensions) {
             context.ask_for_file(Purpose::Export(ExportKind::Collected))
         })
         .in_menu(MenuPlace::new("File", 3, 3))
+        .with_icon(icons::PACKAGE)
         .with(ActionFlag::WorksWhileTyping)
         .with(ActionFlag::StopsPlay)
         .with(ActionFlag::SettlesPlayEdits),
@@ -103,11 +112,13 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::infallible("screenshot", "Screenshot…", |context| context.ask(Request::OpenScreenshot))
             .in_menu(MenuPlace::new("File", 4, 0))
+            .with_icon(icons::CAMERA)
             .with(ActionFlag::WorksWhileTyping),
     );
     extensions.add_action(
         ActionSpec::infallible("quit", "Quit", |context| context.ask(Request::Leave(Leaving::Quit)))
             .in_menu(MenuPlace::new("File", 5, 0))
+            .with_icon(icons::SIGN_OUT)
             .with(ActionFlag::WorksWhileTyping),
     );
 }

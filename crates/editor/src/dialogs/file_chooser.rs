@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use egui::{Event, Key, Modifiers, containers::panel::PanelState};
 use egui_file_dialog::{DialogState, FileDialog, Filter};
 use softbox_assets::kind_of_file;
 use softbox_document::Consent;
@@ -15,6 +16,8 @@ use crate::{
 pub struct FileChooser {
     dialog: FileDialog,
     purpose: Purpose,
+    /// The dialog's own question takes Enter for a yes, so it is passed over, and the editor's prompt asks instead.
+    is_asking_to_overwrite: bool,
 }
 
 impl FileChooser {
@@ -72,7 +75,7 @@ impl FileChooser {
                 picking_folder("Choose the folder of the map's textures or WADs", source.folder.on_disk())
             }
         };
-        Self { dialog, purpose }
+        Self { dialog, purpose, is_asking_to_overwrite: false }
     }
 
     pub fn is_open(&self) -> bool {
@@ -81,13 +84,19 @@ impl FileChooser {
 
     /// Returns the file, in the frame in which it is chosen.
     pub fn show(&mut self, egui: &egui::Context) -> Option<FileRequest> {
-        let is_enter = egui.input(|input| input.key_pressed(egui::Key::Enter));
+        if self.is_asking_to_overwrite {
+            confirm_overwrite_question(egui);
+        }
+        // egui_file_dialog has no option to leave its question out, and only this panel shows that it is asking.
+        let question = self.dialog.get_window_id().with("modal_bottom_panel");
+        egui.data_mut(|data| data.remove::<PanelState>(question));
         self.dialog.update(egui);
+        self.is_asking_to_overwrite = PanelState::load(egui, question).is_some();
+        if self.is_asking_to_overwrite {
+            egui.request_repaint();
+        }
         let file = self.dialog.take_picked()?;
-        let mut request = self.request_for(file.clone());
-        // The dialog asks about a file that exists, and takes Enter for a yes. Only a click on Overwrite is one.
-        request.consent.to_replace = request.file == file && file.exists() && !is_enter;
-        Some(request)
+        Some(self.request_for(file))
     }
 
     /// It agrees to nothing. A name with no extension gets the usual one.
@@ -99,4 +108,12 @@ impl FileChooser {
         }
         FileRequest { purpose: self.purpose.clone(), file, consent: Consent::default() }
     }
+}
+
+/// Presses Enter, which the dialog heeds only while nothing has the focus.
+fn confirm_overwrite_question(egui: &egui::Context) {
+    egui.memory_mut(|memory| memory.stop_text_input());
+    let enter =
+        Event::Key { key: Key::Enter, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::NONE };
+    egui.input_mut(|input| input.events.push(enter));
 }

@@ -1,5 +1,7 @@
 //! The questions that the editor stops to ask.
 
+use std::time::Duration;
+
 use egui::{Key, Modifiers};
 use softbox_assets::{Rescue, SceneSource};
 
@@ -107,7 +109,7 @@ impl Prompt {
             },
             Self::Recover(rescue) => Wording {
                 title: "Recover unsaved work?",
-                text: format!("softbox stopped while {} had changes that were not saved.", rescue.unsaved.label),
+                text: recovery_text(rescue),
                 buttons: &[("Recover", Keep), ("Discard", Discard), ("Not now", Dismiss)],
             },
             Self::Shear(why, _) => Wording {
@@ -121,6 +123,34 @@ impl Prompt {
             Self::Failure(title, text) => Wording { title, text: text.clone(), buttons: &[("OK", Dismiss)] },
         }
     }
+}
+
+/// Its age and its size tell a copy from another of the same scene.
+fn recovery_text(rescue: &Rescue) -> String {
+    let mut text = format!("softbox stopped while {} had changes that were not saved.", rescue.unsaved.label);
+    if let Some(age) = rescue.age() {
+        let lines = counted(rescue.unsaved.text.lines().count() as u64, "line");
+        text += &format!("\n\nThis copy was written {} ago, and has {lines}.", duration_text(age));
+    }
+    text
+}
+
+/// In its two largest units.
+fn duration_text(duration: Duration) -> String {
+    let seconds = duration.as_secs();
+    let parts = [
+        (seconds / 86_400, "day"),
+        (seconds / 3600 % 24, "hour"),
+        (seconds / 60 % 60, "minute"),
+        (seconds % 60, "second"),
+    ];
+    let largest = parts.iter().position(|&(count, _)| count > 0).unwrap_or(parts.len() - 1);
+    let shown: Vec<_> = parts[largest..].iter().take(2).map(|&(count, unit)| counted(count, unit)).collect();
+    shown.join(" and ")
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A prompt that is on the screen.

@@ -1,7 +1,11 @@
 //! The bars at the top and bottom of the window.
 
-use egui::{Align, Button, Layout, RichText, Ui};
+mod submenus;
 
+use egui::{Align, Button, Layout, RichText, Ui};
+use egui_phosphor::regular as icons;
+
+use self::submenus::Entry;
 use super::Editor;
 use crate::{
     action::Action,
@@ -10,6 +14,7 @@ use crate::{
     files::Leaving,
     steering::flying_hint,
     theme,
+    widgets::buttons::submenu,
 };
 
 impl Editor {
@@ -20,6 +25,7 @@ impl Editor {
                 for menu in context.specs.chunk_by(|a, b| a.menu().menu == b.menu().menu) {
                     ui.menu_button(menu[0].menu().menu, |ui| menu_contents(&mut context, ui, menu));
                 }
+                context.show_view_menu();
                 ui.add_space((ui.max_rect().center().x - 40.0 - ui.cursor().left()).max(12.0));
                 self.play_buttons(ui);
             });
@@ -101,18 +107,32 @@ impl Editor {
 }
 
 fn menu_contents(context: &mut Context, ui: &mut Ui, menu: &[ActionSpec]) {
-    for (index, group) in menu.chunk_by(|a, b| a.menu().is_grouped_with(b.menu())).enumerate() {
-        if index > 0 {
-            ui.separator();
+    // A user's own actions can make a menu of any length.
+    let room = ui.ctx().content_rect().height() - 50.0;
+    ui.set_max_height(room);
+    egui::ScrollArea::vertical().max_height(room).show(ui, |ui| {
+        for (index, group) in submenus::fold(menu).iter().enumerate() {
+            if index > 0 {
+                ui.separator();
+            }
+            for entry in group {
+                menu_entry(context, ui, entry);
+            }
         }
-        for spec in group {
-            context.menu_item(ui, spec.action());
-            if spec.action() == Action::Open {
+    });
+}
+
+fn menu_entry(context: &mut Context, ui: &mut Ui, entry: &Entry) {
+    match entry {
+        Entry::Item(action) => {
+            context.menu_item(ui, *action);
+            if *action == Action::Open {
                 ui.add_enabled_ui(!context.workspace.recent.is_empty(), |ui| {
-                    ui.menu_button("Open recent", |ui| recent_files(context, ui))
+                    submenu(ui, icons::CLOCK_COUNTER_CLOCKWISE, "Open recent", |ui| recent_files(context, ui));
                 });
             }
         }
+        Entry::Submenu { title, icon, actions } => submenu(ui, icon, title, |ui| context.menu_items(ui, &[actions])),
     }
 }
 

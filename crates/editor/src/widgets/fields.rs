@@ -4,6 +4,7 @@ use std::{cell::Cell, path::PathBuf};
 
 use bevy_reflect::{NamedField, PartialReflect, enums::Enum, list::List, map::Map, structs::Struct};
 use egui::{Align, DragValue, Layout, Response, RichText, Ui, WidgetInfo, vec2};
+use egui_phosphor::regular as icons;
 use glam::DVec3;
 use softbox_formats::scene::{
     Field, FieldMut, KeyPath, NumberMut, PartsMut, choose, clear_option, entries_of, option_content, push_item,
@@ -20,6 +21,8 @@ const ROW_HEIGHT: f32 = 20.0;
 const LABEL_WIDTH: f32 = 84.0;
 /// A longer list shows this many items at a time.
 const ITEMS_PER_PAGE: usize = 64;
+/// A list that is longer when it is first shown starts folded. So do the points of every convex solid.
+const MAX_UNFOLDED_ITEMS: usize = 3;
 
 /// What a widget wants besides changing the value. Paths start inside the component.
 pub enum Request {
@@ -38,6 +41,8 @@ pub struct Form {
     pub is_dragging: bool,
     /// The names that a material can have.
     materials: Vec<String>,
+    /// The fields of the outermost table that come first, in this order.
+    pub leading: &'static [&'static str],
 }
 
 /// A number that can be dragged, or typed as a sum. Typing takes effect when it is finished.
@@ -64,6 +69,7 @@ fn add_fitted(ui: &mut Ui, field: DragValue, suffix: &str, width: f32) -> Respon
     let scope = ui.scope(|ui| {
         ui.spacing_mut().interact_size = vec2(width, ROW_HEIGHT);
         ui.spacing_mut().button_padding.x = 2.0;
+        theme::sink_fields(ui);
         let id = ui.next_auto_id();
         let room = (width as i32 - if suffix.is_empty() { 6 } else { 12 }) / 7;
         let fitted =
@@ -138,7 +144,35 @@ fn is_shown(fields: &[NamedField], parts: &PartsMut, index: usize) -> bool {
     {
         return variants.split(' ').any(|variant| variant == choice.variant_name());
     }
-    !matches!(parts.get(index), Field::Map(map) if map.is_empty())
+    // The editor fills these in as the solid is worked on.
+    match parts.get(index) {
+        Field::Map(map) => !map.is_empty(),
+        Field::List(list) if fields[index].name() == "cut_sets" => list.count() > 0,
+        _ => true,
+    }
+}
+
+/// What stands for a value that starts folded away, since its rows would push the other fields out of sight.
+fn folded_summary(value: Field, name: &str) -> Option<String> {
+    match value {
+        Field::List(list) if list.count() > MAX_UNFOLDED_ITEMS => Some(format!("{} {name}", list.count())),
+        Field::Map(map) if name == "faces" => Some(format!("{} of their own", map.len())),
+        _ => None,
+    }
+}
+
+/// Returns whether the rows that it folds are shown.
+fn fold_button(ui: &mut Ui, summary: &str, name: &str) -> bool {
+    let id = ui.id().with("fold");
+    let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(false);
+    let caret = if is_open { icons::CARET_DOWN } else { icons::CARET_RIGHT };
+    let button = ui.add(egui::Button::new((caret, summary)).frame_when_inactive(false));
+    button.widget_info(|| WidgetInfo::selected(egui::WidgetType::Button, true, is_open, format!("Show {name}")));
+    if button.clicked() {
+        is_open = !is_open;
+        ui.data_mut(|data| data.insert_temp(id, is_open));
+    }
+    is_open
 }
 
 /// The indices of the items that are shown, under a row that turns the pages of a long list.
@@ -176,7 +210,10 @@ impl Form {
         default: Option<&dyn Struct>,
         others: &[&dyn Struct],
     ) {
-        for (index, info) in fields.iter().enumerate() {
+        let leading = if self.path.is_empty() { self.leading } else { &[] };
+        let mut in_order: Vec<_> = fields.iter().enumerate().collect();
+        in_order.sort_by_key(|(_, info)| leading.iter().position(|&name| name == info.name()).unwrap_or(usize::MAX));
+        for (index, info) in in_order {
             let Some(value) = parts.as_parts().value(index) else { continue };
             if !is_shown(fields, &parts, index) {
                 continue;
@@ -194,13 +231,28 @@ impl Form {
                 help += "\nIt differs among the selected entities. An edit sets it on all.";
             }
             ui.push_id(info.name(), |ui| {
+                let mut is_open = true;
                 row(ui, label, &help, |ui| {
-                    before_button(ui, |ui| self.widget(ui, info, parts.get(index)));
-                    if can_reset && icon_button(ui, "↺", "Reset", format!("Reset {}", self.name())) {
+                    before_button(ui, |ui| {
+                        if let Some(summary) = folded_summary(parts.as_parts().get(index), info.name()) {
+                            is_open = fold_button(ui, &summary, &self.name());
+                        } else if let Field::List(_) = parts.as_parts().get(index) {
+                            // It must not fold itself away as items are added.
+                            ui.data_mut(|data| data.insert_temp(ui.id().with("fold"), true));
+                        }
+                        if is_open {
+                            self.widget(ui, info, parts.get(index));
+                        }
+                    });
+                    if can_reset
+                        && icon_button(ui, icons::ARROW_COUNTER_CLOCKWISE, "Reset", format!("Reset {}", self.name()))
+                    {
                         self.requests.push(Request::Reset(self.path.clone()));
                     }
                 });
-                self.rows_under(ui, info, parts.get(index), default);
+                if is_open {
+                    self.rows_under(ui, info, parts.get(index), default);
+                }
             });
             self.path.pop();
         }
@@ -265,7 +317,7 @@ impl Form {
                 row(ui, label, "", |ui| {
                     before_button(ui, |ui| form.widget(ui, info, FieldMut::of(item)));
                     let help = if item.represents::<DVec3>() { "Remove this point" } else { "Remove this item" };
-                    if icon_button(ui, "🗑", help, format!("Remove {}", form.name())) {
+                    if icon_button(ui, icons::TRASH, help, format!("Remove {}", form.name())) {
                         removed = Some(index);
                     }
                 });

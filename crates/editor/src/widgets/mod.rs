@@ -1,6 +1,7 @@
 //! Widgets that panels, tools and dialogs share.
 
 mod arithmetic;
+pub(crate) mod buttons;
 mod dragged_asset;
 pub(crate) mod fields;
 mod length;
@@ -9,4 +10,9 @@ pub(crate) mod matrix;
 mod section;
 
 pub use self::fields::number_field;
-pub(crate) use self::{dragged_asset::DraggedAsset, length::length_field, list::list, section::section};
+pub(crate) use self::{
+    dragged_asset::DraggedAsset,
+    length::length_field,
+    list::list,
+    section::{Section, section},
+};

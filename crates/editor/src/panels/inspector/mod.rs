@@ -1,10 +1,12 @@
 //! Shows and edits the selection's components, or with nothing selected the environment.
 
+mod kinds;
 mod parts;
 mod properties;
 
 use bevy_reflect::DynamicTyped;
 use egui::{RichText, Ui};
+use egui_phosphor::regular as icons;
 use softbox_document::Key;
 use softbox_scene::{ComponentKind, Environment, Name, Registry};
 
@@ -18,9 +20,10 @@ use crate::{
     panel::{Panel, PanelSpec},
     theme,
     widgets::{
+        Section,
+        buttons::MenuRow,
         fields::{Form, Request, row, sentence_case, text_field},
         matrix::matrix,
-        section,
     },
 };
 
@@ -72,24 +75,30 @@ fn inspect(context: &mut Context, ui: &mut Ui, key: Key) {
         parts_section(context, ui, key);
     }
 
-    let missing: Vec<_> = registry.kinds().iter().filter(|kind| !component(context, ui, kind)).collect();
+    let mut kinds: Vec<_> = registry.kinds().iter().collect();
+    kinds.sort_by_key(|kind| kinds::rank(kind.key));
+    let mut missing = Vec::new();
+    for kind in kinds {
+        if !component(context, ui, kind) {
+            missing.push(kind);
+        }
+    }
     hidden_row(context, ui);
     if count == 1 {
         properties::properties(context, ui, key);
         let help = "The parent's world matrix times this entity's T·R·S";
-        section(ui, "World matrix", help, false, |ui| {
-            matrix(ui, "parent · T · R · S", context.session.world_matrix(Some(key)))
-        });
+        Section::new("World matrix", help)
+            .with_icon(icons::MATH_OPERATIONS)
+            .folded()
+            .show(ui, |ui| matrix(ui, "parent · T · R · S", context.session.world_matrix(Some(key))));
     }
-    ui.separator();
+    ui.add_space(6.0);
     ui.add_enabled_ui(!missing.is_empty(), |ui| {
         ui.menu_button("Add component", |ui| {
             for kind in missing {
-                if ui
-                    .button(sentence_case(kind.key))
-                    .on_hover_text(kind.info.docs().unwrap_or_default().trim())
-                    .clicked()
-                {
+                let label = sentence_case(kind.key);
+                let item = MenuRow { icon: Some(kinds::icon(kind.key)), label: &label, ..MenuRow::default() }.show(ui);
+                if item.on_hover_text(kind.info.docs().unwrap_or_default().trim()).clicked() {
                     let outcome = context.session.add_component(kind);
                     context.report(outcome);
                 }
@@ -99,7 +108,7 @@ fn inspect(context: &mut Context, ui: &mut Ui, key: Key) {
 }
 
 fn hidden_row(context: &mut Context, ui: &mut Ui) {
-    ui.separator();
+    ui.add_space(4.0);
     let mut is_hidden = context.is_on(Action::HideInScene);
     let help = "The file's `hidden`, which leaves it out of play, pictures and exports. H hides only in the view.";
     let checkbox = row(ui, "Hidden".into(), help, |ui| ui.checkbox(&mut is_hidden, "in play and exports too"));
@@ -124,7 +133,13 @@ fn component(context: &mut Context, ui: &mut Ui, kind: &ComponentKind) -> bool {
 
     let mut form = Form::with_materials(document.world.resource());
     let help = kind.info.docs().unwrap_or_default().trim();
-    let is_removed = section(ui, &sentence_case(kind.key), help, kind.key != Registry::TRANSFORM, |ui| {
+    form.leading = kinds::leading_fields(kind.key);
+    let title = sentence_case(kind.key);
+    let mut section = Section::new(&title, help).with_icon(kinds::icon(kind.key));
+    if kind.key != Registry::TRANSFORM {
+        section = section.removable();
+    }
+    let is_removed = section.show(ui, |ui| {
         if let Ok(table) = edited.reflect_mut().as_struct() {
             ui.push_id(kind.key, |ui| form.table(ui, table, default.reflect_ref().as_struct().ok(), &values[1..]));
         }
@@ -155,7 +170,9 @@ fn inspect_environment(context: &mut Context, ui: &mut Ui) {
     let mut form = Form::default();
     let help = edited.reflect_type_info().docs().unwrap_or_default().trim();
     let usual = Environment { preset: Default::default(), ..Environment::of(edited.preset) };
-    section(ui, "Environment", help, false, |ui| form.table(ui, &mut edited, Some(&usual), &[]));
+    Section::new("Environment", help)
+        .with_icon(icons::SUN_HORIZON)
+        .show(ui, |ui| form.table(ui, &mut edited, Some(&usual), &[]));
     context.continue_gesture(&form);
     let mut outcome = context.session.set_environment(&edited);
     for request in form.requests {
