@@ -5,7 +5,7 @@ use clap::{ArgGroup, Args};
 use glam::DQuat;
 use softbox_geometry::CameraFrame;
 use softbox_render::{DebugView, MAX_SAMPLES};
-use softbox_scene::{self as scene, Camera, ExtractedScene, Eye, USUAL_SAMPLES, Viewport, WorldTransform};
+use softbox_scene::{self as scene, Camera, ExtractedScene, Eye, Solids, USUAL_SAMPLES, Viewport, WorldTransform};
 
 use super::{
     Context,
@@ -29,7 +29,7 @@ pub struct Render {
     out_dir: Option<PathBuf>,
     #[command(flatten)]
     view: ViewFlags,
-    /// What to show of the faces
+    /// What to show of the faces. `edges` draws the outlines of solids, and hides none
     #[arg(long = "view", value_name = "NAME", default_value = "lit", ignore_case = true, value_parser = super::screen::parse_debug_view())]
     style: DebugView,
     /// Samples for each pixel. 1 is the frame that the window draws while moving
@@ -94,7 +94,14 @@ impl Render {
         document.add_inputs_to(&mut writer.inputs);
         let is_clean = progress.suspend(|| report::scene_problems(&document))?;
         let viewport = self.view.spawn(&mut document)?;
-        self.plan.into_iter().for_each(|height| scene::make_plan(&mut document.world, viewport, height));
+        let mut shown = Viewport::of_mut(&mut document.world, viewport);
+        shown.style = self.style;
+        shown.samples = self.samples;
+        if let Some(height) = self.plan {
+            scene::make_plan(&mut document.world, viewport, height);
+        }
+        // After the camera is placed, so that a drawing lines up with the lit picture.
+        document.world.resource_mut::<Solids>().show_cutters(self.style == DebugView::Edges);
         let (first, bounds) =
             (Viewport::of(&document.world, viewport).eye, document.world.resource::<ExtractedScene>().0.bounds());
         let (frame, lens) = match first {
@@ -107,7 +114,6 @@ impl Render {
         let pivot = self.view.target.unwrap_or(bounds.non_empty().map_or(frame.eye, |bounds| bounds.centre()));
         for number in 0..self.turntable.unwrap_or(1) {
             let (mut shown, mut out) = (Viewport::of_mut(&mut document.world, viewport), out.to_owned());
-            (shown.style, shown.samples) = (self.style, self.samples);
             if let Some(frames) = self.turntable {
                 let (sin, cos) = libm::sincos(std::f64::consts::PI * f64::from(number) / f64::from(frames));
                 let turn = DQuat::from_xyzw(0.0, sin, 0.0, cos);

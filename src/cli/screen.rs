@@ -52,6 +52,7 @@ fn parse_renderer() -> impl TypedValueParser<Value = Rasterizer> {
 pub fn parse_debug_view() -> impl TypedValueParser<Value = DebugView> {
     choice(vec![
         ("lit".into(), DebugView::Lit),
+        ("edges".into(), DebugView::Edges),
         ("unlit".into(), DebugView::Unlit),
         ("wireframe".into(), DebugView::Wireframe),
         ("depth".into(), DebugView::Depth),

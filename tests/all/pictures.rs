@@ -317,15 +317,15 @@ fn the_cut_away_hides_what_is_above_it() {
 }
 
 #[test]
-fn lines_are_hidden_by_what_is_nearer_and_an_outline_crosses_tiles() {
+fn lines_are_hidden_by_what_is_nearer_and_a_highlight_crosses_tiles() {
     let mut scene = document(&quads(&["textured_quad = {}"]));
     let objects = Arc::new(scene::object_ids(scene.entities().next().unwrap().1).into_iter().collect());
     let picture = picture_with(&mut scene, AHEAD, [257, 257], |viewport| {
         viewport.overlay.lines =
             vec![Line { ends: [-9.0, 9.0].map(|x| DVec3::new(x, 0.0, -1.0)), color: 0x00ff00, opacity: [1.0; 2] }];
-        viewport.overlay.outlined = Some(Outlined { objects, part: None, color: 0xff0000 });
+        viewport.overlay.highlight = Some(Highlight { objects, part: None, unseen: Vec::new(), color: 0xff0000 });
     });
     let row: Vec<_> = (0..257).map(|x| picture.pixel(x, 128)).collect();
     let runs: Vec<_> = row.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
-    assert_eq!(runs, [(0x00ff00, 73), (0xff0000, 2), (0xffffff, 107), (0xff0000, 2), (0x00ff00, 73)]);
+    assert_eq!(runs, [(0x00ff00, 72), (0xff0000, 1), (0xffd9d9, 111), (0xff0000, 1), (0x00ff00, 72)]);
 }

@@ -3,13 +3,13 @@
 use std::time::{Duration, Instant};
 
 use fearless_simd::dispatch;
-use foldhash::HashMap;
 use glam::UVec2;
 use parking_lot::Mutex;
 
 use crate::{
-    Overlay, Picture, Rasterizer, RenderScene, RenderSettings, SimdLevel, View, Visible,
-    post_processing::overlay::draw_outline,
+    DebugView, Overlay, Picture, Rasterizer, RenderScene, RenderSettings, SimdLevel, View, Visible,
+    edges::drawing::EdgePass,
+    post_processing::overlay::lines_by_tile,
     tile::{Counts, Job, RayTables, Scratch, Sunlight, TILE, Tile},
 };
 
@@ -76,11 +76,10 @@ impl Renderer {
     ) -> FrameStats {
         let punctual_lighting = crate::tile::PunctualLighting::new(render_scene, view, settings);
         let sunlight = Sunlight::new(render_scene, view, settings);
-        let (outlined, marked) = (
-            overlay.outlined.as_ref().map(|outlined| (outlined, outlined.area(render_scene, view))),
-            Mutex::new(HashMap::default()),
-        );
-        let lines = crate::post_processing::overlay::LinesByTile::new(&overlay.lines, view);
+        let highlight = overlay.highlight.as_ref().map(|highlight| (highlight, highlight.area(render_scene, view)));
+        let lines = lines_by_tile(&overlay.lines, view, settings.style);
+        let edges = EdgePass::new(render_scene, view, settings, overlay);
+        let has_faces = settings.style != DebugView::Edges;
 
         let targets = (Targets::new(picture, view.size()), depth.map(|depth| Targets::new(depth, view.size())));
         let threads = rayon::current_num_threads().min(view.tiles().element_product() as usize);
@@ -89,7 +88,7 @@ impl Renderer {
         let job = Job {
             sunlight: sunlight.as_ref(),
             punctual_lighting: punctual_lighting.as_ref(),
-            outlined,
+            highlight,
             rays,
             ..Job::plain(render_scene, (view, visible), settings)
         };
@@ -102,17 +101,24 @@ impl Renderer {
             };
             while let Some(((origin, mut rows), depth)) = next() {
                 let started = Instant::now();
-                dispatch!(level, s => tile.walk(s, origin));
+                if has_faces {
+                    dispatch!(level, s => tile.walk(s, origin));
+                } else {
+                    tile.start(origin);
+                }
                 let walked = Instant::now();
                 dispatch!(level, s => tile.paint(s, &mut rows));
+                if has_faces && settings.cut_height.is_some() {
+                    dispatch!(level, s => tile.draw_caps(s, &mut rows));
+                }
                 depth
                     .into_iter()
                     .flat_map(|(_, rows)| rows)
                     .zip(0..)
                     .for_each(|(row, y)| tile.copy_reversed_depth(y, row));
                 lines.in_tile(origin).for_each(|line| tile.draw_line(line, &mut rows));
-                if let Some(bits) = tile.take_marked() {
-                    marked.lock().insert(origin, (bits, rows));
+                if let Some(edges) = &edges {
+                    dispatch!(level, s => tile.draw_edges(s, edges, &mut rows));
                 }
                 visibility += walked - started;
                 shading += walked.elapsed();
@@ -124,11 +130,7 @@ impl Renderer {
             [only] => work(only),
             all => rayon::in_place_scope(|scope| all.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)))),
         }
-        let tiles = started.elapsed();
-        if let Some((outlined, _)) = outlined {
-            draw_outline(marked.into_inner(), view.size(), outlined.color);
-        }
-        FrameStats { tiles, ..total.into_inner() }
+        FrameStats { tiles: started.elapsed(), ..total.into_inner() }
     }
 
     /// Memory for this many threads, and the column renderer's tables if it is wanted.

@@ -66,6 +66,6 @@ pub use solid_cache::{BuiltSolid, SharedShape, Solids};
 pub use solid_mesh::{FaceRef, FaceRefs};
 pub use transform::{Transform, WorldTransform, tidy};
 pub use view_hiding::{HiddenInView, is_out_of_view};
-pub use viewport::{Eye, Rendering, Viewport, all_but, pick, probe};
+pub use viewport::{EdgePick, Eye, Rendering, Viewport, all_but, pick, pick_by_edges, probe};
 pub use visibility_reason::{VisibilityReason, visibility_reasons};
 pub use world_copy::{ComponentCopier, copy_world, twin_of};

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use softbox_geometry::{Aabb, CameraFrame, Lens};
-use softbox_render::{Image, Line, Picture};
+use softbox_render::{DebugView, Image, Line, Picture};
 
 use crate::{ExtractedScene, Eye, Rank, Viewport, WorldTransform, run_frame, shapes_of};
 
@@ -37,30 +37,16 @@ pub fn develop(first: &Picture, second: Option<&Picture>) -> Image {
 }
 
 /// Makes a viewport a plan: all that is under `height` from straight above, with −Z at the top and lines where it is cut.
+/// Set its style first.
 pub fn make_plan(world: &mut World, viewport: Entity, height: f64) {
     let bounds =
         world.resource::<ExtractedScene>().0.bounds().non_empty().unwrap_or(Aabb::from_centre(DVec3::ZERO, DVec3::ONE));
-    let mut lines = Vec::new();
-    // Where lines overlap, their order shows in the picture.
-    let mut query = world.query::<(Entity, &WorldTransform, Option<&Rank>)>();
-    let mut drawn: Vec<_> = query.iter(world).filter(|(_, placed, _)| !placed.hidden).collect();
-    drawn.sort_by_key(|&(entity, _, rank)| (rank, entity.index_u32()));
-    for (entity, placed, _) in drawn {
-        let reach = crate::rough_bounds_of(world, entity);
-        for shape in
-            (reach.min.y..reach.max.y).contains(&height).then(|| shapes_of(world, entity)).into_iter().flatten()
-        {
-            lines.extend(shape.triangles(placed.matrix).filter_map(|[a, b, c]| {
-                let crossing = |[from, to]: [DVec3; 2]| {
-                    ((from.y > height) != (to.y > height)).then(|| from.lerp(to, (height - from.y) / (to.y - from.y)))
-                };
-                let mut ends = [[a, b], [b, c], [c, a]].into_iter().filter_map(crossing);
-                Some(Line::solid([ends.next()?, ends.next()?], 0x10141c))
-            }));
-        }
-    }
+    // The renderer outlines the cuts of a drawing itself.
+    let is_drawing = Viewport::of(world, viewport).style == DebugView::Edges;
+    let mut lines = if is_drawing { Vec::new() } else { lines_of_cut(world, height) };
     let mut viewport = Viewport::of_mut(world, viewport);
-    let (size, top) = (viewport.size.as_dvec2(), bounds.max.y.max(height) + 1.0);
+    let size = viewport.size.as_dvec2();
+    let top = bounds.max.y.max(height) + 1.0;
     let frame = CameraFrame { eye: bounds.centre().with_y(top), u: DVec3::X, v: DVec3::NEG_Z, n: DVec3::Y };
     let shown = (bounds.size().z.max(bounds.size().x * size.y / size.x) * 1.05).max(1e-3);
     // From far away, many lines come to the same dot.
@@ -73,5 +59,31 @@ pub fn make_plan(world: &mut World, viewport: Entity, height: f64) {
         .flat_map(|line| shifts.map(|shift| Line { ends: line.ends.map(|end| end + shift), ..line }))
         .collect();
     viewport.eye = Eye::Free(frame, Lens::Orthographic { height: shown, near: 0.0, far: top - bounds.min.y + 1.0 });
-    (viewport.cut_height, viewport.shows_fog) = (Some(height), false);
+    viewport.cut_height = Some(height);
+    viewport.shows_fog = false;
+}
+
+/// Where the level plane at `height` passes through triangles.
+fn lines_of_cut(world: &mut World, height: f64) -> Vec<Line> {
+    let mut lines = Vec::new();
+    // Where lines overlap, their order shows in the picture.
+    let mut query = world.query::<(Entity, &WorldTransform, Option<&Rank>)>();
+    let mut drawn: Vec<_> = query.iter(world).filter(|(_, placed, _)| !placed.hidden).collect();
+    drawn.sort_by_key(|&(entity, _, rank)| (rank, entity.index_u32()));
+    for (entity, placed, _) in drawn {
+        let reach = crate::rough_bounds_of(world, entity);
+        if !(reach.min.y..reach.max.y).contains(&height) {
+            continue;
+        }
+        for shape in shapes_of(world, entity) {
+            lines.extend(shape.triangles(placed.matrix).filter_map(|[a, b, c]| {
+                let crossing = |[from, to]: [DVec3; 2]| {
+                    ((from.y > height) != (to.y > height)).then(|| from.lerp(to, (height - from.y) / (to.y - from.y)))
+                };
+                let mut ends = [[a, b], [b, c], [c, a]].into_iter().filter_map(crossing);
+                Some(Line::solid([ends.next()?, ends.next()?], 0x10141c))
+            }));
+        }
+    }
+    lines
 }

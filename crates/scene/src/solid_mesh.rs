@@ -123,11 +123,13 @@ impl SolidMesh {
             let mesh = Arc::new(Mesh::of_facets(facets, &materials));
             vec![Part { name: "solid".into(), mesh, matrix: to_model, node: None }]
         };
+        let role = if own.solid.cut { render::SolidRole::Cutter } else { render::SolidRole::Solid };
+        let model = Model::new(materials, parts).into_solid(role, clear_triangles.clone());
         Self {
             key,
             is_plain: recipe.is_plain,
             is_carved: triangles.is_empty() || triangles.iter().any(|triangle| triangle.cutter.is_some()),
-            model: Arc::new(Model::new(materials, parts)),
+            model: Arc::new(model),
             clear_triangles,
             runs,
             _prefab_materials: cutters.iter().chain([own]).filter_map(|placed| placed.materials.cloned()).collect(),

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bevy_ecs::prelude::*;
-use glam::UVec2;
+use glam::{DVec2, DVec3, UVec2};
 use softbox_geometry::{CameraFrame, Frustum, Lens};
 use softbox_render::{
     Accumulator, DebugView, FrameStats, Hit, ObjectId, Overlay, Picture, Probe, RenderSettings, Renderer, View, Visible,
@@ -259,7 +259,7 @@ impl Viewport {
             draw(view, small);
             picture.enlarge(small, screen.fit(*size).1, *size);
         } else if resolution_divisor > 1 {
-            draw(&view.resampled(view.size().map(|side| side.div_ceil(resolution_divisor)), glam::DVec2::ZERO), small);
+            draw(&view.resampled(view.size().map(|side| side.div_ceil(resolution_divisor)), DVec2::ZERO), small);
             picture.stretch(small, resolution_divisor, view.size());
             self.shown_divisor = resolution_divisor;
         } else {
@@ -299,4 +299,29 @@ pub fn pick(
         let hit = rendering.0.pick(render_scene, (view, among), &look, pixel)?;
         Some((entity_of(world, hit.object)?, hit))
     })
+}
+
+/// An entity under the pointer in a drawing, which has edges and no faces.
+#[derive(Clone, Copy, Debug)]
+pub struct EdgePick {
+    /// The entity.
+    pub entity: Entity,
+    /// For a model, the index of the part.
+    pub part: Option<u32>,
+    /// In the world: under the pointer, and as far away as the entity is there.
+    pub point: DVec3,
+    /// Whether one of its edges is within reach. If not, its outline is round the pointer.
+    pub is_on_edge: bool,
+}
+
+/// Everything at a place in a drawing, in the order of [`Renderer::pick_by_edges`].
+pub fn pick_by_edges(world: &World, view: &View, cut_height: Option<f64>, place: DVec2, reach: f64) -> Vec<EdgePick> {
+    let render_scene = &world.resource::<ExtractedScene>().0;
+    let mut picks = Vec::new();
+    for hit in world.resource::<Rendering>().0.pick_by_edges(render_scene, view, cut_height, place, reach) {
+        if let Some(entity) = entity_of(world, hit.object) {
+            picks.push(EdgePick { entity, part: hit.part, point: hit.point, is_on_edge: hit.is_on_edge });
+        }
+    }
+    picks
 }

@@ -1,6 +1,8 @@
 //! The items of the Pipeline menu that change how the views are drawn.
 
 use anyhow::Result;
+use egui::{Key, Modifiers};
+use egui_phosphor::regular as icon;
 use softbox_render::{DebugView, Rasterizer};
 use softbox_scene::Environment;
 
@@ -8,6 +10,8 @@ use crate::{
     action::{ActionFlag, MenuPlace},
     context::{ActionSpec, Context},
     extensions::Extensions,
+    shortcut::Shortcut,
+    view::MODES,
 };
 
 pub(super) fn register(extensions: &mut Extensions) {
@@ -16,16 +20,19 @@ pub(super) fn register(extensions: &mut Extensions) {
             .in_menu(MenuPlace::new("Pipeline", 0, 2))
             .checked_when(|context| context.views.frozen.is_some()),
     );
-    for (position, (key, label, style)) in (0..).zip(DEBUG_VIEWS) {
-        let toggle = move |context: &mut Context| {
-            context.views.style = if context.views.style == style { DebugView::Lit } else { style };
-        };
-        extensions.add_action(
-            ActionSpec::infallible(key, label, toggle)
-                .in_menu(MenuPlace { position, ..DEBUG_VIEW_GROUP })
-                .checked_when(move |context| context.views.style == style)
-                .with(ActionFlag::KeepsToolWork),
-        );
+    for (position, (key, label, style)) in (0..).zip(MODES) {
+        let toggle = move |context: &mut Context| context.views.panes[context.views.active].toggle_style(style);
+        let mut spec = ActionSpec::infallible(key, label, toggle)
+            .in_menu(MenuPlace { position, ..DEBUG_VIEW_GROUP })
+            .checked_when(move |context| context.views.active().style() == style)
+            .with(ActionFlag::KeepsToolWork);
+        if style == DebugView::Edges {
+            spec = spec
+                .with_shortcut(Shortcut::new(Key::Num6, Modifiers::NONE))
+                .with_icon(icon::CUBE_TRANSPARENT)
+                .with_help("Switches the view under the pointer between a drawing of every edge and the lit picture");
+        }
+        extensions.add_action(spec);
     }
     extensions.add_action(
         ActionSpec::new("columns", "Column renderer", toggle_columns)
@@ -41,18 +48,6 @@ pub(super) fn register(extensions: &mut Extensions) {
 
 /// The toolbar repeats this group as a menu of its own.
 pub(crate) const DEBUG_VIEW_GROUP: MenuPlace = MenuPlace::new("Pipeline", 1, 0);
-
-const DEBUG_VIEWS: [(&str, &str, DebugView); 9] = [
-    ("view_lit", "Lit", DebugView::Lit),
-    ("view_unlit", "Unlit", DebugView::Unlit),
-    ("view_wireframe", "Wireframe", DebugView::Wireframe),
-    ("view_depth", "Depth", DebugView::Depth),
-    ("view_normals", "Normals", DebugView::Normals),
-    ("view_uv", "UV checker", DebugView::UvChecker),
-    ("view_mip", "Mip level", DebugView::MipLevel),
-    ("view_overdraw", "Overdraw", DebugView::Overdraw),
-    ("view_affine", "Affine mapping", DebugView::Affine),
-];
 
 fn draws_columns(context: &Context) -> bool {
     context.environment().renderer == Rasterizer::Columns

@@ -1,11 +1,14 @@
 //! The View menu.
 
 use anyhow::Result;
+use egui::{Key, Modifiers};
+use egui_phosphor::regular as icon;
 
 use crate::{
     action::{ActionFlag, MenuPlace},
     context::{ActionSpec, Context},
     extensions::Extensions,
+    shortcut::Shortcut,
     view::Direction,
 };
 
@@ -14,11 +17,14 @@ pub(super) fn register(extensions: &mut Extensions) {
         ActionSpec::infallible("frame", "Frame the selection", |context| {
             if context.has_selection() { context.frame_selection() } else { context.frame_all() }
         })
-        .in_menu(MenuPlace::new("View", 0, 0)),
+        .in_menu(MenuPlace::new("View", 0, 0))
+        .with_icon(icon::CROSSHAIR)
+        .with_help("Fits the selection in the views, or everything if nothing is selected"),
     );
     extensions.add_action(
         ActionSpec::infallible("frame_all", "Frame everything", |context| context.frame_all())
             .in_menu(MenuPlace::new("View", 0, 1))
+            .with_icon(icon::FRAME_CORNERS)
             .with(ActionFlag::KeepsToolWork),
     );
     extensions.add_action(
@@ -45,11 +51,14 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::infallible("four_views", "Four views", |context| context.views.toggle_four())
             .in_menu(MenuPlace::new("View", 1, 4))
+            .with_icon(icon::SQUARES_FOUR)
+            .with_help("Shows the level in perspective, and from the top, the front and the side")
             .checked_when(|context| context.views.shows_four),
     );
     extensions.add_action(
         ActionSpec::new("look_through", "Look through the camera", toggle_looking_through)
             .in_menu(MenuPlace::new("View", 2, 0))
+            .with_icon(icon::VIDEO_CAMERA)
             .checked_when(|context| context.views.active().through.is_some()),
     );
     extensions.add_action(
@@ -61,6 +70,8 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::infallible("grid", "Grid", |context| context.workspace.tools.shows_grid ^= true)
             .in_menu(MenuPlace::new("View", 3, 0))
+            .with_icon(icon::GRID_FOUR)
+            .with_help("Shows the grid that drawing and snapping follow")
             .checked_when(|context| context.workspace.tools.shows_grid)
             .with(ActionFlag::KeepsToolWork),
     );
@@ -83,7 +94,29 @@ pub(super) fn register(extensions: &mut Extensions) {
             context.views.cut_height = context.views.cut_height.xor(Some(context.views.grid_height + 2.0))
         })
         .in_menu(MenuPlace::new("View", 3, 3))
+        .with_icon(icon::SQUARE_HALF_BOTTOM)
+        .with_help("Hides everything above a height, so that you can work on a lower floor")
         .checked_when(|context| context.views.cut_height.is_some())
+        .with(ActionFlag::KeepsToolWork),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("solid_edges", "Edges of solids", |context| context.views.shows_solid_edges ^= true)
+            .in_menu(MenuPlace::new("View", 3, 4))
+            .with_shortcut(Shortcut::new(Key::E, Modifiers::SHIFT))
+            .with_icon(icon::CUBE)
+            .with_help("Draws the edges of solids over their faces, so that flush ones can be told apart")
+            .checked_when(|context| context.views.shows_solid_edges)
+            .with(ActionFlag::KeepsToolWork),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("selection_sizes", "Sizes of the selection", |context| {
+            context.views.shows_sizes ^= true
+        })
+        .in_menu(MenuPlace::new("View", 3, 5))
+        .with_shortcut(Shortcut::new(Key::V, Modifiers::SHIFT))
+        .with_icon(icon::ARROWS_OUT_LINE_HORIZONTAL)
+        .with_help("Labels the width, height and depth of what is selected")
+        .checked_when(|context| context.views.shows_sizes)
         .with(ActionFlag::KeepsToolWork),
     );
 }

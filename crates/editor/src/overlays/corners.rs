@@ -1,22 +1,23 @@
-//! What stands in a view's corners: its name, a legend, and the axis widget.
+//! What stands in a view's corners: its name, its mode, a legend, and the axis widget.
 
-use egui::{Align2, Color32, FontId, Painter, Rect, Sense, Stroke, TextFormat, Ui, text::LayoutJob, vec2};
+use egui::{Align2, Color32, FontId, Painter, Popup, Pos2, Rect, Sense, Stroke, TextFormat, Ui, text::LayoutJob, vec2};
 use glam::DVec3;
 use softbox_render::DebugView;
 
-use super::frozen;
+use super::{frozen, rulers::inside_rulers};
 use crate::{
     action::Action,
     context::Context,
     theme,
-    view::{Direction, badge, on_dark_ground},
+    view::{Direction, MODES, badge, on_dark_ground},
 };
 
 /// Says what the colours mean, in the styles that need it and while culling is frozen.
-fn paint_legend(context: &Context, painter: &Painter, rect: Rect) {
+fn paint_legend(context: &Context, painter: &Painter, index: usize) {
+    let rect = inside_rulers(context.pane(index));
     let steps = |first: usize| (first..).zip(DebugView::HEAT).map(|(step, color)| (color, step.to_string())).collect();
     let named = |entries: &[(u32, &str)]| entries.iter().map(|&(color, name)| (color, name.to_owned())).collect();
-    let style: Option<(&str, Vec<(u32, String)>)> = match context.views.style {
+    let style: Option<(&str, Vec<(u32, String)>)> = match context.pane(index).style() {
         DebugView::MipLevel => Some(("Mip level", steps(0))),
         DebugView::Overdraw => Some(("Faces drawn at a pixel", steps(1))),
         DebugView::Depth => Some(("Depth", named(&[(0xffffff, "near"), (0x1e1e1e, "far")]))),
@@ -46,14 +47,39 @@ fn paint_legend(context: &Context, painter: &Painter, rect: Rect) {
     }
 }
 
+/// The button that names a pane's mode, and the menu that chooses it. Returns where the button is.
+fn mode_menu(context: &mut Context, ui: &Ui, index: usize, corner: Pos2) -> Rect {
+    let pane = context.pane(index);
+    let shown = pane.style();
+    let name = MODES.iter().find(|&&(.., style)| style == shown).map_or("", |&(_, label, _)| label);
+    let painter = ui.painter_at(pane.rect);
+    let text = painter.layout_no_wrap(format!("{name} ⏷"), FontId::proportional(13.0), Color32::WHITE);
+    let rect = on_dark_ground(&painter, corner, Align2::LEFT_TOP, text);
+    let response = ui.interact(rect.intersect(pane.rect), ui.id().with(("mode", index)), Sense::CLICK);
+    let label = format!("Mode of view {}", index + 1);
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Button, true, &label));
+    let rim = if response.hovered() { Color32::WHITE } else { ui.visuals().window_stroke.color };
+    painter.rect_stroke(rect, 3, Stroke::new(1.0, rim), egui::StrokeKind::Inside);
+    Popup::menu(&response).show(|ui| {
+        for (key, label, style) in MODES {
+            let shortcut = context.settings.shortcut_text(Action::named(key));
+            if ui.add(egui::Button::new(label).shortcut_text(shortcut).selected(style == shown)).clicked() {
+                context.views.panes[index].set_style(style);
+            }
+        }
+    });
+    response.on_hover_text("How this view is drawn");
+    rect
+}
+
 pub(crate) fn corner_widgets(context: &mut Context, ui: &mut Ui, index: usize) {
     let pane = &context.views.panes[index];
-    let rect = pane.rect;
+    let rect = inside_rulers(pane);
     let to_camera = pane.view.frame().basis().transpose();
     let mut name = pane
         .through
         .map_or_else(|| pane.navigator.name().into(), |key| format!("Through {}", context.session.document.label(key)));
-    if context.hides_fog(index) {
+    if context.hides_fog(index) && !pane.is_drawing() {
         name += "    No fog";
     }
     name.extend(context.views.divisor_note(index, &context.session.document.world).map(|note| format!("    {note}")));
@@ -61,9 +87,10 @@ pub(crate) fn corner_widgets(context: &mut Context, ui: &mut Ui, index: usize) {
         name += &format!("    Isolated: {} shows the rest", context.settings.shortcut_text(Action::Isolate));
     }
     let painter = ui.painter_at(rect);
-    badge(&painter, rect.min + vec2(6.0, 6.0), Align2::LEFT_TOP, &name);
+    let mode_button = mode_menu(context, ui, index, rect.min + vec2(6.0, 6.0));
+    badge(&painter, mode_button.right_top() + vec2(4.0, 0.0), Align2::LEFT_TOP, &name);
 
-    paint_legend(context, &painter, rect);
+    paint_legend(context, &painter, index);
 
     let middle = rect.right_top() + vec2(-44.0, 44.0);
     let mut ends: Vec<_> =

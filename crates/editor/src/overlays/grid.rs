@@ -49,6 +49,9 @@ pub(crate) fn grid_lines(context: &Context, index: usize) -> Vec<Line> {
             let mut centre = middle;
             centre[across] = origin[across] + number as f64 * cell;
             let (color, strength) = match number {
+                // A drawing's grid is quiet, so that no line of it can be taken for an edge.
+                0 if pane.is_drawing() => (theme::packed(theme::AXES[along]), 0.3),
+                _ if pane.is_drawing() => (0x8090b0, if number % MAJOR_EVERY == 0 { 0.15 } else { 0.06 }),
                 0 => (theme::packed(theme::AXES[along]), 0.9),
                 _ => (0x404650, if number % MAJOR_EVERY == 0 { 0.42 } else { 0.2 }),
             };

@@ -1,10 +1,10 @@
-//! Lines in the scene that show what a camera sees, how far a light reaches, and the edges of solids.
+//! Lines in the scene that show what a camera sees, and how far a light reaches.
 
 use glam::{DVec3, UVec2};
 use softbox_geometry::Aabb;
 use softbox_render::{Line, View};
 use softbox_scene as scene;
-use softbox_scene::{BuiltSolid, Camera, ExtractedScene, Solids, WorldTransform};
+use softbox_scene::{Camera, ExtractedScene};
 
 use super::frozen;
 use crate::{context::Context, theme};
@@ -52,37 +52,4 @@ pub(crate) fn light_lines(context: &Context) -> Vec<Line> {
         .into_iter()
         .map(|ends| Line::solid(ends.map(|end| frame.eye + frame.basis() * end * reach), theme::packed(theme::HOT)))
         .collect()
-}
-
-/// The edges of the nearest cutters. A flat view has those of solids too, since a wall's top looks like the floor.
-pub(crate) fn solid_lines(context: &Context, index: usize) -> Vec<Line> {
-    let world = &context.session.document.world;
-    let pane = &context.views.panes[index];
-    let frustum = pane.view.frustum();
-    let most = if pane.is_orthographic() { 400 } else { 100 };
-    let is_wanted = |built: &BuiltSolid| {
-        if built.is_cutter { context.workspace.tools.shows_cutters } else { pane.is_orthographic() }
-    };
-    let solids =
-        world.resource::<Solids>().all().filter(|(_, built)| is_wanted(built) && !frustum.excludes(&built.bounds));
-    let mut solids: Vec<_> = solids
-        .filter(|&(entity, _)| {
-            scene::object_ids(entity).into_iter().any(|id| world.resource::<ExtractedScene>().0.contains(id))
-        })
-        .collect();
-    softbox_geometry::keep_nearest(&mut solids, most, |(_, built)| {
-        built.bounds.centre().distance_squared(pane.frame.eye)
-    });
-    let placed = solids.into_iter().filter_map(|(entity, built)| {
-        Some((built.shape.as_ref().ok()?, built.is_cutter, world.get::<WorldTransform>(entity)?.matrix))
-    });
-    let lines = placed.flat_map(|(shape, is_cutter, matrix)| {
-        let color = if is_cutter { 0xff5a30 } else { 0x181c24 };
-        shape.edges().map(move |ends| Line {
-            ends: ends.map(|end| matrix.transform_point3(shape.points[end])),
-            color,
-            opacity: [0.75; 2],
-        })
-    });
-    lines.collect()
 }

@@ -5,6 +5,8 @@ mod frozen;
 mod grid;
 mod lines;
 pub(crate) mod markers;
+pub(crate) mod rulers;
+pub(crate) mod sizes;
 pub(crate) mod trail;
 
 use softbox_render::Line;
@@ -18,6 +20,5 @@ pub(crate) fn scene_lines(context: &Context, index: usize) -> Vec<Line> {
     all.extend(lines::light_lines(context));
     all.extend(trail::trail_lines(context));
     all.extend(frozen::frozen_lines(context, index));
-    all.extend(lines::solid_lines(context, index));
     all
 }

@@ -6,7 +6,10 @@ use softbox_scene::{Environment, Screen};
 
 use super::Editor;
 use crate::{
-    overlays::{corners::corner_widgets, markers::paint_markers, trail::paint_trail_labels},
+    overlays::{
+        corners::corner_widgets, markers::paint_markers, rulers::paint_rulers, sizes::paint_sizes,
+        trail::paint_trail_labels,
+    },
     steering::steer,
     theme,
     view::{Activity, badge},
@@ -41,7 +44,7 @@ impl Editor {
         let is_played = self.shows_game(index);
         // The flat views are for measuring, so they keep every pixel.
         let pane = &mut self.views.panes[index];
-        let is_flat = pane.navigator.is_orthographic && pane.through.is_none() && !is_played;
+        let is_flat = pane.is_flat() && !is_played;
         pane.screen =
             if is_flat { Screen::default() } else { self.session.document.world.resource::<Environment>().screen() };
         let (drawn, zoom) = pane.screen.fit(size);
@@ -90,9 +93,11 @@ impl Editor {
         }
         paint_trail_labels(&self.context(), &painter, index);
         paint_markers(&self.context(), &painter, index);
+        paint_sizes(&mut self.context(), ui, &painter, index);
         self.paint_overlays(&painter, index);
         let mut context = self.context();
         context.accept_drop(&painter, &response);
+        paint_rulers(&context, ui, index);
         corner_widgets(&mut context, ui, index);
         if self.views.shows_four && index == self.views.active {
             painter.rect_stroke(rect, 0, ui.visuals().selection.stroke, egui::StrokeKind::Inside);

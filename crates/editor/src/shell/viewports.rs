@@ -3,11 +3,15 @@
 use std::time::Duration;
 
 use softbox_play as play;
-use softbox_render::{Line, Outlined, View};
+use softbox_render::{DebugView, Highlight, Line, Overlay, SolidEdges, View};
 use softbox_scene::{Solids, Viewport};
 
 use super::Editor;
 use crate::overlays;
+
+/// The edges of solids fade out at this many times the distance to the camera's pivot, or this many metres if that is more.
+const FADE_PIVOT_DISTANCES: f64 = 6.0;
+const MIN_FADE_DISTANCE: f64 = 120.0;
 
 impl Editor {
     pub(super) fn shows_game(&self, index: usize) -> bool {
@@ -26,20 +30,35 @@ impl Editor {
 
     /// Gives each view that is shown a viewport in the world, and takes the others' away.
     pub(super) fn prepare_viewports(&mut self) {
-        let outlined = if self.is_in_game() { None } else { self.views.outlined(&self.session) };
+        let shown = if self.is_in_game() { None } else { self.views.shown_selection(&self.session) };
+        let highlight = shown.map(|shown| shown.highlight(&mut self.session.document.world));
         let shows_cutters =
             self.workspace.tools.shows_cutters && self.playing.is_none() && !self.is_taking_screenshot();
         self.session.document.world.resource_mut::<Solids>().show_cutters(shows_cutters);
         for index in 0..self.views.panes.len() {
             if self.views.panes[index].is_shown {
-                self.prepare_viewport(index, outlined.clone());
+                self.prepare_viewport(index, highlight.clone());
             } else if let Some(viewport) = self.views.panes[index].viewport.take() {
                 self.session.document.world.despawn(viewport);
             }
         }
     }
 
-    fn prepare_viewport(&mut self, index: usize, outlined: Option<Outlined>) {
+    /// Which solids show their edges over the faces of a view.
+    fn solid_edges(&self, index: usize) -> SolidEdges {
+        let pane = &self.views.panes[index];
+        // The debug views' colours are there to be read.
+        if self.shows_game(index) || !matches!(pane.style(), DebugView::Lit | DebugView::Unlit) {
+            SolidEdges::None
+        } else if self.views.shows_solid_edges {
+            SolidEdges::All { fade_distance: (pane.navigator.distance * FADE_PIVOT_DISTANCES).max(MIN_FADE_DISTANCE) }
+        } else {
+            SolidEdges::Cutters
+        }
+    }
+
+    fn prepare_viewport(&mut self, index: usize, highlight: Option<Highlight>) {
+        let edges = self.solid_edges(index);
         let is_played = self.shows_game(index);
         let mut lines = self.play_lines(index);
         if !is_played {
@@ -64,9 +83,9 @@ impl Editor {
         viewport.may_settle = may_settle;
         viewport.cut_height = if is_played { None } else { self.views.cut_height };
         viewport.shows_fog = shows_fog;
-        viewport.style = self.views.style;
+        viewport.style = if is_played && pane.is_drawing() { DebugView::Lit } else { pane.style() };
         viewport.frozen = self.views.frozen.as_ref().map(View::frustum);
-        viewport.overlay = softbox_render::Overlay { lines, outlined };
+        viewport.overlay = Overlay { lines, edges, highlight };
     }
 
     /// After a frame is drawn. Returns whether a picture has changed.

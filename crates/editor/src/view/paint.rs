@@ -1,6 +1,6 @@
 //! Labels, lines and dots that are painted over a view.
 
-use egui::{Align2, Color32, FontId, Painter, Pos2, Stroke, vec2};
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Sense, Stroke, Ui, WidgetInfo, WidgetType, vec2};
 use glam::DVec3;
 
 use super::ViewPane;
@@ -12,10 +12,20 @@ pub fn badge(painter: &Painter, position: Pos2, anchor: Align2, text: &str) {
     on_dark_ground(painter, position, anchor, galley);
 }
 
-pub fn on_dark_ground(painter: &Painter, position: Pos2, anchor: Align2, galley: std::sync::Arc<egui::Galley>) {
+/// A badge for a measurement, which a screen reader can find too. It takes no input.
+pub fn readout(ui: &Ui, painter: &Painter, position: Pos2, anchor: Align2, text: &str, color: Color32) {
+    let galley = painter.layout_no_wrap(text.into(), FontId::proportional(12.0), color);
+    let rect = on_dark_ground(painter, position, anchor, galley);
+    let id = ui.id().with((text, position.x.to_bits(), position.y.to_bits()));
+    ui.interact(rect, id, Sense::hover()).widget_info(|| WidgetInfo::labeled(WidgetType::Label, true, text));
+}
+
+/// Returns where it is.
+pub fn on_dark_ground(painter: &Painter, position: Pos2, anchor: Align2, galley: std::sync::Arc<egui::Galley>) -> Rect {
     let rect = anchor.anchor_size(position, galley.size() + vec2(12.0, 6.0));
     painter.rect_filled(rect, 3, theme::SHADE);
     painter.galley(rect.min + vec2(6.0, 3.0), galley, Color32::WHITE);
+    rect
 }
 
 pub fn metres(length: f64) -> String {

@@ -5,16 +5,17 @@ use egui::{Pos2, Rect};
 use glam::{DVec2, DVec3, UVec2};
 use softbox_document::Key;
 use softbox_geometry::{CameraFrame, Ray};
-use softbox_render::{Line, View};
+use softbox_render::{DebugView, Line, View};
 use softbox_scene::{Eye, Screen};
 
-use super::{Direction, navigator::Navigator};
+use super::{Direction, PaneModes, navigator::Navigator};
 
 /// One of the four views.
 pub struct ViewPane {
     pub(crate) navigator: Navigator,
     /// The scene camera that it looks through, until it is steered.
     pub(crate) through: Option<Key>,
+    pub(crate) modes: PaneModes,
     pub(crate) eye: Eye,
     /// Its camera. The column renderer's view has a level frame in its place.
     pub frame: CameraFrame,
@@ -36,6 +37,7 @@ impl ViewPane {
         Self {
             navigator: Navigator::new(direction),
             through: None,
+            modes: PaneModes::default(),
             eye,
             view: View::default(),
             frame: CameraFrame::default(),
@@ -52,7 +54,43 @@ impl ViewPane {
         self.view.is_orthographic()
     }
 
-    fn pixels_per_point(&self) -> f64 {
+    /// Whether it is the editor's own view along an axis, and not a scene camera's.
+    pub(crate) fn is_flat(&self) -> bool {
+        self.navigator.is_orthographic && self.through.is_none()
+    }
+
+    /// The mode that it is drawn in.
+    pub fn style(&self) -> DebugView {
+        if self.is_flat() { self.modes.flat } else { self.modes.perspective }
+    }
+
+    pub(crate) fn set_style(&mut self, style: DebugView) {
+        if self.is_flat() {
+            self.modes.flat = style;
+        } else {
+            self.modes.perspective = style;
+        }
+    }
+
+    /// Chooses a mode, or leaves it if it is on: for the pane's usual one, or from that for the lit picture.
+    pub(crate) fn toggle_style(&mut self, style: DebugView) {
+        let defaults = PaneModes::default();
+        let usual = if self.is_flat() { defaults.flat } else { defaults.perspective };
+        if self.style() != style {
+            self.set_style(style);
+        } else if style == usual || style == DebugView::Lit {
+            self.set_style(DebugView::Lit);
+        } else {
+            self.set_style(usual);
+        }
+    }
+
+    /// Whether it shows edges alone, with no faces to click on.
+    pub fn is_drawing(&self) -> bool {
+        self.style() == DebugView::Edges
+    }
+
+    pub(super) fn pixels_per_point(&self) -> f64 {
         f64::from(self.view.size().y) / f64::from(self.rect.height().max(1.0))
     }
 

@@ -1,24 +1,21 @@
 //! The four views, and what they have in common.
 
-use std::sync::Arc;
-
 use bevy_ecs::{entity::Entity, world::World};
+use egui::Pos2;
 use glam::DVec3;
-use softbox_document::{Selection, Session};
+use softbox_document::Session;
 use softbox_geometry::CameraFrame;
-use softbox_render::{DebugView, Outlined, View};
+use softbox_render::View;
 use softbox_scene as scene;
-use softbox_scene::{Pose, Viewport};
+use softbox_scene::{EdgePick, Pose, Viewport};
 
-use super::{CameraMove, Direction, ViewPane, navigator::Navigator, pacing::Pacing, steering::Steering};
-use crate::theme;
+use super::{
+    CameraMove, Direction, ViewPane, navigator::Navigator, pacing::Pacing, shown_selection::ShownSelection,
+    steering::Steering,
+};
 
-/// It is kept until the selection or the tree changes, so that a frame does not visit each selected entity.
-struct OutlineCache {
-    selection: Arc<Selection>,
-    outline_revision: u64,
-    outlined: Outlined,
-}
+/// In points: how near an edge the pointer must be to pick by it.
+const EDGE_REACH: f64 = 5.0;
 
 /// Where the views were, to come back to.
 pub struct Bookmark([Navigator; 4]);
@@ -30,7 +27,10 @@ pub struct Views {
     pub shows_colliders: bool,
     pub grid_height: f64,
     pub cut_height: Option<f64>,
-    pub style: DebugView,
+    /// Whether solids show their edges over their faces.
+    pub shows_solid_edges: bool,
+    /// Whether the selection's sizes are labelled.
+    pub shows_sizes: bool,
     /// The figure for scale, which is in the world but no part of the scene.
     pub figure: Option<Entity>,
     /// The view whose frustum culls for all of them.
@@ -39,7 +39,7 @@ pub struct Views {
     pub pacing: Pacing,
     /// The view is framed once its size is known.
     pub wants_framing: bool,
-    outline: Option<OutlineCache>,
+    shown_selection: Option<ShownSelection>,
     /// The view that was shown alone, once there have been four.
     single: Option<usize>,
 }
@@ -53,15 +53,13 @@ impl Default for Views {
             shows_colliders: false,
             grid_height: 0.0,
             cut_height: None,
-
-            style: DebugView::Lit,
-
+            shows_solid_edges: true,
+            shows_sizes: true,
             figure: None,
             frozen: None,
-
             steering: Steering::default(),
             pacing: Default::default(),
-            outline: None,
+            shown_selection: None,
             wants_framing: false,
             single: None,
         }
@@ -97,26 +95,28 @@ impl Views {
         self.frozen = self.frozen.take().xor(Some(self.active().view.clone()));
     }
 
-    /// What the renderer outlines: the selection and all that is under it.
-    pub fn outlined(&mut self, session: &Session) -> Option<Outlined> {
-        let selection = session.selection();
-        let outline_revision = session.document.outline_revision();
-        self.outline
-            .take_if(|cache| !Arc::ptr_eq(&cache.selection, selection) || cache.outline_revision != outline_revision);
-        if selection.is_empty() {
+    /// None if nothing is selected.
+    pub(crate) fn shown_selection(&mut self, session: &Session) -> Option<&mut ShownSelection> {
+        self.shown_selection.take_if(|shown| !shown.is_current(session));
+        if session.selection().is_empty() {
             return None;
         }
-        let cache = self.outline.get_or_insert_with(|| {
-            let entities = selection.part.map_or_else(|| session.with_descendants(), |part| vec![part.entity]);
-            let outlined = Outlined {
-                objects: Arc::new(entities.into_iter().flat_map(scene::object_ids).collect()),
-                part: selection.part.and_then(|part| part.index),
-                color: theme::packed(theme::SELECTED),
-            };
-            OutlineCache { selection: selection.clone(), outline_revision, outlined }
-        });
-        Some(cache.outlined.clone())
+        Some(self.shown_selection.get_or_insert_with(|| ShownSelection::new(session)))
     }
+
+    /// What a click at this position of the active view may mean, if that [is a drawing](ViewPane::is_drawing).
+    /// The best is first: the nearest edge, or else the smallest outline round the pointer.
+    pub fn pick_by_edges(&self, world: &World, position: Pos2, ignored: &[Entity]) -> Vec<EdgePick> {
+        let pane = self.active();
+        if !pane.rect.contains(position) {
+            return Vec::new();
+        }
+        let reach = EDGE_REACH * pane.pixels_per_point();
+        let mut picks = scene::pick_by_edges(world, &pane.view, self.cut_height, pane.to_picture(position), reach);
+        picks.retain(|pick| !ignored.contains(&pick.entity));
+        picks
+    }
+
     pub fn is_looking(&self) -> bool {
         matches!(self.steering.mode, Some((CameraMove::Look, _))) && self.active().is_shown
     }
@@ -161,7 +161,7 @@ impl Views {
     pub fn let_go_of(&mut self, world: &mut World) {
         let viewports = self.panes.iter_mut().filter_map(|pane| pane.viewport.take());
         viewports.chain(self.figure.take()).for_each(|entity| _ = world.despawn(entity));
-        self.outline = None;
+        self.shown_selection = None;
         self.steering.stop();
     }
 

@@ -1,13 +1,16 @@
 use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::{RenderSettings, Sun};
 
 /// What a picture shows of the faces.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DebugView {
     /// The ordinary picture.
     #[default]
     Lit,
+    /// A drawing with no faces: the edges of every solid, and boxes round everything else.
+    Edges,
     /// Textures and colours, with no light or fog.
     Unlit,
     /// The edges of faces.
@@ -28,8 +31,9 @@ pub enum DebugView {
 
 impl DebugView {
     /// In the order that menus list them.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Lit,
+        Self::Edges,
         Self::Unlit,
         Self::Wireframe,
         Self::Depth,

@@ -24,6 +24,11 @@ pub struct Hit {
     pub normal: DVec3,
 }
 
+impl Hit {
+    /// The `triangle` of a hit on the cap of a cut-away, which is no face of the mesh.
+    pub const NO_TRIANGLE: u32 = u32::MAX;
+}
+
 /// How a pixel got its colour.
 #[derive(Clone, Debug)]
 pub struct Probe {
@@ -78,7 +83,7 @@ pub struct ProbedTexture {
 }
 
 impl Renderer {
-    /// The nearest face at a pixel, blended or not.
+    /// The nearest face at a pixel, blended or not, or the cap of a solid that is cut away there.
     pub fn pick(
         &mut self,
         render_scene: &RenderScene,
@@ -88,6 +93,9 @@ impl Renderer {
     ) -> Option<Hit> {
         if pixel.cmpge(seen.0.size()).any() {
             return None;
+        }
+        if let Some(cap) = settings.cut_height.and_then(|height| self.pick_cap(render_scene, seen, height, pixel)) {
+            return Some(cap);
         }
         let level = self.simd.level;
         let mut tile = Tile::new(Job::plain(render_scene, seen, settings), &mut self.prepare(seen.0, settings, 1).0[0]);

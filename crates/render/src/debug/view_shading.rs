@@ -23,12 +23,13 @@ impl Tile<'_> {
     #[simd]
     pub fn paint<S: Simd>(&mut self, s: S, rows: &mut [&mut [u32]]) {
         match self.job.settings.style {
+            DebugView::Edges => rows.iter_mut().for_each(|row| row.fill(self.job.settings.background)),
             DebugView::Depth => self.paint_depth(rows),
             DebugView::Overdraw => self.paint_overdraw(s, rows),
             _ => self.shade(s, rows),
         }
         if self.job.settings.style == DebugView::Wireframe {
-            self.paint_edges(rows);
+            self.paint_wireframe(rows);
         }
     }
 
@@ -73,7 +74,7 @@ impl Tile<'_> {
     }
 
     /// Draws the edges of the faces that won a pixel. Where two triangles of a mesh are one face, their diagonal is faint.
-    fn paint_edges(&self, rows: &mut [&mut [u32]]) {
+    fn paint_wireframe(&self, rows: &mut [&mut [u32]]) {
         let mut faces: Vec<_> = self.scratch.depth.patches.iter().map(|patch| patch.face).collect();
         faces.sort_unstable();
         faces.dedup();

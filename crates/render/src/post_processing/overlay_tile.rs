@@ -1,13 +1,9 @@
-//! A tile's share of the overlay.
+//! A tile's share of the overlay's lines.
 
 use glam::{UVec2, Vec2};
 
-use super::overlay::{Outlined, ScreenLine};
-use crate::{
-    simd::lanes::*,
-    tile::{BLOCK, CELLS, CellMask, Tile, TileBits, rect::cell_origin},
-    visibility::faces::FaceId,
-};
+use super::overlay::ScreenLine;
+use crate::tile::Tile;
 
 /// A line this little behind a surface is taken to lie on it.
 const LINE_DEPTH_BIAS: f32 = 1.000_02;
@@ -16,26 +12,6 @@ const LINE_DEPTH_BIAS: f32 = 1.000_02;
 const FAINTEST: f32 = 0.03;
 
 impl Tile<'_> {
-    /// Notes the `pixels` of a cell, if `face` belongs to an outlined object.
-    pub(crate) fn mark(&mut self, outlined: &Outlined, face: FaceId, cell: usize, pixels: &CellMask) {
-        let (object, part) = self.owner_of(face);
-        if !outlined.objects.contains(&object) || outlined.part.is_some_and(|wanted| part != Some(wanted)) {
-            return;
-        }
-        let ([x, y], marked) = (cell_origin(cell), self.marked.get_or_insert_with(|| Box::new([0; _])));
-        for (row, marked) in marked[y as usize..].iter_mut().take(LANES).enumerate() {
-            let blocks = pixels[row / BLOCK * BLOCK..].iter().take(BLOCK).enumerate();
-            let line: u16 = blocks.map(|(i, block)| (block >> (row % BLOCK * BLOCK) & 0xf) << (i * BLOCK)).sum();
-            *marked |= u128::from(line) << x;
-        }
-    }
-
-    /// The pixels that show an outlined object, once the tile is shaded.
-    pub fn take_marked(&mut self) -> Option<Box<TileBits>> {
-        const { assert!(CELLS * LANES * LANES == size_of::<TileBits>() * 8) };
-        self.marked.take()
-    }
-
     /// Steps along the line's longer axis by a DDA, and shares each step between the two nearest pixels.
     pub fn draw_line(&self, line: &ScreenLine, rows: &mut [&mut [u32]]) {
         let [from, to] = line.ends.map(|end| end - self.origin.as_vec2().extend(0.0));

@@ -148,6 +148,14 @@ impl Mesh {
         self.triangle_count
     }
 
+    /// None unless it is a solid's.
+    pub(crate) fn facets(&self) -> &[Facet] {
+        match &self.source {
+            Source::Facets { facets, .. } => facets,
+            Source::Surfaces { .. } => &[],
+        }
+    }
+
     pub(crate) fn has_packets(&self) -> bool {
         self.packets.get().is_some()
     }

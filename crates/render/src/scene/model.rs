@@ -47,6 +47,8 @@ pub struct Model {
     triangle_count: usize,
     bounds: Aabb,
     part_tree: OnceLock<Box<PartTree>>,
+    /// Set by [`Self::into_solid`].
+    pub(crate) solid: Option<Box<crate::edges::SolidSurface>>,
 }
 
 /// What drawing needs of a model that has several parts.
@@ -71,6 +73,7 @@ impl Model {
             taken: Vec::new(),
             bounds,
             part_tree: OnceLock::new(),
+            solid: None,
         }
     }
 

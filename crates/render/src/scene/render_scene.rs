@@ -90,6 +90,7 @@ const MAX_TRACKED_CHANGES: usize = 512;
 pub struct RenderScene {
     pub(crate) quads: InstanceBvh<QuadInstance>,
     pub(crate) models: InstanceBvh<ModelInstance>,
+    pub(crate) clear_solids: crate::edges::ClearSolids,
     textures: TextureList,
     pub(crate) shadows: ShadowMap,
     pub(crate) punctual_lights: Vec<LightInstance>,
@@ -117,6 +118,7 @@ impl RenderScene {
                 self.note_removal(id);
                 let sampler = self.textures.sampler_for(&quad.material);
                 self.models.remove(id);
+                self.clear_solids.remove(id);
                 self.quads.insert(Object { id, rank, shape: QuadInstance::new(quad, sampler) }, matrix);
                 self.note_change(id);
             }
@@ -139,6 +141,7 @@ impl RenderScene {
         self.note_unprepared(&object.shape.model);
         self.triangles += object.shape.model.triangle_count();
         self.quads.remove(id);
+        self.clear_solids.follow(&object, matrix);
         self.models.insert(object, matrix);
         self.note_change(id);
     }
@@ -148,6 +151,7 @@ impl RenderScene {
         self.note_removal(id);
         self.quads.remove(id);
         self.models.remove(id);
+        self.clear_solids.remove(id);
     }
 
     /// Moves an object, if there is one with this id.
@@ -159,6 +163,7 @@ impl RenderScene {
         }
         self.quads.place(id, matrix);
         self.models.place(id, matrix);
+        self.clear_solids.place(id, matrix);
         if is_tracked {
             self.note_change(id);
         }
@@ -186,6 +191,7 @@ impl RenderScene {
         }
         self.quads.commit();
         self.models.commit();
+        self.clear_solids.commit();
         if !self.changed.is_empty() {
             self.shadows.forget((self.changed.len() < MAX_TRACKED_CHANGES).then_some(&self.changed));
             let is_disturbed = |reach: Aabb| {

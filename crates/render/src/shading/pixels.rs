@@ -48,7 +48,7 @@ pub struct CellColors {
     /// Of a blended face: its reversed depth, and its colour before blending.
     pub blended_reversed_depth: [Lanes<f32>; LANES],
     blended: Blocks,
-    pixels: Blocks,
+    pub pixels: Blocks,
 }
 
 /// The lanes of a block whose texels are asked for early. The others nearly always share their cache lines.
@@ -135,6 +135,9 @@ impl Tile<'_> {
             while let Some(&(_, index)) = blended.next_if(|&&(in_cell, _)| usize::from(in_cell) == cell) {
                 self.blend(s, cell, index as usize, fog);
             }
+            if let Some(highlight) = self.highlight {
+                self.tint(s, highlight, cell);
+            }
             self.copy_out(s, x, &mut rows[y..]);
         }
     }
@@ -170,7 +173,7 @@ impl Tile<'_> {
     fn gather_solid<S: Simd>(&mut self, s: S, cell: usize, fog: Option<FogCurve>) {
         let may_be_plain = self.job.settings.style == DebugView::Lit
             && self.punctual_lighting.is_none()
-            && self.outlined.is_none()
+            && self.highlight.is_none()
             && (fog.is_none() || self.scratch.depth.patches_in(cell).next().is_none());
         let plain = if may_be_plain { self.plain_color(s, cell) } else { None };
         let fragments = &mut self.scratch.colors.fragments[cell % 2];
@@ -268,8 +271,8 @@ impl Tile<'_> {
     ) {
         let blocks = if WHOLE { u16::MAX } else { blocks };
         self.counts.blocks_shaded += u64::from(blocks.count_ones());
-        if let Some(outlined) = self.outlined {
-            self.mark(outlined, face, cell, pixels);
+        if let Some(highlight) = self.highlight {
+            self.mark(highlight, face, cell, pixels);
         }
         let (shading, lane) = (self.shading_for(s, face), face.lane());
         let stepped = self.step_texture(s, face, shading, cell).then_some(&*self.scratch.coordinates);

@@ -11,7 +11,8 @@ use std::{collections::BinaryHeap, ops::AddAssign};
 use glam::{DVec4, UVec2, Vec2, Vec4};
 
 use crate::{
-    DebugView, Outlined, RenderScene, RenderSettings, View, Visible,
+    DebugView, Highlight, RenderScene, RenderSettings, View, Visible,
+    edges::{caps::Windings, ink::InkTile},
     scene::texel_store::TexelStore,
     shading::{face_attributes::Shading, pixels::CellColors},
     simd::lanes::*,
@@ -37,9 +38,6 @@ pub fn blocks_with_pixels<S: Simd>(pixels: fearless_simd::u16x16<S>) -> u16 {
     pixels.simd_ne(0).to_bitmask() as u16
 }
 
-/// A bit for each pixel of a tile, row by row.
-pub type TileBits = [u128; TILE as usize];
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Picture,
@@ -62,8 +60,8 @@ pub struct Job<'a> {
     pub settings: &'a RenderSettings,
     pub sunlight: Option<&'a Sunlight<'a>>,
     pub punctual_lighting: Option<&'a PunctualLighting<'a>>,
-    /// With its [`Outlined::area`].
-    pub outlined: Option<(&'a Outlined, [Vec2; 2])>,
+    /// With its [`Highlight::area`].
+    pub highlight: Option<(&'a Highlight, [Vec2; 2])>,
     pub purpose: Purpose,
     /// With these, walls and floors go to the column renderer.
     pub rays: Option<&'a RayTables>,
@@ -89,7 +87,7 @@ impl<'a> Job<'a> {
             settings,
             sunlight: None,
             punctual_lighting: None,
-            outlined: None,
+            highlight: None,
             purpose,
             rays: None,
         }
@@ -146,6 +144,8 @@ pub struct Scratch {
     pub coordinates: Box<crate::shading::sample::Coordinates>,
     pub lookups: Box<[crate::shadows::sunlight::Lookup; LANES]>,
     pub lit: Box<crate::shading::punctual_lighting::LitBlocks>,
+    pub ink: InkTile,
+    pub windings: Windings,
     /// For the shadow pages that are drawn in the middle of shading.
     pub nested: Option<Box<Scratch>>,
 }
@@ -163,8 +163,9 @@ pub struct Tile<'a> {
     /// What is under the cut-away has a positive dot product with this, as (x, y, reversed depth, 1) in the picture.
     pub cut: Option<Vec4>,
     /// If any of it may be in this tile.
-    pub outlined: Option<&'a Outlined>,
-    pub marked: Option<Box<TileBits>>,
+    pub highlight: Option<&'a Highlight>,
+    /// The pixels that show it, in the even and the odd cell that are being shaded.
+    pub marked: [CellMask; 2],
     /// If any light may reach this tile.
     pub punctual_lighting: Option<&'a PunctualLighting<'a>>,
     /// Whether any texture may go without the division.
@@ -186,8 +187,8 @@ impl<'a> Tile<'a> {
             placements: Vec::new(),
             pages,
             cut,
-            outlined: None,
-            marked: None,
+            highlight: None,
+            marked: Default::default(),
             punctual_lighting: None,
             may_step: job.rays.is_some() || job.settings.style == DebugView::Affine,
             is_probed: false,
@@ -200,7 +201,7 @@ impl<'a> Tile<'a> {
         self.size = (self.job.view.size() - origin).min(UVec2::splat(TILE));
         let reaches =
             |[low, high]: [Vec2; 2]| low.cmple((origin + TILE).as_vec2()).all() && high.cmpge(origin.as_vec2()).all();
-        self.outlined = self.job.outlined.and_then(|(outlined, area)| reaches(area).then_some(outlined));
+        self.highlight = self.job.highlight.and_then(|(highlight, area)| reaches(area).then_some(highlight));
         self.punctual_lighting =
             self.job.punctual_lighting.filter(|punctual_lights| punctual_lights.areas().any(reaches));
         self.placements.clear();
@@ -233,7 +234,6 @@ impl<'a> Tile<'a> {
     /// The reversed depth of a pixel of the tile, or 0 where nothing solid was drawn.
     #[inline]
     pub fn reversed_depth(&self, pixel: UVec2) -> f32 {
-        let (cell, block, lane) = rect::locate(pixel);
-        if self.scratch.depth.is_ready(cell) { self.scratch.depth.reversed_depth[cell][block][lane] } else { 0.0 }
+        self.scratch.depth.at(pixel)
     }
 }

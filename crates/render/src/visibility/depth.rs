@@ -7,7 +7,7 @@ use crate::{
     simd::lanes::*,
     tile::{
         BLOCK, CELL, CELLS, CELLS_ACROSS, CellMask, TILE,
-        rect::{Rect, cell_origin},
+        rect::{Rect, cell_origin, locate},
     },
 };
 
@@ -86,6 +86,13 @@ impl DepthTile {
     #[inline(always)]
     pub fn is_ready(&self, cell: usize) -> bool {
         self.ready >> cell & 1 != 0
+    }
+
+    /// The reversed depth of a pixel, or 0 where nothing solid was drawn.
+    #[inline]
+    pub fn at(&self, pixel: UVec2) -> f32 {
+        let (cell, block, lane) = locate(pixel);
+        if self.is_ready(cell) { self.reversed_depth[cell][block][lane] } else { 0.0 }
     }
 
     #[inline(always)]

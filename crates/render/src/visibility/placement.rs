@@ -95,12 +95,21 @@ pub struct ProjectedBoxes {
     pub rects: Lanes<i32>,
     /// Nothing in the box is nearer.
     pub reversed_depth: Lanes<f32>,
+    /// In pixels, before the margin and the tile's sides change them. A box that reaches the eye has no end.
+    pub middle: [Lanes<f32>; 2],
+    pub half_size: [Lanes<f32>; 2],
 }
 
+/// Each box is taken to reach `margin` pixels further on every side.
 #[inline(always)]
-pub fn project_boxes<S: Simd>(s: S, node: &Node, origin: Origin, rows: &Rows, size: UVec2) -> ProjectedBoxes {
-    /// In pixels: more than snapping and rounding move a corner.
-    const MARGIN: f32 = 0.05;
+pub fn project_boxes<S: Simd>(
+    s: S,
+    node: &Node,
+    origin: Origin,
+    rows: &Rows,
+    size: UVec2,
+    margin: f32,
+) -> ProjectedBoxes {
     let [centre, half_size] = node.boxes(s, origin);
     let [x, y, z, w] = each!(row in 4 => row_times_point(rows[row], centre));
     let [z_reach, w_reach] = each!(row in [2, 3] => row_times_direction(rows[row].abs(), half_size));
@@ -109,7 +118,7 @@ pub fn project_boxes<S: Simd>(s: S, node: &Node, origin: Origin, rows: &Rows, si
 
     let mut outside = most_z.simd_lt(0.0) | (z - z_reach).simd_gt(w + w_reach);
     for (axis, along) in [x, y].into_iter().enumerate() {
-        let (low, high) = (-MARGIN, last[axis] + MARGIN);
+        let (low, high) = (-margin, last[axis] + margin);
         outside |= (w * low - along).simd_gt(row_times_direction((rows[axis] - rows[3] * low).abs(), half_size));
         outside |= (along - w * high).simd_gt(row_times_direction((rows[axis] - rows[3] * high).abs(), half_size));
     }
@@ -118,10 +127,15 @@ pub fn project_boxes<S: Simd>(s: S, node: &Node, origin: Origin, rows: &Rows, si
     let reaches_eye = !least_w.simd_gt(w_reach * 1e-3);
     let (per_w, per_least_w) = (Floats::splat(s, 1.0) / w, Floats::splat(s, 1.0) / least_w);
     let (mut low, mut high) = ([Ints::splat(s, 0); 2], [Ints::splat(s, 0); 2]);
+    let mut middles = [Lanes::default(); 2];
+    let mut half_sizes = [Lanes::default(); 2];
     for (axis, along) in [x, y].into_iter().enumerate() {
         let middle = along * per_w;
         let [a, b, c] = each!(i in 3 => (middle * rows[3][i] - rows[axis][i]).abs() * half_size[i]);
-        let spread = (a + b + c) * per_least_w + MARGIN;
+        let reach = (a + b + c) * per_least_w;
+        middles[axis] = middle.into();
+        half_sizes[axis] = reaches_eye.select(Floats::splat(s, f32::INFINITY), reach).into();
+        let spread = reach + margin;
         let first: Ints<S> = clamp(middle - spread, 0.0, last[axis] + 1.0).ceil().to_int();
         let before_end: Ints<S> = clamp(-(middle + spread), -last[axis], 1.0).ceil().to_int();
         low[axis] = reaches_eye.select(Ints::splat(s, 0), first);
@@ -133,5 +147,7 @@ pub fn project_boxes<S: Simd>(s: S, node: &Node, origin: Origin, rows: &Rows, si
         touching: node.occupied & !bits(outside),
         rects: Rect::pack(low, high),
         reversed_depth: (reversed_depth * (REVERSED_DEPTH_SLACK * REVERSED_DEPTH_SLACK)).into(),
+        middle: middles,
+        half_size: half_sizes,
     }
 }

@@ -13,6 +13,9 @@ use crate::{
     tile::{Tile, rect::Rect},
 };
 
+/// In pixels: more than snapping and rounding move a corner.
+const MARGIN: f32 = 0.05;
+
 #[derive(Clone, Copy)]
 enum Tree {
     Quads,
@@ -161,7 +164,7 @@ impl Tile<'_> {
         } else {
             None
         };
-        let boxes = project_boxes(s, node, origin, &rows, self.size);
+        let boxes = project_boxes(s, node, origin, &rows, self.size, MARGIN);
         for lane in ones(boxes.touching & !dropped) {
             let (rect, reversed_depth) = (Rect::unpack(boxes.rects[lane]), boxes.reversed_depth[lane]);
             if rect.cells() & self.scratch.depth.cells_open_to(s, reversed_depth) == 0 {
