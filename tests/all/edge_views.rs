@@ -17,7 +17,7 @@ use softbox::{
 use crate::{cli::softbox, common::*, driver::Driver};
 
 const GROUND: u32 = 0x14161b;
-const SOLID: u32 = 0xaab4c4;
+const SOLID: u32 = 0x98a2b4;
 const CUTTER: u32 = 0xff4a40;
 const MODEL: u32 = 0x4fb0a0;
 const UNDRAWN: u32 = 0x8070b8;
@@ -207,7 +207,7 @@ fn each_selected_thing_has_its_own_tint_and_edges_and_what_stands_on_it_has_neit
     assert_color(shot.at([-5.0, 4.0, 0.0]), 0xfff2df);
     assert_eq!(shot.at([5.0, 4.0, 0.0]), 0xffffff);
     assert_eq!(shot.at([-3.0, 4.0, 0.0]), SELECTED);
-    assert_eq!(shot.count(SELECTED), 800 + 160, "nothing rings the building that is not selected");
+    assert_eq!(shot.count(SELECTED), 2 * (800 + 160), "nothing rings the building that is not selected");
 }
 
 #[test]

@@ -327,5 +327,5 @@ fn lines_are_hidden_by_what_is_nearer_and_a_highlight_crosses_tiles() {
     });
     let row: Vec<_> = (0..257).map(|x| picture.pixel(x, 128)).collect();
     let runs: Vec<_> = row.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
-    assert_eq!(runs, [(0x00ff00, 72), (0xff0000, 1), (0xffd9d9, 111), (0xff0000, 1), (0x00ff00, 72)]);
+    assert_eq!(runs, [(0x00ff00, 72), (0xff0000, 2), (0xffd9d9, 110), (0xff0000, 2), (0x00ff00, 71)]);
 }

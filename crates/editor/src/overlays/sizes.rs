@@ -27,6 +27,9 @@ pub(crate) fn paint_sizes(context: &mut Context, ui: &Ui, painter: &Painter, ind
     let motion = if context.is_dragging() || context.status.is_playing { Motion::Moving } else { Motion::Still };
     let shown = context.views.shown_selection(context.session);
     let Some(bounds) = shown.and_then(|shown| shown.bounds(context.session, motion)) else { return };
+    if context.views.cut_height.is_some_and(|height| bounds.min.y >= height) {
+        return;
+    }
     let pane = context.pane(index);
     let Some(middle) = pane.to_window(bounds.centre()) else { return };
     let sides = [0, 1, 2].map(|axis| outer_side(pane, &bounds, axis, middle));

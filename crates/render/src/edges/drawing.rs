@@ -88,7 +88,11 @@ impl<'a> EdgePass<'a> {
     fn pen_over_faces(&self, object: &FoundObject) -> Option<Pen> {
         let strength = ((object.place.extent() - MIN_EDGED) / (MIN_EDGED * 2.0)).min(1.0);
         if self.is_highlighted(object) {
-            return (!self.is_highlight_listed).then_some(Pen { opacity: strength, ..Pen::opaque(Ink::Selected) });
+            return (!self.is_highlight_listed).then_some(Pen {
+                opacity: strength,
+                is_bold: false,
+                ..Pen::opaque(Ink::Selected)
+            });
         }
         let solid = object.solid.filter(|solid| solid.has_drawn_faces())?;
         let (ink, opacity) = match (solid.role(), self.shown) {
@@ -96,7 +100,7 @@ impl<'a> EdgePass<'a> {
             (SolidRole::Cutter, SolidEdges::All { .. } | SolidEdges::Cutters) => (Ink::Cutter, CUTTER_OPACITY),
             _ => return None,
         };
-        Some(Pen { ink, opacity: opacity * strength, hidden_opacity: 0.0, fade: self.fade })
+        Some(Pen { opacity: opacity * strength, fade: self.fade, ..Pen::opaque(ink) })
     }
 }
 

@@ -12,6 +12,10 @@ use crate::{
 
 /// In pixels. A line that strays less than this from a row or a column is drawn sharp, in the nearest one.
 const STRAIGHT: f32 = 0.01;
+/// In pixels. A line marks none that is further from it than this.
+pub const MAX_REACH: f32 = 2.0;
+/// Casting rounds toward zero, so a place just outside a tile is first made positive by adding this.
+const SHIFT: i32 = 8;
 /// An edge is tested as if it were this many pixels nearer, since both faces of an inside corner are in front of it.
 const DEPTH_BIAS_PIXELS: f64 = 2.0;
 
@@ -40,7 +44,7 @@ impl Ink {
         match self {
             Self::Clear => 0x8070b8,
             Self::Model => 0x4fb0a0,
-            Self::Solid => 0xaab4c4,
+            Self::Solid => 0x98a2b4,
             Self::Contrast if brightness < 4 * 88 => 0xc8d0dc,
             Self::Contrast => 0x080a10,
             Self::Section => 0xffffff,
@@ -81,11 +85,13 @@ pub struct Pen {
     /// The opacity behind faces.
     pub hidden_opacity: f32,
     pub fade: Fade,
+    /// Whether lines are two pixels wide, and not one.
+    pub is_bold: bool,
 }
 
 impl Pen {
     pub fn opaque(ink: Ink) -> Self {
-        Self { ink, opacity: 1.0, hidden_opacity: 0.0, fade: Fade::NONE }
+        Self { ink, opacity: 1.0, hidden_opacity: 0.0, fade: Fade::NONE, is_bold: ink == Ink::Selected }
     }
 }
 
@@ -110,8 +116,6 @@ impl DepthBias {
 /// The nearest pixel centre. A grid often puts lines exactly between two, where rounding errors must not decide.
 #[inline]
 fn nearest_pixel(place: f32) -> i32 {
-    /// Casting rounds toward zero, so what is just outside a tile is first made positive.
-    const SHIFT: i32 = 8;
     (place + (SHIFT as f32 + 0.513)) as i32 - SHIFT
 }
 
@@ -170,7 +174,7 @@ impl InkTile {
         let size = self.size.as_vec2();
         let [starts, stops] = each!(end in 2 => {
             let [x, y, z, w] = ends[end];
-            [w - z, z, x + w, w * size.x - x, y + w, w * size.y - y, row_times_point(stroke.under_cut, points[end])]
+            [w - z, z, x + w * MAX_REACH, w * size.x - x, y + w * MAX_REACH, w * size.y - y, row_times_point(stroke.under_cut, points[end])]
         });
         let mut enter = Floats::splat(s, 0.0);
         let mut leave = Floats::splat(s, 1.0);
@@ -206,7 +210,7 @@ impl InkTile {
         }
     }
 
-    /// Steps along the line's `LONG` axis, and shares each step between the two nearest pixels.
+    /// Steps along the line's `LONG` axis, and shares each step among the nearest pixels.
     #[inline]
     fn draw_line<const LONG: usize>(&mut self, [from, to]: [Vec3; 2], stroke: &Stroke) {
         let short = 1 - LONG;
@@ -214,12 +218,15 @@ impl InkTile {
             0 => IVec2::new(along, across),
             _ => IVec2::new(across, along),
         };
-        let Pen { ink, opacity, hidden_opacity, fade } = stroke.pen;
+        let Pen { ink, opacity, hidden_opacity, fade, is_bold } = stroke.pen;
+        let width = if is_bold { 2 } else { 1 };
         let first = nearest_pixel(from[LONG].min(to[LONG])).max(0);
-        let end = (nearest_pixel(from[LONG].max(to[LONG])) + 1).min(self.size[LONG] as i32);
+        let end = (nearest_pixel(from[LONG].max(to[LONG])) + width).min(self.size[LONG] as i32);
         if stroke.occluders.is_none() && from[short] == to[short] {
-            for along in first..end {
-                self.mark(pixel(along, from[short] as i32), ink, (opacity * 255.0) as u8);
+            for across in from[short] as i32..from[short] as i32 + width {
+                for along in first..end {
+                    self.mark(pixel(along, across), ink, (opacity * 255.0) as u8);
+                }
             }
             return;
         }
@@ -229,7 +236,7 @@ impl InkTile {
         for along in first..end {
             let share_done = ((along as f32 - from[LONG]) * per_step).clamp(0.0, 1.0);
             let point = from + (to - from) * share_done;
-            let before = (point[short] + 2.0) as i32 - 2;
+            let before = (point[short] + SHIFT as f32) as i32 - SHIFT;
             let share = point[short] - before as f32;
             let mut strength = opacity;
             if let Some((depth, bias)) = stroke.occluders {
@@ -241,7 +248,10 @@ impl InkTile {
                 strength *= ((point.z - fade.gone_at) * fade.gain).min(1.0);
             }
             self.mark(pixel(along, before), ink, (strength * (1.0 - share) * 255.0) as u8);
-            self.mark(pixel(along, before + 1), ink, (strength * share * 255.0) as u8);
+            self.mark(pixel(along, before + width), ink, (strength * share * 255.0) as u8);
+            if is_bold {
+                self.mark(pixel(along, before + 1), ink, (strength * 255.0) as u8);
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use glam::{DAffine3, UVec2, Vec2};
 
-use super::solid::SolidModel;
+use super::{ink::MAX_REACH, solid::SolidModel};
 use crate::{
     ObjectId, RenderScene, View, Visible,
     scene::bvh::{Bvh, Origin},
@@ -16,9 +16,6 @@ use crate::{
         placement::{Rows, project_boxes, to_tile},
     },
 };
-
-/// In pixels. A line reaches this far beyond the box of its object.
-const MARGIN: f32 = 1.0;
 
 /// A box that was found, and where it is in the window that was searched.
 #[derive(Clone, Copy)]
@@ -107,7 +104,7 @@ impl<'a> Search<'a> {
         let mut pending = Vec::from_iter(tree.root().map(|_| (tree.height(), 0)));
         while let Some((height, index)) = pending.pop() {
             let node = tree.node(height, index);
-            let boxes = project_boxes(s, node, origin, rows, self.size, MARGIN);
+            let boxes = project_boxes(s, node, origin, rows, self.size, MAX_REACH);
             let [half_width, half_height] = each!(axis in 2 => boxes.half_size[axis].load(s));
             let middle_y = node.centre[1].load(s);
             let reach_y = node.half_size[1].load(s);
