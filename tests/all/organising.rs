@@ -1,5 +1,7 @@
 //! Layers, groups, prefabs in place, markers and notes.
 
+mod in_the_window;
+
 use glam::DVec3;
 use softbox::{
     document::{Destination, EntityKind, InView, Landmarks, Motion, Session},

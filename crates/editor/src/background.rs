@@ -6,27 +6,32 @@ use std::sync::{
 };
 
 use anyhow::Result;
+use glam::DAffine3;
 use softbox_assets::{Folder, Loaded, Loader, Rescue};
-use softbox_document::{ExportReport, Session};
+use softbox_document::{ExportReport, Key, Session};
 use softbox_formats::Diagnostic;
 
-use crate::{files::FileRequest, view::Bookmark};
+use crate::files::FileRequest;
 
 pub(crate) enum Done {
     /// With the number of the request, and the work that has been restored in it.
     Scene(u64, Box<Result<Session, Diagnostic>>, Option<Rescue>),
-    /// The scene that was left for a prefab, with its prefabs read again, and the number of the request.
-    Returned(u64, Box<LeftScene>, anyhow::Result<()>),
     Screenshot(FileRequest, anyhow::Result<()>),
     /// With the folder that they were looked for in.
     Assets(Folder, Vec<Loaded>),
     Export(FileRequest, anyhow::Result<ExportReport>),
 }
 
-/// A scene that was left for one of its prefabs, as it was saved and with its history.
+/// A level that waits while one of its prefabs is edited, with its history and its unsaved edits.
 pub(crate) struct LeftScene {
     pub session: Session,
-    pub bookmark: Bookmark,
+    /// The one that is edited.
+    pub instance: Option<Key>,
+    /// From the prefab's space to the level's.
+    pub to_level: DAffine3,
+    pub grid_height: f64,
+    /// The version of the prefab's file that the level has read.
+    pub prefab_text: Arc<str>,
 }
 
 pub struct Background {
@@ -81,11 +86,6 @@ impl Background {
     /// Ends the opening if it was this request, and says whether it was.
     pub fn finish_opening(&mut self, request: u64) -> bool {
         self.opening.take_if(|wanted| *wanted == request).is_some()
-    }
-
-    /// Whether no scene has been asked for since this request.
-    pub fn is_latest(&self, request: u64) -> bool {
-        self.requests == request
     }
 
     pub(crate) fn take_done(&mut self) -> Option<Done> {

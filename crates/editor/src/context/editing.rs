@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use bevy_ecs::component::Component;
 use egui::Pos2;
 use softbox_assets::Watcher;
-use softbox_document::{Brush, NeedsShear};
+use softbox_document::Brush;
 use softbox_scene::{AssetPath, Environment, Material, Materials};
 
-use super::{Context, Regrouping, Request, Stamp};
+use super::{Context, Stamp};
 use crate::{action::Action, widgets::fields::Form};
 
 /// In points. A sweep of the pointer looks for a face this often, and at most `MAX_SWEEP_STEPS` times in a move.
@@ -23,17 +23,6 @@ impl Context<'_> {
 
     pub(crate) fn environment(&self) -> &Environment {
         self.session.document.world.resource()
-    }
-
-    pub(crate) fn regroup(&mut self, how: Regrouping, allow_shear: bool) {
-        let outcome = match how {
-            Regrouping::Reparent(destination) => self.session.reparent(destination, allow_shear),
-            Regrouping::Group => self.session.group(allow_shear),
-        };
-        match outcome {
-            Err(error) if error.is::<NeedsShear>() => self.ask(Request::ConfirmShear(error.to_string(), how)),
-            outcome => self.report(outcome),
-        }
     }
 
     pub(crate) fn set_path_field(&mut self, path: &[&str], file: &Path) {

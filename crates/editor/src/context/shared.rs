@@ -76,6 +76,9 @@ pub(crate) struct Notice {
 pub enum Regrouping {
     Reparent(Destination),
     Group,
+    Ungroup,
+    /// With None, to the top level.
+    ToLayer(Option<Key>),
 }
 
 /// What the shell is doing.

@@ -1,79 +1,149 @@
-//! Icons for things that have no shape.
+//! Paints markers for things that have no shape, lines to their targets, notes, and where in the scene the user is.
 
-use bevy_ecs::{entity::Entity, query::With};
-use egui::{Align2, Color32, FontId, Painter, Pos2, vec2};
-use softbox_scene as scene;
-use softbox_scene::{Camera, WorldTransform};
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, vec2};
+use softbox_document::EntityKind;
 
-use crate::{context::Context, theme, view::badge};
+use crate::{
+    action::Action,
+    context::{
+        Context,
+        scope::{Icon, Marker, MarkerLayout},
+    },
+    files::file_name,
+    theme,
+    view::{ViewPane, badge},
+};
 
-const MAX_MARKERS: usize = 500;
-/// Beyond the nearest few, there are none where a point of the window spans this many metres. They would crowd the horizon.
-const ALWAYS_SHOWN: usize = 20;
-const FAR_SCALE: f64 = 0.15;
-const RADIUS: f32 = 11.0;
+const LINK: Color32 = Color32::from_rgb(120, 225, 170);
+const INSIDE: Color32 = Color32::from_rgb(52, 98, 160);
+const NOTE_WIDTH: f32 = 220.0;
+const MAX_NOTE_ROWS: usize = 12;
 
-pub struct Marker {
-    pub entity: Entity,
-    pub position: Pos2,
-    icon: &'static str,
-    /// Metres to a point, where it is.
-    scale: f64,
-}
-
-impl Marker {
-    pub fn is_at(&self, pointer: Pos2) -> bool {
-        self.position.distance(pointer) <= RADIUS
-    }
-}
-
-fn with<T: bevy_ecs::prelude::Component>(world: &bevy_ecs::prelude::World) -> Vec<Entity> {
-    world.try_query_filtered::<Entity, With<T>>().map(|mut all| all.iter(world).collect()).unwrap_or_default()
-}
-
-/// The cameras, lights, players and triggers that are in front of a view.
+/// Those that a view last showed.
 pub(crate) fn markers(context: &Context, index: usize) -> Vec<Marker> {
-    let world = &context.session.document.world;
-    let pane = &context.views.panes[index];
-    let marked = [
-        (with::<Camera>(world), "🎥"),
-        (with::<scene::Player>(world), "🚶"),
-        (with::<scene::Light>(world), "☀"),
-        (with::<scene::Trigger>(world), "⚡"),
-    ];
-    let marker = |entity: Entity, icon| {
-        if scene::is_out_of_view(world, entity) {
-            return None;
-        }
-        let placed = world.get::<WorldTransform>(entity).filter(|placed| !placed.hidden)?.matrix.translation;
-        let is_apart = pane.is_orthographic() || placed != pane.view.frame().eye;
-        Some(Marker {
-            entity,
-            position: pane.to_window(placed).filter(|&at| is_apart && pane.rect.contains(at))?,
-            icon,
-            scale: pane.point_size_at(placed),
-        })
-    };
-    let all = marked
-        .into_iter()
-        .flat_map(|(entities, icon)| entities.into_iter().filter_map(move |entity| marker(entity, icon)));
-    let mut all: Vec<_> = all.collect();
-    all.sort_by(|a, b| a.scale.total_cmp(&b.scale));
-    let near = all.partition_point(|marker| pane.is_orthographic() || marker.scale < FAR_SCALE);
-    all.truncate(near.clamp(ALWAYS_SHOWN, MAX_MARKERS));
-    all
+    context.shared.scope.markers.layouts[index].markers.clone()
 }
 
-pub(crate) fn paint_markers(context: &Context, painter: &Painter, index: usize) {
-    for Marker { entity, position, icon, .. } in markers(context, index) {
-        let is_selected =
-            context.session.document.key(entity).is_some_and(|key| context.session.selection().contains(key));
-        let color = if is_selected { theme::SELECTED } else { Color32::WHITE };
-        painter.circle_filled(position, RADIUS, theme::SHADE);
-        painter.text(position, Align2::CENTER_CENTER, icon, FontId::proportional(13.0), color);
+pub(crate) fn paint_markers(context: &mut Context, painter: &Painter, index: usize) {
+    context.lay_out_markers(index);
+    let pane = &context.views.panes[index];
+    let all = &mut context.shared.scope.markers;
+    for ends in all.entered_bounds.iter().flat_map(|bounds| bounds.edges()) {
+        if let Some(ends) = pane.segment_in_window(ends) {
+            painter.extend(Shape::dashed_line(&ends, Stroke::new(1.0, Color32::from_rgb(150, 195, 255)), 6.0, 5.0));
+        }
     }
-    if context.session.document.entity_count() == 0 && !context.status.is_in_dialog && index == context.views.active {
+    let layout = &mut all.layouts[index];
+    paint_links(painter, pane, layout);
+    for marker in layout.markers.iter().rev() {
+        if let Some(ends) = context.session.document.measured_ends(marker.entity) {
+            pane.paint_length(painter, ends, color_of(marker));
+            for end in ends {
+                pane.paint_dot(painter, end, 3.0, color_of(marker));
+            }
+        }
+        paint_icon(painter, marker);
+    }
+    paint_labels(painter, &mut layout.markers, context.egui.pointer_hover_pos());
+
+    if index != context.views.active {
+        return;
+    }
+    paint_whereabouts(context, painter, pane.rect);
+    if context.session.document.entity_count() == 0 && !context.status.is_in_dialog {
         let hint = "Start with Draw or Plan, or drag a model in from Assets";
-        badge(painter, context.views.panes[index].rect.center_top() + vec2(0.0, 60.0), Align2::CENTER_TOP, hint);
+        badge(painter, pane.rect.center_top() + vec2(0.0, 90.0), Align2::CENTER_TOP, hint);
     }
+}
+
+fn color_of(marker: &Marker) -> Color32 {
+    if marker.is_selected { theme::SELECTED } else { Icon::of(marker.kind).color }
+}
+
+fn paint_icon(painter: &Painter, marker: &Marker) {
+    let color = color_of(marker);
+    if marker.is_dot {
+        painter.circle(marker.position, marker.radius() - 1.0, color, Stroke::new(1.0, theme::SHADE));
+        return;
+    }
+    let rim = if marker.is_selected { Stroke::new(1.5, color) } else { Stroke::NONE };
+    painter.circle(marker.position, marker.radius(), theme::SHADE, rim);
+    let glyph = Icon::of(marker.kind).glyph;
+    painter.text(marker.position, Align2::CENTER_CENTER, glyph, FontId::proportional(15.0), color);
+}
+
+/// A name that would cover another is left out, unless it is pointed at.
+fn paint_labels(painter: &Painter, markers: &mut [Marker], pointer: Option<Pos2>) {
+    let pointed = pointer.and_then(|pointer| markers.iter().position(|marker| marker.is_at(pointer)));
+    let mut taken: Vec<Rect> = Vec::new();
+    for marker in markers.iter().filter(|marker| !marker.is_dot) {
+        taken.push(Rect::from_center_size(marker.position, vec2(marker.radius(), marker.radius())));
+    }
+    let others = (0..markers.len()).filter(|&index| Some(index) != pointed);
+    for index in others.chain(pointed) {
+        let marker = &mut markers[index];
+        let is_note = marker.kind == EntityKind::Note;
+        let is_pointed_at = Some(index) == pointed;
+        if marker.kind == EntityKind::Measurement || !(is_note || is_pointed_at || marker.is_named) {
+            continue;
+        }
+        let (ink, paper) =
+            if is_note { (Color32::from_gray(25), color_of(marker)) } else { (color_of(marker), theme::SHADE) };
+        let font = FontId::proportional(if is_note { 13.0 } else { 12.0 });
+        let mut job = egui::text::LayoutJob::simple(marker.label.clone(), font, ink, NOTE_WIDTH);
+        job.wrap.max_rows = if is_note { MAX_NOTE_ROWS } else { 1 };
+        let galley = painter.layout_job(job);
+        let padding = vec2(5.0, 2.0);
+        let left = marker.position + vec2(marker.radius() + 2.0, 0.0);
+        let rect = Align2::LEFT_CENTER.anchor_size(left, galley.size() + padding * 2.0);
+        if !is_note && !is_pointed_at && taken.iter().any(|other| other.intersects(rect)) {
+            continue;
+        }
+        painter.rect_filled(rect, 3, paper);
+        painter.galley(rect.min + padding, galley, ink);
+        taken.push(rect);
+        if is_note {
+            marker.note_rect = Some(rect);
+        }
+    }
+}
+
+fn paint_links(painter: &Painter, pane: &ViewPane, layout: &MarkerLayout) {
+    for link in &layout.links {
+        let Some([from, to]) = pane.segment_in_window(link.ends) else { continue };
+        let stroke = if link.is_selected { Stroke::new(2.0, LINK) } else { Stroke::new(1.0, LINK.gamma_multiply(0.7)) };
+        painter.line_segment([from, to], stroke);
+        if from.distance(to) > 30.0 {
+            let along = (to - from).normalized() * 9.0;
+            let tip = from.lerp(to, 0.6);
+            let arrow = vec![tip, tip - along + along.rot90() * 0.5, tip - along - along.rot90() * 0.5];
+            painter.add(Shape::convex_polygon(arrow, stroke.color, Stroke::NONE));
+        }
+    }
+}
+
+/// Says which prefab or group has been entered, and how to get out.
+fn paint_whereabouts(context: &Context, painter: &Painter, rect: Rect) {
+    let document = &context.session.document;
+    let mut path = Vec::new();
+    if let Some(entered) = document.entered_group() {
+        let parents = document.lineage(entered).filter(|&key| document.is_group(key) || key == entered);
+        path.extend(parents.map(|key| document.label(key)));
+    }
+    if context.status.is_in_prefab {
+        path.push(format!("the prefab {}", file_name(&document.source.label)));
+    }
+    if path.is_empty() {
+        return;
+    }
+    path.reverse();
+    let escape = context.settings.shortcut_text(Action::SelectNone);
+    let way_out = if document.entered_group().is_some() { "goes out" } else { "saves it and goes back" };
+    let when = if context.has_selection() || context.tool_in_hand().is_some() { " with nothing in hand" } else { "" };
+    let text = format!("In {}     {escape}{when} {way_out}", path.join(" › "));
+    let galley = painter.layout(text, FontId::proportional(13.0), Color32::WHITE, (rect.width() - 200.0).max(100.0));
+    let padding = vec2(10.0, 4.0);
+    let area = Align2::CENTER_TOP.anchor_size(rect.center_top() + vec2(0.0, 34.0), galley.size() + padding * 2.0);
+    painter.rect_filled(area, 4, INSIDE);
+    painter.galley(area.min + padding, galley, Color32::WHITE);
 }

@@ -1,19 +1,20 @@
 //! The entities as a tree. Only the rows in view are laid out, so its size does not matter.
 
+mod layers;
+
 use std::sync::Arc;
 
 use anyhow::Result;
 use egui::{Align2, Color32, FontId, Rect, Response, Sense, Stroke, Ui, WidgetInfo, WidgetType, pos2, vec2};
+use egui_phosphor::regular as icons;
 use foldhash::HashSet;
-use softbox_document::{Destination, Document, InView, Inherited, Key, Selection, Session};
+use softbox_document::{Destination, Document, EntityKind, InView, Key, Selection, Session};
 use softbox_scene as scene;
-use softbox_scene::{
-    Camera, Children, Hidden, HiddenInView, Id, Locked, Model, Name, Solid, TexturedQuad, WorldTransform,
-};
+use softbox_scene::{Children, Hidden, HiddenInView, Id, Locked, Name, WorldTransform};
 
 use crate::{
     action::{Action, MenuPlace},
-    context::{ActionSpec, Context, Regrouping},
+    context::{ActionSpec, Context, Regrouping, scope::Icon},
     dock::DockArea,
     extensions::Extensions,
     panel::{Panel, PanelSpec},
@@ -63,6 +64,7 @@ impl Panel for TreePanel {
     }
 
     fn show(&mut self, context: &mut Context, ui: &mut Ui) {
+        layers::layer_bar(context, ui);
         let search =
             ui.add(egui::TextEdit::singleline(&mut self.search).hint_text("Search").desired_width(f32::INFINITY));
         search.widget_info(|| WidgetInfo::labeled(WidgetType::TextEdit, true, "Search the scene"));
@@ -107,7 +109,10 @@ impl Panel for TreePanel {
         background.context_menu(|ui| {
             context.menu_items(
                 ui,
-                &[&[Action::Paste], &[Action::AddModel, Action::AddFloor, Action::AddWall, Action::AddEmpty]],
+                &[
+                    &[Action::Paste, Action::named("new_layer")],
+                    &[Action::AddModel, Action::AddFloor, Action::AddWall, Action::AddEmpty],
+                ],
             )
         });
     }
@@ -124,7 +129,14 @@ const MAX_INDENTS: usize = 10;
 const CONTEXT_MENU: &[&[Action]] = &[
     &[Action::Rename, Action::Frame],
     &[Action::Cut, Action::Copy, Action::Paste, Action::Duplicate, Action::Delete],
-    &[Action::Group, Action::Unparent, Action::MakePrefab, Action::Repeat],
+    &[
+        Action::Group,
+        Action::named("ungroup"),
+        Action::named("enter_group"),
+        Action::Unparent,
+        Action::MakePrefab,
+        Action::Repeat,
+    ],
     &[Action::Hide, Action::Lock, Action::Isolate, Action::HideInScene],
 ];
 
@@ -150,11 +162,13 @@ impl Switch {
         }
     }
 
-    fn icon(self) -> &'static str {
-        match self {
-            Self::HiddenInView => "👁",
-            Self::Locked => "🔒",
-            Self::HiddenInScene => "🚫",
+    fn icon(self, is_set: bool) -> &'static str {
+        match (self, is_set) {
+            (Self::HiddenInView, false) => icons::EYE,
+            (Self::HiddenInView, true) => icons::EYE_CLOSED,
+            (Self::Locked, false) => icons::LOCK_SIMPLE_OPEN,
+            (Self::Locked, true) => icons::LOCK_SIMPLE,
+            (Self::HiddenInScene, _) => icons::PROHIBIT,
         }
     }
 
@@ -278,28 +292,22 @@ impl TreePanel {
         } else {
             Color32::from_gray(if is_selected { 255 } else { 215 })
         };
-        let (icon, tint) = match () {
-            () if document.get::<Camera>(key).is_some() => ("🎥", Color32::from_rgb(200, 160, 250)),
-            () if let Some(solid) = document.get::<Solid>(key) => {
-                if solid.cut {
-                    ("☐", Color32::from_rgb(255, 120, 90))
-                } else {
-                    ("⬛", Color32::from_rgb(140, 180, 240))
-                }
-            }
-            () if document.is_prefab_instance(key) || document.get::<Inherited>(key).is_some() => {
-                ("⬟", Color32::from_rgb(110, 210, 240))
-            }
-            () if document.get::<Model>(key).is_some() => ("⬟", Color32::from_rgb(250, 176, 110)),
-            () if document.get::<TexturedQuad>(key).is_some() => ("■", Color32::from_rgb(130, 200, 170)),
-            () => ("○", Color32::from_gray(170)),
-        };
+        let kind = document.entity(key).map_or(EntityKind::Empty, |entity| document.kind_of(entity));
+        let icon = Icon::of(kind);
+        let tint = if is_dim { icon.color.gamma_multiply(0.5) } else { icon.color };
+        let color = if document.home() == Some(key) && !is_dim { theme::HOT } else { color };
         let left = rect.min.x + depth.min(MAX_INDENTS) as f32 * INDENT;
         let cell = |from: f32| Rect::from_x_y_ranges(from..=from + 18.0, rect.y_range());
         let switches = Switch::ALL.map(|switch| (switch, switch.is_set(document, key)));
         let children = document.get::<Children>(key).map_or(&[][..], Children::entities);
         let has_children = children.iter().any(|&child| document.key(child).is_some()) && self.search.trim().is_empty();
-        ui.painter().text(cell(left + 14.0).center(), Align2::CENTER_CENTER, icon, FontId::proportional(11.0), tint);
+        ui.painter().text(
+            cell(left + 14.0).center(),
+            Align2::CENTER_CENTER,
+            icon.glyph,
+            FontId::proportional(14.0),
+            tint,
+        );
 
         let text_rect = rect.with_min_x(left + 34.0);
         if self.renaming.is_some_and(|(renaming, _)| renaming == key) {
@@ -307,7 +315,7 @@ impl TreePanel {
         }
         // The file's `hidden` can only be cleared here, so that it is not taken for the eye.
         let is_shown = |&(switch, is_set): &(Switch, bool)| {
-            is_set || (response.contains_pointer() && switch != Switch::HiddenInScene)
+            is_set || ((response.contains_pointer() || kind == EntityKind::Layer) && switch != Switch::HiddenInScene)
         };
         let switch_left = |index: usize| rect.max.x - 20.0 - 18.0 * index as f32;
         let painter =
@@ -330,7 +338,7 @@ impl TreePanel {
                 area.center(),
                 Align2::CENTER_CENTER,
                 text,
-                FontId::proportional(12.0),
+                FontId::proportional(13.0),
                 if button.hovered() { Color32::WHITE } else { color },
             );
             button.clicked()
@@ -340,7 +348,7 @@ impl TreePanel {
             && glyph(
                 cell(left - 2.0),
                 format!("Expand {label}"),
-                if self.expanded.contains(&key) { "⏷" } else { "⏵" },
+                if self.expanded.contains(&key) { icons::CARET_DOWN } else { icons::CARET_RIGHT },
                 color,
             )
         {
@@ -353,7 +361,7 @@ impl TreePanel {
         for (index, (switch, is_set)) in switches.into_iter().enumerate().filter(|(_, switch)| is_shown(switch)) {
             let verb = switch.verbs()[usize::from(is_set)];
             let color = if is_set { theme::SELECTED } else { ui.visuals().weak_text_color() };
-            if glyph(cell(switch_left(index)), format!("{verb} {label}"), switch.icon(), color) {
+            if glyph(cell(switch_left(index)), format!("{verb} {label}"), switch.icon(is_set), color) {
                 toggle(context, switch, key);
             }
         }
@@ -378,13 +386,20 @@ impl TreePanel {
             context.session.select(selection);
             self.revealed = context.session.selection().clone();
         }
-        if response.double_clicked() {
+        if response.double_clicked() && context.session.document.is_layer(key) {
+            context.session.document.set_current_layer(Some(key));
+        } else if response.double_clicked() {
             context.run(Action::Frame);
         }
         if response.drag_started_by(egui::PointerButton::Primary) {
             response.dnd_set_drag_payload(DraggedRows);
         }
-        response.context_menu(|ui| context.menu_items(ui, CONTEXT_MENU));
+        response.context_menu(|ui| {
+            context.menu_items(ui, CONTEXT_MENU);
+            ui.separator();
+            context.menu_item(ui, Action::named("use_layer"));
+            context.layer_menu(ui);
+        });
     }
 
     /// The middle of a row takes children, and its edges take siblings.

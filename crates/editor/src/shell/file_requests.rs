@@ -66,7 +66,7 @@ impl Editor {
             }
             Purpose::Prefab => {
                 self.shared.forget_listing();
-                self.session.make_prefab(&file, replace)?;
+                self.session.make_prefab_on_grid(&file, replace, self.workspace.tools.cell)?;
             }
             Purpose::AssetFolder => self.context().browse(file),
             Purpose::TextureFolder => self.choose_texture_folder(file)?,

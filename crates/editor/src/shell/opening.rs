@@ -1,5 +1,7 @@
 //! Gives up one scene for another, and takes in what has been loaded in the background.
 
+mod prefabs;
+
 use anyhow::Result;
 use egui::ViewportCommand;
 use softbox_assets::{Rescue, SceneSource};
@@ -8,7 +10,7 @@ use softbox_formats::Diagnostic;
 
 use super::{Editor, rescuing::restore_edits};
 use crate::{
-    background::{Done, LeftScene},
+    background::Done,
     context::Shared,
     dialogs::{
         Dialog,
@@ -25,10 +27,13 @@ impl Editor {
         self.stop_playing();
         if self.has_play_edits() {
             self.prompt(Prompt::PlayEdits(Interrupted::Leaving(to)));
-        } else if self.session.has_unsaved_edits() {
-            self.prompt(Prompt::Unsaved(to));
-        } else {
+        } else if !self.session.has_unsaved_edits() || matches!(to, Leaving::Prefab(_)) {
+            // A level keeps its edits while one of its prefabs is open.
             self.leave_now(to);
+        } else if matches!(to, Leaving::Back) {
+            self.save_prefab_and_leave();
+        } else {
+            self.prompt(Prompt::Unsaved(to));
         }
     }
 
@@ -38,13 +43,13 @@ impl Editor {
             self.prompt(Prompt::ReplacedEdits(Some(to)));
             return;
         }
-        if !matches!(to, Leaving::Prefab(_) | Leaving::Back) {
-            self.files.trail.clear();
+        if self.files.is_in_prefab() && !matches!(to, Leaving::Prefab(_) | Leaving::Back) {
+            self.return_to_level();
+            return self.leave(to);
         }
-        self.files.is_entering_prefab = matches!(to, Leaving::Prefab(_));
         match to {
-            Leaving::Prefab(path) => self.start_opening_file(path),
-            Leaving::Back => self.start_returning(),
+            Leaving::Prefab(path) => self.start_entering_prefab(path),
+            Leaving::Back => self.return_to_level(),
             Leaving::New => self.start_opening(|| Ok(SceneSource::empty()), None),
             Leaving::Demo(name) => self.start_opening(move || Ok(SceneSource::demo(name)), None),
             Leaving::Open(path) => self.start_opening_file(path),
@@ -65,6 +70,7 @@ impl Editor {
     ) {
         let registry = self.session.document.registry().clone();
         let simd = self.simd;
+        self.files.is_entering_prefab = false;
         self.background.start_opening(move |request, loader| {
             let opened = read().map(|source| {
                 let mut document = Document::load(source, registry, simd, loader);
@@ -73,21 +79,15 @@ impl Editor {
                 if let Some(rescue) = &rescue {
                     restore_edits(&mut session, rescue, loader);
                 }
+                session.document.find_layers();
                 session
             });
             Done::Scene(request, opened.into(), rescue)
         });
     }
 
-    fn start_returning(&mut self) {
-        let Some(mut left) = self.files.trail.pop() else { return };
-        self.background.start_opening(move |request, loader| {
-            let outcome = left.session.reload_prefabs(loader);
-            Done::Returned(request, left.into(), outcome)
-        });
-    }
-
     pub(super) fn load_new_assets(&mut self) {
+        self.follow_saved_prefab();
         let references = self.session.document.take_unloaded();
         if !references.is_empty() {
             let folder = self.session.document.source.folder.clone();
@@ -101,16 +101,6 @@ impl Editor {
                 Done::Scene(request, opened, rescue) => {
                     if self.background.finish_opening(request) {
                         self.finish_opening(*opened, rescue);
-                    }
-                }
-                Done::Returned(request, left, outcome) => {
-                    if self.background.finish_opening(request) {
-                        self.show_session(left.session, None);
-                        self.views.return_to(left.bookmark);
-                        self.report(outcome);
-                    } else if self.background.is_latest(request) {
-                        // It was cancelled, so the prefab is still open and needs its way back.
-                        self.files.trail.push(*left);
                     }
                 }
                 Done::Assets(folder, loaded) => {
@@ -127,38 +117,42 @@ impl Editor {
 
     fn finish_opening(&mut self, opened: Result<Session, Diagnostic>, rescue: Option<Rescue>) {
         match opened {
+            Ok(prefab) if self.files.is_entering_prefab => self.enter_prefab(prefab),
             Ok(session) => self.show_session(session, rescue),
             Err(problem) => self.prompt(Prompt::Failure("Cannot open the file", problem.to_string())),
         }
     }
 
     fn show_session(&mut self, session: Session, rescue: Option<Rescue>) {
+        let (left, _) = self.swap_scene(session);
+        self.background.discard(left);
+        if rescue.is_some() {
+            self.write_rescue_copies(rescue);
+        }
+        self.after_swapping();
+    }
+
+    /// Returns the scene that was shown, and its views.
+    fn swap_scene(&mut self, session: Session) -> (Session, Views) {
         // These work on the scene that is left.
         if matches!(self.dialog, Some(Dialog::Repeat(_) | Dialog::Screenshot(_))) {
             self.close_dialog();
         }
         self.save_workspace();
-        let bookmark = self.views.bookmark();
-        let mut left = self.swap_session(session);
-        if std::mem::take(&mut self.files.is_entering_prefab) {
-            left.revert();
-            self.files.trail.push(LeftScene { session: left, bookmark });
-        } else {
-            self.background.discard(left);
-        }
-        self.views = Views::default();
+        let left = self.swap_session(session);
+        let views = std::mem::take(&mut self.views);
         self.shared = Shared::default();
         self.toolbox.renew_panels(&self.extensions);
         self.outbox.notice = None;
         self.files.disk_problems.clear();
         self.last_play = Default::default();
-        if rescue.is_some() {
-            self.write_rescue_copies(rescue);
-        }
         // The text may have been read long before it is watched.
         self.files.scene_has_changed = true;
         self.restore_view();
+        (left, views)
+    }
 
+    fn after_swapping(&mut self) {
         self.after_file_changed();
         if self.context().problem_count() > 0 {
             self.show_problems();

@@ -80,7 +80,8 @@ impl Editor {
     }
 
     fn work_version(&self) -> Option<WorkVersion> {
-        if self.files.is_quitting || !self.has_unsaved_work() {
+        let has_unsaved_level = self.files.trail.iter().any(|left| left.session.has_unsaved_edits());
+        if self.files.is_quitting || !(self.has_unsaved_work() || has_unsaved_level) {
             return None;
         }
         let edited = self.edited();
@@ -105,6 +106,9 @@ impl Editor {
             }
             for replaced in edited.history().replaced_edits().rev() {
                 copies.push(copy_of(&replaced.source, replaced.scene.clone(), None));
+            }
+            for left in self.files.trail.iter().filter(|left| left.session.has_unsaved_edits()) {
+                copies.push(copy_of(&left.session.document.source, left.session.snapshot(), None));
             }
         }
         rescuer.keep(copies, recovered);

@@ -92,7 +92,7 @@ impl Editor {
             return;
         }
         paint_trail_labels(&self.context(), &painter, index);
-        paint_markers(&self.context(), &painter, index);
+        paint_markers(&mut self.context(), &painter, index);
         paint_sizes(&mut self.context(), ui, &painter, index);
         self.paint_overlays(&painter, index);
         let mut context = self.context();

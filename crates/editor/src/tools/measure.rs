@@ -1,23 +1,39 @@
 //! A tape measure.
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use bevy_ecs::entity::Entity;
-use egui::Pos2;
+use egui::{Key, Modifiers, Pos2, Ui};
+use egui_phosphor::regular as icons;
 use glam::DVec3;
 use softbox_geometry::nearest;
 
 use crate::{
-    action::MenuPlace,
+    action::{Action, MenuPlace},
     context::{ActionSpec, Context},
     extensions::Extensions,
+    shortcut::Shortcut,
     theme,
     tool::{Overlay, Tool, hint_with_snapping},
     view::{Activity, Phase, PointerEvent, beside, sizes},
 };
 
+const KEEP: Action = Action::named("keep_measurement");
+
 pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_tool::<MeasureTool>(
-        ActionSpec::for_tool("measure", "Tape measure").in_menu(MenuPlace::new("Build", 5, 0)).in_toolbar("Measure"),
+        ActionSpec::for_tool("measure", "Tape measure")
+            .in_menu(MenuPlace::new("Build", 5, 0))
+            .in_toolbar("Measure")
+            .with_icon(icons::RULER)
+            .with_help("Drag between two points to see their distance. It snaps to corners\nCtrl: no snapping"),
+    );
+    extensions.add_action(
+        ActionSpec::infallible(KEEP.key(), "Keep the measurement", |context| context.visit(MeasureTool::keep))
+            .in_menu(MenuPlace::new("Build", 5, 0))
+            .with_shortcut(Shortcut::new(Key::J, Modifiers::SHIFT))
+            .enabled_when(|context| context.tool_in_hand() == Some(Action::named("measure")))
+            .with_icon(icons::PUSH_PIN)
+            .with_help("Leaves the last measurement in the scene, where only the editor shows it"),
     );
 }
 
@@ -26,6 +42,15 @@ struct MeasureTool {
     /// The last measurement, which stays in view.
     tape: Option<Tape>,
     work: Option<Tape>,
+}
+
+impl MeasureTool {
+    fn keep(&mut self, context: &mut Context) -> Result<()> {
+        let Tape(ends) = self.tape.context("drag from one point to another first")?;
+        context.session.add_measurement(ends)?;
+        self.tape = None;
+        Ok(())
+    }
 }
 
 impl Tool for MeasureTool {
@@ -41,8 +66,17 @@ impl Tool for MeasureTool {
         Ok(())
     }
 
-    fn hint(&self, _context: &Context) -> String {
-        hint_with_snapping("Drag from one point to another")
+    fn hint(&self, context: &Context) -> String {
+        hint_with_snapping(&format!(
+            "Drag from one point to another    {} keeps it",
+            context.settings.shortcut_text(KEEP)
+        ))
+    }
+
+    fn options(&mut self, context: &mut Context, ui: &mut Ui) {
+        if ui.add_enabled(self.tape.is_some(), egui::Button::new(format!("{} Keep", icons::PUSH_PIN))).clicked() {
+            context.run(KEEP);
+        }
     }
 
     fn activity(&self) -> Activity {

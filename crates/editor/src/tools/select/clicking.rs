@@ -1,88 +1,111 @@
-//! Selects by a click, or by a box.
+//! Selects by a click, or by a box. Both pick the outermost group that has not been entered.
 
-use bevy_ecs::{entity::Entity, query::With};
+use bevy_ecs::entity::{Entity, EntityHashSet};
 use egui::{Pos2, Rect};
-use softbox_document::{Key, PickedPart, Selection};
+use softbox_document::{PickedPart, Selection};
 use softbox_geometry::Aabb;
 use softbox_scene as scene;
-use softbox_scene::{Locked, Solid};
+use softbox_scene::Solid;
 
-use crate::{context::Context, overlays::markers::markers};
-
-fn locked(context: &mut Context) -> Vec<Entity> {
-    let world = &mut context.session.document.world;
-    let marked = world.query_filtered::<Entity, With<Locked>>().iter(world).collect::<Vec<_>>();
-    let mut locks = scene::NearestAbove::new(world, |above| above.contains::<Locked>());
-    let is_topmost =
-        |&entity: &Entity| world.get::<scene::Parent>(entity).is_none_or(|parent| locks.of(parent.0).is_none());
-    scene::descendants(world, marked.into_iter().filter(is_topmost))
-}
+use crate::{context::Context, view::PointerEvent};
 
 /// A second click on a model goes to the part under the pointer, and a third comes back.
-pub(super) fn click(context: &mut Context, position: Pos2, adds: bool) {
-    let locked = locked(context);
-    let marker = markers(context, context.views.active)
-        .into_iter()
-        .find(|marker| marker.is_at(position) && !locked.contains(&marker.entity));
-    let ignored = [locked, Vec::from_iter(context.views.figure)].concat();
-    let mut found = marker.map(|marker| (marker.entity, None)).or_else(|| pick_part(context, position, &ignored));
-    let old = context.session.selection().clone();
-    // A second click on a cutter goes through it.
-    if let Some(cutter) =
-        old.active().filter(|&key| !adds && context.session.document.get::<Solid>(key).is_some_and(|solid| solid.cut))
-    {
-        let cutter =
-            context.session.document.entity(cutter).filter(|&cutter| found.is_some_and(|(entity, _)| entity == cutter));
-        found = cutter.and_then(|cutter| pick_part(context, position, &[&ignored[..], &[cutter]].concat())).or(found);
+pub(super) fn click(context: &mut Context, position: Pos2, release: PointerEvent) {
+    let adds = release.shift || release.ctrl;
+    let mut found = context.pointed_at(position, &[]);
+    if release.is_double_click && !adds && double_click(context, found) {
+        return;
     }
-    let document = &context.session.document;
-    let selection = match found.and_then(|(entity, _)| document.owner(entity)) {
-        Some(key) if adds => old.toggled(key),
-        None if adds => return,
-        Some(key) if old.keys() == [key] => {
-            let part = found.filter(|&(entity, index)| index.is_some() || document.key(entity).is_none());
-            let mut selection = Selection::clone(&old);
-            selection.part =
-                part.map(|(entity, index)| PickedPart { entity, index }).filter(|&part| old.part != Some(part));
-            selection
+    if !adds && let Some(cutter) = found.filter(|found| is_selected_cutter(context, found.entity)) {
+        found = context.pointed_at(position, &[cutter.entity]).or(found);
+    }
+
+    let old = context.session.selection().clone();
+    let document = &mut context.session.document;
+    let Some(owner) = found.and_then(|found| document.owner(found.entity)) else {
+        if !adds {
+            context.session.select(Selection::default());
         }
-        key => key.into_iter().collect(),
+        return;
     };
+    if adds {
+        let selection = old.toggled(document.picked_with(owner));
+        return context.session.select(selection);
+    }
+    document.leave_groups_without(owner);
+    let key = document.picked_with(owner);
+    let mut selection: Selection = [key].into_iter().collect();
+    if key == owner && old.keys() == [key] {
+        let part = found.filter(|found| found.index.is_some() || document.key(found.entity).is_none());
+        selection.part = part.filter(|&part| old.part != Some(part));
+    }
     context.session.select(selection);
 }
 
-/// With the index of the part, if it is a model that was hit.
-fn pick_part(context: &mut Context, position: Pos2, ignored: &[Entity]) -> Option<(Entity, Option<u32>)> {
-    context.pick(position, ignored).map(|(entity, hit)| (entity, hit.part.filter(|_| !scene::is_solid(hit.object))))
+/// A second click on a cutter goes through it.
+fn is_selected_cutter(context: &Context, entity: Entity) -> bool {
+    let document = &context.session.document;
+    let Some(key) = document.key(entity) else { return false };
+    document.get::<Solid>(key).is_some_and(|solid| solid.cut)
+        && context.session.selection().active() == Some(document.picked_with(key))
 }
 
-/// Takes what has its middle in the box, unless it is far larger, as the floor under the box would be.
-pub(super) fn select_in_box(context: &mut Context, area: Rect, adds: bool) {
-    let locked: bevy_ecs::entity::EntityHashSet = locked(context).into_iter().collect();
-    let markers = markers(context, context.views.active).into_iter().filter(|marker| area.contains(marker.position));
-    let document = &context.session.document;
-    let pane = context.active_pane();
-    let room = area.expand2(area.size() * 0.5 + egui::vec2(10.0, 10.0));
-    let is_inside = |entity: Entity| {
-        let bounds = document
-            .with_derived(entity)
-            .into_iter()
-            .map(|entity| scene::rough_bounds_of(&document.world, entity))
-            .collect::<Aabb>()
-            .non_empty();
-        bounds.filter(|bounds| context.views.cut_height.is_none_or(|height| bounds.min.y <= height)).is_some_and(
-            |bounds| {
-                let is_in = |area: Rect, point| pane.to_window(point).is_some_and(|at| area.contains(at));
-                is_in(area, bounds.centre()) && bounds.corners().into_iter().all(|corner| is_in(room, corner))
-            },
-        )
+/// Enters the group or prefab that the first click picked, or on nothing goes out. Says whether it did either.
+fn double_click(context: &mut Context, found: Option<PickedPart>) -> bool {
+    let Some(owner) = found.and_then(|found| context.session.document.owner(found.entity)) else {
+        let goes_out = !context.has_selection() && context.is_inside_something();
+        if goes_out {
+            context.go_out();
+        }
+        return goes_out;
     };
-    let entities = document
-        .entities()
-        .map(|(_, entity)| entity)
-        .filter(|&entity| is_inside(entity))
-        .chain(markers.map(|marker| marker.entity));
-    let keys: Vec<Key> =
-        entities.filter(|entity| !locked.contains(entity)).filter_map(|entity| document.key(entity)).collect();
+    let key = context.session.document.picked_with(owner);
+    if context.session.selection().keys() != [key] || !context.enter(key) {
+        return false;
+    }
+    if key != owner {
+        let inner = context.session.document.picked_with(owner);
+        context.session.select([inner].into_iter().collect());
+    }
+    true
+}
+
+/// Takes what has its middle in the box, whatever is in front of it, unless it is far larger, as the floor under the
+/// box would be. In an entered group it takes only what that holds.
+pub(super) fn select_in_box(context: &mut Context, area: Rect, adds: bool) {
+    let locked: EntityHashSet = context.locked_entities().into_iter().collect();
+    let document = &context.session.document;
+    let mut entities: Vec<_> = document.entities().map(|(_, entity)| entity).collect();
+    entities.retain(|&entity| is_in_box(context, entity, area));
+    for marker in context.markers_in_view(context.views.active) {
+        if area.contains(marker.position) {
+            entities.push(marker.entity);
+        }
+    }
+
+    let entered = document.entered_group();
+    // Siblings are picked alike, and finding out what a parent is takes a while.
+    let mut groups = foldhash::HashMap::default();
+    let mut keys = Vec::new();
+    for entity in entities {
+        let Some(key) = document.key(entity).filter(|_| !locked.contains(&entity)) else { continue };
+        if entered.is_some_and(|group| key == group || !document.is_within(key, group)) {
+            continue;
+        }
+        let group = || Some(document.outermost_closed(key)).filter(|&picked| picked != key);
+        keys.push(groups.entry(document.parent(key)).or_insert_with(group).unwrap_or(key));
+    }
     context.session.select(if adds { context.session.selection().with(keys) } else { keys.into_iter().collect() });
+}
+
+fn is_in_box(context: &Context, entity: Entity, area: Rect) -> bool {
+    let document = &context.session.document;
+    let members = document.with_derived(entity).into_iter();
+    let bounds: Aabb = members.map(|member| scene::rough_bounds_of(&document.world, member)).collect();
+    if bounds.is_empty() || context.views.cut_height.is_some_and(|height| bounds.min.y > height) {
+        return false;
+    }
+    let room = area.expand2(area.size() * 0.5 + egui::vec2(10.0, 10.0));
+    let is_in = |area: Rect, point| context.active_pane().to_window(point).is_some_and(|at| area.contains(at));
+    is_in(area, bounds.centre()) && bounds.corners().into_iter().all(|corner| is_in(room, corner))
 }

@@ -180,7 +180,7 @@ impl SelectTool {
         let Some(drag) = self.drag.take() else { return Ok(()) };
         let adds = event.shift || event.ctrl;
         match drag.hold {
-            _ if !drag.has_moved => click(context, drag.start, adds),
+            _ if !drag.has_moved => click(context, drag.start, event),
             None => select_in_box(context, Rect::from_two_pos(drag.start, drag.pointer), adds),
             Some(Hold { grab, motion: Some(motion), .. }) => context.session.release(&grab, motion)?,
             Some(_) => {}
