@@ -102,6 +102,11 @@ fn main() -> Result<()> {
                 softbox(&folder, &format!("bench {town}.toml --actions --size 1600x960")).status()?.success(),
                 "they failed"
             );
+            for dragged in ["1", "all"] {
+                println!("\nA drag of {dragged} in {town}");
+                let mut drag = softbox(&folder, &format!("bench {town}.toml --drag {dragged} --size 1600x960"));
+                ensure!(drag.status()?.success(), "it failed");
+            }
         }
     }
     if is_wanted("verbs") {

@@ -16,7 +16,7 @@ use softbox_render::Counts;
 use softbox_scene::{ExtractedScene, Pose, Timings, Transform, Viewport, run_frame};
 
 use super::{
-    Context, action_bench, edit_bench, editor,
+    Context, action_bench, drag_bench, edit_bench, editor,
     image_writer::{parse_png_path, save_picture},
     numbers::number_in,
     pose::Size,
@@ -53,6 +53,12 @@ pub struct Bench {
     /// Time starting Play, and each of this many steps, with nothing drawn
     #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(1..=1_000_000), conflicts_with_all = ["poses", "moving", "cold", "window", "edits", "out", "renderer", "resolution"])]
     play: Option<u32>,
+    /// Time the frames of a drag in the editor, of this many solids or of `all` entities. It needs no display
+    #[arg(long, value_name = "SOLIDS", value_parser = drag_bench::Dragged::parse, conflicts_with_all = ["poses", "moving", "cold", "window", "edits", "actions", "play", "out", "renderer", "resolution"])]
+    drag: Option<drag_bench::Dragged>,
+    /// Show four views during --drag
+    #[arg(long, requires = "drag")]
+    four_views: bool,
     /// Save the last frame
     #[arg(long, short, value_name = "A.png", value_parser = parse_png_path)]
     out: Option<PathBuf>,
@@ -111,6 +117,10 @@ impl Bench {
         let (mut found, is_clean) = match self.window {
             true => (editor::time(context, context.source(&self.file)?, self.size.size, poses)?, true),
             false if self.edits => (edit_bench::time(context, context.source(&self.file)?, self.size.size)?, true),
+            false if let Some(dragged) = self.drag => {
+                let layout = if self.four_views { drag_bench::Layout::FourViews } else { drag_bench::Layout::OneView };
+                (drag_bench::time(context, context.source(&self.file)?, self.size.size, dragged, layout)?, true)
+            }
             false if let Some(steps) = self.play => super::play::time(context, &self.file, steps)?,
             false => self.time(context, poses)?,
         };
@@ -193,6 +203,8 @@ fn as_text(report: &Value) -> Result<String> {
     write!(text, "mean {mean:.2} ms ({:.0} a second), median {median:.2} ms, worst {worst:.2} ms", 1000.0 / mean)?;
     for (key, title, decimals) in [
         ("added_ms", "milliseconds that each edit adds", 2),
+        ("drag", "what was dragged, and what the resolution was divided by", 0),
+        ("around_ms", "milliseconds of the longest frames around the drag", 2),
         ("stage_ms", "milliseconds in each stage", 3),
         ("counts", "counts for a frame", 0),
     ] {

@@ -6,9 +6,13 @@ use egui::{Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Rect, vec2
 use glam::UVec2;
 use softbox_assets::SceneSource;
 use softbox_editor::{Editor, Startup};
+use softbox_scene::Viewport;
 use softbox_window::Application;
 
 use super::Context;
+
+/// In egui's time, these are longer than the views wait before they sharpen.
+const MAX_FRAMES_TO_SHARPEN: usize = 10;
 
 pub struct HeadlessEditor {
     egui: egui::Context,
@@ -48,7 +52,8 @@ impl HeadlessEditor {
         started.elapsed()
     }
 
-    /// Runs frames until the panels have caught up and nothing is under way in the background. Returns the longest.
+    /// Runs frames until the panels have caught up, the views are sharp and nothing is under way in the background.
+    /// Returns the longest.
     pub fn settle(&mut self) -> Duration {
         let mut longest = self.frame(Vec::new());
         while self.editor.is_loading() {
@@ -58,7 +63,21 @@ impl HeadlessEditor {
         while self.editor.is_prompt_guarded() {
             longest = longest.max(self.frame(Vec::new()));
         }
-        longest.max(self.frame(Vec::new()))
+        // A picture that was drawn coarsely is still to be paid for. A game or a drag may keep it coarse.
+        for _ in 0..MAX_FRAMES_TO_SHARPEN {
+            longest = longest.max(self.frame(Vec::new()));
+            if self.resolution_divisor() == 1 {
+                break;
+            }
+        }
+        longest
+    }
+
+    /// The largest among the pictures that the views show.
+    pub fn resolution_divisor(&self) -> u32 {
+        let world = &self.editor.session().document.world;
+        let Some(mut viewports) = world.try_query::<&Viewport>() else { return 1 };
+        viewports.iter(world).map(Viewport::shown_divisor).max().unwrap_or(1)
     }
 
     pub fn button(&mut self, pos: Pos2, pressed: bool) -> Duration {

@@ -4,6 +4,7 @@ mod action_bench;
 mod bench;
 mod check;
 mod convert;
+mod drag_bench;
 mod edit_bench;
 mod editor;
 mod headless_editor;

@@ -5,6 +5,7 @@ mod cli;
 mod collecting;
 mod columns;
 mod common;
+mod copies;
 mod diagnostics;
 mod dialogs;
 mod driver;

@@ -3,6 +3,8 @@
 //! The text is the truth. Every change replaces the text of some blocks, and their entities are then read again,
 //! so what is on screen is always what reopening the saved file would give.
 
+mod reading;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
@@ -10,7 +12,6 @@ use std::{
 
 use bevy_ecs::prelude::*;
 use foldhash::HashMap;
-use rayon::prelude::*;
 pub(crate) use softbox_assets::entities::set_or_remove;
 use softbox_assets::{
     Loader, SceneSource,
@@ -18,14 +19,14 @@ use softbox_assets::{
 };
 use softbox_formats::{
     Diagnostic, TextStyle,
-    scene::{EntityRecord, Settings, read_entity, read_settings, split, visit_asset_paths},
+    scene::{EntityRecord, Settings, read_settings, split, visit_asset_paths},
 };
 use softbox_render::SimdLevel;
 use softbox_scene::{
-    self as scene, Environment, Hidden, HiddenInView, Id, Isolation, Locked, Materials, Parent, Rank, Registry,
-    Transform,
+    self as scene, Environment, Hidden, HiddenInView, Id, Isolation, Locked, Materials, Parent, Rank, Registry, Spawner,
 };
 
+pub(crate) use self::reading::{Draft, KnownCopy};
 use crate::{
     links::{Links, Names},
     snapshot::{Pages, Snapshot},
@@ -65,6 +66,9 @@ pub(crate) struct Block {
 /// Ranks start this far apart, and a block that is put between two takes at most the smaller step.
 const RANK_GAP: u64 = 1 << 36;
 const RANK_STEP: u64 = 1 << 20;
+
+/// Blocks are read and applied this many at a time, so that their records stay in the cache and reuse their memory.
+const BATCH: usize = 2048;
 
 pub struct Document {
     pub world: World,
@@ -281,22 +285,32 @@ impl Document {
 
     /// Returns the changes that undo these.
     pub fn apply(&mut self, changes: Vec<Change>) -> Vec<Change> {
+        self.apply_draft(changes.into())
+    }
+
+    pub(crate) fn apply_draft(&mut self, Draft { changes, copies }: Draft) -> Vec<Change> {
         self.follow_play();
         self.share_location();
-        let is_settings = |key: &Key| self.settings.contains(key);
-        let touches_settings = changes.iter().any(|change| is_settings(&change.key));
-        let records: Vec<Option<EntityRecord>> = (changes.par_iter().with_min_len(32))
-            .map(|change| {
-                Some(read_entity(&change.to.as_ref().filter(|_| !is_settings(&change.key))?.0, &self.registry))
-            })
-            .collect();
-
+        let touches_settings = changes.iter().any(|change| self.is_settings(change.key));
         let keys: Vec<_> = changes.iter().map(|change| change.key).collect();
         let mut stale = self.parts_and_their_instances(&keys);
         let removed = changes.iter().filter(|change| change.to.is_none()).filter_map(|change| self.entity(change.key));
         stale.extend(removed.filter(|&entity| self.instances().get(entity).is_some()));
-        let mut inverse: Vec<_> =
-            changes.into_iter().zip(records).map(|(change, record)| self.apply_one(change, record)).collect();
+        let mut inverse = Vec::with_capacity(changes.len());
+        Arc::make_mut(&mut self.links).reserve(copies.len());
+        let mut spawner = Spawner::default();
+        for batch in changes.chunks(BATCH) {
+            for (change, record) in batch.iter().zip(self.records_of(batch, &copies)) {
+                // The assets of a copy were named for its original.
+                if let Some(record) = &record
+                    && self.entity(change.key).is_none()
+                    && !copies.contains_key(&change.key)
+                {
+                    entities::name_assets(&mut self.world, record);
+                }
+                inverse.push(self.apply_one(change.clone(), record, &mut spawner));
+            }
+        }
         inverse.reverse();
         let (relinked, parents): (Vec<_>, Vec<_>) = Arc::make_mut(&mut self.links).relink().into_iter().unzip();
         stale.extend(self.parts_and_their_instances(&relinked));
@@ -327,12 +341,12 @@ impl Document {
         inverse
     }
 
-    fn apply_one(&mut self, Change { key, to }: Change, record: Option<EntityRecord>) -> Change {
+    fn apply_one(&mut self, Change { key, to }: Change, record: Option<EntityRecord>, spawner: &mut Spawner) -> Change {
         let old = self.blocks[key.0 as usize].take();
         let stays = old.is_some() && matches!(to, Some((_, Position::Unchanged)));
-        let undo = old.as_ref().map(|old| match self.order.range(..old.rank).next_back() {
-            Some((_, &before)) if !stays => (old.text.clone(), Position::After(before)),
-            _ => (old.text.clone(), Position::Unchanged),
+        let undo = old.as_ref().map(|old| {
+            let before = if stays { None } else { self.order.range(..old.rank).next_back() };
+            (old.text.clone(), before.map_or(Position::Unchanged, |(_, &before)| Position::After(before)))
         });
         if !stays {
             old.iter().for_each(|old| _ = self.order.remove(&old.rank));
@@ -366,8 +380,17 @@ impl Document {
         if let Some(mut record) = record {
             block.diagnostics = std::mem::take(&mut record.diagnostics);
             self.with_diagnostics.extend((!block.diagnostics.is_empty()).then_some(key));
-            let entity = entity
-                .unwrap_or_else(|| self.world.spawn((key, Rank(rank), Written::default(), Transform::default())).id());
+            self.set_names(key, Some(Names::of(&record)));
+            if let Some(part) = &record.part {
+                self.parts.insert(key, part.clone());
+            }
+            let entity = match entity {
+                Some(entity) => {
+                    self.update_entity(entity, &block, record);
+                    entity
+                }
+                None => self.spawn_entity(key, &block, record, spawner),
+            };
             block.entity = Some(entity);
             if self.hidden_in_view.contains(&key) {
                 self.world.entity_mut(entity).insert_if_new(HiddenInView);
@@ -382,7 +405,6 @@ impl Document {
             if was_part {
                 self.world.entity_mut(entity).remove::<(crate::Inherited, scene::ModelPiece, scene::PrefabMaterials)>();
             }
-            self.update_entity(key, entity, &block, record);
         }
         self.blocks[key.0 as usize] = Some(block);
         Change { key, to: undo }
@@ -397,7 +419,9 @@ impl Document {
             return 0;
         };
         // Each of an entity's shapes has a rank of its own.
-        let step = self.order.range(low + 1..).next().map_or(RANK_GAP, |(high, _)| ((high - low) / 2).min(RANK_STEP));
+        let is_last = self.order.last_key_value().is_some_and(|(&last, _)| last == low);
+        let next = if is_last { None } else { self.order.range(low + 1..).next() };
+        let step = next.map_or(RANK_GAP, |(high, _)| ((high - low) / 2).min(RANK_STEP));
         if step >= 4 && low < u64::MAX / 2 {
             return low + step;
         }
@@ -411,12 +435,22 @@ impl Document {
         self.rank_after(before)
     }
 
-    fn update_entity(&mut self, key: Key, entity: Entity, block: &Block, mut record: EntityRecord) {
-        self.set_names(key, Some(names_in(&record)));
+    fn spawn_entity(&mut self, key: Key, block: &Block, mut record: EntityRecord, spawner: &mut Spawner) -> Entity {
+        // Linking has the last word, but a right guess saves moving the entity to another table then.
+        let parent = record.parent.as_deref().filter(|_| record.part.is_none());
+        let parent = parent.and_then(|parent| self.entity(self.find(parent)?));
+        let mut entity = spawner.begin(&mut self.world);
+        entity.push(Some(key));
+        entity.push(Some(Rank(block.rank)));
+        entity.push(Some(Written { text: block.text.clone(), part: record.part.take(), edits: None }));
+        entity.push(record.id.take().map(Id));
+        entity.push(parent.map(Parent));
+        entities::push_values(&mut entity, &self.registry, record);
+        entity.spawn()
+    }
+
+    fn update_entity(&mut self, entity: Entity, block: &Block, mut record: EntityRecord) {
         let part = record.part.take();
-        if let Some(part) = &part {
-            self.parts.insert(key, part.clone());
-        }
         let mut own = self.world.entity_mut(entity);
         if let Some(mut written) = own.get_mut::<Written>() {
             *written = Written { text: block.text.clone(), part, edits: None };
@@ -436,13 +470,9 @@ impl Document {
     }
 }
 
-fn names_in(record: &EntityRecord) -> Names {
-    let shared = |text: &Option<String>| text.as_deref().map(Arc::from);
-    Names { id: shared(&record.id), name: shared(&record.name), parent: shared(&record.parent) }
-}
-
 pub(crate) fn joined<'a>(blocks: impl Iterator<Item = &'a Arc<str>>, style: TextStyle) -> String {
-    let mut text = String::new();
+    let blocks: Vec<_> = blocks.collect();
+    let mut text = String::with_capacity(blocks.iter().map(|block| block.len() + "\r\n".len()).sum());
     for block in blocks {
         if !text.is_empty() && !text.ends_with('\n') {
             text.push_str(&style.line_ends("\n"));

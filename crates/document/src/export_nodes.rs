@@ -19,6 +19,8 @@ use crate::Document;
 pub const OWN_EXTRAS: &str = "softbox";
 /// These become meshes and glTF's own fields.
 pub(crate) const EXPORTED: [&str; 7] = ["transform", "textured_quad", "solid", "model", "camera", "light", "locked"];
+/// These are for the designer alone.
+const ANNOTATIONS: [&str; 2] = ["note", "measurement"];
 
 impl Document {
     /// Spelled as in the scene file, with the defaults filled in.
@@ -45,6 +47,7 @@ impl Document {
 
     fn extras(&self, entity: Entity) -> Option<Value> {
         let mut components = self.components_but(entity, &EXPORTED);
+        components.retain(|key, _| !ANNOTATIONS.contains(&key.as_str()));
         let properties = components.shift_remove("properties");
 
         let mut extras = match properties {
@@ -88,7 +91,7 @@ impl Document {
                 && children.is_empty()
                 && world.get::<scene::Model>(entity).is_none()
                 && self.extras(entity).is_none();
-            if is_only_a_cutter || (only.is_some() && !kept.contains(&entity)) {
+            if is_only_a_cutter || self.is_only_an_annotation(entity) || (only.is_some() && !kept.contains(&entity)) {
                 continue;
             }
             children.sort_by_key(|&child| std::cmp::Reverse(world.get::<Rank>(child).copied()));

@@ -6,6 +6,7 @@ use std::{
 };
 
 use foldhash::HashMap;
+use softbox_formats::scene::EntityRecord;
 
 use crate::Key;
 
@@ -16,6 +17,13 @@ pub struct Names {
     pub parent: Option<Arc<str>>,
 }
 
+impl Names {
+    pub(crate) fn of(record: &EntityRecord) -> Self {
+        let shared = |text: &Option<String>| text.as_deref().map(Arc::from);
+        Self { id: shared(&record.id), name: shared(&record.name), parent: shared(&record.parent) }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Broken {
     Unknown,
@@ -23,23 +31,53 @@ pub enum Broken {
     Cycle,
 }
 
+/// A set of keys that is never empty. Most hold one, which takes no allocation.
+#[derive(Clone)]
+struct Holders {
+    lowest: Key,
+    others: BTreeSet<Key>,
+}
+
+impl Holders {
+    fn iter(&self) -> impl Iterator<Item = Key> + '_ {
+        std::iter::once(self.lowest).chain(self.others.iter().copied())
+    }
+}
+
 /// The entities that have each piece of text.
 #[derive(Clone, Default)]
-struct Index(HashMap<Arc<str>, BTreeSet<Key>>);
+struct Index(HashMap<Arc<str>, Holders>);
 
 impl Index {
     fn keys(&self, text: &str) -> impl Iterator<Item = Key> + '_ {
-        self.0.get(text).into_iter().flatten().copied()
+        self.0.get(text).into_iter().flat_map(Holders::iter)
     }
 
     fn replace(&mut self, key: Key, old: &Option<Arc<str>>, new: &Option<Arc<str>>) {
-        if let Some(old) = old
-            && self.0.get_mut(old).is_some_and(|keys| keys.remove(&key) && keys.is_empty())
-        {
-            self.0.remove(old);
+        if let Some(old) = old {
+            self.remove(key, old);
         }
         if let Some(new) = new {
-            self.0.entry(new.clone()).or_default().insert(key);
+            self.insert(key, new.clone());
+        }
+    }
+
+    fn remove(&mut self, key: Key, text: &str) {
+        let Some(holders) = self.0.get_mut(text) else { return };
+        if holders.lowest != key {
+            holders.others.remove(&key);
+        } else if let Some(next) = holders.others.pop_first() {
+            holders.lowest = next;
+        } else {
+            self.0.remove(text);
+        }
+    }
+
+    fn insert(&mut self, key: Key, text: Arc<str>) {
+        let holders = self.0.entry(text).or_insert(Holders { lowest: key, others: BTreeSet::new() });
+        if holders.lowest != key {
+            holders.others.insert(key.max(holders.lowest));
+            holders.lowest = key.min(holders.lowest);
         }
     }
 }
@@ -63,6 +101,12 @@ impl Links {
         &self.names[key.0 as usize]
     }
 
+    /// Makes room for this many more entities.
+    pub fn reserve(&mut self, count: usize) {
+        self.names.reserve(count);
+        self.by_id.0.reserve(count);
+    }
+
     /// Returns whether anything changed.
     pub fn set(&mut self, key: Key, names: Option<Names>) -> bool {
         let (index, new) = (key.0 as usize, names.unwrap_or_default());
@@ -77,7 +121,9 @@ impl Links {
         self.by_id.replace(key, &old.id, &new.id);
         self.by_name.replace(key, &old.name, &new.name);
         self.by_parent.replace(key, &old.parent, &new.parent);
-        self.stale_texts.extend([old.id, old.name, new.id, new.name].into_iter().flatten());
+        // An entity that comes to refer to one of these later is stale itself.
+        let texts = [old.id, old.name, new.id, new.name].into_iter().flatten();
+        self.stale_texts.extend(texts.filter(|text| self.by_parent.0.contains_key(text)));
         self.stale.push(key);
         true
     }
@@ -105,7 +151,7 @@ impl Links {
 
     /// Each entity whose id another has too.
     pub fn with_shared_ids(&self) -> impl Iterator<Item = Key> {
-        self.by_id.0.values().filter(|keys| keys.len() > 1).flatten().copied()
+        self.by_id.0.values().filter(|holders| !holders.others.is_empty()).flat_map(Holders::iter)
     }
 
     /// The entities whose parent may have changed, each with its parent now. Those in a cycle have none.
@@ -114,7 +160,6 @@ impl Links {
             return Vec::new();
         }
         let (mut stale, mut texts) = (std::mem::take(&mut self.stale), std::mem::take(&mut self.stale_texts));
-        texts.retain(|text| self.by_parent.0.contains_key(text));
         texts.sort_unstable();
         texts.dedup();
         stale.extend(texts.iter().flat_map(|text| self.by_parent.keys(text)));

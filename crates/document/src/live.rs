@@ -9,7 +9,12 @@ use softbox_assets::entities::{self, SceneFile, Spawned, Written};
 use softbox_formats::scene::{EntityRecord, read_entity, repeat_edit};
 use softbox_scene::{self as scene, ComponentCopier, Hidden, Id, Locked, Name, Parent, Rank, twin_of};
 
-use crate::{Document, Key, Session, document::Block, links::Names, transaction::Patch};
+use crate::{
+    Document, Key, Selection, Session,
+    document::Block,
+    links::Names,
+    transaction::{NewNames, Patch},
+};
 
 impl Document {
     /// A copy of the world for play to change. What is derived must be up to date.
@@ -24,12 +29,16 @@ impl Document {
     /// [`Self::world_for_play`] in a document that has the same keys, and shares the text of the blocks.
     pub fn copy_for_play(&self) -> Self {
         let twin = |block: &Block| Block { entity: block.entity.map(twin_of), ..block.clone() };
+        let (world, (blocks, order)) = rayon::join(
+            || self.world_for_play(),
+            || (self.blocks.iter().map(|block| block.as_ref().map(twin)).collect(), self.order.clone()),
+        );
         Self {
-            world: self.world_for_play(),
+            world,
             source: self.source.clone(),
             registry: self.registry.clone(),
-            blocks: self.blocks.iter().map(|block| block.as_ref().map(twin)).collect(),
-            order: self.order.clone(),
+            blocks,
+            order,
             pages: self.pages.clone(),
             links: self.links.clone(),
             with_diagnostics: self.with_diagnostics.clone(),
@@ -88,7 +97,8 @@ impl Document {
         let names =
             Names { id: id_of(entity).map(Arc::from), name: name.map(Arc::from), parent: parent.map(Arc::from) };
 
-        let mut patch = Patch { text: text.clone(), new_id: id_of(entity).map(String::from), ..Patch::default() };
+        let new_names = names.id.clone().map(|id| NewNames { id, parent: None, name: None });
+        let mut patch = Patch { text: text.clone(), names: new_names, ..Patch::default() };
         patch.put("parent", parent.map(Into::into));
         if edits.is_top {
             patch.put("hidden", None);
@@ -164,7 +174,9 @@ impl Session {
         self.discard_preview();
         scene::run_without_drawing(&mut self.document.world);
         let mut copy = Self::new(self.document.copy_for_play());
-        copy.select(self.selection().keys().iter().copied().collect());
+        let mut selection = Selection::clone(self.selection());
+        selection.part = None;
+        copy.select(selection);
         copy
     }
 }

@@ -30,7 +30,9 @@ impl Session {
         self.discard_preview();
         let source = &self.document.source;
         let file = source.file.clone().context("the scene has no file yet")?;
-        let is_as_opened = |bytes: Vec<u8>| decode_text("", &bytes).is_ok_and(|(text, _)| *text == *source.text);
+        let is_as_opened = |bytes: Vec<u8>| {
+            bytes == source.text.as_bytes() || decode_text("", &bytes).is_ok_and(|(text, _)| *text == *source.text)
+        };
         if !overwrite && !read_file(&file).map_or(true, is_as_opened) {
             bail!(ChangedOnDisk);
         }

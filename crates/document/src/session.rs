@@ -4,7 +4,7 @@ use anyhow::Result;
 use bevy_ecs::entity::Entity;
 use softbox_scene::{self as scene, Locked, Rank};
 
-use crate::{Change, Document, History, Key, Position, Selection, Snapshot, transaction::Transaction};
+use crate::{Change, Document, History, Key, Position, Selection, Snapshot, document::Draft, transaction::Transaction};
 
 /// A document that is being edited. Each editing method is one undo step, or fails and changes nothing.
 pub struct Session {
@@ -176,25 +176,31 @@ impl Session {
         self.discard_preview();
         let mut transaction = Transaction::new(&mut self.document, &mut self.random);
         let selection = edit(&mut transaction)?;
-        let changes = transaction.finish()?;
-        let added = changes.iter().filter(|change| self.document.block_text(change.key).is_none()).count();
+        let draft = transaction.finish()?;
+        let added = draft.changes.iter().filter(|change| self.document.block_text(change.key).is_none()).count();
         anyhow::ensure!(
             self.document.entity_count() + added <= scene::MAX_ENTITIES,
             "a scene can have at most {} entities",
             scene::MAX_ENTITIES
         );
-        self.perform(label, changes, selection);
+        self.perform_draft(label, draft, selection);
         Ok(())
     }
 
-    pub(crate) fn perform(&mut self, label: String, mut changes: Vec<Change>, selection: Option<Vec<Key>>) {
-        changes.retain(|Change { key, to }| {
+    pub(crate) fn perform(&mut self, label: String, changes: Vec<Change>, selection: Option<Vec<Key>>) {
+        self.perform_draft(label, changes.into(), selection);
+    }
+
+    fn perform_draft(&mut self, label: String, mut draft: Draft, selection: Option<Vec<Key>>) {
+        draft.changes.retain(|Change { key, to }| {
             !matches!(to, Some((text, Position::Unchanged)) if self.document.block_text(*key) == Some(text))
         });
-        if changes.is_empty() {
+        if draft.changes.is_empty() {
             return;
         }
-        let (mut undo, mut before) = (self.apply(changes), self.selection.clone());
+        let mut undo = self.document.apply_draft(draft);
+        scene::run_without_drawing(&mut self.document.world);
+        let mut before = self.selection.clone();
         let kept = || before.keys().iter().copied().filter(|&key| self.document.entity(key).is_some());
         if let Some(keys) = selection.or_else(|| (kept().count() < before.keys().len()).then(|| kept().collect())) {
             self.selection = Arc::new(keys.into_iter().collect());

@@ -1,17 +1,21 @@
 //! Gathers the changes of one edit, so that it happens whole or not at all.
 
-use std::sync::Arc;
+use std::{fmt::Write, sync::Arc};
 
 use anyhow::{Context, Result};
 use bevy_reflect::PartialReflect;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use softbox_assets::entities::random_id;
-use softbox_formats::scene::{BlockEditor, EntityRecord, KeyPath, changed_values, read_entity};
+use softbox_formats::scene::{BlockEditor, EntityRecord, KeyPath, changed_values, read_entity, text_of_copy};
 use softbox_scene::{Material, Materials, Registry, Transform};
 use toml_edit::Value;
 
-use crate::{Change, Document, Key, Position, pins::Pins};
+use crate::{
+    Change, Document, Key, Position,
+    document::{Draft, KnownCopy},
+    pins::Pins,
+};
 
 enum Operation {
     Edited(Text, Position),
@@ -30,8 +34,26 @@ pub(crate) struct Patch {
     pub text: Arc<str>,
     pub is_settings: bool,
     pub values: Vec<(KeyPath, Option<Value>)>,
-    /// For a copy.
-    pub new_id: Option<String>,
+    /// For a copy. The `values` come after these.
+    pub names: Option<NewNames>,
+    /// The block that `text` is from, for a copy within the document.
+    pub original: Option<Key>,
+}
+
+/// What a copy is called, and what it is under. With None it keeps what the original has.
+#[derive(Clone)]
+pub(crate) struct NewNames {
+    pub id: Arc<str>,
+    pub parent: Option<Arc<str>>,
+    pub name: Option<Arc<str>>,
+}
+
+impl NewNames {
+    /// The keys other than `id`, with their new values.
+    fn strings(&self) -> Vec<(&str, &str)> {
+        let all = [("parent", &self.parent), ("name", &self.name)];
+        all.into_iter().filter_map(|(key, text)| Some((key, text.as_deref()?))).collect()
+    }
 }
 
 impl Patch {
@@ -45,9 +67,32 @@ impl Patch {
 
     pub fn follow(&self) -> Result<BlockEditor> {
         let mut editor = BlockEditor::new(&self.text, !self.is_settings)?;
+        for (key, text) in self.names.iter().flat_map(NewNames::strings) {
+            editor.set(&[key], text.into());
+        }
         editor.update(self.values.clone());
-        self.new_id.iter().for_each(|id| editor.reidentify(id));
+        if let Some(names) = &self.names {
+            editor.reidentify(&names.id);
+        }
         Ok(editor)
+    }
+
+    /// The text that [`Self::follow`] leads to, found without an editor if that can be done.
+    pub fn new_text(&self) -> Result<String> {
+        let unparsed = match &self.names {
+            _ if !self.values.is_empty() => None,
+            Some(names) => text_of_copy(&self.text, &names.id, &names.strings()),
+            None => Some(self.text.to_string()),
+        };
+        match unparsed {
+            Some(text) => Ok(text),
+            None => Ok(self.follow()?.text()),
+        }
+    }
+
+    fn into_known_copy(self) -> Option<KnownCopy> {
+        let copy = KnownCopy { original: self.original?, text: self.text, names: self.names? };
+        self.values.is_empty().then_some(copy)
     }
 }
 
@@ -85,6 +130,13 @@ impl<'a> Transaction<'a> {
             numbers: HashMap::default(),
             last_added: None,
         }
+    }
+
+    /// Makes room for this many more entities.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.operations.reserve(count);
+        self.index_of.reserve(count);
+        self.claimed.reserve(count);
     }
 
     fn set_operation(&mut self, key: Key, operation: Operation) {
@@ -142,7 +194,7 @@ impl<'a> Transaction<'a> {
 
     pub(crate) fn add_patch(&mut self, patch: Patch, before: Option<Key>) -> Key {
         let (key, before) =
-            (self.document.new_key(true), before.or(self.last_added).unwrap_or(self.document.last_key()));
+            (self.document.new_key(true), before.or(self.last_added).unwrap_or_else(|| self.document.last_key()));
         self.set_operation(key, Operation::Edited(Text::Waiting(patch), Position::After(before)));
         *self.last_added.insert(key)
     }
@@ -180,10 +232,14 @@ impl<'a> Transaction<'a> {
         let numbered = name.rsplit_once(' ').and_then(|(stem, number)| Some((stem, number.parse::<u32>().ok()?)));
         let (stem, first) = numbered.unwrap_or((name, 1));
         let mut candidate = name.to_owned();
+        let mut number = self.numbers.get(stem).copied().unwrap_or(first.into());
         while !self.claim(&candidate) {
-            let number = self.numbers.entry(stem.to_owned()).or_insert(first.into());
-            *number += 1;
-            candidate = format!("{stem} {number}");
+            number += 1;
+            candidate.clear();
+            _ = write!(candidate, "{stem} {number}");
+        }
+        if candidate != name {
+            self.numbers.insert(stem.to_owned(), number);
         }
         candidate
     }
@@ -274,7 +330,7 @@ impl<'a> Transaction<'a> {
                 _ if document.is_settings(key) => return Ok(None),
                 Text::Open(editor) => editor.text(),
                 Text::Waiting(patch) if moves_in_file || patch.values.iter().any(|(path, _)| is_of_tree(path)) => {
-                    patch.follow()?.text()
+                    patch.new_text()?
                 }
                 Text::Waiting(_) => return Ok(None),
             };
@@ -283,25 +339,33 @@ impl<'a> Transaction<'a> {
         latest.filter_map(|(_, (key, operation))| edit(*key, operation).transpose()).collect()
     }
 
-    pub fn finish(mut self) -> Result<Vec<Change>> {
+    pub(crate) fn finish(mut self) -> Result<Draft> {
         self.pin_endangered_references()?;
         std::mem::take(&mut self.pins).apply(&mut self)?;
-        let (style, index_of) = (self.document.source.style, &self.index_of);
-        let latest = self
-            .operations
-            .into_par_iter()
-            .enumerate()
-            .with_min_len(32)
-            .filter(|(index, (key, _))| index_of[key] == *index);
-        let change = |(_, (key, operation))| {
+        let mut indices = 0..;
+        self.operations.retain(|(key, _)| indices.next() == Some(self.index_of[key]));
+
+        let style = self.document.source.style;
+        let change = |&(key, ref operation): &(Key, Operation)| {
             let Operation::Edited(text, position) = operation else { return Ok(Change { key, to: None }) };
             let text = match text {
                 Text::Open(editor) => editor.text(),
-                Text::Waiting(Patch { text, values, new_id: None, .. }) if values.is_empty() => text.to_string(),
-                Text::Waiting(patch) => patch.follow()?.text(),
+                Text::Waiting(patch) => patch.new_text()?,
             };
-            Ok(Change { key, to: Some((style.line_ends(&text).into(), position)) })
+            Ok(Change { key, to: Some((style.line_ends(&text).into(), *position)) })
         };
-        latest.map(change).collect()
+        let changes = self.operations.par_iter().with_min_len(32).map(change).collect::<Result<_>>()?;
+
+        let mut copies = HashMap::default();
+        let count = self.operations.len();
+        for (key, operation) in self.operations {
+            if let Operation::Edited(Text::Waiting(patch), _) = operation
+                && let Some(copy) = patch.into_known_copy()
+            {
+                copies.reserve(count - copies.len());
+                copies.insert(key, copy);
+            }
+        }
+        Ok(Draft { changes, copies })
     }
 }

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::Diagnostic;
@@ -25,19 +27,23 @@ pub fn decode_text(file: &str, bytes: &[u8]) -> Result<(String, TextStyle), Diag
 
 impl TextStyle {
     /// Gives text back its BOM and its line ends.
-    pub fn encode(self, text: &str) -> Vec<u8> {
-        let mark = if self.marked.is_some() { "\u{feff}" } else { "" };
+    /// The bytes of a file that holds `text`.
+    pub fn encode(self, text: &str) -> Cow<'_, [u8]> {
+        if self.marked.is_none() {
+            return text.as_bytes().into();
+        }
+        let mark = "\u{feff}";
         let units = mark.encode_utf16().chain(text.encode_utf16());
         match self.marked {
             Some(encoding) if encoding == UTF_16LE => units.flat_map(u16::to_le_bytes).collect(),
             Some(encoding) if encoding == UTF_16BE => units.flat_map(u16::to_be_bytes).collect(),
-            _ => [mark, text].concat().into_bytes(),
+            _ => [mark, text].concat().into_bytes().into(),
         }
     }
 
     /// `text` with this style's line ends.
     pub fn line_ends(self, text: &str) -> String {
-        let text = text.replace("\r\n", "\n");
+        let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text.to_owned() };
         if self.crlf { text.replace('\n', "\r\n") } else { text }
     }
 }

@@ -11,6 +11,7 @@ pub struct Changes<'w, 's, T: Component> {
 }
 
 impl<T: Component> Changes<'_, '_, T> {
+    /// Visits those that have the component now.
     pub fn for_each_changed(&self, mut visit: impl FnMut(Entity, &T)) {
         for (entities, values) in self.present.contiguous_iter().expect("components are stored in tables") {
             let (values, ticks) = ContiguousRef::split(values);

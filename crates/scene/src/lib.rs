@@ -34,6 +34,7 @@ pub use asset_store::{Asset, AssetStore, ModelAsset};
 pub use bevy_ecs::name::Name;
 pub use blending::Blend;
 pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing, scaled_length};
+pub use changes::Changes;
 pub use environment::{Environment, Fog, Sun};
 pub use extraction::{
     ExtractedScene, Isolation, bounds_of, entity_of, extracted_for_editing, files_of, ghosts, is_culled, is_solid,
@@ -68,4 +69,4 @@ pub use transform::{Transform, WorldTransform, tidy};
 pub use view_hiding::{HiddenInView, is_out_of_view};
 pub use viewport::{EdgePick, Eye, Rendering, Viewport, all_but, pick, pick_by_edges, probe};
 pub use visibility_reason::{VisibilityReason, visibility_reasons};
-pub use world_copy::{ComponentCopier, copy_world, twin_of};
+pub use world_copy::{ComponentCopier, PendingEntity, Spawner, copy_world, twin_of};

@@ -13,6 +13,7 @@ use crate::{
     transform::{Flipped, world_transforms},
     view_hiding::{OutOfView, find_out_of_view, unstage_out_of_view},
     viewport::{cameras, frustum_culling, render},
+    world_copy::SPARE_INDICES,
 };
 
 /// The schedule that turns components into pictures. Play also runs it within each step, without [`FrameSet::Render`].
@@ -133,6 +134,7 @@ fn lap(part: fn(&mut Timings) -> &mut Duration) -> impl FnMut(ResMut<Clock>, Res
 pub fn new_world(simd: SimdLevel) -> World {
     let mut world = World::new();
     prepare_for_frames(&mut world, simd);
+    world.entity_allocator().alloc_many(SPARE_INDICES).for_each(drop);
     world
 }
 

@@ -53,6 +53,8 @@ pub struct Viewport {
     pub samples: u32,
     /// Whether such a frame may do anything.
     pub may_settle: bool,
+    /// Whether a picture with fewer pixels does without the sun's shadows, if all of them would have to be drawn anew.
+    pub may_skip_shadows: bool,
     /// Of the picture that is there.
     shown_divisor: u32,
     accumulator: Accumulator,
@@ -86,6 +88,7 @@ impl Viewport {
             resolution_divisor: 1,
             samples: 1,
             may_settle: true,
+            may_skip_shadows: false,
             shown_divisor: 1,
             accumulator: Accumulator::default(),
             changes: 0,
@@ -250,6 +253,11 @@ impl Viewport {
         screen: Screen,
         resolution_divisor: u32,
     ) {
+        let mut look = look.clone();
+        if self.may_skip_shadows && resolution_divisor > 1 && screen.resolution.is_none() {
+            look.sun.shadows &= render_scene.has_drawn_shadows();
+        }
+        let look = &look;
         let Self { size, overlay, view, visible, picture, small, .. } = self;
         let mut draw = |view: &View, picture: &mut Picture| {
             self.stats = renderer.draw(render_scene, (view, visible), (look, overlay), picture)

@@ -2,81 +2,22 @@
 //!
 //! An entity keeps its index. The render scene numbers its objects by that, so it is cloned with its BVHs as they are.
 
-// bevy has no safe way to insert components that are chosen at run time without moving the entity once for each.
-#![allow(unsafe_code)]
+mod spawner;
 
-use std::any::TypeId;
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
 
-use bevy_ecs::{
-    bundle::{BundleScratch, BundleWriter},
-    entity::EntityHashMap,
-    prelude::*,
-    relationship::RelationshipHookMode,
-};
-use bevy_reflect::Reflect;
-
+pub use self::spawner::{ComponentCopier, PendingEntity, Spawner};
 use crate::{
-    AssetStore, Children, Environment, ExtractedScene, Hidden, Id, Locked, Materials, ModelPiece, Name, Parent,
-    PrefabMaterials, Rank, Rendering, ScriptFolder, SharedRegistry, Solids, WorldTransform, extracted_for_editing,
-    run_without_drawing,
+    AssetStore, Environment, ExtractedScene, Hidden, Id, Locked, Materials, Model, ModelPiece, Name, PrefabMaterials,
+    Rank, Rendering, ScriptFolder, SharedRegistry, Solid, Solids, TexturedQuad, Transform, WorldTransform,
+    extracted_for_editing, run_without_drawing,
     schedule::{assume_extracted, prepare_for_frames},
     transform::Flipped,
 };
 
-/// The components of one new entity, and the only world that they can be written to.
-struct PendingEntity<'a> {
-    world: &'a mut World,
-    writer: BundleWriter<'a>,
-}
-
-impl PendingEntity<'_> {
-    fn push<T: Component>(&mut self, component: Option<T>) {
-        if let Some(component) = component {
-            // SAFETY: the writer is only ever used with `self.world`.
-            unsafe { self.writer.push_component(&mut self.world.components_registrator(), component) }
-        }
-    }
-
-    /// Both sides of each relationship are copied, so their hooks have nothing to do.
-    fn spawn_at(self, entity: Entity) {
-        let mut entity = self.world.spawn_empty_at(entity).expect("its index was set aside");
-        // SAFETY: the writer is only ever used with `self.world`.
-        unsafe { self.writer.write_with_relationship_hook_insert_mode(&mut entity, RelationshipHookMode::Skip) }
-    }
-}
-
-/// Clones one type of component for [`copy_world`].
-#[derive(Clone, Copy)]
-pub struct ComponentCopier {
-    component: TypeId,
-    copy: fn(EntityRef, &mut PendingEntity),
-}
-
-impl ComponentCopier {
-    /// For a component that holds no [`Entity`].
-    pub fn of<T: Component + Clone>() -> Self {
-        Self { component: TypeId::of::<T>(), copy: |from, to| to.push(from.get::<T>().cloned()) }
-    }
-
-    pub(crate) fn by_reflection<T: Component + Reflect + Default>() -> Self {
-        Self {
-            component: TypeId::of::<T>(),
-            copy: |from, to| to.push(from.get::<T>().map(|value| clone_by_reflection(value))),
-        }
-    }
-}
-
-fn clone_by_reflection<T: Reflect + Default>(value: &T) -> T {
-    if let Ok(clone) = value.reflect_clone()
-        && let Ok(clone) = clone.take()
-    {
-        return clone;
-    }
-    // It holds an array, or fields that reflection ignores. A scene file leaves the latter at their defaults too.
-    let mut clone = T::default();
-    crate::assign(clone.as_partial_reflect_mut(), value.as_partial_reflect());
-    clone
-}
+/// bevy keeps a resource on an entity, in a sparse set that is as long as that entity's index. So a scene's world leaves
+/// this many low indices unused, for the resources of its copies.
+pub(crate) const SPARE_INDICES: u32 = 256;
 
 /// What an entity is called in a copy of its world.
 pub fn twin_of(entity: Entity) -> Entity {
@@ -123,7 +64,7 @@ pub fn copy_world(source: &World, extra: &[ComponentCopier]) -> World {
 }
 
 fn own_copiers() -> Vec<ComponentCopier> {
-    vec![
+    let mut copiers = vec![
         ComponentCopier::of::<Rank>(),
         ComponentCopier::of::<Name>(),
         ComponentCopier::of::<Id>(),
@@ -132,15 +73,14 @@ fn own_copiers() -> Vec<ComponentCopier> {
         ComponentCopier::of::<WorldTransform>(),
         ComponentCopier::of::<ModelPiece>(),
         ComponentCopier::of::<PrefabMaterials>(),
-        ComponentCopier {
-            component: TypeId::of::<Parent>(),
-            copy: |from, to| to.push(from.get::<Parent>().map(|parent| Parent(twin_of(parent.0)))),
-        },
-        ComponentCopier {
-            component: TypeId::of::<Children>(),
-            copy: |from, to| to.push(from.get::<Children>().map(Children::twins)),
-        },
-    ]
+        // These are registered too, but reflection is slower.
+        ComponentCopier::of::<Transform>(),
+        ComponentCopier::of::<TexturedQuad>(),
+        ComponentCopier::of::<Solid>(),
+        ComponentCopier::of::<Model>(),
+    ];
+    copiers.extend(ComponentCopier::of_hierarchy());
+    copiers
 }
 
 fn copy_entities(source: &World, copiers: &[ComponentCopier]) -> World {
@@ -149,23 +89,16 @@ fn copy_entities(source: &World, copiers: &[ComponentCopier]) -> World {
     // This comes before any resource is added, since resources are entities too.
     let mut indices: Vec<Entity> = world.entity_allocator().alloc_many(source.entities().len()).collect();
 
-    let mut scratch = BundleScratch::default();
-    for archetype in source.archetypes().iter().filter(|archetype| archetype.contains(rank)) {
-        let is_needed = |copier: &&ComponentCopier| {
-            source.components().get_id(copier.component).is_some_and(|id| archetype.contains(id))
-        };
-        let copiers: Vec<_> = copiers.iter().filter(is_needed).collect();
-        for entity in archetype.entities() {
-            let original = source.entity(entity.id());
-            let mut pending = PendingEntity { world: &mut world, writer: scratch.writer() };
-            for copier in &copiers {
-                (copier.copy)(original, &mut pending);
-            }
-            pending.spawn_at(twin_of(entity.id()));
-        }
+    let mut archetypes: Vec<_> = source.archetypes().iter().filter(|archetype| archetype.contains(rank)).collect();
+    // The small tables then fit in the memory that the large ones outgrow, and new memory is slow to touch.
+    archetypes.sort_by_key(|archetype| std::cmp::Reverse(archetype.len()));
+    for archetype in archetypes {
+        spawner::spawn_twins(source, archetype, copiers, &mut world);
     }
 
     indices.retain(|&entity| !world.entities().contains_spawned(entity));
+    // The last to be freed is the first to be used.
+    indices.sort_unstable_by_key(|entity| std::cmp::Reverse(entity.index_u32()));
     world.entity_allocator_mut().free_many(&indices);
     world
 }

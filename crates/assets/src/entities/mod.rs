@@ -24,7 +24,9 @@ pub use namesakes::{Branch, Namesakes};
 pub use properties::{PlayedProperties, properties_of};
 pub use references::{ReferenceField, can_be_set_off, mechanism_of, named_by, places_prefab};
 pub use spawning::{CopyEdits, Spawned, despawn_copies, random_id, spawn_copy};
-pub use written::{SceneFile, Written, label_of, set_or_remove, set_values, written_entities, written_owner};
+pub use written::{
+    SceneFile, Written, label_of, name_assets, push_values, set_or_remove, set_values, written_entities, written_owner,
+};
 
 /// Gives a world the resources that this module works with, unless it has them.
 pub fn init(world: &mut World) {

@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use bevy_ecs::prelude::*;
 use softbox_formats::scene::{EntityRecord, read_entity_over, visit_asset_paths};
-use softbox_scene::{Hidden, Locked, Name, Rank, Registry, SharedRegistry, ancestors};
+use softbox_scene::{Hidden, Locked, Name, PendingEntity, Rank, Registry, SharedRegistry, ancestors};
 
 use super::{CopyEdits, NamedAssets};
 use crate::Folder;
@@ -81,12 +81,8 @@ pub fn label_of(world: &World, entity: Entity) -> String {
 
 /// Gives an entity the record's name, flags and components, and names the assets that they use.
 pub fn set_values(world: &mut World, registry: &Registry, entity: Entity, record: EntityRecord) {
+    name_assets(world, &record);
     let EntityRecord { name, hidden, locked, components, .. } = record;
-    let mut assets = world.resource_mut::<NamedAssets>();
-    let mut keys = Vec::new();
-    for component in components.iter().flatten() {
-        visit_asset_paths(component.as_partial_reflect(), &mut keys, &mut |_, kind, path| assets.name(kind, path));
-    }
     let mut entity = world.entity_mut(entity);
     for (kind, component) in registry.kinds().iter().zip(components) {
         (kind.set)(&mut entity, component);
@@ -94,6 +90,27 @@ pub fn set_values(world: &mut World, registry: &Registry, entity: Entity, record
     set_or_remove(&mut entity, name.map(Name::new));
     set_or_remove(&mut entity, hidden.then_some(Hidden));
     set_or_remove(&mut entity, locked.then_some(Locked));
+}
+
+/// Has the assets that the record's components use loaded.
+pub fn name_assets(world: &mut World, record: &EntityRecord) {
+    let mut assets = world.resource_mut::<NamedAssets>();
+    let mut keys = Vec::new();
+    for component in record.components.iter().flatten() {
+        visit_asset_paths(component.as_partial_reflect(), &mut keys, &mut |_, kind, path| assets.name(kind, path));
+    }
+}
+
+/// As [`set_values`], for an entity that is still to be spawned. It names no assets.
+pub fn push_values(entity: &mut PendingEntity, registry: &Registry, record: EntityRecord) {
+    for (kind, component) in registry.kinds().iter().zip(record.components) {
+        if let Some(component) = component {
+            entity.push_reflected(kind, component);
+        }
+    }
+    entity.push(record.name.map(Name::new));
+    entity.push(record.hidden.then_some(Hidden));
+    entity.push(record.locked.then_some(Locked));
 }
 
 /// An equal value does not count as a change.

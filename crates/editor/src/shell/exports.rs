@@ -19,16 +19,18 @@ use crate::{
     files::{ExportKind, FileRequest, Leaving, Purpose},
 };
 
+/// The thread that writes an export counts its steps here.
+#[derive(Default)]
 struct Progress {
-    done: Arc<AtomicUsize>,
-    steps: usize,
+    done: AtomicUsize,
+    steps: AtomicUsize,
 }
 
 #[derive(Default)]
 pub struct Exports {
     /// These wait for assets that are still loading, or for the export before them.
     waiting: VecDeque<FileRequest>,
-    running: Option<Progress>,
+    running: Option<Arc<Progress>>,
     /// Quitting waits for these too.
     pub screenshots_being_written: usize,
     /// The user has asked to quit, and has been asked about any unsaved work.
@@ -52,8 +54,8 @@ impl Exports {
     }
 
     pub fn percent_done(&self) -> Option<usize> {
-        let Progress { done, steps } = self.running.as_ref()?;
-        Some(100 * done.load(Ordering::Relaxed) / (*steps).max(1))
+        let Progress { done, steps } = self.running.as_deref()?;
+        Some(100 * done.load(Ordering::Relaxed) / steps.load(Ordering::Relaxed).max(1))
     }
 }
 
@@ -87,21 +89,28 @@ impl Editor {
 
     fn start_export(&mut self, request: FileRequest) -> Result<()> {
         let Purpose::Export(kind) = request.purpose else { return Ok(()) };
-        let only = (kind == ExportKind::Selection).then(|| self.session.with_descendants());
-        ensure!(only.is_none() || !is_scene(&request.file), "for a scene file of the selection, make a prefab");
+        let is_selection = kind == ExportKind::Selection;
+        ensure!(!is_selection || !is_scene(&request.file), "for a scene file of the selection, make a prefab");
         ensure!(kind != ExportKind::Collected || is_scene(&request.file), "the name must end in .toml");
-        let options = ExportOptions {
-            only: only.as_deref(),
-            for_godot: kind == ExportKind::ForGodot,
-            collects: kind == ExportKind::Collected,
-            consent: request.consent,
-        };
         ensure!(!self.session.document.shows_a_missing_model(), "the model could not be read");
-        let export = self.session.document.with_all_in_view(|document| document.export(&request.file, options))?;
-        let done = Arc::<AtomicUsize>::default();
-        self.exports.running = Some(Progress { done: done.clone(), steps: export.steps() });
+        // Copying the scene is quicker than going through it, and nothing in the copy is hidden in a view.
+        let copy = self.session.copy_for_play();
+        let progress = self.exports.running.insert(Arc::default()).clone();
         self.background.start(move |loader| {
-            Done::Export(request, export.write(loader, &|step| done.store(step, Ordering::Relaxed)))
+            let only = is_selection.then(|| copy.with_descendants());
+            let options = ExportOptions {
+                only: only.as_deref(),
+                for_godot: kind == ExportKind::ForGodot,
+                collects: kind == ExportKind::Collected,
+                consent: request.consent,
+            };
+            let export = copy.document.export(&request.file, options);
+            drop(copy);
+            let report = export.and_then(|export| {
+                progress.steps.store(export.steps(), Ordering::Relaxed);
+                export.write(loader, &|step| progress.done.store(step, Ordering::Relaxed))
+            });
+            Done::Export(request, report)
         });
         Ok(())
     }

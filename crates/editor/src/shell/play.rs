@@ -8,6 +8,7 @@ use softbox_assets::{Output, Replace};
 use softbox_document::{PlayEdits, Session, Snapshot};
 use softbox_formats::input::InputFile;
 use softbox_play::{Game, Start};
+use softbox_scene::Rendering;
 
 use super::Editor;
 use crate::{action::Action, context::walk::Walk, dock::Pane, playing::PlaySession, view::Bookmark};
@@ -86,6 +87,11 @@ impl Editor {
         self.set_mode(None);
         self.waiting_for_assets.clear();
         self.views.let_go_of(&mut self.session.document.world);
+        // The renderer's working memory is slow to grow again.
+        std::mem::swap(
+            &mut self.session.document.world.resource_mut::<Rendering>().0,
+            &mut other.document.world.resource_mut::<Rendering>().0,
+        );
         other.document.succeed(&self.session.document);
         std::mem::replace(&mut self.session, other)
     }

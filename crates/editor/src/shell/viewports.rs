@@ -7,7 +7,7 @@ use softbox_render::{DebugView, Highlight, Line, Overlay, SolidEdges, View};
 use softbox_scene::{Solids, Viewport};
 
 use super::Editor;
-use crate::overlays;
+use crate::{overlays, view::pacing::Shadows};
 
 /// The edges of solids fade out at this many times the distance to the camera's pivot, or this many metres if that is more.
 const FADE_PIVOT_DISTANCES: f64 = 6.0;
@@ -35,6 +35,7 @@ impl Editor {
         let shows_cutters =
             self.workspace.tools.shows_cutters && self.playing.is_none() && !self.is_taking_screenshot();
         self.session.document.world.resource_mut::<Solids>().show_cutters(shows_cutters);
+        self.views.pacing.foresee(self.toolbox.activity(), self.shadows(), self.slowest_frame());
         for index in 0..self.views.panes.len() {
             if self.views.panes[index].is_shown {
                 self.prepare_viewport(index, highlight.clone());
@@ -81,11 +82,23 @@ impl Editor {
         viewport.resolution_divisor = if is_timed { 1 } else { self.views.pacing.resolution_divisor() };
         viewport.samples = self.settings.view.samples.get().into();
         viewport.may_settle = may_settle;
+        viewport.may_skip_shadows = self.playing.is_none();
         viewport.cut_height = if is_played { None } else { self.views.cut_height };
         viewport.shows_fog = shows_fog;
         viewport.style = if is_played && pane.is_drawing() { DebugView::Lit } else { pane.style() };
         viewport.frozen = self.views.frozen.as_ref().map(View::frustum);
         viewport.overlay = Overlay { lines, edges, highlight };
+    }
+
+    fn shadows(&self) -> Shadows {
+        let world = &self.session.document.world;
+        let are_drawn = world.resource::<softbox_scene::ExtractedScene>().0.has_drawn_shadows();
+        let are_wanted = world.resource::<softbox_scene::Environment>().look().sun.shadows;
+        if are_wanted && !are_drawn { Shadows::Lost } else { Shadows::Kept }
+    }
+
+    fn slowest_frame(&self) -> Duration {
+        Duration::from_secs_f64(self.settings.view.slowest_frame.0 / 1000.0)
     }
 
     /// After a frame is drawn. Returns whether a picture has changed.
@@ -94,13 +107,17 @@ impl Editor {
         let now = self.egui.input(|input| input.time);
         let viewports: Vec<_> =
             (0..self.views.panes.len()).filter_map(|index| self.views.viewport(index, world)).collect();
+        let slowest = self.slowest_frame();
+        let took = world.resource::<softbox_scene::Timings>().render;
         let pacing = &mut self.views.pacing;
         let has_changed = pacing.note_changes(viewports.iter().map(|viewport| viewport.changes()).sum(), now);
         if has_changed {
-            let slowest = Duration::from_secs_f64(self.settings.view.slowest_frame.0 / 1000.0);
-            pacing.follow(world.resource::<softbox_scene::Timings>().render, slowest);
+            pacing.follow(took, slowest);
         }
         if viewports.iter().any(|viewport| viewport.is_settling(world.resource())) {
+            if !has_changed && viewports.iter().all(|viewport| viewport.may_settle) {
+                pacing.follow_rest(took);
+            }
             self.egui.request_repaint_after(pacing.time_to_rest(now));
         }
         has_changed

@@ -2,7 +2,7 @@
 
 mod modes;
 mod navigator;
-mod pacing;
+pub(crate) mod pacing;
 mod paint;
 mod pane;
 mod pointer;

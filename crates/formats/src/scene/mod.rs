@@ -1,6 +1,7 @@
 //! The scene file. It is split into blocks of text, one for each entity, that are read and changed on their own.
 //! That keeps large files quick, and leaves everything that an edit does not touch exactly as it was.
 
+mod copy;
 mod field;
 mod json;
 mod new_values;
@@ -15,6 +16,7 @@ mod split;
 mod value;
 mod write;
 
+pub use copy::text_of_copy;
 pub use field::{Field, FieldMut, NumberMut, Parts, PartsMut, entries_of, fields_of, variant_names};
 pub use json::{JsonError, from_json, text_from_json};
 pub use new_values::{choose, clear_option, map_entry, option_content, push_item};

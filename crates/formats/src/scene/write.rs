@@ -99,10 +99,8 @@ impl BlockEditor {
         let old_id = old_id.as_ref().and_then(Item::as_str).unwrap_or_default();
         let part = |raw: Option<&toml_edit::RawString>| raw.and_then(|raw| raw.as_str()).unwrap_or_default().to_owned();
         let (above, beside) = (part(root.decor().prefix()), part(root.decor().suffix()));
-        let remark = beside.trim().trim_start_matches('#').trim_start();
-        let remark = remark.strip_prefix(old_id).unwrap_or(remark).trim();
         root.decor_mut().set_prefix(format!("\n{}", above.trim_start()));
-        root.decor_mut().set_suffix(format!(" # {id} {remark}").trim_end());
+        root.decor_mut().set_suffix(header_comment(&beside, old_id, id));
         root.insert("id", id.into());
     }
 
@@ -110,6 +108,13 @@ impl BlockEditor {
     pub fn text(&self) -> String {
         self.document.to_string()
     }
+}
+
+/// What follows the header of a copy: its own id, and the rest of the comment that was `beside` the original's.
+pub(super) fn header_comment(beside: &str, old_id: &str, id: &str) -> String {
+    let remark = beside.trim().trim_start_matches('#').trim_start();
+    let remark = remark.strip_prefix(old_id).unwrap_or(remark).trim();
+    [" # ", id, if remark.is_empty() { "" } else { " " }, remark].concat()
 }
 
 fn spaced_table() -> Item {

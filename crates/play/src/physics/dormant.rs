@@ -52,8 +52,9 @@ pub(super) struct Dormant {
 impl Dormant {
     fn new(entries: Vec<Entry>) -> Self {
         let mut by_cell: BTreeMap<[i32; 3], Vec<Entry>> = BTreeMap::new();
-        for entry in entries {
-            by_cell.entry((entry.bounds.center() / CELL_SIZE).floor().as_ivec3().into()).or_default().push(entry);
+        let cell_of = |entry: &Entry| (entry.bounds.center() / CELL_SIZE).floor().as_ivec3();
+        for neighbours in entries.chunk_by(|entry, next| cell_of(entry) == cell_of(next)) {
+            by_cell.entry(cell_of(&neighbours[0]).into()).or_default().extend(neighbours);
         }
         let cells: Vec<_> = by_cell.into_values().collect();
         let bounds_of =
@@ -122,6 +123,7 @@ impl Physics {
         let mut entries = Vec::new();
         if render_scene.object_count() > MAX_EAGER_OBJECTS {
             let needed = needed_at_once(world);
+            entries.reserve(render_scene.object_count());
             for (object, bounds) in render_scene.boxes() {
                 let Some(entity) = scene::entity_of(world, object) else { continue };
                 let bounds = Aabb::new((bounds.min - self.origin).as_vec3(), (bounds.max - self.origin).as_vec3());

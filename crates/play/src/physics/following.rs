@@ -31,35 +31,43 @@ struct Changes {
     recast: Vec<Entity>,
 }
 
-type Reshaped = Or<(Changed<Solid>, Changed<TexturedQuad>, Changed<Model>, Changed<ModelPiece>)>;
-type Recast = Or<(Changed<Body>, Changed<Parent>, Added<Pickup>, Changed<Script>, Added<ContactListener>)>;
+/// Each of these gives its entity new geometry.
+#[derive(SystemParam)]
+struct GeometryChanges<'w, 's> {
+    solids: scene::Changes<'w, 's, Solid>,
+    quads: scene::Changes<'w, 's, TexturedQuad>,
+    models: scene::Changes<'w, 's, Model>,
+    pieces: scene::Changes<'w, 's, ModelPiece>,
+}
+
+type Recast = Or<(Changed<Body>, Added<Pickup>, Changed<Script>, Added<ContactListener>)>;
 
 #[derive(SystemParam)]
 struct Removals<'w, 's> {
     transforms: RemovedComponents<'w, 's, Transform>,
-    solids: RemovedComponents<'w, 's, Solid>,
-    quads: RemovedComponents<'w, 's, TexturedQuad>,
-    models: RemovedComponents<'w, 's, Model>,
-    pieces: RemovedComponents<'w, 's, ModelPiece>,
     bodies: RemovedComponents<'w, 's, Body>,
     pickups: RemovedComponents<'w, 's, Pickup>,
     scripts: RemovedComponents<'w, 's, Script>,
     listeners: RemovedComponents<'w, 's, ContactListener>,
-    parents: RemovedComponents<'w, 's, Parent>,
 }
 
 fn find_changes(
     In(mut changes): In<Changes>,
-    moved: Query<Entity, Changed<WorldTransform>>,
-    reshaped: Query<Entity, Reshaped>,
+    moved: scene::Changes<WorldTransform>,
+    mut geometry: GeometryChanges,
+    mut parents: scene::Changes<Parent>,
     recast: Query<Entity, Recast>,
     mut lost: Removals,
 ) -> Changes {
-    changes.moved.extend(moved.iter().chain(lost.transforms.read()));
-    changes.reshaped.extend(reshaped.iter().chain(lost.solids.read()).chain(lost.quads.read()));
-    changes.reshaped.extend(lost.models.read().chain(lost.pieces.read()));
+    moved.for_each_changed(|entity, _| changes.moved.push(entity));
+    changes.moved.extend(lost.transforms.read());
+    geometry.solids.add_to(&mut changes.reshaped);
+    geometry.quads.add_to(&mut changes.reshaped);
+    geometry.models.add_to(&mut changes.reshaped);
+    geometry.pieces.add_to(&mut changes.reshaped);
+    parents.add_to(&mut changes.recast);
     changes.recast.extend(recast.iter().chain(lost.bodies.read()).chain(lost.pickups.read()));
-    changes.recast.extend(lost.scripts.read().chain(lost.listeners.read()).chain(lost.parents.read()));
+    changes.recast.extend(lost.scripts.read().chain(lost.listeners.read()));
     changes
 }
 

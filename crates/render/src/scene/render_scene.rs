@@ -214,6 +214,11 @@ impl RenderScene {
         self.revision
     }
 
+    /// Whether any of the sun's shadows are drawn. A commit that changes hundreds of objects forgets them all.
+    pub fn has_drawn_shadows(&self) -> bool {
+        !self.shadows.is_empty()
+    }
+
     /// Whether there is an object with this id.
     pub fn contains(&self, id: ObjectId) -> bool {
         self.quads.slot(id).or(self.models.slot(id)).is_some()

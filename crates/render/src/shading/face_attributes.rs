@@ -20,8 +20,14 @@ type Plane = [Lanes<f32>; 3];
 /// A colour channel at P, and its change along M and along N.
 type Ramp = [Lanes<f32>; 3];
 
+/// A shading is 6 KB, and a tile of a far town shows thousands of packets. Past this many the oldest is replaced, and is
+/// worked out again if it is wanted.
+const MAX_SHADINGS: usize = 256;
+
 #[derive(Default)]
 pub struct Shading {
+    /// The slot that it is for.
+    slot: usize,
     /// Faces whose colour changes across them, and among those, the ones whose ramps hold linear values.
     pub varying: u16,
     graded: u16,
@@ -106,7 +112,7 @@ fn ramp<S: Simd>([p, m, n]: [Floats<S>; 3]) -> Ramp {
 }
 
 impl Tile<'_> {
-    /// The index of the shading of a face's packet.
+    /// The index of the shading of a face's packet. It holds until that of another packet is asked for.
     #[inline(always)]
     pub(crate) fn shading_for<S: Simd>(&mut self, s: S, face: FaceId) -> usize {
         match self.scratch.slots[face.slot()].shading {
@@ -135,13 +141,17 @@ impl Tile<'_> {
         let slot = self.scratch.slots[slot_index];
         let (faces, placement) = (self.faces(slot.placement, slot.index), &self.placements[slot.placement as usize]);
         let uv = self.uv_terms(s, slot);
-        let index = self.scratch.shadings_used;
+        let index = self.scratch.shadings_used % MAX_SHADINGS;
+        if self.scratch.shadings_used >= MAX_SHADINGS {
+            self.scratch.slots[self.scratch.shadings[index].slot].shading = None;
+        }
         self.scratch.shadings_used += 1;
         self.scratch.slots[slot_index].shading = Some(index as u32);
         if index == self.scratch.shadings.len() {
             self.scratch.shadings.push(Shading::default());
         }
         let (out, paints, settings) = (&mut self.scratch.shadings[index], faces.paints(), self.job.settings);
+        out.slot = slot_index;
 
         let [p, m, n] = faces.vectors(s);
         let rows = &placement.to_tile;

@@ -110,6 +110,10 @@ impl ShadowMap {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().by_key.is_empty()
+    }
+
     /// The page may not be drawn yet.
     pub fn page(&self, layout: &Layout, key: PageKey) -> Arc<Page> {
         let mut pages = self.0.lock();

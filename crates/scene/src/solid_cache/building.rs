@@ -107,8 +107,13 @@ pub fn build_solids(
     }
     solids.place(&stale, &sources);
 
-    disturbed.append(&mut solids.cutters_among(&stale));
-    if !disturbed.is_empty() {
+    stale.sort_unstable();
+    stale.dedup();
+    let is_any_still = stale.iter().filter(|entity| solids.built.contains_key(*entity)).count() < solids.built.len();
+    if is_any_still {
+        disturbed.append(&mut solids.cutters_among(&stale));
+    }
+    if is_any_still && !disturbed.is_empty() {
         let disturbed = CutterIndex::new(disturbed);
         let reached = solids.all().filter(|&(entity, solid)| !disturbed.reaching(entity, solid).is_empty());
         stale.extend(reached.map(|(entity, _)| entity));
@@ -180,6 +185,10 @@ impl Solids {
 
     /// The cutters that may carve any of these.
     fn cutters_for(&self, entities: &[Entity]) -> CutterIndex {
+        // For much of a scene, sorting the cutters out takes longer than indexing them all.
+        if entities.len() * 4 > self.built.len() {
+            return CutterIndex::new(self.cutters().map(|(entity, built)| Cutter::new(entity, built)).collect());
+        }
         let mut families = HashSet::default();
         for &entity in entities {
             if let Some(built) = self.get(entity) {
@@ -220,17 +229,18 @@ impl Solids {
 
     /// Notes where these entities now are.
     fn place(&mut self, entities: &[Entity], sources: &Sources) {
-        let bounds_of = |&entity: &Entity| {
-            let (_, placed, ..) = sources.entities.get(entity).ok()?;
-            let shape = self.get(entity)?.shape.as_ref().ok()?;
-            placed.matrix.inverse().is_finite().then(|| shape.bounds_at(&placed.matrix))
+        let place_of = |&entity: &Entity| {
+            let (solid, placed, ..) = sources.entities.get(entity).ok()?;
+            let shape = self.get(entity)?.shape.as_ref().ok().filter(|_| placed.matrix.inverse().is_finite());
+            let bounds = shape.map_or(Aabb::EMPTY, |shape| shape.bounds_at(&placed.matrix));
+            Some((placed, bounds, sources.tree.kinship(entity, solid, &sources.store)))
         };
-        let boxes: Vec<_> = entities.par_iter().with_min_len(LEAST_PARALLEL_RUN).map(bounds_of).collect();
-        for (&entity, bounds) in entities.iter().zip(boxes) {
+        let places: Vec<_> = entities.par_iter().with_min_len(LEAST_PARALLEL_RUN).map(place_of).collect();
+        for (&entity, place) in entities.iter().zip(places) {
             let Some(built) = self.built.get_mut(&entity) else { continue };
-            let Ok((solid, placed, ..)) = sources.entities.get(entity) else { continue };
-            built.bounds = bounds.unwrap_or(Aabb::EMPTY);
-            built.kinship = sources.tree.kinship(entity, solid, &sources.store);
+            let Some((placed, bounds, kinship)) = place else { continue };
+            built.bounds = bounds;
+            built.kinship = kinship;
             built.is_hidden = placed.hidden;
             built.world = placed.matrix;
             if built.bounds.is_empty() && built.model.take().is_some() {
