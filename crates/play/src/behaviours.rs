@@ -5,7 +5,7 @@ use bevy_ecs::{prelude::*, query::QueryData};
 use glam::DVec3;
 use softbox_scene::{Door, Mover, Spin, Start, Transform};
 
-use crate::{Hud, Inventory, STEP, Step, StepSet, Used, route::RoutePosition};
+use crate::{CharacterController, Hud, Inventory, STEP, Step, StepSet, Used, route::RoutePosition};
 
 /// A position or three angles, as a value at rest and what behaviours add to it. Working it out afresh in every step,
 /// rather than adding up changes, lands a door or a mover exactly on its ends.
@@ -54,6 +54,9 @@ pub struct Opening {
     pub is_open: bool,
     /// Seconds since it was last set off.
     idle: f64,
+    /// In the door's own space. It and the way of turning are chosen when the door opens from shut.
+    hinge: DVec3,
+    is_reversed: bool,
 }
 
 /// On a door that stayed locked. It opens if the key is found while its trigger is still occupied.
@@ -102,6 +105,15 @@ fn unlocked_door(world: &mut World, entity: Entity) -> Option<Mut<'_, Opening>> 
     let Door { key, .. } = world.get(entity)?;
     if !key.is_empty() && world.resource::<Inventory>().count(key) == 0 {
         return None;
+    }
+    let is_open = world.get::<Opening>(entity).is_some_and(|opening| opening.is_open);
+    let is_ajar = world.get::<Animation>(entity).is_some_and(|animation| animation.now.opened > 0.0);
+    if !is_open && !is_ajar {
+        let door = world.get::<Door>(entity)?;
+        let hinge = door.hinge_point(world, entity);
+        let player = world.get_resource::<CharacterController>().map(CharacterController::eye);
+        let is_reversed = door.opens_away && player.is_some_and(|eye| door.turns_toward(world, entity, eye));
+        world.entity_mut(entity).insert(Opening { hinge, is_reversed, ..Opening::default() });
     }
     let was_refused = world.entity_mut(entity).insert_if_new(Opening::default()).take::<Refused>().is_some();
     let mut opening = world.get_mut::<Opening>(entity)?;
@@ -241,8 +253,11 @@ impl Opening {
         progress.opened = if arrives { goal } else { progress.opened + stride.copysign(left) };
 
         let eased = progress.opened * progress.opened * (3.0 - 2.0 * progress.opened);
-        let turn = door.turn.unwrap_or(if door.slide == DVec3::ZERO { DVec3::Y * 90.0 } else { DVec3::ZERO });
-        progress.translate.offset += transform.order.matrix(progress.rotate.rest) * door.slide * eased;
+        let turn = if self.is_reversed { -door.full_turn() } else { door.full_turn() };
+        let shut = transform.order.matrix(progress.rotate.rest);
+        let turned = transform.order.matrix(progress.rotate.rest + turn * eased);
+        let hinge = self.hinge * transform.scale;
+        progress.translate.offset += shut * door.slide * eased + (shut * hinge - turned * hinge);
         progress.rotate.offset += turn * eased;
     }
 }
