@@ -83,13 +83,10 @@ impl HeadlessEditor {
     /// Where the gizmo stands in the active view.
     fn gizmo_position(&self) -> Option<Pos2> {
         let (view, rect) = self.editor.active_view();
-        let pixel = view
-            .project({
-                let s = self.editor.session();
-                let m = s.movable();
-                m.iter().map(|&k| s.world_matrix(Some(k)).translation).sum::<DVec3>() / m.len() as f64
-            })?
-            .as_vec2();
+        let session = self.editor.session();
+        let movable = session.movable();
+        let origins: DVec3 = movable.iter().map(|&key| session.world_matrix(Some(key)).translation).sum();
+        let pixel = view.project(origins / movable.len() as f64)?.as_vec2();
         Some(rect.min + vec2(pixel.x, pixel.y))
     }
 }
