@@ -465,3 +465,27 @@ fn a_wad_that_a_map_lists_is_browsed_though_no_face_uses_it() {
     driver.click("slime");
     assert_eq!(material(driver.session(), "slime").texture.as_str(), "../gfx/base.wad#slime");
 }
+
+#[test]
+fn every_selected_face_follows_a_handle_as_one_step() {
+    let mut driver = editor_with(ROW);
+    tap(&mut driver, Key::U);
+    driver.drag(driver.in_view([-2.5, 1.5, 1.0]), driver.in_view([0.5, 1.5, 1.0]));
+    assert!(driver.shows("2 faces"));
+    driver.harness.run_steps(8);
+    driver.drag(driver.in_view([1.0, 2.0, 1.0]), driver.in_view([1.5, 2.0, 1.0]));
+
+    let session = driver.session();
+    assert_near(surface(session, "A", "front").alignment.across, [1.5, 0.0, 0.0]);
+    assert_seamless(session, &["A", "B"].map(|name| face(session, name, "front")));
+    assert_eq!(session.history().done(), 1);
+}
+
+#[test]
+fn the_inspector_comes_back_when_the_tool_is_put_down() {
+    let mut driver = editor_with(ROW);
+    tap(&mut driver, Key::M);
+    assert!(driver.shows("Material: gray"));
+    tap(&mut driver, Key::Escape);
+    assert!(!driver.shows("Material: gray"));
+}

@@ -52,6 +52,12 @@ impl Surface {
         middle_of(&self.corners)
     }
 
+    /// The ends of each side of its outline.
+    pub fn edges(&self) -> impl Iterator<Item = [DVec3; 2]> {
+        let next = self.corners.iter().cycle().skip(1);
+        self.corners.iter().zip(next).map(|(&from, &to)| [from, to])
+    }
+
     /// The offset, scale and angle of its texture.
     pub fn placement(&self) -> TexturePlacement {
         TexturePlacement::of(self.mapping_of(&self.alignment), self.size)

@@ -13,7 +13,7 @@ use crate::{action::Action, widgets::fields::Form};
 
 /// In points. A sweep of the pointer looks for a face this often, and at most `MAX_SWEEP_STEPS` times in a move.
 const SWEEP_STEP: f32 = 6.0;
-const MAX_SWEEP_STEPS: f32 = 48.0;
+const MAX_SWEEP_STEPS: f32 = 32.0;
 
 impl Context<'_> {
     pub(crate) fn all_selected_have<T: Component>(&self) -> bool {

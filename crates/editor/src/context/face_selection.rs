@@ -1,12 +1,16 @@
 //! The faces that are selected. They are in hand only while the Align tool is.
 
+mod hatching;
+
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use foldhash::HashSet;
 use softbox_document::{FaceGrouping, FaceKey, Selection, Surface, TextureEdit};
+use softbox_render::Line;
 use softbox_scene::Material;
 
+pub(crate) use self::hatching::{in_view, is_facing};
 use super::Context;
 use crate::{action::Action, theme};
 
@@ -64,6 +68,21 @@ impl Context<'_> {
         faces
     }
 
+    /// The lines in the scene that mark the selected faces in a view.
+    pub(crate) fn selected_face_lines(&self, index: usize) -> Vec<Line> {
+        let mut lines = Vec::new();
+        if self.has_selected_faces()
+            && let Some((_, faces)) = &self.shared.faces.cached
+        {
+            let pane = self.pane(index);
+            let facing = faces.iter().map(|(_, surface)| surface).filter(|surface| is_facing(pane, surface));
+            for surface in in_view(pane, facing) {
+                hatching::hatch(pane, surface, &mut lines);
+            }
+        }
+        lines
+    }
+
     pub(crate) fn selected_face_keys(&mut self) -> Vec<FaceKey> {
         self.selected_faces().iter().map(|&(face, _)| face).collect()
     }
@@ -117,9 +136,15 @@ impl Context<'_> {
     }
 
     pub(crate) fn select_faces_with(&mut self, material: &str) -> Result<()> {
-        let faces = self.session.faces_with_material(material);
+        let mut faces = self.session.faces_with_material(material);
         ensure!(!faces.is_empty(), "no face in view has the material `{material}`");
         self.notify(format!("Faces with {material}: {}", theme::grouped(faces.len())));
+        // The active face stays so, and keeps its handles.
+        if let Some(&(active, _)) = self.selected_faces().last()
+            && faces.contains(&active)
+        {
+            faces.push(active);
+        }
         self.select_faces(faces);
         Ok(())
     }

@@ -18,6 +18,7 @@ pub(crate) fn scene_lines(context: &Context, index: usize) -> Vec<Line> {
     let mut all = grid::grid_lines(context, index);
     all.extend(lines::camera_lines(context, index));
     all.extend(lines::light_lines(context));
+    all.extend(context.selected_face_lines(index));
     all.extend(trail::trail_lines(context));
     all.extend(frozen::frozen_lines(context, index));
     all

@@ -45,6 +45,8 @@ struct MaterialsPanel {
     wads: WadShelf,
     pictures: Pictures,
     listing: Option<Listing>,
+    /// The current material, as of the last frame.
+    last_current: String,
 }
 
 impl Default for MaterialsPanel {
@@ -56,6 +58,7 @@ impl Default for MaterialsPanel {
             wads: WadShelf::default(),
             pictures: Pictures::default(),
             listing: None,
+            last_current: Material::DEFAULT.into(),
         }
     }
 }
@@ -121,7 +124,15 @@ impl Panel for MaterialsPanel {
         let cell = egui::Vec2::splat(self.side) + MARGIN;
         let across = (((ui.available_width() - 14.0) / cell.x) as usize).max(1);
         ui.spacing_mut().item_spacing = egui::Vec2::ZERO;
-        let area = egui::ScrollArea::vertical().id_salt((&self.source, &self.search)).auto_shrink(false);
+        let mut area = egui::ScrollArea::vertical().id_salt((&self.source, &self.search)).auto_shrink(false);
+        // A material that was picked in the view is scrolled to.
+        if self.last_current != current
+            && !is_pointed_at
+            && let Some(index) = swatches.iter().position(|swatch| Material::is_same_name(&swatch.name, &current))
+        {
+            area = area.vertical_scroll_offset((index / across) as f32 * cell.y);
+        }
+        self.last_current.clone_from(&current);
         area.show_rows(ui, cell.y, swatches.len().div_ceil(across), |ui, rows| {
             for row in swatches.chunks(across).take(rows.end).skip(rows.start) {
                 ui.horizontal(|ui| {
