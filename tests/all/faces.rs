@@ -489,3 +489,17 @@ fn the_inspector_comes_back_when_the_tool_is_put_down() {
     tap(&mut driver, Key::Escape);
     assert!(!driver.shows("Material: gray"));
 }
+
+#[test]
+fn entering_the_value_that_is_shown_gives_it_to_faces_that_differ() {
+    let mut driver = editor_with(ROW);
+    tap(&mut driver, Key::U);
+    click_at(&mut driver, [-2.5, 1.5, 1.0], Modifiers::NONE);
+    driver.fill("texture scale down", "3");
+    click_at(&mut driver, [2.5, 1.5, 1.0], Modifiers::SHIFT);
+    driver.fill("texture scale down", "1");
+    assert_near(surface(driver.session(), "A", "front").alignment.down, [0.0, -1.0, 0.0]);
+
+    driver.click("Turn the texture right");
+    assert_near(surface(driver.session(), "A", "front").alignment.down, [-1.0, 0.0, 0.0]);
+}

@@ -14,7 +14,7 @@ const MAX_LINES_PER_FACE: f64 = 48.0;
 const SPACING: f64 = 14.0;
 /// In points. Lines stand this far off their face, so that it does not hide them.
 const LIFT: f64 = 1.5;
-const OPACITY: f32 = 0.45;
+const OPACITY: f32 = 0.65;
 
 /// The faces that are in a view, the nearest first.
 pub(crate) fn in_view<'a>(pane: &ViewPane, faces: impl Iterator<Item = &'a Surface>) -> Vec<&'a Surface> {

@@ -1,6 +1,6 @@
 //! The fields and buttons that align the textures of the selected faces.
 
-use egui::{Button, Response, RichText, Ui, WidgetInfo, WidgetType, vec2};
+use egui::{Response, RichText, Ui, WidgetInfo, vec2};
 use glam::DVec2;
 use softbox_document::{FaceGrouping, Surface, TextureAxes, TextureEdit, TexturePlacement};
 
@@ -45,7 +45,8 @@ pub(super) fn show(context: &mut Context, ui: &mut Ui) {
         row(ui, title.into(), "", |ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
             for &key in actions {
-                action_icon(context, ui, Action::named(key));
+                let action = Action::named(key);
+                context.icon_button(ui, action, context.label(action));
             }
         });
     }
@@ -72,7 +73,7 @@ fn fields(context: &mut Context, ui: &mut Ui, placements: &[TexturePlacement]) -
             let mut offset = rounded(active.offset[index]);
             let response = number(ui, &mut offset, &format!("texture offset {name}"), " m", width);
             is_dragging |= response.dragged();
-            if response.changed() {
+            if is_set(&response) {
                 edit = Some(TextureEdit::Offset(axes, offset));
             }
         }
@@ -87,7 +88,7 @@ fn fields(context: &mut Context, ui: &mut Ui, placements: &[TexturePlacement]) -
                 let sign = active.scale[index].signum();
                 scale = (scale * sign).max(MIN_DRAGGED_SCALE) * sign;
             }
-            if response.changed() {
+            if is_set(&response) {
                 edit = Some(TextureEdit::Scale(axes, scale));
             }
         }
@@ -99,7 +100,7 @@ fn fields(context: &mut Context, ui: &mut Ui, placements: &[TexturePlacement]) -
         if response.changed() && response.dragged() {
             // The angle that is shown jumps by half a turn as a flipped texture goes round, and the drag must not.
             edit = Some(TextureEdit::Turn((angle - active.angle + 90.0).rem_euclid(180.0) - 90.0));
-        } else if response.changed() {
+        } else if is_set(&response) {
             edit = Some(TextureEdit::Angle(angle));
         }
     });
@@ -125,19 +126,10 @@ fn number(ui: &mut Ui, value: &mut f64, name: &str, suffix: &str, width: f32) ->
     response
 }
 
-fn action_icon(context: &mut Context, ui: &mut Ui, action: Action) {
-    let Some(spec) = context.spec(action) else { return };
-    let icon = RichText::new(spec.icon.unwrap_or(spec.label())).size(17.0);
-    let response = ui.add(Button::new(icon).min_size(vec2(30.0, 24.0))).on_hover_ui(|ui| {
-        ui.strong(format!("{}   {}", spec.label(), context.settings.shortcut_text(action)));
-        if let Some(help) = spec.help {
-            ui.label(help);
-        }
-    });
-    response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, spec.label()));
-    if response.clicked() {
-        context.run(action);
-    }
+/// Enter gives all the faces the value that is shown, even if it was not changed, since they may differ.
+fn is_set(response: &Response) -> bool {
+    let has_entered = response.lost_focus() && response.ctx.input(|input| input.key_pressed(egui::Key::Enter));
+    response.changed() || has_entered
 }
 
 fn plane_vectors(ui: &mut Ui, surface: &Surface) {

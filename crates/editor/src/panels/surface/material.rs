@@ -48,7 +48,9 @@ pub(super) fn show(context: &mut Context, ui: &mut Ui, name: &str) {
         if defined.is_some() && ui.button(format!("Remove {name}")).clicked() {
             let outcome = context.session.set_setting(&["materials", name], None);
             context.report(outcome);
-            context.shared.brush = Default::default();
+            if Material::is_same_name(&context.shared.brush.material, name) {
+                context.shared.brush = Default::default();
+            }
         }
     });
 }

@@ -9,14 +9,13 @@ use crate::{
     view::ViewPane,
 };
 
-/// With more faces than this in view, bold outlines would be a tangle.
+/// With more faces than this, bold outlines would be a tangle.
 const MAX_BOLD: usize = 32;
 const FAINT_OPACITY: f32 = 0.18;
 
 pub(super) fn paint(painter: &Painter, pane: &ViewPane, faces: &[(FaceKey, Surface)]) {
-    let shown = in_view(pane, faces.iter().map(|(_, surface)| surface));
-    for surface in &shown {
-        let stroke = if shown.len() <= MAX_BOLD && is_facing(pane, surface) {
+    for surface in in_view(pane, faces.iter().map(|(_, surface)| surface)) {
+        let stroke = if faces.len() <= MAX_BOLD && is_facing(pane, surface) {
             Stroke::new(2.0, theme::SELECTED)
         } else {
             Stroke::new(1.0, theme::SELECTED.gamma_multiply(FAINT_OPACITY))
