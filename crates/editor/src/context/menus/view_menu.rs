@@ -2,8 +2,14 @@
 
 use egui::{Event, Id, LayerId, Order, PointerButton, Popup, PopupKind, Pos2, Ui, containers::menu::menu_style};
 use egui_phosphor::regular as icons;
+use softbox_scene::{Children, Solid};
 
-use crate::{action::Action, context::Context, view::Activity, widgets::buttons::submenu};
+use crate::{
+    action::Action,
+    context::{Context, Regrouping},
+    view::Activity,
+    widgets::buttons::submenu,
+};
 
 /// A press of the right button that moves the mouse this many points flies or pans.
 const MAX_CLICK_TRAVEL: f32 = 4.0;
@@ -15,6 +21,8 @@ struct Submenu {
     title: &'static str,
     icon: &'static str,
     groups: Groups,
+    /// It is left out for a light or a model.
+    needs_solid: bool,
 }
 
 const EDITING: Groups = &[&["enter_group", "open_prefab", "frame"], &["cut", "copy", "paste", "duplicate", "delete"]];
@@ -24,24 +32,48 @@ const FOR_SELECTION: &[Submenu] = &[
     Submenu {
         title: "Transform",
         icon: icons::ARROWS_OUT_CARDINAL,
-        groups: &[&["snap_to_grid", "drop_to_floor"], &["mirror_x", "mirror_y", "mirror_z"]],
+        groups: &[
+            &["snap_to_grid", "drop_to_floor"],
+            &["turn_right", "turn_left"],
+            &["mirror_x", "mirror_y", "mirror_z", "mirror_copy"],
+            &["place_pivot", "reset_pivot", "pivot_to_origin"],
+        ],
+        needs_solid: false,
     },
     Submenu {
         title: "Build",
         icon: icons::HAMMER,
-        groups: &[&["reshape", "slice", "hollow"], &["stamp", "repeat"], &["make_prefab", "unpack"]],
+        groups: &[&["reshape", "slice", "bevel_tool", "bevel", "merge", "hollow"]],
+        needs_solid: true,
     },
     Submenu {
         title: "Faces",
         icon: icons::PAINT_ROLLER,
-        groups: &[&["paint", "align"], &["fit_texture", "reset_texture", "texture_lock"]],
+        groups: &[
+            &["paint", "align"],
+            &["select_all_faces", "select_coplanar", "select_faces_by_material", "select_by_material"],
+            &["fit_texture", "turn_texture_right", "reset_texture", "texture_lock"],
+        ],
+        needs_solid: true,
     },
     Submenu {
-        title: "Organise",
-        icon: icons::STACK,
-        groups: &[&["group", "ungroup", "leave_group", "unparent"], &["move_to_layer", "new_layer"]],
+        title: "Copies and prefabs",
+        icon: icons::COPY_SIMPLE,
+        groups: &[&["stamp", "repeat"], &["make_prefab", "unpack"]],
+        needs_solid: false,
     },
-    Submenu { title: "Hide and lock", icon: icons::EYE_SLASH, groups: &[&["hide", "isolate", "show_all"], &["lock"]] },
+    Submenu {
+        title: "Groups and layers",
+        icon: icons::STACK,
+        groups: &[&["group", "ungroup", "leave_group", "unparent"], &["new_layer", "use_layer"]],
+        needs_solid: false,
+    },
+    Submenu {
+        title: "Hide and lock",
+        icon: icons::EYE_SLASH,
+        groups: &[&["hide", "isolate", "show_all"], &["lock"]],
+        needs_solid: false,
+    },
 ];
 
 /// Where the menu is in its life. egui's memory holds it.
@@ -111,7 +143,7 @@ impl Context<'_> {
 
     /// What is under the pointer is selected, unless it or something above it already is.
     fn open_view_menu(&mut self, position: Pos2) {
-        if let Some(key) = self.pick(position, &[]).and_then(|(entity, _)| self.session.document.owner(entity)) {
+        if let Some(key) = self.key_at(position) {
             let document = &self.session.document;
             let mut above = std::iter::successors(Some(key), |&key| document.parent(key));
             if !above.any(|key| self.session.selection().contains(key)) {
@@ -159,18 +191,31 @@ impl Context<'_> {
             ui.add(egui::Label::new(egui::RichText::new(self.session.subject()).weak()).truncate());
             self.available_items(ui, &self.available_in(EDITING));
             ui.separator();
-            for Submenu { title, icon, groups } in FOR_SELECTION {
+            let may_hold_solids = self.may_hold_solids();
+            for Submenu { title, icon, groups, needs_solid } in FOR_SELECTION {
                 let groups = self.available_in(groups);
-                if !groups.is_empty() {
+                if !groups.is_empty() && (may_hold_solids || !needs_solid) {
                     submenu(ui, icon, title, |ui| self.available_items(ui, &groups));
                 }
             }
+            submenu(ui, icons::STACK_SIMPLE, "Move to layer", |ui| {
+                if let Some(layer) = self.choose_layer(ui, None) {
+                    self.regroup(Regrouping::ToLayer(layer), false);
+                }
+            });
         } else {
             self.available_items(ui, &self.available_in(WITHOUT_SELECTION));
         }
         ui.separator();
         submenu(ui, icons::PLUS, "Add here", |ui| self.available_items(ui, &self.things_to_add()));
         self.available_items(ui, &self.available_in(&[&["play_from_here"]]));
+    }
+
+    /// It looks no deeper than the selected entities themselves, since it is asked in each frame.
+    fn may_hold_solids(&self) -> bool {
+        let document = &self.session.document;
+        let mut keys = self.session.selection().keys().iter();
+        keys.any(|&key| document.get::<Solid>(key).is_some() || document.get::<Children>(key).is_some())
     }
 
     fn available_in(&self, groups: Groups) -> Vec<Vec<Action>> {

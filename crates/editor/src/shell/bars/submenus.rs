@@ -16,6 +16,11 @@ const FAMILIES: &[Family] = &[
     Family { title: "Mirror", icon: icons::FLIP_HORIZONTAL, names: &["mirror_*"] },
     Family { title: "Convert units", icon: icons::SWAP, names: &["from_*"] },
     Family { title: "Nudge", icon: icons::ARROWS_OUT_CARDINAL, names: &["nudge_*"] },
+    Family { title: "Pivot", icon: icons::CROSSHAIR, names: &["place_pivot", "reset_pivot", "pivot_to_origin"] },
+    Family { title: "Layers", icon: icons::STACK, names: &["new_layer", "move_to_layer", "use_layer"] },
+    Family { title: "Go to a bookmark", icon: icons::BOOKMARK_SIMPLE, names: &["go_to_bookmark_*"] },
+    Family { title: "Set a bookmark", icon: icons::BOOKMARKS_SIMPLE, names: &["set_bookmark_*"] },
+    Family { title: "Justify", icon: icons::ALIGN_LEFT, names: &["justify_*"] },
 ];
 
 /// A row of a menu.
