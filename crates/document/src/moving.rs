@@ -1,30 +1,45 @@
 //! Moving, turning and scaling the selection.
 
+mod map_keys;
+mod mirroring;
 mod pivot;
+mod snapping;
 
 use anyhow::Result;
+use bevy_ecs::change_detection::DetectChangesMut;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use softbox_geometry::Aabb;
-use softbox_scene::{self as scene, Registry, Solid, SolidShape, Transform, WorldTransform, tidy};
+use softbox_scene::{self as scene, Mover, Registry, Transform, WorldTransform, tidy};
 
-use crate::{Document, Key, Session};
+use self::map_keys::MapKeys;
+pub use self::{mirroring::MirrorPlane, pivot::Pivot};
+use crate::{Document, Key, Session, transaction::Transaction};
 
 /// What a drag has done so far, in world space.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Motion {
+    /// Adds this to every position.
     Move(DVec3),
-    /// `grabbed` is the direction from the pivot, across the unit `axis`, that should follow the pointer.
+    /// Turns about a line.
     Turn {
+        /// A point of the line.
         pivot: DVec3,
+        /// A unit vector along the line.
         axis: DVec3,
+        /// The direction from the pivot, across the axis, that should follow the pointer.
         grabbed: DVec3,
+        /// Counter-clockwise, as seen from where the axis points.
         degrees: f64,
     },
-    /// Multiplies along the columns of `axes`. With a `step`, scales change by whole steps.
+    /// Stretches away from a point.
     Scale {
+        /// The point that stays.
         pivot: DVec3,
+        /// Its columns are the directions that are stretched.
         axes: DMat3,
+        /// One for each of the axes.
         factors: DVec3,
+        /// With this, scales change by whole steps.
         step: Option<f64>,
     },
 }
@@ -33,11 +48,15 @@ struct Held {
     key: Key,
     start: Transform,
     parent: DAffine3,
+    /// Takes directions from the world to the parent's space.
+    to_parent: DMat3,
 }
 
 /// The entities that a drag holds. It shows its effect in the world alone, until [`Session::release`].
 pub struct Grab {
     held: Vec<Held>,
+    /// If it holds copies, the label of the step that makes them.
+    copy_label: Option<String>,
 }
 
 /// The nearest multiple of `step`.
@@ -50,9 +69,16 @@ pub fn snap_point(point: DVec3, cell: f64) -> DVec3 {
     point.map(|along| snap(along, cell)) + 0.0
 }
 
+/// In metres: more than the rounding of what is written in a scene adds up to.
+const GRID_TOLERANCE: f64 = 1e-5;
+
+fn is_multiple(value: f64, step: f64) -> bool {
+    (snap(value, step) - value).abs() < GRID_TOLERANCE
+}
+
 impl Held {
     fn after(&self, motion: Motion) -> Transform {
-        let (start, to_parent) = (self.start, self.parent.matrix3.inverse());
+        let Self { start, to_parent, .. } = *self;
         let place = self.parent.transform_point3(start.translate);
         let mut moved = start;
         let shift = match motion {
@@ -94,7 +120,30 @@ impl Document {
     }
 }
 
+impl Transaction<'_> {
+    /// Writes a held entity's new transform, with what has to follow it.
+    fn put_down(&mut self, held: &Held, new: &Transform) -> Result<()> {
+        if *new == held.start {
+            return Ok(());
+        }
+        self.change(held.key, Registry::TRANSFORM, &held.start, new)?;
+        if new.rotate == held.start.rotate {
+            return self.forget_map_keys_under(held.key, MapKeys::Position);
+        }
+        self.redirect_mover(held.key, new.rotation() * held.start.rotation().transpose())?;
+        self.forget_map_keys_under(held.key, MapKeys::PositionAndFacing)
+    }
+
+    /// A mover's points are in its parent's space, so they do not turn with it by themselves.
+    fn redirect_mover(&mut self, key: Key, change: DMat3) -> Result<()> {
+        let Some(old) = self.document.get::<Mover>(key).cloned() else { return Ok(()) };
+        let points = old.points.iter().map(|&point| tidy(change * point, point)).collect();
+        self.change(key, "mover", &old, &Mover { points, ..old.clone() })
+    }
+}
+
 impl Session {
+    /// The world matrix of an entity, or of the world itself.
     pub fn world_matrix(&self, key: Option<Key>) -> DAffine3 {
         self.document.world_matrix(key)
     }
@@ -104,62 +153,79 @@ impl Session {
         self.document.bounds_of(&self.topmost())
     }
 
-    /// Flips the selection along a world axis, in its own place.
-    pub fn mirror(&mut self, axis: usize) -> Result<()> {
-        let (flip, middle) = (1.0 - DVec3::AXES[axis] * 2.0, self.selection_bounds().centre());
-        let (mirror, keys) =
-            (DAffine3::from_scale_rotation_translation(flip, DQuat::IDENTITY, middle - middle * flip), self.movable());
-        self.edit(format!("Mirror {}", self.subject()), |transaction| {
-            for key in keys {
-                let (document, space) =
-                    (&*transaction.document, transaction.document.world_matrix(transaction.document.parent(key)));
-                let Some(old) = document.get::<Transform>(key).filter(|_| space.inverse().is_finite()) else {
-                    continue;
-                };
-                let (mut new, _) = old.carried_over(&(space.inverse() * mirror * space));
-                // The plain shapes are their own mirror images in x, so they need no negative scale.
-                let is_plain = |solid: &Solid| {
-                    solid.shape != SolidShape::Convex && solid.faces.is_empty() && solid.sides % 2.0 == 0.0
-                };
-                if document.get(key).is_some_and(is_plain)
-                    && document.get::<scene::Children>(key).is_none()
-                    && document.get::<scene::Model>(key).is_none()
-                {
-                    new.scale.x = new.scale.x.abs();
-                }
-                transaction.set_transform(key, &new)?;
-            }
-            Ok(None)
-        })
-    }
-
     /// The selected entities that moving the selection moves: the topmost ones that are not locked.
     pub fn movable(&self) -> Vec<Key> {
-        let mut keys = self.topmost();
+        self.without_locked(self.topmost())
+    }
+
+    fn without_locked(&self, mut keys: Vec<Key>) -> Vec<Key> {
         keys.retain(|&key| self.document.entity(key).is_some_and(|entity| !self.is_locked(entity)));
         keys
     }
 
+    /// Takes hold of what is [movable](Self::movable).
     pub fn grab(&self) -> Grab {
-        let held = self.movable().into_iter().filter_map(|key| {
-            Some(Held { key, start: *self.document.get(key)?, parent: self.world_matrix(self.document.parent(key)) })
-        });
-        Grab { held: held.collect() }
+        let mut held = Vec::new();
+        for key in self.movable() {
+            if let Some(&start) = self.document.get::<Transform>(key) {
+                let parent = self.world_matrix(self.document.parent(key));
+                held.push(Held { key, start, parent, to_parent: parent.matrix3.inverse() });
+            }
+        }
+        Grab { held, copy_label: None }
+    }
+
+    /// Copies what is movable, and takes hold of the copies. Releasing them makes one step of it all.
+    pub fn grab_copy(&mut self) -> Result<Grab> {
+        let label = format!("Duplicate {}", self.subject());
+        self.try_copies(&label)?;
+        Ok(Grab { copy_label: Some(label), ..self.grab() })
+    }
+
+    /// Shows and selects copies of what is movable, without making a step yet.
+    fn try_copies(&mut self, label: &str) -> Result<()> {
+        let movable = self.movable();
+        anyhow::ensure!(!movable.is_empty(), "select something that is not locked");
+        if movable.len() < self.topmost().len() {
+            self.select(movable.into_iter().collect());
+        }
+        self.try_out(|session| session.add_copies(label.into(), &session.copy(), &[DAffine3::IDENTITY]))
+    }
+
+    /// Makes one step of the copies that [`Self::try_copies`] shows and of an edit of them, which has the same label.
+    fn keep_copies_with(&mut self, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.end_gesture();
+        self.begin_gesture();
+        self.keep_preview();
+        let outcome = edit(self);
+        self.end_gesture();
+        if outcome.is_err() {
+            self.undo();
+        }
+        outcome
     }
 
     /// Shows where the motion takes what is held, or with None puts it back.
     pub fn preview(&mut self, grab: &Grab, motion: Option<Motion>) {
         for held in &grab.held {
-            let transform = motion.map_or(held.start, |motion| held.after(motion));
-            let current =
-                self.document.entity(held.key).and_then(|entity| self.document.world.get_mut::<Transform>(entity));
-            current
-                .into_iter()
-                .for_each(|mut current| _ = bevy_ecs::prelude::DetectChangesMut::set_if_neq(&mut current, transform));
+            if let Some(entity) = self.document.entity(held.key)
+                && let Some(mut transform) = self.document.world.get_mut::<Transform>(entity)
+            {
+                transform.set_if_neq(motion.map_or(held.start, |motion| held.after(motion)));
+            }
         }
         scene::run_without_drawing(&mut self.document.world);
     }
 
+    /// Ends a drag as if it had never begun.
+    pub fn cancel_grab(&mut self, grab: &Grab) {
+        self.preview(grab, None);
+        if grab.copy_label.is_some() {
+            self.discard_preview();
+        }
+    }
+
+    /// Ends a drag, and makes a step of its motion.
     pub fn release(&mut self, grab: &Grab, motion: Motion) -> Result<()> {
         let verb = match motion {
             Motion::Move(_) => "Move",
@@ -169,13 +235,37 @@ impl Session {
         self.release_each(verb, grab, |_| motion)
     }
 
+    /// Turns the selection about the line through `pivot` along a unit `axis`. Its angles stay within half a turn of 0.
+    pub fn turn(&mut self, pivot: DVec3, axis: DVec3, degrees: f64) -> Result<()> {
+        let motion = Motion::Turn { pivot, axis, grabbed: axis.any_orthonormal_vector(), degrees };
+        self.release_as("Rotate", &self.grab(), |held| {
+            let turned = held.after(motion);
+            let wrapped = turned.rotate.map(|angle| 180.0 - (180.0 - angle).rem_euclid(360.0));
+            let rotate = DVec3::select(turned.rotate.cmpeq(held.start.rotate), turned.rotate, wrapped);
+            Transform { rotate: tidy(rotate, held.start.rotate), ..turned }
+        })
+    }
+
     pub(crate) fn release_each(&mut self, verb: &str, grab: &Grab, motion_of: impl Fn(Key) -> Motion) -> Result<()> {
+        self.release_as(verb, grab, |held| held.after(motion_of(held.key)))
+    }
+
+    fn release_as(&mut self, verb: &str, grab: &Grab, transform_of: impl Fn(&Held) -> Transform) -> Result<()> {
         self.preview(grab, None);
-        self.edit(format!("{verb} {}", self.subject()), |transaction| {
+        let put_down = |transaction: &mut Transaction| {
             for held in &grab.held {
-                transaction.change(held.key, Registry::TRANSFORM, &held.start, &held.after(motion_of(held.key)))?;
+                transaction.put_down(held, &transform_of(held))?;
             }
             Ok(None)
-        })
+        };
+        match &grab.copy_label {
+            None => self.edit(format!("{verb} {}", self.subject()), put_down),
+            // A copy that has gone nowhere would be lost inside its original.
+            Some(_) if grab.held.iter().all(|held| transform_of(held) == held.start) => {
+                self.discard_preview();
+                Ok(())
+            }
+            Some(label) => self.keep_copies_with(|session| session.edit(label.clone(), put_down)),
+        }
     }
 }

@@ -56,5 +56,5 @@ pub use settings::Settings;
 pub use shell::{Editor, Startup};
 pub use shortcut::Shortcut;
 pub use tool::{Overlay, Tool};
-pub use view::{Activity, Phase, PointerEvent, ViewPane};
+pub use view::{Activity, Phase, PointerEvent, Typed, ViewPane};
 pub use widgets::number_field;

@@ -1,13 +1,16 @@
 //! The items of the Transform menu that are not the gizmo's.
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
+use egui::{Key, Modifiers};
+use egui_phosphor::regular as icons;
 use glam::DVec3;
-use softbox_document::Motion;
+use softbox_document::{MirrorPlane, Motion};
 
 use crate::{
     action::{ActionFlag, MenuPlace},
     context::{ActionSpec, Context},
     extensions::Extensions,
+    shortcut::Shortcut,
 };
 
 pub(super) fn register(extensions: &mut Extensions) {
@@ -16,23 +19,48 @@ pub(super) fn register(extensions: &mut Extensions) {
             context.session.drop_to_floor(context.views.grid_height)
         })
         .in_menu(MenuPlace::new("Transform", 2, 0))
+        .with_icon(icons::ARROW_LINE_DOWN)
+        .with_help("Lowers the selection until it rests on what is below it, or else on the grid")
         .needs_selection(),
     );
     extensions.add_action(
-        ActionSpec::new("mirror_x", "Mirror in X", |context| context.session.mirror(0))
+        ActionSpec::new("snap_to_grid", "Snap to grid", snap_to_grid)
+            .in_menu(MenuPlace::new("Transform", 2, 0))
+            .with_shortcut(Shortcut::new(Key::G, Modifiers::SHIFT))
+            .with_icon(icons::GRID_FOUR)
+            .with_help("Puts the corners of solids, and the origins of other things, on the grid. Thin walls keep their thickness")
+            .needs_selection(),
+    );
+    extensions.add_action(
+        ActionSpec::new("turn_right", "Quarter turn clockwise", |context| turn(context, -90.0))
             .in_menu(MenuPlace::new("Transform", 2, 1))
+            .with_shortcut(Shortcut::new(Key::R, Modifiers::SHIFT))
+            .with_icon(icons::ARROW_CLOCKWISE)
+            .with_help("Turns the selection about its pivot, as seen from above or in a flat view")
             .needs_selection(),
     );
     extensions.add_action(
-        ActionSpec::new("mirror_y", "Mirror in Y", |context| context.session.mirror(1))
+        ActionSpec::new("turn_left", "Quarter turn counter-clockwise", |context| turn(context, 90.0))
             .in_menu(MenuPlace::new("Transform", 2, 2))
+            .with_icon(icons::ARROW_COUNTER_CLOCKWISE)
+            .with_help("Turns the selection about its pivot, as seen from above or in a flat view")
             .needs_selection(),
     );
-    extensions.add_action(
-        ActionSpec::new("mirror_z", "Mirror in Z", |context| context.session.mirror(2))
-            .in_menu(MenuPlace::new("Transform", 2, 3))
-            .needs_selection(),
-    );
+    let mirrors = [
+        ("mirror_x", "Mirror in X", Key::X, icons::FLIP_HORIZONTAL),
+        ("mirror_y", "Mirror in Y", Key::Y, icons::FLIP_VERTICAL),
+        ("mirror_z", "Mirror in Z", Key::Z, icons::FLIP_HORIZONTAL),
+    ];
+    for (axis, (name, label, key, icon)) in mirrors.into_iter().enumerate() {
+        extensions.add_action(
+            ActionSpec::new(name, label, move |context| mirror(context, axis))
+                .in_menu(MenuPlace::new("Transform", 2, 3 + axis as u32))
+                .with_shortcut(Shortcut::new(key, Modifiers::SHIFT))
+                .with_icon(icon)
+                .with_help("Flips the selection in its place, or across a pivot that has been placed")
+                .needs_selection(),
+        );
+    }
     extensions.add_action(
         ActionSpec::new("from_centimetres", "Convert from centimetres", |context| {
             context.session.convert_units(0.01, false)
@@ -95,11 +123,51 @@ pub(super) fn register(extensions: &mut Extensions) {
     );
 }
 
+const ALL_LOCKED: &str = "the selection is locked";
+
+fn snap_to_grid(context: &mut Context) -> Result<()> {
+    let keys = context.session.selection().keys().to_vec();
+    let revision = context.session.document.revision();
+    context.session.snap_to_grid(&keys, context.grid_cell())?;
+    if context.session.document.revision() == revision {
+        context.notify("Nothing moved: the selection is on the grid already, or is locked or hidden");
+    }
+    Ok(())
+}
+
+/// Turns the selection about the vertical, or in a flat view about the line of sight.
+fn turn(context: &mut Context, degrees: f64) -> Result<()> {
+    let pivot = context.pivot().context(ALL_LOCKED)?;
+    let pane = context.views.active();
+    let axis = if pane.is_orthographic() { nearest_axis(pane.view.frame().n) } else { DVec3::Y };
+    let point = if context.workspace.tools.is_snapping { pivot.for_turn(axis, degrees) } else { pivot.point };
+    context.session.turn(point, axis, degrees)?;
+    context.keep_pivot_at(point);
+    Ok(())
+}
+
+fn mirror(context: &mut Context, axis: usize) -> Result<()> {
+    let pivot = context.pivot().context(ALL_LOCKED)?;
+    if let Some(point) = context.placed_pivot() {
+        context.session.mirror_in(MirrorPlane { axis, at: point[axis] })?;
+        context.place_pivot(Some(point));
+        Ok(())
+    } else if context.workspace.tools.is_snapping && pivot.cell.is_some() {
+        context.session.mirror_in(pivot.mirror_plane(axis, pivot.bounds.centre()[axis]))
+    } else {
+        context.session.mirror(axis)
+    }
+}
+
+/// The way along one of the world's axes that is most like `direction`.
+fn nearest_axis(direction: DVec3) -> DVec3 {
+    let axis = direction.abs().max_position();
+    DVec3::AXES[axis] * direction[axis].signum()
+}
+
 /// Moves the selection one cell along the world axis that looks most like `direction`, where −Z is away.
 fn nudge(context: &mut Context, direction: DVec3) -> Result<()> {
     let frame = context.views.active().view.frame();
-    let nearest_axis =
-        |vector: DVec3| DVec3::AXES[vector.abs().max_position()] * vector[vector.abs().max_position()].signum();
     let right = nearest_axis(frame.u);
     // A front or side view shows no depth, so there "away" is up the screen.
     let is_flat = context.views.active().is_orthographic() && frame.n.y.abs() < 0.01;

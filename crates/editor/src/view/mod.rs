@@ -20,5 +20,5 @@ pub(crate) use self::{
 };
 pub use self::{
     pane::ViewPane,
-    pointer::{Activity, Phase, PointerEvent},
+    pointer::{Activity, Phase, PointerEvent, Typed},
 };

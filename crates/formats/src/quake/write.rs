@@ -190,8 +190,13 @@ impl Writer<'_> {
         }
 
         let feet = self.spawn.as_ref().filter(|spawn| spawn.index == index).map(|spawn| spawn.feet);
+        let mut properties = properties(entity);
         // Brushes, and the members of any layer or group, are in the world's space already.
         if entity.brushes.is_empty() && !is_layer_or_group(entity) {
+            // The transform is its one position, which a copy among the properties would not follow.
+            if entity.vector("origin").is_some() {
+                properties.retain(|key, _| !key.eq_ignore_ascii_case("origin"));
+            }
             let orientation = light.as_ref().map_or_else(|| Orientation::of(entity), |light| light.orientation);
             block.place(to_ours(feet.unwrap_or_else(|| entity.origin())) / UNITS_PER_METRE, orientation.rotate());
         }
@@ -201,7 +206,7 @@ impl Writer<'_> {
         if feet.is_some() {
             block.line("player = { height = 1.7, step = 0.6, jump = 1.4 }");
         }
-        block.set("properties", properties(entity));
+        block.set("properties", properties);
         self.text += &block.0;
     }
 

@@ -1,10 +1,10 @@
 //! The handles for moving, rotating and scaling: where they are, and which one the pointer is on.
 
 use egui::{Color32, Painter, Pos2, Shape, Stroke};
-use glam::{DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 use softbox_geometry::CameraFrame;
 
-use crate::{theme, view::ViewPane, workspace::GizmoMode};
+use crate::{context::Context, theme, view::ViewPane, workspace::GizmoMode};
 
 /// In points: the length of an axis, and how near the pointer must come to a handle.
 pub const LENGTH: f64 = 90.0;
@@ -53,6 +53,23 @@ impl Figure {
 }
 
 impl Gizmo {
+    /// It stands at the pivot, and takes its axes from the active entity.
+    pub fn of_selection(context: &mut Context) -> Option<Self> {
+        let pivot = context.pivot()?.point;
+        let tools = &context.workspace.tools;
+        let document = &context.session.document;
+        let active = context.session.selection().active()?;
+        let axes = if tools.local_space || tools.tool == GizmoMode::Scale {
+            // Without the entity's own scale, which may be 0 or negative.
+            let rotation = document.get::<softbox_scene::Transform>(active)?.rotation();
+            let parent = document.world_matrix(document.parent(active));
+            CameraFrame::of_matrix(&(parent * DAffine3::from_mat3(rotation))).basis()
+        } else {
+            DMat3::IDENTITY
+        };
+        Some(Self { tool: tools.tool, pivot, axes })
+    }
+
     /// The direction from the pivot to the eye.
     pub fn toward_eye(&self, pane: &ViewPane) -> DVec3 {
         let frame = pane.view.frame();

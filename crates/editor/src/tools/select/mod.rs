@@ -1,21 +1,21 @@
-//! The default tool: clicks and boxes select, and the gizmo moves, turns and scales.
+//! The default tool: clicks and boxes select, and a drag of the selection or its gizmo moves, turns and scales.
 
+mod body;
 mod clicking;
 mod gizmo;
 mod hold;
-
-use std::sync::Arc;
+mod mirror_tool;
+mod pivot_tool;
 
 use anyhow::Result;
 use egui::{Pos2, Rect, Stroke};
-use glam::{DAffine3, DMat3, DVec3};
-use softbox_document::{Key, Selection};
-use softbox_geometry::CameraFrame;
+use egui_phosphor::regular as icons;
 
 use self::{
+    body::grip_at,
     clicking::{click, select_in_box},
     gizmo::Gizmo,
-    hold::{Hold, take_hold},
+    hold::{Hold, Taken},
 };
 use crate::{
     action::{Action, MenuPlace},
@@ -23,7 +23,7 @@ use crate::{
     extensions::Extensions,
     theme,
     tool::{Overlay, Tool},
-    view::{Activity, Phase, PointerEvent},
+    view::{Activity, Phase, PointerEvent, Typed},
     workspace::GizmoMode,
 };
 
@@ -32,29 +32,41 @@ const SLOP: f32 = 4.0;
 
 pub(super) fn register(extensions: &mut Extensions) {
     extensions.set_default_tool::<SelectTool>();
+    pivot_tool::register(extensions);
+    mirror_tool::register(extensions);
     extensions.add_action(
         ActionSpec::infallible("move_tool", "Move", |context| take_gizmo(context, GizmoMode::Move))
             .in_menu(MenuPlace::new("Transform", 0, 0))
+.with_icon(icons::ARROWS_OUT_CARDINAL)
+.with_help("Drag an arrow, a square or the selection itself\nShift: drags a copy\nCtrl: turns snapping on or off\nX, Y or Z: locks an axis\nDigits, then Enter: an exact distance")
             .checked_when(|context| has_gizmo(context, GizmoMode::Move)),
     );
     extensions.add_action(
         ActionSpec::infallible("rotate_tool", "Rotate", |context| take_gizmo(context, GizmoMode::Rotate))
             .in_menu(MenuPlace::new("Transform", 0, 1))
+.with_icon(icons::ARROWS_CLOCKWISE)
+.with_help("Drag a ring to turn the selection about its pivot\nShift: turns a copy\nCtrl: turns snapping on or off\nDigits, then Enter: an exact angle")
             .checked_when(|context| has_gizmo(context, GizmoMode::Rotate)),
     );
     extensions.add_action(
         ActionSpec::infallible("scale_tool", "Scale", |context| take_gizmo(context, GizmoMode::Scale))
             .in_menu(MenuPlace::new("Transform", 0, 2))
+.with_icon(icons::RESIZE)
+.with_help("Drag a handle to scale the selection from its pivot\nShift: scales a copy\nCtrl: turns snapping on or off\nDigits, then Enter: an exact factor")
             .checked_when(|context| has_gizmo(context, GizmoMode::Scale)),
     );
     extensions.add_action(
         ActionSpec::infallible("local_space", "Local axes", |context| context.workspace.tools.local_space ^= true)
             .in_menu(MenuPlace::new("Transform", 1, 0))
+            .with_icon(icons::VECTOR_THREE)
+            .with_help("Moves and turns along the entity's own axes, rather than the world's")
             .checked_when(|context| context.workspace.tools.local_space),
     );
     extensions.add_action(
         ActionSpec::infallible("snap", "Snap", |context| context.workspace.tools.is_snapping ^= true)
             .in_menu(MenuPlace::new("Transform", 1, 1))
+.with_icon(icons::MAGNET)
+.with_help("Rounds the distance moved to whole cells, and angles and scales to steps\nCtrl: turns it on or off during a drag")
             .checked_when(|context| context.workspace.tools.is_snapping),
     );
     extensions.add_action(
@@ -62,6 +74,8 @@ pub(super) fn register(extensions: &mut Extensions) {
             context.shared.snaps_to_vertices ^= true
         })
         .in_menu(MenuPlace::new("Transform", 1, 2))
+        .with_icon(icons::DOT_OUTLINE)
+        .with_help("A dragged selection lands with a vertex on the vertex that is nearest the pointer")
         .checked_when(|context| context.shared.snaps_to_vertices),
     );
 }
@@ -78,25 +92,27 @@ fn has_gizmo(context: &Context, mode: GizmoMode) -> bool {
 #[derive(Default)]
 struct SelectTool {
     drag: Option<Drag>,
-    cache: Option<SelectionCache>,
 }
 
 struct Drag {
     start: Pos2,
     pointer: Pos2,
-    has_moved: bool,
-    /// None for a click or a box.
-    hold: Option<Hold>,
+    stage: Stage,
 }
 
-/// It is kept until the selection or the tree changes, so that a frame does not visit each selected entity.
-struct SelectionCache {
-    selection: Arc<Selection>,
-    outline_revision: u64,
-    movable: Vec<Key>,
-    /// The mean of their origins, as of `revision`. It is not finite if nothing can move.
-    pivot: DVec3,
-    revision: Option<u64>,
+enum Stage {
+    /// It is a click so far, on the selection, on its gizmo or on neither.
+    Pressed(Option<Taken>),
+    Box,
+    Holding(Box<Hold>),
+}
+
+/// The gizmo is drawn over the selection, so it comes first.
+fn taken_at(context: &mut Context, position: Pos2) -> Option<Taken> {
+    match Gizmo::of_selection(context)?.handle_at(context.active_pane(), position) {
+        Some(handle) => Some(Taken::Handle(handle)),
+        None => grip_at(context, position).map(Taken::Body),
+    }
 }
 
 impl Tool for SelectTool {
@@ -104,34 +120,33 @@ impl Tool for SelectTool {
         match event.phase {
             Phase::Press => {
                 self.cancel(context);
-                let by_vertex = context.shared.snaps_to_vertices;
-                let hold = self.gizmo(context).and_then(|gizmo| take_hold(context, gizmo, event.position, by_vertex));
-                self.drag = Some(Drag { start: event.position, pointer: event.position, has_moved: false, hold });
+                let stage = Stage::Pressed(taken_at(context, event.position));
+                self.drag = Some(Drag { start: event.position, pointer: event.position, stage });
+                Ok(())
             }
-            Phase::Move => {
-                let Some(drag) = &mut self.drag else { return Ok(()) };
-                drag.pointer = event.position;
-                drag.has_moved |= event.position.distance(drag.start) > SLOP;
-                if let Some(hold) = &mut drag.hold
-                    && drag.has_moved
-                {
-                    let snaps = context.workspace.tools.is_snapping != event.ctrl;
-                    hold.follow(context, [drag.start, drag.pointer], snaps);
-                }
-            }
-            Phase::Release => return self.release(context, event),
-            Phase::Confirm => {}
+            Phase::Move => self.follow(context, event),
+            Phase::Confirm if self.hold().is_none() => Ok(()),
+            Phase::Release | Phase::Confirm => self.release(context, event),
         }
-        Ok(())
     }
 
     fn hint(&self, context: &Context) -> String {
-        if self.drag.is_some() {
-            return "Ctrl turns snapping on or off    Escape cancels".into();
+        match self.drag.as_ref().map(|drag| &drag.stage) {
+            Some(Stage::Box) => return "Shift: adds to the selection    Escape cancels".into(),
+            Some(Stage::Holding(_) | Stage::Pressed(Some(_))) => {
+                return "X, Y or Z: lock an axis    Type an amount, then Enter    Ctrl: snapping on or off    Escape cancels"
+                    .into();
+            }
+            Some(Stage::Pressed(None)) | None => {}
         }
         let keys = context.settings.fly.level_keys();
         let [frame, fly, help] =
             [Action::Frame, Action::Fly, Action::Keys].map(|action| context.settings.shortcut_text(action));
+        if context.has_selection() {
+            return format!(
+                "Drag the selection to move it, with Shift: a copy    Right drag + {keys}: fly    Middle or Alt drag: orbit    {frame}: frame    {help}: all keys"
+            );
+        }
         format!(
             "Right drag + {keys} or {fly}: fly    Middle or Alt drag: orbit, with Shift: pan    Wheel: zoom    {frame}: frame    {help}: all keys"
         )
@@ -142,100 +157,78 @@ impl Tool for SelectTool {
     }
 
     fn cancel(&mut self, context: &mut Context) {
-        if let Some(Drag { hold: Some(hold), .. }) = self.drag.take() {
-            context.session.preview(&hold.grab, None);
+        if let Some(Drag { stage: Stage::Holding(hold), .. }) = self.drag.take() {
+            hold.cancel(context);
         }
-    }
-
-    fn put_down(&mut self) {
-        self.cache = None;
     }
 
     fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
         if !context.views.is_looking() {
             self.paint_gizmo(context, overlay);
         }
-        let Some(drag) = &self.drag else { return };
-        if !drag.has_moved || overlay.pane != context.views.active {
-            return;
-        }
-        if let Some(hold) = &drag.hold {
-            hold.paint(context, overlay.painter, drag.pointer);
-        } else {
-            let area = Rect::from_two_pos(drag.start, drag.pointer);
-            let color = theme::SELECTED;
-            overlay.painter.rect(
-                area,
-                0,
-                color.gamma_multiply(0.12),
-                Stroke::new(1.0, color),
-                egui::StrokeKind::Inside,
-            );
+        let Some(drag) = self.drag.as_ref().filter(|_| overlay.pane == context.views.active) else { return };
+        match &drag.stage {
+            Stage::Pressed(_) => {}
+            Stage::Holding(hold) => hold.paint_amount(context, overlay.painter, drag.pointer),
+            Stage::Box => {
+                let area = Rect::from_two_pos(drag.start, drag.pointer);
+                let fill = theme::SELECTED.gamma_multiply(0.12);
+                overlay.painter.rect(area, 0, fill, Stroke::new(1.0, theme::SELECTED), egui::StrokeKind::Inside);
+            }
         }
     }
 }
 
 impl SelectTool {
+    fn hold(&self) -> Option<&Hold> {
+        match &self.drag {
+            Some(Drag { stage: Stage::Holding(hold), .. }) => Some(hold),
+            _ => None,
+        }
+    }
+
+    /// If the drag cannot begin, it ends.
+    fn follow(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
+        let Some(mut drag) = self.drag.take() else { return Ok(()) };
+        drag.pointer = event.position;
+        let has_moved = event.position.distance(drag.start) > SLOP;
+        match drag.stage {
+            Stage::Pressed(Some(taken)) if has_moved || event.typed != Typed::default() => {
+                let Some(hold) = Hold::begin(context, taken, drag.start, event)? else { return Ok(()) };
+                drag.stage = Stage::Holding(Box::new(hold));
+            }
+            Stage::Pressed(None) if has_moved => drag.stage = Stage::Box,
+            _ => {}
+        }
+        if let Stage::Holding(hold) = &mut drag.stage {
+            hold.follow(context, event);
+        }
+        self.drag = Some(drag);
+        Ok(())
+    }
+
     fn release(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
         let Some(drag) = self.drag.take() else { return Ok(()) };
         let adds = event.shift || event.ctrl;
-        match drag.hold {
-            _ if !drag.has_moved => click(context, drag.start, event),
-            None => select_in_box(context, Rect::from_two_pos(drag.start, drag.pointer), adds),
-            Some(Hold { grab, motion: Some(motion), .. }) => context.session.release(&grab, motion)?,
-            Some(_) => {}
+        match drag.stage {
+            Stage::Pressed(_) => click(context, drag.start, adds),
+            Stage::Box => select_in_box(context, Rect::from_two_pos(drag.start, drag.pointer), adds),
+            Stage::Holding(hold) => hold.release(context)?,
         }
         Ok(())
     }
 
-    /// The mean of the origins of what can move.
-    fn pivot(&mut self, context: &Context) -> Option<DVec3> {
-        let session = &context.session;
-        let selection = session.selection();
-        let outline_revision = session.document.outline_revision();
-        self.cache
-            .take_if(|cache| cache.outline_revision != outline_revision || !Arc::ptr_eq(&cache.selection, selection));
-        let cache = self.cache.get_or_insert_with(|| SelectionCache {
-            selection: selection.clone(),
-            outline_revision,
-            movable: session.movable(),
-            pivot: DVec3::NAN,
-            revision: None,
-        });
-        let revision = session.document.revision();
-        // A game moves things without an edit.
-        if cache.revision.replace(revision) != Some(revision) || context.status.is_playing {
-            let sum: DVec3 = cache.movable.iter().map(|&key| session.world_matrix(Some(key)).translation).sum();
-            cache.pivot = sum / cache.movable.len() as f64;
-        }
-        cache.pivot.is_finite().then_some(cache.pivot)
-    }
-
-    /// It takes its axes from the active entity.
-    fn gizmo(&mut self, context: &Context) -> Option<Gizmo> {
-        let pivot = self.pivot(context)?;
-        let tools = &context.workspace.tools;
-        let document = &context.session.document;
-        let active = context.session.selection().active()?;
-        let axes = if tools.local_space || tools.tool == GizmoMode::Scale {
-            // Without the entity's own scale, which may be 0 or negative.
-            let rotation = document.get::<softbox_scene::Transform>(active)?.rotation();
-            let parent = document.world_matrix(document.parent(active));
-            CameraFrame::of_matrix(&(parent * DAffine3::from_mat3(rotation))).basis()
-        } else {
-            DMat3::IDENTITY
-        };
-        Some(Gizmo { tool: tools.tool, pivot, axes })
-    }
-
-    fn paint_gizmo(&mut self, context: &Context, overlay: &Overlay) {
-        let pane = context.pane(overlay.pane);
-        if let Some(Drag { hold: Some(hold), .. }) = &self.drag {
-            hold.carried_gizmo().paint(overlay.painter, pane, Some(hold.handle), true);
-        } else if let Some(gizmo) = self.gizmo(context) {
+    fn paint_gizmo(&self, context: &mut Context, overlay: &Overlay) {
+        if let Some(hold) = self.hold() {
+            hold.paint_gizmo(overlay.painter, context.pane(overlay.pane));
+        } else if let Some(gizmo) = Gizmo::of_selection(context) {
+            let pane = context.pane(overlay.pane);
             let pointer = overlay.pointer.filter(|_| self.drag.is_none());
             let pointed = pointer.and_then(|event| gizmo.handle_at(pane, event.position));
             gizmo.paint(overlay.painter, pane, pointed, false);
+            if context.placed_pivot().is_some() {
+                pane.paint_dot(overlay.painter, gizmo.pivot, 3.5, theme::HOT);
+            }
         }
     }
 }
