@@ -34,7 +34,6 @@ fn clicks_and_boxes_select_and_a_second_click_enters_a_model() {
 fn each_gizmo_makes_one_snapped_step_and_escape_cancels() {
     let mut driver = Driver::new(SCENE);
     driver.click("Box");
-    driver.click("Snap");
     driver.button(driver.on_gizmo([1.0, 0.0, 0.0], 0.8), PointerButton::Primary, true, Modifiers::NONE);
     driver.harness.hover_at(driver.in_view([3.0, 0.0, 0.0]));
     driver.settle();

@@ -8,7 +8,7 @@ use softbox_geometry::nearest;
 use softbox_scene as scene;
 
 use super::{
-    body::{Grip, Landing},
+    body::{Grip, Landing, grip_at},
     gizmo::{Gizmo, Handle, LENGTH},
 };
 use crate::{
@@ -25,7 +25,7 @@ const MIN_SLOPE: f64 = 0.08;
 
 /// What a press was on.
 #[derive(Clone, Copy)]
-pub(super) enum Taken {
+enum Taken {
     Handle(Handle),
     Body(Grip),
 }
@@ -50,9 +50,12 @@ pub(super) struct Hold {
 }
 
 impl Hold {
-    /// Begins to drag the selection, or with Shift a copy of it. None if nothing can move.
-    pub fn begin(context: &mut Context, taken: Taken, start: Pos2, event: PointerEvent) -> Result<Option<Self>> {
+    /// Begins to drag the selection, or with Shift a copy of it. None if the press was on neither it nor its gizmo.
+    pub fn begin(context: &mut Context, start: Pos2, event: PointerEvent) -> Result<Option<Self>> {
         let (Some(pivot), Some(mut gizmo)) = (context.pivot(), Gizmo::of_selection(context)) else { return Ok(None) };
+        // The gizmo is drawn over the selection, so it comes first.
+        let handle = gizmo.handle_at(context.active_pane(), start).map(Taken::Handle);
+        let Some(taken) = handle.or_else(|| grip_at(context, start).map(Taken::Body)) else { return Ok(None) };
         let was_pivot_placed = context.placed_pivot().is_some();
         if let Taken::Body(_) = taken {
             gizmo = Gizmo { tool: GizmoMode::Move, axes: DMat3::IDENTITY, ..gizmo };

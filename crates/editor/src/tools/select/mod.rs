@@ -12,10 +12,9 @@ use egui::{Pos2, Rect, Stroke};
 use egui_phosphor::regular as icons;
 
 use self::{
-    body::grip_at,
     clicking::{click, select_in_box},
     gizmo::Gizmo,
-    hold::{Hold, Taken},
+    hold::Hold,
 };
 use crate::{
     action::{Action, MenuPlace},
@@ -101,18 +100,10 @@ struct Drag {
 }
 
 enum Stage {
-    /// It is a click so far, on the selection, on its gizmo or on neither.
-    Pressed(Option<Taken>),
+    /// It is a click so far.
+    Pressed,
     Box,
     Holding(Box<Hold>),
-}
-
-/// The gizmo is drawn over the selection, so it comes first.
-fn taken_at(context: &mut Context, position: Pos2) -> Option<Taken> {
-    match Gizmo::of_selection(context)?.handle_at(context.active_pane(), position) {
-        Some(handle) => Some(Taken::Handle(handle)),
-        None => grip_at(context, position).map(Taken::Body),
-    }
 }
 
 impl Tool for SelectTool {
@@ -120,8 +111,7 @@ impl Tool for SelectTool {
         match event.phase {
             Phase::Press => {
                 self.cancel(context);
-                let stage = Stage::Pressed(taken_at(context, event.position));
-                self.drag = Some(Drag { start: event.position, pointer: event.position, stage });
+                self.drag = Some(Drag { start: event.position, pointer: event.position, stage: Stage::Pressed });
                 Ok(())
             }
             Phase::Move => self.follow(context, event),
@@ -133,11 +123,11 @@ impl Tool for SelectTool {
     fn hint(&self, context: &Context) -> String {
         match self.drag.as_ref().map(|drag| &drag.stage) {
             Some(Stage::Box) => return "Shift: adds to the selection    Escape cancels".into(),
-            Some(Stage::Holding(_) | Stage::Pressed(Some(_))) => {
+            Some(Stage::Holding(_)) => {
                 return "X, Y or Z: lock an axis    Type an amount, then Enter    Ctrl: snapping on or off    Escape cancels"
                     .into();
             }
-            Some(Stage::Pressed(None)) | None => {}
+            Some(Stage::Pressed) | None => {}
         }
         let keys = context.settings.fly.level_keys();
         let [frame, fly, help] =
@@ -168,7 +158,7 @@ impl Tool for SelectTool {
         }
         let Some(drag) = self.drag.as_ref().filter(|_| overlay.pane == context.views.active) else { return };
         match &drag.stage {
-            Stage::Pressed(_) => {}
+            Stage::Pressed => {}
             Stage::Holding(hold) => hold.paint_amount(context, overlay.painter, drag.pointer),
             Stage::Box => {
                 let area = Rect::from_two_pos(drag.start, drag.pointer);
@@ -192,13 +182,11 @@ impl SelectTool {
         let Some(mut drag) = self.drag.take() else { return Ok(()) };
         drag.pointer = event.position;
         let has_moved = event.position.distance(drag.start) > SLOP;
-        match drag.stage {
-            Stage::Pressed(Some(taken)) if has_moved || event.typed != Typed::default() => {
-                let Some(hold) = Hold::begin(context, taken, drag.start, event)? else { return Ok(()) };
-                drag.stage = Stage::Holding(Box::new(hold));
-            }
-            Stage::Pressed(None) if has_moved => drag.stage = Stage::Box,
-            _ => {}
+        if matches!(drag.stage, Stage::Pressed) && (has_moved || event.typed != Typed::default()) {
+            drag.stage = match Hold::begin(context, drag.start, event)? {
+                Some(hold) => Stage::Holding(Box::new(hold)),
+                None => Stage::Box,
+            };
         }
         if let Stage::Holding(hold) = &mut drag.stage {
             hold.follow(context, event);
@@ -211,7 +199,7 @@ impl SelectTool {
         let Some(drag) = self.drag.take() else { return Ok(()) };
         let adds = event.shift || event.ctrl;
         match drag.stage {
-            Stage::Pressed(_) => click(context, drag.start, adds),
+            Stage::Pressed => click(context, drag.start, adds),
             Stage::Box => select_in_box(context, Rect::from_two_pos(drag.start, drag.pointer), adds),
             Stage::Holding(hold) => hold.release(context)?,
         }
