@@ -91,10 +91,10 @@ fn any_sequence_of_moves_turns_mirrors_groups_and_prefabs_leaves_solids_on_the_g
                 }
                 5 => session.mirror_in(pivot.mirror_plane(axis, pivot.bounds.centre()[axis])).unwrap(),
                 6 => session.mirror_copy(pivot.mirror_plane(axis, pivot.bounds.max[axis])).unwrap(),
-                7 => session.group(false).unwrap(),
+                7 => session.group_on_grid(cell, false).unwrap(),
                 _ => {
                     let file = folder.path().join(format!("{step}.toml"));
-                    session.make_prefab(&file, Replace::Anything).unwrap();
+                    session.make_prefab_on_grid(&file, Replace::Anything, cell).unwrap();
                     session.document.load_assets(&Loader::default());
                     scene::run_without_drawing(&mut session.document.world);
                 }

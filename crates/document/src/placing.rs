@@ -15,25 +15,35 @@ use crate::{Key, Motion, Session};
 /// A point on a surface, with the surface's unit normal.
 #[derive(Clone, Copy, Debug)]
 pub struct Spot {
+    /// In the world.
     pub point: DVec3,
+    /// It points out of the surface.
     pub normal: DVec3,
 }
 
+/// What [`Session::create`] can make.
 pub enum NewEntity {
+    /// It has only a name and a place.
     Empty,
+    /// A solid of one cubic metre.
     Box,
     /// A box with a dynamic body.
     Crate,
+    /// Where the player starts.
     Player,
+    /// A box that notices the player.
     Trigger,
-    /// A quad that stands on the spot, and one that lies on it.
+    /// A quad that stands on the spot.
     Wall,
+    /// A quad that lies on the spot.
     Floor,
+    /// A picture that lies against the surface.
     Picture(AssetPath),
     /// A picture that stands on the spot and faces the camera.
     Sprite(AssetPath),
     /// It lands on its base if it is in the library already.
     Model(AssetPath),
+    /// It has this place and direction, whatever the spot.
     Camera(CameraFrame),
     /// It shines against the spot's normal.
     PunctualLight(scene::LightKind),
@@ -60,6 +70,7 @@ fn onto_base(bounds: Aabb) -> DVec3 {
 }
 
 impl Session {
+    /// Adds an entity at a spot, in the current layer or the entered group, and selects it.
     pub fn create(&mut self, new: NewEntity, spot: Spot) -> Result<()> {
         let at = |point: DVec3| Transform { translate: tidy(point, DVec3::ZERO), ..Transform::default() };
         let quad = |[corner, across, down]: [[f64; 3]; 3]| {
@@ -120,7 +131,7 @@ impl Session {
             NewEntity::Camera(frame) => ("Camera".into(), transform_of(&frame), Some(Box::new(Camera::default()))),
         };
         self.edit(format!("Create {name}"), |transaction| {
-            let (_, mut entity) = transaction.new_entity(&name, None, &transform, component.as_deref());
+            let (_, mut entity) = transaction.new_entity_at_home(&name, &transform, component.as_deref())?;
             entity.put(&["body"], is_loose.then(|| toml_edit::InlineTable::new().into()));
             Ok(Some(vec![transaction.add(entity, None)]))
         })

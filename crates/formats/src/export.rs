@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DAffine3, DQuat, DVec3, Vec2, Vec3, Vec4};
+use glam::{DAffine3, DMat3, DQuat, DVec3, Vec2, Vec3, Vec4};
 use softbox_geometry::{Lens, cofactors};
-use softbox_render::{Image, Material, Model, PunctualLight, Quad, Surface};
+use softbox_render::{Billboard, Image, Material, Model, PunctualLight, Quad, Surface};
 
 use crate::image_container::without_metadata;
 
@@ -78,6 +78,30 @@ pub struct Node {
     pub extras: Option<serde_json::Value>,
 }
 
+/// Moves every negative scale into the vertices below it, since physics engines take no body that is inside out.
+pub fn bake_mirrors(nodes: &mut [Node]) {
+    // For each node, the signs that take its old space to its new one.
+    let mut flips: Vec<DVec3> = Vec::with_capacity(nodes.len());
+    for node in nodes {
+        let above = node.parent.map_or(DVec3::ONE, |parent| flips[parent]);
+        let Placement { translation, rotation, scale } = node.placement;
+        let mut flip = above * scale.signum();
+        let axis = rotation.xyz() * above * above.element_product();
+        let mut rotation = DQuat::from_xyzw(axis.x, axis.y, axis.z, rotation.w);
+        // A camera or a light keeps its forward and its up, so those flips become half turns.
+        if node.lens.is_some() || node.punctual_light.is_some() {
+            let half_turn = DVec3::new(flip.y * flip.z, flip.y, flip.z);
+            rotation *= DQuat::from_mat3(&DMat3::from_diagonal(half_turn));
+            flip *= half_turn;
+        }
+        node.placement = Placement { translation: translation * above + 0.0, rotation, scale: scale.abs() };
+        if let Some(geometry) = &mut node.geometry {
+            geometry.flip(flip);
+        }
+        flips.push(flip);
+    }
+}
+
 /// Triangles that share a material. Every value is finite, and every normal is a unit vector.
 #[derive(Default)]
 pub struct Primitive {
@@ -94,6 +118,26 @@ pub struct Primitive {
 }
 
 impl Geometry {
+    /// Multiplies its vertices by these signs. Its outside stays outside.
+    fn flip(&mut self, signs: DVec3) {
+        match self {
+            Self::Part(_, _, within) => *within = DAffine3::from_scale(signs) * *within,
+            Self::Quad(quad) => {
+                quad.corner *= signs;
+                quad.across *= signs;
+                quad.down *= signs;
+                // Laid out from its other side, it keeps its front. A sprite is never seen mirrored.
+                if signs.element_product() < 0.0 {
+                    quad.corner += quad.across;
+                    quad.across = -quad.across;
+                    if quad.billboard == Billboard::Off {
+                        quad.tile.x = -quad.tile.x;
+                    }
+                }
+            }
+        }
+    }
+
     /// How many triangles it has.
     pub fn triangle_count(&self) -> usize {
         if let Self::Part(model, part, _) = self { model.parts()[*part].mesh.triangle_count() } else { 2 }

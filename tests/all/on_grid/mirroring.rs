@@ -1,8 +1,9 @@
 //! Mirroring is baked into what it mirrors.
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use softbox::{
     document::{MirrorPlane, Session},
+    formats::export::{Node, bake_mirrors},
     scene::{Solid, Transform},
 };
 
@@ -191,4 +192,38 @@ fn a_mirror_that_needs_shear_is_refused_whole() {
     let refusal = session.mirror_copy(MirrorPlane { axis: 0, at: 0.0 }).unwrap_err();
     assert!(refusal.to_string().contains("sheared"));
     assert_eq!(session.document.text(), before);
+}
+
+#[test]
+fn a_mirrored_models_negative_scale_can_be_baked_out_of_an_export() {
+    let mut session = session(
+        "[[entity]]\nname = \"Crate\"\ntransform = { translate = [5, 0, 1], rotate = [10, 30, 0] }\n\
+        model.path = \"models/crate.glb\"\n\
+        [[entity]]\nparent = \"Crate\"\ntransform = { translate = [1, 2, 3], rotate = [5, 20, 40] }\n\
+        solid.shape = \"ramp\"\nlight.kind = \"spot\"\n",
+    );
+    // Each node's forward, and the corners that it draws.
+    let placed = |nodes: &[Node]| {
+        let mut worlds: Vec<DAffine3> = Vec::new();
+        let mut points = Vec::new();
+        for node in nodes {
+            let world = node.parent.map_or(DAffine3::IDENTITY, |parent| worlds[parent]) * node.placement.matrix();
+            points.extend(node.punctual_light.as_ref().map(|_| world.z_axis));
+            for (_, primitive) in node.geometry.iter().flat_map(|geometry| geometry.surfaces(&world)) {
+                points.extend(primitive.positions);
+            }
+            worlds.push(world);
+        }
+        points
+    };
+    select(&mut session, &["Crate"]);
+    for axis in 0..3 {
+        session.mirror(axis).unwrap();
+        let mut nodes = session.document.export_nodes(None, false);
+        let before = placed(&nodes);
+        bake_mirrors(&mut nodes);
+        assert!(nodes.iter().all(|node| node.placement.scale.min_element() > 0.0));
+        assert!(placed(&nodes).iter().zip(&before).all(|(a, &b)| a.abs_diff_eq(b, 1e-6)), "in {axis}");
+        session.undo();
+    }
 }

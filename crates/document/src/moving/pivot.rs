@@ -134,7 +134,8 @@ impl Document {
     fn has_stray_origin(&self, key: Key, bounds: Aabb) -> bool {
         let origin = self.world_matrix(Some(key)).translation;
         let is_outside = origin.distance(origin.clamp(bounds.min, bounds.max)) > GRID_TOLERANCE;
-        let is_unplaced = || origin == DVec3::ZERO || self.map_properties(key).is_some();
+        let is_unplaced =
+            || origin == DVec3::ZERO || self.get::<scene::Layer>(key).is_some() || self.map_properties(key).is_some();
         is_outside && self.is_only_a_holder(key) && !self.is_hinge(key) && is_unplaced()
     }
 }
