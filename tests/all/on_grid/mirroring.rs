@@ -141,8 +141,13 @@ fn lights_cameras_and_the_player_look_the_mirrored_way_and_stay_upright() {
 
 #[test]
 fn doors_movers_and_spinners_go_the_mirrored_way() {
-    let behaviours =
-        ["door = {}", "door.slide = [1, 0.5, 2]", "door.turn = [40, 0, 0]", "spin = {}", "mover.points = [[3, 1, 2]]"];
+    let behaviours = [
+        "door = {}",
+        "door.slide = [1, 0.5, 2]",
+        "door.turn = [40, 0, 0]",
+        "spin = {}",
+        "mover = { points = [[3, 1, 2]], start = \"trigger\" }",
+    ];
     for behaviour in behaviours {
         let text = format!(
             "[[entity]]\nname = \"Group\"\ntransform = {{ translate = [2, 20, 0], rotate = [0, 90, 0] }}\n\
