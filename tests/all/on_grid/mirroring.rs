@@ -143,6 +143,8 @@ fn lights_cameras_and_the_player_look_the_mirrored_way_and_stay_upright() {
 fn doors_movers_and_spinners_go_the_mirrored_way() {
     let behaviours = [
         "door = {}",
+        "door.hinge = \"left\"\nsolid.size = [2, 1, 0.2]",
+        "door.hinge = \"right\"\nsolid.size = [0.2, 1, 2]",
         "door.slide = [1, 0.5, 2]",
         "door.turn = [40, 0, 0]",
         "spin = {}",

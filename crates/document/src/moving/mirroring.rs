@@ -7,15 +7,12 @@ use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DMat3, DVec3};
 use softbox_geometry::{Face, Polyhedron};
 use softbox_scene::{
-    self as scene, Body, Door, Light, LightKind, Model, ModelPiece, Solid, SolidShape, Spin, TextureLock, TexturedQuad,
-    Transform, tidy,
+    self as scene, Body, Door, Hinge, Light, LightKind, Model, ModelPiece, Solid, SolidShape, Spin, TextureLock,
+    TexturedQuad, Transform, tidy,
 };
 
 use super::{MapKeys, snap_point};
 use crate::{Document, Key, Session, transaction::Transaction};
-
-/// How a door turns that neither slides nor says how it turns.
-const USUAL_DOOR_TURN: DVec3 = DVec3::new(0.0, 90.0, 0.0);
 
 /// A plane across one of the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -95,6 +92,19 @@ impl Document {
         self.get::<Body>(key).filter(|body| body.kind == scene::BodyKind::Dynamic)?;
         let model = scene::model_of(&self.world, self.entity(key)?)?;
         Some(MirrorPlane { axis: 0, at: model.bounds().non_empty()?.centre().x })
+    }
+
+    /// The edge that the door's hinge is on once its leaf has been flipped.
+    fn flipped_hinge(&self, key: Key, door: &Door, flip: &DAffine3) -> Hinge {
+        let other = match door.hinge {
+            Hinge::Origin => return Hinge::Origin,
+            Hinge::Left => Hinge::Right,
+            Hinge::Right => Hinge::Left,
+        };
+        let Some(entity) = self.entity(key) else { return door.hinge };
+        let far_edge = Door { hinge: other, ..door.clone() }.hinge_point(&self.world, entity);
+        let width = far_edge - door.hinge_point(&self.world, entity);
+        if flip.transform_vector3(width).dot(width) < 0.0 { other } else { door.hinge }
     }
 
     fn mirrored(&self, key: Key, change: DAffine3, mirror: MirrorPlane) -> Result<Mirrored> {
@@ -233,11 +243,11 @@ impl Transaction<'_> {
         self.redirect_mover(key, mirrored.change.matrix3)?;
         if let Some(old) = self.document.get::<Door>(key).cloned() {
             let mut new = Door { slide: tidy(mirrored.own_change() * old.slide, old.slide), ..old.clone() };
-            let usual = if old.slide == DVec3::ZERO { USUAL_DOOR_TURN } else { DVec3::ZERO };
-            let turn = mirrored.angles(old.turn.unwrap_or(usual));
-            if old.turn.is_some() || turn != usual {
+            let turn = mirrored.angles(old.full_turn());
+            if turn != old.full_turn() {
                 new.turn = Some(turn);
             }
+            new.hinge = self.document.flipped_hinge(key, &old, &mirrored.flip);
             self.change(key, "door", &old, &new)?;
         }
         if let Some(old) = self.document.get::<Spin>(key).cloned() {

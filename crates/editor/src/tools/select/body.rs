@@ -30,6 +30,12 @@ pub(super) fn grip_at(context: &mut Context, position: Pos2) -> Option<Grip> {
             return Some(Grip { entity: marker.entity, point: placed.matrix.translation });
         }
     }
+    // A drawing hides nothing, so the selection can be taken through whatever is in front of it.
+    if context.active_pane().is_drawing() {
+        let picks = context.views.pick_by_edges(&context.session.document.world, position, &[]);
+        let pick = picks.into_iter().find(|pick| is_carried(context, pick.entity))?;
+        return Some(Grip { entity: pick.entity, point: pick.point });
+    }
     // A cutter is seen through, so one that is not selected is not in the way.
     let mut ghosts = scene::ghosts(&mut context.session.document.world);
     ghosts.retain(|&ghost| !is_carried(context, ghost));

@@ -199,7 +199,7 @@ impl SelectTool {
         let Some(drag) = self.drag.take() else { return Ok(()) };
         let adds = event.shift || event.ctrl;
         match drag.stage {
-            Stage::Pressed => click(context, drag.start, adds),
+            Stage::Pressed => click(context, drag.start, event),
             Stage::Box => select_in_box(context, Rect::from_two_pos(drag.start, drag.pointer), adds),
             Stage::Holding(hold) => hold.release(context)?,
         }
