@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DMat3, DVec3};
 use softbox_geometry::{Face, Polyhedron};
 use softbox_scene::{
-    self as scene, Body, Door, Hinge, Light, LightKind, Model, ModelPiece, Solid, SolidShape, Spin, TextureLock,
-    TexturedQuad, Transform, tidy,
+    self as scene, Body, Door, Hinge, Light, LightKind, Measurement, Model, ModelPiece, Solid, SolidShape, Spin,
+    TextureLock, TexturedQuad, Transform, tidy,
 };
 
 use super::{MapKeys, snap_point};
@@ -234,6 +234,9 @@ impl Transaction<'_> {
             && flip != DAffine3::IDENTITY
         {
             self.change(key, "textured_quad", &old, &flipped_quad(&old, &flip))?;
+        }
+        if let Some(old) = self.document.get::<Measurement>(key).cloned() {
+            self.change(key, "measurement", &old, &Measurement { to: tidy(flip.transform_point3(old.to), old.to) })?;
         }
         Ok(())
     }
