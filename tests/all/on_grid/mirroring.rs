@@ -148,7 +148,7 @@ fn doors_movers_and_spinners_go_the_mirrored_way() {
         "door.slide = [1, 0.5, 2]",
         "door.turn = [40, 0, 0]",
         "spin = {}",
-        "mover = { points = [[3, 1, 2]], start = \"trigger\" }",
+        "mover = { points = [[3, 1, 2]], start = \"trigger\", wait = 0 }",
     ];
     for behaviour in behaviours {
         let text = format!(
