@@ -16,8 +16,10 @@ use crate::{
 
 /// In pixels. A drawing has a small rectangle in place of an object that is smaller than this.
 const MAX_SPECK: f32 = 6.0;
-/// In pixels. Over faces, a smaller solid has no edges, and one of three times the size has them at full strength.
+/// In pixels. Over faces, a smaller solid has no edges, and one of twice the size has them at full strength.
 const MIN_EDGED: f32 = 8.0;
+/// In a scene of more objects than this, so many small ones can be in view that the size above grows, up to fourfold.
+const CROWDED_SCENE: f32 = 6_000.0;
 /// A larger highlight does not show through walls. It would be a blur, and nothing could be culled.
 const MAX_SEEN_THROUGH: usize = 16_384;
 
@@ -30,6 +32,8 @@ pub struct EdgePass<'a> {
     /// Whether the picture is edges alone.
     is_drawing: bool,
     shown: SolidEdges,
+    /// [`MIN_EDGED`], for this scene.
+    min_edged: f32,
     fade: Fade,
     bias: DepthBias,
     section_height: Option<f64>,
@@ -66,6 +70,7 @@ impl<'a> EdgePass<'a> {
         Some(Self {
             is_drawing,
             shown: overlay.edges,
+            min_edged: MIN_EDGED * (scene.object_count() as f32 / CROWDED_SCENE).sqrt().clamp(1.0, 4.0),
             fade,
             bias: DepthBias::new(view),
             section_height: settings.cut_height.map(section_height),
@@ -86,7 +91,7 @@ impl<'a> EdgePass<'a> {
 
     /// None if the object has no edges over the faces of a picture.
     fn pen_over_faces(&self, object: &FoundObject) -> Option<Pen> {
-        let strength = ((object.place.extent() - MIN_EDGED) / (MIN_EDGED * 2.0)).min(1.0);
+        let strength = (object.place.extent() / self.min_edged - 1.0).min(1.0);
         if self.is_highlighted(object) {
             return (!self.is_highlight_listed).then_some(Pen {
                 opacity: strength,
@@ -133,7 +138,7 @@ impl Tile<'_> {
             let mut search = Search::new(self.job.view, self.origin, self.size);
             search.heights = f64::NEG_INFINITY..=pass.section_height.unwrap_or(f64::INFINITY);
             if !pass.is_drawing {
-                search.min_extent = MIN_EDGED;
+                search.min_extent = pass.min_edged;
                 search.min_reversed_depth = pass.fade.gone_at;
                 search.occluders = Some(&mut self.scratch.depth);
             }

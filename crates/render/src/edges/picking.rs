@@ -121,6 +121,7 @@ impl Pointer<'_> {
     fn nearest_edge(&self, outline: &Outline) -> Option<(f64, DVec3)> {
         let mut nearest = None;
         let mut reach = self.reach;
+        // The section is taken a little lower, so that rounding does not put it above the top.
         for ends in outline.edges().edges().chain(outline.section(self.top - 1e-9)) {
             let [a, b] = ends.map(|end| outline.to_world.transform_point3(end));
             let [low, mut high] = if a.y <= b.y { [a, b] } else { [b, a] };
