@@ -348,7 +348,7 @@ fn render_draws_edges_in_perspective_and_as_a_plan_and_caps_a_lit_plan() {
     assert!(count("--plan 1.5", CAP_COLOR) > 7_000);
 }
 
-fn styles(driver: &mut Driver) -> Vec<DebugView> {
+fn styles(driver: &Driver) -> Vec<DebugView> {
     let world = &driver.session().document.world;
     let mut viewports: Vec<_> = world.try_query::<&Viewport>().unwrap().iter(world).collect();
     viewports.sort_by_key(|viewport| viewport.view().is_orthographic());
@@ -359,20 +359,20 @@ fn styles(driver: &mut Driver) -> Vec<DebugView> {
 fn flat_views_start_as_drawings_and_each_pane_keeps_its_own_mode() {
     use DebugView::{Depth, Edges, Lit};
     let mut driver = Driver::new(&closed_room());
-    assert_eq!(styles(&mut driver), [Lit]);
+    assert_eq!(styles(&driver), [Lit]);
     driver.press(Modifiers::NONE, Key::Num7);
-    assert_eq!(styles(&mut driver), [Edges]);
+    assert_eq!(styles(&driver), [Edges]);
     driver.press(Modifiers::NONE, Key::Num6);
-    assert_eq!(styles(&mut driver), [Lit]);
+    assert_eq!(styles(&driver), [Lit]);
     driver.press(Modifiers::NONE, Key::Num5);
     driver.press(Modifiers::NONE, Key::Num4);
-    assert_eq!(styles(&mut driver), [Lit, Edges, Edges, Edges]);
+    assert_eq!(styles(&driver), [Lit, Edges, Edges, Edges]);
     driver.click("Mode of view 1");
     driver.harness.run_steps(2);
     let item = egui_kittest::kittest::Queryable::get_all_by_label_contains(&driver.harness, "Depth").last().unwrap();
     item.click();
     driver.settle();
-    assert_eq!(styles(&mut driver), [Depth, Edges, Edges, Edges]);
+    assert_eq!(styles(&driver), [Depth, Edges, Edges, Edges]);
 }
 
 #[test]
@@ -405,7 +405,7 @@ fn the_editor_shows_edges_until_they_are_turned_off_and_never_in_play() {
     driver.press(Modifiers::NONE, Key::Num6);
     driver.run(Action::Play);
     assert_eq!(edges(&driver), SolidEdges::None);
-    assert_eq!(styles(&mut driver), [DebugView::Lit]);
+    assert_eq!(styles(&driver), [DebugView::Lit]);
 }
 
 #[test]
@@ -421,5 +421,17 @@ fn selected_things_that_are_not_drawn_show_their_edges() {
         assert!(Shot::of_active_view(&driver, 0).least_blue(edge) > 150);
         driver.click(name);
         assert!(Shot::of_active_view(&driver, 0).least_blue(edge) < 150, "{name}");
+    }
+}
+
+#[test]
+fn one_click_in_the_top_view_selects_a_crate_under_a_roof() {
+    let mut driver = Driver::new(&closed_room());
+    driver.press(Modifiers::NONE, Key::Num7);
+    for (point, name) in [([2.0, 0.0, 0.0], "Crate"), ([-7.0, 0.0, 2.0], "West"), ([-3.0, 0.0, 2.0], "Floor")] {
+        let position = driver.in_view(point);
+        driver.drag(position, position);
+        assert_eq!(driver.selected(), [name]);
+        driver.press(Modifiers::NONE, Key::Escape);
     }
 }

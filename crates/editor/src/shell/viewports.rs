@@ -79,7 +79,9 @@ impl Editor {
         viewport.eye = pane.eye;
         viewport.size = pane.size;
         viewport.screen = Some(pane.screen);
-        viewport.resolution_divisor = if is_timed { 1 } else { self.views.pacing.resolution_divisor() };
+        // Fewer pixels would blur a drawing, and save little of its time.
+        let is_drawing = pane.is_drawing() && !is_played;
+        viewport.resolution_divisor = if is_timed || is_drawing { 1 } else { self.views.pacing.resolution_divisor() };
         viewport.samples = self.settings.view.samples.get().into();
         viewport.may_settle = may_settle;
         viewport.may_skip_shadows = self.playing.is_none();
