@@ -327,3 +327,27 @@ fn the_panel_goes_to_advice_and_fixes_all_of_a_kind_in_one_step() {
     driver.run(Action::Undo);
     assert_eq!(driver.session().document.entity_count(), 3);
 }
+
+#[test]
+fn a_solid_that_has_slipped_off_the_grid_is_snapped_and_a_trim_is_left() {
+    let trim = block("Trim", [5.05, 0.0, 0.0], [0.1, 2.0, 4.0], "");
+    let points = "[[0, 0, 0], [2, 0, 0], [0, 2, 0], [0, 0, 2.07]]";
+    let wedge = entity("Wedge", [9.0, 0.0, 0.0], &format!("solid = {{ shape = \"convex\", points = {points} }}"));
+    let scene = block("Slipped", [0.3, 0.0, -44.8974], [2.0; 3], "") + &trim + &wedge;
+    assert_eq!(advice_text(&session(&scene)), ["Slipped has corners off the grid", "Wedge has corners off the grid"]);
+    let session = fixed(&scene);
+    assert_eq!(transform(&session, "Slipped").translate, DVec3::new(0.0, 0.0, -45.0));
+    assert_eq!(bounds(&session, "Wedge").size(), DVec3::splat(2.0));
+    assert!(session.document.text().contains(&trim));
+}
+
+#[test]
+fn a_floor_that_is_laid_in_the_ground_is_advised_on_only_if_the_ground_hides_it() {
+    let ground = block("Ground", [0.0, -1.0, 0.0], [20.0, 1.0, 20.0], "");
+    let floor = block("Floor", [0.0, -0.25, 0.0], [4.0, 0.25, 4.0], "solid.material = \"red\"");
+    assert_eq!(advice_text(&session(&(floor.clone() + &ground))), [""; 0]);
+    assert_eq!(
+        advice_text(&session(&(ground + &floor))),
+        ["Ground overlaps `Floor` in one plane, so their faces fight"]
+    );
+}

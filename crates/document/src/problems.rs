@@ -2,6 +2,7 @@
 
 mod fixes;
 mod layout;
+mod off_grid;
 mod overlaps;
 mod survey;
 

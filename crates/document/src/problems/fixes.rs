@@ -24,7 +24,7 @@ impl Session {
         let mut seen = HashSet::default();
         let keys: Vec<_> = advice.iter().map(|advice| advice.key).filter(|&key| seen.insert(key)).collect();
         if let Mistake::OffGrid { cell } = first.mistake {
-            anyhow::bail!("{cell}");
+            return self.snap_to_grid(&keys, cell);
         }
         let verb = if keys.len() == 1 { first.mistake.verb() } else { "Fix" };
         self.edit(format!("{verb} {}", self.subject_of(&keys)), |transaction| {

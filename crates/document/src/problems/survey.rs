@@ -69,6 +69,11 @@ impl SurveyedSolid {
         self.in_world.get_or_init(|| self.shape.transformed(&self.matrix).into())
     }
 
+    /// The points of a convex solid, in the world.
+    pub fn corners(&self) -> impl Iterator<Item = DVec3> {
+        self.solid.points.iter().map(|&point| self.matrix.transform_point3(point))
+    }
+
     pub fn is_convex(&self) -> bool {
         !matches!(self.solid.shape, SolidShape::Stairs | SolidShape::Arch)
     }
@@ -133,7 +138,9 @@ impl Document {
             survey.solids = self.survey_solids();
             survey.props = self.survey_props();
         }
-        let _ = cell;
+        if let Some(cell) = cell {
+            survey.found = self.off_grid_advice(&survey.solids, cell);
+        }
         survey
     }
 
