@@ -159,7 +159,7 @@ impl MenuPlace {
     }
 
     pub(crate) fn sort_key(self) -> impl Ord {
-        const FIRST: [&str; 8] = ["File", "Edit", "Add", "Build", "Transform", "View", "Pipeline", "Play"];
+        const FIRST: [&str; 9] = ["File", "Edit", "Add", "Build", "Faces", "Transform", "View", "Pipeline", "Play"];
         let rank = match self.menu {
             "Window" => FIRST.len() + 1,
             "Help" => FIRST.len() + 2,

@@ -14,8 +14,6 @@ mod window;
 
 use crate::extensions::Extensions;
 
-pub(crate) use self::pipeline::DEBUG_VIEW_GROUP;
-
 pub(crate) fn register(extensions: &mut Extensions) {
     file::register(extensions);
     edit::register(extensions);

@@ -3,12 +3,10 @@
 //! Neither row's height depends on the tool, so the views stay where they are when it changes.
 
 use egui::{Margin, RichText, Ui, vec2};
-use egui_phosphor::regular as icons;
 
 use super::Editor;
 use crate::{
     action::Action,
-    actions::DEBUG_VIEW_GROUP,
     context::{ActionSpec, Context},
     theme,
     widgets::{
@@ -108,13 +106,6 @@ fn view_controls(context: &mut Context, ui: &mut Ui) {
         metres_field(ui, height, "above ", "Everything above this height is hidden");
     }
     context.icon_button(ui, Action::FourViews, "Four views");
-    let debug_views = context.specs.iter().filter(|spec| spec.menu().is_grouped_with(DEBUG_VIEW_GROUP));
-    let debug_views: Vec<_> = debug_views.map(ActionSpec::action).collect();
-    let shown = debug_views.iter().find(|&&action| context.is_on(action)).map_or("", |&action| context.label(action));
-    let button = egui::Button::new((shown, icons::CARET_DOWN)).frame_when_inactive(false);
-    let (response, _) =
-        egui::containers::menu::MenuButton::from_button(button).ui(ui, |ui| context.menu_items(ui, &[&debug_views]));
-    response.on_hover_text("How the view is drawn");
 }
 
 fn metres_field(ui: &mut Ui, metres: &mut f64, prefix: &str, help: &str) {
@@ -126,7 +117,8 @@ fn metres_field(ui: &mut Ui, metres: &mut f64, prefix: &str, help: &str) {
 /// One line, which scrolls if the options are wider than it.
 fn options_row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), OPTIONS_HEIGHT), egui::Sense::hover());
-    ui.painter().rect_filled(rect, 0, theme::HEADER);
+    ui.painter().rect_filled(rect, 0, theme::PANEL);
+    ui.painter().hline(rect.x_range(), rect.top(), egui::Stroke::new(1.0, theme::BAR));
     let mut row = ui.new_child(egui::UiBuilder::new().id_salt("options").max_rect(rect.shrink2(vec2(8.0, 0.0))));
     row.shrink_clip_rect(rect);
     theme::sink_fields(&mut row);
