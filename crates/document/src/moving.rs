@@ -189,7 +189,7 @@ impl Session {
         if movable.len() < self.topmost().len() {
             self.select(movable.into_iter().collect());
         }
-        self.try_out(|session| session.add_copies(label.into(), &session.copy(), &[DAffine3::IDENTITY]))
+        self.try_out(|session| session.repeat(label.into(), &[DAffine3::IDENTITY]))
     }
 
     /// Makes one step of the copies that [`Self::try_copies`] shows and of an edit of them, which has the same label.

@@ -22,10 +22,14 @@ pub use wad::*;
 
 use crate::{Diagnostic, Sources};
 
+/// How many of a map's units make a metre.
 pub const UNITS_PER_METRE: f64 = 32.0;
 
+/// A map, as a scene.
 pub struct MapScene {
+    /// The scene's TOML.
     pub text: String,
+    /// Leads from its lines back to the map's.
     pub source_map: SourceMap,
 }
 
