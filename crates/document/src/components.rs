@@ -44,6 +44,9 @@ impl Session {
                 }
                 let (own, edited) = (own.as_partial_reflect(), edited.as_partial_reflect());
                 transaction.change(key, kind.key, own, edited)?;
+                if let (Some(old), Some(new)) = (own.try_downcast_ref(), edited.try_downcast_ref()) {
+                    transaction.forget_map_keys_for(key, old, new)?;
+                }
                 let cleared = cleared_values(&[kind.key], default.as_partial_reflect(), own, edited);
                 if !cleared.is_empty() {
                     transaction.update(key, cleared)?;

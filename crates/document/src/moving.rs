@@ -127,11 +127,10 @@ impl Transaction<'_> {
             return Ok(());
         }
         self.change(held.key, Registry::TRANSFORM, &held.start, new)?;
-        if new.rotate == held.start.rotate {
-            return self.forget_map_keys_under(held.key, MapKeys::Position);
+        if new.rotate != held.start.rotate {
+            self.redirect_mover(held.key, new.rotation() * held.start.rotation().transpose())?;
         }
-        self.redirect_mover(held.key, new.rotation() * held.start.rotation().transpose())?;
-        self.forget_map_keys_under(held.key, MapKeys::PositionAndFacing)
+        self.forget_map_keys_for(held.key, &held.start, new)
     }
 
     /// A mover's points are in its parent's space, so they do not turn with it by themselves.

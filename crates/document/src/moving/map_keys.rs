@@ -1,7 +1,7 @@
 //! The keys of a Quake entity that say again what its transform says. They go once the transform has left them behind.
 
 use anyhow::Result;
-use softbox_scene::{Children, Light};
+use softbox_scene::{Children, Light, Transform};
 use toml_edit::{InlineTable, Value};
 
 use crate::{Document, Key, transaction::Transaction};
@@ -27,6 +27,17 @@ impl Document {
 }
 
 impl Transaction<'_> {
+    /// Removes the keys that a change of transform makes untrue, from the entity and all that it carries along.
+    pub(crate) fn forget_map_keys_for(&mut self, key: Key, old: &Transform, new: &Transform) -> Result<()> {
+        if new.rotate != old.rotate {
+            self.forget_map_keys_under(key, MapKeys::PositionAndFacing)
+        } else if new != old {
+            self.forget_map_keys_under(key, MapKeys::Position)
+        } else {
+            Ok(())
+        }
+    }
+
     pub(crate) fn forget_map_keys(&mut self, key: Key, stale: MapKeys) -> Result<()> {
         // The keys of an entity that has brushes say how it moves, and were never part of its transform.
         if self.document.get::<Children>(key).is_some() {
@@ -47,8 +58,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// For the entity, and all that it carries along.
-    pub(super) fn forget_map_keys_under(&mut self, key: Key, stale: MapKeys) -> Result<()> {
+    fn forget_map_keys_under(&mut self, key: Key, stale: MapKeys) -> Result<()> {
         for entity in self.document.entities_under(&[key]) {
             // A solid is no point entity, and solids are most of a level.
             if self.document.world.get::<softbox_scene::Solid>(entity).is_none()
