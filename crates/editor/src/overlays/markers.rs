@@ -111,13 +111,14 @@ fn paint_labels(painter: &Painter, markers: &mut [Marker], pointer: Option<Pos2>
 fn paint_links(painter: &Painter, pane: &ViewPane, layout: &MarkerLayout) {
     for link in &layout.links {
         let Some([from, to]) = pane.segment_in_window(link.ends) else { continue };
-        let stroke = if link.is_selected { Stroke::new(2.0, LINK) } else { Stroke::new(1.0, LINK.gamma_multiply(0.7)) };
+        let stroke = if link.is_selected { Stroke::new(2.0, LINK) } else { Stroke::new(1.0, LINK) };
+        painter.line_segment([from, to], Stroke::new(stroke.width + 2.0, theme::SHADE.gamma_multiply(0.6)));
         painter.line_segment([from, to], stroke);
         if from.distance(to) > 30.0 {
             let along = (to - from).normalized() * 9.0;
             let tip = from.lerp(to, 0.6);
             let arrow = vec![tip, tip - along + along.rot90() * 0.5, tip - along - along.rot90() * 0.5];
-            painter.add(Shape::convex_polygon(arrow, stroke.color, Stroke::NONE));
+            painter.add(Shape::convex_polygon(arrow, LINK, Stroke::new(1.0, theme::SHADE)));
         }
     }
 }
@@ -139,7 +140,8 @@ fn paint_whereabouts(context: &Context, painter: &Painter, rect: Rect) {
     path.reverse();
     let escape = context.settings.shortcut_text(Action::SelectNone);
     let way_out = if document.entered_group().is_some() { "goes out" } else { "saves it and goes back" };
-    let when = if context.has_selection() || context.tool_in_hand().is_some() { " with nothing in hand" } else { "" };
+    let when =
+        if context.has_selection() || context.tool_in_hand().is_some() { ", once nothing is selected," } else { "" };
     let text = format!("In {}     {escape}{when} {way_out}", path.join(" › "));
     let galley = painter.layout(text, FontId::proportional(13.0), Color32::WHITE, (rect.width() - 200.0).max(100.0));
     let padding = vec2(10.0, 4.0);

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use egui::Ui;
 use glam::{DAffine3, DVec3};
-use softbox_document::snap;
+use softbox_document::{Landing, snap};
 use softbox_scene::Transform;
 
 use crate::{
@@ -77,7 +77,9 @@ impl Tool for StampTool {
             return Ok(());
         }
         self.tried = moves;
-        context.session.try_out(|session| session.add_copies(format!("Stamp {}", stamp.name), &stamp.text, &self.tried))
+        context.session.try_out(|session| {
+            session.add_copies_at(format!("Stamp {}", stamp.name), &stamp.text, &self.tried, Landing::Home)
+        })
     }
 
     fn hint(&self, context: &Context) -> String {

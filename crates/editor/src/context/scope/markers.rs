@@ -22,7 +22,8 @@ const MAX_SIGHT_TESTS: usize = 100;
 const MAX_ICONS: usize = 30;
 const MAX_NAMES: usize = 16;
 const MAX_LINKS: usize = 200;
-/// Beyond the nearest few, there are none where a point of the window spans this many metres. They would crowd the horizon.
+/// Where a point of the window spans this many metres, many markers would hide the level. Perspective keeps the
+/// nearest few, and a flat view those that come first.
 const FAR_SCALE: f64 = 0.15;
 const ALWAYS_SHOWN: usize = 20;
 /// How deep in a wall, a floor or a lamp a marker still shows, in metres.
@@ -220,7 +221,8 @@ impl Context<'_> {
         let mut names = 0;
         let mut shown: Vec<Marker> = Vec::new();
         for mut marker in candidates {
-            let is_far = !is_flat && marker.scale > FAR_SCALE && shown.len() >= ALWAYS_SHOWN;
+            let is_spare = if is_flat { is_crowded_flat && !marker.comes_first() } else { shown.len() >= ALWAYS_SHOWN };
+            let is_far = is_spare && marker.scale > FAR_SCALE;
             let is_annotation = matches!(marker.kind, EntityKind::Note | EntityKind::Measurement);
             let is_covered = shown.iter().any(|other| other.position.distance(marker.position) < other.radius());
             if (is_far || is_covered) && !is_annotation {
@@ -256,7 +258,7 @@ impl Context<'_> {
     /// Casts a ray, as a view of one pixel.
     fn is_behind_a_wall(&mut self, index: usize, marker: &Marker, walls: &Visible) -> bool {
         let eye = self.views.panes[index].view.frame().eye;
-        let far = eye.distance(marker.point) - SIGHT_SLACK.max(marker.scale * f64::from(ICON_RADIUS));
+        let far = eye.distance(marker.point) - SIGHT_SLACK;
         if far <= 0.0 {
             return false;
         }
