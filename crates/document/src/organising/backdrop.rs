@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
-use glam::{DAffine3, Vec4};
+use glam::DAffine3;
 use softbox_geometry::keep_nearest;
 use softbox_render::{self as render, Mesh, Part, Shape, Surface};
 use softbox_scene::{self as scene, ModelPiece, Solid, WorldTransform};
@@ -15,8 +15,6 @@ use crate::{Document, Key};
 
 /// Only the nearest are shown.
 const MAX_BACKDROP_ENTITIES: usize = 20_000;
-/// The level's share of its own colours, which sets the prefab off from it.
-const DIMMING: Vec4 = Vec4::new(0.3, 0.33, 0.4, 1.0);
 
 /// What a level looks like from inside one of its instances.
 pub struct Backdrop {
@@ -29,15 +27,15 @@ pub struct Backdrop {
 #[derive(Component)]
 struct InBackdrop;
 
-fn dimmed(shape: &Shape, matrix: DAffine3) -> render::Model {
-    let dim = |material: &render::Material| render::Material { color: material.color * DIMMING, ..material.clone() };
+/// The matrix goes into the model, since no `Transform` can hold a shear.
+fn placed_model(shape: &Shape, matrix: DAffine3) -> render::Model {
     match shape {
         Shape::Model(model) => {
             let placed = |part: &Part| Part { matrix: matrix * part.matrix, node: None, ..part.clone() };
-            render::Model::new(model.materials().iter().map(dim).collect(), model.parts().iter().map(placed).collect())
+            render::Model::new(model.materials().to_vec(), model.parts().iter().map(placed).collect())
         }
         Shape::Quad(quad) => {
-            let materials = vec![dim(&quad.material)];
+            let materials = vec![quad.material.clone()];
             let corners = [[0.0, 0.0], [0.0, 1.0], [1.0, 1.0], [1.0, 0.0]];
             let surface = Surface {
                 positions: quad.vertices(&DAffine3::IDENTITY).iter().map(|corner| corner.as_vec3()).collect(),
@@ -79,7 +77,7 @@ impl Document {
         keep_nearest(&mut shown, MAX_BACKDROP_ENTITIES, |&(distance, ..)| distance);
         let mut models = Vec::new();
         for (_, entity, matrix) in shown {
-            models.extend(scene::shapes_of(world, entity).map(|shape| dimmed(&shape, to_prefab * matrix)));
+            models.extend(scene::shapes_of(world, entity).map(|shape| placed_model(&shape, to_prefab * matrix)));
         }
         Some(Backdrop { to_prefab, models })
     }
