@@ -16,6 +16,7 @@ use crate::{
 pub struct Plan {
     /// In the world, all at one height.
     pub corners: Vec<DVec3>,
+    /// Whether the last corner is joined to the first.
     pub is_closed: bool,
     /// How high the walls are, if there are any.
     pub walls: Option<f64>,
@@ -23,6 +24,7 @@ pub struct Plan {
     pub floor: Option<f64>,
     /// Of the walls.
     pub thickness: f64,
+    /// Of everything that is raised. Empty for the default.
     pub material: String,
 }
 
@@ -149,12 +151,8 @@ impl Session {
             } else {
                 "Walls"
             };
-            let (id, group) = transaction.new_entity(
-                name,
-                None,
-                &Transform { translate: tidy(first, DVec3::ZERO), ..Transform::default() },
-                None,
-            );
+            let place = Transform { translate: tidy(first, DVec3::ZERO), ..Transform::default() };
+            let (id, group) = transaction.new_entity_at_home(name, &place, None)?;
             let group = transaction.add(group, None);
             let mut last = group;
             if let Some(height) = plan.floor {

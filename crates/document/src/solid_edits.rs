@@ -1,11 +1,30 @@
 //! Making solids, and changing their shapes. An edit that would leave one invalid is refused.
 
+mod bevelling;
+mod deforming;
+mod merging;
+mod openings;
+mod placed;
+mod slicing;
+mod stretching;
+
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DVec3};
-use softbox_geometry::{Aabb, Face, Plane, Polyhedron, TOLERANCE};
+use softbox_geometry::{Face, Plane, Polyhedron};
 use softbox_scene::{FaceStyle, Solid, SolidShape, Transform, tidy};
 
+pub use self::{
+    bevelling::{Bevel, SolidEdge},
+    deforming::Deformation,
+    merging::Merged,
+    placed::{PlacedSolid, SAME_PLACE},
+};
 use crate::{Document, Key, Session, transaction::Transaction};
+
+/// A solid with another shape, and where its origin is in the space of the old one.
+type Reshaped = (Solid, DVec3);
 
 impl Document {
     /// With its shape before carving.
@@ -34,7 +53,7 @@ pub(crate) fn settle(old: &Solid, new: &mut Solid) -> Result<()> {
 
 /// A solid like `old` round these corners, and where its origin is. Faces that look the same way keep their style.
 pub(crate) fn with_corners(old: &Solid, corners: &[DVec3], may_be_box: bool) -> Result<(Solid, DVec3)> {
-    let corners: Vec<_> = corners.iter().map(|&corner| tidy(corner, DVec3::ZERO)).collect();
+    let corners: Vec<_> = corners.iter().map(|&corner| (corner * 1e6).round() / 1e6 + 0.0).collect();
     let hull = Polyhedron::hull(&corners).context("that would leave the solid flat")?;
     let mut new = Solid { faces: Default::default(), ..old.clone() };
     let origin = new.take_shape(hull, may_be_box);
@@ -75,6 +94,7 @@ pub(crate) fn with_origin(
 }
 
 impl Side {
+    /// The side that a drag of a face pushes. `shape` is the solid's own.
     pub fn of_face(solid: &Solid, shape: &Polyhedron, face: usize) -> Self {
         let Face { name, plane: Plane { normal, .. }, .. } = &shape.faces[face];
         let axis = normal.abs().max_position();
@@ -90,6 +110,7 @@ impl Side {
 /// What a drag pushes: a face, or a side of the box that a shape fills, such as the low end of a ramp.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Side {
+    /// Its index among the faces of the solid's shape.
     pub face: Option<usize>,
     /// The way that it moves out, in the solid's space.
     pub way: DVec3,
@@ -122,54 +143,97 @@ fn pushed(old: &Solid, shape: &Polyhedron, Side { face, way }: Side, distance: f
 impl Transaction<'_> {
     /// Gives an entity a new solid, whose origin is at `origin` in the old one's space. Its children stay in place.
     pub(crate) fn reshape(&mut self, key: Key, (new, origin): (Solid, DVec3)) -> Result<()> {
-        let (old, transform) = (self.document.solid(key)?.0, self.document.get(key).copied().unwrap_or_default());
-        let (new, transform) = with_origin(new, &transform, &self.document.world_matrix(Some(key)), origin);
-        new.polyhedron()?;
-        self.change(key, "solid", &old, &new)?;
+        self.reshape_all(BTreeMap::from([(key, (new, origin))]))
+    }
+
+    /// As [`Self::reshape`], for solids of which some may be the children of others.
+    fn reshape_all(&mut self, solids: BTreeMap<Key, Reshaped>) -> Result<()> {
+        let mut transforms = BTreeMap::new();
+        for (&key, (new, origin)) in &solids {
+            let world = self.document.world_matrix(Some(key));
+            let (new, transform) = with_origin(new.clone(), &self.transform_of(key), &world, *origin);
+            new.polyhedron()?;
+            self.set_solid(key, &new)?;
+            transforms.insert(key, transform);
+        }
+        for (&key, (_, origin)) in &solids {
+            for child in self.document.children(key) {
+                let transform = transforms.entry(child).or_insert_with(|| self.transform_of(child));
+                transform.translate = tidy(transform.translate - origin, transform.translate);
+            }
+        }
+        for (key, transform) in transforms {
+            self.set_transform(key, &transform)?;
+        }
+        Ok(())
+    }
+
+    fn transform_of(&self, key: Key) -> Transform {
+        self.document.get(key).copied().unwrap_or_default()
+    }
+
+    fn set_solid(&mut self, key: Key, new: &Solid) -> Result<()> {
+        let old = self.document.get::<Solid>(key).context("it is not a solid")?.clone();
+        self.change(key, "solid", &old, new)?;
         // What only restates a default would clutter a solid that has changed its kind.
         for (field, is_idle) in [("size", new.shape == SolidShape::Convex), ("shape", new.shape == SolidShape::Box)] {
             if is_idle && new.shape != old.shape && !self.document.parts.contains_key(&key) {
                 self.block(key)?.remove(&["solid", field]);
             }
         }
-        self.set_transform(key, &transform)?;
-        self.document.children(key).into_iter().try_for_each(|child| {
-            let old: Transform = self.document.get(child).copied().unwrap_or_default();
-            self.set_transform(child, &Transform { translate: tidy(old.translate - origin, old.translate), ..old })
-        })
+        Ok(())
     }
 
     /// Adds a solid beside an entity, with its origin at `origin` in that entity's space. Returns its key and id.
-    fn add_beside(&mut self, key: Key, (new, origin): (Solid, DVec3)) -> Result<(Key, String)> {
-        let transform = self.document.get(key).copied().unwrap_or_default();
-        let (new, transform) = with_origin(new, &transform, &self.document.world_matrix(Some(key)), origin);
+    /// `reshaped` is what the same edit does to other solids, of which the entity's parent may be one.
+    fn add_beside(
+        &mut self,
+        key: Key,
+        (new, origin): Reshaped,
+        reshaped: &BTreeMap<Key, Reshaped>,
+    ) -> Result<(Key, String)> {
+        let world = self.document.world_matrix(Some(key));
+        let (new, mut transform) = with_origin(new, &self.transform_of(key), &world, origin);
         new.polyhedron()?;
-        let parent = self.document.parent(key).map(|parent| self.id_of(parent)).transpose()?;
+        let parent = self.document.parent(key);
+        if let Some((_, parents_origin)) = parent.and_then(|parent| reshaped.get(&parent)) {
+            transform.translate = tidy(transform.translate - parents_origin, transform.translate);
+        }
+        let parent = parent.map(|parent| self.id_of(parent)).transpose()?;
         let name = self.document.label(key);
         let (id, entity) = self.new_entity(name.trim_matches(['(', ')']), parent.as_deref(), &transform, Some(&new));
         Ok((self.add(entity, Some(key)), id))
     }
+
+    /// `world` is its world matrix.
+    fn add_solid(&mut self, solid: &Solid, world: &DAffine3, parent: Option<Key>) -> Result<Key> {
+        let parent = match parent {
+            Some(parent) => Some(parent),
+            None => self.document.home_for_new_things()?,
+        };
+        let local = self.document.world_matrix(parent).inverse() * world;
+        ensure!(local.is_finite(), "its parent is scaled to nothing");
+        solid.polyhedron()?;
+        let parent = parent.map(|parent| self.id_of(parent)).transpose()?;
+        let (transform, _) = Transform::default().carried_over(&local);
+        let (_, entity) = self.new_entity(&name_for(solid), parent.as_deref(), &transform, Some(solid));
+        Ok(self.add(entity, None))
+    }
+}
+
+fn name_for(solid: &Solid) -> String {
+    if solid.cut { "Cutter".into() } else { format!("{:?}", solid.shape) }
 }
 
 impl Session {
-    /// `world` is its world matrix.
+    /// `world` is its world matrix. With no `parent`, it goes into the entered group or the current layer.
     pub fn add_solid(&mut self, solid: &Solid, world: &DAffine3, parent: Option<Key>) -> Result<()> {
-        let name = if solid.cut { "Cutter".into() } else { format!("{:?}", solid.shape) };
-        self.edit(format!("Create {name}"), |transaction| {
-            let local = transaction.document.world_matrix(parent).inverse() * world;
-            ensure!(local.is_finite(), "its parent is scaled to nothing");
-            solid.polyhedron()?;
-            let parent = parent.map(|parent| transaction.id_of(parent)).transpose()?;
-            let (_, entity) = transaction.new_entity(
-                &name,
-                parent.as_deref(),
-                &Transform::default().carried_over(&local).0,
-                Some(solid),
-            );
-            Ok(Some(vec![transaction.add(entity, None)]))
+        self.edit(format!("Create {}", name_for(solid)), |transaction| {
+            Ok(Some(vec![transaction.add_solid(solid, world, parent)?]))
         })
     }
 
+    /// Resizes one solid alone. `distance` is in its own space.
     pub fn push_side(&mut self, key: Key, side: Side, distance: f64) -> Result<()> {
         self.edit(format!("Resize {}", self.document.label(key)), |transaction| {
             let (solid, shape) = transaction.document.solid(key)?;
@@ -202,83 +266,7 @@ impl Session {
                     true,
                 )?
             };
-            Ok(Some(vec![transaction.add_beside(key, new)?.0]))
-        })
-    }
-
-    /// Moves some of a convex solid's corners, in its own space.
-    pub fn move_corners(&mut self, key: Key, moved: &[usize], by: DVec3) -> Result<()> {
-        self.edit(format!("Reshape {}", self.document.label(key)), |transaction| {
-            let (solid, shape) = transaction.document.solid(key)?;
-            ensure!(shape.is_convex(), "only a convex solid has corners that move: drag this one's faces, or carve it");
-            if by != DVec3::ZERO {
-                let corners = shape
-                    .points
-                    .iter()
-                    .enumerate()
-                    .map(|(index, &corner)| if moved.contains(&index) { corner + by } else { corner });
-                let corners: Vec<_> = corners.collect();
-                let hull = Polyhedron::hull(&corners).context("that would leave the solid flat")?;
-                let is_outside =
-                    |&corner: &DVec3| hull.faces.iter().any(|face| face.plane.height_of(corner) > -TOLERANCE * 5.0);
-                ensure!(corners.iter().all(is_outside), "that would dent the solid, which must stay convex");
-                transaction.reshape(key, with_corners(&solid, &corners, true)?)?;
-            }
-            Ok(Some(vec![key]))
-        })
-    }
-
-    /// Splits each selected solid that a plane in the world passes through.
-    pub fn slice(&mut self, plane: Plane) -> Result<()> {
-        let keys = self.in_file_order(self.selection().keys().to_vec());
-        self.edit(format!("Slice {}", self.subject()), |transaction| {
-            let mut halves = Vec::new();
-            for key in keys {
-                let Ok((solid, shape)) = transaction.document.solid(key) else { continue };
-                let plane = plane.transformed(&transaction.document.world_matrix(Some(key)).inverse());
-                if [plane, plane.flipped()]
-                    .iter()
-                    .any(|side| shape.points.iter().all(|&point| side.height_of(point) < 1e-3))
-                {
-                    continue;
-                }
-                ensure!(
-                    shape.is_convex(),
-                    "only a convex solid can be sliced: carve {} with a cutter",
-                    transaction.document.label(key)
-                );
-                let [under, over] =
-                    [plane, plane.flipped()].map(|side| with_corners(&solid, &shape.points_under(side), true));
-                let (over, corners) = (over?, shape.points_under(plane.flipped()));
-                let origin = over.1;
-                transaction.reshape(key, under?)?;
-                let (half, id) = transaction.add_beside(key, over)?;
-                // The new half keeps its holes.
-                for child in transaction.document.children(key) {
-                    let Some((cutter, hole)) = transaction.document.solid(child).ok().filter(|(cutter, _)| cutter.cut)
-                    else {
-                        continue;
-                    };
-                    let old: Transform = transaction.document.get(child).copied().unwrap_or_default();
-                    if hole
-                        .bounds()
-                        .transformed(&old.matrix())
-                        .overlaps(&Aabb::around(corners.iter().copied()), TOLERANCE)
-                    {
-                        let transform = Transform { translate: tidy(old.translate - origin, old.translate), ..old };
-                        let (_, copy) = transaction.new_entity(
-                            &transaction.document.label(child),
-                            Some(&id),
-                            &transform,
-                            Some(&cutter),
-                        );
-                        transaction.add(copy, Some(half));
-                    }
-                }
-                halves.push(half);
-            }
-            ensure!(!halves.is_empty(), "the line passes through no selected solid");
-            Ok(Some(halves))
+            Ok(Some(vec![transaction.add_beside(key, new, &BTreeMap::new())?.0]))
         })
     }
 }

@@ -1,6 +1,8 @@
 //! The items of the Build menu that are not tools.
 
 use anyhow::{Context as _, Result};
+use egui::{Key, Modifiers};
+use egui_phosphor::regular as icons;
 use softbox_scene::{Model, Solid};
 
 use crate::{
@@ -8,6 +10,8 @@ use crate::{
     context::{ActionSpec, Context, Request},
     extensions::Extensions,
     files::{Leaving, Purpose},
+    shortcut::Shortcut,
+    theme,
 };
 
 pub(super) fn register(extensions: &mut Extensions) {
@@ -16,7 +20,17 @@ pub(super) fn register(extensions: &mut Extensions) {
             context.session.hollow(context.workspace.tools.thickness)
         })
         .in_menu(MenuPlace::new("Build", 1, 2))
+        .with_icon(icons::BOUNDING_BOX)
+        .with_help("Turns the selected boxes into floors, walls and ceilings, as thick as Plan's")
         .needs_selection(),
+    );
+    extensions.add_action(
+        ActionSpec::new("merge", "Merge solids", merge)
+            .in_menu(MenuPlace::new("Build", 1, 3))
+            .with_shortcut(Shortcut::new(Key::J, Modifiers::COMMAND))
+            .with_icon(icons::UNITE_SQUARE)
+            .with_help("Makes one convex solid of the selected ones, and fills any space between them")
+            .needs_selection(),
     );
     extensions.add_action(
         ActionSpec::new("texture_lock", "Texture lock", |context| {
@@ -62,6 +76,16 @@ pub(super) fn register(extensions: &mut Extensions) {
             .in_menu(MenuPlace::new("Build", 5, 2))
             .checked_when(|context| context.workspace.tools.shows_cutters),
     );
+}
+
+fn merge(context: &mut Context) -> Result<()> {
+    let merged = context.session.merge()?;
+    let mut notice = format!("Merged {} solids", merged.count);
+    if merged.filled > 0.0 {
+        notice += &format!(". Together they were not convex, so {} m³ between them was filled", theme::short(merged.filled, 3));
+    }
+    context.notify(notice);
+    Ok(())
 }
 
 fn are_textures_locked(context: &Context) -> bool {

@@ -48,6 +48,14 @@ impl Ground {
     }
 }
 
+/// A point on a face of a solid.
+#[derive(Clone, Copy)]
+pub(crate) struct SolidHit {
+    pub key: Key,
+    pub face: usize,
+    pub point: DVec3,
+}
+
 /// Follows the pointer along a line in the world.
 #[derive(Clone, Copy)]
 pub struct Pull {
@@ -164,6 +172,32 @@ impl Context<'_> {
             level: snap(level, if is_flat { 1e-6 } else { 1e-3 }),
             solid,
         }
+    }
+
+    /// The wall whose foot is at `position` on level ground, give or take what snapping would move it.
+    pub(crate) fn wall_rising_at(&mut self, floor: &Ground, position: Pos2, step: f64) -> Option<Ground> {
+        let pane = self.views.active();
+        if pane.is_orthographic() || floor.normal().y < 0.5 {
+            return None;
+        }
+        let foot = floor.to_world.transform_point3(floor.exact(pane, position)?);
+        let reach = (step / 2.0).max(pane.point_size_at(foot) * 12.0);
+        for points in [4.0, 10.0, 20.0, 40.0, 80.0] {
+            let wall = self.ground_at(position - egui::vec2(0.0, points));
+            let distance = wall.to_world.inverse().transform_point3(foot)[wall.axis] - wall.level;
+            if wall.axis != 1 && wall.solid.is_some() && distance.abs() <= reach {
+                return Some(wall);
+            }
+        }
+        None
+    }
+
+    /// The solid under `position` that can be edited, with the point and the face that were hit.
+    pub(crate) fn solid_at(&mut self, position: Pos2) -> Option<SolidHit> {
+        let found = self.pick(position, &[])?;
+        let face = self.face_of(found)?;
+        let key = self.session.document.key(face.entity).filter(|&key| self.session.is_reshapable(key))?;
+        Some(SolidHit { key, face: face.face, point: found.1.point })
     }
 
     /// Marks where a press would start.

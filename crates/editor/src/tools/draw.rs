@@ -1,14 +1,15 @@
 //! Draws a solid: a drag for its base, and then a pull for its height.
 
-use anyhow::{Result, ensure};
-use egui::Ui;
+use anyhow::{Context as _, Result, ensure};
+use egui::{Pos2, Ui};
+use egui_phosphor::regular as icons;
 use glam::{DAffine3, DMat3, DVec3};
 use softbox_document::{Document, snap};
 use softbox_geometry::Aabb;
 use softbox_scene::{Solid, SolidShape, Solids, tidy};
 
 use crate::{
-    action::MenuPlace,
+    action::{Action, MenuPlace},
     context::{ActionSpec, Context, Ground, Pull},
     extensions::Extensions,
     theme,
@@ -19,10 +20,10 @@ use crate::{
 
 pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_tool::<DrawTool<false>>(
-        ActionSpec::for_tool("draw", "Draw a solid").in_menu(MenuPlace::new("Build", 0, 0)).in_toolbar("Draw"),
+        ActionSpec::for_tool("draw", "Draw a solid").in_menu(MenuPlace::new("Build", 0, 0)).in_toolbar("Draw").with_icon(icons::CUBE).with_help("Drag a base, and pull it out into a solid or push it in to cut\nQ: turns a ramp, stairs or an arch\nCtrl: no snapping"),
     );
     extensions.add_tool::<DrawTool<true>>(
-        ActionSpec::for_tool("opening", "Cut an opening").in_menu(MenuPlace::new("Build", 0, 1)).in_toolbar("Opening"),
+        ActionSpec::for_tool("opening", "Cut an opening").in_menu(MenuPlace::new("Build", 0, 1)).in_toolbar("Opening").with_icon(icons::DOOR_OPEN).with_help("Drag on a wall to cut a door or a window through it, and through the walls behind it\nCtrl: no snapping"),
     );
 }
 
@@ -37,10 +38,14 @@ const SHAPES: &[SolidShape] = &[
 ];
 const OPENINGS: &[SolidShape] = &[SolidShape::Box, SolidShape::Cylinder];
 
+/// In metres. An arch that is drawn narrower than this is a doorway in a wall, and not a tunnel along the drag.
+const MIN_TUNNEL_WIDTH: f64 = 1.5;
+
 /// Draw, or Opening if it cuts through the solid that it is drawn on.
 #[derive(Default)]
 struct DrawTool<const CUTS_THROUGH: bool> {
     work: Option<Drawing>,
+    last: Option<Finished>,
 }
 
 impl<const CUTS_THROUGH: bool> Tool for DrawTool<CUTS_THROUGH> {
@@ -52,6 +57,7 @@ impl<const CUTS_THROUGH: bool> Tool for DrawTool<CUTS_THROUGH> {
         let pane = &context.views.panes[context.views.active];
         match (event.phase, drawing.pull) {
             (Phase::Move, None) if drawing.end.is_some() || event.position.distance(drawing.pressed_at) > 4.0 => {
+                drawing.choose_surface(context, event.position);
                 let Some((exact, mut end)) =
                     drawing.ground.exact(pane, event.position).zip(drawing.ground.snapped(pane, event.position, step))
                 else {
@@ -80,43 +86,27 @@ impl<const CUTS_THROUGH: bool> Tool for DrawTool<CUTS_THROUGH> {
                 return Ok(());
             }
             (Phase::Release, None) | (Phase::Press | Phase::Confirm, Some(_)) => {
-                self.work = None;
-                context.session.keep_preview();
+                self.finish(context);
                 return Ok(());
             }
             _ => return Ok(()),
         }
 
-        let (Some(bounds), shape) = (
-            drawing.bounds(),
-            if CUTS_THROUGH { context.workspace.tools.opening } else { context.workspace.tools.shape },
-        ) else {
-            return Ok(());
-        };
-        let cut = drawing.depth < 0.0 && drawing.through.is_some();
-        let axes = drawing.axes(shape, bounds.size());
-        let parent = drawing.ground.solid.filter(|_| cut);
-        let size = tidy((axes.transpose() * bounds.size()).abs(), DVec3::ZERO);
-        let world = drawing.ground.to_world
-            * DAffine3::from_mat3_translation(axes, bounds.centre() - axes.y_axis * size.y / 2.0);
-        let solid = Solid {
-            shape,
-            size,
-            cut,
-            material: if cut { String::new() } else { context.shared.brush.material.clone() },
-            ..Solid::default()
-        };
-        context.session.try_out(|session| session.add_solid(&solid, &world, parent))
+        drawing.preview(context, Self::shape(context))
     }
 
-    fn hint(&self, _context: &Context) -> String {
-        hint_with_snapping(if CUTS_THROUGH {
+    fn hint(&self, context: &Context) -> String {
+        let text = if CUTS_THROUGH {
             "Drag on a solid to cut right through it"
         } else if self.work.as_ref().is_some_and(Drawing::is_pulling) {
             "Move to pull it out, or push it into a solid to cut. Click to finish"
         } else {
             "Drag on the grid or on any surface"
-        })
+        };
+        if can_turn(Self::shape(context)) {
+            return hint_with_snapping(&format!("{text}    {}: turn it", context.settings.shortcut_text(Action::TurnStamp)));
+        }
+        hint_with_snapping(text)
     }
 
     fn activity(&self) -> Activity {
@@ -125,6 +115,19 @@ impl<const CUTS_THROUGH: bool> Tool for DrawTool<CUTS_THROUGH> {
 
     fn cancel(&mut self, _context: &mut Context) {
         self.work = None;
+    }
+
+    fn put_down(&mut self) {
+        self.last = None;
+    }
+
+    fn intercept(&mut self, context: &mut Context, action: Action) -> bool {
+        if CUTS_THROUGH || action != Action::TurnStamp {
+            return false;
+        }
+        let outcome = self.turn(context);
+        context.report(outcome);
+        true
     }
 
     fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
@@ -157,7 +160,7 @@ impl<const CUTS_THROUGH: bool> Tool for DrawTool<CUTS_THROUGH> {
         if !CUTS_THROUGH && context.active_pane().is_orthographic() {
             length_field(
                 ui,
-                &mut context.workspace.tools.height,
+                &mut context.workspace.tools.depth,
                 "depth ",
                 "How far a solid reaches toward you in a flat view",
             );
@@ -170,12 +173,16 @@ struct Drawing {
     /// Opposite corners of the base, in the ground's frame. There is no second until the pointer has moved.
     start: DVec3,
     end: Option<DVec3>,
-    pressed_at: egui::Pos2,
+    pressed_at: Pos2,
     /// Out of the surface. Into a solid, it makes a cutter.
     depth: f64,
     /// How far it is through the solid that it is drawn on.
     through: Option<f64>,
     pull: Option<Pull>,
+    cuts_through: bool,
+    foot: Option<Foot>,
+    /// From the way that the drag suggests.
+    quarter_turns: u32,
 }
 
 impl Drawing {
@@ -203,22 +210,71 @@ impl Drawing {
         }
     }
 
+    /// A drag from the foot of a wall is on the wall while the pointer is, and otherwise on the floor.
+    fn choose_surface(&mut self, context: &Context, position: Pos2) {
+        let Some(Foot { floor, wall }) = self.foot else { return };
+        let on_wall = wall.ground.exact(context.active_pane(), position);
+        let Start { ground, point } = if on_wall.is_some_and(|at| at.y > wall.point.y) { wall } else { floor };
+        if ground.axis != self.ground.axis {
+            self.ground = ground;
+            self.start = point;
+            self.end = None;
+            self.through = thickness_under(&ground, &context.session.document);
+            self.depth = -self.through.unwrap_or_default();
+        }
+    }
+
     /// The shape's own axes, in the ground's frame.
     fn axes(&self, shape: SolidShape, size: DVec3) -> DMat3 {
         let out = DVec3::AXES[self.ground.axis] * self.ground.outward;
         let drag = self.end.unwrap_or_default() - self.start;
-        let longer = if size.x > size.z { DVec3::X } else { DVec3::Z };
+        let (longer, shorter) = if size.x > size.z { (DVec3::X, DVec3::Z) } else { (DVec3::Z, DVec3::X) };
         let is_on_wall = self.ground.axis != 1;
-        let (up, back) = match shape {
+        let (up, mut back) = match shape {
             SolidShape::Cylinder | SolidShape::Cone if is_on_wall => (out, DVec3::NEG_Y),
             SolidShape::Ramp | SolidShape::Stairs | SolidShape::Arch if is_on_wall => (DVec3::Y, out),
             // They rise the way that the base was dragged.
             SolidShape::Ramp | SolidShape::Stairs => (DVec3::Y, longer * -longer.dot(drag).signum()),
-            SolidShape::Arch if size.z > size.x => (DVec3::Y, DVec3::X),
+            SolidShape::Arch if size.x != size.z && size.dot(shorter) < MIN_TUNNEL_WIDTH => (DVec3::Y, shorter),
+            SolidShape::Arch => (DVec3::Y, longer),
             _ => (DVec3::Y, DVec3::Z),
         };
+        if can_turn(shape) {
+            for _ in 0..self.quarter_turns % 4 {
+                back = up.cross(back);
+            }
+        }
         DMat3::from_cols(up.cross(back), up, back)
     }
+
+    fn preview(&self, context: &mut Context, shape: SolidShape) -> Result<()> {
+        let Some(mut bounds) = self.bounds() else { return Ok(()) };
+        let wall = self.ground.solid.filter(|_| self.depth < 0.0 && self.through.is_some());
+        let mut others = Vec::new();
+        if self.cuts_through {
+            let Some(wall) = wall else {
+                context.session.discard_preview();
+                return Ok(());
+            };
+            ensure!(context.session.is_reshapable(wall), "{} is locked", context.session.document.label(wall));
+            let inward = DVec3::AXES[self.ground.axis] * -self.ground.outward;
+            (others, bounds) = context.session.walls_behind(wall, bounds, &self.ground.to_world, inward);
+        }
+        let axes = self.axes(shape, bounds.size());
+        let size = tidy((axes.transpose() * bounds.size()).abs(), DVec3::ZERO);
+        let base = bounds.centre() - axes.y_axis * size.y / 2.0;
+        let world = self.ground.to_world * DAffine3::from_mat3_translation(axes, base);
+        let solid = Solid { shape, size, ..Solid::default() };
+        let material = context.shared.brush.material.clone();
+        context.session.try_out(|session| match wall {
+            Some(wall) => session.add_opening(&Solid { cut: true, ..solid }, &world, wall, &others),
+            None => session.add_solid(&Solid { material, ..solid }, &world, None),
+        })
+    }
+}
+
+fn can_turn(shape: SolidShape) -> bool {
+    matches!(shape, SolidShape::Ramp | SolidShape::Stairs | SolidShape::Arch)
 }
 
 /// How far it is through the ground's solid.
@@ -229,20 +285,99 @@ fn thickness_under(ground: &Ground, document: &Document) -> Option<f64> {
 }
 
 impl<const CUTS_THROUGH: bool> DrawTool<CUTS_THROUGH> {
+    fn shape(context: &Context) -> SolidShape {
+        if CUTS_THROUGH { context.workspace.tools.opening } else { context.workspace.tools.shape }
+    }
+
     fn start_drawing(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
         let ground = context.ground_at(event.position);
         let step = context.step_for(event);
-        let pane = context.active_pane();
+        let Some(start) = ground.snapped(context.active_pane(), event.position, step) else { return Ok(()) };
+        let foot = if CUTS_THROUGH { Foot::at(context, Start { ground, point: start }, event) } else { None };
         let through = thickness_under(&ground, &context.session.document);
         ensure!(
-            through.is_some() || !CUTS_THROUGH,
+            through.is_some() || foot.is_some() || !CUTS_THROUGH,
             "start the cut on a solid. A model cannot be cut, and a prefab only from inside"
         );
-        let usual = if pane.is_orthographic() { context.workspace.tools.height } else { step };
-        let depth = through.filter(|_| CUTS_THROUGH).map_or(usual, |through| -through);
-        let drawing =
-            |start| Drawing { ground, start, end: None, pressed_at: event.position, depth, through, pull: None };
-        self.work = ground.snapped(pane, event.position, step).map(drawing);
+        let depth = match through {
+            Some(through) if CUTS_THROUGH => -through,
+            _ if context.active_pane().is_orthographic() => context.workspace.tools.depth,
+            _ => step,
+        };
+        self.work = Some(Drawing {
+            ground,
+            start,
+            end: None,
+            pressed_at: event.position,
+            depth,
+            through,
+            pull: None,
+            cuts_through: CUTS_THROUGH,
+            foot,
+            quarter_turns: 0,
+        });
         Ok(())
+    }
+
+    fn finish(&mut self, context: &mut Context) {
+        let before = context.session.history().done();
+        context.session.keep_preview();
+        let drawing = self.work.take().filter(|_| context.session.history().done() > before);
+        let revision = context.session.document.revision();
+        self.last = drawing.map(|drawing| Finished { drawing, shape: Self::shape(context), revision });
+    }
+
+    /// Turns what is being drawn within its box, or else what has just been.
+    fn turn(&mut self, context: &mut Context) -> Result<()> {
+        if let Some(drawing) = &mut self.work {
+            drawing.quarter_turns += 1;
+            return drawing.preview(context, Self::shape(context));
+        }
+        let last = self.last.as_mut().filter(|last| last.revision == context.session.document.revision());
+        let last = last.filter(|last| can_turn(last.shape)).context("draw a ramp, stairs or an arch to turn")?;
+        last.drawing.quarter_turns += 1;
+        context.session.undo();
+        let outcome = last.drawing.preview(context, last.shape);
+        if outcome.is_ok() {
+            context.session.keep_preview();
+        } else {
+            context.session.redo();
+        }
+        last.revision = context.session.document.revision();
+        outcome
+    }
+}
+
+/// What was last drawn, which can be turned until the scene is edited again.
+struct Finished {
+    drawing: Drawing,
+    shape: SolidShape,
+    revision: u64,
+}
+
+/// Where a drag begins on a surface.
+#[derive(Clone, Copy)]
+struct Start {
+    ground: Ground,
+    /// In the ground's frame.
+    point: DVec3,
+}
+
+/// A press where a wall meets the floor, which may begin a door or a hole in the floor.
+#[derive(Clone, Copy)]
+struct Foot {
+    floor: Start,
+    wall: Start,
+}
+
+impl Foot {
+    fn at(context: &mut Context, floor: Start, event: PointerEvent) -> Option<Self> {
+        let step = context.step_for(event);
+        let ground = context.wall_rising_at(&floor.ground, event.position, step)?;
+        let pressed = floor.ground.exact(context.active_pane(), event.position)?;
+        let exact = (ground.to_world.inverse() * floor.ground.to_world).transform_point3(pressed);
+        let mut point = exact.map(|along| snap(along, step)).with_y(exact.y);
+        point[ground.axis] = ground.level;
+        Some(Self { floor, wall: Start { ground, point } })
     }
 }

@@ -17,7 +17,9 @@ use crate::{
 
 pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_tool::<PlanTool>(
-        ActionSpec::for_tool("plan", "Draw a floor plan").in_menu(MenuPlace::new("Build", 0, 2)).in_toolbar("Plan"),
+        ActionSpec::for_tool("plan", "Draw a floor plan").in_menu(MenuPlace::new("Build", 0, 2)).in_toolbar("Plan")
+ .with_icon(egui_phosphor::regular::POLYGON)
+ .with_help("Click the corners of an outline to raise a floor and walls\nEnter: ends an open line of walls\nBackspace: takes back a corner\nCtrl: no snapping"),
     );
 }
 

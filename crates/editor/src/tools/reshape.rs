@@ -1,285 +1,359 @@
-//! Drags the faces, edges and corners of a solid.
+//! Picks and drags the faces, edges and corners of the selected solids, and bevels edges.
+
+mod dragging;
+mod elements;
+mod painting;
+mod pointing;
 
 use anyhow::Result;
-use egui::{Color32, Pos2, Rect, Stroke, StrokeKind, vec2};
-use glam::{DAffine3, DVec3};
-use softbox_document::{Key, Side, snap};
-use softbox_scene::SolidShape;
+use egui::{Key, Modifiers, Pos2, Rect, Ui};
+use egui_phosphor::regular as icons;
+use glam::DVec3;
+use softbox_document::Selection;
 
-use crate::{
-    action::MenuPlace,
-    context::{ActionSpec, Context, Pull},
-    extensions::Extensions,
-    theme,
-    tool::{Overlay, Tool, hint_with_snapping},
-    view::{Activity, Phase, PointerEvent, ViewPane, beside, metres},
+use self::{
+    dragging::Drag,
+    elements::{Element, Part, Subject},
+    pointing::Pointed,
 };
+use crate::{
+    action::{Action, ActionFlag, MenuPlace},
+    context::{ActionSpec, Context},
+    extensions::Extensions,
+    shortcut::Shortcut,
+    tool::{Overlay, Tool, hint_with_snapping},
+    view::{Activity, Phase, PointerEvent, metres},
+};
+
+const RESHAPE: Action = Action::named("reshape");
+
+/// A press that moves fewer points than this is a click.
+const SLOP: f32 = 4.0;
+
+/// A bevel of one cell that does not fit is halved up to this many times.
+const MAX_HALVINGS: u32 = 5;
 
 pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_tool::<ReshapeTool>(
-        ActionSpec::for_tool("reshape", "Reshape").in_menu(MenuPlace::new("Build", 1, 0)).in_toolbar("Reshape"),
+        ActionSpec::for_tool("reshape", "Reshape")
+            .in_menu(MenuPlace::new("Build", 1, 0))
+            .in_toolbar("Reshape")
+            .with_icon(icons::ARROWS_OUT_LINE_HORIZONTAL)
+            .with_help(
+                "Drag a face, an edge or a corner of the selection. A wall moves whole, and the room stretches\n\
+                 Shift: extrudes a face, or moves a corner up and down\nShift-click: picks several\nCtrl: no snapping",
+            ),
     );
+    extensions.add_action(
+        ActionSpec::infallible("reshape_corners", "Reshape by corners", |context| take_up(context, Mode::Corners))
+            .in_menu(MenuPlace::new("Build", 1, 4))
+            .with_shortcut(Shortcut::new(Key::K, Modifiers::SHIFT))
+            .with_icon(icons::VECTOR_THREE)
+            .with_help(Mode::Corners.help()),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("bevel_tool", "Bevel by dragging", |context| take_up(context, Mode::Bevel))
+            .in_menu(MenuPlace::new("Build", 1, 5))
+            .with_shortcut(Shortcut::new(Key::B, Modifiers::SHIFT))
+            .with_icon(icons::OCTAGON)
+            .with_help(Mode::Bevel.help()),
+    );
+    extensions.add_action(
+        ActionSpec::infallible("bevel", "Bevel the picked edges", |context| context.visit(ReshapeTool::bevel_picked))
+            .in_menu(MenuPlace::new("Build", 1, 6))
+            .with_shortcut(Shortcut::new(Key::B, Modifiers::COMMAND))
+            .with_icon(icons::OCTAGON)
+            .with_help("Cuts one cell off the edges that are picked in Reshape. With none, click an edge next")
+            .with(ActionFlag::OnlyCancelsToolWork),
+    );
+}
+
+/// Takes up Reshape in a mode, or goes back from that mode to the usual one.
+fn take_up(context: &mut Context, mode: Mode) {
+    if context.tool_in_hand() != Some(RESHAPE) {
+        context.take_tool(Some(RESHAPE));
+    }
+    context.visit(move |tool: &mut ReshapeTool, _| {
+        tool.mode = if tool.mode == mode { Mode::Faces } else { mode };
+        Ok(())
+    });
+}
+
+/// What a drag takes hold of.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Mode {
+    /// Faces, and edges and corners by their handles.
+    #[default]
+    Faces,
+    /// Edges and corners alone, so that a box can start on a face.
+    Corners,
+    Bevel,
+}
+
+impl Mode {
+    fn help(self) -> &'static str {
+        match self {
+            Self::Faces => "Drag a face, with Shift to extrude. Drag a corner or an edge, with Shift for up and down",
+            Self::Corners => "Drag a box round corners. Drag a corner or an edge, with Shift for up and down",
+            Self::Bevel => "Drag an edge to bevel it, or click it for one cell. Shift-click picks several",
+        }
+    }
 }
 
 #[derive(Default)]
 struct ReshapeTool {
-    work: Option<Reshaping>,
+    mode: Mode,
+    subject: Subject,
+    picked: Vec<Element>,
+    pointed: Pointed,
+    gesture: Option<Gesture>,
+}
+
+enum Gesture {
+    /// It is a click until the pointer moves.
+    Pressed(PointerEvent),
+    Boxing { start: Pos2, end: Pos2, adds: bool },
+    Dragging(Box<Drag>),
 }
 
 impl Tool for ReshapeTool {
     fn pointer(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
-        let step = context.step_for(event);
-        let ground = DVec3::Y * context.grid_height();
-        let Some(work) = &mut self.work else {
-            if event.phase == Phase::Press {
-                let handle = handle_at(context, event.position);
-                context.session.select(handle.iter().map(|handle| handle.key).collect());
-                let world = context.session.world_matrix(handle.as_ref().map(|handle| handle.key));
-                let work = |handle| Reshaping {
-                    handle,
-                    world,
-                    start: event.position,
-                    extrudes: event.shift,
-                    moved: DVec3::ZERO,
-                };
-                self.work = handle.map(work);
-            }
-            return Ok(());
-        };
-        if event.phase != Phase::Move {
-            self.work = None;
-            context.session.keep_preview();
-            return Ok(());
+        if let Some(Gesture::Pressed(press)) = self.gesture
+            && event.phase == Phase::Move
+            && (event.position.distance(press.position) > SLOP || event.typed.amount().is_some())
+        {
+            self.gesture = None;
+            self.gesture = Some(self.start_gesture(context, press)?);
         }
-        let (pane, &Handle { key, at, ref grip }, start) =
-            (&context.views.panes[context.views.active], &work.handle, work.start);
-        match grip {
-            Grip::Side(side) => {
-                let (way, scale) = (work.world.matrix3 * side.way).normalize_and_length();
-                let pulled = Pull { from: at, way, start }.distance(pane, event.position);
-                let is_square = way.abs().max_element() > 1.0 - 1e-9;
-                let face = side.face.filter(|_| work.extrudes);
-                context.session.try_out(|session| {
-                    // The side's own place, since the pointer may have met a step or a slope short of it.
-                    let (solid, shape) = session.document.solid(key)?;
-                    let is_inside = side.face.and_then(|face| shape.faces.get(face)?.curve) == Some("inside");
-                    let reach = shape
-                        .points
-                        .iter()
-                        .map(|&point| (work.world.transform_point3(point) - ground).dot(way))
-                        .fold(f64::MIN, f64::max);
-                    let distance = match (is_inside, is_square) {
-                        (true, _) => onto_grid(solid.thickness, pulled, step / 4.0),
-                        (_, true) => onto_grid(reach, pulled, step),
-                        _ => snap(pulled, step),
-                    };
-                    work.moved = way * distance;
-                    match face {
-                        Some(_) if distance == 0.0 => Ok(()),
-                        Some(face) => session.extrude_face(key, face, distance / scale),
-                        None => session.push_side(key, *side, distance / scale),
-                    }
-                })
+        match (event.phase, &mut self.gesture) {
+            (Phase::Move, None) => self.point_at(context, event.position),
+            (Phase::Move, Some(Gesture::Boxing { end, .. })) => *end = event.position,
+            (Phase::Move, Some(Gesture::Dragging(drag))) => drag.follow(context, event),
+            (Phase::Press, None) => {
+                self.point_at(context, event.position);
+                self.gesture = Some(Gesture::Pressed(event));
             }
-            Grip::Corners(corners) => {
-                let normal = if pane.is_orthographic() { pane.frame.n } else { DVec3::Y };
-                let [from, to] = [start, event.position].map(|position| pane.ray(position).meet_plane(at, normal));
-                let free = match event.shift && !pane.is_orthographic() {
-                    true => DVec3::Y * Pull { from: at, way: DVec3::Y, start }.distance(pane, event.position),
-                    false => to.zip(from).map_or(work.moved, |(to, from)| to - from),
-                };
-                context.session.try_out(|session| {
-                    let first = session
-                        .document
-                        .solid(key)?
-                        .1
-                        .points
-                        .get(corners[0])
-                        .map_or(at, |&point| work.world.transform_point3(point));
-                    work.moved = DVec3::from([0, 1, 2].map(|axis| onto_grid((first - ground)[axis], free[axis], step)));
-                    session.move_corners(key, corners, work.world.matrix3.inverse() * work.moved)
-                })
+            (Phase::Release | Phase::Confirm, Some(_)) => {
+                let outcome = self.finish_gesture(context, event);
+                self.point_at(context, event.position);
+                return outcome;
             }
+            _ => {}
         }
+        Ok(())
     }
 
-    fn hint(&self, _context: &Context) -> String {
-        hint_with_snapping("Drag a face, with Shift to extrude. Drag a corner or an edge, with Shift for up and down")
+    fn hint(&self, context: &Context) -> String {
+        if matches!(self.gesture, Some(Gesture::Dragging(_))) {
+            return hint_with_snapping("Type a distance, and press Enter");
+        }
+        if self.picked.is_empty() || self.mode == Mode::Bevel {
+            return hint_with_snapping(self.mode.help());
+        }
+        let bevel = context.settings.shortcut_text(Action::named("bevel"));
+        hint_with_snapping(&format!("Drag or nudge what is picked    Shift-click: pick more    {bevel}: bevel"))
     }
 
     fn activity(&self) -> Activity {
-        Activity::working_on(&self.work)
+        if self.gesture.is_some() { Activity::Dragging } else { Activity::Idle }
     }
 
-    fn cancel(&mut self, _context: &mut Context) {
-        self.work = None;
+    fn cancel(&mut self, context: &mut Context) {
+        if let Some(Gesture::Dragging(drag)) = self.gesture.take() {
+            drag.cancel(context);
+        }
+        self.pointed = Pointed::default();
+    }
+
+    fn put_down(&mut self) {
+        *self = Self::default();
+    }
+
+    /// Escape drops what is picked, and the nudge keys move it.
+    fn intercept(&mut self, context: &mut Context, action: Action) -> bool {
+        if self.gesture.is_some() {
+            return false;
+        }
+        self.catch_up(context);
+        if self.picked.is_empty() {
+            return false;
+        }
+        if action == Action::SelectNone {
+            self.picked.clear();
+            return true;
+        }
+        let Some(step) = context.nudge_step(action) else { return false };
+        let outcome = self.nudge(context, step);
+        context.report(outcome);
+        true
     }
 
     fn paint(&mut self, context: &mut Context, overlay: &Overlay) {
-        let &Overlay { painter, pane: index, pointer } = overlay;
-        let pointed = pointer.filter(|_| self.work.is_none()).and_then(|event| handle_at(context, event.position));
-        let pane = context.pane(index);
-        let document = &context.session.document;
-        if let Some(Handle { key, grip: Grip::Side(Side { face: Some(face), .. }), .. }) = pointed
-            && let Ok(surface) = &document.surface(key, face, None)
-        {
-            pane.paint_loop(painter, &surface.corners, theme::HOT);
+        if self.gesture.is_none() {
+            self.catch_up(context);
         }
-        if let Some((key, (_, shape))) =
-            context.session.selection().active().and_then(|key| Some((key, document.solid(key).ok()?)))
-        {
-            // Its sizes, along the edges from the low corner that is nearest the eye.
-            let corners =
-                shape.bounds().corners().map(|corner| context.session.world_matrix(Some(key)).transform_point3(corner));
-            let nearest = [0, 1, 4, 5]
-                .into_iter()
-                .max_by(|&a, &b| corners[a].dot(pane.frame.n).total_cmp(&corners[b].dot(pane.frame.n)))
-                .unwrap_or(0);
-            for bit in [1, 2, 4] {
-                pane.paint_length(painter, [corners[nearest], corners[nearest ^ bit]], theme::SELECTED);
+        self.paint_overlay(context, overlay);
+    }
+
+    fn options(&mut self, _context: &mut Context, ui: &mut Ui) {
+        for (mode, label) in [(Mode::Faces, "Faces"), (Mode::Corners, "Corners"), (Mode::Bevel, "Bevel")] {
+            ui.selectable_value(&mut self.mode, mode, label).on_hover_text(mode.help());
+        }
+    }
+}
+
+impl ReshapeTool {
+    /// Follows a change of the selection or the scene.
+    fn catch_up(&mut self, context: &Context) {
+        if !self.subject.is_current(context.session) {
+            self.subject = Subject::of(context.session);
+            self.picked = self.subject.still_there(&self.picked);
+            self.pointed = Pointed::default();
+        }
+    }
+
+    fn point_at(&mut self, context: &mut Context, position: Pos2) {
+        self.catch_up(context);
+        self.pointed = Pointed::at(context, &self.subject, self.mode, position);
+    }
+
+    fn select(&mut self, context: &mut Context, selection: Selection, position: Pos2) {
+        context.session.select(selection);
+        self.point_at(context, position);
+    }
+
+    /// What a drag from where the pointer is would take hold of.
+    fn drag_target(&self) -> Option<&Element> {
+        let Pointed { handle, edge, face, .. } = &self.pointed;
+        let edge = edge.as_ref().filter(|edge| self.mode != Mode::Faces || edge.is_among(&self.picked));
+        handle.as_ref().or(edge).or(face.as_ref().filter(|_| self.mode == Mode::Faces))
+    }
+
+    fn start_gesture(&mut self, context: &mut Context, press: PointerEvent) -> Result<Gesture> {
+        let Some(mut target) = self.drag_target().cloned() else {
+            return Ok(Gesture::Boxing { start: press.position, end: press.position, adds: press.shift });
+        };
+        if !self.subject.holds(target.key) {
+            let key = if self.mode == Mode::Faces { target.key } else { context.session.document.picked_with(target.key) };
+            self.select(context, [key].into_iter().collect(), press.position);
+            if self.mode != Mode::Faces {
+                target = self.drag_target().cloned().unwrap_or(target);
             }
         }
-        if let (Some(work), Some(event)) = (&self.work, pointer) {
-            return beside(painter, event.position, &metres(work.moved.length()));
+        if !target.is_among(&self.picked) {
+            self.picked = if matches!(target.part, Part::Side { .. }) { Vec::new() } else { vec![target.clone()] };
         }
-        for handle in handles(context, pane).iter().rev() {
-            let color = if pointed.as_ref() == Some(handle) { theme::HOT } else { Color32::WHITE };
-            match (&handle.grip, pane.to_window(handle.at)) {
-                (Grip::Side(side), Some(at)) => {
-                    let color = if color == theme::HOT { color } else { theme::AXES[side.way.abs().max_position()] };
-                    painter.rect(
-                        Rect::from_center_size(at, vec2(10.0, 10.0)),
-                        1,
-                        color,
-                        Stroke::new(1.0, theme::SHADE),
-                        StrokeKind::Outside,
-                    );
+        let drag = match self.mode {
+            Mode::Bevel => Drag::bevel(context, &self.subject.edges_of(&self.picked), &target, press)?,
+            _ => Drag::reshape(context, &self.picked, &target, press)?,
+        };
+        Ok(Gesture::Dragging(drag.into()))
+    }
+
+    fn finish_gesture(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
+        match self.gesture.take() {
+            Some(Gesture::Pressed(press)) => return self.click(context, PointerEvent { position: press.position, ..event }),
+            Some(Gesture::Boxing { start, end, adds }) => {
+                if !adds {
+                    self.picked.clear();
                 }
-                (Grip::Corners(corners), _) => pane.paint_dot(
-                    painter,
-                    handle.at,
-                    if corners.len() == 1 || pane.is_orthographic() { 4.5 } else { 3.0 },
-                    color,
-                ),
-                _ => {}
+                self.pick_in_box(context, Rect::from_two_pos(start, end));
+            }
+            Some(Gesture::Dragging(drag)) => {
+                let moved = drag.finish(context)?;
+                self.move_picked(moved);
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn click(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
+        let pointed_key = self.pointed.clicked().map(|element| element.key).or(self.pointed.solid);
+        let Some(key) = pointed_key else {
+            if !event.shift && std::mem::take(&mut self.picked).is_empty() {
+                context.session.select(Selection::default());
+            }
+            return Ok(());
+        };
+        let closed = context.session.document.picked_with(key);
+        let enters = event.is_double_click && !event.shift && closed != key && self.mode != Mode::Bevel;
+        if enters {
+            context.session.document.enter_group(Some(closed));
+        }
+        let is_new = enters || !self.subject.holds(key);
+        if is_new {
+            let key = context.session.document.picked_with(key);
+            let selection = if event.shift { context.session.selection().with([key]) } else { [key].into_iter().collect() };
+            self.select(context, selection, event.position);
+        }
+
+        // The click that selects a solid does not also pick the face that it happened to land on.
+        let is_meant = |element: &&Element| event.shift || !is_new || !matches!(element.part, Part::Side { .. });
+        let Some(element) = self.pointed.clicked().filter(is_meant).cloned() else {
+            if !event.shift {
+                self.picked.clear();
+            }
+            return Ok(());
+        };
+        if event.shift {
+            element.toggle_in(&mut self.picked);
+        } else if self.mode != Mode::Bevel {
+            self.picked = vec![element];
+        } else if !matches!(element.part, Part::Side { .. }) {
+            if !element.is_among(&self.picked) {
+                self.picked = vec![element];
+            }
+            self.bevel_picked(context)?;
+        }
+        Ok(())
+    }
+
+    /// With no solid selected, it first selects those that have a corner in the box.
+    fn pick_in_box(&mut self, context: &mut Context, area: Rect) {
+        if self.subject.solids.is_empty() {
+            let keys = pointing::solids_with_corners_in(context, area);
+            context.session.select(keys.into_iter().collect());
+            self.catch_up(context);
+        }
+        self.picked.extend(pointing::corners_in(context, &self.subject, area));
+    }
+
+    fn move_picked(&mut self, by: DVec3) {
+        for element in &mut self.picked {
+            element.shift(by);
+        }
+    }
+
+    fn nudge(&mut self, context: &mut Context, step: DVec3) -> Result<()> {
+        let deformation = dragging::hold(context.session, &self.picked, step.normalize())?;
+        context.session.deform(&deformation, step)?;
+        self.move_picked(step);
+        Ok(())
+    }
+
+    fn bevel_picked(&mut self, context: &mut Context) -> Result<()> {
+        self.catch_up(context);
+        let edges = self.subject.edges_of(&self.picked);
+        if edges.is_empty() {
+            if context.tool_in_hand() != Some(RESHAPE) || self.mode != Mode::Bevel {
+                take_up(context, Mode::Bevel);
+            }
+            context.notify("Click an edge to bevel it, or drag it");
+            return Ok(());
+        }
+        let bevel = context.session.plan_bevel(&edges)?;
+        let mut size = context.grid_cell();
+        let mut outcome = context.session.bevel(&bevel, size);
+        for _ in 0..MAX_HALVINGS {
+            if outcome.is_err() {
+                size /= 2.0;
+                outcome = context.session.bevel(&bevel, size);
             }
         }
+        outcome?;
+        self.picked.clear();
+        context.notify(format!("Bevelled by {}", metres(size)));
+        Ok(())
     }
-}
-
-/// In points.
-const REACH: f32 = 9.0;
-
-/// A solid with more corners than this shows no handles on them.
-const MAX_CORNERS: usize = 64;
-
-#[derive(Clone, PartialEq)]
-enum Grip {
-    Side(Side),
-    Corners(Vec<usize>),
-}
-
-#[derive(Clone, PartialEq)]
-struct Handle {
-    key: Key,
-    grip: Grip,
-    /// In the world.
-    at: DVec3,
-}
-
-struct Reshaping {
-    handle: Handle,
-    /// The solid's, before the drag.
-    world: DAffine3,
-    start: Pos2,
-    extrudes: bool,
-    moved: DVec3,
-}
-
-/// How far to move something at `from` for it to be on the grid, or else where it began.
-fn onto_grid(from: f64, by: f64, step: f64) -> f64 {
-    Some(snap(from + by, step) - from).filter(|snapped| (snapped - by).abs() < by.abs()).unwrap_or(0.0)
-}
-
-/// Those of the active solid, with its sides first.
-fn handles(context: &Context, pane: &ViewPane) -> Vec<Handle> {
-    let Some((key, Ok((solid, shape)))) =
-        context.session.selection().active().map(|key| (key, context.session.document.solid(key)))
-    else {
-        return Vec::new();
-    };
-    let world = context.session.world_matrix(Some(key));
-    let bounds = shape.bounds();
-    let middle = |points: &[DVec3]| points.iter().sum::<DVec3>() / points.len() as f64;
-    let mut grips: Vec<(Grip, DVec3)> = match solid.shape {
-        SolidShape::Convex => {
-            let faces = shape.faces.iter().enumerate().take(MAX_CORNERS);
-            faces
-                .map(|(index, face)| {
-                    (Grip::Side(Side::of_face(&solid, &shape, index)), middle(&shape.corners_of(face)))
-                })
-                .collect()
-        }
-        _ => (DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]))
-            .map(|way| {
-                let at = bounds.centre() + way * bounds.size() / 2.0;
-                let face = shape
-                    .faces
-                    .iter()
-                    .position(|face| face.plane.normal.dot(way) > 0.999 && face.plane.height_of(at).abs() < 1e-6);
-                (Grip::Side(Side { face, way }), at)
-            })
-            .collect(),
-    };
-    let is_head_on =
-        |way: DVec3| pane.is_orthographic() && (world.matrix3 * way).normalize_or_zero().dot(pane.frame.n).abs() > 0.99;
-    grips.retain(|(grip, _)| !matches!(grip, Grip::Side(side) if is_head_on(side.way)));
-    let has_corners = matches!(solid.shape, SolidShape::Box | SolidShape::Ramp | SolidShape::Convex);
-    if has_corners && shape.points.len() <= MAX_CORNERS {
-        // In a flat view, the corners that are behind one another move together.
-        let stacked = |corner: usize| {
-            (0..shape.points.len())
-                .filter(|&other| other == corner || is_head_on(shape.points[other] - shape.points[corner]))
-                .collect()
-        };
-        grips.extend((0..shape.points.len()).map(|corner| (Grip::Corners(stacked(corner)), shape.points[corner])));
-        let edges = shape.edges().filter(|_| !pane.is_orthographic());
-        grips.extend(edges.map(|ends| (Grip::Corners(ends.into()), middle(&ends.map(|end| shape.points[end])))));
-    }
-    // Handles that would crowd each other give way: hidden faces first, then edges, then corners, and the far to the near.
-    let mut all: Vec<_> =
-        grips.into_iter().map(|(grip, at)| Handle { key, grip, at: world.transform_point3(at) }).collect();
-    let order = |handle: &Handle| {
-        let to_eye = if pane.is_orthographic() { pane.frame.n } else { pane.frame.eye - handle.at };
-        let kind = match &handle.grip {
-            Grip::Side(side) if (world.matrix3 * side.way).dot(to_eye) < -1e-6 => 3,
-            Grip::Side(_) => 0,
-            Grip::Corners(corners) => corners.len().min(2),
-        };
-        (kind, -handle.at.dot(pane.frame.n))
-    };
-    all.sort_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(std::cmp::Ordering::Equal));
-    let mut taken: Vec<Pos2> = Vec::new();
-    all.retain(|handle| {
-        let free = pane.to_window(handle.at).filter(|at| taken.iter().all(|other| other.distance(*at) > REACH * 1.3));
-        free.inspect(|&at| taken.push(at)).is_some()
-    });
-    all
-}
-
-/// A handle of the active solid, or else a face of any.
-fn handle_at(context: &mut Context, position: Pos2) -> Option<Handle> {
-    let pane = context.active_pane();
-    let placed = handles(context, pane)
-        .into_iter()
-        .filter_map(|handle| Some((pane.to_window(handle.at)?.distance(position), handle)));
-    if let Some((_, handle)) = placed.filter(|(distance, _)| *distance < REACH).min_by(|a, b| a.0.total_cmp(&b.0)) {
-        return Some(handle);
-    }
-    let found = context.pick(position, &[])?;
-    let face = context.face_of(found)?;
-    let document = &context.session.document;
-    let key = document.key(face.entity)?;
-    let (solid, shape) = document.solid(key).ok()?;
-    Some(Handle { key, grip: Grip::Side(Side::of_face(&solid, &shape, face.face)), at: found.1.point })
 }

@@ -24,7 +24,9 @@ pub struct ToolSettings {
     /// What Draw makes, and what Opening cuts.
     pub shape: SolidShape,
     pub opening: SolidShape,
-    /// Of a plan's walls, and of what is drawn in a flat view.
+    /// Of what Draw makes in a flat view.
+    pub depth: f64,
+    /// Of a plan's walls.
     pub height: f64,
     /// Of walls and floors.
     pub thickness: f64,
@@ -43,6 +45,7 @@ impl Default for ToolSettings {
             shows_cutters: true,
             shape: SolidShape::Box,
             opening: SolidShape::Box,
+            depth: 3.0,
             height: 3.0,
             thickness: 0.25,
             raises_floor: true,

@@ -1,0 +1,58 @@
+//! Ways right through a wall, and through the walls that lie against it.
+
+use anyhow::{Context, Result};
+use glam::{DAffine3, DVec3};
+use softbox_geometry::Aabb;
+use softbox_scene::Solid;
+
+use super::SAME_PLACE;
+use crate::{Key, Session};
+
+/// In metres. How far behind a wall others are looked for.
+const MAX_LAYERS_DEPTH: f64 = 8.0;
+
+impl Session {
+    /// The walls that an opening in `wall` must also pass, and the box that reaches through them all.
+    ///
+    /// `hole` reaches through `wall` alone. It is in the frame `to_world`, where it goes `inward` along an axis.
+    pub fn walls_behind(&self, wall: Key, mut hole: Aabb, to_world: &DAffine3, inward: DVec3) -> (Vec<Key>, Aabb) {
+        let axis = inward.abs().max_position();
+        let deepened = |hole: Aabb, depth: f64| hole.union(hole.transformed(&DAffine3::from_translation(inward * depth)));
+        let to_frame = to_world.inverse();
+        let mut layers = Vec::new();
+        for placed in self.solids_touching(&deepened(hole, MAX_LAYERS_DEPTH).transformed(to_world)) {
+            let bounds = Aabb::around(placed.corners.iter().map(|&corner| to_frame.transform_point3(corner)));
+            let size = bounds.size();
+            let lies_across = size[axis] * 2.0 <= size[(axis + 1) % 3].min(size[(axis + 2) % 3]) + SAME_PLACE;
+            if placed.key != wall && lies_across {
+                layers.push((placed.key, bounds));
+            }
+        }
+        let mut walls = Vec::new();
+        while let Some(next) =
+            layers.iter().position(|(_, bounds)| bounds.overlaps(&deepened(hole, SAME_PLACE * 3.0), SAME_PLACE))
+        {
+            let (key, bounds) = layers.remove(next);
+            let far_side = |bounds: Aabb| bounds.min.dot(inward).max(bounds.max.dot(inward));
+            hole = deepened(hole, (far_side(bounds) - far_side(hole)).max(0.0));
+            walls.push(key);
+        }
+        (walls, hole)
+    }
+
+    /// Adds a cutter under `wall` that carves the `others` too. `world` is its world matrix.
+    pub fn add_opening(&mut self, cutter: &Solid, world: &DAffine3, wall: Key, others: &[Key]) -> Result<()> {
+        self.edit("Create Cutter".into(), |transaction| {
+            let mut cutter = cutter.clone();
+            if !others.is_empty() {
+                cutter.cut_sets = vec![transaction.new_id()];
+                for &key in others.iter().chain([&wall]) {
+                    let mut solid = transaction.document.get::<Solid>(key).context("it is not a solid")?.clone();
+                    solid.cut_sets.extend(cutter.cut_sets.iter().cloned());
+                    transaction.set_solid(key, &solid)?;
+                }
+            }
+            Ok(Some(vec![transaction.add_solid(&cutter, world, Some(wall))?]))
+        })
+    }
+}
