@@ -75,7 +75,14 @@ fn random_edit(session: &mut Session, random: &mut fastrand::Rng) -> anyhow::Res
         }
         20 => session.push_side(other, Side { face: Some(face), way: DVec3::AXES[axis] }, amount / 5.0),
         21 => session.extrude_face(other, face, amount),
-        22 => session.move_corners(other, &[face], DVec3::AXES[axis] * amount / 5.0),
+        22 => {
+            let placed = session.document.placed_solid(other).ok_or(anyhow::anyhow!("it is not a solid"))?;
+            let held = match random.bool() {
+                true => session.hold_corners(&placed.corners[axis..=axis]),
+                false => session.hold_side(other, placed.sides()[axis])?,
+            };
+            session.deform(&held, DVec3::AXES[axis] * amount / 5.0)
+        }
         23 => session.slice(Plane::through(DVec3::Y, DVec3::new(amount, 1.0, 2.0))),
         24 => session.hollow(0.25),
         25 => session.mirror(axis),

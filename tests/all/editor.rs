@@ -435,6 +435,7 @@ fn a_solid_is_drawn_cut_reshaped_sliced_and_painted_with_the_pointer() {
     assert!(driver.session().document.text().contains("shape = \"convex\"") && driver.selected_bounds()[1][1] == 5.0);
 
     driver.press(Modifiers::NONE, Key::K);
+    driver.click_in_view([3.0, 1.0, 1.0]);
     driver.drag_in_view([2.0, 0.3, 1.0], [2.0, 2.0, 1.0], Modifiers::NONE);
     assert_eq!(driver.selected_bounds(), [[2.0, 0.0, -1.0], [4.0, 3.0, 1.0]]);
 
@@ -480,8 +481,9 @@ fn a_plan_is_raised_in_perspective_and_a_solid_is_drawn_and_resized_from_above()
     driver.button(driver.in_view([2.0, 0.0, -1.5]), PointerButton::Primary, true, Modifiers::NONE);
     driver.harness.hover_at(driver.in_view([0.0, 0.0, -1.5]));
     driver.settle();
-    assert!(driver.session().document.text() != before);
+    assert_eq!(driver.selected_bounds(), [[-2.0, 0.0, -2.0], [0.0, 3.0, -1.0]]);
     driver.press(Modifiers::NONE, Key::Escape);
+    assert_eq!(driver.selected_bounds(), [[-2.0, 0.0, -2.0], [2.0, 3.0, -1.0]]);
     assert_eq!(driver.session().document.text(), before);
 }
 

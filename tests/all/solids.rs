@@ -272,20 +272,21 @@ fn resizing_moves_one_side_and_leaves_the_children_in_place() {
 fn an_edit_that_would_make_an_invalid_solid_is_refused() {
     let mut session = session(BLOCK);
     let (a, shape) = (key(&session, "A"), session.document.solid(key(&session, "A")).unwrap().1);
-    let at =
-        |is_wanted: fn(DVec3) -> bool| (0..8).filter(|&corner| is_wanted(shape.points[corner])).collect::<Vec<_>>();
+    select(&mut session, &["A"]);
+    let move_corners = |session: &mut Session, is_wanted: fn(DVec3) -> bool, by: DVec3| {
+        let corners: Vec<_> = shape.points.iter().copied().filter(|&corner| is_wanted(corner)).collect();
+        session.deform(&session.hold_corners(&corners), by)
+    };
     assert!(push(&mut session, "A", "top", -3.0).is_err());
-    assert!(session.move_corners(a, &at(|corner| corner.y > 1.0), DVec3::Y * -3.0).is_err());
+    assert!(move_corners(&mut session, |corner| corner.y > 1.0, DVec3::Y * -3.0).is_err());
     assert!(
-        session
-            .move_corners(a, &at(|corner| corner == DVec3::new(2.0, 3.0, 1.0)), DVec3::new(-2.0, -1.5, -1.0))
-            .is_err()
+        move_corners(&mut session, |corner| corner == DVec3::new(2.0, 3.0, 1.0), DVec3::new(-2.0, -1.5, -1.0)).is_err()
     );
     select(&mut session, &["A"]);
     assert!(session.hollow(1.0).is_err() && session.slice(Plane::through(DVec3::X * 2.0, DVec3::X)).is_err());
     assert_eq!((session.document.text().as_str(), session.history().done()), (BLOCK, 0));
 
-    session.move_corners(a, &at(|corner| corner.y > 1.0 && corner.x < 0.0), DVec3::Y * -3.0).unwrap();
+    move_corners(&mut session, |corner| corner.y > 1.0 && corner.x < 0.0, DVec3::Y * -3.0).unwrap();
     assert_eq!(session.document.solid(a).unwrap().0.points.len(), 6);
     assert_near(total_volume(&document(&session.document.text())), 12.0 - 2.0);
     assert!(

@@ -132,7 +132,10 @@ impl Corner {
         let way = self.edge.way();
         let middle = self.edge.middle().dot(way);
         let is_within = |placed: &PlacedSolid| {
-            [0, 1].map(|flank| self.plane_of(flank)).iter().all(|plane| placed.span_along(plane.normal)[1] < plane.offset + SAME_PLACE)
+            [0, 1]
+                .map(|flank| self.plane_of(flank))
+                .iter()
+                .all(|plane| placed.span_along(plane.normal)[1] < plane.offset + SAME_PLACE)
         };
         let wall_of = |flank: usize| {
             let plane = self.plane_of(flank);
@@ -147,7 +150,8 @@ impl Corner {
         };
         let walls = [wall_of(0)?, wall_of(1)?];
         let is_lid = |placed: &&PlacedSolid| {
-            let has_corner = placed.corners.iter().any(|corner| self.edge.ends.iter().any(|end| end.distance(*corner) < SAME_PLACE));
+            let has_corner =
+                placed.corners.iter().any(|corner| self.edge.ends.iter().any(|end| end.distance(*corner) < SAME_PLACE));
             has_corner && is_within(placed) && placed.thin_way().dot(way).abs() > 0.999
         };
         let lids = near.iter().filter(is_lid).map(|placed| placed.key).collect();
@@ -235,15 +239,22 @@ impl Session {
             let is_wall_corner = edge.way().y.abs() > 0.999 && is_upright_wall(&own);
             let margin = if is_wall_corner { own.depth_along(own.thin_way()) } else { 0.0 };
             let Aabb { min, max } = Aabb::around(edge.ends);
-            let mut near = if own.solid.cut { Vec::new() } else { self.solids_touching(&Aabb { min: min - margin, max: max + margin }) };
+            let mut near = if own.solid.cut {
+                Vec::new()
+            } else {
+                self.solids_touching(&Aabb { min: min - margin, max: max + margin })
+            };
             near.retain(|placed| {
                 let takes_part = selected.contains(&placed.key) || is_wall_corner && placed.is_sheet();
                 placed.key != own.key && takes_part && placed.shape.is_convex()
             });
             near.insert(0, own);
 
-            let corner = Corner::new(edge, &near[0], &near).with_context(|| format!("that is not an edge of {label}"))?;
-            let is_known = |known: &Corner| known.edge.middle().distance(edge.middle()) < SAME_PLACE && !matches!(known.kind, Kind::Outer(_));
+            let corner =
+                Corner::new(edge, &near[0], &near).with_context(|| format!("that is not an edge of {label}"))?;
+            let is_known = |known: &Corner| {
+                known.edge.middle().distance(edge.middle()) < SAME_PLACE && !matches!(known.kind, Kind::Outer(_))
+            };
             if !bevel.corners.iter().any(is_known) {
                 bevel.corners.push(corner);
             }

@@ -17,7 +17,10 @@ pub(super) enum Follow {
     Stay,
     Whole,
     /// It is pushed along once the drag has gone `gap` metres `toward` it.
-    Swept { toward: DVec3, gap: f64 },
+    Swept {
+        toward: DVec3,
+        gap: f64,
+    },
     /// One side moves, and the others keep their planes.
     Side(Box<PlacedSolid>, Side),
     /// Each corner that has a matrix moves by that times the drag.
@@ -142,7 +145,8 @@ impl Session {
         let is_held = |&corner: &DVec3| !held.overlapping(&Aabb::around([corner]), -SAME_PLACE).is_empty();
         let mut follows = Vec::new();
         for placed in self.selected_solids() {
-            let rails: Vec<_> = placed.corners.iter().map(|corner| is_held(corner).then_some(DMat3::IDENTITY)).collect();
+            let rails: Vec<_> =
+                placed.corners.iter().map(|corner| is_held(corner).then_some(DMat3::IDENTITY)).collect();
             if rails.iter().all(Option::is_some) {
                 follows.push((placed.key, Follow::Whole));
             } else if rails.iter().any(Option::is_some) {

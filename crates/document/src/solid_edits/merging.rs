@@ -39,7 +39,8 @@ impl Session {
         let to_own = first.world.inverse();
         let points = solids.iter().flat_map(|placed| &placed.shape.points);
         let points: Vec<_> = points.map(|&point| to_own.transform_point3(point)).collect();
-        let (mut merged, origin) = with_corners(&Solid { faces: Default::default(), ..first.solid.clone() }, &points, true)?;
+        let (mut merged, origin) =
+            with_corners(&Solid { faces: Default::default(), ..first.solid.clone() }, &points, true)?;
         let world = first.world * DAffine3::from_translation(origin);
         let own_shape = merged.polyhedron()?;
         let shape = own_shape.transformed(&world);
@@ -58,7 +59,8 @@ impl Session {
             transaction.reshape(first.key, (merged, origin))?;
             for placed in solids.iter().filter(|placed| placed.key != first.key) {
                 for child in transaction.document.children(placed.key).into_iter().filter(|&child| !is_merged(child)) {
-                    let (transform, is_exact) = transaction.transform_of(child).carried_over(&(world.inverse() * placed.world));
+                    let (transform, is_exact) =
+                        transaction.transform_of(child).carried_over(&(world.inverse() * placed.world));
                     ensure!(is_exact, "that would shear {}", transaction.document.label(child));
                     let id = transaction.id_of(first.key)?;
                     transaction.put(child, &["parent"], Some(id.into()))?;
@@ -95,7 +97,8 @@ impl Document {
             for (index, old) in placed.shape.faces.iter().enumerate() {
                 let is_in_plane = is_same_way(old.plane.normal, face.plane.normal)
                     && face.plane.height_of(placed.shape.points[old.corners[0]]).abs() < SAME_PLACE;
-                let fit = old.plane.normal.dot(face.plane.normal) + if is_in_plane { area(&placed.shape, old) } else { 0.0 };
+                let fit =
+                    old.plane.normal.dot(face.plane.normal) + if is_in_plane { area(&placed.shape, old) } else { 0.0 };
                 if fit > best_fit + 1e-9 {
                     best_fit = fit;
                     best = Some((placed, index));
@@ -109,13 +112,15 @@ impl Document {
         if source.solid.material_of(old) != first.solid.material {
             style.material = Material::name_or_default(source.solid.material_of(old)).into();
         }
-        let mut old_styles = [Some(old.name.as_str()), old.curve].into_iter().flatten().filter_map(|name| source.solid.faces.get(name));
+        let mut old_styles =
+            [Some(old.name.as_str()), old.curve].into_iter().flatten().filter_map(|name| source.solid.faces.get(name));
         let is_aligned = old_styles.any(|style| style.corner.or(style.across).or(style.down).is_some());
         let is_locked = source.solid.texture_lock.or(first.solid.texture_lock).is_some();
         if is_aligned || is_locked && source.key != first.key {
             let alignment = self.surface(source.key, index, None)?.alignment;
             let Alignment { corner, across, down } = alignment.transformed(&first.world.inverse());
-            [style.corner, style.across, style.down] = [corner, across, down].map(|vector| Some(tidy(vector, DVec3::ZERO)));
+            [style.corner, style.across, style.down] =
+                [corner, across, down].map(|vector| Some(tidy(vector, DVec3::ZERO)));
         }
         Ok(style)
     }

@@ -17,7 +17,8 @@ impl Session {
     /// `hole` reaches through `wall` alone. It is in the frame `to_world`, where it goes `inward` along an axis.
     pub fn walls_behind(&self, wall: Key, mut hole: Aabb, to_world: &DAffine3, inward: DVec3) -> (Vec<Key>, Aabb) {
         let axis = inward.abs().max_position();
-        let deepened = |hole: Aabb, depth: f64| hole.union(hole.transformed(&DAffine3::from_translation(inward * depth)));
+        let deepened =
+            |hole: Aabb, depth: f64| hole.union(hole.transformed(&DAffine3::from_translation(inward * depth)));
         let to_frame = to_world.inverse();
         let mut layers = Vec::new();
         for placed in self.solids_touching(&deepened(hole, MAX_LAYERS_DEPTH).transformed(to_world)) {

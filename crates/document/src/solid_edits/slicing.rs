@@ -30,7 +30,11 @@ impl Session {
             if !reaches_over(plane) || !reaches_over(plane.flipped()) {
                 continue;
             }
-            ensure!(shape.is_convex(), "only a convex solid can be sliced: carve {} with a cutter", self.document.label(key));
+            ensure!(
+                shape.is_convex(),
+                "only a convex solid can be sliced: carve {} with a cutter",
+                self.document.label(key)
+            );
             let over = shape.points_under(plane.flipped());
             kept.insert(key, with_corners(&solid, &shape.points_under(plane), true)?);
             parted.push((key, with_corners(&solid, &over, true)?, Aabb::around(over)));

@@ -31,7 +31,10 @@ enum Fate {
     Wall,
     Carried,
     /// Pushed along once a wall has come `gap` metres `toward` it, which is 1 or −1 along the layout.
-    Swept { toward: f64, gap: f64 },
+    Swept {
+        toward: f64,
+        gap: f64,
+    },
     Pushed(Side),
     /// Its corners that are in the slab move.
     Stretched,
@@ -160,7 +163,8 @@ impl Planner<'_> {
             }
         }
         // What is under a ceiling is known first, since it decides whether what stands on that is carried or stretched.
-        let (under, over): (Vec<usize>, Vec<usize>) = abutting.iter().partition(|&&index| layout.pieces[index].middle() < core.low);
+        let (under, over): (Vec<usize>, Vec<usize>) =
+            abutting.iter().partition(|&&index| layout.pieces[index].middle() < core.low);
         for index in under {
             self.fates[index] = Fate::Stretched;
         }
@@ -212,7 +216,8 @@ impl Planner<'_> {
     fn shares_corner(&self, one: &Piece, other: &Piece) -> bool {
         let (Some(one), Some(other)) = (one.matter(), other.matter()) else { return false };
         let is_shared = |&corner: &DVec3| {
-            self.slab.holds(corner.dot(self.layout.way)) && one.corners.iter().any(|own| own.distance(corner) < SAME_PLACE)
+            self.slab.holds(corner.dot(self.layout.way))
+                && one.corners.iter().any(|own| own.distance(corner) < SAME_PLACE)
         };
         other.has_free_corners() && other.corners.iter().any(is_shared)
     }
@@ -286,16 +291,20 @@ impl Planner<'_> {
                 }
                 Fate::Pushed(_) | Fate::Stretched if piece.bounds.overlaps(&host.bounds, SAME_PLACE) => {
                     let is_door = piece.spans(host, 1) || piece.spans(host, 2);
-                    let moves_high_end = (host.high() - self.slab.middle()).abs() < (host.low() - self.slab.middle()).abs();
+                    let moves_high_end =
+                        (host.high() - self.slab.middle()).abs() < (host.low() - self.slab.middle()).abs();
                     let (outward, inset) = match moves_high_end {
                         true => (layout.way, host.high() - piece.high()),
                         false => (-layout.way, piece.low() - host.low()),
                     };
-                    let is_hollow = inset > SAME_PLACE && piece.length() * 2.0 > host.length() && inset < piece.length() / 2.0;
+                    let is_hollow =
+                        inset > SAME_PLACE && piece.length() * 2.0 > host.length() && inset < piece.length() / 2.0;
                     if is_door {
                         continue;
                     }
-                    if (piece.spans(host, 0) || is_hollow) && let Some(side) = cutter.side_facing(outward) {
+                    if (piece.spans(host, 0) || is_hollow)
+                        && let Some(side) = cutter.side_facing(outward)
+                    {
                         return Fate::Pushed(side);
                     }
                     // A niche in the face that moves.
@@ -326,9 +335,12 @@ impl Planner<'_> {
                 let stands = layout.is_vertical() && piece.length() > gap.max(0.0) && piece.middle() < wall.low();
                 if gap <= CARRYING_REACH && (gap < SAME_PLACE || !stands) {
                     self.fates[other] = Fate::Carried;
-                } else if !stands && (piece.placed.is_none() || layout.is_loose(other, piece.middle() * 2.0 - wall.middle())) {
+                } else if !stands
+                    && (piece.placed.is_none() || layout.is_loose(other, piece.middle() * 2.0 - wall.middle()))
+                {
                     let clearance = if piece.length() > 0.0 { 0.0 } else { CARRYING_REACH };
-                    self.fates[other] = Fate::Swept { toward: (piece.middle() - wall.middle()).signum(), gap: gap - clearance };
+                    self.fates[other] =
+                        Fate::Swept { toward: (piece.middle() - wall.middle()).signum(), gap: gap - clearance };
                 }
             }
         }

@@ -82,7 +82,10 @@ fn merge(context: &mut Context) -> Result<()> {
     let merged = context.session.merge()?;
     let mut notice = format!("Merged {} solids", merged.count);
     if merged.filled > 0.0 {
-        notice += &format!(". Together they were not convex, so {} m³ between them was filled", theme::short(merged.filled, 3));
+        notice += &format!(
+            ". Together they were not convex, so {} m³ between them was filled",
+            theme::short(merged.filled, 3)
+        );
     }
     context.notify(notice);
     Ok(())

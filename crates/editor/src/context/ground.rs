@@ -9,6 +9,7 @@ use softbox_scene::{FaceRef, Solids};
 
 use super::Context;
 use crate::{
+    action::Action,
     theme,
     view::{PointerEvent, ViewPane},
 };
@@ -198,6 +199,27 @@ impl Context<'_> {
         let face = self.face_of(found)?;
         let key = self.session.document.key(face.entity).filter(|&key| self.session.is_reshapable(key))?;
         Some(SolidHit { key, face: face.face, point: found.1.point })
+    }
+
+    /// One cell along the world axis that looks most like the way of a nudge key. None for any other action.
+    pub(crate) fn nudge_step(&self, action: Action) -> Option<DVec3> {
+        let pane = self.views.active();
+        let frame = pane.view.frame();
+        let axis = frame.u.abs().max_position();
+        let right = DVec3::AXES[axis] * frame.u[axis].signum();
+        // A front or side view shows no depth, so there "away" is up the screen.
+        let is_upright = pane.is_orthographic() && frame.n.y.abs() < 0.01;
+        let closer = if is_upright { DVec3::NEG_Y } else { right.cross(DVec3::Y) };
+        let way = match action.key() {
+            "nudge_left" => -right,
+            "nudge_right" => right,
+            "nudge_away" => -closer,
+            "nudge_closer" => closer,
+            "nudge_up" => DVec3::Y,
+            "nudge_down" => DVec3::NEG_Y,
+            _ => return None,
+        };
+        Some(way * self.workspace.tools.cell)
     }
 
     /// Marks where a press would start.

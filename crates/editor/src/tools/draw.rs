@@ -104,7 +104,10 @@ impl<const CUTS_THROUGH: bool> Tool for DrawTool<CUTS_THROUGH> {
             "Drag on the grid or on any surface"
         };
         if can_turn(Self::shape(context)) {
-            return hint_with_snapping(&format!("{text}    {}: turn it", context.settings.shortcut_text(Action::TurnStamp)));
+            return hint_with_snapping(&format!(
+                "{text}    {}: turn it",
+                context.settings.shortcut_text(Action::TurnStamp)
+            ));
         }
         hint_with_snapping(text)
     }
@@ -264,7 +267,7 @@ impl Drawing {
         let size = tidy((axes.transpose() * bounds.size()).abs(), DVec3::ZERO);
         let base = bounds.centre() - axes.y_axis * size.y / 2.0;
         let world = self.ground.to_world * DAffine3::from_mat3_translation(axes, base);
-        let solid = Solid { shape, size, ..Solid::default() };
+        let solid = Solid { shape, size, wrap: shape.can_wrap(), ..Solid::default() };
         let material = context.shared.brush.material.clone();
         context.session.try_out(|session| match wall {
             Some(wall) => session.add_opening(&Solid { cut: true, ..solid }, &world, wall, &others),

@@ -112,7 +112,11 @@ struct ReshapeTool {
 enum Gesture {
     /// It is a click until the pointer moves.
     Pressed(PointerEvent),
-    Boxing { start: Pos2, end: Pos2, adds: bool },
+    Boxing {
+        start: Pos2,
+        end: Pos2,
+        adds: bool,
+    },
     Dragging(Box<Drag>),
 }
 
@@ -234,7 +238,8 @@ impl ReshapeTool {
             return Ok(Gesture::Boxing { start: press.position, end: press.position, adds: press.shift });
         };
         if !self.subject.holds(target.key) {
-            let key = if self.mode == Mode::Faces { target.key } else { context.session.document.picked_with(target.key) };
+            let key =
+                if self.mode == Mode::Faces { target.key } else { context.session.document.picked_with(target.key) };
             self.select(context, [key].into_iter().collect(), press.position);
             if self.mode != Mode::Faces {
                 target = self.drag_target().cloned().unwrap_or(target);
@@ -252,7 +257,9 @@ impl ReshapeTool {
 
     fn finish_gesture(&mut self, context: &mut Context, event: PointerEvent) -> Result<()> {
         match self.gesture.take() {
-            Some(Gesture::Pressed(press)) => return self.click(context, PointerEvent { position: press.position, ..event }),
+            Some(Gesture::Pressed(press)) => {
+                return self.click(context, PointerEvent { position: press.position, ..event });
+            }
             Some(Gesture::Boxing { start, end, adds }) => {
                 if !adds {
                     self.picked.clear();
@@ -284,7 +291,8 @@ impl ReshapeTool {
         let is_new = enters || !self.subject.holds(key);
         if is_new {
             let key = context.session.document.picked_with(key);
-            let selection = if event.shift { context.session.selection().with([key]) } else { [key].into_iter().collect() };
+            let selection =
+                if event.shift { context.session.selection().with([key]) } else { [key].into_iter().collect() };
             self.select(context, selection, event.position);
         }
 

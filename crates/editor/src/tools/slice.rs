@@ -66,8 +66,13 @@ impl Tool for SliceTool {
                 if has_selected && let Some(key) = pointed_solid(context, event.position) {
                     context.session.select([key].into_iter().collect());
                 }
-                let slicing =
-                    |start| Slicing { ground, pressed_at: event.position, has_moved: false, has_selected, ends: [start; 2] };
+                let slicing = |start| Slicing {
+                    ground,
+                    pressed_at: event.position,
+                    has_moved: false,
+                    has_selected,
+                    ends: [start; 2],
+                };
                 self.work = on(context, &ground).map(slicing);
             }
             (Phase::Move, Some(slicing)) => {
@@ -123,7 +128,8 @@ impl Tool for SliceTool {
             pointed = pointed_solid(context, event.position).and_then(|key| context.session.document.placed_solid(key));
             solids = pointed.as_slice();
         }
-        let edges = solids.iter().flat_map(|placed| placed.shape.edges().map(|ends| ends.map(|end| placed.shape.points[end])));
+        let edges =
+            solids.iter().flat_map(|placed| placed.shape.edges().map(|ends| ends.map(|end| placed.shape.points[end])));
         let edges: Vec<_> = edges.take(MAX_SHOWN_EDGES + 1).collect();
         if edges.len() <= MAX_SHOWN_EDGES {
             for ends in edges {

@@ -172,7 +172,8 @@ fn selected_props(session: &Session) -> Vec<Key> {
         }
     }
     keys.retain(|&key| {
-        let is_topmost = document.parent(key).is_none_or(|parent| holders.contains(&parent) || !members.contains(&parent));
+        let is_topmost =
+            document.parent(key).is_none_or(|parent| holders.contains(&parent) || !members.contains(&parent));
         is_topmost && !holders.contains(&key) && session.is_reshapable(key)
     });
     keys

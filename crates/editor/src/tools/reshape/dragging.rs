@@ -31,7 +31,11 @@ pub(super) struct Drag {
 enum Edit {
     Deform(Deformation),
     /// `scale` is how long one of the solid's own metres is in the world.
-    Extrude { key: Key, face: usize, scale: f64 },
+    Extrude {
+        key: Key,
+        face: usize,
+        scale: f64,
+    },
     Bevel(Bevel),
 }
 
@@ -47,7 +51,8 @@ pub(super) fn hold(session: &Session, elements: &[Element], way: DVec3) -> Resul
     let first = elements.first().context("nothing is picked")?;
     if let Part::Side { side, plane } = first.part {
         let is_in_plane = |other: &Element| {
-            matches!(other.part, Part::Side { .. }) && other.points.iter().all(|&point| plane.height_of(point).abs() < SAME_PLACE)
+            matches!(other.part, Part::Side { .. })
+                && other.points.iter().all(|&point| plane.height_of(point).abs() < SAME_PLACE)
         };
         if plane.normal.dot(way).abs() > 0.999 && elements.iter().all(is_in_plane) {
             return session.hold_side(first.key, side);
@@ -68,7 +73,15 @@ fn onto_grid(from: f64, by: f64, step: f64) -> f64 {
 
 impl Drag {
     fn new(edit: Edit, travel: Travel, target: &Element, press: PointerEvent) -> Self {
-        Self { edit, travel, from: target.at, start: press.position, moved: DVec3::ZERO, refusal: None, wanted: DVec3::ZERO }
+        Self {
+            edit,
+            travel,
+            from: target.at,
+            start: press.position,
+            moved: DVec3::ZERO,
+            refusal: None,
+            wanted: DVec3::ZERO,
+        }
     }
 
     /// A drag of `target`, with whatever else is picked.
@@ -81,7 +94,9 @@ impl Drag {
         };
         let placed = session.document.placed_solid(target.key).context("it is not a solid")?;
         let edit = match side.face {
-            Some(face) if press.shift => Edit::Extrude { key: target.key, face, scale: (placed.world.matrix3 * side.way).length() },
+            Some(face) if press.shift => {
+                Edit::Extrude { key: target.key, face, scale: (placed.world.matrix3 * side.way).length() }
+            }
             _ => Edit::Deform(hold(session, elements, plane.normal)?),
         };
         let way = plane.normal;
@@ -90,7 +105,11 @@ impl Drag {
         } else {
             let carries = matches!(&edit, Edit::Deform(deformation) if deformation.carries_anything());
             let lands_on_grid = way.abs().max_element() > 1.0 - 1e-9 && !carries && elements.len() == 1;
-            Travel::Line { way, level: lands_on_grid.then_some(plane.offset - way.y * context.grid_height()), steps_per_cell: 1.0 }
+            Travel::Line {
+                way,
+                level: lands_on_grid.then_some(plane.offset - way.y * context.grid_height()),
+                steps_per_cell: 1.0,
+            }
         };
         Ok(Self::new(edit, travel, target, press))
     }
@@ -137,7 +156,9 @@ impl Drag {
 
     fn snapped(&self, by: DVec3, step: f64, grid_height: f64) -> DVec3 {
         match &self.travel {
-            Travel::Line { way, level, steps_per_cell } => way * onto_grid(level.unwrap_or(0.0), by.dot(*way), step / steps_per_cell),
+            Travel::Line { way, level, steps_per_cell } => {
+                way * onto_grid(level.unwrap_or(0.0), by.dot(*way), step / steps_per_cell)
+            }
             Travel::Free(points) => DVec3::from([0, 1, 2].map(|axis| {
                 // What is on the grid stays on it. If nothing is, the corner in hand lands on it.
                 let level_of = |point: &DVec3| (point - DVec3::Y * grid_height)[axis];
@@ -186,7 +207,9 @@ impl Drag {
         match &self.edit {
             Edit::Deform(deformation) => session.preview_deformation(deformation, by)?,
             _ if distance == 0.0 => session.discard_preview(),
-            &Edit::Extrude { key, face, scale } => session.try_out(|session| session.extrude_face(key, face, distance / scale))?,
+            &Edit::Extrude { key, face, scale } => {
+                session.try_out(|session| session.extrude_face(key, face, distance / scale))?
+            }
             Edit::Bevel(bevel) => session.try_out(|session| session.bevel(bevel, distance))?,
         }
         self.moved = by;

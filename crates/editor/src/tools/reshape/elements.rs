@@ -11,7 +11,10 @@ use softbox_geometry::{Aabb, Plane};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
     /// `plane` is in the world.
-    Side { side: Side, plane: Plane },
+    Side {
+        side: Side,
+        plane: Plane,
+    },
     Edge,
     /// In a flat view, it includes those behind it.
     Corner,
@@ -58,7 +61,8 @@ impl Element {
 
     /// Whether all of its corners are picked.
     pub fn is_among(&self, picked: &[Self]) -> bool {
-        let is_picked = |point| picked.iter().flat_map(|other| &other.points).any(|other| place_of(other) == place_of(point));
+        let is_picked =
+            |point| picked.iter().flat_map(|other| &other.points).any(|other| place_of(other) == place_of(point));
         self.points.iter().all(is_picked)
     }
 

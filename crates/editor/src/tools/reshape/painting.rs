@@ -82,7 +82,9 @@ impl ReshapeTool {
                     }
                 }
             }
-            Some(Element { part: Part::Edge, points, .. }) => pane.paint_line(painter, [points[0], points[1]], theme::HOT),
+            Some(Element { part: Part::Edge, points, .. }) => {
+                pane.paint_line(painter, [points[0], points[1]], theme::HOT)
+            }
             _ => {}
         }
         for handle in self.pointed.nearby.iter().rev() {
@@ -95,7 +97,10 @@ impl ReshapeTool {
         let mut count = 0;
         for placed in self.subject.solids.iter().filter(|placed| placed.solid.cut == pointed.solid.cut) {
             for face in &placed.shape.faces {
-                if face.plane.normal.dot(normal) > 0.9999 && (face.plane.offset - offset).abs() < SAME_PLACE && count < MAX_OUTLINES {
+                if face.plane.normal.dot(normal) > 0.9999
+                    && (face.plane.offset - offset).abs() < SAME_PLACE
+                    && count < MAX_OUTLINES
+                {
                     pane.paint_loop(painter, &placed.shape.corners_of(face), theme::HOT);
                     count += 1;
                 }
@@ -110,7 +115,8 @@ impl ReshapeTool {
                     if let Some(placed) = self.subject.get(element.key)
                         && let Some(face) = side.face.and_then(|face| placed.shape.faces.get(face))
                     {
-                        let outline: Vec<_> = placed.shape.corners_of(face).into_iter().map(|corner| corner + moved).collect();
+                        let outline: Vec<_> =
+                            placed.shape.corners_of(face).into_iter().map(|corner| corner + moved).collect();
                         pane.paint_loop(painter, &outline, PICKED);
                     }
                 }
@@ -154,7 +160,13 @@ fn paint_handle(painter: &Painter, pane: &ViewPane, handle: &Element, color: Opt
             let Some(at) = pane.to_window(handle.at) else { return };
             let color = color.unwrap_or(theme::AXES[plane.normal.abs().max_position()]);
             let (fill, border) = if faces_eye(pane, handle) { (color, theme::SHADE) } else { (theme::SHADE, color) };
-            painter.rect(Rect::from_center_size(at, vec2(10.0, 10.0)), 1, fill, Stroke::new(1.0, border), StrokeKind::Outside);
+            painter.rect(
+                Rect::from_center_size(at, vec2(10.0, 10.0)),
+                1,
+                fill,
+                Stroke::new(1.0, border),
+                StrokeKind::Outside,
+            );
         }
         Part::Edge => pane.paint_dot(painter, handle.at, 3.0, color.unwrap_or(Color32::WHITE)),
         Part::Corner => pane.paint_dot(painter, handle.at, 4.5, color.unwrap_or(Color32::WHITE)),

@@ -49,7 +49,8 @@ impl Pointed {
 
     fn in_flat_view(context: &mut Context, subject: &Subject, mode: Mode, position: Pos2) -> Self {
         let solid = context.solid_at(position).map(|hit| hit.key);
-        let strangers: Vec<_> = solids_around(context, position).into_iter().filter(|placed| !subject.holds(placed.key)).collect();
+        let strangers: Vec<_> =
+            solids_around(context, position).into_iter().filter(|placed| !subject.holds(placed.key)).collect();
         let pane = context.active_pane();
         let near: Vec<_> = subject.solids.iter().filter(|placed| is_near(pane, placed, position)).collect();
 
@@ -60,7 +61,8 @@ impl Pointed {
                 if distance_to(pane, corner, position) > SHOWING_REACH {
                     continue;
                 }
-                let is_in_front = |stack: &&mut Element| (stack.at - corner).reject_from(pane.frame.n).length() < SAME_PLACE;
+                let is_in_front =
+                    |stack: &&mut Element| (stack.at - corner).reject_from(pane.frame.n).length() < SAME_PLACE;
                 match handles.iter_mut().find(is_in_front) {
                     Some(stack) => stack.points.push(corner),
                     None => handles.push(Element::corner(placed.key, corner)),
@@ -108,7 +110,9 @@ impl Pointed {
                 if has_handles && mode == Mode::Faces {
                     handles.push(Element::edge(placed.key, ends));
                 }
-                if let Some((distance, at)) = nearest_on(pane, ends, position).filter(|(distance, _)| *distance < EDGE_REACH) {
+                if let Some((distance, at)) =
+                    nearest_on(pane, ends, position).filter(|(distance, _)| *distance < EDGE_REACH)
+                {
                     // Of edges that lie together, a selected solid's is meant.
                     let handicap = if subject.holds(placed.key) { 0.0 } else { 2.0 };
                     edges.push((distance + handicap, Element { at, ..Element::edge(placed.key, ends) }));
@@ -119,14 +123,16 @@ impl Pointed {
         let is_crowded = |edge: &Element| {
             let at = pane.to_window(edge.at);
             let mut shown = sides.iter().filter(|side| faces_eye(pane, side));
-            edge.part == Part::Edge && shown.any(|side| at.is_some_and(|at| distance_to(pane, side.at, at) < HANDLE_REACH * 1.3))
+            edge.part == Part::Edge
+                && shown.any(|side| at.is_some_and(|at| distance_to(pane, side.at, at) < HANDLE_REACH * 1.3))
         };
         handles.retain(|handle| !is_crowded(handle));
         let nearby = Self::with_handles(pane, [sides, handles].concat(), position).nearby;
 
         let mut face = None;
         if let Some(hit) = hit
-            && let Some(placed) = solids.iter().find(|placed| placed.key == hit.key && hit.face < placed.shape.faces.len())
+            && let Some(placed) =
+                solids.iter().find(|placed| placed.key == hit.key && hit.face < placed.shape.faces.len())
         {
             face = Some(Element { at: hit.point, ..Element::side(placed, placed.side_of(hit.face)) });
         }
@@ -134,12 +140,19 @@ impl Pointed {
         let face = narrow_face_at(pane, selected, position).or(face);
 
         let mut is_shown = |element: &Element| {
-            lone.is_some_and(|lone| lone.key == element.key) || subject.side_handles.contains(element) || is_in_sight(context, element.at)
+            lone.is_some_and(|lone| lone.key == element.key)
+                || subject.side_handles.contains(element)
+                || is_in_sight(context, element.at)
         };
         let nearby: Vec<_> = nearby.into_iter().filter(&mut is_shown).collect();
         edges.sort_by(|a, b| a.0.total_cmp(&b.0));
         let edge = edges.into_iter().map(|(_, edge)| edge).find(is_shown);
-        Self { edge, face, solid: hit.map(|hit| hit.key), ..Self::with_handles(context.active_pane(), nearby, position) }
+        Self {
+            edge,
+            face,
+            solid: hit.map(|hit| hit.key),
+            ..Self::with_handles(context.active_pane(), nearby, position)
+        }
     }
 
     fn with_handles(pane: &ViewPane, mut handles: Vec<Element>, position: Pos2) -> Self {
@@ -203,7 +216,8 @@ fn edges_round(placed: &PlacedSolid, face: &Face) -> Vec<[DVec3; 2]> {
 
 /// The edges of the faces that look toward the eye, of a solid whose corners can move.
 fn edges_in_front(pane: &ViewPane, placed: &PlacedSolid) -> Vec<[DVec3; 2]> {
-    let faces = placed.shape.faces.iter().filter(|face| placed.has_free_corners() && is_face_in_front(pane, placed, face));
+    let faces =
+        placed.shape.faces.iter().filter(|face| placed.has_free_corners() && is_face_in_front(pane, placed, face));
     faces.flat_map(|face| edges_round(placed, face)).collect()
 }
 
@@ -229,7 +243,11 @@ fn is_in_sight(context: &mut Context, point: DVec3) -> bool {
 }
 
 /// The face whose line in a flat view is nearest to the pointer.
-fn face_seen_edge_on<'a>(pane: &ViewPane, solids: impl Iterator<Item = &'a PlacedSolid>, position: Pos2) -> Option<Element> {
+fn face_seen_edge_on<'a>(
+    pane: &ViewPane,
+    solids: impl Iterator<Item = &'a PlacedSolid>,
+    position: Pos2,
+) -> Option<Element> {
     let mut best = None;
     let mut least = EDGE_REACH;
     for placed in solids {
@@ -238,7 +256,8 @@ fn face_seen_edge_on<'a>(pane: &ViewPane, solids: impl Iterator<Item = &'a Place
                 continue;
             }
             // Where lines lie together, a solid comes before a cutter, and a top before what rests on it.
-            let handicap = if placed.solid.cut { 0.2 } else { 0.0 } + if face.plane.normal.y < -0.5 { 0.1 } else { 0.0 };
+            let handicap =
+                if placed.solid.cut { 0.2 } else { 0.0 } + if face.plane.normal.y < -0.5 { 0.1 } else { 0.0 };
             for ends in edges_round(placed, face) {
                 if let Some((distance, at)) = nearest_on(pane, ends, position)
                     && distance + handicap < least - 0.01
@@ -253,7 +272,11 @@ fn face_seen_edge_on<'a>(pane: &ViewPane, solids: impl Iterator<Item = &'a Place
 }
 
 /// The top of a wall is a thin target, so a near miss counts.
-fn narrow_face_at<'a>(pane: &ViewPane, solids: impl Iterator<Item = &'a PlacedSolid>, position: Pos2) -> Option<Element> {
+fn narrow_face_at<'a>(
+    pane: &ViewPane,
+    solids: impl Iterator<Item = &'a PlacedSolid>,
+    position: Pos2,
+) -> Option<Element> {
     for placed in solids.filter(|placed| placed.has_free_corners()) {
         for (index, face) in placed.shape.faces.iter().enumerate() {
             if face.plane.normal.y < 0.99 || !is_face_in_front(pane, placed, face) {
