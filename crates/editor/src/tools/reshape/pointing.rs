@@ -48,9 +48,9 @@ impl Pointed {
     }
 
     fn in_flat_view(context: &mut Context, subject: &Subject, mode: Mode, position: Pos2) -> Self {
-        let solid = context.solid_at(position).map(|hit| hit.key);
-        let strangers: Vec<_> =
-            solids_around(context, position).into_iter().filter(|placed| !subject.holds(placed.key)).collect();
+        let mut strangers = solids_in_flat_view(context, position);
+        let solid = strangers.first().map(|placed| placed.key);
+        strangers.retain(|placed| !subject.holds(placed.key));
         let pane = context.active_pane();
         let near: Vec<_> = subject.solids.iter().filter(|placed| is_near(pane, placed, position)).collect();
 
@@ -70,7 +70,6 @@ impl Pointed {
             }
         }
         if mode == Mode::Faces {
-            // On a thin wall, the square for its end is all that can be told from its corners.
             handles.extend(subject.side_handles.iter().filter(|handle| !is_head_on(pane, handle)).cloned());
         }
         let mut pointed = Self { solid, ..Self::with_handles(pane, handles, position) };
@@ -232,6 +231,18 @@ fn solids_around(context: &mut Context, position: Pos2) -> Vec<PlacedSolid> {
         }
     }
     solids
+}
+
+/// In a drawing, the solids whose edges are at the pointer or round it, with the likeliest first.
+fn solids_in_flat_view(context: &mut Context, position: Pos2) -> Vec<PlacedSolid> {
+    if !context.active_pane().is_drawing() {
+        return solids_around(context, position);
+    }
+    let session = &*context.session;
+    let picks = context.views.pick_by_edges(&session.document.world, position, &[]);
+    let keys = picks.into_iter().filter_map(|pick| session.document.key(pick.entity));
+    let keys = keys.filter(|&key| session.is_reshapable(key));
+    keys.filter_map(|key| session.document.placed_solid(key)).take(MAX_NEARBY_HANDLES).collect()
 }
 
 /// Whether nothing stands well in front of a point.
