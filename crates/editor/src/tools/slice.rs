@@ -89,7 +89,8 @@ impl Tool for SliceTool {
                 return outcome.inspect_err(|_| context.session.discard_preview());
             }
             (_, Some(slicing)) => {
-                if !slicing.has_moved && !slicing.has_selected {
+                let would_drop_it = slicing.has_selected && event.shift;
+                if !slicing.has_moved && !would_drop_it {
                     choose(context, event);
                 }
                 context.session.keep_preview();
