@@ -147,8 +147,9 @@ impl ReshapeTool {
         let corners = bounds.corners().map(|corner| world.transform_point3(corner));
         let nearness = |corner: &usize| corners[*corner].dot(pane.frame.n);
         let nearest = [0, 1, 4, 5].into_iter().max_by(|a, b| nearness(a).total_cmp(&nearness(b))).unwrap_or(0);
-        for bit in [1, 2, 4] {
-            pane.paint_length(painter, [corners[nearest], corners[nearest ^ bit]], theme::SELECTED);
+        // The height is at the far end of an edge, where its label is clear of the other two.
+        for [from, to] in [[0, 1], [0, 4], [1, 3]] {
+            pane.paint_length(painter, [corners[nearest ^ from], corners[nearest ^ to]], theme::SELECTED);
         }
     }
 }
