@@ -1,6 +1,7 @@
 //! Trying a layout on foot.
 
 use egui::{Key, Modifiers};
+use egui_kittest::kittest::Queryable;
 use glam::DVec3;
 use softbox::editor::Action;
 
@@ -89,4 +90,16 @@ fn bookmarks_and_the_view_come_back_when_the_scene_is_opened_again() {
 
     driver.press(Modifiers::ALT, Key::Num3);
     assert_eq!(driver.editor().refusal(), Some("bookmark 3 has not been set"));
+}
+
+#[test]
+fn the_right_click_menu_plays_from_the_spot_that_was_clicked() {
+    let mut driver = Driver::new(YARD);
+    let spot = driver.in_view([21.0, 0.0, 4.0]);
+    driver.button(spot, egui::PointerButton::Secondary, true, Modifiers::NONE);
+    driver.button(spot, egui::PointerButton::Secondary, false, Modifiers::NONE);
+    driver.settle();
+    driver.harness.get_by_label_contains("Play from here").click();
+    driver.settle();
+    assert!(feet(&driver).distance(DVec3::new(21.0, 0.0, 4.0)) < 0.1, "{}", feet(&driver));
 }

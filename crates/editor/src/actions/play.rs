@@ -2,6 +2,8 @@
 
 use egui::{Key, Modifiers};
 use egui_phosphor::regular as icons;
+use glam::DVec3;
+use softbox_geometry::CameraFrame;
 use softbox_play::Start;
 
 use crate::{
@@ -23,16 +25,14 @@ pub(super) fn register(extensions: &mut Extensions) {
             .with(ActionFlag::SettlesPlayEdits),
     );
     extensions.add_action(
-        ActionSpec::infallible("play_from_here", "Play from here", |context| {
-            context.ask(Request::StartPlay(Start::ForcedEye(context.views.frame_to_play_from())));
-        })
-        .in_menu(MenuPlace::new("Play", 0, 0))
-        .with_icon(icons::PERSON_SIMPLE_RUN)
-        .with_help("Starts the player at this view, wherever the scene has it")
-        .with_shortcut(Shortcut::new(Key::F5, Modifiers::SHIFT))
-        .enabled_when(|context| !context.status.is_playing && !context.background.is_busy())
-        .with(ActionFlag::ControlsPlay)
-        .with(ActionFlag::SettlesPlayEdits),
+        ActionSpec::infallible("play_from_here", "Play from here", play_from_here)
+            .in_menu(MenuPlace::new("Play", 0, 0))
+            .with_icon(icons::PERSON_SIMPLE_RUN)
+            .with_help("Starts the player at this view, wherever the scene has it")
+            .with_shortcut(Shortcut::new(Key::F5, Modifiers::SHIFT))
+            .enabled_when(|context| !context.status.is_playing && !context.background.is_busy())
+            .with(ActionFlag::ControlsPlay)
+            .with(ActionFlag::SettlesPlayEdits),
     );
     extensions.add_action(
         ActionSpec::infallible("pause", "Pause", |context| context.ask(Request::SetPaused(!context.status.is_paused)))
@@ -100,4 +100,18 @@ fn toggle(context: &mut Context) {
     } else {
         context.ask(Request::StartPlay(Start::Eye(context.views.frame_to_play_from())));
     }
+}
+
+/// From the view, or from the surface that was right-clicked.
+fn play_from_here(context: &mut Context) {
+    /// In metres, so that the player starts clear of a wall.
+    const CLEARANCE: f64 = 0.5;
+    let mut frame = context.views.frame_to_play_from();
+    if let Some(position) = context.menu_position()
+        && let Some((_, hit)) = context.pick_surface(position)
+    {
+        let ahead = (-frame.n).with_y(0.0).normalize_or(DVec3::NEG_Z);
+        frame = CameraFrame::looking_along(hit.point + hit.normal * CLEARANCE, ahead);
+    }
+    context.ask(Request::StartPlay(Start::ForcedEye(frame)));
 }

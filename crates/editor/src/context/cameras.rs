@@ -72,15 +72,8 @@ impl Context<'_> {
 
     /// Fits the selection in the views.
     pub fn frame_selection(&mut self) {
-        let world = &self.session.document.world;
-        let boxes: Aabb =
-            self.session.with_descendants().iter().map(|&entity| scene::rough_bounds_of(world, entity)).collect();
-        let origins = || {
-            Aabb::around(self.session.topmost().into_iter().map(|key| self.session.world_matrix(Some(key)).translation))
-        };
         let mesh = self.selected_mesh().map(|(part, matrix)| part.mesh.bounds().transformed(&matrix));
-        let bounds = mesh.or(boxes.non_empty()).unwrap_or_else(origins);
-        self.frame(bounds);
+        self.frame(mesh.unwrap_or_else(|| self.session.selection_bounds()));
     }
 
     /// Fits the whole scene in the views.

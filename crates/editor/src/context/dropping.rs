@@ -44,7 +44,7 @@ impl Context<'_> {
     }
 
     pub(crate) fn create_ahead(&mut self, new: NewEntity) -> Result<()> {
-        let mut spot = self.spot_at(self.views.active().rect.center());
+        let mut spot = self.spot_at(self.menu_position().unwrap_or(self.views.active().rect.center()));
         if matches!(new, NewEntity::Floor | NewEntity::Wall) {
             spot.point.y = self.views.grid_height;
         }

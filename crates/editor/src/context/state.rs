@@ -70,7 +70,6 @@ pub(crate) enum Request {
     Leave(Leaving),
     Save,
     AskForFile(Purpose),
-    WatchFiles,
     /// With why it would change a shape.
     ConfirmShear(String, Regrouping),
     Rebind(Action, Option<Shortcut>),

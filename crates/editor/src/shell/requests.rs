@@ -87,7 +87,6 @@ impl Editor {
             Request::Leave(to) => self.leave(to),
             Request::Save => self.save(false, None),
             Request::AskForFile(purpose) => self.ask_for_file(purpose),
-            Request::WatchFiles => self.watch_files(),
             Request::ConfirmShear(why, how) => self.prompt(Prompt::Shear(why, how)),
             Request::Rebind(action, shortcut) => self.rebind(action, shortcut)?,
             Request::OpenPalette => self.open_dialog(Dialog::Palette(Default::default())),

@@ -16,7 +16,7 @@ use crate::{
 
 pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_tool::<StampTool>(
-        ActionSpec::new("stamp", "Stamp", toggle).in_menu(MenuPlace::new("Build", 3, 0)).in_toolbar("Stamp"),
+        ActionSpec::new("stamp", "Stamp", toggle).in_menu(MenuPlace::new("Build", 3, 0)).in_toolbar("Stamp").with_icon(egui_phosphor::regular::STAMP).with_help("Places copies of the selection: click for one, or drag for a row\nQ: turns the stamp\nCtrl: no snapping"),
     );
     extensions.add_action(
         ActionSpec::infallible("turn_stamp", "Turn the stamp", |context| context.visit(StampTool::turn))

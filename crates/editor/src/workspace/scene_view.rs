@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::view::{Navigator, Views};
+use crate::view::{Navigator, PaneModes, Views};
 
 /// Cameras by their number.
 pub type Bookmarks = BTreeMap<u8, Navigator>;
@@ -13,6 +13,7 @@ pub type Bookmarks = BTreeMap<u8, Navigator>;
 pub struct SceneView {
     pub file: PathBuf,
     navigators: [Navigator; 4],
+    modes: [PaneModes; 4],
     active: usize,
     shows_four: bool,
     grid_height: f64,
@@ -25,6 +26,7 @@ impl SceneView {
         Self {
             file,
             navigators: views.panes.each_ref().map(|pane| pane.navigator),
+            modes: views.panes.each_ref().map(|pane| pane.modes),
             active: views.active,
             shows_four: views.shows_four,
             grid_height: views.grid_height,
@@ -37,8 +39,9 @@ impl SceneView {
         if self.shows_four {
             views.toggle_four();
         }
-        for (pane, &navigator) in views.panes.iter_mut().zip(&self.navigators) {
-            pane.navigator = navigator;
+        for (index, pane) in views.panes.iter_mut().enumerate() {
+            pane.navigator = self.navigators[index];
+            pane.modes = self.modes[index];
         }
         views.active = self.active.min(views.panes.len() - 1);
         views.grid_height = self.grid_height;
