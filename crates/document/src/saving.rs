@@ -1,6 +1,6 @@
 //! Writing the scene to its own file, or to another.
 
-use std::{path::Path, sync::Arc};
+use std::{fs, io::{self, Read}, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
@@ -24,16 +24,38 @@ pub(crate) fn moved_path(path: &AssetPath, from: &Folder, to: &Folder, absolute_
     from.locate(path.as_str()).filter(|_| !stays).map_or_else(|| path.clone(), |file| to.path_to(&file))
 }
 
+/// Compares a piece at a time, so a large file takes no memory.
+fn file_holds(file: &Path, bytes: &[u8]) -> io::Result<bool> {
+    let metadata = fs::metadata(file)?;
+    if !metadata.is_file() || metadata.len() != bytes.len() as u64 {
+        return Ok(false);
+    }
+    let mut file = fs::File::open(file)?;
+    let mut buffer = vec![0; 1 << 16];
+    for expected in bytes.chunks(buffer.len()) {
+        let found = &mut buffer[..expected.len()];
+        file.read_exact(found)?;
+        if found != expected {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 impl Session {
+    /// Whether the scene's file has just the bytes that were last read or written. If not, it may still say the same.
+    pub fn is_file_untouched(&self) -> bool {
+        let source = &self.document.source;
+        source.file.as_ref().is_some_and(|file| file_holds(file, &source.style.encode(&source.text)).unwrap_or(false))
+    }
+
     /// Saves to the scene's own file. Unless `overwrite` is set, it fails with [`ChangedOnDisk`] if that has changed.
     pub fn save(&mut self, overwrite: bool) -> Result<()> {
         self.discard_preview();
         let source = &self.document.source;
         let file = source.file.clone().context("the scene has no file yet")?;
-        let is_as_opened = |bytes: Vec<u8>| {
-            bytes == source.text.as_bytes() || decode_text("", &bytes).is_ok_and(|(text, _)| *text == *source.text)
-        };
-        if !overwrite && !read_file(&file).map_or(true, is_as_opened) {
+        let is_as_opened = |bytes: Vec<u8>| decode_text("", &bytes).is_ok_and(|(text, _)| *text == *source.text);
+        if !overwrite && !self.is_file_untouched() && !read_file(&file).map_or(true, is_as_opened) {
             bail!(ChangedOnDisk);
         }
         self.write(|bytes| write_file(&file, bytes).with_context(|| format!("cannot save {}", file.display())))

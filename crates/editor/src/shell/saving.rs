@@ -190,6 +190,10 @@ impl Editor {
     }
 
     fn compare_with_disk(&mut self) {
+        // The watcher also reports the editor's own saves.
+        if self.session.is_file_untouched() {
+            return self.files.disk_problems.clear();
+        }
         let Some(file) = &self.session.document.source.file else { return };
         match SceneSource::open(file)
             .map(|source| SceneSource { label: self.session.document.source.label.clone(), ..source })

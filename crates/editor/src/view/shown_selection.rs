@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use bevy_ecs::{entity::Entity, world::World};
 use glam::DAffine3;
-use softbox_document::{Selection, Session};
+use rayon::prelude::*;
+use softbox_document::{Document, Selection, Session};
 use softbox_geometry::Aabb;
 use softbox_render::{Highlight, ObjectSet, UnseenModel};
 use softbox_scene::{self as scene, ExtractedScene, Solids, WorldTransform};
@@ -93,10 +94,22 @@ impl ShownSelection {
             if motion == Motion::Moving && !self.is_quick_to_measure(world) {
                 return None;
             }
-            let bounds = self.entities.iter().map(|&entity| session.document.own_bounds(entity)).collect();
-            self.bounds = Some((revision, bounds));
+            self.bounds = Some((revision, self.measure(&session.document)));
         }
         self.bounds?.1.non_empty()
+    }
+
+    /// Only what may reach beyond the box so far has its vertices visited.
+    fn measure(&self, document: &Document) -> Aabb {
+        let solids = document.world.resource::<Solids>();
+        let grow = |bounds: Aabb, &entity: &Entity| {
+            let bounds = bounds.union(solids.get(entity).map_or(Aabb::EMPTY, |built| built.bounds));
+            let rough = scene::rough_bounds_of(&document.world, entity);
+            let is_inside = !rough.is_empty() && bounds.union(rough) == bounds;
+            if is_inside { bounds } else { bounds.union(document.own_bounds(entity)) }
+        };
+        let runs = self.entities.par_chunks(MAX_FOLLOWED_ENTITIES);
+        runs.map(|entities| entities.iter().fold(Aabb::EMPTY, grow)).reduce(|| Aabb::EMPTY, Aabb::union)
     }
 
     fn is_quick_to_measure(&self, world: &World) -> bool {

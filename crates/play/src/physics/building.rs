@@ -72,7 +72,9 @@ impl Physics {
             }
         }
         let plans = roles(world, stale).into_par_iter().with_min_len(64).filter_map(|role| self.plan(world, role));
-        for plan in plans.collect::<Vec<_>>() {
+        let plans: Vec<_> = plans.collect();
+        self.tracked.reserve(plans.len());
+        for plan in plans {
             let momentum = momenta.remove(&plan.role.entity);
             self.track(plan, momentum);
         }

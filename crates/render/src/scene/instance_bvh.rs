@@ -11,6 +11,9 @@ use crate::simd::{
     primitives::prefetch_whole,
 };
 
+/// Fewer leaves than this are not worth another thread.
+const LEAVES_PER_JOB: usize = 128;
+
 /// The caller's name for an object. Keep them small: they index an array.
 pub type ObjectId = u32;
 
@@ -175,6 +178,11 @@ impl<T: Instance> InstanceBvh<T> {
         stale
     }
 
+    /// Whether [`Self::commit`] is worth a thread of its own.
+    pub fn has_much_to_commit(&self) -> bool {
+        self.stale_leaves.len() > LEAVES_PER_JOB
+    }
+
     /// Brings the batches and the tree up to date.
     pub fn commit(&mut self) {
         if self.stale_leaves.is_empty() {
@@ -221,7 +229,7 @@ impl<T: Instance> InstanceBvh<T> {
             .filter_map(|&leaf| Some((leaf, rest.nth(leaf - std::mem::replace(&mut next, leaf + 1))?)))
             .collect();
         let member = |slot: usize| (&self.slots[slot], &self.matrices[self.matrix_of[slot] as usize]);
-        let growth = jobs.par_chunks_mut(128).map(|mut jobs| {
+        let growth = jobs.par_chunks_mut(LEAVES_PER_JOB).map(|mut jobs| {
             dispatch!(Level::new(), s => {
                 let mut growth = 0.0;
                 while let Some((leaf, ((node, batch), stale))) = jobs.split_off_first_mut() {

@@ -189,8 +189,12 @@ impl RenderScene {
         if std::mem::take(&mut self.dropped_shapes) {
             self.release_unused_textures();
         }
-        self.quads.commit();
-        self.models.commit();
+        if self.quads.has_much_to_commit() && self.models.has_much_to_commit() {
+            rayon::join(|| self.quads.commit(), || self.models.commit());
+        } else {
+            self.quads.commit();
+            self.models.commit();
+        }
         self.clear_solids.commit();
         if !self.changed.is_empty() {
             self.shadows.forget((self.changed.len() < MAX_TRACKED_CHANGES).then_some(&self.changed));
