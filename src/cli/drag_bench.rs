@@ -81,12 +81,10 @@ impl HeadlessEditor {
     }
 
     /// Where the gizmo stands in the active view.
-    fn gizmo_position(&self) -> Option<Pos2> {
+    fn gizmo_position(&mut self) -> Option<Pos2> {
+        let pivot = self.editor.pivot()?;
         let (view, rect) = self.editor.active_view();
-        let session = self.editor.session();
-        let movable = session.movable();
-        let origins: DVec3 = movable.iter().map(|&key| session.world_matrix(Some(key)).translation).sum();
-        let pixel = view.project(origins / movable.len() as f64)?.as_vec2();
+        let pixel = view.project(pivot)?.as_vec2();
         Some(rect.min + vec2(pixel.x, pixel.y))
     }
 }

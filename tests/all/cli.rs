@@ -174,6 +174,24 @@ fn timing_the_actions_leaves_the_scene_and_its_folder_alone() {
 }
 
 #[test]
+fn timing_a_drag_reports_its_frames_and_their_resolution() {
+    let crates = (0..3).map(|x| format!("[[entity]]\ntransform.translate = [{}, 0, 0]\nsolid = {{}}\n", x * 20));
+    let folder = folder_with(&crates.collect::<String>());
+    for (flags, selected, views) in [("--drag 2", 2, 1), ("--drag all --four-views", 3, 4)] {
+        let (status, report, message) = softbox(folder.path(), &format!("bench a.toml {flags} --json"));
+        assert_eq!(status, 0, "{message}");
+        let report: Value = serde_json::from_str(&report).unwrap();
+        assert_eq!(report["drag"]["selected"], selected);
+        assert_eq!(report["drag"]["views"], views);
+        assert!(report["drag"]["greatest_divisor"].is_number());
+        assert!(report["frame_ms"].as_array().unwrap().len() > 5);
+    }
+    let (status, _, message) = softbox(folder.path(), "bench a.toml --drag 4");
+    assert_eq!(status, 1);
+    assert!(message.contains("only 3 solids"), "{message}");
+}
+
+#[test]
 fn slips_get_a_message_that_names_them_and_spoil_no_file() {
     let folder = folder_with("[[entity]]\nsolid = {}\ntransform.translation = [0, 0, 1]\n");
     write(folder.path(), "good.glb", "an earlier export");

@@ -46,7 +46,7 @@ fn a_hidden_roof_is_still_in_the_file_in_play_and_in_exports() {
     assert!(!hut.has_unsaved_edits());
     assert!(front(&mut hut.copy_for_play().document) == whole);
     assert!(export(&hut.document) == exported);
-    assert!(hut.document.with_all_in_view(export) == exported);
+    assert!(export(&hut.copy_for_play().document) == exported);
     assert!(!is_drawn(&hut, "Roof"));
 }
 

@@ -309,7 +309,7 @@ fn a_spawned_trigger_opens_the_spawned_gate() {
     let [gate, plate] = session.document.children(copy)[..] else { panic!("the copy has two children") };
     let ends = [plate, gate].map(|key| session.document.entity(key).unwrap());
     assert!(resolved(&mut session).contains(&ends));
-    assert_eq!(session.document.tuned_text(), text);
+    assert_eq!(session.snapshot().text(), text);
 }
 
 #[test]

@@ -56,17 +56,6 @@ impl Document {
         self.world.resource_mut::<Isolation>().set_if_neq(Isolation(None));
         self.set_in_view(self.hidden_in_view.clone(), InView::Shown);
     }
-
-    /// Runs `read` while nothing is hidden in the view or isolated, for what depends on the bounds of the whole stage.
-    pub fn with_all_in_view<T>(&mut self, read: impl FnOnce(&Self) -> T) -> T {
-        let hidden = self.hidden_in_view.clone();
-        let isolated = self.world.resource::<Isolation>().0.clone();
-        self.show_all_in_view();
-        let result = read(self);
-        self.world.resource_mut::<Isolation>().set_if_neq(Isolation(isolated));
-        self.set_in_view(hidden, InView::Hidden);
-        result
-    }
 }
 
 impl Session {

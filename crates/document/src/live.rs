@@ -161,11 +161,6 @@ impl Document {
         repeat_edit(before, after, edited.as_partial_reflect_mut());
         Some([written, edited])
     }
-
-    /// The scene file, without what play has added.
-    pub fn tuned_text(&self) -> String {
-        self.join(self.order.values().copied().filter(|key| !self.spawned.contains(key)))
-    }
 }
 
 impl Session {

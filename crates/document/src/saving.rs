@@ -1,6 +1,11 @@
 //! Writing the scene to its own file, or to another.
 
-use std::{fs, io::{self, Read}, path::Path, sync::Arc};
+use std::{
+    fs,
+    io::{self, Read},
+    path::Path,
+    sync::Arc,
+};
 
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;

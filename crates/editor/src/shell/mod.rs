@@ -176,6 +176,11 @@ impl Editor {
         (&self.views.active().view, self.views.active().rect)
     }
 
+    /// Where the gizmo stands. None if nothing is selected that can move.
+    pub fn pivot(&mut self) -> Option<glam::DVec3> {
+        self.context().pivot().map(|pivot| pivot.point)
+    }
+
     /// Selects these entities. The last is the active one.
     pub fn select(&mut self, keys: impl IntoIterator<Item = softbox_document::Key>) {
         self.session.select(keys.into_iter().collect());
