@@ -112,6 +112,9 @@ impl Document {
                 self.fill_node(&mut nodes, entity, if for_godot { self.godot_suffix(rulers.of(entity)) } else { "" });
             }
         }
+        if for_godot {
+            softbox_formats::export::bake_mirrors(&mut nodes);
+        }
         nodes
     }
 
