@@ -99,7 +99,7 @@ impl Renderer {
         }
         let level = self.simd.level;
         let mut tile = Tile::new(Job::plain(render_scene, seen, settings), &mut self.prepare(seen.0, settings, 1).0[0]);
-        dispatch!(level, s => tile.walk(s, pixel / TILE * TILE));
+        dispatch!(level, s => tile.walk_at(s, pixel));
         let nearest = *dispatch!(level, s => tile.faces_at(s, pixel % TILE)).first()?;
         Some(tile.hit(nearest, pixel % TILE))
     }

@@ -63,6 +63,13 @@ impl DepthTile {
         }
     }
 
+    /// Has a tile that was just cleared hide all that is not in this cell.
+    pub fn block_off_all_but(&mut self, open: usize) {
+        for cell in (0..CELLS).filter(|&cell| cell != open) {
+            self.cell_farthest[cell / LANES][cell % LANES] = f32::INFINITY;
+        }
+    }
+
     /// Nothing is drawn outside the picture, so those pixels must not keep a cell open.
     fn block_off_beyond(&mut self, size: UVec2) {
         for cell in 0..CELLS {

@@ -10,7 +10,10 @@ use crate::{
     ObjectId,
     scene::bvh::{Node, Origin},
     simd::{lanes::*, primitives::prefetch_whole},
-    tile::{Tile, rect::Rect},
+    tile::{
+        TILE, Tile,
+        rect::{Rect, locate},
+    },
 };
 
 /// In pixels: more than snapping and rounding move a corner.
@@ -43,6 +46,20 @@ impl Tile<'_> {
     #[simd]
     pub fn walk<S: Simd>(&mut self, s: S, origin: UVec2) {
         self.start(origin);
+        self.walk_trees(s);
+    }
+
+    /// Like [`Self::walk`] of the tile that has this pixel of the picture, but only the pixel's own cell is sure to be right.
+    #[simd]
+    pub fn walk_at<S: Simd>(&mut self, s: S, pixel: UVec2) {
+        self.start(pixel / TILE * TILE);
+        let (cell, ..) = locate(pixel % TILE);
+        self.scratch.depth.block_off_all_but(cell);
+        self.walk_trees(s);
+    }
+
+    #[inline(always)]
+    fn walk_trees<S: Simd>(&mut self, s: S) {
         let render_scene = self.job.render_scene;
         for (tree, boxes) in [(Tree::Quads, &render_scene.quads.tree), (Tree::Models, &render_scene.models.tree)] {
             if boxes.root().is_some() {
