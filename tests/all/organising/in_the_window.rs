@@ -50,6 +50,31 @@ fn parent_of_selection(driver: &Driver) -> Option<String> {
 }
 
 #[test]
+fn a_click_picks_the_group_a_double_click_enters_it_and_escape_goes_out() {
+    let mut driver = room();
+    click(&mut driver, ON_FRONT, 1);
+    assert_eq!(driver.selected(), ["Room"]);
+    click(&mut driver, ON_FRONT, 2);
+    assert_eq!(driver.selected(), ["Front"]);
+    assert!(paints(&driver, "In Room"));
+
+    driver.run(Action::named("add_box"));
+    assert_eq!(parent_of_selection(&driver).as_deref(), Some("Room"));
+    driver.press(NONE, Key::Escape);
+    assert!(paints(&driver, "In Room"));
+    driver.press(NONE, Key::Escape);
+    assert!(!paints(&driver, "In Room"));
+
+    click(&mut driver, ON_FRONT, 2);
+    click(&mut driver, ON_GROUND, 1);
+    assert_eq!(driver.selected(), ["Ground"]);
+    assert_eq!(driver.session().document.entered_group(), None);
+    driver.press(NONE, Key::Escape);
+    driver.drag(driver.in_view([-4.5, 5.0, 0.0]), driver.in_view([4.5, 0.5, 0.5]));
+    assert_eq!(driver.selected(), ["Room"]);
+}
+
+#[test]
 fn a_doorway_in_a_room_moves_in_two_actions() {
     let mut driver = room();
     click(&mut driver, [-2.0, 1.5, 0.75], 1);
@@ -57,6 +82,45 @@ fn a_doorway_in_a_room_moves_in_two_actions() {
     driver.press(NONE, Key::ArrowRight);
     assert_eq!(transform(driver.session(), "Door").translate.x, -1.0);
     assert_eq!(cutters_of(driver.session(), "Front"), 1);
+}
+
+#[test]
+fn new_things_go_into_the_current_layer_which_a_click_never_picks() {
+    let mut driver = room();
+    click(&mut driver, ON_FRONT, 1);
+    driver.press(Modifiers::COMMAND, Key::L);
+    driver.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::L);
+    assert_eq!(parent_of_selection(&driver).as_deref(), Some("Layer"));
+    driver.press(NONE, Key::Escape);
+    click(&mut driver, ON_FRONT, 1);
+    assert_eq!(driver.selected(), ["Room"]);
+
+    driver.click("Lock Layer");
+    click(&mut driver, ON_FRONT, 1);
+    assert_ne!(driver.selected(), ["Room"]);
+    driver.click("Unlock Layer");
+    assert!(!paints(&driver, CLOSED_EYE));
+    driver.click("Hide Layer");
+    assert!(paints(&driver, CLOSED_EYE));
+    driver.click("Show Layer");
+
+    click(&mut driver, ON_GROUND, 1);
+    driver.harness.event(Event::Paste(driver.session().copy()));
+    driver.settle();
+    assert_eq!(driver.selected(), ["Ground 2"]);
+    assert_eq!(parent_of_selection(&driver).as_deref(), Some("Layer"));
+    driver.run(Action::Undo);
+
+    driver.run(Action::Draw);
+    driver.drag(driver.in_view([4.0, 0.0, 2.0]), driver.in_view([6.0, 0.0, 4.0]));
+    driver.harness.hover_at(driver.in_view([6.0, 2.0, 4.0]));
+    driver.press(NONE, Key::Enter);
+    assert_eq!(driver.selected(), ["Box"]);
+    assert_eq!(parent_of_selection(&driver).as_deref(), Some("Layer"));
+
+    driver.run(Action::named("opening"));
+    driver.drag(driver.in_view([1.0, 1.0, 0.5]), driver.in_view([2.0, 2.0, 0.5]));
+    assert_eq!(cutters_of(driver.session(), "Front"), 2);
 }
 
 #[test]
@@ -76,6 +140,35 @@ fn markers_have_names_and_stay_behind_walls_in_perspective() {
     driver.press(NONE, Key::Num7);
     driver.press(NONE, Key::Home);
     assert_eq!(count(&driver, "Indoors"), 2);
+}
+
+#[test]
+fn notes_and_measurements_are_saved_and_shown_but_not_exported() {
+    let mut driver = room();
+    driver.press(Modifiers::SHIFT, Key::N);
+    click(&mut driver, ON_FRONT, 1);
+    driver.type_text("wider here");
+    assert_eq!(driver.session().document.get::<Note>(key(driver.session(), "Note")).unwrap().text, "wider here");
+
+    driver.press(NONE, Key::J);
+    driver.drag(driver.in_view([2.0, 0.0, 3.0]), driver.in_view([5.0, 0.0, 3.0]));
+    driver.press(Modifiers::SHIFT, Key::J);
+    let measurement = driver.session().document.get::<Measurement>(key(driver.session(), "Measurement"));
+    assert_eq!(measurement.unwrap().to, DVec3::X * 3.0);
+
+    driver.press(Modifiers::COMMAND, Key::S);
+    let driver = driver.restarted();
+    assert!(paints(&driver, "wider here"));
+    assert!(paints(&driver, "3 m"));
+    let exported = driver.folder.path().join("a.gltf");
+    let status = std::process::Command::new(env!("CARGO_BIN_EXE_softbox"))
+        .arg("convert")
+        .args([&driver.folder.path().join("a.toml"), &exported])
+        .status();
+    assert!(status.unwrap().success());
+    let exported = std::fs::read_to_string(exported).unwrap();
+    assert!(!exported.contains("Note"));
+    assert!(!exported.contains("Measurement"));
 }
 
 const POST: &str = "# A post.\n[[entity]]\nname = 'Post'\nsolid.size = [2, 2, 2]\n";
