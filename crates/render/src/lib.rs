@@ -18,19 +18,7 @@
 //!
 //! let lens = Lens::Perspective { fov_degrees: 60.0, near: 0.1, far: f64::INFINITY };
 //! let view = View::through(CameraFrame::looking_along(DVec3::ZERO, DVec3::NEG_Z), lens, UVec2::splat(32));
-//! let settings = RenderSettings {
-//!     background: 0x0000ff,
-//!     sky: None,
-//!     has_occlusion: false,
-//!     texel_scale: 1.0,
-//!     ambient: Vec3::ONE,
-//!     ambient_lean: Vec3::ZERO,
-//!     sun: Sun { direction: DVec3::NEG_Y, color: Vec3::ZERO, shadows: false },
-//!     fog: None,
-//!     cut_height: None,
-//!     method: Rasterizer::Tiles,
-//!     style: DebugView::Lit,
-//! };
+//! let settings = RenderSettings { background: 0x0000ff, ..RenderSettings::default() };
 //! let mut picture = Picture::default();
 //! Renderer::default().draw(&scene, (&view, &Visible::default()), (&settings, &Overlay::default()), &mut picture);
 //! assert_eq!(picture.pixel(16, 16), 0xff0000);
@@ -68,7 +56,7 @@ pub use post_processing::overlay::{Line, Overlay, SolidEdges};
 pub use scene::facet::{Facet, TextureMapping};
 pub use scene::instance_bvh::ObjectId;
 pub use scene::light::{PlacedLight, PunctualKind, PunctualLight};
-pub use scene::material::{Alpha, Material};
+pub use scene::material::{Alpha, Map, Maps, Material};
 pub use scene::mesh::{Mesh, Surface};
 pub use scene::model::{Model, Node, Part};
 pub use scene::model_instance::SolidFit;
@@ -76,7 +64,7 @@ pub use scene::quad::{Billboard, Quad};
 pub use scene::render_scene::{RenderScene, Shape};
 pub use scene::texture::{Filter, Image, MAX_TEXTURE_SIDE, Texture, Wrap};
 pub use scene::texture_list::MAX_TEXEL_BYTES;
-pub use settings::{Fog, Rasterizer, RenderSettings, Sun};
+pub use settings::{Fog, Rasterizer, RenderSettings, ShadingModel, Sun, ToneMapping};
 pub use shadows::shadow_cube::MAX_SHADOW_CUBE_BYTES;
 pub use simd::level::SimdLevel;
 pub use threads::start_threads;

@@ -13,6 +13,26 @@ pub enum Rasterizer {
     Columns,
 }
 
+/// How light and materials become colours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+pub enum ShadingModel {
+    /// Physically based: glTF's materials, lit at each pixel.
+    #[default]
+    Pbr,
+    /// The texture times diffuse light. It is the fastest.
+    Simple,
+}
+
+/// What becomes of light that is brighter than the screen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+pub enum ToneMapping {
+    /// Bright colours are compressed and fade to white. Others stay as they are.
+    #[default]
+    Neutral,
+    /// Each channel is clipped.
+    None,
+}
+
 /// Everything about a picture's colours that is not in the objects.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RenderSettings {
@@ -34,10 +54,45 @@ pub struct RenderSettings {
     pub fog: Option<Fog>,
     /// Nothing above this height is drawn, or casts a shadow.
     pub cut_height: Option<f64>,
+    /// How light and materials become colours.
+    pub shading: ShadingModel,
+    /// With physically based shading, light is multiplied by 2 to this power.
+    pub exposure: f32,
+    /// It too is only for physically based shading.
+    pub tone_mapping: ToneMapping,
     /// How faces are turned into pixels.
     pub method: Rasterizer,
     /// Set it through [`Self::in_style`].
     pub style: DebugView,
+}
+
+impl Default for RenderSettings {
+    /// Even white light on black, with no sun.
+    fn default() -> Self {
+        Self {
+            background: 0,
+            sky: None,
+            has_occlusion: false,
+            texel_scale: 1.0,
+            ambient: Vec3::ONE,
+            ambient_lean: Vec3::ZERO,
+            sun: Sun { direction: DVec3::NEG_Y, color: Vec3::ZERO, shadows: false },
+            fog: None,
+            cut_height: None,
+            shading: ShadingModel::Pbr,
+            exposure: 0.0,
+            tone_mapping: ToneMapping::Neutral,
+            method: Rasterizer::Tiles,
+            style: DebugView::Lit,
+        }
+    }
+}
+
+impl RenderSettings {
+    /// Whether the picture is shaded that way. The column renderer and most debug views never are.
+    pub fn is_physically_based(&self) -> bool {
+        self.shading == ShadingModel::Pbr && self.method == Rasterizer::Tiles && self.style == DebugView::Lit
+    }
 }
 
 /// A directional light.

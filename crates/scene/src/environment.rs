@@ -1,7 +1,9 @@
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use glam::{DVec2, DVec3, Vec3};
-use softbox_render::{self as render, DebugView, MAX_PICTURE_SIDE, Rasterizer, RenderSettings};
+use softbox_render::{
+    self as render, DebugView, MAX_PICTURE_SIDE, Rasterizer, RenderSettings, ShadingModel, ToneMapping,
+};
 
 use crate::{Color, Limits, Screen, Unit, WhenSet, Whole};
 
@@ -44,6 +46,13 @@ pub struct Environment {
     /// Fades things with distance.
     #[reflect(@WhenSet(Fog::default()))]
     pub fog: Option<Fog>,
+    /// "pbr" draws materials as a modern engine does. "simple" multiplies textures by diffuse light, and is faster.
+    pub shading: ShadingModel,
+    /// Each step up doubles the brightness of lit surfaces.
+    #[reflect(@Limits(-20.0, 20.0))]
+    pub exposure: f64,
+    /// "neutral" rolls off what is too bright for the screen, and "none" clips it.
+    pub tone_mapping: ToneMapping,
     /// "columns" draws as Doom did: walls by columns, floors by rows, and a horizon that slides.
     pub renderer: Rasterizer,
     /// Draws this many pixels across and down, and scales them up by a whole number.
@@ -97,7 +106,18 @@ impl Environment {
         let direction =
             if preset == Preset::Dusk { DVec3::new(-0.85, -0.3, -0.4) } else { DVec3::new(-0.45, -0.8, -0.3) };
         let sun = Sun { direction, color: preset.colors()[4], shadows: true };
-        Self { preset, background: None, ambient: None, sun, fog: None, renderer: Rasterizer::Tiles, resolution: None }
+        Self {
+            preset,
+            background: None,
+            ambient: None,
+            sun,
+            fog: None,
+            shading: ShadingModel::Pbr,
+            exposure: 0.0,
+            tone_mapping: ToneMapping::Neutral,
+            renderer: Rasterizer::Tiles,
+            resolution: None,
+        }
     }
 
     /// The resolution and rasteriser that it asks for.
@@ -124,6 +144,9 @@ impl Environment {
                 shadows: self.sun.shadows && sunlight != Vec3::ZERO,
             },
             cut_height: None,
+            shading: self.shading,
+            exposure: self.exposure as f32,
+            tone_mapping: self.tone_mapping,
             method: Rasterizer::Tiles,
             style: DebugView::Lit,
             fog: self.fog.as_ref().map(|fog| render::Fog {

@@ -106,13 +106,12 @@ impl Material {
         let image = material.image(store);
         let (color, texture) = (material.color.linear(), image.map(|image| Texture::repeating(image, material.filter)));
         render::Material {
-            name: None,
             emissive: material.emissive.linear().truncate(),
             texture,
             color,
             alpha: material.alpha.for_opacity(color.w),
-            two_sided: false,
             unlit: material.unlit,
+            ..Default::default()
         }
     }
 }

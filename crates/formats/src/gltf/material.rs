@@ -96,6 +96,7 @@ pub fn read_materials(gltf: &Gltf, sources: &dyn Sources, problems: &mut Vec<Str
             },
             two_sided: material.double_sided,
             unlit: material.extensions.unlit.is_some(),
+            ..Material::default()
         });
     }
     materials.extend([Material::default()].into_iter().chain(layers));

@@ -171,7 +171,7 @@ impl Definition {
             emissive: self.emissive.unwrap_or_default().max(Vec3::ZERO),
             alpha,
             two_sided: true,
-            unlit: false,
+            ..Material::default()
         };
         hints::apply(&self.hints, &mut material);
 

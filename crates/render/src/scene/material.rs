@@ -1,4 +1,6 @@
-use glam::{Vec2, Vec4};
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3, Vec4};
 
 use crate::{Texture, simd::lanes::*};
 
@@ -16,17 +18,69 @@ pub enum Alpha {
     Blend,
 }
 
-/// How faces are painted.
+/// A texture of a material other than its base colour's, and where it lies.
+#[derive(Clone, Debug)]
+pub struct Map {
+    /// The image and how to sample it.
+    pub texture: Texture,
+    /// 0 is a surface's `uvs`, and 1 is the first of its `more_uvs`. A set that the surface lacks counts as 0.
+    pub uv_set: u8,
+}
+
+impl From<Texture> for Map {
+    /// A map that lies where the base colour's texture does.
+    fn from(texture: Texture) -> Self {
+        Self { texture, uv_set: 0 }
+    }
+}
+
+/// The textures of a material besides its base colour's, with glTF's channels.
+#[derive(Clone, Debug, Default)]
+pub struct Maps {
+    /// Normals in tangent space, with green toward the top of the image.
+    pub normal: Option<Map>,
+    /// Green multiplies the roughness, and blue the metallic factor.
+    pub metallic_roughness: Option<Map>,
+    /// Red multiplies the ambient light.
+    pub occlusion: Option<Map>,
+    /// In sRGB. It multiplies the emission.
+    pub emissive: Option<Map>,
+    /// Red multiplies the transmission.
+    pub transmission: Option<Map>,
+}
+
+impl Maps {
+    /// Those that it has.
+    pub fn iter(&self) -> impl Iterator<Item = &Map> {
+        [&self.normal, &self.metallic_roughness, &self.occlusion, &self.emissive, &self.transmission]
+            .into_iter()
+            .flatten()
+    }
+}
+
+/// How faces are painted: glTF's metallic-roughness model.
 #[derive(Clone, Debug)]
 pub struct Material {
     /// For exports.
-    pub name: Option<std::sync::Arc<str>>,
+    pub name: Option<Arc<str>>,
     /// Multiplies the colour.
     pub texture: Option<Texture>,
-    /// Linear light of its own, which is added before the texture multiplies it.
-    pub emissive: glam::Vec3,
     /// Linear red, green and blue, then alpha.
     pub color: Vec4,
+    /// From 0 for a mirror to 1 for a matte face.
+    pub roughness: f32,
+    /// 1 for a metal, and 0 for anything else.
+    pub metallic: f32,
+    /// Linear light of its own. It may be above 1.
+    pub emissive: Vec3,
+    /// The share of light that passes through, as it does through glass.
+    pub transmission: f32,
+    /// Its other textures, if it has any.
+    pub maps: Option<Arc<Maps>>,
+    /// Multiplies the slopes of the normal map.
+    pub normal_scale: f32,
+    /// How much of the occlusion map is used, from 0 to 1.
+    pub occlusion_strength: f32,
     /// What the alpha of the texture and the colour does.
     pub alpha: Alpha,
     /// Whether backs are drawn too.
@@ -39,9 +93,15 @@ impl Default for Material {
     fn default() -> Self {
         Self {
             name: None,
-            emissive: glam::Vec3::ZERO,
             texture: None,
             color: Vec4::ONE,
+            roughness: 1.0,
+            metallic: 0.0,
+            emissive: Vec3::ZERO,
+            transmission: 0.0,
+            maps: None,
+            normal_scale: 1.0,
+            occlusion_strength: 1.0,
             alpha: Alpha::Opaque,
             two_sided: false,
             unlit: false,
@@ -91,7 +151,7 @@ impl Paints {
         }
         scatter(&mut self.color, lane, material.color.to_array());
         self.cutoff[lane] = cutoff;
-        if self.emissive.is_some() || material.emissive != glam::Vec3::ZERO {
+        if self.emissive.is_some() || material.emissive != Vec3::ZERO {
             scatter(self.emissive.get_or_insert_default(), lane, material.emissive.to_array());
         }
     }

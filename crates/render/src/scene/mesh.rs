@@ -18,6 +18,11 @@ pub struct Surface {
     pub normals: Vec<Vec3>,
     /// Texture coordinates, from the top left.
     pub uvs: Vec<Vec2>,
+    /// Further sets of texture coordinates, for maps that do not lie where the base colour's texture does.
+    pub more_uvs: Vec<Vec<Vec2>>,
+    /// For a normal map, as glTF has them: the way that u grows, and then 1 or −1 for the bitangent's side.
+    /// Without them, each face's follow from its texture coordinates.
+    pub tangents: Vec<Vec4>,
     /// Linear red, green and blue, then alpha.
     pub colors: Vec<Vec4>,
     /// Counter-clockwise from the front. Every index is in range.
