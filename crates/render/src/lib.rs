@@ -64,7 +64,7 @@ pub use scene::quad::{Billboard, Quad};
 pub use scene::render_scene::{RenderScene, Shape};
 pub use scene::texture::{Filter, Image, MAX_TEXTURE_SIDE, Texture, Wrap};
 pub use scene::texture_list::MAX_TEXEL_BYTES;
-pub use settings::{Fog, Rasterizer, RenderSettings, ShadingModel, Sun, ToneMapping};
+pub use settings::{Effects, Fog, Rasterizer, RenderSettings, ShadingModel, Sun, ToneMapping};
 pub use shadows::shadow_cube::MAX_SHADOW_CUBE_BYTES;
 pub use simd::level::SimdLevel;
 pub use threads::start_threads;

@@ -33,6 +33,17 @@ pub enum ToneMapping {
     None,
 }
 
+/// What is done to each frame once its faces are shaded.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Effects {
+    /// Smooths the edges of faces.
+    pub anti_aliasing: bool,
+    /// Darkens corners.
+    pub ambient_occlusion: bool,
+    /// Spreads light that is brighter than white.
+    pub bloom: bool,
+}
+
 /// Everything about a picture's colours that is not in the objects.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RenderSettings {
@@ -40,8 +51,10 @@ pub struct RenderSettings {
     pub background: u32,
     /// Straight up and straight down. With these, the background is the colour of the horizon.
     pub sky: Option<[u32; 2]>,
-    /// Whether a refined picture is darker in corners.
+    /// Whether a refined picture is darker in corners, though its frames have no ambient occlusion.
     pub has_occlusion: bool,
+    /// What is done to each frame.
+    pub effects: Effects,
     /// Below 1, finer mip levels are read, for a picture that is one of many samples.
     pub texel_scale: f32,
     /// Linear.
@@ -73,6 +86,7 @@ impl Default for RenderSettings {
             background: 0,
             sky: None,
             has_occlusion: false,
+            effects: Effects::default(),
             texel_scale: 1.0,
             ambient: Vec3::ONE,
             ambient_lean: Vec3::ZERO,

@@ -2,7 +2,7 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use glam::{DVec2, DVec3, Vec3};
 use softbox_render::{
-    self as render, DebugView, MAX_PICTURE_SIDE, Rasterizer, RenderSettings, ShadingModel, ToneMapping,
+    self as render, DebugView, Effects, MAX_PICTURE_SIDE, Rasterizer, RenderSettings, ShadingModel, ToneMapping,
 };
 
 use crate::{Color, Limits, Screen, Unit, WhenSet, Whole};
@@ -53,6 +53,15 @@ pub struct Environment {
     pub exposure: f64,
     /// "neutral" rolls off what is too bright for the screen, and "none" clips it.
     pub tone_mapping: ToneMapping,
+    /// Smooths edges in every frame. Left out, it is on, unless shading is simple or background and ambient are given.
+    #[reflect(@WhenSet(true))]
+    pub anti_aliasing: Option<bool>,
+    /// Darkens corners in every frame. Left out, it is on when anti-aliasing would be.
+    #[reflect(@WhenSet(true))]
+    pub ambient_occlusion: Option<bool>,
+    /// Makes what is brighter than white glow. Left out, it is on when anti-aliasing would be.
+    #[reflect(@WhenSet(true))]
+    pub bloom: Option<bool>,
     /// "columns" draws as Doom did: walls by columns, floors by rows, and a horizon that slides.
     pub renderer: Rasterizer,
     /// Draws this many pixels across and down, and scales them up by a whole number.
@@ -115,6 +124,9 @@ impl Environment {
             shading: ShadingModel::Pbr,
             exposure: 0.0,
             tone_mapping: ToneMapping::Neutral,
+            anti_aliasing: None,
+            ambient_occlusion: None,
+            bloom: None,
             renderer: Rasterizer::Tiles,
             resolution: None,
         }
@@ -123,6 +135,17 @@ impl Environment {
     /// The resolution and rasteriser that it asks for.
     pub fn screen(&self) -> Screen {
         Screen { method: self.renderer, resolution: self.resolution.map(|size| size.as_uvec2()) }
+    }
+
+    /// Those that it asks for, and those that it gets by default on this screen.
+    pub fn effects(&self, screen: Screen) -> Effects {
+        let gives_its_light = self.background.is_some() && self.ambient.is_some();
+        let by_default = self.shading == ShadingModel::Pbr && screen == Screen::default() && !gives_its_light;
+        Effects {
+            anti_aliasing: self.anti_aliasing.unwrap_or(by_default),
+            ambient_occlusion: self.ambient_occlusion.unwrap_or(by_default),
+            bloom: self.bloom.unwrap_or(by_default),
+        }
     }
 
     /// What it tells the renderer.
@@ -134,7 +157,10 @@ impl Environment {
         RenderSettings {
             background: background.packed(),
             sky: self.background.is_none().then(|| [zenith.packed(), ground.packed()]),
-            has_occlusion: self.ambient.is_none(),
+            has_occlusion: self.shading == ShadingModel::Simple
+                && self.ambient.is_none()
+                && self.ambient_occlusion.is_none(),
+            effects: self.effects(self.screen()),
             texel_scale: 1.0,
             ambient: self.ambient.unwrap_or(ambient).linear().truncate(),
             ambient_lean: if self.ambient.is_some() { Vec3::ZERO } else { Vec3::new(0.24, 0.2, 0.1) },

@@ -40,7 +40,6 @@ pub struct Light {
     #[reflect(@Unit::Degrees, @Limits(0.01, 90.0), @OnlyFor("kind", "Spot"))]
     pub outer_angle: f64,
     /// Whether walls stop it.
-    #[reflect(@OnlyFor("kind", "Point Spot"))]
     pub shadows: bool,
 }
 

@@ -128,6 +128,7 @@ impl Viewport {
         let mut look = RenderSettings {
             cut_height: self.cut_height,
             method: self.screen(environment).method,
+            effects: environment.effects(self.screen(environment)),
             ..environment.look()
         };
         look.fog.take_if(|_| !self.shows_fog);

@@ -1,7 +1,7 @@
 use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{RenderSettings, Sun};
+use crate::{Effects, RenderSettings, Sun};
 
 /// What a picture shows of the faces.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,8 +60,9 @@ impl DebugView {
 impl RenderSettings {
     /// Takes away the light and fog that would get in the way of a style.
     pub fn in_style(self, style: DebugView) -> Self {
+        let effects = if style == DebugView::Lit { self.effects } else { Effects::default() };
         if matches!(style, DebugView::Lit | DebugView::Affine) {
-            return Self { style, ..self };
+            return Self { style, effects, ..self };
         }
         let (ambient, ambient_lean) =
             if style.is_blank() { (Vec3::splat(0.68), Vec3::new(0.24, 0.3, 0.1)) } else { (Vec3::ONE, Vec3::ZERO) };
@@ -69,6 +70,7 @@ impl RenderSettings {
             background: if style == DebugView::Unlit { self.background } else { 0x14161b },
             sky: self.sky.filter(|_| style == DebugView::Unlit),
             has_occlusion: false,
+            effects,
             ambient,
             ambient_lean,
             sun: Sun { direction: DVec3::NEG_Y, color: Vec3::ZERO, shadows: false },
