@@ -15,7 +15,6 @@ mod diagnostic;
 pub mod export;
 mod exporters;
 mod extension;
-mod glow;
 pub mod gltf;
 pub mod image;
 mod image_container;
@@ -28,8 +27,10 @@ pub mod quake;
 pub mod scene;
 mod sources;
 pub mod stamp;
+mod tangents;
 mod text;
 mod unread;
+mod uv_sets;
 
 pub use diagnostic::{Diagnostic, Lines, Place, Severity, Suggestions, suggestion};
 pub use exporters::{EXPORTERS, Exporter, ModelWriter, Structure, WriteModel, exportable_formats};

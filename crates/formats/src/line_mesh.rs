@@ -18,6 +18,7 @@ pub fn thicken(vertices: &Surface, strokes: &[[u32; 2]]) -> Result<Surface> {
         .radius() as f32;
     let (size, mut thick) =
         (if size.is_normal() { size } else { 1.0 }, Surface { material: vertices.material, ..Surface::default() });
+    thick.more_uvs.resize(vertices.more_uvs.len(), Vec::new());
     for ends in strokes {
         let [from, to] = ends.map(|end| vertices.positions[end as usize]);
         let (radius, along) =
@@ -28,6 +29,10 @@ pub fn thicken(vertices: &Surface, strokes: &[[u32; 2]]) -> Result<Surface> {
                 thick.positions.push(vertices.positions[end] + (side + along * cap) * radius);
                 thick.normals.push(vertices.normals.get(end).copied().unwrap_or(Vec3::Y));
                 thick.uvs.extend(vertices.uvs.get(end));
+                for (set, source) in thick.more_uvs.iter_mut().zip(&vertices.more_uvs) {
+                    set.extend(source.get(end));
+                }
+                thick.tangents.extend(vertices.tangents.get(end));
                 thick.colors.extend(vertices.colors.get(end));
             }
         }

@@ -6,68 +6,157 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use glam::{Vec3, Vec4};
+use glam::{Affine2, Vec3, Vec4};
 use rayon::prelude::*;
-use softbox_import::gltf::{self as schema, Gltf, ImageData, item};
-use softbox_render::{Alpha, Filter, Image, Material, Texture, Wrap};
+use softbox_import::gltf::{self as schema, Gltf, ImageData, TextureSlot, item};
+use softbox_render::{Alpha, Filter, Image, Map, Maps, Material, Texture, Wrap};
 use softbox_scene::Asset;
 
-use crate::{Sources, glow, image_container::without_metadata};
+use super::specular_glossiness;
+use crate::{Sources, image_container::without_metadata, uv_sets::UvSets};
 
 pub const NEAREST: u32 = 9728;
 pub const CLAMP_TO_EDGE: u32 = 33071;
 pub const MIRRORED_REPEAT: u32 = 33648;
 
-/// The textures that are drawn: the base colour's, and the emission's.
-fn drawn_slots(material: &schema::Material) -> [Option<&schema::TextureSlot>; 2] {
-    let needs_layer = material.emission() != Vec3::ZERO && !glows_with_its_base_texture(material);
-    let emissive = if needs_layer { material.emissive_texture.as_ref() } else { None };
-    [material.pbr().base_color_texture.as_ref(), emissive]
+/// A material's textures that have an effect.
+#[derive(Default)]
+pub struct DrawnSlots<'a> {
+    base: Option<&'a TextureSlot>,
+    pub normal: Option<&'a TextureSlot>,
+    /// Metallic and roughness, or else specular and glossiness.
+    finish: Option<&'a TextureSlot>,
+    occlusion: Option<&'a TextureSlot>,
+    emissive: Option<&'a TextureSlot>,
+    transmission: Option<&'a TextureSlot>,
 }
 
-/// The base texture multiplies a material's emission anyway, up to its own brightness.
-fn glows_with_its_base_texture(material: &schema::Material) -> bool {
-    let (Some(base), Some(emissive)) = (&material.pbr().base_color_texture, &material.emissive_texture) else {
-        return false;
-    };
-    base.index == emissive.index && base.mapping() == emissive.mapping() && material.emission().max_element() <= 1.0
+impl<'a> DrawnSlots<'a> {
+    pub fn of(material: &'a schema::Material) -> Self {
+        let base = material.pbr().base_color_texture.as_ref();
+        if material.extensions.unlit.is_some() {
+            return Self { base, ..Self::default() };
+        }
+        let glass = &material.extensions.transmission;
+        Self {
+            base,
+            normal: material.normal_texture.as_ref(),
+            finish: match &material.extensions.specular_glossiness {
+                Some(pbr) => pbr.specular_glossiness_texture.as_ref(),
+                None => material.pbr().metallic_roughness_texture.as_ref(),
+            },
+            occlusion: material.occlusion_texture.as_ref(),
+            emissive: material.emissive_texture.as_ref().filter(|_| material.emission() != Vec3::ZERO),
+            transmission: glass.transmission_texture.as_ref().filter(|_| glass.transmission_factor > 0.0),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &'a TextureSlot> + use<'a> {
+        [self.base, self.normal, self.finish, self.occlusion, self.emissive, self.transmission].into_iter().flatten()
+    }
 }
 
+/// Each list has an entry for each of the file's materials, and then one for the default material.
+#[derive(Default)]
 pub struct Palette {
-    /// The file's, then the default one, and then those of the glows.
     pub materials: Vec<Material>,
-    pub default: u32,
-    /// A face has one texture, so an emissive one goes on a blended layer over it. This gives that layer's material.
-    pub glows: BTreeMap<u32, u32>,
+    /// The number of a `TEXCOORD` attribute, and what is done to it.
+    pub uv_sets: Vec<UvSets<(u32, Affine2)>>,
 }
 
 /// The images that [`read_materials`] decodes.
 pub fn drawn_images(root: &schema::Root) -> BTreeSet<usize> {
-    let slots = root.materials.iter().flat_map(drawn_slots).flatten();
+    let slots = root.materials.iter().flat_map(|material| DrawnSlots::of(material).iter());
     slots.filter_map(|slot| root.textures.get(slot.index)?.image()).collect()
 }
 
-/// An image that cannot be read gets a placeholder and a problem.
+/// An image that cannot be read is a problem. One of colours gets a placeholder, and any other is left out.
 pub fn read_materials(gltf: &Gltf, sources: &dyn Sources, problems: &mut Vec<String>) -> Result<Palette> {
-    let root = &gltf.root;
-    let slots = root.materials.iter().flat_map(drawn_slots);
-    let textures: Vec<_> = slots
-        .map(|slot| slot.map(|slot| item(&root.textures, slot.index, "texture")).transpose())
-        .collect::<Result<_>>()?;
-    let used = drawn_images(root);
-    let decoded: Vec<_> =
-        Vec::from_iter(used).into_par_iter().with_max_len(1).map(|i| (i, decode_image(gltf, i, sources))).collect();
-    let images: BTreeMap<usize, Arc<Image>> = (decoded.into_iter())
-        .map(|(index, image)| {
-            let image = image.inspect_err(|error| problems.push(format!("{error:#}")));
-            (index, image.unwrap_or_else(|_| Asset::missing_image()))
-        })
-        .collect();
-    let read_texture = |texture: Option<&schema::Texture>| -> Result<_> {
-        let sampler = texture.and_then(|texture| texture.sampler).map(|index| item(&root.samplers, index, "sampler"));
+    let used = Vec::from_iter(drawn_images(&gltf.root));
+    let decoded: Vec<_> = used.into_par_iter().with_max_len(1).map(|i| (i, decode_image(gltf, i, sources))).collect();
+    let mut images = BTreeMap::new();
+    for (index, image) in decoded {
+        images.extend(or_problem(image, problems).map(|image| (index, image)));
+    }
+    let reader = MaterialReader { root: &gltf.root, images, sources };
+    let mut palette = Palette::default();
+    for material in gltf.root.materials.iter().chain([&schema::Material::default()]) {
+        palette.materials.push(reader.material(material, palette.uv_sets.push_mut(UvSets::default()), problems)?);
+    }
+    Ok(palette)
+}
+
+fn or_problem<T>(result: Result<T>, problems: &mut Vec<String>) -> Option<T> {
+    result.inspect_err(|error| problems.push(format!("{error:#}"))).ok()
+}
+
+struct MaterialReader<'a> {
+    root: &'a schema::Root,
+    /// Those that could be decoded.
+    images: BTreeMap<usize, Arc<Image>>,
+    sources: &'a dyn Sources,
+}
+
+impl MaterialReader<'_> {
+    fn material(
+        &self,
+        source: &schema::Material,
+        uv_sets: &mut UvSets<(u32, Affine2)>,
+        problems: &mut Vec<String>,
+    ) -> Result<Material> {
+        let slots = DrawnSlots::of(source);
+        let mut read_map = |slot: Option<&TextureSlot>, placeholder: Option<Arc<Image>>| -> Result<Option<Map>> {
+            let Some(slot) = slot else { return Ok(None) };
+            let texture = self.texture(slot, placeholder)?;
+            Ok(texture.map(|texture| Map { texture, uv_set: uv_sets.number_of(slot.mapping()) }))
+        };
+        let base = read_map(slots.base, Some(Asset::missing_image()))?;
+        let emissive = read_map(slots.emissive, Some(Asset::missing_image()))?;
+        let mut data_map = |slot| or_problem(read_map(slot, None), problems).flatten();
+        let mut maps = Maps {
+            normal: data_map(slots.normal),
+            metallic_roughness: data_map(slots.finish),
+            occlusion: data_map(slots.occlusion),
+            emissive,
+            transmission: data_map(slots.transmission),
+        };
+        let pbr = source.pbr();
+        let mut material = Material {
+            name: source.name.as_deref().map(Into::into),
+            texture: base.map(|map| map.texture),
+            color: pbr.base_color_factor.map_or(Vec4::ONE, Vec4::from),
+            roughness: pbr.roughness_factor.unwrap_or(1.0).clamp(0.0, 1.0),
+            metallic: pbr.metallic_factor.unwrap_or(1.0).clamp(0.0, 1.0),
+            emissive: source.emission(),
+            transmission: source.extensions.transmission.transmission_factor.clamp(0.0, 1.0),
+            maps: None,
+            normal_scale: slots.normal.and_then(|slot| slot.scale).filter(|scale| scale.is_finite()).unwrap_or(1.0),
+            occlusion_strength: slots.occlusion.and_then(|slot| slot.strength).unwrap_or(1.0).clamp(0.0, 1.0),
+            alpha: match source.alpha_mode.as_deref().map(str::to_ascii_uppercase).as_deref() {
+                Some("MASK") => Alpha::Mask { cutoff: source.alpha_cutoff.unwrap_or(0.5) },
+                Some("BLEND") => Alpha::Blend,
+                _ => Alpha::Opaque,
+            },
+            two_sided: source.double_sided,
+            unlit: source.extensions.unlit.is_some(),
+        };
+        if material.unlit {
+            material.transmission = 0.0;
+        } else if source.extensions.specular_glossiness.is_some() {
+            or_problem(specular_glossiness::convert(pbr, &mut material, &mut maps, self.sources), problems);
+        }
+        material.maps = maps.shared();
+        Ok(material)
+    }
+
+    /// `placeholder` stands in for an image that could not be decoded.
+    fn texture(&self, slot: &TextureSlot, placeholder: Option<Arc<Image>>) -> Result<Option<Texture>> {
+        let texture = item(&self.root.textures, slot.index, "texture")?;
+        let sampler = texture.sampler.map(|index| item(&self.root.samplers, index, "sampler"));
         let sampler = sampler.transpose()?.copied().unwrap_or_default();
-        Ok(texture.and_then(schema::Texture::image).map(|source| Texture {
-            image: images[&source].clone(),
+        let image = texture.image().and_then(|index| self.images.get(&index).cloned().or(placeholder));
+        Ok(image.map(|image| Texture {
+            image,
             filter: if sampler.mag_filter == Some(NEAREST) { Filter::Nearest } else { Filter::Linear },
             wrap: [sampler.wrap_s, sampler.wrap_t].map(|wrap| match wrap {
                 Some(CLAMP_TO_EDGE) => Wrap::Clamp,
@@ -75,32 +164,7 @@ pub fn read_materials(gltf: &Gltf, sources: &dyn Sources, problems: &mut Vec<Str
                 _ => Wrap::Repeat,
             }),
         }))
-    };
-
-    let (default, mut materials, mut layers, mut glows) =
-        (root.materials.len() as u32, Vec::new(), Vec::new(), BTreeMap::new());
-    for ((index, material), &[base, emissive]) in (0..).zip(&root.materials).zip(textures.as_chunks().0) {
-        if let Some(texture) = read_texture(emissive)? {
-            glows.insert(index, default + 1 + layers.len() as u32);
-            layers.push(glow::material(texture, material.emission()));
-        }
-        materials.push(Material {
-            name: material.name.as_deref().map(Into::into),
-            texture: read_texture(base)?,
-            color: material.pbr().base_color_factor.map_or(Vec4::ONE, Vec4::from),
-            emissive: if emissive.is_some() { Vec3::ZERO } else { material.emission() },
-            alpha: match material.alpha_mode.as_deref().map(str::to_ascii_uppercase).as_deref() {
-                Some("MASK") => Alpha::Mask { cutoff: material.alpha_cutoff.unwrap_or(0.5) },
-                Some("BLEND") => Alpha::Blend,
-                _ => Alpha::Opaque,
-            },
-            two_sided: material.double_sided,
-            unlit: material.extensions.unlit.is_some(),
-            ..Material::default()
-        });
     }
-    materials.extend([Material::default()].into_iter().chain(layers));
-    Ok(Palette { materials, default, glows })
 }
 
 fn decode_image(gltf: &Gltf, index: usize, sources: &dyn Sources) -> Result<Arc<Image>> {

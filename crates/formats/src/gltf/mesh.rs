@@ -1,12 +1,13 @@
 //! A mesh's primitives, posed by their morph weights and their skin.
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::{DAffine3, Mat4, Vec4};
-use softbox_import::gltf::{Decoder, Primitive, PrimitiveDecoder, Root, TextureSlot, item};
+use glam::{DAffine3, Mat4, Vec2, Vec4};
+use rayon::prelude::*;
+use softbox_import::gltf::{Decoder, Primitive, PrimitiveDecoder, Root, item};
 use softbox_render::Surface;
 
 use super::material::Palette;
-use crate::{Sources, glow, line_mesh::thicken};
+use crate::{Sources, line_mesh::thicken, tangents::add_tangents};
 
 pub struct Posing<'a> {
     pub weights: &'a [f32],
@@ -53,15 +54,14 @@ pub struct MeshReader<'a> {
 
 impl MeshReader<'_> {
     pub fn surfaces(&self, mesh: usize, posing: &Posing) -> Result<Vec<Surface>> {
-        let mut surfaces = Vec::new();
-        for primitive in &item(&self.decoder.root.meshes, mesh, "mesh")?.primitives {
-            if primitive.attributes.contains_key("POSITION") {
-                let read =
-                    self.unpack(primitive).and_then(|vertices| read_primitive(self, primitive, &vertices, posing));
-                surfaces.extend(read.with_context(|| format!("mesh {mesh}"))?);
-            }
-        }
-        Ok(surfaces)
+        let primitives = item(&self.decoder.root.meshes, mesh, "mesh")?.primitives.par_iter();
+        let surfaces = primitives.filter(|primitive| primitive.attributes.contains_key("POSITION")).map(|primitive| {
+            let surface =
+                self.unpack(primitive).and_then(|vertices| read_primitive(self, primitive, &vertices, posing));
+            surface.with_context(|| format!("mesh {mesh}"))
+        });
+        // Collected in two steps, so that the error is always the first primitive's.
+        surfaces.collect::<Vec<_>>().into_iter().collect()
     }
 
     fn unpack<'a>(&'a self, primitive: &'a Primitive) -> Result<PrimitiveDecoder<'a>> {
@@ -74,14 +74,16 @@ impl MeshReader<'_> {
     }
 }
 
-/// Its surface, and then any layer of glow.
 fn read_primitive(
     reader: &MeshReader,
     primitive: &Primitive,
     vertices: &PrimitiveDecoder,
     posing: &Posing,
-) -> Result<Vec<Surface>> {
-    let palette = reader.palette;
+) -> Result<Surface> {
+    let materials = &reader.decoder.root.materials;
+    primitive.material.map(|index| item(materials, index, "material")).transpose()?;
+    let material_index = primitive.material.unwrap_or(materials.len());
+    let material = &reader.palette.materials[material_index];
     // It is empty if the primitive has no such attribute.
     let attribute = |name: &str, count: Option<usize>| {
         let Some(mut values) = vertices.attribute(name)? else { return Ok(Vec::new()) };
@@ -105,6 +107,11 @@ fn read_primitive(
     let attribute = |name: &str| attribute(name, Some(count));
     surface.normals = xyz(attribute("NORMAL")?);
     surface.colors = attribute("COLOR_0")?;
+    surface.material = material_index as u32;
+    // glTF says to ignore tangents that come without normals.
+    if !surface.normals.is_empty() && material.maps.as_ref().is_some_and(|maps| maps.normal.is_some()) {
+        surface.tangents = attribute("TANGENT")?;
+    }
 
     let mut skinning = Vec::new();
     for set in
@@ -121,34 +128,34 @@ fn read_primitive(
     }
     for (index, matrix) in skinning.into_iter().enumerate().filter(|(_, matrix)| matrix.w_axis.w > 0.0) {
         surface.positions[index] = matrix.transform_point3(surface.positions[index]) / matrix.w_axis.w;
-        let for_normals = softbox_geometry::cofactors(&glam::Mat3::from_mat4(matrix).as_dmat3()).as_mat3();
-        surface.normals.get_mut(index).into_iter().for_each(|normal| *normal = for_normals * *normal);
+        let linear = glam::Mat3::from_mat4(matrix);
+        if let Some(normal) = surface.normals.get_mut(index) {
+            *normal = softbox_geometry::cofactors(&linear.as_dmat3()).as_mat3() * *normal;
+        }
+        if let Some(tangent) = surface.tangents.get_mut(index) {
+            *tangent = (linear * tangent.truncate()).normalize_or_zero().extend(tangent.w);
+        }
     }
 
-    let uvs = |slot: Option<&TextureSlot>| -> Result<Vec<_>> {
-        let Some((set, matrix)) = slot.map(TextureSlot::mapping) else { return Ok(Vec::new()) };
-        Ok(attribute(&format!("TEXCOORD_{set}"))?
-            .into_iter()
-            .map(|uv| matrix.transform_point2(uv.truncate().truncate()))
-            .collect())
-    };
-    let material =
-        primitive.material.map(|index| item(&reader.decoder.root.materials, index, "material")).transpose()?;
-    surface.material = primitive.material.map_or(palette.default, |index| index as u32);
-    surface.uvs = uvs(material.and_then(|material| material.pbr().base_color_texture.as_ref()))?;
+    for (number, (set, matrix)) in reader.palette.uv_sets[material_index].mappings().iter().enumerate() {
+        let stored = attribute(&format!("TEXCOORD_{set}"))?;
+        let mut uvs: Vec<Vec2> = stored.iter().map(|uv| matrix.transform_point2(Vec2::new(uv.x, uv.y))).collect();
+        if number == 0 {
+            surface.uvs = uvs;
+        } else {
+            uvs.resize(count, Vec2::ZERO);
+            surface.more_uvs.push(uvs);
+        }
+    }
 
     let order = vertices.indices()?.unwrap_or_else(|| (0..count as u32).collect());
     let mode = vertices.mode();
     if let Some(index) = order.iter().find(|&&index| index as usize >= count) {
         bail!("index {index} is past its {count} vertices");
     }
-    let surface = assemble(surface, &order, mode)?;
-    let Some(&glow_material) = palette.glows.get(&surface.material).filter(|_| mode >= 4) else {
-        return Ok(vec![surface]);
-    };
-    let uvs = uvs(material.and_then(|material| material.emissive_texture.as_ref()))?;
-    let layer = glow::layer(&surface.positions, surface.triangles.clone(), uvs, glow_material);
-    Ok(vec![surface, layer])
+    let mut surface = assemble(surface, &order, mode)?;
+    add_tangents(&mut surface, material);
+    Ok(surface)
 }
 
 fn assemble(mut surface: Surface, order: &[u32], mode: u32) -> Result<Surface> {

@@ -5,13 +5,14 @@ mod material;
 mod mesh;
 mod model;
 mod nodes;
+mod specular_glossiness;
 mod unread;
 mod write;
 
 pub use self::write::{write_glb, write_gltf};
 pub(crate) use self::{import::import, model::derive_model, unread::unread};
 
-/// A file may require these. The other material extensions only add to the base colour that is drawn.
+/// A file may require these. A material is drawn without those of its extensions that are not read.
 const KNOWN_EXTENSIONS: [&str; 10] = [
     "KHR_draco_mesh_compression",
     "EXT_meshopt_compression",

@@ -4,12 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use softbox_import::gltf as schema;
 
-use super::{KNOWN_EXTENSIONS, nodes::top_nodes};
+use super::{KNOWN_EXTENSIONS, material::DrawnSlots, nodes::top_nodes};
 use crate::{Unread, UnreadCounts};
 
-/// The material extensions that are read, at least for their colour.
-const READ_FROM_MATERIALS: [&str; 3] =
-    ["KHR_materials_unlit", "KHR_materials_emissive_strength", "KHR_materials_pbrSpecularGlossiness"];
+/// The material extensions that are read.
+const READ_FROM_MATERIALS: [&str; 4] = [
+    "KHR_materials_unlit",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_transmission",
+];
 
 /// The nodes of a scene that have a mesh or a light.
 #[derive(Default)]
@@ -89,9 +93,9 @@ pub fn unread(root: &schema::Root, scene: Option<&str>) -> UnreadCounts {
 fn count_attributes(primitive: &schema::Primitive, material: Option<&schema::Material>, counts: &mut UnreadCounts) {
     let mut read = vec!["POSITION".to_owned(), "NORMAL".to_owned(), "COLOR_0".to_owned()];
     if let Some(material) = material {
-        for slot in material.pbr().base_color_texture.iter().chain(&material.emissive_texture) {
-            read.push(format!("TEXCOORD_{}", slot.mapping().0));
-        }
+        let slots = DrawnSlots::of(material);
+        read.extend(slots.iter().map(|slot| format!("TEXCOORD_{}", slot.mapping().0)));
+        read.extend(slots.normal.map(|_| "TANGENT".to_owned()));
     }
     for name in primitive.attributes.keys() {
         let is_of_the_skin = name.starts_with("JOINTS_") || name.starts_with("WEIGHTS_");
@@ -102,18 +106,7 @@ fn count_attributes(primitive: &schema::Primitive, material: Option<&schema::Mat
 }
 
 fn count_in_material(material: &schema::Material, counts: &mut UnreadCounts) {
-    let pbr = material.pbr();
-    counts.add(Unread::Map("normal"), material.normal_texture.iter().count());
-    counts.add(Unread::Map("occlusion"), material.occlusion_texture.iter().count());
-    counts.add(Unread::Map("metallic-roughness"), pbr.metallic_roughness_texture.iter().count());
-    counts.add(Unread::Map("specular-glossiness"), pbr.specular_glossiness_texture.iter().count());
     counts.add(Unread::Extras, material.extras.iter().count());
-    // Every material is exported as matte.
-    let is_metal = pbr.metallic_factor.is_some_and(|metallic| metallic != 0.0);
-    let is_smooth = pbr.roughness_factor.is_some_and(|roughness| roughness != 1.0);
-    if is_metal || is_smooth || material.extensions.specular_glossiness.is_some() {
-        counts.add(Unread::Shininess, 1);
-    }
     for name in material.extensions.others.keys() {
         counts.add(Unread::Extension(name.clone()), 1);
     }

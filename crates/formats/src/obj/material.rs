@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use glam::{Affine2, UVec2, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
-use softbox_render::{Alpha, Filter, Image, Material, Texture, Wrap};
+use softbox_render::{Alpha, Filter, Image, Maps, Material, Texture, Wrap};
 use softbox_scene::Asset;
 
 use super::{
@@ -13,7 +13,7 @@ use super::{
     map::{FLIP_V, Map, map_pixels},
     number, words,
 };
-use crate::{Sources, Unread, glow};
+use crate::{Sources, Unread, uv_sets::UvSets};
 
 /// A material as it is written.
 #[derive(Clone, Default)]
@@ -37,15 +37,8 @@ pub struct Definition {
 pub struct LoadedMaterial {
     pub material: Material,
     /// From OBJ's texture coordinates to ours.
-    pub mapping: Affine2,
-    pub glow: Option<Glow>,
+    pub uv_sets: UvSets<Affine2>,
     pub problems: Vec<String>,
-}
-
-/// The layer that draws an emissive map.
-pub struct Glow {
-    pub material: Material,
-    pub mapping: Affine2,
 }
 
 /// What the map of this keyword gives, if it is one that is not drawn.
@@ -175,20 +168,19 @@ impl Definition {
         };
         hints::apply(&self.hints, &mut material);
 
-        let mut glow = None;
+        let mut uv_sets = UvSets::default();
+        uv_sets.number_of(leading_map.map_or(FLIP_V, |map| map.mapping));
+        let mut maps = Maps::default();
         if let Some(map) = &self.emissive_map {
-            let factor = self.emissive.unwrap_or(Vec3::ONE).max(Vec3::ZERO);
-            // A material's own texture multiplies its emission, so only another one needs a layer.
-            let is_own_texture = self.emissive_map == self.diffuse_map;
-            material.emissive = if is_own_texture { factor } else { Vec3::ZERO };
-            if let Some(image) = emission
-                && !is_own_texture
-                && factor != Vec3::ZERO
-            {
-                glow = Some(Glow { material: glow::material(texture(image, map), factor), mapping: map.mapping });
-            }
+            material.emissive =
+                emission.as_ref().map_or(Vec3::ZERO, |_| self.emissive.unwrap_or(Vec3::ONE).max(Vec3::ZERO));
+            maps.emissive = emission.map(|image| softbox_render::Map {
+                texture: texture(image, map),
+                uv_set: uv_sets.number_of(map.mapping),
+            });
         }
-        LoadedMaterial { material, mapping: leading_map.map_or(FLIP_V, |map| map.mapping), glow, problems }
+        material.maps = maps.shared();
+        LoadedMaterial { material, uv_sets, problems }
     }
 
     /// The diffuse image, or white, with the opacity map as its alpha.

@@ -20,7 +20,7 @@ use super::{
     text_of,
     triangulate::{MAX_CROSSING_CORNERS, area_vector, triangulate},
 };
-use crate::{Sources, UnreadCounts, glow, line_mesh::thicken};
+use crate::{Sources, UnreadCounts, line_mesh::thicken, tangents::add_tangents};
 
 /// What one object has in one material.
 #[derive(Default)]
@@ -138,26 +138,16 @@ fn batches_by_object(contents: &Contents, problems: &mut LineProblems) -> BTreeM
 struct MeshBuilder<'a> {
     contents: &'a Contents,
     loaded: &'a [LoadedMaterial],
-    /// Those that were loaded, and then those of their glows.
     materials: Vec<Material>,
-    /// From a material to that of its glow.
-    glows: HashMap<usize, u32>,
     /// Vertex colours run up to 1, or in some files to 255.
     full_color: f32,
 }
 
 impl<'a> MeshBuilder<'a> {
     fn new(contents: &'a Contents, loaded: &'a [LoadedMaterial]) -> Self {
-        let mut materials: Vec<Material> = loaded.iter().map(|loaded| loaded.material.clone()).collect();
-        let mut glows = HashMap::default();
-        for (index, loaded) in loaded.iter().enumerate() {
-            if let Some(glow) = &loaded.glow {
-                glows.insert(index, materials.len() as u32);
-                materials.push(glow.material.clone());
-            }
-        }
+        let materials = loaded.iter().map(|loaded| loaded.material.clone()).collect();
         let full_color = if contents.colors.iter().any(|color| color.max_element() > 1.5) { 255.0 } else { 1.0 };
-        Self { contents, loaded, materials, glows, full_color }
+        Self { contents, loaded, materials, full_color }
     }
 
     /// A small object that is far from the file's origin gets its own, or f32 would lose its detail.
@@ -177,17 +167,12 @@ impl<'a> MeshBuilder<'a> {
         let mut surfaces = Vec::new();
         for (&material, batch) in batches {
             let loaded = &self.loaded[material];
-            let (faces, corners) = self.vertices(batch.triangles.as_flattened(), loaded.mapping, origin);
-            let triangles: Vec<[u32; 3]> = corners.as_chunks().0.to_vec();
-            surfaces.push(Surface { material: material as u32, triangles: triangles.clone(), ..faces });
-            if let Some(glow) = &loaded.glow {
-                let (layer, _) = self.vertices(batch.triangles.as_flattened(), glow.mapping, origin);
-                let backs = triangles.iter().map(|&[a, b, c]| [a, c, b]).collect();
-                for side in [triangles, backs] {
-                    surfaces.push(glow::layer(&layer.positions, side, layer.uvs.clone(), self.glows[&material]));
-                }
-            }
-            let (points, ends) = self.vertices(batch.strokes.as_flattened(), loaded.mapping, origin);
+            let mappings = loaded.uv_sets.mappings();
+            let (faces, corners) = self.vertices(batch.triangles.as_flattened(), mappings, origin);
+            let mut faces = Surface { material: material as u32, triangles: corners.as_chunks().0.to_vec(), ..faces };
+            add_tangents(&mut faces, &loaded.material);
+            surfaces.push(faces);
+            let (points, ends) = self.vertices(batch.strokes.as_flattened(), mappings, origin);
             surfaces.push(thicken(&Surface { material: material as u32, ..points }, ends.as_chunks().0)?);
         }
         surfaces.retain(|surface| !surface.triangles.is_empty());
@@ -195,16 +180,19 @@ impl<'a> MeshBuilder<'a> {
     }
 
     /// The corners, each once, and the index that each has there.
-    fn vertices(&self, corners: &[Corner], mapping: Affine2, origin: DVec3) -> (Surface, Vec<u32>) {
+    fn vertices(&self, corners: &[Corner], mappings: &[Affine2], origin: DVec3) -> (Surface, Vec<u32>) {
         let Contents { positions, uvs, normals, colors, .. } = self.contents;
         let has_normals = corners.iter().any(|corner| corner.normal.is_some());
-        let mut surface = Surface::default();
+        let mut surface = Surface { more_uvs: vec![Vec::new(); mappings.len() - 1], ..Surface::default() };
         let mut known = HashMap::default();
         let mut indices = Vec::with_capacity(corners.len());
         for &corner in corners {
             let index = known.entry(corner).or_insert_with(|| {
                 surface.positions.push((positions[corner.position as usize] - origin).as_vec3());
-                surface.uvs.push(mapping.transform_point2(corner.uv.map_or(Vec2::ZERO, |uv| uvs[uv as usize])));
+                let uv = corner.uv.map_or(Vec2::ZERO, |uv| uvs[uv as usize]);
+                for (set, mapping) in std::iter::once(&mut surface.uvs).chain(&mut surface.more_uvs).zip(mappings) {
+                    set.push(mapping.transform_point2(uv));
+                }
                 if has_normals {
                     surface.normals.push(corner.normal.map_or(Vec3::ZERO, |normal| normals[normal as usize]));
                 }

@@ -16,7 +16,7 @@ pub(super) fn text_of(json: &[u8]) -> Cow<'_, str> {
     }
 }
 
-/// For what is not drawn. A mistake in it must not keep the model from loading, so it gives the default.
+/// For what a model can be drawn without. A mistake in it must not keep the model from loading, so it gives the default.
 fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(deserializer: D) -> Result<T, D::Error> {
     Ok(lenient_value(Value::deserialize(deserializer)?))
 }
@@ -234,6 +234,8 @@ pub struct MaterialExtensions {
     pub specular_glossiness: Option<Pbr>,
     #[serde(rename = "KHR_materials_emissive_strength")]
     pub emissive: EmissiveStrength,
+    #[serde(rename = "KHR_materials_transmission", deserialize_with = "lenient")]
+    pub transmission: Transmission,
     #[serde(flatten)]
     pub others: BTreeMap<String, Value>,
 }
@@ -441,6 +443,14 @@ pub struct Cone {
 #[serde(default, rename_all = "camelCase")]
 pub struct EmissiveStrength {
     pub emissive_strength: Option<f32>,
+}
+
+/// `KHR_materials_transmission`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Transmission {
+    pub transmission_factor: f32,
+    pub transmission_texture: Option<TextureSlot>,
 }
 
 /// A texture's known extensions.

@@ -50,6 +50,12 @@ pub struct Maps {
 }
 
 impl Maps {
+    /// As a material holds them: None if there are none.
+    pub fn shared(self) -> Option<Arc<Self>> {
+        let has_any = self.iter().next().is_some();
+        has_any.then(|| Arc::new(self))
+    }
+
     /// Those that it has.
     pub fn iter(&self) -> impl Iterator<Item = &Map> {
         [&self.normal, &self.metallic_roughness, &self.occlusion, &self.emissive, &self.transmission]

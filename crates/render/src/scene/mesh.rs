@@ -32,6 +32,11 @@ pub struct Surface {
 }
 
 impl Surface {
+    /// The texture coordinates that a [`Map`](crate::Map) with this `uv_set` uses.
+    pub fn uv_set(&self, set: u8) -> &[Vec2] {
+        usize::from(set).checked_sub(1).and_then(|index| self.more_uvs.get(index)).unwrap_or(&self.uvs)
+    }
+
     fn finite_triangles(&self) -> impl Iterator<Item = [DVec3; 3]> {
         let all = self.triangles.iter().map(|corners| corners.map(|index| self.positions[index as usize].as_dvec3()));
         all.filter(|corners| corners.iter().all(|corner| corner.is_finite()))

@@ -41,6 +41,25 @@ impl Image {
         CHECKS.clone()
     }
 
+    /// The size of what [`Self::combined`] makes of these.
+    pub fn largest_size<const N: usize>(images: [Option<&Self>; N]) -> glam::UVec2 {
+        images.into_iter().flatten().map(Self::size).fold(glam::UVec2::ONE, glam::UVec2::max)
+    }
+
+    /// Makes each pixel from the nearest pixels of `images`, stretched to one size. An absent image is white.
+    pub fn combined<const N: usize>(images: [Option<&Self>; N], combine: impl Fn([u32; N]) -> u32 + Sync) -> Self {
+        let size = Self::largest_size(images);
+        let (width, height) = (size.x as usize, size.y as usize);
+        let mut pixels = vec![0; width * height];
+        pixels.par_chunks_mut(width).enumerate().with_min_len(16).for_each(|(y, out)| {
+            let rows = images.map(|image| image.map_or(&[u32::MAX][..], |image| image.row(y * image.height / height)));
+            for (x, pixel) in out.iter_mut().enumerate() {
+                *pixel = combine(rows.map(|row| row[if row.len() == width { x } else { x * row.len() / width }]));
+            }
+        });
+        Self::new(size.x, size.y, pixels)
+    }
+
     /// In pixels.
     pub fn size(&self) -> glam::UVec2 {
         glam::UVec2::new(self.width as u32, self.height as u32)
