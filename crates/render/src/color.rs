@@ -53,6 +53,38 @@ pub fn pack<S: Simd>(rgba: [Floats<S>; 4]) -> Words<S> {
     (a << 24) | (r << 16) | (g << 8) | b
 }
 
+/// The red, green and blue of packed pixels, from 0 to 255.
+#[inline(always)]
+pub fn levels<S: Simd>(packed: Words<S>) -> [Floats<S>; 3] {
+    each!(channel in 3 => ((packed >> (16 - 8 * channel as u32)) & 0xff).cast_signed().to_float())
+}
+
+/// From 0 to 255.
+#[inline(always)]
+pub fn alpha_of<S: Simd>(packed: Words<S>) -> Floats<S> {
+    (packed >> 24).cast_signed().to_float()
+}
+
+/// The linear red, green and blue of packed sRGB pixels.
+#[inline(always)]
+pub fn decode_packed<S: Simd>(packed: Words<S>) -> [Floats<S>; 3] {
+    let levels = levels(packed);
+    each!(channel in 3 => decode_quickly(levels[channel] * (1.0 / 255.0)))
+}
+
+/// Packs linear values that are not negative as sRGB, with no alpha. It undoes [`decode_packed`] exactly.
+/// A polynomial in the square root is off by at most a fifth of a level, and takes half the roots that [`encode`] does.
+#[inline(always)]
+pub fn encode_packed<S: Simd>(linear: [Floats<S>; 3]) -> Words<S> {
+    let [red, green, blue] = each!(channel in 3 => {
+        let (value, root) = (linear[channel], linear[channel].min(1.0).sqrt());
+        let curve = (((root * -78.948_3 + 214.931_2) * root - 240.956_2) * root + 369.219_64) * root - 9.436_677;
+        // This leaves the rounded level in the low byte.
+        (value.simd_le(TOE).select(value * (TOE_SLOPE * 255.0), curve) + (1 << 23) as f32).bitcast::<Words<S>>()
+    });
+    (red << 16) | (green << 8) | (blue & 0xff)
+}
+
 /// A channel of [`Pixels`] counts this many steps for each 8-bit level.
 pub const STEPS_PER_LEVEL: i16 = 128;
 
@@ -108,5 +140,23 @@ impl<S: Simd> Pixels<S> {
     #[inline(always)]
     pub fn times(self, s: S, factors: Fractions<S>) -> Self {
         Self(each!(half in 2 => times_fraction(s, self.0[half], factors.0[half])))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+
+    use super::*;
+    use crate::SimdLevel;
+
+    #[test]
+    fn every_level_survives_decoding_and_encoding() {
+        for level in 0..256 {
+            let pixel = level << 16 | (255 - level) << 8 | level;
+            let again =
+                dispatch!(SimdLevel::default().level, s => encode_packed(decode_packed(Words::splat(s, pixel)))[0]);
+            assert_eq!(again, pixel);
+        }
     }
 }

@@ -46,7 +46,7 @@ mod visibility;
 
 pub use color::{linear_to_srgb, mix_pixels, srgb_to_linear};
 pub use debug::debug_view::DebugView;
-pub use debug::probe::{Hit, Probe, ProbedFace, ProbedTexture};
+pub use debug::probe::{Hit, Probe, ProbedFace, ProbedLight, ProbedTexture};
 pub use edges::{SolidRole, caps::CAP_COLOR, picking::EdgeHit};
 pub use frame::{FrameStats, Renderer};
 pub use picture::{MAX_PICTURE_SIDE, Picture};
@@ -65,6 +65,7 @@ pub use scene::render_scene::{RenderScene, Shape};
 pub use scene::texture::{Filter, Image, MAX_TEXTURE_SIDE, Texture, Wrap};
 pub use scene::texture_list::MAX_TEXEL_BYTES;
 pub use settings::{Effects, Fog, Rasterizer, RenderSettings, ShadingModel, Sun, ToneMapping};
+pub use shading::pbr::probe::ProbedMaterial;
 pub use shadows::shadow_cube::MAX_SHADOW_CUBE_BYTES;
 pub use simd::level::SimdLevel;
 pub use threads::start_threads;

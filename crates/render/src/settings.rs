@@ -120,6 +120,14 @@ pub struct Sun {
     pub shadows: bool,
 }
 
+impl Sun {
+    /// The row that gives a direction's cosine with the way to the sun.
+    #[inline(always)]
+    pub(crate) fn toward(&self) -> glam::Vec4 {
+        (-self.direction).as_vec3().extend(0.0)
+    }
+}
+
 /// Linear fog.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fog {

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use glam::UVec2;
 use serde_json::{Map, Value, json};
-use softbox_render::{Probe, ProbedFace, Shape};
+use softbox_render::{Probe, ProbedFace, ProbedLight, ProbedMaterial, Shape};
 
 use crate::{Color, entity_of, shapes_of};
 
@@ -29,7 +29,7 @@ fn face_report(world: &World, face: &ProbedFace, probe: &Probe, name: &dyn Fn(En
         })
     });
     let color = |argb: u32| Color(argb.rotate_left(8).to_be_bytes()).to_string();
-    entries(json!({
+    let mut report = entries(json!({
         "entity": entity.map(name),
         "part": part,
         "triangle": face.hit.triangle,
@@ -50,9 +50,28 @@ fn face_report(world: &World, face: &ProbedFace, probe: &Probe, name: &dyn Fn(En
         "mip_size": texture.map(|texture| texture.level_size),
         "texel": texture.map(|texture| texture.texel),
         "texel_color": texture.map(|texture| color(texture.color)),
-        "light": color(face.light),
-        "shadow": face.shadow,
-        "fog": face.fog,
+    }));
+    report.extend(match &face.light {
+        ProbedLight::Simple(tint) => entries(json!({ "light": color(*tint) })),
+        ProbedLight::PhysicallyBased(material) => material_report(material),
+    });
+    report.extend(entries(json!({ "shadow": face.shadow, "fog": face.fog })));
+    report
+}
+
+fn material_report(material: &ProbedMaterial) -> Map<String, Value> {
+    entries(json!({
+        "base_color": Color::from_linear(material.base_color).to_string(),
+        "roughness": material.roughness,
+        "metallic": material.metallic,
+        "normal": material.normal,
+        "occlusion": material.occlusion,
+        "transmission": material.transmission,
+        "from_ambient": material.ambient,
+        "from_sun": material.sun,
+        "from_lights": material.lights,
+        "emission": material.emission,
+        "tone_mapped": Color::from_linear(material.tone_mapped).to_string(),
     }))
 }
 

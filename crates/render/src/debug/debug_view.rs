@@ -19,6 +19,12 @@ pub enum DebugView {
     Depth,
     /// Normals in the world, as colours.
     Normals,
+    /// The same, after normal maps.
+    MappedNormals,
+    /// From black for a mirror to white for a matte face.
+    Roughness,
+    /// White for metal, and black for anything else.
+    Metallic,
     /// A checker in place of every texture.
     UvChecker,
     /// The mip level that is read.
@@ -31,13 +37,16 @@ pub enum DebugView {
 
 impl DebugView {
     /// In the order that menus list them.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 13] = [
         Self::Lit,
         Self::Edges,
         Self::Unlit,
         Self::Wireframe,
         Self::Depth,
         Self::Normals,
+        Self::MappedNormals,
+        Self::Roughness,
+        Self::Metallic,
         Self::UvChecker,
         Self::MipLevel,
         Self::Overdraw,
@@ -49,6 +58,11 @@ impl DebugView {
 
     pub(crate) fn heat(step: usize) -> u32 {
         Self::HEAT[step.min(Self::HEAT.len() - 1)]
+    }
+
+    /// Whether it shows a term of the physically based material.
+    pub(crate) fn shows_materials(self) -> bool {
+        matches!(self, Self::MappedNormals | Self::Roughness | Self::Metallic)
     }
 
     /// Whether faces lose their own textures and colours, and so their holes.

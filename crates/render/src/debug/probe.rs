@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3, UVec2};
 use softbox_geometry::PlaneVectors;
 
 use crate::{
-    ObjectId, RenderScene, RenderSettings, Renderer, View, Visible,
+    ObjectId, ProbedMaterial, RenderScene, RenderSettings, Renderer, View, Visible,
     tile::{Job, Sunlight, TILE, Tile},
 };
 
@@ -59,12 +59,21 @@ pub struct ProbedFace {
     pub depth: f64,
     /// None if it has no texture.
     pub texture: Option<ProbedTexture>,
-    /// The face's colour times its light, in sRGB as `0xAARRGGBB`. It multiplies the texel.
-    pub light: u32,
+    /// How it is lit.
+    pub light: ProbedLight,
     /// The share of the sun that is blocked, if shadows could make a difference here.
     pub shadow: Option<f32>,
     /// The share of the fog's colour.
     pub fog: f32,
+}
+
+/// How a face is lit at a pixel, by the kind of shading.
+#[derive(Clone, Debug)]
+pub enum ProbedLight {
+    /// The face's colour times its light, in sRGB as `0xAARRGGBB`. It multiplies the texel.
+    Simple(u32),
+    /// Each term of its material and its light.
+    PhysicallyBased(ProbedMaterial),
 }
 
 /// How a texture was sampled at a pixel.

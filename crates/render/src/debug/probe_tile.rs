@@ -4,10 +4,11 @@ use glam::{DVec2, IVec2, UVec2, Vec2};
 use softbox_geometry::Alignment;
 
 use crate::{
-    Hit, ProbedFace, ProbedTexture, Wrap,
+    Hit, ProbedFace, ProbedLight, ProbedTexture, Wrap,
     scene::texel_store::{SUBTEXELS, UNTEXTURED},
     shading::{
-        pixels::FogCurve,
+        fog::FogCurve,
+        pixels::CellPass,
         sample::{self, Mapping},
     },
     simd::{lanes::*, primitives::Gather},
@@ -54,22 +55,15 @@ impl<'a> Tile<'a> {
     pub fn probe<S: Simd>(&mut self, s: S, (face, reversed_depth): (FaceId, f32), pixel: UVec2) -> ProbedFace {
         let ((cell, block, lane), mut wanted) = (locate(pixel), [0; LANES]);
         wanted[block] = 1 << lane;
-        self.scratch.colors.fragments[cell % 2].textured = 0;
-        self.write_fragments::<S, false>(s, face, cell, &wanted, 1 << block);
-        let tints =
-            |tile: &Self| each!(light in 2 => tile.scratch.colors.fragments[cell % 2].tints[light][block][lane]);
-        let [sunlit, shaded] = tints(self);
         self.scratch.colors.blended_reversed_depth[block] = Floats::splat(s, reversed_depth).into();
-        if let Some(sunlight) = self.job.sunlight {
-            self.cast_shadows(s, sunlight, cell, &wanted, true);
-        }
-        let [sun_only, _] = tints(self);
-        if let Some(punctual_lights) = self.punctual_lighting {
-            self.add_punctual_lighting(s, punctual_lights, cell, &wanted, true);
-        }
-        let [light, _] = tints(self);
-        let brightness = |color: u32| color.to_le_bytes()[..3].iter().map(|&level| f32::from(level)).sum::<f32>();
-        let has_shadow = self.job.sunlight.is_some() && sunlit != shaded;
+        let pass = CellPass { cell, wanted: &wanted, blocks: 1 << block, is_blended: true };
+        let (light, shadow) = if self.uses_pbr {
+            let (material, shadow) = self.probe_material(s, face, &pass, pixel);
+            (ProbedLight::PhysicallyBased(material), shadow)
+        } else {
+            let (tint, shadow) = self.probe_tint(s, face, &pass, pixel);
+            (ProbedLight::Simple(tint), shadow)
+        };
 
         let (view, mut placed, shading) = (self.job.view, self.placed_face(face), self.shading_for(s, face));
         let [u, v] = self.scratch.shadings[shading].weights(s, face.lane(), cell, block);
@@ -101,10 +95,30 @@ impl<'a> Tile<'a> {
             depth: view.depth_at(reversed_depth.into()),
             texture: self.probe_texture(s, shading, face.lane(), pixel),
             light,
-            shadow: has_shadow
-                .then(|| (brightness(sunlit) - brightness(sun_only)) / (brightness(sunlit) - brightness(shaded))),
+            shadow,
             fog: fog.map_or(0.0, |amount| (amount / 32768.0).clamp(0.0, 1.0)),
         }
+    }
+
+    /// The face's colour times its light, and the share of the sun that is blocked.
+    #[inline(always)]
+    fn probe_tint<S: Simd>(&mut self, s: S, face: FaceId, pass: &CellPass, pixel: UVec2) -> (u32, Option<f32>) {
+        let (cell, block, lane) = locate(pixel);
+        self.clear_fragments(cell);
+        self.write_fragments::<S, false>(s, face, cell, pass.wanted, pass.blocks);
+        let tints =
+            |tile: &Self| each!(light in 2 => tile.scratch.colors.fragments[cell % 2].tints[light][block][lane]);
+        let [sunlit, shaded] = tints(self);
+        let mut shadow = None;
+        if self.job.sunlight.is_some() && sunlit != shaded {
+            self.scratch.shadow[block] = Lanes::default();
+            self.shade_tints(s, pass);
+            shadow = Some(self.scratch.shadow[block][lane]);
+        }
+        if self.punctual_lighting.is_some() {
+            self.brighten_tints(s, pass);
+        }
+        (tints(self)[0], shadow)
     }
 
     /// From the fragment that has just been written.
@@ -121,23 +135,23 @@ impl<'a> Tile<'a> {
         let size = Vec2::from(stored.span).as_ivec2() / SUBTEXELS as i32;
 
         // The taps start at the texel above and to the left, in a level that has a border.
-        let offset = fragments.tap_starts[block][lane].checked_sub(stored.start)?;
+        let offset = fragments.base.starts[block][lane].checked_sub(stored.start)?;
         let [_, down, _, right] =
-            fragments.tap_weights[block][lane].to_le_bytes().map(|weight| i32::from(weight >= 64));
+            fragments.base.weights[block][lane].to_le_bytes().map(|weight| i32::from(weight >= 64));
         let nearest =
             IVec2::new((offset % stored.stride / 2) as i32 + right, (offset / stored.stride) as i32 + down) - 1;
         let texel = [0, 1].map(|axis| match mapping.sampler.wrap[axis] {
             Wrap::Repeat => nearest[axis].rem_euclid(size[axis]) as u32,
             Wrap::Clamp | Wrap::Mirror => nearest[axis].clamp(0, size[axis] - 1) as u32,
         });
-        let places = Gather::new(s, &store.texels, &fragments.tap_starts);
+        let places = Gather::new(s, &store.texels, &fragments.base.starts);
         let [u, v] = mapping.coordinates(block);
         Some(ProbedTexture {
             coordinates: DVec2::new(u[lane].into(), v[lane].into()),
             level,
             level_size: size.as_uvec2(),
             texel: texel.into(),
-            color: sample::filter(s, &places, block, fragments.tap_weights[block].load(s)).pack(s)[lane],
+            color: sample::filter(s, &places, block, fragments.base.weights[block].load(s)).pack(s)[lane],
         })
     }
 }

@@ -99,8 +99,8 @@ impl Tile<'_> {
         let (shading, out) = (&self.scratch.shadings[shading], &mut self.scratch.colors.fragments[cell % 2]);
         let levels = Mapping::new(s, shading, lane, self.job.texels, cell, None).levels;
         for (block, &pixels) in pixels.iter().enumerate() {
-            merge::<S, false>(s, &mut out.tap_starts[block], pixels, Words::splat(s, 0));
-            merge::<S, false>(s, &mut out.tap_weights[block], pixels, Words::splat(s, FIRST_TAP));
+            merge::<S, false>(s, &mut out.base.starts[block], pixels, Words::splat(s, 0));
+            merge::<S, false>(s, &mut out.base.weights[block], pixels, Words::splat(s, FIRST_TAP));
             if self.job.settings.style == DebugView::MipLevel {
                 let color = if shading.sampler[lane] == UNTEXTURED {
                     0x606060

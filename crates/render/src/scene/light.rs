@@ -3,6 +3,8 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec3, Vec3};
 use softbox_geometry::Aabb;
 
+use crate::shadows::shadow_map::ShadowMap;
+
 /// A light with no range fades out where it would light a white face by this much.
 const FAINTEST: f64 = 1.0 / 2000.0;
 
@@ -33,7 +35,7 @@ pub struct PunctualLight {
     pub intensity: f64,
     /// In metres. Without one it reaches as far as it can be seen.
     pub range: Option<f64>,
-    /// Whether it casts shadows. A directional one never does.
+    /// Whether it casts shadows.
     pub shadows: bool,
 }
 
@@ -68,6 +70,10 @@ impl PlacedLight {
         self.punctual_light.shadows && self.punctual_light.punctual_kind != PunctualKind::Directional
     }
 
+    pub(crate) fn has_shadow_map(&self) -> bool {
+        self.punctual_light.shadows && self.punctual_light.punctual_kind == PunctualKind::Directional
+    }
+
     /// A box round all that it lights.
     pub(crate) fn reach(&self) -> Aabb {
         Aabb::from_centre(self.position, DVec3::splat(self.range()))
@@ -79,4 +85,12 @@ pub(crate) struct LightInstance {
     pub placed: PlacedLight,
     /// The bits of the reversed depth of what it sees through each side of a cube. They are drawn when a pixel first needs them.
     pub shadow: OnceLock<Arc<Vec<u32>>>,
+    /// A directional light has this instead.
+    pub shadow_map: Option<ShadowMap>,
+}
+
+impl LightInstance {
+    pub fn new(placed: PlacedLight) -> Self {
+        Self { placed, shadow: OnceLock::new(), shadow_map: placed.has_shadow_map().then(ShadowMap::default) }
+    }
 }

@@ -7,10 +7,10 @@ use softbox_geometry::Aabb;
 use super::{
     bvh::{Bvh, cluster},
     facet::{Facet, FacetLanes, TextureMapping},
-    material::Paints,
+    material::{Paints, UvLanes, set_uv},
     mesh::Surface,
 };
-use crate::{Material, simd::lanes::*};
+use crate::{Maps, Material, simd::lanes::*};
 
 /// A face is a convex quadrilateral, or a triangle whose last corner repeats.
 /// These corners are its P, P + M and P + N.
@@ -25,6 +25,10 @@ pub struct Packet {
     pub normals: Option<Box<[[Lanes<f32>; 3]; 3]>>,
     /// At the corners of [`BASIS`]. None if they are all white.
     pub colors: Option<Box<[[Lanes<f32>; 4]; 3]>>,
+    /// At the corners of [`BASIS`], with 0 for the side of a face that has none. None if no face has any.
+    pub tangents: Option<Box<[[Lanes<f32>; 4]; 3]>>,
+    /// See [`Surface::more_uvs`].
+    pub more_uvs: Vec<UvLanes>,
     /// The index in the mesh of each face's first triangle, which settles ties in depth. A quadrilateral's second one
     /// is the next, and lies beyond the diagonal from corner 1 to corner 3.
     pub rank: Lanes<u32>,
@@ -130,10 +134,34 @@ impl Packet {
             packet.paints.set(lane, material_of(face.surface as usize), [p.uv, m.uv - p.uv, n.uv - p.uv], least_alpha);
             packet.paints.texture[lane] = surface.material;
             packet.rank[lane] = face.triangle;
+            if let Some(maps) = &material_of(face.surface as usize).maps {
+                packet.set_map_attributes(lane, surface, BASIS.map(|corner| face.corners[corner] as usize), maps);
+            }
         }
         packet.normals = curved.then(|| Box::new(normals));
         packet.colors = colored.then(|| Box::new(colors));
         packet
+    }
+
+    /// Copies the tangents and the further texture coordinates that the maps need, at these vertices.
+    fn set_map_attributes(&mut self, lane: usize, surface: &Surface, vertices: [usize; 3], maps: &Maps) {
+        if maps.normal.is_some() && !surface.tangents.is_empty() {
+            let tangents = vertices.map(|vertex| surface.tangents[vertex]);
+            if tangents.iter().all(|tangent| tangent.is_finite() && tangent.truncate() != Vec3::ZERO) {
+                for (lanes, tangent) in self.tangents.get_or_insert_default().iter_mut().zip(tangents) {
+                    scatter(lanes, lane, tangent.with_w(tangent.w.signum()).to_array());
+                }
+            }
+        }
+        for map in maps.iter() {
+            let Some(set) = usize::from(map.uv_set).checked_sub(1) else { continue };
+            if self.more_uvs.len() <= set {
+                self.more_uvs.resize(set + 1, UvLanes::default());
+            }
+            let uvs = surface.more_uvs.get(set).filter(|uvs| !uvs.is_empty()).unwrap_or(&surface.uvs);
+            let [p, m, n] = vertices.map(|vertex| uvs.get(vertex).copied().unwrap_or_default());
+            set_uv(&mut self.more_uvs[set], lane, [p, m - p, n - p]);
+        }
     }
 }
 
@@ -141,6 +169,7 @@ impl Packet {
 struct Vertex {
     position: Vec3,
     normal: Vec3,
+    tangent: Vec4,
     uv: Vec2,
     color: Vec4,
 }
@@ -155,6 +184,7 @@ impl Surface {
         Vertex {
             position: self.positions[index],
             normal: self.normals.get(index).copied().unwrap_or(Vec3::ZERO),
+            tangent: self.tangents.get(index).copied().unwrap_or(Vec4::ZERO),
             uv: self.uvs.get(index).copied().unwrap_or(Vec2::ZERO),
             color: self.colors.get(index).copied().unwrap_or(Vec4::ONE),
         }
@@ -174,6 +204,9 @@ impl Surface {
     }
 
     fn join(&self, one: [u32; 3], other: [u32; 3]) -> Option<[u32; 4]> {
+        if !self.more_uvs.is_empty() {
+            return None;
+        }
         let same = |a: u32, b: u32| a == b || self.vertex(a) == self.vertex(b);
         let (i, j) = (0..9)
             .map(|pair| (pair / 3, pair % 3))
@@ -187,8 +220,11 @@ impl Surface {
         let convex = u > 0.01 && v > 0.01 && u + v > 1.01 && u + v < 20.0;
         let level = (to_m * u + to_n * v).distance(to_far) <= to_far.length() * 1e-6;
         let uv = p.uv + (m.uv - p.uv) * u as f32 + (n.uv - p.uv) * v as f32;
-        let even =
-            [n, far, m].iter().all(|corner| corner.color == p.color && corner.normal.abs_diff_eq(p.normal, 1e-4));
+        let even = [n, far, m].iter().all(|corner| {
+            corner.color == p.color
+                && corner.normal.abs_diff_eq(p.normal, 1e-4)
+                && corner.tangent.abs_diff_eq(p.tangent, 1e-3)
+        });
         (convex && level && even && uv.abs_diff_eq(far.uv, 2e-5)).then_some(corners)
     }
 }

@@ -10,6 +10,7 @@ use softbox_geometry::{Aabb, CameraFrame};
 use super::{
     instance_bvh::{InstanceBvh, Object, ObjectId},
     light::{LightInstance, PlacedLight},
+    map_set::MapSet,
     model_instance::{ModelInstance, SolidFit},
     quad::QuadInstance,
     texel_store::{SamplerId, TexelStore},
@@ -178,7 +179,7 @@ impl RenderScene {
         let cube_size = CubeSize::for_lights(punctual_lights.iter().filter(|light| light.has_shadow_cube()).count());
         for placed in punctual_lights {
             let kept = old.next().filter(|old| old.placed == placed && cube_size == self.cube_size);
-            self.punctual_lights.push(kept.unwrap_or(LightInstance { placed, shadow: OnceLock::new() }));
+            self.punctual_lights.push(kept.unwrap_or_else(|| LightInstance::new(placed)));
         }
         self.cube_size = cube_size;
         self.revision += 1;
@@ -197,7 +198,9 @@ impl RenderScene {
         }
         self.clear_solids.commit();
         if !self.changed.is_empty() {
-            self.shadows.forget((self.changed.len() < MAX_TRACKED_CHANGES).then_some(&self.changed));
+            for map in self.shadow_maps() {
+                map.forget((self.changed.len() < MAX_TRACKED_CHANGES).then_some(&self.changed));
+            }
             let is_disturbed = |reach: Aabb| {
                 self.changed.len() >= MAX_TRACKED_CHANGES
                     || self.changed.iter().any(|changed| changed.overlaps(&reach, -1e-3))
@@ -211,6 +214,15 @@ impl RenderScene {
             self.changed.clear();
             self.revision += 1;
         }
+    }
+
+    /// The sun's, and those of directional lights.
+    fn shadow_maps(&self) -> impl Iterator<Item = &ShadowMap> {
+        std::iter::once(&self.shadows).chain(self.punctual_lights.iter().filter_map(|light| light.shadow_map.as_ref()))
+    }
+
+    pub(crate) fn shadow_map_count(&self) -> usize {
+        self.shadow_maps().count()
     }
 
     /// Grows with each commit that changed something.
@@ -291,6 +303,11 @@ impl RenderScene {
     pub(crate) fn prepare_for_drawing(&self) -> &TexelStore {
         get_or_build(&self.prepared, || self.prepare_models());
         self.textures.store()
+    }
+
+    #[inline(always)]
+    pub(crate) fn map_set(&self, id: SamplerId) -> &MapSet {
+        self.textures.map_set(id)
     }
 
     fn prepare_models(&self) {

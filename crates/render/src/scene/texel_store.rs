@@ -6,6 +6,7 @@
 
 use rayon::prelude::*;
 
+use super::texture_recipe::Recipe;
 use crate::{Filter, Image, Texture, Wrap};
 
 /// An index into [`TexelStore::samplers`].
@@ -63,13 +64,22 @@ impl TexelStore {
     }
 
     /// Adds a sampler for each texture. One that is gone keeps its place, so that the ids of the others hold.
-    pub fn extend(&mut self, textures: &[Option<Texture>]) {
+    pub fn extend(&mut self, recipes: &[Recipe]) {
         // Making room at once spares copying the store as it grows.
-        self.texels.reserve(textures.iter().flatten().map(|texture| words_for(&texture.image, self.max_pixels)).sum());
-        for texture in textures {
-            let sampler = texture.as_ref().map(|texture| self.store(texture)).unwrap_or_default();
+        let sources = recipes.iter().filter_map(Recipe::source);
+        self.texels.reserve(sources.map(|image| words_for(&image, self.max_pixels)).sum());
+        for recipe in recipes {
+            let sampler = recipe.make().map(|texture| self.store(&texture)).unwrap_or_default();
             self.samplers.push(sampler);
         }
+    }
+
+    /// If two textures are laid out alike, what turns a tap's place in one into its place in the other.
+    #[inline(always)]
+    pub fn offset_between(&self, from: SamplerId, to: SamplerId) -> Option<u32> {
+        let (from, to) = (&self.samplers[from as usize], &self.samplers[to as usize]);
+        let is_alike = from.size == to.size && from.wrap == to.wrap && from.filter == to.filter && from.size[0] > 0.0;
+        is_alike.then_some(to.levels[0].start.wrapping_sub(from.levels[0].start))
     }
 
     fn store(&mut self, texture: &Texture) -> Sampler {

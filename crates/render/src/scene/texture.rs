@@ -16,6 +16,7 @@ pub struct Image {
     pub(crate) height: usize,
     pub(crate) pixels: Vec<u32>,
     opaque: bool,
+    has_solid_pixels: bool,
 }
 
 impl Image {
@@ -25,7 +26,24 @@ impl Image {
         assert!([width, height].iter().all(|side| (1..=MAX_TEXTURE_SIDE).contains(side)));
         assert_eq!(pixels.len(), width as usize * height as usize);
         let opaque = pixels.iter().fold(u32::MAX, |all, pixel| all & pixel) >> 24 == 0xff;
-        Self { width: width as usize, height: height as usize, pixels, opaque }
+        let has_solid_pixels = pixels.iter().any(|pixel| pixel >> 24 == 0xff);
+        Self { width: width as usize, height: height as usize, pixels, opaque, has_solid_pixels }
+    }
+
+    /// An image whose fourth channel is no alpha.
+    pub(crate) fn of_data(size: glam::UVec2, pixels: Vec<u32>) -> Self {
+        Self { width: size.x as usize, height: size.y as usize, pixels, opaque: true, has_solid_pixels: true }
+    }
+
+    /// Whether any pixel has full alpha.
+    pub(crate) fn has_solid_pixels(&self) -> bool {
+        self.has_solid_pixels
+    }
+
+    pub(crate) fn bled_into_clear_pixels(&self) -> Self {
+        let mut copy = Self { pixels: self.pixels.clone(), ..*self };
+        copy.bleed_into_clear_pixels();
+        copy
     }
 
     /// Eight checks each way, which grow redder along u and greener along v.
@@ -83,15 +101,26 @@ impl Image {
         }
         let Self { width, height, .. } = *self;
         let mut has_color: Vec<bool> = self.pixels.iter().map(|pixel| pixel >> 24 != 0).collect();
-        let mut pending: VecDeque<usize> = (0..self.pixels.len()).filter(|&index| has_color[index]).collect();
-        while let Some(index) = pending.pop_front() {
-            let (x, y) = (index % width, index / width);
-            for [x, y] in [[x + 1, y], [x + width - 1, y], [x, y + 1], [x, y + height - 1]] {
-                let neighbour = y % height * width + x % width;
-                if !has_color[neighbour] {
-                    has_color[neighbour] = true;
-                    self.pixels[neighbour] = self.pixels[index] & 0x00ff_ffff;
-                    pending.push_back(neighbour);
+        let neighbours = |x: usize, y: usize| {
+            let after = |place: usize, size: usize| if place + 1 == size { 0 } else { place + 1 };
+            let before = |place: usize, size: usize| place.checked_sub(1).unwrap_or(size - 1);
+            [(after(x, width), y), (before(x, width), y), (x, after(y, height)), (x, before(y, height))]
+        };
+        let mut pending = VecDeque::new();
+        for y in 0..height {
+            for x in 0..width {
+                if has_color[y * width + x] && neighbours(x, y).iter().any(|(x, y)| !has_color[y * width + x]) {
+                    pending.push_back((x, y));
+                }
+            }
+        }
+        while let Some((x, y)) = pending.pop_front() {
+            let color = self.pixels[y * width + x] & 0x00ff_ffff;
+            for (x, y) in neighbours(x, y) {
+                if !has_color[y * width + x] {
+                    has_color[y * width + x] = true;
+                    self.pixels[y * width + x] = color;
+                    pending.push_back((x, y));
                 }
             }
         }
@@ -120,7 +149,7 @@ impl Image {
                 *pixel = mean(0) | mean(8);
             }
         });
-        Self { width, height, pixels, opaque: self.opaque }
+        Self { width, height, pixels, ..*self }
     }
 }
 

@@ -1,12 +1,14 @@
-//! Plane vectors and light for the sixteen faces of a packet. Only packets that show in the tile get them.
+//! Plane vectors, textures and normals for the sixteen faces of a packet. Only packets that show in the tile get them.
 
+use glam::Vec4;
 use softbox_geometry::{PlaneVectors, cross, dot};
 
+use super::{pbr::faces::PbrFaces, simple::faces::SimpleFaces};
 use crate::{
-    DebugView,
-    color::{decode, encode, pack},
+    DebugView, ShadingModel,
     scene::{
         facet::UvTerms,
+        map_set::{HAS_MAPS, Layer},
         texel_store::{UNTEXTURED, UV_CHECKER},
     },
     simd::lanes::*,
@@ -15,12 +17,12 @@ use crate::{
 };
 
 /// The coefficients of x, y and 1 in a dot product with S.
-type Plane = [Lanes<f32>; 3];
+pub type Plane = [Lanes<f32>; 3];
 
-/// A colour channel at P, and its change along M and along N.
-type Ramp = [Lanes<f32>; 3];
+/// A value at P, and its change along M and along N.
+pub type Ramp = [Lanes<f32>; 3];
 
-/// A shading is 6 KB, and a tile of a far town shows thousands of packets. Past this many the oldest is replaced, and is
+/// A shading is 10 KB, and a tile of a far town shows thousands of packets. Past this many the oldest is replaced, and is
 /// worked out again if it is wanted.
 const MAX_SHADINGS: usize = 256;
 
@@ -28,29 +30,63 @@ const MAX_SHADINGS: usize = 256;
 pub struct Shading {
     /// The slot that it is for.
     slot: usize,
-    /// Faces whose colour changes across them, and among those, the ones whose ramps hold linear values.
-    pub varying: u16,
-    graded: u16,
     /// See [`crate::RenderSettings::texel_scale`].
     pub texel_scale: f32,
+    /// Faces whose alpha may change across them.
+    fading: u16,
+    /// Faces that have maps, and for those, the ids of their map sets.
+    pub mapped: u16,
+    pub map_sets: Lanes<u32>,
     pub c: Plane,
-    /// Over S·C these give the texture coordinates.
+    /// Over S·C these give the texture coordinates, as do `more_uvs`.
     pub uv: [Plane; 2],
+    pub more_uvs: Vec<[Plane; 2]>,
+    /// Of the base colour's texture.
     pub sampler: Lanes<u32>,
-    /// The packed colour of a face that does not vary: in the sun, and in shadow.
-    pub tints: [Lanes<u32>; 2],
     /// See [`crate::tile::Sunlight::normal_offset`].
     pub normal_offset: Lanes<u32>,
     pub cutoff: Lanes<f32>,
-    alpha: Ramp,
-    /// Red, green and blue: in the sun, and in shadow.
-    ramps: [[Ramp; 3]; 2],
+    pub alpha: Ramp,
     /// Over S·C these give the weights of M and N.
     a_and_b: [Plane; 2],
-    /// For lights: the packed normal and root of the colour, the faces across which those change, and how.
-    surfaces: [Lanes<u32>; 2],
-    uneven: u16,
-    surface_ramps: [[Ramp; 3]; 2],
+    /// Only one of these is set up.
+    pub simple: SimpleFaces,
+    pub pbr: PbrFaces,
+}
+
+/// A packet's faces where they stand, for either kind of shading to set itself up from.
+pub struct PlacedFaces<'a, S: Simd> {
+    pub faces: Faces<'a>,
+    /// P, M and N.
+    pub vectors: [[Floats<S>; 3]; 3],
+    pub normal_to_world: &'a [Vec4; 3],
+    /// 1, or −1 for a face whose corners are seen to turn clockwise.
+    pub side: Floats<S>,
+    /// In the world, and on the side that is seen.
+    pub flat_normal: [Floats<S>; 3],
+    pub normals: Option<&'a [[Lanes<f32>; 3]; 3]>,
+    pub colors: Option<&'a [[Lanes<f32>; 4]; 3]>,
+}
+
+impl<S: Simd> PlacedFaces<'_, S> {
+    /// In the world, at P, P + M or P + N.
+    #[inline(always)]
+    pub fn normal(&self, s: S, corner: usize) -> [Floats<S>; 3] {
+        match self.normals {
+            Some(normals) => world_normal(self.normal_to_world, load3(s, &normals[corner]), self.side),
+            None => self.flat_normal,
+        }
+    }
+
+    /// The material's colour times the vertex colour.
+    #[inline(always)]
+    pub fn color(&self, s: S, corner: usize) -> [Floats<S>; 4] {
+        let paints = self.faces.paints();
+        each!(channel in 4 => match self.colors {
+            Some(colors) => paints.color[channel].load(s) * colors[corner][channel].load(s),
+            None => paints.color[channel].load(s),
+        })
+    }
 }
 
 impl Shading {
@@ -63,51 +99,24 @@ impl Shading {
         [a * c.recip(), b * c.recip()]
     }
 
-    /// The packed colour of a varying face: in the sun for `light` 0, and in shadow for 1.
-    #[inline(always)]
-    pub fn tint<S: Simd>(&self, lane: usize, light: usize, weights: [Floats<S>; 2]) -> Words<S> {
-        let mut rgb = each!(channel in 3 => along(&self.ramps[light][channel], lane, weights));
-        if self.graded >> lane & 1 != 0 {
-            rgb = each!(channel in 3 => encode(rgb[channel]));
-        }
-        pack([rgb[0], rgb[1], rgb[2], along(&self.alpha, lane, weights)])
-    }
-
-    /// The face's part of [`super::pixels::Fragments::surfaces`].
-    #[inline(always)]
-    pub fn surface<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize) -> [Words<S>; 2] {
-        if self.uneven >> lane & 1 == 0 {
-            return each!(kind in 2 => Words::splat(s, self.surfaces[kind][lane]));
-        }
-        let weights = self.weights(s, lane, cell, block);
-        each!(kind in 2 => {
-            let [a, b, c] = each!(part in 3 => along(&self.surface_ramps[kind][part], lane, weights));
-            pack([a, b, c, a])
-        })
-    }
-
     /// The alpha of the face's colour, from 0 to 1.
     #[inline(always)]
     pub fn opacity<S: Simd>(&self, s: S, lane: usize, cell: usize, block: usize) -> Floats<S> {
-        if self.varying >> lane & 1 == 0 {
+        if self.fading >> lane & 1 == 0 {
             return Floats::splat(s, self.alpha[0][lane]);
         }
         along(&self.alpha, lane, self.weights(s, lane, cell, block))
     }
 }
 
+/// From 0 to 1.
 #[inline(always)]
-fn along<S: Simd>(ramp: &Ramp, lane: usize, [u, v]: [Floats<S>; 2]) -> Floats<S> {
+pub fn along<S: Simd>(ramp: &Ramp, lane: usize, [u, v]: [Floats<S>; 2]) -> Floats<S> {
     clamp(u * ramp[1][lane] + v * ramp[2][lane] + ramp[0][lane], 0.0, 1.0)
 }
 
 #[inline(always)]
-fn store3<S: Simd>(vectors: [Floats<S>; 3]) -> [Lanes<f32>; 3] {
-    each!(i in 3 => vectors[i].into())
-}
-
-#[inline(always)]
-fn ramp<S: Simd>([p, m, n]: [Floats<S>; 3]) -> Ramp {
+pub fn ramp<S: Simd>([p, m, n]: [Floats<S>; 3]) -> Ramp {
     store3([p, m - p, n - p])
 }
 
@@ -162,18 +171,36 @@ impl Tile<'_> {
         );
         out.c = store3(vectors.c);
         out.uv = each!(axis in 2 => store3(vectors.numerator(uv[axis])));
-        (out.sampler, out.texel_scale, out.uneven) = (paints.texture, settings.texel_scale, 0);
+        out.texel_scale = settings.texel_scale;
+        out.sampler = paints.texture;
         if let Some(placed) = placement.mesh {
             out.sampler.iter_mut().for_each(|material| *material = placed.samplers[*material as usize]);
+        }
+        out.mapped = bits(out.sampler.load(s).simd_ge(HAS_MAPS));
+        let (mut with_relief, mut glowing) = (0, 0);
+        if out.mapped != 0 {
+            out.map_sets = out.sampler;
+            for lane in ones(out.mapped) {
+                let maps = self.job.render_scene.map_set(out.map_sets[lane]);
+                out.sampler[lane] = maps.base;
+                with_relief |= u16::from(maps.has(Layer::Relief)) << lane;
+                glowing |= u16::from(maps.has_own_glow()) << lane;
+            }
+            out.more_uvs.clear();
+            if let Faces::Mesh(packet) = faces {
+                for uv in &packet.more_uvs {
+                    out.more_uvs.push(each!(axis in 2 => store3(vectors.numerator(load3(s, &uv[axis])))));
+                }
+            }
         }
         if settings.style.is_blank() {
             out.sampler.fill(if settings.style == DebugView::UvChecker { UV_CHECKER } else { UNTEXTURED });
         }
-        if paints.cut_out != 0 || self.cut.is_some() || self.job.purpose != Purpose::Picture {
+        if paints.cut_out | paints.blended != 0 || self.cut.is_some() || self.job.purpose != Purpose::Picture {
             out.cutoff = match self.job.purpose {
                 Purpose::Picture | Purpose::Shadow => paints.cutoff,
                 Purpose::Unblended => {
-                    mask(s, paints.blended).select(Floats::splat(s, 0.5 / 255.0), paints.cutoff.load(s)).into()
+                    mask(s, paints.translucent).select(Floats::splat(s, 0.5 / 255.0), paints.cutoff.load(s)).into()
                 }
                 Purpose::WithoutAlpha | Purpose::BothSides => Lanes::default(),
             };
@@ -192,93 +219,43 @@ impl Tile<'_> {
             out.normal_offset = sunlight.normal_offset(flat_normal).into();
         }
         let (normals, colors) = match faces {
+            // Simple shading shows the facets of a solid.
+            Faces::Mesh(packet) if packet.facets.is_some() && settings.shading == ShadingModel::Simple => (None, None),
             Faces::Mesh(packet) => (packet.normals.as_deref(), packet.colors.as_deref()),
             Faces::Quads(..) => (None, None),
         };
-        let corners = if normals.is_some() || colors.is_some() { 3 } else { 1 };
+        let normal_to_world = &placement.normal_to_world;
+        let placed = PlacedFaces { faces, vectors: [p, m, n], normal_to_world, side, flat_normal, normals, colors };
 
-        let to_sun = (-settings.sun.direction).as_vec3().extend(0.0);
-        let (zero, one) = (Floats::splat(s, 0.0), Floats::splat(s, 1.0));
-        let (mut sunned, mut ambient, mut color) = ([zero; 3], [zero; 3], [[zero; 4]; 3]);
-        let mut surfaces = [[[zero; 3]; 3]; 2];
-        for k in 0..corners {
-            let normal = match normals {
-                Some(normals) => world_normal(&placement.normal_to_world, load3(s, &normals[k]), side),
-                None => flat_normal,
-            };
-            sunned[k] = clamp(row_times_direction(to_sun, normal), 0.0, 1.0);
-            ambient[k] = clamp(row_times_point(settings.ambient_lean.extend(1.0), normal), 0.0, 2.0);
-            color[k] = each!(channel in 4 => match colors {
-                Some(colors) => paints.color[channel].load(s) * colors[k][channel].load(s),
-                None => paints.color[channel].load(s),
-            });
-            if self.punctual_lighting.is_some() {
-                // Level 127 is 0, so that a face along an axis has an exact normal.
-                surfaces[0][k] = each!(axis in 3 => clamp((normal[axis] + 1.0) * (127.0 / 255.0), 0.0, 1.0));
-                surfaces[1][k] = each!(channel in 3 => mask(s, paints.unlit).select(zero, clamp(color[k][channel], 0.0, 1.0).sqrt()));
+        out.alpha[0] = placed.color(s, 0)[3].into();
+        out.fading = 0;
+        let varying = if self.job.purpose == Purpose::Shadow {
+            0
+        } else if self.uses_pbr {
+            out.pbr.set_up(s, &placed);
+            if with_relief != 0 {
+                out.pbr.set_up_tangents(s, &placed, uv);
             }
-            if settings.style.is_blank() {
-                color[k] = [one; 4];
-            } else if settings.style == DebugView::Normals {
-                for axis in 0..3 {
-                    color[k][axis] = decode(normal[axis] * 0.5 + 0.5);
-                }
-            }
-        }
-        let emissive =
-            paints.emissive.as_deref().filter(|_| !settings.style.is_blank() && settings.style != DebugView::Normals);
-        let mut graded = Mask::splat(s, false);
-        for other in &color[1..corners] {
-            graded |= other[0].simd_ne(color[0][0]) | other[1].simd_ne(color[0][1]) | other[2].simd_ne(color[0][2]);
-        }
-
-        out.varying = bits(graded);
-        out.graded = bits(graded);
-        out.alpha[0] = color[0][3].into();
-        for light in 0..1 + usize::from(self.job.sunlight.is_some()) {
-            let mut lit = [[zero; 3]; 3];
-            let mut first = Words::splat(s, 0);
-            for k in 0..corners {
-                lit[k] = each!(channel in 3 => {
-                    let sun = if light == 0 { sunned[k] * settings.sun.color[channel] } else { zero };
-                    let light = mask(s, paints.unlit).select(one, sun + ambient[k] * settings.ambient[channel]);
-                    let mut linear = color[k][channel] * light;
-                    if let Some(emissive) = emissive {
-                        linear += emissive[channel].load(s);
-                    }
-                    graded.select(linear, encode(clamp(linear, 0.0, 1.0)))
-                });
-                let packed = pack([lit[k][0], lit[k][1], lit[k][2], clamp(color[k][3], 0.0, 1.0)]);
-                if k == 0 {
-                    first = packed;
-                }
-                out.varying |= bits(packed.simd_ne(first));
-            }
-            out.tints[light] = first.into();
-            if corners > 1 {
-                out.ramps[light] = each!(channel in 3 => ramp(each!(k in 3 => lit[k][channel])));
-            }
-        }
-        if self.punctual_lighting.is_some() {
-            for (kind, at_corners) in surfaces.into_iter().enumerate() {
-                let packed = each!(k in 3 => pack([at_corners[k][0], at_corners[k][1], at_corners[k][2], zero]));
-                out.surfaces[kind] = packed[0].into();
-                if corners > 1 {
-                    out.uneven |= bits(packed[1].simd_ne(packed[0]) | packed[2].simd_ne(packed[0]));
-                    out.surface_ramps[kind] = each!(part in 3 => ramp(each!(k in 3 => at_corners[k][part])));
-                }
-            }
-        }
-        if out.varying | out.uneven != 0 || self.is_probed {
-            out.alpha = ramp(each!(k in 3 => color[k][3]));
+            out.pbr.curved | out.pbr.graded | with_relief
+        } else {
+            out.simple.set_up(s, &placed, glowing, &self.job, self.punctual_lighting)
+        };
+        if colors.is_some() || varying != 0 || self.is_probed {
+            let alphas = each!(corner in 3 => placed.color(s, corner)[3]);
+            out.fading = bits(alphas[1].simd_ne(alphas[0]) | alphas[2].simd_ne(alphas[0]));
+            out.alpha = ramp(alphas);
             out.a_and_b = [store3(vectors.a), store3(vectors.b)];
+        }
+        if settings.style.is_blank() {
+            out.fading = 0;
+            out.alpha[0] = Floats::splat(s, 1.0).into();
         }
         index
     }
 }
 
 #[inline(always)]
-fn world_normal<S: Simd>(rows: &[glam::Vec4; 3], normal: [Floats<S>; 3], side: Floats<S>) -> [Floats<S>; 3] {
+fn world_normal<S: Simd>(rows: &[Vec4; 3], normal: [Floats<S>; 3], side: Floats<S>) -> [Floats<S>; 3] {
     let normal = each!(axis in 3 => row_times_direction(rows[axis], normal));
     let scale = side / dot(normal, normal).sqrt();
     each!(axis in 3 => normal[axis] * scale)

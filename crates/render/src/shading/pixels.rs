@@ -2,21 +2,18 @@
 
 use fearless_simd::u16x16;
 
-use super::sample::{self, Mapping};
+use super::{fetches::Fetches, fog::FogCurve, simple::glow::Glow};
 use crate::{
-    DebugView, Fog, View,
+    DebugView,
     color::{Fractions, Pixels},
     scene::texel_store::UNTEXTURED,
-    simd::{
-        lanes::*,
-        primitives::{Gather, prefetch},
-    },
-    tile::{BLOCK, CELL, CELLS, CellMask, Tile, blocks_with_pixels, rect::cell_origin},
-    visibility::{coverage::Stepper, faces::FaceId},
+    simd::{lanes::*, primitives::prefetch},
+    tile::{BLOCK, CELL, CELLS, CellMask, Tile, blocks_of, blocks_with_pixels, rect::cell_origin},
+    visibility::{coverage::Stepper, depth::DepthTile, faces::FaceId},
 };
 
 /// One vector for each block of a cell.
-type Blocks = [Lanes<u32>; LANES];
+pub type Blocks = [Lanes<u32>; LANES];
 
 /// What the faces in a cell say about its pixels. Each lane may come from a different face.
 ///
@@ -28,15 +25,12 @@ pub struct Fragments {
     plain: Option<u32>,
     /// The pixels that solid faces cover.
     covered: CellMask,
-    /// Blocks with a textured face. In those, the lanes of other faces read the store's white texel.
-    pub textured: u16,
-    /// Whether its texels are worth asking for early.
-    needs_prefetch: bool,
-    pub tap_starts: Blocks,
-    pub tap_weights: Blocks,
-    /// In the sun, and in shadow.
-    pub tints: [Blocks; 2],
+    /// The base colour's texture.
+    pub base: Fetches,
     pub normal_offsets: Blocks,
+    /// This and the rest are only for simple shading. The light in the sun, and in shadow.
+    pub tints: [Blocks; 2],
+    pub glow: Glow,
     /// For lights: the normal, and the square root of the face's colour.
     pub surfaces: [Blocks; 2],
 }
@@ -47,43 +41,23 @@ pub struct CellColors {
     pub fragments: [Fragments; 2],
     /// Of a blended face: its reversed depth, and its colour before blending.
     pub blended_reversed_depth: [Lanes<f32>; LANES],
-    blended: Blocks,
+    pub blended: Blocks,
     pub pixels: Blocks,
 }
 
-/// The lanes of a block whose texels are asked for early. The others nearly always share their cache lines.
-const PREFETCHED: [usize; 8] = [0, 3, 5, 6, 9, 10, 12, 15];
-
-/// Fog in 32768ths is one linear function of reversed depth over another.
-#[derive(Clone, Copy)]
-pub struct FogCurve {
-    color: u32,
-    above: [f32; 2],
-    below: [f32; 2],
-    /// What is nearer than this has no fog.
-    clear_from: f32,
+/// The pixels of a cell that are coloured together: those of all its solid faces, or those of one blended face.
+pub struct CellPass<'a> {
+    pub cell: usize,
+    pub wanted: &'a CellMask,
+    /// The blocks that have any.
+    pub blocks: u16,
+    pub is_blended: bool,
 }
 
-impl FogCurve {
-    pub fn new(fog: &Fog, view: &View) -> Self {
-        let at = |reversed_depth: f64| view.from_screen.w_axis + view.from_screen.z_axis * reversed_depth;
-        let scale = 32768.0 / (fog.end - fog.start).max(1e-9);
-        let above = |reversed_depth: f64| {
-            (-view.frame().n.dot(at(reversed_depth).truncate()) - fog.start * at(reversed_depth).w) * scale
-        };
-        Self {
-            color: fog.color,
-            clear_from: Some(above(0.0) / (above(0.0) - above(1.0)))
-                .filter(|_| above(1.0) < 0.0)
-                .map_or(f32::INFINITY, |at| at as f32),
-            above: [above(1.0) - above(0.0), above(0.0)].map(|term| term as f32),
-            below: [view.from_screen.z_axis.w as f32, view.from_screen.w_axis.w as f32],
-        }
-    }
-
+impl CellPass<'_> {
     #[inline(always)]
-    pub fn amount<S: Simd>(&self, reversed_depth: Floats<S>) -> Floats<S> {
-        (reversed_depth * self.above[0] + self.above[1]) / (reversed_depth * self.below[0] + self.below[1])
+    pub fn reversed_depth<'s>(&self, depth: &'s DepthTile, colors: &'s CellColors) -> &'s [Lanes<f32>; LANES] {
+        if self.is_blended { &colors.blended_reversed_depth } else { &depth.reversed_depth[self.cell] }
     }
 }
 
@@ -150,13 +124,16 @@ impl Tile<'_> {
         while let Some(patch) = self.scratch.depth.next_patch(&mut cursor) {
             let (face, pixels) = (patch.face, u16x16::load_array_ref(s, &patch.pixels) & open);
             if blocks_with_pixels(pixels) != 0 {
+                if self.uses_pbr {
+                    return None;
+                }
                 let shading = self.shading_for(s, face);
                 let (shading, lane) = (&self.scratch.shadings[shading], face.lane());
-                let tint = shading.tints[0][lane];
+                let tint = shading.simple.tints[0][lane];
                 if shading.sampler[lane] != UNTEXTURED
-                    || shading.varying >> lane & 1 != 0
+                    || (shading.simple.varying | shading.simple.glowing) >> lane & 1 != 0
                     || color.replace(tint).is_some_and(|other| other != tint)
-                    || (self.job.sunlight.is_some() && shading.tints[1][lane] != tint)
+                    || (self.job.sunlight.is_some() && shading.simple.tints[1][lane] != tint)
                 {
                     return None;
                 }
@@ -176,8 +153,8 @@ impl Tile<'_> {
             && self.highlight.is_none()
             && (fog.is_none() || self.scratch.depth.patches_in(cell).next().is_none());
         let plain = if may_be_plain { self.plain_color(s, cell) } else { None };
-        let fragments = &mut self.scratch.colors.fragments[cell % 2];
-        (fragments.plain, fragments.needs_prefetch, fragments.textured) = (plain, false, 0);
+        self.scratch.colors.fragments[cell % 2].plain = plain;
+        self.clear_fragments(cell);
         if plain.is_some() {
             return;
         }
@@ -188,10 +165,10 @@ impl Tile<'_> {
             if blocks != 0 {
                 open ^= pixels;
                 if blocks_with_pixels(!pixels) == 0 {
-                    self.write_fragments::<S, true>(s, face, cell, &pixels.to_array(), u16::MAX);
+                    self.write_face::<S, true>(s, face, cell, &pixels.to_array(), u16::MAX);
                     break;
                 }
-                self.write_fragments::<S, false>(s, face, cell, &pixels.to_array(), blocks);
+                self.write_face::<S, false>(s, face, cell, &pixels.to_array(), blocks);
             }
         }
         self.scratch.colors.fragments[cell % 2].covered = (!open).to_array();
@@ -244,8 +221,11 @@ impl Tile<'_> {
         if covered.blocks == 0 {
             return;
         }
-        self.scratch.colors.fragments[cell % 2].textured = 0;
-        self.write_fragments::<S, false>(s, outline.face, cell, &covered.pixels, covered.blocks);
+        self.clear_fragments(cell);
+        self.write_face::<S, false>(s, outline.face, cell, &covered.pixels, covered.blocks);
+        if self.uses_pbr {
+            self.write_blending(s, outline.face, cell, covered.blocks);
+        }
         for block in ones(covered.blocks) {
             self.scratch.colors.blended_reversed_depth[block] = stepper.reversed_depth(covered.origins[block]).into();
         }
@@ -259,9 +239,9 @@ impl Tile<'_> {
         }
     }
 
-    /// Notes where a face's `pixels` read their texture, and their light. `WHOLE` says that it has all of the cell.
-    #[simd]
-    pub(crate) fn write_fragments<S: Simd, const WHOLE: bool>(
+    /// Notes what a face has at its `pixels`. `WHOLE` says that it has all of the cell.
+    #[inline(always)]
+    fn write_face<S: Simd, const WHOLE: bool>(
         &mut self,
         s: S,
         face: FaceId,
@@ -269,118 +249,41 @@ impl Tile<'_> {
         pixels: &CellMask,
         blocks: u16,
     ) {
-        let blocks = if WHOLE { u16::MAX } else { blocks };
         self.counts.blocks_shaded += u64::from(blocks.count_ones());
         if let Some(highlight) = self.highlight {
             self.mark(highlight, face, cell, pixels);
         }
-        let (shading, lane) = (self.shading_for(s, face), face.lane());
-        let stepped = self.step_texture(s, face, shading, cell).then_some(&*self.scratch.coordinates);
-        let (shading, out) = (&self.scratch.shadings[shading], &mut self.scratch.colors.fragments[cell % 2]);
-        let (is_textured, has_shadows) = (shading.sampler[lane] != UNTEXTURED, self.job.sunlight.is_some());
-        if is_textured {
-            let mapping = Mapping::new(s, shading, lane, self.job.texels, cell, stepped);
-            if !WHOLE && out.textured == 0 {
-                out.tap_starts = Blocks::default();
-                out.tap_weights = [Lanes([sample::FIRST_TAP; LANES]); LANES];
-            }
-            out.textured |= blocks;
-            out.needs_prefetch |= mapping.needs_prefetch(blocks);
-            let is_usual = mapping.is_usual();
-            for block in ones(blocks) {
-                let taps = if is_usual { mapping.taps::<true>(block) } else { mapping.taps::<false>(block) };
-                merge::<S, WHOLE>(s, &mut out.tap_starts[block], pixels[block], taps.start);
-                merge::<S, WHOLE>(s, &mut out.tap_weights[block], pixels[block], taps.weights);
-                merge::<S, WHOLE>(s, &mut out.tints[0][block], pixels[block], Words::splat(s, shading.tints[0][lane]));
-            }
-        }
-        if shading.varying >> lane & 1 != 0 {
-            for block in ones(blocks) {
-                let weights = shading.weights(s, lane, cell, block);
-                merge::<S, WHOLE>(s, &mut out.tints[0][block], pixels[block], shading.tint(lane, 0, weights));
-                if has_shadows {
-                    merge::<S, WHOLE>(s, &mut out.tints[1][block], pixels[block], shading.tint(lane, 1, weights));
-                    merge::<S, WHOLE>(
-                        s,
-                        &mut out.normal_offsets[block],
-                        pixels[block],
-                        Words::splat(s, shading.normal_offset[lane]),
-                    );
-                }
-            }
-        } else if has_shadows || !is_textured {
-            for block in ones(blocks) {
-                merge::<S, WHOLE>(s, &mut out.tints[0][block], pixels[block], Words::splat(s, shading.tints[0][lane]));
-                if has_shadows {
-                    merge::<S, WHOLE>(
-                        s,
-                        &mut out.tints[1][block],
-                        pixels[block],
-                        Words::splat(s, shading.tints[1][lane]),
-                    );
-                    merge::<S, WHOLE>(
-                        s,
-                        &mut out.normal_offsets[block],
-                        pixels[block],
-                        Words::splat(s, shading.normal_offset[lane]),
-                    );
-                }
-            }
-        }
-        if self.punctual_lighting.is_some() {
-            for block in ones(blocks) {
-                let surface = shading.surface(s, lane, cell, block);
-                merge::<S, WHOLE>(s, &mut out.surfaces[0][block], pixels[block], surface[0]);
-                merge::<S, WHOLE>(s, &mut out.surfaces[1][block], pixels[block], surface[1]);
-            }
-        }
-        if matches!(self.job.settings.style, DebugView::Normals | DebugView::MipLevel) {
-            self.paint_over(s, face, cell, pixels);
+        if self.uses_pbr {
+            self.write_g_buffer::<S, WHOLE>(s, face, cell, pixels, blocks);
+        } else {
+            self.write_fragments::<S, WHOLE>(s, face, cell, pixels, blocks);
         }
     }
 
-    /// Turns the fragments of the `wanted` pixels into colours: texture times light, under fog.
+    /// Forgets what faces have written for a cell.
+    #[inline(always)]
+    pub(crate) fn clear_fragments(&mut self, cell: usize) {
+        let fragments = &mut self.scratch.colors.fragments[cell % 2];
+        fragments.base.clear();
+        fragments.glow.fetches.clear();
+        if self.uses_pbr {
+            self.scratch.pbr.g_buffers[cell % 2].clear();
+        }
+    }
+
+    /// Turns what has been written for the `wanted` pixels into colours.
     #[simd]
     fn resolve<S: Simd, const BLENDED: bool>(&mut self, s: S, cell: usize, wanted: &CellMask, fog: Option<FogCurve>) {
-        let blocks = blocks_with_pixels(u16x16::load_array_ref(s, wanted));
-        if let Some(sunlight) = self.job.sunlight {
-            self.cast_shadows(s, sunlight, cell, wanted, BLENDED);
+        let pass = CellPass { cell, wanted, blocks: blocks_of(s, wanted), is_blended: BLENDED };
+        let mut fog_share = 1.0;
+        if self.uses_pbr {
+            self.resolve_pbr::<S, BLENDED>(s, &pass);
+            fog_share -= self.scratch.pbr.g_buffers[cell % 2].blending.transmission;
+        } else {
+            self.resolve_simple::<S, BLENDED>(s, &pass);
         }
-        if let Some(punctual_lights) = self.punctual_lighting {
-            self.add_punctual_lighting(s, punctual_lights, cell, wanted, BLENDED);
-        }
-
-        let (colors, texels) = (&mut *self.scratch.colors, &self.job.texels.texels[..]);
-        let (fragments, next) = (&colors.fragments[cell % 2], &colors.fragments[(cell + 1) % 2]);
-        let (reversed_depth, out) = match BLENDED {
-            true => (&colors.blended_reversed_depth, &mut colors.blended),
-            false => (&self.scratch.depth.reversed_depth[cell], &mut colors.pixels),
-        };
-        for block in ones(blocks & !fragments.textured) {
-            out[block] = fragments.tints[0][block];
-        }
-        if fragments.textured != 0 {
-            let (places, fetches_ahead) =
-                (Gather::new(s, texels, &fragments.tap_starts), !BLENDED && next.needs_prefetch);
-            for block in ones(fragments.textured) {
-                if fetches_ahead {
-                    PREFETCHED.into_iter().for_each(|lane| prefetch(texels, next.tap_starts[block][lane] as usize));
-                }
-                let texel = sample::filter(s, &places, block, fragments.tap_weights[block].load(s));
-                out[block] = texel.times(s, Fractions::of_bytes(s, fragments.tints[0][block].load(s))).pack(s).into();
-            }
-        }
-
-        let Some(fog) = fog else { return };
-        let farthest =
-            if BLENDED { least_of_each(s, reversed_depth) } else { self.scratch.depth.block_farthest[cell].load(s) };
-        let fog_color = Pixels::unpack(s, Words::splat(s, fog.color));
-        for block in ones(blocks & bits(farthest.simd_le(fog.clear_from))) {
-            let clear = out[block].load(s);
-            let amount = Fractions::of_32768(s, fog.amount(reversed_depth[block].load(s)));
-            let fogged = Pixels::unpack(s, clear).mix(s, fog_color, amount).pack(s);
-            // Fog leaves alpha alone.
-            out[block] = if BLENDED { (fogged & 0x00ff_ffff) | (clear & 0xff00_0000) } else { fogged }.into();
+        if let Some(fog) = fog {
+            self.add_fog::<S, BLENDED>(s, &pass, fog, fog_share);
         }
     }
 

@@ -1,23 +1,29 @@
-//! Shades each pixel with point, spot and directional lights, and only where they reach.
+//! Finds the point, spot and directional lights that reach a cell, and how much of each arrives at its pixels.
 
 use glam::{Vec2, Vec3, Vec4};
 use softbox_geometry::dot;
 
+use super::pixels::{Blocks, CellPass};
 use crate::{
     DebugView, PunctualKind, RenderScene, RenderSettings, View,
-    color::{decode_quickly, encode, pack},
     scene::light::{LightInstance, PlacedLight},
-    shadows::shadow_cube::unshadowed,
+    shadows::{
+        shadow_cube::{CubeSize, unshadowed},
+        sunlight::{CellPoints, Sunlight},
+    },
     simd::lanes::*,
-    tile::{CellMask, Tile, rect::pixel_positions},
+    tile::{Tile, blocks_of, rect::pixel_positions},
 };
 
-struct VisibleLight<'a> {
+pub struct VisibleLight<'a> {
     extracted: &'a LightInstance,
+    is_directional: bool,
+    /// For a directional light that casts shadows.
+    shadow_map: Option<Box<Sunlight<'a>>>,
     /// From the eye.
     position: Vec3,
     direction: Vec3,
-    strength: Vec3,
+    pub strength: Vec3,
     per_range_squared: f32,
     /// For a spot, glTF's scale and offset of the cosine from its axis.
     cone: Option<[f32; 2]>,
@@ -49,6 +55,10 @@ impl<'a> PunctualLighting<'a> {
             };
             VisibleLight {
                 extracted,
+                is_directional: punctual_light.punctual_kind == PunctualKind::Directional,
+                shadow_map: (extracted.shadow_map.as_ref())
+                    .and_then(|map| Sunlight::along(direction, map, render_scene, view, settings))
+                    .map(Box::new),
                 position: (position - view.frame().eye).as_vec3(),
                 direction: direction.as_vec3(),
                 strength: extracted.placed.strength(),
@@ -73,134 +83,181 @@ impl<'a> PunctualLighting<'a> {
     pub(crate) fn areas(&self) -> impl Iterator<Item = [Vec2; 2]> {
         self.punctual_lights.iter().map(|punctual_light| punctual_light.area)
     }
+
+    /// `index` is one of [`LitBlocks::in_reach`].
+    #[inline(always)]
+    pub fn get(&self, index: u32) -> &VisibleLight<'a> {
+        &self.punctual_lights[index as usize]
+    }
 }
 
-/// For each block of a cell.
+/// For the cell that is being lit.
 #[derive(Default)]
 pub struct LitBlocks {
+    pub in_reach: Vec<u32>,
+    /// For each block, from the eye.
     points: [[Lanes<f32>; 3]; LANES],
-    normals: [[Lanes<f32>; 3]; LANES],
-    light: [[Lanes<f32>; 3]; LANES],
+    /// Shadows are looked up a little way along these.
+    pub normals: [[Lanes<f32>; 3]; LANES],
+    /// What simple shading has summed.
+    pub light: [[Lanes<f32>; 3]; LANES],
 }
 
-/// Red, green and blue, from 0 to 255.
-#[inline(always)]
-fn levels<S: Simd>(packed: Words<S>) -> [Floats<S>; 3] {
-    each!(channel in 3 => ((packed >> (16 - 8 * channel as u32)) & 0xff).cast_signed().to_float())
+/// Where a light's shadows are to be found, for one cell.
+#[derive(Clone, Copy)]
+pub enum LightShadows<'a> {
+    None,
+    Cube(&'a [u32], CubeSize),
+    /// In the scratch's `shadow`, for these blocks.
+    Found(u16),
+}
+
+/// One light at the pixels of a block.
+pub struct Arrival<S: Simd> {
+    /// From the light to the pixel.
+    pub away: [Floats<S>; 3],
+    squared_distance: Floats<S>,
+    pub per_distance: Floats<S>,
+    /// The cosine at the face, times the distance.
+    pub facing: Floats<S>,
+    /// What multiplies the light's strength. It includes the cosine.
+    pub amount: Floats<S>,
+}
+
+impl VisibleLight<'_> {
+    #[inline(always)]
+    pub fn has_shadows(&self) -> bool {
+        self.extracted.placed.punctual_light.shadows
+    }
+
+    /// Before shadows. None if it lights none of the `wanted` pixels.
+    #[inline(always)]
+    pub fn arrival<S: Simd>(
+        &self,
+        s: S,
+        lit: &LitBlocks,
+        block: usize,
+        normal: [Floats<S>; 3],
+        wanted: u16,
+    ) -> Option<Arrival<S>> {
+        let away = match self.is_directional {
+            true => each!(axis in 3 => Floats::splat(s, self.direction[axis])),
+            false => each!(axis in 3 => lit.points[block][axis].load(s) - self.position[axis]),
+        };
+        let squared_distance = clamp(dot(away, away), 1e-6, 1e30);
+        let (share, facing) = (squared_distance * self.per_range_squared, -dot(away, normal));
+        let here = mask(s, wanted) & share.simd_lt(1.0) & facing.simd_gt(0.0);
+        if !here.any_true() {
+            return None;
+        }
+        // glTF's falloff: the inverse square, times 1 − (distance / range)⁴.
+        let per_distance = squared_distance.sqrt().recip();
+        let mut amount = facing * (per_distance * per_distance * per_distance) * (-share * share + 1.0);
+        if let Some([scale, offset]) = self.cone {
+            let cosine = row_times_direction(self.direction.extend(0.0), away) * per_distance;
+            let within = clamp(cosine * scale + offset, 0.0, 1.0);
+            amount = amount * within * within;
+        }
+        let amount = here.select(amount, Floats::splat(s, 0.0));
+        Some(Arrival { away, squared_distance, per_distance, facing, amount })
+    }
+}
+
+impl<S: Simd> Arrival<S> {
+    /// Takes away what is in shadow. Returns whether any light may be left.
+    #[inline(always)]
+    pub fn shade(
+        &mut self,
+        s: S,
+        shadows: LightShadows,
+        lit: &LitBlocks,
+        found: &[Lanes<f32>; LANES],
+        block: usize,
+    ) -> bool {
+        match shadows {
+            LightShadows::Cube(texels, size) if self.amount.simd_gt(0.0).any_true() => {
+                let normal = load3(s, &lit.normals[block]);
+                let offset = self.squared_distance * self.per_distance * size.normal_offset();
+                self.amount *= unshadowed(s, texels, size, each!(axis in 3 => self.away[axis] + normal[axis] * offset));
+            }
+            LightShadows::Found(blocks) if blocks >> block & 1 != 0 => self.amount *= -found[block].load(s) + 1.0,
+            _ => return true,
+        }
+        self.amount.simd_gt(0.0).any_true()
+    }
 }
 
 impl Tile<'_> {
-    /// Brightens the tints of the `wanted` pixels of a cell.
-    #[inline(never)]
-    #[simd]
-    pub(crate) fn add_punctual_lighting<S: Simd>(
-        &mut self,
-        s: S,
-        punctual_lights: &PunctualLighting,
-        cell: usize,
-        wanted: &CellMask,
-        is_blended: bool,
-    ) {
-        let (scratch, blocks) =
-            (&mut *self.scratch, crate::tile::blocks_with_pixels(fearless_simd::u16x16::load_array_ref(s, wanted)));
-        let reversed_depth =
-            if is_blended { &scratch.colors.blended_reversed_depth } else { &scratch.depth.reversed_depth[cell] };
-        let (mut low, mut high) = ([Floats::splat(s, f32::MAX); 3], [Floats::splat(s, f32::MIN); 3]);
-        for block in ones(blocks) {
-            let ([x, y], reversed_depth, here) =
-                (pixel_positions(s, self.origin, cell, block), reversed_depth[block].load(s), mask(s, wanted[block]));
-            let w = (reversed_depth * punctual_lights.from_screen[3].z + punctual_lights.from_screen[3].w).recip();
-            for axis in 0..3 {
-                let along =
-                    clamp(row_times_point(punctual_lights.from_screen[axis], [x, y, reversed_depth]) * w, -1e12, 1e12);
-                scratch.lit.points[block][axis] = along.into();
-                (low[axis], high[axis]) =
-                    (here.select(along.min(low[axis]), low[axis]), here.select(along.max(high[axis]), high[axis]));
-            }
-        }
-        let (low, high, mut lit) =
-            (each!(axis in 3 => low[axis].reduce_min()), each!(axis in 3 => high[axis].reduce_max()), 0);
-        for (group, (centres, ranges)) in punctual_lights.spheres.iter().enumerate() {
-            let outside =
-                each!(axis in 3 => centres[axis].load(s) - centres[axis].load(s).max(low[axis]).min(high[axis]));
-            for lane in ones(bits(dot(outside, outside).simd_lt(ranges.load(s)))) {
-                self.shine(s, &punctual_lights.punctual_lights[group * LANES + lane], cell, wanted, blocks, &mut lit);
-            }
-        }
-        let (fragments, light) = (&mut self.scratch.colors.fragments[cell % 2], &self.scratch.lit.light);
-        for block in ones(lit) {
-            let (tint, roots) = (fragments.tints[0][block].load(s), levels(fragments.surfaces[1][block].load(s)));
-            let (before, added) = (
-                levels(tint),
-                each!(channel in 3 => light[block][channel].load(s) * (roots[channel] * roots[channel] * (1.0 / 65_025.0))),
-            );
-            let before = each!(channel in 3 => decode_quickly(before[channel] * (1.0 / 255.0)));
-            let sum = each!(channel in 3 => clamp(before[channel] + added[channel], 0.0, 1e30));
-            // Light that is too bright keeps its hue. Clipping each channel would turn an orange light green.
-            let scale = sum[0].max(sum[1]).max(sum[2].max(1.0)).recip();
-            let [red, green, blue] =
-                each!(channel in 3 => encode(clamp((sum[channel] * scale).max(before[channel]), 0.0, 1.0)));
-            let brighter = pack([red, green, blue, Floats::splat(s, 0.0)]) | (tint & 0xff00_0000);
-            fragments.tints[0][block] = mask(s, wanted[block]).select(brighter, tint).into();
+    /// Lists the lights that reach the box round a cell's wanted pixels, and keeps where those pixels are.
+    #[inline(always)]
+    pub(crate) fn find_lights<S: Simd>(&mut self, s: S, pass: &CellPass) {
+        self.scratch.lit.in_reach.clear();
+        if let Some(lighting) = self.punctual_lighting {
+            self.find_lights_among(s, lighting, pass);
         }
     }
 
-    /// Adds one light to the light of some blocks. `lit` has those that have any so far.
+    #[simd]
+    fn find_lights_among<S: Simd>(&mut self, s: S, lighting: &PunctualLighting, pass: &CellPass) {
+        let scratch = &mut *self.scratch;
+        let reversed_depth = pass.reversed_depth(&scratch.depth, &scratch.colors);
+        let (mut low, mut high) = ([Floats::splat(s, f32::MAX); 3], [Floats::splat(s, f32::MIN); 3]);
+        for block in ones(pass.blocks) {
+            let [x, y] = pixel_positions(s, self.origin, pass.cell, block);
+            let (reversed_depth, here) = (reversed_depth[block].load(s), mask(s, pass.wanted[block]));
+            let w = (reversed_depth * lighting.from_screen[3].z + lighting.from_screen[3].w).recip();
+            for axis in 0..3 {
+                let along = clamp(row_times_point(lighting.from_screen[axis], [x, y, reversed_depth]) * w, -1e12, 1e12);
+                scratch.lit.points[block][axis] = along.into();
+                low[axis] = here.select(along.min(low[axis]), low[axis]);
+                high[axis] = here.select(along.max(high[axis]), high[axis]);
+            }
+        }
+        let (low, high) = (each!(axis in 3 => low[axis].reduce_min()), each!(axis in 3 => high[axis].reduce_max()));
+        for (group, (centres, ranges)) in lighting.spheres.iter().enumerate() {
+            let outside =
+                each!(axis in 3 => centres[axis].load(s) - centres[axis].load(s).max(low[axis]).min(high[axis]));
+            for lane in ones(bits(dot(outside, outside).simd_lt(ranges.load(s)))) {
+                scratch.lit.in_reach.push((group * LANES + lane) as u32);
+            }
+        }
+    }
+
+    /// Draws what it takes to tell where a light is blocked in a cell. The scratch's normals must be filled in.
     #[inline(always)]
-    fn shine<S: Simd>(
+    pub(crate) fn light_shadows<'l, S: Simd>(
         &mut self,
         s: S,
-        punctual_light: &VisibleLight,
-        cell: usize,
-        wanted: &CellMask,
-        blocks: u16,
-        lit: &mut u16,
-    ) {
-        let PlacedLight { punctual_light: crate::PunctualLight { punctual_kind, shadows, .. }, .. } =
-            punctual_light.extracted.placed;
-        for block in ones(blocks) {
-            let (point, is_first) = (load3(s, &self.scratch.lit.points[block]), *lit >> block & 1 == 0);
-            let normal = if is_first {
-                let packed = levels(self.scratch.colors.fragments[cell % 2].surfaces[0][block].load(s));
-                each!(axis in 3 => (packed[axis] - 127.0) * (1.0 / 127.0))
-            } else {
-                load3(s, &self.scratch.lit.normals[block])
-            };
-            let away = each!(axis in 3 => if punctual_kind == PunctualKind::Directional { Floats::splat(s, punctual_light.direction[axis]) } else { point[axis] - punctual_light.position[axis] });
-            let squared = clamp(dot(away, away), 1e-6, 1e30);
-            let (share, facing) = (squared * punctual_light.per_range_squared, -dot(away, normal));
-            let here = mask(s, wanted[block]) & share.simd_lt(1.0) & facing.simd_gt(0.0);
-            if !here.any_true() {
-                continue;
-            }
-            // glTF's falloff: the inverse square, times 1 − (distance / range)⁴.
-            let per_distance = squared.sqrt().recip();
-            let mut amount = facing * (per_distance * per_distance * per_distance) * (-share * share + 1.0);
-            if let Some([scale, offset]) = punctual_light.cone {
-                let within = clamp(
-                    row_times_direction(punctual_light.direction.extend(0.0), away) * per_distance * scale + offset,
-                    0.0,
-                    1.0,
-                );
-                amount = amount * within * within;
-            }
-            amount = here.select(amount, Floats::splat(s, 0.0));
-            if shadows && punctual_kind != PunctualKind::Directional && amount.simd_gt(0.0).any_true() {
-                let texels = match punctual_light.extracted.shadow.get() {
-                    Some(texels) => texels,
-                    None => self.draw_shadow_cube(s, punctual_light.extracted),
-                };
-                let size = self.job.render_scene.cube_size;
-                let normal_offset = squared * per_distance * size.normal_offset();
-                amount *= unshadowed(s, texels, size, each!(axis in 3 => away[axis] + normal[axis] * normal_offset));
-            }
-            let out = &mut *self.scratch.lit;
-            for (axis, normal) in normal.into_iter().enumerate() {
-                let before = if is_first { Floats::splat(s, 0.0) } else { out.light[block][axis].load(s) };
-                (out.light[block][axis], out.normals[block][axis]) =
-                    ((before + amount * punctual_light.strength[axis]).into(), normal.into());
-            }
-            *lit |= 1 << block;
+        pass: &CellPass,
+        light: &'l VisibleLight,
+    ) -> LightShadows<'l> {
+        if let Some(map) = &light.shadow_map {
+            return LightShadows::Found(self.find_directional_shadows(s, pass, light.direction, map));
         }
+        if !light.extracted.placed.has_shadow_cube() {
+            return LightShadows::None;
+        }
+        let texels = match light.extracted.shadow.get() {
+            Some(texels) => texels,
+            None => self.draw_shadow_cube(s, light.extracted),
+        };
+        LightShadows::Cube(texels, self.job.render_scene.cube_size)
+    }
+
+    #[inline(never)]
+    #[simd]
+    fn find_directional_shadows<S: Simd>(&mut self, s: S, pass: &CellPass, direction: Vec3, map: &Sunlight) -> u16 {
+        let scratch = &mut *self.scratch;
+        let (mut facing, mut normal_offsets) = ([0; LANES], Blocks::default());
+        for block in ones(pass.blocks) {
+            let normal = load3(s, &scratch.lit.normals[block]);
+            // A mapped normal may face the light where this one does not quite.
+            facing[block] = pass.wanted[block] & bits(row_times_direction(direction.extend(0.0), normal).simd_lt(0.7));
+            normal_offsets[block] = map.normal_offset(normal).into();
+        }
+        let reversed_depth = pass.reversed_depth(&scratch.depth, &scratch.colors);
+        let points = CellPoints { tile: self.origin, cell: pass.cell, reversed_depth, normal_offsets: &normal_offsets };
+        map.look_up(s, points, blocks_of(s, &facing), &mut scratch.lookups);
+        self.filter_shadows(s, map, facing)
     }
 }

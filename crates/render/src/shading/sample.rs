@@ -1,10 +1,13 @@
 //! From a pixel to its texels: plane vectors, the mip level, wrapping and bilinear filtering.
 
-use super::face_attributes::Shading;
+use super::face_attributes::{Plane, Shading};
 use crate::{
     DebugView, Filter, Wrap,
     color::{Fractions, Pixels, STEPS_PER_LEVEL, spread},
-    scene::texel_store::{SUBTEXELS, Sampler, TexelStore, UNTEXTURED},
+    scene::{
+        map_set::SampledMap,
+        texel_store::{SUBTEXELS, Sampler, TexelStore, UNTEXTURED},
+    },
     simd::{lanes::*, primitives::*},
     tile::{BLOCK, Tile, rect::block_origins},
     visibility::faces::FaceId,
@@ -48,6 +51,7 @@ pub struct Mapping<'a, S: Simd> {
 }
 
 impl<'a, S: Simd> Mapping<'a, S> {
+    /// For the base colour's texture.
     #[inline(always)]
     pub fn new(
         s: S,
@@ -58,7 +62,18 @@ impl<'a, S: Simd> Mapping<'a, S> {
         stepped: Option<&'a Coordinates>,
     ) -> Self {
         let sampler = &store.samplers[shading.sampler[lane] as usize];
-        let planes = [&shading.c, &shading.uv[0], &shading.uv[1]];
+        Self { stepped, ..Self::through(s, shading, &shading.uv, lane, sampler, cell) }
+    }
+
+    #[inline(always)]
+    pub fn of_map(s: S, shading: &Shading, lane: usize, store: &'a TexelStore, cell: usize, map: SampledMap) -> Self {
+        let own = usize::from(map.uv_set).checked_sub(1).and_then(|set| shading.more_uvs.get(set));
+        Self::through(s, shading, own.unwrap_or(&shading.uv), lane, &store.samplers[map.sampler as usize], cell)
+    }
+
+    #[inline(always)]
+    fn through(s: S, shading: &Shading, uv: &[Plane; 2], lane: usize, sampler: &'a Sampler, cell: usize) -> Self {
+        let planes = [&shading.c, &uv[0], &uv[1]];
         let planes = each!(i in 3 => each!(term in 3 => planes[i][term][lane]));
         let ([x, y], [block_x, block_y]) = (grid(s), block_origins(s, cell));
         let within_block = each!(i in 3 => x * planes[i][0] + y * planes[i][1]);
@@ -82,7 +97,7 @@ impl<'a, S: Simd> Mapping<'a, S> {
             within_block,
             at_blocks: each!(i in 3 => at_blocks[i].into()),
             levels: levels.into(),
-            stepped,
+            stepped: None,
             dense: bits(squared.simd_gt(0.05)),
         }
     }

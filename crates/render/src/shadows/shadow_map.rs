@@ -1,4 +1,4 @@
-//! The sun's view of the render scene, as pages at many resolutions that are drawn when a pixel first needs them.
+//! A directional light's view of the render scene, as pages at many resolutions that are drawn when a pixel first needs them.
 //!
 //! Pages are fixed in the light's space, so they outlive a frame. Moving an object forgets those that it touches.
 
@@ -12,13 +12,13 @@ use glam::{DAffine3, DMat3, DVec2, DVec3, I64Vec2, UVec2};
 use parking_lot::Mutex;
 use softbox_geometry::{Aabb, CameraFrame, Lens};
 
-use crate::{RenderSettings, View, tile::TILE};
+use crate::{View, tile::TILE};
 
 /// Texels round a page that repeat its neighbours, so that a filter never leaves it.
 pub const APRON: u32 = 2;
 pub const PAGE_INSIDE: u32 = TILE - 2 * APRON;
 
-/// 320 MB. Past it, those that were used longest ago are dropped, and drawn again if they are wanted.
+/// 320 MB, which a scene's maps share. Past it, those that were used longest ago are dropped, and drawn again if they are wanted.
 const MAX_PAGES: usize = 5120;
 
 /// How the light's space is laid over the render scene: x across, y down, and z as height toward the sun.
@@ -33,9 +33,9 @@ pub struct Layout {
 
 impl Layout {
     /// The heights snap to powers of two, so that they seldom change when something moves.
-    pub fn new(settings: &RenderSettings, bounds: &Aabb) -> Self {
-        let frame = CameraFrame::looking_along(DVec3::ZERO, settings.sun.direction);
-        let mut layout = Self { frame, bottom: 0.0, span: 1.0, cut_height: settings.cut_height };
+    pub fn new(direction: DVec3, cut_height: Option<f64>, bounds: &Aabb) -> Self {
+        let frame = CameraFrame::looking_along(DVec3::ZERO, direction);
+        let mut layout = Self { frame, bottom: 0.0, span: 1.0, cut_height };
         layout.span = libm::exp2(libm::ceil(libm::log2(bounds.radius().max(1e-9) * 4.0)));
         let step = layout.span / 8.0;
         layout.bottom = (((layout.to_light() * bounds.centre()).z / step).round() - 4.0) * step;
@@ -86,6 +86,8 @@ struct Pages {
     by_key: HashMap<PageKey, Arc<Page>>,
     /// Counts the uses of pages.
     clock: u64,
+    /// Its share of [`MAX_PAGES`].
+    capacity: usize,
 }
 
 #[derive(Default)]
@@ -102,9 +104,10 @@ impl Clone for ShadowMap {
 }
 
 impl ShadowMap {
-    /// Starts a frame.
-    pub fn begin(&self, layout: Layout) {
+    /// Starts a frame, in a scene that has this many maps.
+    pub fn begin(&self, layout: Layout, map_count: usize) {
         let mut pages = self.0.lock();
+        pages.capacity = (MAX_PAGES / map_count).max(8);
         if pages.layout.replace(layout) != Some(layout) {
             pages.by_key.clear();
         }
@@ -120,9 +123,10 @@ impl ShadowMap {
         if pages.layout.as_ref() != Some(layout) {
             return Arc::default(); // another thread is drawing this scene under a different sun
         }
-        if pages.by_key.len() >= MAX_PAGES {
+        if pages.by_key.len() >= pages.capacity {
             let mut ages: Vec<_> = pages.by_key.values().map(|page| page.last_used.load(Relaxed)).collect();
-            let oldest_kept = *ages.select_nth_unstable(MAX_PAGES / 8).1;
+            let dropped = ages.len() - pages.capacity * 7 / 8;
+            let oldest_kept = *ages.select_nth_unstable(dropped).1;
             pages.by_key.retain(|_, page| page.last_used.load(Relaxed) >= oldest_kept);
         }
         pages.clock += 1;

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use glam::{DMat4, I64Vec2, UVec2, Vec2, Vec4};
+use glam::{DMat4, DVec3, I64Vec2, UVec2, Vec2, Vec4};
 
 use super::shadow_map::{APRON, Layout, PAGE_INSIDE, Page, PageKey, ShadowMap};
 use crate::{
     DebugView, RenderScene, RenderSettings, View, Visible,
-    color::{Fractions, Pixels, pack},
+    color::pack,
+    shading::pixels::{Blocks, CellPass},
     simd::{lanes::*, primitives::Gather},
-    tile::{CellMask, Job, Purpose, TILE, Tile, rect::pixel_positions},
+    tile::{CellMask, Job, Purpose, TILE, Tile, blocks_of, rect::pixel_positions},
 };
 
 const LEVELS: usize = 32;
@@ -36,7 +37,7 @@ struct Level {
     eye_place: Vec2,
 }
 
-/// What one picture needs to find its pixels in the shadow map.
+/// What one picture needs to find its pixels in the shadow map of the sun, or of another directional light.
 pub struct Sunlight<'a> {
     map: &'a ShadowMap,
     layout: Layout,
@@ -52,16 +53,30 @@ pub struct Sunlight<'a> {
 }
 
 impl<'a> Sunlight<'a> {
+    /// The sun's, if it casts shadows.
     pub fn new(render_scene: &'a RenderScene, view: &View, settings: &RenderSettings) -> Option<Self> {
-        let bounds = render_scene.bounds().non_empty().filter(|_| settings.sun.shadows)?;
-        let layout = Layout::new(settings, &bounds);
-        render_scene.shadows.begin(layout);
+        if !settings.sun.shadows {
+            return None;
+        }
+        Self::along(settings.sun.direction, &render_scene.shadows, render_scene, view, settings)
+    }
+
+    /// For light that travels in this direction. None if there is nothing to cast a shadow.
+    pub fn along(
+        direction: DVec3,
+        map: &'a ShadowMap,
+        render_scene: &RenderScene,
+        view: &View,
+        settings: &RenderSettings,
+    ) -> Option<Self> {
+        let layout = Layout::new(direction, settings.cut_height, &render_scene.bounds().non_empty()?);
+        map.begin(layout, render_scene.shadow_map_count());
         let (eye, scene_level) = (layout.to_light() * view.frame().eye, libm::ilogb(layout.span));
         let finest =
             SOFTEST_LEVEL.clamp(scene_level - LEVELS_BELOW_SCENE.end(), scene_level - LEVELS_BELOW_SCENE.start());
         let from_screen = DMat4::from_mat3(layout.to_light()) * view.from_screen;
         Some(Self {
-            map: &render_scene.shadows,
+            map,
             layout,
             from_screen: [0, 1, 2, 3].map(|row| from_screen.row(row).as_vec4()),
             to_light: [0, 1, 2].map(|row| layout.to_light().row(row).as_vec3().extend(0.0)),
@@ -89,6 +104,41 @@ impl<'a> Sunlight<'a> {
     }
 }
 
+impl Sunlight<'_> {
+    /// Finds where some blocks of a cell are in the light's space.
+    #[inline(always)]
+    pub fn look_up<S: Simd>(&self, s: S, points: CellPoints, blocks: u16, out: &mut [Lookup; LANES]) {
+        for block in ones(blocks) {
+            let [x, y] = pixel_positions(s, points.tile, points.cell, block);
+            let reversed_depth = points.reversed_depth[block].load(s);
+            let w = (reversed_depth * self.from_screen[3].z + self.from_screen[3].w).recip();
+            let exponent = (w * self.texel_per_w).bitcast::<Ints<S>>() >> 23;
+            let level = (exponent - (127 + self.finest)).max(0).min(LEVELS as i32 - 1);
+            let per_texel: Floats<S> = ((-level + (127 - self.finest)) << 23).bitcast();
+            let (normal_offset, scale) = (points.normal_offsets[block].load(s), w * per_texel);
+            out[block] = Lookup {
+                level: level.into(),
+                from_eye: each!(axis in 3 => {
+                    let byte: Floats<S> = ((normal_offset >> (8 * axis as u32)) & 0xff).cast_signed().to_float();
+                    let point = row_times_point(self.from_screen[axis], [x, y, reversed_depth]) * scale;
+                    (point + (byte * (2.0 * NORMAL_OFFSET_RANGE / 255.0) - NORMAL_OFFSET_RANGE)).into()
+                }),
+            };
+        }
+    }
+}
+
+/// What the pixels of a cell show.
+#[derive(Clone, Copy)]
+pub struct CellPoints<'a> {
+    /// The tile's top left pixel.
+    pub tile: UVec2,
+    pub cell: usize,
+    pub reversed_depth: &'a [Lanes<f32>; LANES],
+    /// From [`Sunlight::normal_offset`].
+    pub normal_offsets: &'a Blocks,
+}
+
 /// Where the pixels of a block are in the light's space, with the bias, in texels of their level.
 #[derive(Clone, Copy, Default)]
 pub struct Lookup {
@@ -97,48 +147,30 @@ pub struct Lookup {
     from_eye: [Lanes<f32>; 3],
 }
 
-/// The pages that a thread used last, which spares it the map's lock.
+/// The pages that a thread used last, each with its map's address, which spares it the map's lock.
 #[derive(Default)]
-pub struct RecentPages([Option<(PageKey, Arc<Page>)>; 32]);
+pub struct RecentPages([Option<(usize, PageKey, Arc<Page>)>; 32]);
 
 impl Tile<'_> {
-    /// Darkens the `wanted` pixels of a cell where the sun is blocked.
-    #[simd]
-    pub(crate) fn cast_shadows<S: Simd>(
-        &mut self,
-        s: S,
-        sun: &Sunlight,
-        cell: usize,
-        wanted: &CellMask,
-        is_blended: bool,
-    ) {
-        let (scratch, mut facing_sun, mut blocks) = (&mut *self.scratch, [0; LANES], 0);
-        let fragments = &scratch.colors.fragments[cell % 2];
-        let reversed_depth =
-            if is_blended { &scratch.colors.blended_reversed_depth } else { &scratch.depth.reversed_depth[cell] };
-        for block in 0..LANES {
-            facing_sun[block] =
-                wanted[block] & bits(fragments.tints[0][block].load(s).simd_ne(fragments.tints[1][block].load(s)));
-            blocks |= u16::from(facing_sun[block] != 0) << block;
-        }
-        for block in ones(blocks) {
-            let ([x, y], reversed_depth) =
-                (pixel_positions(s, self.origin, cell, block), reversed_depth[block].load(s));
-            let w = (reversed_depth * sun.from_screen[3].z + sun.from_screen[3].w).recip();
-            let level =
-                (((w * sun.texel_per_w).bitcast::<Ints<S>>() >> 23) - (127 + sun.finest)).max(0).min(LEVELS as i32 - 1);
-            let per_texel: Floats<S> = ((-level + (127 - sun.finest)) << 23).bitcast();
-            let (normal_offset, scale) = (fragments.normal_offsets[block].load(s), w * per_texel);
-            scratch.lookups[block] = Lookup {
-                level: level.into(),
-                from_eye: each!(axis in 3 => {
-                    let byte: Floats<S> = ((normal_offset >> (8 * axis as u32)) & 0xff).cast_signed().to_float();
-                    let point = row_times_point(sun.from_screen[axis], [x, y, reversed_depth]) * scale;
-                    (point + (byte * (2.0 * NORMAL_OFFSET_RANGE / 255.0) - NORMAL_OFFSET_RANGE)).into()
-                }),
-            };
-        }
+    /// Fills the scratch's `shadow` for the pixels that face the sun. Returns the blocks that have any.
+    #[inline(always)]
+    pub(crate) fn find_sun_shadows<S: Simd>(&mut self, s: S, pass: &CellPass, facing_sun: CellMask) -> u16 {
+        let Some(sun) = self.job.sunlight else { return 0 };
+        let scratch = &mut *self.scratch;
+        let points = CellPoints {
+            tile: self.origin,
+            cell: pass.cell,
+            reversed_depth: pass.reversed_depth(&scratch.depth, &scratch.colors),
+            normal_offsets: &scratch.colors.fragments[pass.cell % 2].normal_offsets,
+        };
+        sun.look_up(s, points, blocks_of(s, &facing_sun), &mut scratch.lookups);
+        self.filter_shadows(s, sun, facing_sun)
+    }
 
+    /// Fills the scratch's `shadow` from its `lookups`, for the pixels that face the light. Returns the blocks that have any.
+    #[simd]
+    pub(crate) fn filter_shadows<S: Simd>(&mut self, s: S, sun: &Sunlight, mut facing_sun: CellMask) -> u16 {
+        let (mut blocks, mut shadowed) = (blocks_of(s, &facing_sun), 0);
         // A page at a time. Most cells lie in one.
         while blocks != 0 {
             let first = blocks.trailing_zeros() as usize % LANES;
@@ -151,11 +183,12 @@ impl Tile<'_> {
                 place: level.eye_page.wrapping_add(Vec2::from(page).as_i64vec2()),
             };
             let recent = self.fetch_page(s, sun, key);
-            let texels =
-                self.pages.0[recent].as_ref().and_then(|(_, page)| page.texels.get()).expect("the page was just drawn");
+            let texels = self.pages.0[recent]
+                .as_ref()
+                .and_then(|(.., page)| page.texels.get())
+                .expect("the page was just drawn");
             let (texels_per_reversed_depth, mut must_take) = (level.per_texel / sun.per_span, 1 << lane);
 
-            let fragments = &mut self.scratch.colors.fragments[cell % 2];
             for block in ones(blocks) {
                 let lookup = &self.scratch.lookups[block];
                 let mut fits = lookup.level.load(s).simd_eq(index);
@@ -173,21 +206,23 @@ impl Tile<'_> {
                 }
                 let height = lookup.from_eye[2].load(s) * texels_per_reversed_depth.recip() + sun.eye_reversed_depth;
                 if let Some(shadow) = filter(s, texels, place, height, texels_per_reversed_depth, mask(s, here)) {
-                    let shadow = Fractions::of_32768(s, mask(s, here).select(shadow * 32768.0, Floats::splat(s, 0.0)));
-                    let [sunlit, shaded] =
-                        each!(light in 2 => Pixels::unpack(s, fragments.tints[light][block].load(s)));
-                    fragments.tints[0][block] = sunlit.mix(s, shaded, shadow).pack(s).into();
+                    let out = &mut self.scratch.shadow[block];
+                    let before = if shadowed >> block & 1 != 0 { out.load(s) } else { Floats::splat(s, 0.0) };
+                    *out = mask(s, here).select(shadow, before).into();
+                    shadowed |= 1 << block;
                 }
             }
         }
+        shadowed
     }
 
     /// Returns the page's index among the recent ones.
     #[inline(always)]
     fn fetch_page<S: Simd>(&mut self, s: S, sun: &Sunlight, key: PageKey) -> usize {
         let index = ((key.place.x & 3) | (key.place.y & 3) << 2 | i64::from(key.level & 1) << 4) as usize;
-        if self.pages.0[index].as_ref().is_none_or(|(known, _)| *known != key) {
-            self.pages.0[index] = Some((key, self.drawn_page(s, sun, key)));
+        let map = std::ptr::from_ref(sun.map).addr();
+        if self.pages.0[index].as_ref().is_none_or(|(known_map, known, _)| (*known_map, *known) != (map, key)) {
+            self.pages.0[index] = Some((map, key, self.drawn_page(s, sun, key)));
         }
         index
     }

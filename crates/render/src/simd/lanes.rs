@@ -113,6 +113,18 @@ pub fn load3<S: Simd>(s: S, vector: &[Lanes<f32>; 3]) -> [Floats<S>; 3] {
     each!(axis in 3 => vector[axis].load(s))
 }
 
+#[inline(always)]
+pub fn store3<S: Simd>(vectors: [Floats<S>; 3]) -> [Lanes<f32>; 3] {
+    each!(i in 3 => vectors[i].into())
+}
+
+/// A vector of no length stays so.
+#[inline(always)]
+pub fn normalize<S: Simd>(vector: [Floats<S>; 3]) -> [Floats<S>; 3] {
+    let per_length = (softbox_geometry::dot(vector, vector) + 1e-36).sqrt().recip();
+    each!(axis in 3 => vector[axis] * per_length)
+}
+
 /// One row of a matrix times a direction.
 #[inline(always)]
 pub fn row_times_direction<S: Simd>(row: Vec4, [x, y, z]: [Floats<S>; 3]) -> Floats<S> {

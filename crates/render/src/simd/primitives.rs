@@ -113,6 +113,20 @@ pub fn transpose_quarters<S: Simd>(s: S, [a, b, c, d]: [Words<S>; 4]) -> [Words<
     ]
 }
 
+/// Each pixel of a block changes places with the one beside it.
+#[inline(always)]
+pub fn swap_columns<S: Simd>(block: Floats<S>) -> Floats<S> {
+    let pairs: fearless_simd::u64x8<S> = block.bitcast();
+    ((pairs << 32) | (pairs >> 32)).bitcast()
+}
+
+/// Each pixel of a block changes places with the one above or below it.
+#[inline(always)]
+pub fn swap_rows<S: Simd>(block: Floats<S>) -> Floats<S> {
+    let [a, b, c, d] = quarters::<S>(block.bitcast());
+    join([b, a, d, c]).bitcast()
+}
+
 /// Indices into some words, for several vectors, that are known to have `RUN` words from each on.
 pub struct Gather<'a, const RUN: usize> {
     words: &'a [u32],

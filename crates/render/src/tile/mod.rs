@@ -14,7 +14,11 @@ use crate::{
     DebugView, Highlight, RenderScene, RenderSettings, View, Visible,
     edges::{caps::Windings, ink::InkTile},
     scene::texel_store::TexelStore,
-    shading::{face_attributes::Shading, pixels::CellColors},
+    shading::{
+        face_attributes::Shading,
+        pbr::{EyeRays, PbrScratch, tone::Tone},
+        pixels::CellColors,
+    },
     simd::lanes::*,
     visibility::{depth::DepthTile, face_setup::FaceSetup, faces::Slot, placement::Placement, traversal::Visit},
 };
@@ -36,6 +40,11 @@ pub type CellMask = [u16; LANES];
 #[inline(always)]
 pub fn blocks_with_pixels<S: Simd>(pixels: fearless_simd::u16x16<S>) -> u16 {
     pixels.simd_ne(0).to_bitmask() as u16
+}
+
+#[inline(always)]
+pub fn blocks_of<S: Simd>(s: S, pixels: &CellMask) -> u16 {
+    blocks_with_pixels(fearless_simd::u16x16::load_array_ref(s, pixels))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,6 +85,7 @@ impl<'a> Job<'a> {
     ) -> Self {
         let purpose = match settings.style {
             style if style.is_blank() => Purpose::WithoutAlpha,
+            style if style.shows_materials() => Purpose::Unblended,
             DebugView::Normals | DebugView::MipLevel => Purpose::Unblended,
             _ => Purpose::Picture,
         };
@@ -143,6 +153,9 @@ pub struct Scratch {
     /// Of the face and cell that were last stepped.
     pub coordinates: Box<crate::shading::sample::Coordinates>,
     pub lookups: Box<[crate::shadows::sunlight::Lookup; LANES]>,
+    /// For each block that a shadow map was found to darken: the share of the light that is blocked.
+    pub shadow: Box<[Lanes<f32>; LANES]>,
+    pub pbr: Box<PbrScratch>,
     pub lit: Box<crate::shading::punctual_lighting::LitBlocks>,
     pub ink: InkTile,
     pub windings: Windings,
@@ -170,6 +183,10 @@ pub struct Tile<'a> {
     pub punctual_lighting: Option<&'a PunctualLighting<'a>>,
     /// Whether any texture may go without the division.
     pub may_step: bool,
+    /// Whether faces go through the physically based kernel.
+    pub uses_pbr: bool,
+    pub eye_rays: EyeRays,
+    pub tone: Tone,
     pub is_probed: bool,
     pub counts: Counts,
 }
@@ -191,6 +208,10 @@ impl<'a> Tile<'a> {
             marked: Default::default(),
             punctual_lighting: None,
             may_step: job.rays.is_some() || job.settings.style == DebugView::Affine,
+            uses_pbr: job.purpose != Purpose::Shadow
+                && (job.settings.is_physically_based() || job.settings.style.shows_materials()),
+            eye_rays: EyeRays::new(job.view),
+            tone: Tone::new(job.settings),
             is_probed: false,
             counts: Counts::default(),
         }

@@ -179,6 +179,8 @@ fn project_half<S: Simd>(s: S, points: &[Lanes<f64>; 3], half: usize, matrix: &D
 struct PacketInTile {
     slot: usize,
     blended: u16,
+    /// The blended faces that are drawn as cut-outs too.
+    partly_solid: u16,
     /// Lanes whose pixels are tested one by one, against their alpha or the cut-away.
     tested: u16,
     /// Lanes that are not drawn at once, however small they are.
@@ -260,6 +262,7 @@ impl<'a> Tile<'a> {
         let mut packet = PacketInTile {
             slot: self.scratch.slots.len(),
             blended,
+            partly_solid: blended & paints.cut_out,
             tested,
             // The column renderer finds its walls in the queue.
             queued: blended | tested | if self.job.rays.is_some() && placement.mesh.is_none() { u16::MAX } else { 0 },
@@ -281,6 +284,10 @@ impl<'a> Tile<'a> {
         if let (Faces::Mesh(packet), Purpose::Picture) = (faces, self.job.purpose) {
             prefetch_whole(&packet.paints);
             packet.normals.as_deref().into_iter().for_each(prefetch_whole);
+            if self.uses_pbr {
+                packet.paints.finishes.as_deref().into_iter().for_each(prefetch_whole);
+                packet.tangents.as_deref().into_iter().for_each(prefetch_whole);
+            }
         }
         if whole != 0 {
             self.draw_outlines(s, &packet, &edges, &snapped.rects, whole, None);
@@ -385,6 +392,9 @@ impl<'a> Tile<'a> {
                     self.draw_opaque::<S, false>(s, &outline);
                 } else if packet.blended >> lane & 1 != 0 {
                     self.scratch.blended.push((packet.centre_reversed_depth[lane], outline));
+                    if packet.partly_solid >> lane & 1 != 0 {
+                        self.queue_face(outline, true);
+                    }
                 } else {
                     self.queue_face(outline, packet.tested >> lane & 1 != 0);
                 }

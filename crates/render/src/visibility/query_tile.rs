@@ -4,7 +4,7 @@ use fearless_simd::u16x16;
 
 use crate::{
     ObjectId,
-    shading::pixels::FogCurve,
+    shading::fog::FogCurve,
     simd::lanes::*,
     tile::{CELLS, Tile, blocks_with_pixels},
 };

@@ -1,0 +1,23 @@
+//! The light that comes from all round.
+
+use super::surface::Surface;
+use crate::{RenderSettings, simd::lanes::*};
+
+/// Linear red, green and blue.
+#[derive(Clone, Copy)]
+pub struct AmbientLight<S: Simd> {
+    /// The irradiance over π.
+    pub diffuse: [Floats<S>; 3],
+    /// The radiance round the mirror direction, as blurred as the surface is rough.
+    pub specular: [Floats<S>; 3],
+}
+
+impl<S: Simd> AmbientLight<S> {
+    /// The lanes that are not `wanted` may hold anything, and must not change the others' results.
+    #[inline(always)]
+    pub fn on(_s: S, surface: &Surface<S>, _wanted: u16, settings: &RenderSettings) -> Self {
+        let lean = row_times_point(settings.ambient_lean.extend(1.0), surface.normal);
+        let light = each!(channel in 3 => lean * settings.ambient[channel]);
+        Self { diffuse: light, specular: light }
+    }
+}
