@@ -74,6 +74,8 @@ export type Entity = {
 		points: { vector },
 		--- A cutter is not drawn. It carves its parent and its siblings.
 		cut: boolean,
+		--- A cutter that names any of these carves its parent and the solids that share one, in place of its siblings.
+		cut_sets: { string },
 		--- One of the scene's materials, or the colour of a prototype grid.
 		material: string,
 		--- The faces that differ, by name.
@@ -94,6 +96,8 @@ export type Entity = {
 			--- How it is turned.
 			rotate: vector,
 		})?,
+		--- The texture is wrapped round the curve, and moves with the solid. Otherwise it is projected along the axes.
+		wrap: boolean,
 	}?,
 	model: {
 		--- A glTF, GLB, OBJ or Quake map file, or a scene.
@@ -174,9 +178,13 @@ export type Entity = {
 		start: "always" | "use" | "trigger",
 	}?,
 	door: {
+		--- What it turns about: its origin, or the left or right edge of it and all that is under it.
+		hinge: "origin" | "left" | "right",
+		--- Whether it turns whichever way takes it away from the player.
+		opens_away: boolean,
 		--- How far it moves, along its own axes.
 		slide: vector,
-		--- How far it turns about its origin. Left out, it is 90° about Y unless the door slides.
+		--- How far it turns about its hinge. Left out, it is 90° about Y unless the door slides.
 		turn: (vector)?,
 		--- Seconds that opening takes.
 		time: number,
@@ -198,6 +206,18 @@ export type Entity = {
 	script: {
 		--- A .luau file.
 		path: string,
+	}?,
+	group: {
+	}?,
+	layer: {
+	}?,
+	note: {
+		--- What it says.
+		text: string,
+	}?,
+	measurement: {
+		--- The other end, in the entity's space.
+		to: vector,
 	}?,
 }
 

@@ -103,7 +103,14 @@ fn gltf_keeps_names_hierarchy_and_extras_and_shares_meshes() {
     assert!(
         nodes.iter().all(|node| node["name"] != "Hole") && node("Start")["extras"]["softbox"]["player"].is_object()
     );
-    assert!(node("crate-col")["mesh"].is_u64() && node("crate-col")["mesh"] == node("crate-rigid")["mesh"]);
+    // One crate is mirrored, which the preset bakes into a mesh of its own.
+    assert!(node("crate-col")["mesh"].is_u64());
+    assert_ne!(node("crate-col")["mesh"], node("crate-rigid")["mesh"]);
+    convert(folder.path(), "a.toml plain.gltf");
+    let plain = read_json(&folder.path().join("plain.gltf"));
+    let crates = plain["nodes"].as_array().unwrap().iter().filter(|node| node["name"] == "crate");
+    let meshes: Vec<_> = crates.map(|node| node["mesh"].as_u64().unwrap()).collect();
+    assert_eq!(meshes, [meshes[0]; 2]);
     assert_eq!(nodes[node("Loose")["children"][0].as_u64().unwrap() as usize]["name"], "crate-rigid");
 
     convert(folder.path(), "b.gltf c.toml --unpack --scale 0.5");

@@ -503,3 +503,20 @@ fn entering_the_value_that_is_shown_gives_it_to_faces_that_differ() {
     driver.click("Turn the texture right");
     assert_near(surface(driver.session(), "A", "front").alignment.down, [-1.0, 0.0, 0.0]);
 }
+
+#[test]
+fn a_click_on_a_new_texture_paints_the_selected_faces_in_one_step() {
+    let mut driver = editor_with(ROW);
+    let before = driver.session().document.text();
+    write_png(&driver.folder.path().join("door.png"), 64, &[0xff00_00ff; 64 * 128]);
+    driver.until(|driver| driver.shows("door.png"));
+    tap(&mut driver, Key::U);
+    click_at(&mut driver, [-2.5, 1.5, 1.0], Modifiers::NONE);
+    driver.click("door.png");
+    assert_eq!(front_materials(driver.session())[0], "door");
+    let after = driver.session().document.text();
+    driver.run(Action::Undo);
+    assert_eq!(driver.session().document.text(), before);
+    driver.run(Action::named("redo"));
+    assert_eq!(driver.session().document.text(), after);
+}

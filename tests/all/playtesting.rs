@@ -103,3 +103,31 @@ fn the_right_click_menu_plays_from_the_spot_that_was_clicked() {
     driver.settle();
     assert!(feet(&driver).distance(DVec3::new(21.0, 0.0, 4.0)) < 0.1, "{}", feet(&driver));
 }
+
+#[test]
+fn edges_and_sizes_stay_off_when_the_scene_is_opened_again() {
+    let mut driver = Driver::new(YARD);
+    let is_on = |driver: &mut Driver| {
+        ["solid_edges", "selection_sizes"]
+            .map(|name| driver.harness.state_mut().as_mut().unwrap().is_on(softbox::editor::Action::named(name)))
+    };
+    assert_eq!(is_on(&mut driver), [true; 2]);
+    driver.press(Modifiers::SHIFT, Key::E);
+    driver.press(Modifiers::SHIFT, Key::V);
+    assert_eq!(is_on(&mut driver.restarted()), [false; 2]);
+}
+
+#[test]
+fn a_flat_view_opens_on_the_level_however_far_off_its_camera_is() {
+    let mut driver = Driver::new(
+        "[[entity]]\ntransform = { translate = [0, 40, 40], rotate = [-45, 0, 0] }\ncamera = {}\n\
+        [[entity]]\nsolid.size = [4, 2, 4]\n",
+    );
+    driver.press(Modifiers::NONE, Key::Num4);
+    let perspective = driver.editor().active_view().1;
+    driver.harness.hover_at(perspective.center() + egui::vec2(perspective.width(), 0.0));
+    driver.settle();
+    let (view, rect) = driver.editor().active_view();
+    assert!(view.is_orthographic());
+    assert!(rect.contains(driver.in_view([0.0, 1.0, 0.0])));
+}

@@ -396,3 +396,29 @@ fn the_depth_of_draw_is_not_the_height_of_plan() {
     }
     assert_eq!(rounded(driver.session().selection_bounds())[1][1], 3.0);
 }
+
+#[test]
+fn a_curved_shape_is_drawn_with_its_texture_wrapped() {
+    for (shape, is_wrapped) in [("Arch", true), ("Cylinder", true), ("Cone", true), ("Ramp", false)] {
+        let mut driver = Driver::new(EYE);
+        press(&mut driver, Key::B);
+        driver.click(shape);
+        drag(&mut driver, [0.0, 0.0, 0.0], [4.0, 0.0, 4.0]);
+        click(&mut driver, [4.0, 3.0, 4.0]);
+        let solid = driver.session().document.get::<Solid>(key(driver.session(), shape)).unwrap();
+        assert_eq!(solid.wrap, is_wrapped, "{shape}");
+    }
+}
+
+#[test]
+fn a_plan_goes_into_the_current_layer() {
+    let mut driver = Driver::new(EYE);
+    driver.press(Modifiers::COMMAND, Key::L);
+    press(&mut driver, Key::N);
+    for [x, z] in OBLONG.into_iter().chain([OBLONG[0]]) {
+        click(&mut driver, [x, 0.0, z]);
+    }
+    press(&mut driver, Key::Enter);
+    let session = driver.session();
+    assert_eq!(session.document.parent(key(session, "Room")), Some(key(session, "Layer")));
+}

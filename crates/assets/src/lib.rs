@@ -14,6 +14,8 @@
 //! # anyhow::Ok(())
 //! ```
 
+#![warn(missing_docs)]
+
 pub mod entities;
 mod folder;
 mod images;

@@ -58,4 +58,15 @@ impl History {
         self.steps.push(Step { label, changes, selections, state: self.states });
         self.done += 1;
     }
+
+    /// Makes one step of the last two, which have just been pushed. It has the later one's label.
+    pub(crate) fn join_last_two(&mut self) {
+        let earlier = self.steps.remove(self.done - 2);
+        self.done -= 1;
+        let later = &mut self.steps[self.done - 1];
+        let covered: foldhash::HashSet<_> = earlier.changes.iter().map(|change| change.key).collect();
+        later.changes.retain(|change| !covered.contains(&change.key));
+        later.changes.extend(earlier.changes);
+        [later.selections[0], _] = earlier.selections;
+    }
 }

@@ -19,6 +19,8 @@
 //! # anyhow::Ok(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod clipboard;
 mod collecting;
 mod components;
@@ -67,18 +69,20 @@ pub use document::{Change, Document, Key, Position};
 pub use exporting::{Consent, Export, ExportOptions, ExportReport};
 pub use hiding::InView;
 pub use history::{History, ReplacedEdits};
-pub use moving::*;
-pub use organising::*;
+pub use moving::{Grab, MirrorPlane, Motion, Pivot, snap, snap_point};
+pub use organising::{Backdrop, Destination, EntityKind, Landing, Landmark, Landmarks, NeedsShear, TargetLink};
 pub use own_edits::SceneEdit;
-pub use placing::*;
+pub use placing::{NewEntity, Spot};
 pub use play_edits::PlayEdits;
-pub use problems::*;
-pub use rooms::*;
+pub use problems::{LayoutAdvice, LayoutSurvey, Mistake, SceneDiagnostic};
+pub use rooms::Plan;
 pub use saving::ChangedOnDisk;
 pub use selection::{PickedPart, Selection};
 pub use session::Session;
 pub use snapshot::Snapshot;
 pub use softbox_assets::entities::{Inherited, NameIndex};
-pub use solid_edits::*;
-pub use surfaces::*;
+pub use solid_edits::{Bevel, Deformation, Merged, PlacedSolid, SAME_PLACE, Side, SolidEdge};
+pub use surfaces::{
+    Brush, FaceGrouping, FaceKey, PaintTarget, Surface, TextureAxes, TextureEdit, TexturePlacement, TextureSide,
+};
 pub use used_files::OutsideFiles;

@@ -129,6 +129,16 @@ impl Session {
         self.gesture = None;
     }
 
+    /// Makes one undo step of all that `edits` makes, under the label of the last.
+    pub fn in_one_step<T>(&mut self, edits: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.history.done;
+        let outcome = edits(self);
+        while self.history.done > before + 1 {
+            self.history.join_last_two();
+        }
+        outcome
+    }
+
     /// Shows an edit in place of the last one that was tried, for a tool that follows the pointer. The edit starts from
     /// the scene as it was before any trial. If it is refused, the last one stays.
     pub fn try_out(&mut self, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
@@ -198,9 +208,9 @@ impl Session {
         if draft.changes.is_empty() {
             return;
         }
-        let mut undo = self.document.apply_draft(draft);
+        let undo = self.document.apply_draft(draft);
         scene::run_without_drawing(&mut self.document.world);
-        let mut before = self.selection.clone();
+        let before = self.selection.clone();
         let kept = || before.keys().iter().copied().filter(|&key| self.document.entity(key).is_some());
         if let Some(keys) = selection.or_else(|| (kept().count() < before.keys().len()).then(|| kept().collect())) {
             self.selection = Arc::new(keys.into_iter().collect());
@@ -208,15 +218,13 @@ impl Session {
         if self.is_previewing {
             return self.preview = Some(Preview { label, changes: undo, selection: before });
         }
-        let continues = self.gesture.is_some_and(|state| state != self.history.state()) && self.has_unsaved_edits();
-        if let Some(last) = self.history.steps.pop_if(|last| continues && last.label == label) {
-            self.history.done -= 1;
-            let covered: foldhash::HashSet<_> = last.changes.iter().map(|change| change.key).collect();
-            undo.retain(|change| !covered.contains(&change.key));
-            undo.extend(last.changes);
-            [before, _] = last.selections;
-        }
+        let continues = self.gesture.is_some_and(|state| state != self.history.state())
+            && self.has_unsaved_edits()
+            && self.history.steps[..self.history.done].last().is_some_and(|last| last.label == label);
         self.history.push(label, undo, [before, self.selection.clone()]);
+        if continues {
+            self.history.join_last_two();
+        }
     }
 
     /// Leaves world transforms up to date, since the next edit may start from them.

@@ -46,18 +46,25 @@ impl<const MAX_CORNERS: usize> ClippedPolygon<MAX_CORNERS> {
     #[inline]
     fn keep_inside(&mut self, plane: DVec4) {
         let (corners, len) = (self.corners, std::mem::take(&mut self.len));
-        let mut from = (corners[len - 1], plane.dot(corners[len - 1]));
-        for &corner in &corners[..len] {
-            let to = (corner, plane.dot(corner));
-            if (from.1 >= 0.0) != (to.1 >= 0.0) {
-                // Always from the inner end, so that both faces of a shared edge get the same point.
-                let (inner, outer) = if from.1 >= 0.0 { (from, to) } else { (to, from) };
-                self.push(inner.0 + (outer.0 - inner.0) * (inner.1 / (inner.1 - outer.1)));
-            }
-            if to.1 >= 0.0 {
-                self.push(corner);
-            }
-            from = to;
+        clip(&corners[..len], plane, |corner| self.push(corner));
+    }
+}
+
+/// Hands `keep` the corners of the part of a convex polygon whose dot product with `plane` is not negative.
+#[inline]
+pub(crate) fn clip(corners: &[DVec4], plane: DVec4, mut keep: impl FnMut(DVec4)) {
+    let Some(&last) = corners.last() else { return };
+    let mut from = (last, plane.dot(last));
+    for &corner in corners {
+        let to = (corner, plane.dot(corner));
+        if (from.1 >= 0.0) != (to.1 >= 0.0) {
+            // Always from the inner end, so that both faces of a shared edge get the same point.
+            let (inner, outer) = if from.1 >= 0.0 { (from, to) } else { (to, from) };
+            keep(inner.0 + (outer.0 - inner.0) * (inner.1 / (inner.1 - outer.1)));
         }
+        if to.1 >= 0.0 {
+            keep(corner);
+        }
+        from = to;
     }
 }

@@ -104,32 +104,17 @@ pub fn corners_under(planes: &[Plane], near: DVec3, reach: f64) -> Vec<DVec3> {
     for plane in planes {
         let middle = near - plane.normal * plane.height_of(near);
         let (across, up) = plane.normal.any_orthonormal_pair();
-        let mut face = [across, up, -across, -up].map(|way| middle + way * reach).to_vec();
+        let mut face = [across, up, -across, -up].map(|way| (middle + way * reach).extend(1.0)).to_vec();
         for other in planes {
-            clip(&mut face, Plane { offset: other.offset + 1e-9, ..*other });
+            let under = (-other.normal).extend(other.offset + 1e-9);
+            if face.iter().any(|&corner| under.dot(corner) < 0.0) {
+                let whole = std::mem::take(&mut face);
+                crate::clipping::clip(&whole, under, |corner| face.push(corner));
+            }
         }
-        corners.append(&mut face);
+        corners.extend(face.iter().map(|corner| corner.truncate()));
     }
     distinct(corners)
-}
-
-/// Keeps the part of a convex polygon that is under a plane. Unlike the rasterizer's, it may have any number of corners.
-fn clip(polygon: &mut Vec<DVec3>, plane: Plane) {
-    if polygon.iter().all(|&corner| plane.height_of(corner) <= 0.0) {
-        return;
-    }
-    let whole = std::mem::take(polygon);
-    let mut from = whole[whole.len() - 1];
-    for to in whole {
-        let [start, end] = [from, to].map(|corner| plane.height_of(corner));
-        if (start <= 0.0) != (end <= 0.0) {
-            polygon.push(from.lerp(to, start / (start - end)));
-        }
-        if end <= 0.0 {
-            polygon.push(to);
-        }
-        from = to;
-    }
 }
 
 /// Triangles within the outline of a polygon that is flat, or nearly, as indices of its corners.

@@ -9,6 +9,8 @@
 //! assert_eq!(wall.transformed(&turn).bounds().size(), DVec3::new(1.0, 3.0, 4.0));
 //! ```
 
+#![warn(missing_docs)]
+
 mod aabb;
 mod alignment;
 mod box_tree;

@@ -18,6 +18,8 @@
 //! # anyhow::Ok(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod bytes;
 pub mod gltf;
 pub mod obj;

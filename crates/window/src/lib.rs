@@ -28,6 +28,8 @@
 //! # anyhow::Ok(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod display;
 mod fonts;
 mod host;

@@ -1,42 +1,37 @@
 //! Camera bookmarks, which the workspace keeps for each scene.
 
 use anyhow::{Context as _, Result};
-use egui::{Key, Modifiers};
 
 use crate::{
     action::{ActionFlag, MenuPlace},
     context::{ActionSpec, Context},
     extensions::Extensions,
-    shortcut::Shortcut,
 };
 
 /// The name and label of the action that sets a bookmark, and of the one that goes to it.
 struct Names {
     number: u8,
-    key: Key,
     set: [&'static str; 2],
     go: [&'static str; 2],
 }
 
 macro_rules! names {
-    ($number:literal, $key:ident) => {
+    ($number:literal) => {
         Names {
             number: $number,
-            key: Key::$key,
             set: [concat!("set_bookmark_", $number), concat!("Set bookmark ", $number)],
             go: [concat!("go_to_bookmark_", $number), concat!("Go to bookmark ", $number)],
         }
     };
 }
 
-const BOOKMARKS: [Names; 5] = [names!(1, Num1), names!(2, Num2), names!(3, Num3), names!(4, Num4), names!(5, Num5)];
+const BOOKMARKS: [Names; 5] = [names!(1), names!(2), names!(3), names!(4), names!(5)];
 
 pub(super) fn register(extensions: &mut Extensions) {
-    for Names { number, key, set, go } in BOOKMARKS {
+    for Names { number, set, go } in BOOKMARKS {
         extensions.add_action(
             ActionSpec::new(go[0], go[1], move |context| go_to(context, number))
                 .in_menu(MenuPlace::new("View", 20, number.into()))
-                .with_shortcut(Shortcut::new(key, Modifiers::ALT))
                 .with(ActionFlag::KeepsToolWork),
         );
         extensions.add_action(
@@ -45,7 +40,6 @@ pub(super) fn register(extensions: &mut Extensions) {
                 context.notify(format!("This view is bookmark {number}"));
             })
             .in_menu(MenuPlace::new("View", 20, u32::from(number) + 10))
-            .with_shortcut(Shortcut::new(key, Modifiers::COMMAND))
             .with(ActionFlag::KeepsToolWork),
         );
     }

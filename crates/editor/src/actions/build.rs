@@ -1,7 +1,6 @@
 //! The items of the Build menu that are not tools.
 
 use anyhow::{Context as _, Result};
-use egui::{Key, Modifiers};
 use egui_phosphor::regular as icons;
 use softbox_scene::{Model, Solid};
 
@@ -10,7 +9,6 @@ use crate::{
     context::{ActionSpec, Context, Request},
     extensions::Extensions,
     files::{Leaving, Purpose},
-    shortcut::Shortcut,
     theme,
 };
 
@@ -27,7 +25,6 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::new("merge", "Merge solids", merge)
             .in_menu(MenuPlace::new("Build", 1, 3))
-            .with_shortcut(Shortcut::new(Key::J, Modifiers::COMMAND))
             .with_icon(icons::UNITE_SQUARE)
             .with_help("Makes one convex solid of the selected ones, and fills any space between them")
             .needs_selection(),

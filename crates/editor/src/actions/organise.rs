@@ -1,14 +1,12 @@
 //! Layers and groups.
 
 use anyhow::{Context as _, Result};
-use egui::{Key, Modifiers};
 use egui_phosphor::regular as icons;
 
 use crate::{
     action::MenuPlace,
     context::{ActionSpec, Context, Regrouping},
     extensions::Extensions,
-    shortcut::Shortcut,
 };
 
 pub(super) fn register(extensions: &mut Extensions) {
@@ -34,7 +32,6 @@ fn register_groups(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::infallible("ungroup", "Ungroup", |context| context.regroup(Regrouping::Ungroup, false))
             .in_menu(MenuPlace::new("Edit", 2, 1))
-            .with_shortcut(Shortcut::new(Key::G, Modifiers::COMMAND | Modifiers::SHIFT))
             .enabled_when(can_ungroup)
             .with_icon(icons::FOLDER_SIMPLE_MINUS)
             .with_help("Puts what a group or a layer holds in its place"),
@@ -59,7 +56,6 @@ fn register_layers(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::new("new_layer", "New layer", new_layer)
             .in_menu(MenuPlace::new("Edit", 5, 0))
-            .with_shortcut(Shortcut::new(Key::L, Modifiers::COMMAND))
             .with_icon(icons::STACK_PLUS)
             .with_help("Adds a layer, which new things then go into"),
     );
@@ -68,7 +64,6 @@ fn register_layers(extensions: &mut Extensions) {
             context.regroup(Regrouping::ToLayer(context.session.document.current_layer()), false)
         })
         .in_menu(MenuPlace::new("Edit", 5, 1))
-        .with_shortcut(Shortcut::new(Key::L, Modifiers::COMMAND | Modifiers::SHIFT))
         .needs_selection()
         .with_icon(icons::STACK_SIMPLE)
         .with_help("Moves the selection to the layer that new things go into"),
@@ -76,7 +71,6 @@ fn register_layers(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::new("use_layer", "Work in the selection's layer", use_layer)
             .in_menu(MenuPlace::new("Edit", 5, 2))
-            .with_shortcut(Shortcut::new(Key::L, Modifiers::SHIFT))
             .needs_selection()
             .with_icon(icons::STACK)
             .with_help("Makes the selection's layer the one that new things go into"),

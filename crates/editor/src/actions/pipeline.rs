@@ -1,7 +1,6 @@
 //! The items of the Pipeline menu that change how the views are drawn.
 
 use anyhow::Result;
-use egui::{Key, Modifiers};
 use egui_phosphor::regular as icon;
 use softbox_render::{DebugView, Rasterizer};
 use softbox_scene::Environment;
@@ -10,7 +9,6 @@ use crate::{
     action::{ActionFlag, MenuPlace},
     context::{ActionSpec, Context},
     extensions::Extensions,
-    shortcut::Shortcut,
     view::MODES,
 };
 
@@ -23,12 +21,11 @@ pub(super) fn register(extensions: &mut Extensions) {
     for (position, (key, label, style)) in (0..).zip(MODES) {
         let toggle = move |context: &mut Context| context.views.panes[context.views.active].toggle_style(style);
         let mut spec = ActionSpec::infallible(key, label, toggle)
-            .in_menu(MenuPlace { position, ..DEBUG_VIEW_GROUP })
+            .in_menu(MenuPlace::new("Pipeline", 1, position))
             .checked_when(move |context| context.views.active().style() == style)
             .with(ActionFlag::KeepsToolWork);
         if style == DebugView::Edges {
             spec = spec
-                .with_shortcut(Shortcut::new(Key::Num6, Modifiers::NONE))
                 .with_icon(icon::CUBE_TRANSPARENT)
                 .with_help("Switches the view under the pointer between a drawing of every edge and the lit picture");
         }
@@ -45,9 +42,6 @@ pub(super) fn register(extensions: &mut Extensions) {
             .checked_when(|context| context.environment().resolution.is_some()),
     );
 }
-
-/// The toolbar repeats this group as a menu of its own.
-pub(crate) const DEBUG_VIEW_GROUP: MenuPlace = MenuPlace::new("Pipeline", 1, 0);
 
 fn draws_columns(context: &Context) -> bool {
     context.environment().renderer == Rasterizer::Columns

@@ -1,6 +1,5 @@
 //! The Play menu.
 
-use egui::{Key, Modifiers};
 use egui_phosphor::regular as icons;
 use glam::DVec3;
 use softbox_geometry::CameraFrame;
@@ -11,7 +10,6 @@ use crate::{
     context::{ActionSpec, Context, Request},
     extensions::Extensions,
     files::Purpose,
-    shortcut::Shortcut,
 };
 
 pub(super) fn register(extensions: &mut Extensions) {
@@ -29,7 +27,6 @@ pub(super) fn register(extensions: &mut Extensions) {
             .in_menu(MenuPlace::new("Play", 0, 0))
             .with_icon(icons::PERSON_SIMPLE_RUN)
             .with_help("Starts the player at this view, wherever the scene has it")
-            .with_shortcut(Shortcut::new(Key::F5, Modifiers::SHIFT))
             .enabled_when(|context| !context.status.is_playing && !context.background.is_busy())
             .with(ActionFlag::ControlsPlay)
             .with(ActionFlag::SettlesPlayEdits),
@@ -88,7 +85,6 @@ pub(super) fn register(extensions: &mut Extensions) {
             .in_menu(MenuPlace::new("Window", 1, 0))
             .with_icon(icons::ARROWS_OUT)
             .with_help("Hides the panels, and in play the bars too")
-            .with_shortcut(Shortcut::new(Key::F11, Modifiers::NONE))
             .checked_when(|context| context.status.fills_window)
             .with(ActionFlag::ControlsPlay),
     );

@@ -1,16 +1,14 @@
 //! The items of the Transform menu that are not the gizmo's.
 
 use anyhow::{Context as _, Result};
-use egui::{Key, Modifiers};
 use egui_phosphor::regular as icons;
 use glam::DVec3;
 use softbox_document::{MirrorPlane, Motion};
 
 use crate::{
-    action::{ActionFlag, MenuPlace},
-    context::{ActionSpec, Context},
+    action::{Action, ActionFlag, MenuPlace},
+    context::{ActionSpec, Context, nearest_axis},
     extensions::Extensions,
-    shortcut::Shortcut,
 };
 
 pub(super) fn register(extensions: &mut Extensions) {
@@ -26,7 +24,6 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::new("snap_to_grid", "Snap to grid", snap_to_grid)
             .in_menu(MenuPlace::new("Transform", 2, 0))
-            .with_shortcut(Shortcut::new(Key::G, Modifiers::SHIFT))
             .with_icon(icons::GRID_FOUR)
             .with_help("Puts the corners of solids, and the origins of other things, on the grid. Thin walls keep their thickness")
             .needs_selection(),
@@ -34,7 +31,6 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::new("turn_right", "Quarter turn clockwise", |context| turn(context, -90.0))
             .in_menu(MenuPlace::new("Transform", 2, 1))
-            .with_shortcut(Shortcut::new(Key::R, Modifiers::SHIFT))
             .with_icon(icons::ARROW_CLOCKWISE)
             .with_help("Turns the selection about its pivot, as seen from above or in a flat view")
             .needs_selection(),
@@ -47,15 +43,14 @@ pub(super) fn register(extensions: &mut Extensions) {
             .needs_selection(),
     );
     let mirrors = [
-        ("mirror_x", "Mirror in X", Key::X, icons::FLIP_HORIZONTAL),
-        ("mirror_y", "Mirror in Y", Key::Y, icons::FLIP_VERTICAL),
-        ("mirror_z", "Mirror in Z", Key::Z, icons::FLIP_HORIZONTAL),
+        ("mirror_x", "Mirror in X", icons::FLIP_HORIZONTAL),
+        ("mirror_y", "Mirror in Y", icons::FLIP_VERTICAL),
+        ("mirror_z", "Mirror in Z", icons::FLIP_HORIZONTAL),
     ];
-    for (axis, (name, label, key, icon)) in mirrors.into_iter().enumerate() {
+    for (axis, (name, label, icon)) in mirrors.into_iter().enumerate() {
         extensions.add_action(
             ActionSpec::new(name, label, move |context| mirror(context, axis))
                 .in_menu(MenuPlace::new("Transform", 2, 3 + axis as u32))
-                .with_shortcut(Shortcut::new(key, Modifiers::SHIFT))
                 .with_icon(icon)
                 .with_help("Flips the selection in its place, or across a pivot that has been placed")
                 .needs_selection(),
@@ -85,42 +80,22 @@ pub(super) fn register(extensions: &mut Extensions) {
             .in_menu(MenuPlace::new("Transform", 3, 3))
             .needs_selection(),
     );
-    extensions.add_action(
-        ActionSpec::new("nudge_left", "Nudge left", |context| nudge(context, DVec3::NEG_X))
-            .in_menu(MenuPlace::new("Transform", 4, 0))
-            .needs_selection()
-            .with(ActionFlag::Repeats),
-    );
-    extensions.add_action(
-        ActionSpec::new("nudge_right", "Nudge right", |context| nudge(context, DVec3::X))
-            .in_menu(MenuPlace::new("Transform", 4, 1))
-            .needs_selection()
-            .with(ActionFlag::Repeats),
-    );
-    extensions.add_action(
-        ActionSpec::new("nudge_away", "Nudge away", |context| nudge(context, DVec3::NEG_Z))
-            .in_menu(MenuPlace::new("Transform", 4, 2))
-            .needs_selection()
-            .with(ActionFlag::Repeats),
-    );
-    extensions.add_action(
-        ActionSpec::new("nudge_closer", "Nudge closer", |context| nudge(context, DVec3::Z))
-            .in_menu(MenuPlace::new("Transform", 4, 3))
-            .needs_selection()
-            .with(ActionFlag::Repeats),
-    );
-    extensions.add_action(
-        ActionSpec::new("nudge_up", "Nudge up", |context| nudge(context, DVec3::Y))
-            .in_menu(MenuPlace::new("Transform", 4, 4))
-            .needs_selection()
-            .with(ActionFlag::Repeats),
-    );
-    extensions.add_action(
-        ActionSpec::new("nudge_down", "Nudge down", |context| nudge(context, DVec3::NEG_Y))
-            .in_menu(MenuPlace::new("Transform", 4, 5))
-            .needs_selection()
-            .with(ActionFlag::Repeats),
-    );
+    let nudges = [
+        ("nudge_left", "Nudge left"),
+        ("nudge_right", "Nudge right"),
+        ("nudge_away", "Nudge away"),
+        ("nudge_closer", "Nudge closer"),
+        ("nudge_up", "Nudge up"),
+        ("nudge_down", "Nudge down"),
+    ];
+    for (position, (name, label)) in (0..).zip(nudges) {
+        extensions.add_action(
+            ActionSpec::new(name, label, move |context| nudge(context, Action::named(name)))
+                .in_menu(MenuPlace::new("Transform", 4, position))
+                .needs_selection()
+                .with(ActionFlag::Repeats),
+        );
+    }
 }
 
 const ALL_LOCKED: &str = "the selection is locked";
@@ -159,19 +134,7 @@ fn mirror(context: &mut Context, axis: usize) -> Result<()> {
     }
 }
 
-/// The way along one of the world's axes that is most like `direction`.
-fn nearest_axis(direction: DVec3) -> DVec3 {
-    let axis = direction.abs().max_position();
-    DVec3::AXES[axis] * direction[axis].signum()
-}
-
-/// Moves the selection one cell along the world axis that looks most like `direction`, where −Z is away.
-fn nudge(context: &mut Context, direction: DVec3) -> Result<()> {
-    let frame = context.views.active().view.frame();
-    let right = nearest_axis(frame.u);
-    // A front or side view shows no depth, so there "away" is up the screen.
-    let is_flat = context.views.active().is_orthographic() && frame.n.y.abs() < 0.01;
-    let closer = if is_flat { DVec3::NEG_Y } else { right.cross(DVec3::Y) };
-    let step = (right * direction.x + DVec3::Y * direction.y + closer * direction.z) * context.workspace.tools.cell;
+fn nudge(context: &mut Context, action: Action) -> Result<()> {
+    let step = context.nudge_step(action).expect("the action is a nudge");
     context.session.release(&context.session.grab(), Motion::Move(step))
 }

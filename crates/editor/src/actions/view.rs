@@ -1,14 +1,12 @@
 //! The View menu.
 
 use anyhow::Result;
-use egui::{Key, Modifiers};
 use egui_phosphor::regular as icon;
 
 use crate::{
     action::{ActionFlag, MenuPlace},
     context::{ActionSpec, Context},
     extensions::Extensions,
-    shortcut::Shortcut,
     view::Direction,
 };
 
@@ -102,7 +100,6 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::infallible("solid_edges", "Edges of solids", |context| context.views.shows_solid_edges ^= true)
             .in_menu(MenuPlace::new("View", 3, 4))
-            .with_shortcut(Shortcut::new(Key::E, Modifiers::SHIFT))
             .with_icon(icon::CUBE)
             .with_help("Draws the edges of solids over their faces, so that flush ones can be told apart")
             .checked_when(|context| context.views.shows_solid_edges)
@@ -113,7 +110,6 @@ pub(super) fn register(extensions: &mut Extensions) {
             context.views.shows_sizes ^= true
         })
         .in_menu(MenuPlace::new("View", 3, 5))
-        .with_shortcut(Shortcut::new(Key::V, Modifiers::SHIFT))
         .with_icon(icon::ARROWS_OUT_LINE_HORIZONTAL)
         .with_help("Labels the width, height and depth of what is selected")
         .checked_when(|context| context.views.shows_sizes)

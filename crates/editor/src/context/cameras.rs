@@ -9,6 +9,14 @@ use softbox_scene::{Camera, Environment, ExtractedScene, Eye};
 
 use super::Context;
 
+/// Where most of a scene is. These are medians, so a huge ground plane does not sway them.
+#[derive(Clone, Copy)]
+struct Spread {
+    middle: DVec3,
+    /// How far the middling object reaches from the middle.
+    radius: f64,
+}
+
 impl Context<'_> {
     /// Works out what a view sees. `played` is the camera of the game that it shows.
     pub(crate) fn aim(&mut self, index: usize, size: UVec2, played: Option<CameraFrame>) {
@@ -33,13 +41,18 @@ impl Context<'_> {
     /// Starts from the scene's first camera, or else with everything in view, at a speed that suits the scene.
     pub(crate) fn start_views(&mut self) {
         scene::run_without_drawing(&mut self.session.document.world);
-        let size = self.typical_size();
+        let spread = self.typical_spread();
+        let size = spread.map(|spread| spread.radius);
         self.views.steering.set_scene_size(size.unwrap_or(10.0));
         match self.chosen_camera() {
             Ok(camera) => {
                 let navigator = &mut self.views.panes[0].navigator;
                 navigator.take_place_of(&CameraFrame::of_matrix(&self.session.world_matrix(Some(camera))));
-                navigator.distance = size.map_or(navigator.distance, |size| size * 0.5);
+                if let Some(Spread { middle, radius }) = spread {
+                    // Flat views open on the pivot, so it must be in the scene however far off the camera is.
+                    let ahead = (navigator.eye - middle).dot(navigator.frame().n);
+                    navigator.distance = ahead.max(radius * 0.5);
+                }
             }
             // From outside, a level that came from a game is only a shell.
             Err(_) if let Some(eye) = self.eye_of_imported_player() => self.views.stand_at(&eye),
@@ -55,8 +68,7 @@ impl Context<'_> {
         Some(CameraFrame { eye: feet.eye + DVec3::Y * player.height - feet.n * player.radius, ..feet })
     }
 
-    /// How far the middling object reaches from the middle of the scene. A huge ground plane does not sway that.
-    fn typical_size(&self) -> Option<f64> {
+    fn typical_spread(&self) -> Option<Spread> {
         let document = &self.session.document;
         let sample = document.entities().step_by(document.entity_count() / 1000 + 1);
         let boxes: Vec<_> =
@@ -67,7 +79,8 @@ impl Context<'_> {
             values.get(values.len() / 2).copied()
         };
         let middle = DVec3::from([0, 1, 2].map(|axis| median(&|bounds| bounds.centre()[axis]).unwrap_or_default()));
-        median(&|bounds| bounds.centre().distance(middle) + bounds.radius()).filter(|&size| size > 0.0)
+        let radius = median(&|bounds| bounds.centre().distance(middle) + bounds.radius())?;
+        (radius > 0.0).then_some(Spread { middle, radius })
     }
 
     /// Fits the selection in the views.

@@ -75,9 +75,9 @@ impl Context<'_> {
             position.filter(|_| kind == AssetKind::Texture).and_then(|position| self.paintable_at(position).ok()?);
         match under {
             Some((key, Some(face), _)) => {
-                let outcome = self.session.material_with(path).and_then(|material| {
-                    self.shared.brush = Brush { material, alignment: None };
-                    self.session.paint_face(key, face, &mut self.shared.brush)
+                let outcome = self.session.in_one_step(|session| {
+                    self.shared.brush = Brush { material: session.material_with(path)?, alignment: None };
+                    session.paint_face(key, face, &mut self.shared.brush)
                 });
                 return self.report(outcome);
             }

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use bevy_ecs::component::Component;
 use egui::Pos2;
 use softbox_assets::Watcher;
-use softbox_document::Brush;
+use softbox_document::{Brush, Session};
 use softbox_scene::{AssetPath, Environment, Material, Materials};
 
 use super::{Context, Stamp};
@@ -63,25 +64,30 @@ impl Context<'_> {
 
     /// Takes a material in hand, and paints the selected faces with it.
     pub(crate) fn paint_with(&mut self, name: &str) {
-        let material = if name == Material::DEFAULT { String::new() } else { name.into() };
-        self.shared.brush = Brush { material, alignment: None };
+        self.paint_with_found(|_| Ok(name.into()));
+    }
+
+    /// As [`Self::paint_with`], with the material that has this texture. One is added if there is none.
+    pub(crate) fn paint_with_texture(&mut self, texture: AssetPath) {
+        self.paint_with_found(|session| session.material_with(texture));
+    }
+
+    /// `find` gives the material's name. If it adds the material, that and the painting are one undo step.
+    fn paint_with_found(&mut self, find: impl FnOnce(&mut Session) -> Result<String>) {
         let faces = self.selected_face_keys();
-        if !faces.is_empty() {
-            let outcome = self.session.paint_faces(&faces, &self.shared.brush.material);
+        let outcome = self.session.in_one_step(|session| {
+            let name = find(session)?;
+            let material = if name == Material::DEFAULT { String::new() } else { name };
+            self.shared.brush = Brush { material, alignment: None };
+            if faces.is_empty() { Ok(()) } else { session.paint_faces(&faces, &self.shared.brush.material) }
+        });
+        if outcome.is_err() || !faces.is_empty() {
             return self.report(outcome);
         }
         // Draw and Plan make their solids of it.
         if !matches!(self.tool_in_hand(), Some(Action::Draw | Action::Plan)) {
             self.take_tool(Some(Action::Paint));
             self.show_panel("Surface");
-        }
-    }
-
-    /// As [`Self::paint_with`], with the material that has this texture. One is added if there is none.
-    pub(crate) fn paint_with_texture(&mut self, texture: AssetPath) {
-        match self.session.material_with(texture) {
-            Ok(name) => self.paint_with(&name),
-            Err(error) => self.report(Err(error)),
         }
     }
 

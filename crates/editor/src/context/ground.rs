@@ -205,8 +205,7 @@ impl Context<'_> {
     pub(crate) fn nudge_step(&self, action: Action) -> Option<DVec3> {
         let pane = self.views.active();
         let frame = pane.view.frame();
-        let axis = frame.u.abs().max_position();
-        let right = DVec3::AXES[axis] * frame.u[axis].signum();
+        let right = nearest_axis(frame.u);
         // A front or side view shows no depth, so there "away" is up the screen.
         let is_upright = pane.is_orthographic() && frame.n.y.abs() < 0.01;
         let closer = if is_upright { DVec3::NEG_Y } else { right.cross(DVec3::Y) };
@@ -238,4 +237,10 @@ impl Context<'_> {
             pane.paint_line(painter, [point - arm, point + arm], theme::HOT);
         }
     }
+}
+
+/// The way along one of the world's axes that is most like `direction`.
+pub(crate) fn nearest_axis(direction: DVec3) -> DVec3 {
+    let axis = direction.abs().max_position();
+    DVec3::AXES[axis] * direction[axis].signum()
 }

@@ -22,3 +22,4 @@ pub(crate) use self::{
     shared::{Notice, Probed, Regrouping, Shared, Stamp, Status},
     state::{Deferred, Outbox, Request},
 };
+pub(crate) use ground::nearest_axis;

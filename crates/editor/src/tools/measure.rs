@@ -11,7 +11,6 @@ use crate::{
     action::{Action, MenuPlace},
     context::{ActionSpec, Context},
     extensions::Extensions,
-    shortcut::Shortcut,
     theme,
     tool::{Overlay, Tool, hint_with_snapping},
     view::{Activity, Phase, PointerEvent, beside, sizes},
@@ -30,7 +29,6 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::infallible(KEEP.key(), "Keep the measurement", |context| context.visit(MeasureTool::keep))
             .in_menu(MenuPlace::new("Build", 5, 0))
-            .with_shortcut(Shortcut::new(Key::J, Modifiers::SHIFT))
             .enabled_when(|context| context.tool_in_hand() == Some(Action::named("measure")))
             .with_icon(icons::PUSH_PIN)
             .with_help("Leaves the last measurement in the scene, where only the editor shows it"),

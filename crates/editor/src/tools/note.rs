@@ -10,7 +10,6 @@ use crate::{
     action::MenuPlace,
     context::{ActionSpec, Context},
     extensions::Extensions,
-    shortcut::Shortcut,
     theme,
     tool::{Overlay, Tool, hint_with_escape},
     view::{Phase, PointerEvent},
@@ -21,7 +20,6 @@ pub(super) fn register(extensions: &mut Extensions) {
         ActionSpec::for_tool("note", "Leave a note")
             .in_menu(MenuPlace::new("Build", 5, 0))
             .in_toolbar("Note")
-            .with_shortcut(Shortcut::new(egui::Key::N, Modifiers::SHIFT))
             .with_icon(egui_phosphor::regular::NOTE)
             .with_help("Click and type, to leave a label that only the editor shows. Click a note to rewrite it"),
     );

@@ -20,7 +20,6 @@ use crate::{
     action::{Action, ActionFlag, MenuPlace},
     context::{ActionSpec, Context},
     extensions::Extensions,
-    shortcut::Shortcut,
     tool::{Overlay, Tool, hint_with_snapping},
     view::{Activity, Phase, PointerEvent, metres},
 };
@@ -47,21 +46,18 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_action(
         ActionSpec::infallible("reshape_corners", "Reshape by corners", |context| take_up(context, Mode::Corners))
             .in_menu(MenuPlace::new("Build", 1, 4))
-            .with_shortcut(Shortcut::new(Key::K, Modifiers::SHIFT))
             .with_icon(icons::VECTOR_THREE)
             .with_help(Mode::Corners.help()),
     );
     extensions.add_action(
         ActionSpec::infallible("bevel_tool", "Bevel by dragging", |context| take_up(context, Mode::Bevel))
             .in_menu(MenuPlace::new("Build", 1, 5))
-            .with_shortcut(Shortcut::new(Key::B, Modifiers::SHIFT))
             .with_icon(icons::OCTAGON)
             .with_help(Mode::Bevel.help()),
     );
     extensions.add_action(
         ActionSpec::infallible("bevel", "Bevel the picked edges", |context| context.visit(ReshapeTool::bevel_picked))
             .in_menu(MenuPlace::new("Build", 1, 6))
-            .with_shortcut(Shortcut::new(Key::B, Modifiers::COMMAND))
             .with_icon(icons::OCTAGON)
             .with_help("Cuts one cell off the edges that are picked in Reshape. With none, click an edge next")
             .with(ActionFlag::OnlyCancelsToolWork),

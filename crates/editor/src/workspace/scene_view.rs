@@ -18,6 +18,8 @@ pub struct SceneView {
     shows_four: bool,
     grid_height: f64,
     cut_height: Option<f64>,
+    shows_solid_edges: bool,
+    shows_sizes: bool,
     pub bookmarks: Bookmarks,
 }
 
@@ -31,6 +33,8 @@ impl SceneView {
             shows_four: views.shows_four,
             grid_height: views.grid_height,
             cut_height: views.cut_height,
+            shows_solid_edges: views.shows_solid_edges,
+            shows_sizes: views.shows_sizes,
             bookmarks,
         }
     }
@@ -46,6 +50,8 @@ impl SceneView {
         views.active = self.active.min(views.panes.len() - 1);
         views.grid_height = self.grid_height;
         views.cut_height = self.cut_height;
+        views.shows_solid_edges = self.shows_solid_edges;
+        views.shows_sizes = self.shows_sizes;
         views.wants_framing = false;
     }
 }

@@ -1,7 +1,6 @@
 //! The Faces menu.
 
 use anyhow::{Result, ensure};
-use egui::{Key, Modifiers};
 use egui_phosphor::regular as icons;
 use softbox_document::{FaceGrouping, TextureAxes, TextureEdit, TextureSide};
 
@@ -9,16 +8,7 @@ use crate::{
     action::MenuPlace,
     context::{ActionSpec, Context},
     extensions::Extensions,
-    shortcut::Shortcut,
 };
-
-fn plain(key: Key) -> Shortcut {
-    Shortcut::new(key, Modifiers::NONE)
-}
-
-fn shifted(key: Key) -> Shortcut {
-    Shortcut::new(key, Modifiers::SHIFT)
-}
 
 pub(super) fn register(extensions: &mut Extensions) {
     for (group, specs) in (0..).zip([selecting(), fitting(), turning(), justifying()]) {
@@ -31,12 +21,10 @@ pub(super) fn register(extensions: &mut Extensions) {
 fn selecting() -> Vec<ActionSpec> {
     vec![
         ActionSpec::new("select_coplanar", "Select coplanar faces", select_coplanar)
-            .with_shortcut(plain(Key::A))
             .with_icon(icons::SQUARES_FOUR)
             .with_help("Adds every face in the plane of the last one that you selected")
             .enabled_when(|context| context.is_texturing()),
         ActionSpec::new("select_all_faces", "Select the solids' faces", select_all_faces)
-            .with_shortcut(shifted(Key::A))
             .with_icon(icons::CUBE)
             .with_help("Selects every face of the selected solids, or of the solids that the selected faces are on")
             .enabled_when(|context| context.has_selection() || context.has_selected_faces()),
@@ -44,14 +32,12 @@ fn selecting() -> Vec<ActionSpec> {
             let material = context.current_material();
             context.select_faces_with(&material)
         })
-        .with_shortcut(shifted(Key::U))
         .with_icon(icons::SWATCHES)
         .with_help("Selects every face with the material of the last selected face, or else the material in hand"),
         ActionSpec::new("select_by_material", "Select solids by material", |context| {
             let material = context.current_material();
             context.select_entities_with(&material)
         })
-        .with_shortcut(shifted(Key::M))
         .with_icon(icons::SELECTION_ALL)
         .with_help("Selects every solid and quad with the material of the last selected face, or else the one in hand"),
     ]
@@ -73,12 +59,10 @@ fn fitting() -> Vec<ActionSpec> {
         |key, label, icon, axes| texture_action(key, label, icon, move |grouping| TextureEdit::Fit(axes, grouping));
     vec![
         fit("fit_texture", "Fit the texture", icons::ARROWS_OUT, TextureAxes::Both)
-            .with_shortcut(plain(Key::D))
             .with_help("Stretches one repeat over the face"),
         fit("fit_texture_width", "Fit the texture's width", icons::ARROWS_HORIZONTAL, TextureAxes::Across)
             .with_help("Stretches the texture's width over the face, and leaves its height"),
         fit("fit_texture_height", "Fit the texture's height", icons::ARROWS_VERTICAL, TextureAxes::Down)
-            .with_shortcut(shifted(Key::D))
             .with_help("Stretches the texture's height over the face, and lets it repeat along, as a trim does"),
         texture_action("reset_texture", "Reset the texture", icons::ERASER, |_| TextureEdit::Reset)
             .with_help("Lines the texture up with the grid again"),
@@ -89,10 +73,8 @@ fn turning() -> Vec<ActionSpec> {
     let action = |key, label, icon, edit| texture_action(key, label, icon, move |_| edit);
     vec![
         action("turn_texture_left", "Turn the texture left", icons::ARROW_COUNTER_CLOCKWISE, TextureEdit::Turn(-90.0))
-            .with_shortcut(plain(Key::Comma))
             .with_help("Gives the texture a quarter turn counter-clockwise"),
         action("turn_texture_right", "Turn the texture right", icons::ARROW_CLOCKWISE, TextureEdit::Turn(90.0))
-            .with_shortcut(plain(Key::Period))
             .with_help("Gives the texture a quarter turn clockwise"),
         action(
             "flip_texture_across",

@@ -11,7 +11,6 @@ use crate::{
     action::MenuPlace,
     context::{ActionSpec, Context},
     extensions::Extensions,
-    shortcut::Shortcut,
     theme,
     tool::{Overlay, Tool, hint_with_escape},
     view::{Phase, PointerEvent, beside},
@@ -24,7 +23,6 @@ pub(super) fn register(extensions: &mut Extensions) {
     extensions.add_tool::<MirrorTool>(
         ActionSpec::for_tool("mirror_copy", "Duplicate and mirror")
             .in_menu(MenuPlace::new("Transform", 2, 6))
-            .with_shortcut(Shortcut::new(Key::Q, Modifiers::SHIFT))
             .with_icon(icons::BUTTERFLY)
             .with_help(
                 "Click beside the selection to add its mirror image there, across its edge or a pivot that has been placed",

@@ -1,7 +1,6 @@
 //! Puts the selection's pivot where the user clicks.
 
 use anyhow::Result;
-use egui::{Key, Modifiers};
 use egui_phosphor::regular as icons;
 use glam::DVec3;
 use softbox_geometry::nearest;
@@ -10,7 +9,6 @@ use crate::{
     action::{Action, MenuPlace},
     context::{ActionSpec, Context},
     extensions::Extensions,
-    shortcut::Shortcut,
     theme,
     tool::{Overlay, Tool, hint_with_snapping},
     view::{Phase, PointerEvent, beside},
@@ -29,7 +27,6 @@ pub(super) fn register(extensions: &mut Extensions) {
             context.toggle_tool(PLACE_PIVOT);
         })
         .in_menu(MenuPlace::new("Transform", 1, 3))
-        .with_shortcut(Shortcut::new(Key::P, Modifiers::SHIFT))
         .with_icon(icons::CROSSHAIR)
         .with_help("Click a vertex or a point of the grid, for the selection to turn, scale and mirror about\nTwice: resets the pivot")
         .needs_selection(),
