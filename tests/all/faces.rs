@@ -512,6 +512,7 @@ fn a_click_on_a_new_texture_paints_the_selected_faces_in_one_step() {
     driver.until(|driver| driver.shows("door.png"));
     tap(&mut driver, Key::U);
     click_at(&mut driver, [-2.5, 1.5, 1.0], Modifiers::NONE);
+    driver.run(Action::named("show_assets"));
     driver.click("door.png");
     assert_eq!(front_materials(driver.session())[0], "door");
     let after = driver.session().document.text();

@@ -422,3 +422,39 @@ fn a_plan_goes_into_the_current_layer() {
     let session = driver.session();
     assert_eq!(session.document.parent(key(session, "Room")), Some(key(session, "Layer")));
 }
+
+#[test]
+fn from_above_a_shape_stands_on_a_wall_that_it_covers_and_beside_one_that_it_touches() {
+    let mut driver = room_in_editor("");
+    press(&mut driver, Key::Num7);
+    press(&mut driver, Key::Home);
+    let base = |driver: &Driver| driver.session().world_matrix(driver.session().selection().active()).translation.y;
+    // The outer side of the wall is at 6, and the pointer starts a little to either side of that.
+    for start in [5.9, 6.1] {
+        for (far, height) in [(8.0, 0.0), (3.0, 3.0)] {
+            press(&mut driver, Key::B);
+            drag(&mut driver, [start, 0.0, 1.0], [far, 0.0, 3.0]);
+            assert_eq!(base(&driver), height, "a box from {start} to {far}");
+            driver.press(Modifiers::COMMAND, Key::Z);
+
+            press(&mut driver, Key::N);
+            for [x, z] in [[start, 1.0], [far, 1.0], [far, 3.0], [6.0, 3.0], [6.0, 1.0]] {
+                click(&mut driver, [x, 0.0, z]);
+            }
+            assert_eq!(base(&driver), height, "a plan from {start} to {far}");
+            driver.press(Modifiers::COMMAND, Key::Z);
+        }
+    }
+}
+
+#[test]
+fn a_click_on_the_narrow_end_of_a_wall_picks_the_corner_of_the_room() {
+    for [x, z] in [[6.0, 3.875], [5.875, 4.0]] {
+        let mut driver = room_in_editor("");
+        driver.press(Modifiers::COMMAND, Key::A);
+        press(&mut driver, Key::X);
+        click(&mut driver, [x, 1.5, z]);
+        driver.press(Modifiers::COMMAND, Key::B);
+        assert_volume(driver.session(), chamfered_volume());
+    }
+}

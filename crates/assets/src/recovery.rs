@@ -27,13 +27,18 @@ const MAX_REST: Duration = Duration::from_secs(2);
 /// A thread that panics in the middle of a write would otherwise wait for itself.
 const MAX_WAIT_FOR_WRITER: Duration = Duration::from_secs(20);
 
+/// What a recovery copy holds.
 #[derive(Serialize, Deserialize)]
 pub struct Unsaved {
+    /// What the scene is called in messages.
     pub label: String,
+    /// What its paths are relative to.
     pub folder: Folder,
+    /// None for a scene that has no file of its own.
     pub file: Option<PathBuf>,
     /// The text that the edits started from.
     pub original: String,
+    /// The scene with its edits.
     pub text: String,
     /// `text` with the edits made in play that were neither kept nor dropped, if there were any.
     pub text_with_play_edits: Option<String>,
@@ -53,6 +58,7 @@ fn remove_with_lock(copy: &Path) {
 
 /// Work that an editor left behind. Dropping this leaves it for another time.
 pub struct Rescue {
+    /// The work itself.
     pub unsaved: Unsaved,
     copy: PathBuf,
     _lock: File,
@@ -78,6 +84,7 @@ impl Rescue {
         Some(written.elapsed().unwrap_or_default())
     }
 
+    /// Deletes the copy.
     pub fn discard(self) {
         remove_with_lock(&self.copy);
     }
@@ -149,6 +156,7 @@ pub struct Rescuer {
 }
 
 impl Rescuer {
+    /// Starts the thread that writes copies into `folder`.
     pub fn new(folder: PathBuf) -> Self {
         let shared =
             Arc::new(Shared { folder, pending: Mutex::default(), files: Mutex::default(), error: Mutex::default() });
@@ -184,6 +192,7 @@ impl Rescuer {
         }
     }
 
+    /// Why a copy could not be written, once for each failure.
     pub fn take_error(&self) -> Option<anyhow::Error> {
         self.shared.error.lock().take()
     }

@@ -41,16 +41,21 @@ impl Key {
     pub const TOP: Self = Self(0);
 }
 
+/// Where a changed block goes in the file.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Position {
+    /// It stays where it is.
     Unchanged,
+    /// It follows this block.
     After(Key),
 }
 
 /// Gives a block new text, which creates it if need be, or removes it.
 #[derive(Clone, Debug)]
 pub struct Change {
+    /// Which block.
     pub key: Key,
+    /// Its new text and place, or None to remove it.
     pub to: Option<(Arc<str>, Position)>,
 }
 
@@ -70,7 +75,9 @@ const RANK_STEP: u64 = 1 << 20;
 /// Blocks are read and applied this many at a time, so that their records stay in the cache and reuse their memory.
 const BATCH: usize = 2048;
 
+/// A scene's text, and the world that it describes.
 pub struct Document {
+    /// It follows the text, so a change that is made only here is not saved.
     pub world: World,
     /// Its `text` is as it was last read or written.
     pub source: SceneSource,
@@ -153,6 +160,7 @@ impl Document {
         document
     }
 
+    /// The components that its entities may have.
     pub fn registry(&self) -> &Arc<Registry> {
         &self.registry
     }
@@ -177,10 +185,12 @@ impl Document {
         self.blocks.get(key.0 as usize)?.as_ref()
     }
 
+    /// None for a block of settings, or one that is gone.
     pub fn entity(&self, key: Key) -> Option<Entity> {
         self.block(key)?.entity
     }
 
+    /// None for an entity with no block, such as one inside a prefab.
     pub fn key(&self, entity: Entity) -> Option<Key> {
         self.world.get(entity).copied()
     }
@@ -198,6 +208,7 @@ impl Document {
         keys
     }
 
+    /// One of an entity's components.
     pub fn get<T: Component>(&self, key: Key) -> Option<&T> {
         self.world.get(self.entity(key)?)
     }
@@ -216,6 +227,7 @@ impl Document {
         roots.into_iter().map(|(_, &key)| key).collect()
     }
 
+    /// How many entities have a block.
     pub fn entity_count(&self) -> usize {
         self.order.len() - self.settings().len()
     }
@@ -227,16 +239,17 @@ impl Document {
         keys
     }
 
-    pub fn is_settings(&self, key: Key) -> bool {
+    pub(crate) fn is_settings(&self, key: Key) -> bool {
         self.settings.contains(&key)
     }
 
+    /// None at the top level.
     pub fn parent(&self, key: Key) -> Option<Key> {
         self.key(self.get::<Parent>(key)?.0)
     }
 
     /// The block before this one in the file.
-    pub fn key_before(&self, key: Key) -> Option<Key> {
+    pub(crate) fn key_before(&self, key: Key) -> Option<Key> {
         self.order.range(..self.block(key)?.rank).next_back().map(|(_, &before)| before)
     }
 
@@ -250,6 +263,7 @@ impl Document {
         self.links.resolve(id_or_name).ok()
     }
 
+    /// None if the block is gone.
     pub fn block_text(&self, key: Key) -> Option<&Arc<str>> {
         Some(&self.block(key)?.text)
     }
@@ -410,6 +424,7 @@ impl Document {
         Change { key, to: undo }
     }
 
+    /// The block at the end of the file.
     pub fn last_key(&self) -> Key {
         self.order.values().next_back().copied().unwrap_or(Key::TOP)
     }

@@ -53,7 +53,9 @@ pub struct Export {
 /// What the user has agreed to, by a flag or in a dialog.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Consent {
+    /// A file that softbox did not export may be replaced.
     pub to_replace: bool,
+    /// Files from outside the scene's folder may be included.
     pub to_outside_files: bool,
 }
 
@@ -64,12 +66,16 @@ impl Consent {
     }
 }
 
+/// What an export holds, and what it may do.
 #[derive(Clone, Copy, Default)]
 pub struct ExportOptions<'a> {
+    /// These entities, in place of the whole scene.
     pub only: Option<&'a [Entity]>,
+    /// Adds Godot's collision suffixes, and bakes mirroring into meshes.
     pub for_godot: bool,
     /// A scene file takes copies of all that it uses with it.
     pub collects: bool,
+    /// What the user has agreed to.
     pub consent: Consent,
 }
 
@@ -105,6 +111,7 @@ impl SceneText {
 }
 
 impl Document {
+    /// Gathers what `file` is to hold, in the format of its extension. Nothing is written yet.
     pub fn export(&self, file: &Path, options: ExportOptions) -> Result<Export> {
         let mut used_files = Vec::new();
         let Some(exporter) = Exporter::of(file) else { bail!("the name must end in {}", exportable_formats()) };
@@ -135,12 +142,14 @@ impl Document {
         })
     }
 
+    /// The files that the scene is read from, which no output may replace.
     pub fn inputs(&self) -> Inputs {
         let mut inputs = Inputs::default();
         self.add_inputs_to(&mut inputs);
         inputs
     }
 
+    /// Adds [`Self::inputs`] to those of other scenes.
     pub fn add_inputs_to(&self, inputs: &mut Inputs) {
         inputs.add(self.asset_files().chain(&self.source.opened_file()).chain(&self.files_named_by_scripts()));
     }

@@ -20,6 +20,7 @@ pub struct ReplacedEdits {
     pub(crate) step: usize,
     /// The file as it was when the edits began.
     pub source: SceneSource,
+    /// The scene with those edits.
     pub scene: Snapshot,
 }
 
@@ -33,6 +34,7 @@ pub struct History {
 }
 
 impl History {
+    /// Of every step, oldest first, with those that have been undone.
     pub fn labels(&self) -> impl ExactSizeIterator<Item = &str> {
         self.steps.iter().map(|step| step.label.as_str())
     }
@@ -42,6 +44,7 @@ impl History {
         self.done
     }
 
+    /// A number that names the scene as the steps in effect leave it.
     pub fn state(&self) -> u64 {
         self.steps[..self.done].last().map_or(0, |step| step.state)
     }

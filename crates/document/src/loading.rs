@@ -40,7 +40,7 @@ impl Document {
     }
 
     /// Every path that the scene, its prefabs or its scripts have named.
-    pub fn asset_paths(&self) -> impl ExactSizeIterator<Item = &AssetPath> {
+    pub(crate) fn asset_paths(&self) -> impl ExactSizeIterator<Item = &AssetPath> {
         self.world.resource::<NamedAssets>().paths()
     }
 

@@ -11,7 +11,9 @@ use crate::{Key, Session, Snapshot, document::joined, snapshot::KeyedText};
 /// The text of play's copy of the scene, before and after the user's edits.
 #[derive(Clone)]
 pub struct PlayEdits {
+    /// Without the edits.
     pub before: Snapshot,
+    /// With them.
     pub after: Snapshot,
 }
 
@@ -27,6 +29,7 @@ fn by_key(blocks: &[KeyedText]) -> TextsByKey<'_> {
 }
 
 impl PlayEdits {
+    /// Whether the edits changed nothing.
     pub fn is_empty(&self) -> bool {
         self.before.blocks() == self.after.blocks()
     }

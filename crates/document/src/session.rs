@@ -8,6 +8,7 @@ use crate::{Change, Document, History, Key, Position, Selection, Snapshot, docum
 
 /// A document that is being edited. Each editing method is one undo step, or fails and changes nothing.
 pub struct Session {
+    /// Changes that are applied to it directly are not in the history.
     pub document: Document,
     pub(crate) history: History,
     selection: Arc<Selection>,
@@ -32,6 +33,7 @@ struct Preview {
 }
 
 impl Session {
+    /// Starts with no history and nothing selected.
     pub fn new(document: Document) -> Self {
         let (history, selection, random) = Default::default();
         Self {
@@ -47,10 +49,12 @@ impl Session {
         }
     }
 
+    /// The steps that can be undone and redone.
     pub fn history(&self) -> &History {
         &self.history
     }
 
+    /// Whether the scene differs from the one that was last opened or saved.
     pub fn has_unsaved_edits(&self) -> bool {
         self.saved != Some(self.history.state())
     }
@@ -73,6 +77,7 @@ impl Session {
         &self.selection
     }
 
+    /// Replaces the selection, which is no undo step.
     pub fn select(&mut self, selection: Selection) {
         self.discard_preview();
         self.selection = Arc::new(selection);
@@ -94,7 +99,7 @@ impl Session {
     }
 
     /// Those of [`Self::with_descendants`] that have blocks.
-    pub fn keys_with_descendants(&self) -> Vec<Key> {
+    pub(crate) fn keys_with_descendants(&self) -> Vec<Key> {
         self.with_descendants().into_iter().filter_map(|entity| self.document.key(entity)).collect()
     }
 
@@ -103,6 +108,7 @@ impl Session {
         keys
     }
 
+    /// Whether it is locked, or is under something that is.
     pub fn is_locked(&self, entity: Entity) -> bool {
         let world = &self.document.world;
         scene::ancestors(world, entity).any(|above| world.get::<Locked>(above).is_some())
@@ -125,6 +131,7 @@ impl Session {
         self.gesture.get_or_insert(self.history.state());
     }
 
+    /// The next edit is a step of its own.
     pub fn end_gesture(&mut self) {
         self.gesture = None;
     }
@@ -248,10 +255,12 @@ impl Session {
         }
     }
 
+    /// Takes back the last step, if there is one.
     pub fn undo(&mut self) {
         self.go_to(self.history.done.saturating_sub(1));
     }
 
+    /// Does the next step again, if there is one.
     pub fn redo(&mut self) {
         self.go_to(self.history.done + 1);
     }

@@ -43,6 +43,7 @@ pub(crate) struct KeyedText {
     pub text: Arc<str>,
 }
 
+/// A scene's text at one moment. It shares its pages with the document, so it is cheap to take.
 #[derive(Clone)]
 pub struct Snapshot {
     pub(crate) pages: Pages,

@@ -9,6 +9,7 @@ use toml_edit::Value;
 use crate::{Document, Key};
 
 impl Document {
+    /// An editor over a copy of a block's text.
     pub fn editor(&self, key: Key) -> Result<BlockEditor> {
         let block = self.block(key).context("the entity is gone")?;
         BlockEditor::new(&block.text, block.entity.is_some())
@@ -25,7 +26,7 @@ impl Document {
         self.block(key).is_some_and(|block| block.diagnostics.iter().any(|diagnostic| diagnostic.is_fatal))
     }
 
-    pub fn has_component(&self, key: Key, name: &str) -> bool {
+    pub(crate) fn has_component(&self, key: Key, name: &str) -> bool {
         let kind = self.registry.kinds().iter().find(|kind| kind.key == name);
         kind.zip(self.entity(key)).is_some_and(|(kind, entity)| (kind.get)(self.world.entity(entity)).is_some())
     }
@@ -36,7 +37,7 @@ impl Document {
     }
 
     /// The block of settings that holds the most of `path`.
-    pub fn settings_block_for(&self, path: &[&str]) -> Key {
+    pub(crate) fn settings_block_for(&self, path: &[&str]) -> Key {
         let depth = |key: &Key| {
             let Ok(mut editor) = self.editor(*key) else { return (0, false) };
             let depth = (1..=path.len()).take_while(|&depth| editor.get(&path[..depth]).is_some()).count();

@@ -49,7 +49,7 @@ impl ReferenceField {
     }
 
     /// None if the record lacks the component.
-    pub fn text_in_mut(self, record: &mut EntityRecord) -> Option<&mut String> {
+    pub(crate) fn text_in_mut(self, record: &mut EntityRecord) -> Option<&mut String> {
         Some(match self {
             Self::TriggerTarget => &mut record.get_mut::<Trigger>()?.target,
             Self::TeleportTo => &mut record.get_mut::<Teleport>()?.to,

@@ -96,7 +96,7 @@ impl Document {
     /// The point of the world's grid that is nearest to the middle of the base of these entities and all under them.
     ///
     /// A quarter turn round it, or a mirror through it, leaves on the grid whatever was on it.
-    pub fn grid_pivot(&self, keys: &[Key], cell: f64) -> DVec3 {
+    pub(crate) fn grid_pivot(&self, keys: &[Key], cell: f64) -> DVec3 {
         let bounds = self.rough_bounds(&self.entities_under(keys));
         bounds.non_empty().map_or(DVec3::ZERO, |bounds| snap_point(base_of(bounds), cell))
     }

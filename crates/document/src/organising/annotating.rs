@@ -9,7 +9,7 @@ use crate::{Document, EntityKind, Key, Session};
 
 impl Document {
     /// Whether it is a note or a measurement with nothing under it, which an export leaves out.
-    pub fn is_only_an_annotation(&self, entity: Entity) -> bool {
+    pub(crate) fn is_only_an_annotation(&self, entity: Entity) -> bool {
         let own = self.world.entity(entity);
         (own.contains::<Note>() || own.contains::<Measurement>())
             && !own.contains::<Children>()

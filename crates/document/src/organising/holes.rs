@@ -31,7 +31,7 @@ impl Document {
     }
 
     /// The solids that a cutter may carve and reaches into. It visits every solid.
-    pub fn carved_by(&self, cutter: Key) -> Vec<Key> {
+    pub(crate) fn carved_by(&self, cutter: Key) -> Vec<Key> {
         let solids = self.entity(cutter).and_then(|cutter| self.holes().remove(&cutter));
         solids.into_iter().flatten().filter_map(|solid| self.owner(solid)).collect()
     }

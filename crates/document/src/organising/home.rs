@@ -81,7 +81,7 @@ impl Document {
     }
 
     /// [`Self::home`], unless what went there could be neither seen nor picked.
-    pub fn home_for_new_things(&self) -> Result<Option<Key>> {
+    pub(crate) fn home_for_new_things(&self) -> Result<Option<Key>> {
         let Some(home) = self.home() else { return Ok(None) };
         for above in self.lineage(home) {
             if self.get::<Locked>(above).is_some() {
@@ -95,7 +95,12 @@ impl Document {
     }
 
     /// The parent for a copy of `record`, whose original has the parent `found`. A cutter stays with what it carves.
-    pub fn parent_of_copy(&self, found: Option<Key>, record: &EntityRecord, landing: Landing) -> Result<Option<Key>> {
+    pub(crate) fn parent_of_copy(
+        &self,
+        found: Option<Key>,
+        record: &EntityRecord,
+        landing: Landing,
+    ) -> Result<Option<Key>> {
         if landing == Landing::Beside {
             return Ok(found);
         }

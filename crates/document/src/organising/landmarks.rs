@@ -147,8 +147,8 @@ impl Reading {
             && let Some(Value::InlineTable(properties)) = document.properties(entity)
         {
             let text_of = |key: &str| properties.get(key)?.as_str().filter(|text| !text.is_empty()).map(String::from);
-            reading.name = text_of("targetname");
             reading.targets = TARGET_KEYS.into_iter().filter_map(text_of).collect();
+            reading.name = text_of("targetname");
         }
         reading
     }

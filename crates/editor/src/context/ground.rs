@@ -175,6 +175,16 @@ impl Context<'_> {
         }
     }
 
+    /// In a flat view, the ground a pixel inside the corner of an outline. `inward` is a unit vector.
+    ///
+    /// Corners lie on the edges of walls, where the pointer is as likely on the wall as beside it. A shape that covers
+    /// the wall should stand on it, and one that only touches it should not.
+    pub(crate) fn ground_inside(&mut self, corner: DVec3, inward: DVec3) -> Option<Ground> {
+        let pane = self.views.active();
+        let position = pane.to_window(corner + inward * pane.view.pixel_size_at(corner) * 1.5)?;
+        (pane.is_orthographic() && pane.rect.contains(position)).then(|| self.ground_at(position))
+    }
+
     /// The wall whose foot is at `position` on level ground, give or take what snapping would move it.
     pub(crate) fn wall_rising_at(&mut self, floor: &Ground, position: Pos2, step: f64) -> Option<Ground> {
         let pane = self.views.active();

@@ -69,9 +69,11 @@ impl<const CUTS_THROUGH: bool> Tool for DrawTool<CUTS_THROUGH> {
                         end[axis] = drawing.start[axis] + step.copysign(exact[axis] - drawing.start[axis]);
                     }
                 }
-                drawing.end = Some(end);
+                let last_end = drawing.end.replace(end);
                 if CUTS_THROUGH && !pane.is_orthographic() {
                     drawing.follow_middle(&context.session.document);
+                } else if !CUTS_THROUGH && pane.is_orthographic() {
+                    drawing.stand_on_what_is_inside(context, last_end);
                 }
             }
             (Phase::Move, Some(pull)) => {
@@ -210,6 +212,25 @@ impl Drawing {
             self.ground.solid = Some(other);
             self.through = thickness_under(&self.ground, document);
             self.depth = self.through.map_or(self.depth, |through| -through);
+        }
+    }
+
+    /// In a flat view, takes the base to the ground inside its first corner, if the drag has changed sides.
+    fn stand_on_what_is_inside(&mut self, context: &mut Context, last_end: Option<DVec3>) {
+        let Some(end) = &mut self.end else { return };
+        let axis = self.ground.axis;
+        let mut inward = (*end - self.start).signum();
+        if last_end.is_some_and(|last| (last - self.start).signum() == inward) {
+            return;
+        }
+        inward[axis] = 0.0;
+        // The shape must not stand on its own preview.
+        context.session.discard_preview();
+        let corner = self.ground.to_world.transform_point3(self.start);
+        if let Some(ground) = context.ground_inside(corner, inward.normalize()) {
+            self.ground = ground;
+            self.start[axis] = ground.level;
+            end[axis] = ground.level;
         }
     }
 

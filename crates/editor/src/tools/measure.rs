@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result};
 use bevy_ecs::entity::Entity;
-use egui::{Key, Modifiers, Pos2, Ui};
+use egui::{Pos2, Ui};
 use egui_phosphor::regular as icons;
 use glam::DVec3;
 use softbox_geometry::nearest;

@@ -1,7 +1,7 @@
 //! Leaves notes in the level.
 
 use anyhow::Result;
-use egui::{Modifiers, Pos2, WidgetInfo, WidgetType, vec2};
+use egui::{Pos2, WidgetInfo, WidgetType, vec2};
 use glam::DVec3;
 use softbox_document::{Key, snap};
 use softbox_scene::Note;

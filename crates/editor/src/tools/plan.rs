@@ -36,6 +36,7 @@ impl Tool for PlanTool {
         };
         let pane = &context.views.panes[context.views.active];
         let tools = &context.workspace.tools;
+        let is_flat = pane.is_orthographic();
         let plan = &mut planning.plan;
         match (event.phase, planning.pull) {
             (Phase::Move, None) => {
@@ -58,11 +59,14 @@ impl Tool for PlanTool {
                 plan.walls = (tools.raises_walls || !plan.is_closed).then_some(tools.height);
                 plan.floor =
                     (plan.is_closed && (tools.raises_floor || !tools.raises_walls)).then_some(-tools.thickness);
-                let plan = plan.clone();
+                let mut plan = plan.clone();
+                if plan.is_closed {
+                    stand_on_what_is_inside(context, &mut plan.corners);
+                }
                 let pull = Pull { from: planning.next, way: DVec3::Y, start: event.position };
                 context.session.try_out(|session| session.raise_plan(&plan))?;
                 planning.pull = Some(pull);
-                if !pane.is_orthographic() {
+                if !is_flat {
                     return Ok(());
                 }
             }
@@ -143,6 +147,20 @@ impl Tool for PlanTool {
             "thickness ",
             "Of walls and floors, here and for Hollow",
         );
+    }
+}
+
+/// In a flat view, takes a closed outline to the height of the ground inside its first corner.
+fn stand_on_what_is_inside(context: &mut Context, corners: &mut [DVec3]) {
+    let [first, second, .., last] = *corners else { return };
+    let twice_area: f64 = corners.windows(2).map(|edge| (edge[0] - first).cross(edge[1] - first).y).sum();
+    let along = (second - first).normalize_or_zero() + (first - last).normalize_or_zero();
+    let inward = DVec3::Y.cross(along).normalize_or_zero() * twice_area.signum();
+    if let Some(ground) = context.ground_inside(first, inward) {
+        let height = ground.to_world.translation.y + ground.level;
+        for corner in corners {
+            corner.y = height;
+        }
     }
 }
 

@@ -6,7 +6,7 @@ mod painting;
 mod pointing;
 
 use anyhow::Result;
-use egui::{Key, Modifiers, Pos2, Rect, Ui};
+use egui::{Pos2, Rect, Ui};
 use egui_phosphor::regular as icons;
 use glam::DVec3;
 use softbox_document::Selection;

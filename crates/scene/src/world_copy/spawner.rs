@@ -81,8 +81,10 @@ pub struct ComponentCopier {
     register: fn(&mut World) -> ComponentId,
     /// The pointer must be to the component, and the id must be the component's in the writer's world.
     copy: unsafe fn(Ptr, ComponentId, &mut BundleWriter),
-    push_reflected: Option<fn(Box<dyn Reflect>, &mut PendingEntity)>,
+    push_reflected: Option<PushReflected>,
 }
+
+type PushReflected = fn(Box<dyn Reflect>, &mut PendingEntity);
 
 /// One way to clone a `T`.
 trait Cloner<T> {

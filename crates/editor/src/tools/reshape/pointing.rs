@@ -44,7 +44,11 @@ impl Pointed {
 
     /// What a click picks.
     pub fn clicked(&self) -> Option<&Element> {
-        self.handle.as_ref().or(self.edge.as_ref()).or(self.face.as_ref())
+        // The square of a wall's narrow end covers the corner of the room, which is what a click there means.
+        let is_upright = |edge: &Element| (edge.points[1] - edge.points[0]).normalize().y.abs() > 0.999;
+        let is_on_side = self.handle.as_ref().is_some_and(|handle| matches!(handle.part, Part::Side { .. }));
+        let corner = self.edge.as_ref().filter(|edge| is_on_side && is_upright(edge));
+        corner.or(self.handle.as_ref()).or(self.edge.as_ref()).or(self.face.as_ref())
     }
 
     fn in_flat_view(context: &mut Context, subject: &Subject, mode: Mode, position: Pos2) -> Self {
@@ -144,6 +148,13 @@ impl Pointed {
                 || is_in_sight(context, element.at)
         };
         let nearby: Vec<_> = nearby.into_iter().filter(&mut is_shown).collect();
+        // A corner comes before the seam beside it, where the edges of two solids lie together.
+        let all: Vec<_> = edges.iter().map(|(_, edge)| edge.clone()).collect();
+        for (distance, edge) in &mut edges {
+            if all.iter().any(|other| other.key != edge.key && edge.is_among(std::slice::from_ref(other))) {
+                *distance += EDGE_REACH / 2.0;
+            }
+        }
         edges.sort_by(|a, b| a.0.total_cmp(&b.0));
         let edge = edges.into_iter().map(|(_, edge)| edge).find(is_shown);
         Self {

@@ -1,7 +1,7 @@
 //! Adds the selection's mirror image, on the side of it that the user clicks.
 
 use anyhow::Result;
-use egui::{Key, Modifiers, Pos2};
+use egui::Pos2;
 use egui_phosphor::regular as icons;
 use glam::DVec3;
 use softbox_document::MirrorPlane;
