@@ -194,7 +194,7 @@ fn advice(session: &Session) -> Vec<LayoutAdvice> {
     session.document.survey_layout(Some(1.0)).advice()
 }
 
-fn advice_text(session: &Session) -> Vec<String> {
+pub fn advice_text(session: &Session) -> Vec<String> {
     let document = &session.document;
     advice(session)
         .iter()

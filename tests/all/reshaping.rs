@@ -458,3 +458,11 @@ fn a_click_on_the_narrow_end_of_a_wall_picks_the_corner_of_the_room() {
         assert_volume(driver.session(), chamfered_volume());
     }
 }
+
+#[test]
+fn a_chamfered_room_needs_no_advice() {
+    let mut session = with_room("", &OBLONG);
+    select_all(&mut session);
+    bevel_upright(&mut session, [6.0, 4.0], 2.0).unwrap();
+    assert_eq!(crate::interface::advice_text(&session), [""; 0]);
+}

@@ -120,7 +120,7 @@ fn real_folder(folder: &Path) -> PathBuf {
 }
 
 /// The same file, under its own name in the folder that it really is in.
-pub(crate) fn in_real_folder(file: &Path) -> PathBuf {
+fn in_real_folder(file: &Path) -> PathBuf {
     file.parent().zip(file.file_name()).map_or(file.to_owned(), |(folder, name)| real_folder(folder).join(name))
 }
 

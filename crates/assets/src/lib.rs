@@ -28,7 +28,7 @@ mod user;
 mod watcher;
 mod writing;
 
-pub use folder::{Folder, in_real_folder, read_file, read_text, without_dots};
+pub use folder::{Folder, read_file, read_text, without_dots};
 pub use images::MAX_TEXELS;
 pub use loader::{
     AssetRef, Dependency, Loaded, Loader, holds_entities, is_scene, kind_of_file, list_folder, split_choice,

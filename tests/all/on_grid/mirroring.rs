@@ -234,3 +234,15 @@ fn a_mirrored_models_negative_scale_can_be_baked_out_of_an_export() {
         session.undo();
     }
 }
+
+#[test]
+fn a_quarter_turn_is_mirrored_into_the_opposite_one() {
+    for degrees in [-90.0, 90.0] {
+        let mut session = session(&format!(
+            "[[entity]]\nname = 'Stairs'\ntransform.rotate = [0, {degrees}, 0]\nsolid.shape = 'stairs'\n"
+        ));
+        select(&mut session, &["Stairs"]);
+        session.mirror(0).unwrap();
+        assert_eq!(transform(&session, "Stairs").rotate, DVec3::new(0.0, -degrees, 0.0));
+    }
+}

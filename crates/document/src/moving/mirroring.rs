@@ -128,7 +128,10 @@ impl Document {
         let (turned, is_exact) = Transform { scale, ..old }.carried_over(&DAffine3::from_mat3(turn));
         ensure!(is_exact, "{} would be sheared, because its parent is turned and scaled unevenly", self.label(key));
         let translate = tidy((change * old.matrix()).transform_point3(flip.translation), old.translate);
-        Ok(Mirrored { key, old, new: Transform { translate, ..turned }, change, flip })
+        // The mirror image of −90° is 90°, though −270° is as near to it.
+        let within_half_turn = turned.rotate - (turned.rotate / 360.0).map(f64::round_ties_even) * 360.0;
+        let rotate = DVec3::select(turned.rotate.cmpeq(old.rotate), old.rotate, tidy(within_half_turn, old.rotate));
+        Ok(Mirrored { key, old, new: Transform { translate, rotate, ..turned }, change, flip })
     }
 
     /// For the entities, and all under them that has to change.

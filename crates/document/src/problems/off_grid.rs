@@ -1,5 +1,7 @@
 //! Tells a solid that has slipped off the grid from one that is finer than the grid on purpose.
 
+use glam::DVec3;
+use softbox_geometry::{Face, Polyhedron};
 use softbox_scene::SolidShape;
 
 use super::{
@@ -32,10 +34,14 @@ fn has_stray_corners(solid: &SurveyedSolid) -> bool {
     if solid.solid.shape != SolidShape::Convex {
         return size.to_array().iter().any(|&side| !is_multiple(side, FINE_CELL) && !is_multiple(side, TYPED_STEP));
     }
-    if size.min_element() <= MAX_WALL_THICKNESS || solid.solid.points.len() > MAX_SIMPLE_CORNERS {
-        return false;
-    }
-    solid.corners().any(|corner| corner.to_array().iter().any(|&along| !is_multiple(along, FINE_CELL)))
+    let is_stray = |corner: DVec3| corner.to_array().iter().any(|&along| !is_multiple(along, FINE_CELL));
+    solid.solid.points.len() <= MAX_SIMPLE_CORNERS && solid.corners().any(is_stray) && !is_wall(solid.in_world())
+}
+
+/// Whether it is thin across one of its faces, which may slant.
+fn is_wall(shape: &Polyhedron) -> bool {
+    let is_thin = |face: &Face| shape.points.iter().all(|&point| face.plane.height_of(point) >= -MAX_WALL_THICKNESS);
+    shape.faces.iter().any(is_thin)
 }
 
 impl Document {

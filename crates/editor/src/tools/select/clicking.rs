@@ -5,7 +5,7 @@ use egui::{Pos2, Rect};
 use softbox_document::{PickedPart, Selection};
 use softbox_geometry::Aabb;
 use softbox_scene as scene;
-use softbox_scene::Solid;
+use softbox_scene::{Solid, Solids, WorldTransform};
 
 use crate::{context::Context, view::PointerEvent};
 
@@ -98,10 +98,23 @@ pub(super) fn select_in_box(context: &mut Context, area: Rect, adds: bool) {
     context.session.select(if adds { context.session.selection().with(keys) } else { keys.into_iter().collect() });
 }
 
+/// A drawing also shows the solids that have no drawn face, such as a map's sky, which must go with their rooms.
+fn shown_bounds(context: &Context, entity: Entity) -> Aabb {
+    let world = &context.session.document.world;
+    let drawn = scene::rough_bounds_of(world, entity);
+    if !drawn.is_empty() || !context.active_pane().is_drawing() {
+        return drawn;
+    }
+    let is_hidden =
+        world.get::<WorldTransform>(entity).is_some_and(|placed| placed.hidden) || scene::is_out_of_view(world, entity);
+    let built = world.resource::<Solids>().get(entity).filter(|built| !is_hidden && !built.is_cutter);
+    built.map_or(drawn, |built| built.bounds)
+}
+
 fn is_in_box(context: &Context, entity: Entity, area: Rect) -> bool {
     let document = &context.session.document;
     let members = document.with_derived(entity).into_iter();
-    let bounds: Aabb = members.map(|member| scene::rough_bounds_of(&document.world, member)).collect();
+    let bounds: Aabb = members.map(|member| shown_bounds(context, member)).collect();
     if bounds.is_empty() || context.views.cut_height.is_some_and(|height| bounds.min.y > height) {
         return false;
     }
