@@ -521,3 +521,13 @@ fn a_click_on_a_new_texture_paints_the_selected_faces_in_one_step() {
     driver.run(Action::named("redo"));
     assert_eq!(driver.session().document.text(), after);
 }
+
+#[test]
+fn painting_a_selection_leaves_its_clear_solids_unless_it_has_no_others() {
+    let sky = "[[entity]]\nname = 'Sky'\nsolid.material = 'sky'\n";
+    let mut session = session(&format!("[materials.sky]\ncolor = '#00000000'\n{ROW}{sky}"));
+    select(&mut session, &["A", "Sky"]);
+    assert_eq!(session.paintable_selection(), [key(&session, "A")]);
+    select(&mut session, &["Sky"]);
+    assert_eq!(session.paintable_selection(), [key(&session, "Sky")]);
+}

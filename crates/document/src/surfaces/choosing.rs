@@ -120,13 +120,23 @@ impl Session {
     }
 
     /// The selected solids and quads, and those under them. A cutter counts only if it is selected itself.
+    /// Wholly clear solids, such as a map's sky and triggers, count only if there is nothing else.
     pub fn paintable_selection(&self) -> Vec<Key> {
         let mut keys = self.within_reach(self.keys_with_descendants());
         keys.retain(|&key| match self.document.get::<Solid>(key) {
             Some(solid) => !solid.cut || self.selection().contains(key),
             None => self.document.get::<TexturedQuad>(key).is_some(),
         });
+        if !keys.iter().all(|&key| self.is_wholly_clear(key)) {
+            keys.retain(|&key| !self.is_wholly_clear(key));
+        }
         keys
+    }
+
+    fn is_wholly_clear(&self, key: Key) -> bool {
+        let solids = self.document.world.resource::<Solids>();
+        let Some(built) = self.document.entity(key).and_then(|entity| solids.get(entity)) else { return false };
+        !built.clear_triangles.is_empty() && built.model.as_ref().is_none_or(|model| model.triangle_count() == 0)
     }
 
     /// Every face of those of these entities that are solids.
