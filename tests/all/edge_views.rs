@@ -440,11 +440,11 @@ fn one_click_in_the_top_view_selects_a_crate_under_a_roof() {
 fn a_box_in_a_drawing_takes_the_solids_that_are_not_drawn_but_none_that_is_hidden() {
     let mut driver = Driver::new(&level(&[
         block("Floor", [0.0, -1.0, 0.0], [16.0, 1.0, 12.0], ""),
-        block("Sky", [10.0, 0.0, 0.0], [1.0; 3], "solid.material = \"clear\""),
-        block("Template", [10.0, 0.0, 2.0], [1.0; 3], "hidden = true"),
+        block("Sky", [4.0, 0.0, 0.0], [1.0; 3], "solid.material = \"clear\""),
+        block("Template", [4.0, 0.0, 2.0], [1.0; 3], "hidden = true"),
     ]));
     driver.press(Modifiers::NONE, Key::Num7);
     driver.press(Modifiers::NONE, Key::Home);
-    driver.drag(driver.in_view([11.0, 0.0, -2.0]), driver.in_view([9.0, 0.0, 4.0]));
+    driver.drag(driver.in_view([5.0, 0.0, -2.0]), driver.in_view([3.0, 0.0, 4.0]));
     assert_eq!(driver.selected(), ["Sky"]);
 }

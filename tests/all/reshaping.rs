@@ -466,3 +466,17 @@ fn a_chamfered_room_needs_no_advice() {
     bevel_upright(&mut session, [6.0, 4.0], 2.0).unwrap();
     assert_eq!(crate::interface::advice_text(&session), [""; 0]);
 }
+
+#[test]
+fn a_stairwell_that_is_dragged_from_the_top_step_cuts_the_floor_and_not_the_stairs() {
+    let stairs = block("Stairs", [1.0, 0.0, 1.0], [2.0, 3.0, 5.0], ", shape = 'stairs'");
+    let floor = block("Floor", [0.0, 2.75, 0.0], [6.0, 3.0, 6.0], "");
+    let mut driver = Driver::new(&(stairs + &floor));
+    for key in [Key::Num7, Key::Home, Key::O] {
+        press(&mut driver, key);
+    }
+    drag(&mut driver, [1.05, 3.0, 1.05], [2.0, 3.0, 5.0]);
+    let session = driver.session();
+    assert_eq!(session.document.parent(key(session, "Cutter")), Some(key(session, "Floor")));
+    assert_eq!(bounds(session, "Cutter"), [[1.0, 2.75, 1.0], [2.0, 3.0, 5.0]]);
+}

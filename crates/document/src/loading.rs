@@ -7,7 +7,6 @@ use softbox_assets::{
     AssetRef, Loaded, Loader,
     entities::{self, AssetState, NamedAssets, SceneFile},
 };
-use softbox_scene::AssetPath;
 
 use crate::Document;
 
@@ -37,11 +36,6 @@ impl Document {
     /// Every asset that has been named.
     pub(crate) fn assets(&self) -> &HashMap<AssetRef, AssetState> {
         self.world.resource::<NamedAssets>().states()
-    }
-
-    /// Every path that the scene, its prefabs or its scripts have named.
-    pub(crate) fn asset_paths(&self) -> impl ExactSizeIterator<Item = &AssetPath> {
-        self.world.resource::<NamedAssets>().paths()
     }
 
     /// The files on disk that the assets come from.

@@ -30,12 +30,6 @@ impl Document {
         self.world.resource::<Solids>().holes()
     }
 
-    /// The solids that a cutter may carve and reaches into. It visits every solid.
-    pub(crate) fn carved_by(&self, cutter: Key) -> Vec<Key> {
-        let solids = self.entity(cutter).and_then(|cutter| self.holes().remove(&cutter));
-        solids.into_iter().flatten().filter_map(|solid| self.owner(solid)).collect()
-    }
-
     /// What it takes to have the holes that there were `before`, in file order.
     fn repairs(&self, before: &EntityHashMap<Vec<Entity>>, new_holes: NewHoles) -> Vec<Repair> {
         let after = self.holes();

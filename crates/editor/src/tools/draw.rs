@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result, ensure};
 use egui::{Pos2, Ui};
 use egui_phosphor::regular as icons;
 use glam::{DAffine3, DMat3, DVec3};
-use softbox_document::{Document, snap};
+use softbox_document::{Document, SAME_PLACE, snap};
 use softbox_geometry::Aabb;
 use softbox_scene::{Solid, SolidShape, Solids, tidy};
 
@@ -69,11 +69,13 @@ impl<const CUTS_THROUGH: bool> Tool for DrawTool<CUTS_THROUGH> {
                         end[axis] = drawing.start[axis] + step.copysign(exact[axis] - drawing.start[axis]);
                     }
                 }
-                let last_end = drawing.end.replace(end);
-                if CUTS_THROUGH && !pane.is_orthographic() {
+                if drawing.end.replace(end) == Some(end) {
+                    return Ok(());
+                }
+                if pane.is_orthographic() {
+                    drawing.choose_ground_in_flat_view(context);
+                } else if CUTS_THROUGH {
                     drawing.follow_middle(&context.session.document);
-                } else if !CUTS_THROUGH && pane.is_orthographic() {
-                    drawing.stand_on_what_is_inside(context, last_end);
                 }
             }
             (Phase::Move, Some(pull)) => {
@@ -215,23 +217,29 @@ impl Drawing {
         }
     }
 
-    /// In a flat view, takes the base to the ground inside its first corner, if the drag has changed sides.
-    fn stand_on_what_is_inside(&mut self, context: &mut Context, last_end: Option<DVec3>) {
-        let Some(end) = &mut self.end else { return };
+    /// A shape stands on what is just inside its first corner. An opening goes into what is under its middle, unless
+    /// that is deeper, as it is when seen through a hole.
+    fn choose_ground_in_flat_view(&mut self, context: &mut Context) {
+        let Some(mut end) = self.end else { return };
         let axis = self.ground.axis;
-        let mut inward = (*end - self.start).signum();
-        if last_end.is_some_and(|last| (last - self.start).signum() == inward) {
-            return;
-        }
+        let mut inward = (end - self.start).signum();
         inward[axis] = 0.0;
-        // The shape must not stand on its own preview.
+        // It must not find its own preview.
         context.session.discard_preview();
-        let corner = self.ground.to_world.transform_point3(self.start);
-        if let Some(ground) = context.ground_inside(corner, inward.normalize()) {
-            self.ground = ground;
-            self.start[axis] = ground.level;
-            end[axis] = ground.level;
+        let to_world = self.ground.to_world;
+        let mut ground_inside = |point| context.ground_inside(to_world.transform_point3(point), inward.normalize());
+        let Some(mut ground) = ground_inside(self.start) else { return };
+        if self.cuts_through {
+            let is_as_near = |middle: &Ground| (middle.level - ground.level) * ground.outward > -SAME_PLACE;
+            let middle = ground_inside(self.start.midpoint(end)).filter(|middle| middle.solid.is_some());
+            ground = middle.filter(|middle| ground.solid.is_none() || is_as_near(middle)).unwrap_or(ground);
+            self.through = thickness_under(&ground, &context.session.document);
+            self.depth = -self.through.unwrap_or_default();
         }
+        self.ground = ground;
+        self.start[axis] = ground.level;
+        end[axis] = ground.level;
+        self.end = Some(end);
     }
 
     /// A drag from the foot of a wall is on the wall while the pointer is, and otherwise on the floor.
