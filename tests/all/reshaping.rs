@@ -425,7 +425,7 @@ fn a_plan_goes_into_the_current_layer() {
 
 #[test]
 fn from_above_a_shape_stands_on_a_wall_that_it_covers_and_beside_one_that_it_touches() {
-    let mut driver = room_in_editor("");
+    let mut driver = room_in_editor(&block("Far post", [11.0, 0.0, 0.0], [12.0, 1.0, 1.0], ""));
     press(&mut driver, Key::Num7);
     press(&mut driver, Key::Home);
     let base = |driver: &Driver| driver.session().world_matrix(driver.session().selection().active()).translation.y;
