@@ -263,6 +263,7 @@ fn every_export_is_valid_and_draws_like_its_source() {
         .map(|path| project("../shared/data").join(path));
     let sources = crate::gltf::models_under(&project("../shared/data/gltf/khronos"))
         .into_iter()
+        .chain(crate::gltf::models_under(&project("../shared/data/gltf/materials")))
         .chain(others)
         .chain([folder.path().join("a.toml")]);
     for (index, source) in sources.chain(demos.clone()).enumerate() {

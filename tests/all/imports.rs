@@ -152,7 +152,7 @@ fn tangents_a_second_uv_set_and_a_morph_target_survive() {
 }
 
 #[test]
-fn a_normal_map_survives_without_being_copied_or_decoded() {
+fn a_normal_map_is_not_copied_and_is_decoded_only_for_the_model() {
     let file = character(|_| {});
     let sources = Beside::default();
     let import = import("a.glb", &file, &sources);
@@ -166,8 +166,9 @@ fn a_normal_map_survives_without_being_copied_or_decoded() {
     assert_eq!(**bytes, png(2, 0xff80_80ff));
     assert!(file.as_ptr_range().contains(&bytes.as_ptr()));
 
+    assert_eq!(sources.decoded.load(std::sync::atomic::Ordering::Relaxed), 0);
     assert_eq!(derive_model(&import, None, &sources, &mut Vec::new()).unwrap().triangle_count(), 1);
-    assert_eq!(sources.decoded.into_inner(), 0);
+    assert_eq!(sources.decoded.into_inner(), 1);
 }
 
 #[test]

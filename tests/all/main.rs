@@ -24,6 +24,7 @@ mod interface;
 mod limits;
 mod look;
 mod manual;
+mod materials;
 mod obj;
 mod omissions;
 mod on_grid;

@@ -19,7 +19,7 @@ const SQUARE: &str = "mtllib a.mtl\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0
     usemtl m\nf 1/1 2/2 3/3 4/4\n";
 
 /// `a.obj` is a square in the material of these statements, and each image is one row of `0xRRGGBBAA`.
-fn square(statements: &str, images: &[(&str, &[u32])]) -> tempfile::TempDir {
+pub fn square(statements: &str, images: &[(&str, &[u32])]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), "a.obj", SQUARE);
     write(folder.path(), "a.mtl", format!("newmtl m\n{statements}\n"));
@@ -290,7 +290,7 @@ fn a_huge_face_that_crosses_itself_is_a_problem() {
 #[test]
 fn every_image_that_an_mtl_names_is_an_input() {
     let statements = "bump -bm 0.5 my bump.png\nmap_Ks -s 2 2 -o 1 C:\\art\\shine.png\nrefl -type sphere sky.png\n\
-        norm normal.png\nmap_Pr gone.png\nnewmtl unused\nmap_Kd -clamp on unused.png";
+        norm normal.png\ndisp gone.png\nnewmtl unused\nmap_Kd -clamp on unused.png";
     let names = ["my bump.png", "textures/shine.png", "sky.png", "normal.png", "unused.png"];
     let folder = square(statements, &names.map(|name| (name, &[u32::MAX][..])));
     let document = open(&folder.path().join("a.obj"));

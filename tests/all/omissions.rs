@@ -79,8 +79,6 @@ fn what_a_model_loses_is_counted_once_for_its_file() {
         "2 morph targets are left out.",
         "1 other scene of a glTF file is left out.",
         "1 bump map is left out.",
-        "2 normal maps are left out.",
-        "The metallic, roughness and specular values of 1 material are left out.",
         "1 use of KHR_materials_sheen is left out.",
         "The TEXCOORD_1 attribute of 1 primitive is left out.",
     ];

@@ -6,8 +6,8 @@ use bevy_ecs::entity::{Entity, EntityHashSet};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use softbox_assets::split_choice;
-use softbox_formats::{Exporter, Structure, Unread, unread};
-use softbox_render::{self as render, Alpha, Billboard, Filter, Material, Shape, Wrap};
+use softbox_formats::{Exporter, Structure, Unread, obj, unread};
+use softbox_render::{self as render, Alpha, Billboard, Filter, Material, Shape, Surface, Wrap};
 use softbox_scene::{
     self as scene, AssetPath, AssetStore, Camera, Children, Environment, Light, Parent, Script, Solid, TexturedQuad,
     WorldTransform,
@@ -33,6 +33,7 @@ enum Omission {
     Properties,
     Component(&'static str),
     VertexAlpha,
+    Transmission,
     Sampling,
 }
 
@@ -48,9 +49,6 @@ impl Omission {
             Self::Unread(Unread::OtherScene) => format!("{} of a glTF file {are}", plural("other scene")),
             Self::Unread(Unread::HiddenNode) => format!("{} of a glTF file {are}", plural("hidden node")),
             Self::Unread(Unread::Map(kind)) => format!("{} {are}", plural(&format!("{kind} map"))),
-            Self::Unread(Unread::Shininess) => {
-                format!("The metallic, roughness and specular values of {} are", plural("material"))
-            }
             Self::Unread(Unread::Extension(name)) => format!("{} of {} {are}", plural("use"), name.escape_debug()),
             Self::Unread(Unread::Attribute(name)) => {
                 format!("The {} attribute of {} is", name.escape_debug(), plural("primitive"))
@@ -73,6 +71,7 @@ impl Omission {
             Self::Properties => format!("The properties of {} are", counted("entity", "entities")),
             Self::Component(key) => format!("{} {are}", plural(&format!("`{key}` component"))),
             Self::VertexAlpha => format!("The vertex alpha of {} is", counted("mesh", "meshes")),
+            Self::Transmission => format!("The transmission of {} is", plural("material")),
             Self::Sampling => format!("For other programs, the filter or wrap mode of {} is", plural("texture")),
         };
         format!("{subject} left out.")
@@ -97,6 +96,12 @@ struct OmissionCounter<'a> {
     files: HashMap<*const render::Node, &'a AssetPath>,
     models: HashMap<*const render::Model, NodeCounts>,
     images: HashSet<*const render::Image>,
+    /// Those whose materials have been counted. Holding them keeps their addresses from being used again.
+    painted_models: HashMap<*const render::Model, Arc<render::Model>>,
+    /// Each with what it gives.
+    lost_maps: HashSet<(&'static str, *const render::Image)>,
+    /// By their names and colours, since every solid has its own copy of a material.
+    glass_materials: HashSet<(Option<Arc<str>>, [u32; 4])>,
 }
 
 impl Document {
@@ -117,6 +122,9 @@ impl Document {
                 .collect(),
             models: HashMap::default(),
             images: HashSet::default(),
+            painted_models: HashMap::default(),
+            lost_maps: HashSet::default(),
+            glass_materials: HashSet::default(),
         };
         for &entity in &entities {
             counter.add_entity(entity);
@@ -192,8 +200,15 @@ impl OmissionCounter<'_> {
                 self.add(Omission::ParentLink, nodes.with_parents);
                 for shape in scene::shapes_of(world, entity) {
                     match shape {
-                        Shape::Quad(quad) => self.add_sampling(&quad.material),
-                        Shape::Model(model) => model.materials().iter().for_each(|each| self.add_sampling(each)),
+                        Shape::Quad(quad) => self.add_material(&quad.material, &Surface::default()),
+                        Shape::Model(model)
+                            if self.painted_models.insert(Arc::as_ptr(&model), model.clone()).is_none() =>
+                        {
+                            for surface in model.parts().iter().flat_map(|part| part.mesh.surfaces()) {
+                                self.add_material(&model.materials()[surface.material as usize], surface);
+                            }
+                        }
+                        Shape::Model(_) => {}
                     }
                 }
             }
@@ -226,6 +241,21 @@ impl OmissionCounter<'_> {
         }
         self.models.insert(Arc::as_ptr(model), counts);
         counts
+    }
+
+    /// What MTL cannot hold of a surface's material.
+    fn add_material(&mut self, material: &Material, surface: &Surface) {
+        self.add_sampling(material);
+        for (kind, map) in obj::maps_left_out(material, surface) {
+            if self.lost_maps.insert((kind, Arc::as_ptr(&map.texture.image))) {
+                self.add(Omission::Unread(Unread::Map(kind)), 1);
+            }
+        }
+        if material.transmission > 0.0
+            && self.glass_materials.insert((material.name.clone(), material.color.to_array().map(f32::to_bits)))
+        {
+            self.add(Omission::Transmission, 1);
+        }
     }
 
     /// MTL can only repeat a texture, or clamp it both ways, and always blends its texels.

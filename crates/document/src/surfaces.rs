@@ -5,6 +5,7 @@ mod choosing;
 mod materials;
 mod painting;
 mod placement;
+mod texture_sets;
 
 use std::collections::{BTreeMap, btree_map::Entry};
 

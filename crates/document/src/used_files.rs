@@ -182,9 +182,8 @@ impl Document {
             for name in self.material_names(entity) {
                 if painted.insert((name, scope_address, is_shown, prefab))
                     && let Some(material) = self.world.resource::<Materials>().find(scope, name)
-                    && !material.texture.is_empty()
                 {
-                    note(AssetKind::Texture, &material.texture);
+                    material.files().for_each(|file| note(AssetKind::Texture, file));
                 }
             }
             if let Some(model) = self.world.get::<Model>(entity) {

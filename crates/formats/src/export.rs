@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DAffine3, DMat3, DQuat, DVec3, Vec2, Vec3, Vec4};
+use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4, Vec2, Vec3, Vec4};
 use softbox_geometry::{Lens, cofactors};
 use softbox_render::{Billboard, Image, Material, Model, PunctualLight, Quad, Surface};
 
@@ -111,6 +111,10 @@ pub struct Primitive {
     pub normals: Vec<Vec3>,
     /// Texture coordinates, for each vertex.
     pub uvs: Vec<Vec2>,
+    /// Further sets of them, as many as the material's maps use.
+    pub more_uvs: Vec<Vec<Vec2>>,
+    /// For each vertex if the material has a normal map, and else empty.
+    pub tangents: Vec<Vec4>,
     /// It may be empty.
     pub colors: Vec<Vec4>,
     /// Indices of vertices.
@@ -152,14 +156,17 @@ impl Geometry {
                 let from_unit_square = DAffine3::from_cols(quad.across, quad.down, normal, quad.corner);
                 let uvs = [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X].map(|uv| uv * quad.tile).into();
                 let surface = Surface { positions, uvs, triangles: vec![[0, 1, 2], [0, 2, 3]], ..Surface::default() };
-                vec![(&quad.material, joined(&[&surface], &(matrix * from_unit_square)))]
+                vec![(&quad.material, joined(&[&surface], &quad.material, &(matrix * from_unit_square)))]
             }
             Self::Part(model, part, within) => {
                 let mut surfaces: Vec<_> = model.parts()[*part].mesh.surfaces().iter().collect();
                 surfaces.sort_by_key(|surface| surface.material);
                 let runs = surfaces.chunk_by(|a, b| a.material == b.material);
-                runs.map(|run| (&model.materials()[run[0].material as usize], joined(run, &(matrix * within))))
-                    .collect()
+                let primitives = runs.map(|run| {
+                    let material = &model.materials()[run[0].material as usize];
+                    (material, joined(run, material, &(matrix * within)))
+                });
+                primitives.collect()
             }
         }
         .into_iter()
@@ -168,12 +175,19 @@ impl Geometry {
     }
 }
 
-/// It has only the vertices that are used. A face with no normals gets its own, and so its own vertices.
-fn joined(surfaces: &[&Surface], matrix: &DAffine3) -> Primitive {
-    let (mut all, side) = (Primitive::default(), matrix.matrix3.determinant().signum());
-    let (for_normals, has_colors) =
-        (cofactors(&matrix.matrix3) * side, surfaces.iter().any(|surface| !surface.colors.is_empty()));
+/// It has only the vertices that are used. A face with no normals or tangents gets its own, and so its own vertices.
+fn joined(surfaces: &[&Surface], material: &Material, matrix: &DAffine3) -> Primitive {
+    let side = matrix.matrix3.determinant().signum();
+    let for_normals = cofactors(&matrix.matrix3) * side;
+    let has_colors = surfaces.iter().any(|surface| !surface.colors.is_empty());
+    let maps = material.maps.as_deref();
+    let normal_map = maps.and_then(|maps| maps.normal.as_ref());
+    let last_uv_set = maps.and_then(|maps| maps.iter().map(|map| map.uv_set).max()).unwrap_or(0);
+    let mut all = Primitive { more_uvs: vec![Vec::new(); last_uv_set.into()], ..Primitive::default() };
     for surface in surfaces {
+        let uv_at = |set: u8, vertex: usize| {
+            surface.uv_set(set).get(vertex).copied().filter(|uv| uv.is_finite()).unwrap_or_default()
+        };
         let mut known = foldhash::HashMap::default();
         for &[a, b, c] in &surface.triangles {
             let corners = if side < 0.0 { [a, c, b] } else { [a, b, c] }.map(|corner| corner as usize);
@@ -183,19 +197,32 @@ fn joined(surfaces: &[&Surface], matrix: &DAffine3) -> Primitive {
             }
             let flat = (points[1] - points[0]).cross(points[2] - points[0]).normalize_or(DVec3::Y);
             let triangle = [0, 1, 2].map(|k| {
-                let own = surface
-                    .normals
-                    .get(corners[k])
-                    .and_then(|normal| (for_normals * normal.as_dvec3()).try_normalize());
-                let normal: Vec3 = own.unwrap_or(flat).as_vec3() + 0.0;
-                *known.entry((corners[k], normal.to_array().map(f32::to_bits))).or_insert_with(|| {
+                let vertex = corners[k];
+                let own =
+                    surface.normals.get(vertex).and_then(|normal| (for_normals * normal.as_dvec3()).try_normalize());
+                let normal = own.unwrap_or(flat);
+                let tangent = normal_map.map(|map| {
+                    let tangent = match surface.tangents.get(vertex) {
+                        Some(own) => (matrix.matrix3 * own.truncate().as_dvec3()).extend(f64::from(own.w) * side),
+                        None => face_tangent(points, corners.map(|corner| uv_at(map.uv_set, corner))),
+                    };
+                    unit_tangent(tangent, normal)
+                });
+                let normal = normal.as_vec3() + 0.0;
+                let key =
+                    (vertex, normal.to_array().map(f32::to_bits), tangent.map(|way| way.to_array().map(f32::to_bits)));
+                *known.entry(key).or_insert_with(|| {
                     all.positions.push(points[k]);
                     all.normals.push(normal);
-                    all.uvs.push(surface.uvs.get(corners[k]).copied().filter(|uv| uv.is_finite()).unwrap_or_default());
-                    let color = surface.colors.get(corners[k]).filter(|color| color.is_finite());
-                    all.colors.extend(
-                        has_colors.then(|| color.map_or(Vec4::ONE, |color| color.clamp(Vec4::ZERO, Vec4::ONE))),
-                    );
+                    all.tangents.extend(tangent);
+                    all.uvs.push(uv_at(0, vertex));
+                    for (set, uvs) in (1..).zip(&mut all.more_uvs) {
+                        uvs.push(uv_at(set, vertex));
+                    }
+                    if has_colors {
+                        let color = surface.colors.get(vertex).filter(|color| color.is_finite());
+                        all.colors.push(color.map_or(Vec4::ONE, |color| color.clamp(Vec4::ZERO, Vec4::ONE)));
+                    }
                     all.positions.len() as u32 - 1
                 })
             });
@@ -203,6 +230,20 @@ fn joined(surfaces: &[&Surface], matrix: &DAffine3) -> Primitive {
         }
     }
     all
+}
+
+/// The way that u grows across a triangle, and then the bitangent's side.
+fn face_tangent([a, b, c]: [DVec3; 3], uvs: [Vec2; 3]) -> DVec4 {
+    let [to_b, to_c] = [uvs[1], uvs[2]].map(|uv| (uv - uvs[0]).as_dvec2());
+    let area = to_b.perp_dot(to_c);
+    // Since v runs down, an image that is not mirrored has a negative area.
+    (((b - a) * to_c.y - (c - a) * to_b.y) / area).extend(-area)
+}
+
+/// As glTF requires it: of length 1, across the normal, and with a side of 1 or −1.
+fn unit_tangent(tangent: DVec4, normal: DVec3) -> Vec4 {
+    let along = tangent.truncate().reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
+    (along.as_vec3() + 0.0).extend(if tangent.w < 0.0 { -1.0 } else { 1.0 })
 }
 
 /// Each image that is asked for gets a number, and is encoded once.

@@ -27,3 +27,8 @@ pub fn unread(import: &Import, choice: Option<&str>) -> UnreadCounts {
         Import::Obj(obj) => obj::unread(obj),
     }
 }
+
+/// For a failure that does not stop a model from loading.
+pub(crate) fn or_problem<T>(result: Result<T>, problems: &mut Vec<String>) -> Option<T> {
+    result.inspect_err(|error| problems.push(format!("{error:#}"))).ok()
+}

@@ -13,10 +13,8 @@ pub enum Unread {
     OtherScene,
     /// A node that the file makes invisible.
     HiddenNode,
-    /// A texture, by what it gives, such as "normal".
+    /// A texture, by what it gives, such as "displacement".
     Map(&'static str),
-    /// A material's metallic, roughness or specular values.
-    Shininess,
     /// A use of the glTF extension of this name.
     Extension(String),
     /// An array of values that a primitive has for its vertices, by its glTF name.

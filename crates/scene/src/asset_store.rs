@@ -84,6 +84,7 @@ pub struct AssetStore {
     models: HashMap<AssetPath, ModelAsset>,
     prefabs: HashMap<AssetPath, Arc<Prefab>>,
     pub(crate) has_new_textures: bool,
+    pub(crate) derived: crate::material::DerivedImages,
 
     missing: foldhash::HashSet<AssetPath>,
     /// Paths whose entities must be extracted again.

@@ -52,7 +52,7 @@ pub use gameplay::{
 pub use identity::*;
 pub use light::{Light, LightKind};
 pub use limits::{MAX_ENTITIES, MAX_PLACED_TRIANGLES, MAX_TRIANGLES, OverBudget};
-pub use material::{Material, Materials, PrefabMaterials};
+pub use material::{Material, Materials, NormalFormat, PrefabMaterials};
 pub use model::{Model, ModelPiece};
 pub use photograph::{USUAL_SAMPLES, develop, make_plan, photograph};
 pub use pixel_report::{entry_text, pixel_report};

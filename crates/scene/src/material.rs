@@ -1,5 +1,8 @@
 //! Materials that quads and solids refer to by name.
 
+mod derived_images;
+mod maps;
+
 use std::{
     collections::BTreeMap,
     sync::{Arc, LazyLock},
@@ -8,8 +11,9 @@ use std::{
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use glam::DVec2;
-use softbox_render::{self as render, Filter, Image, Texture};
+use softbox_render::{self as render, Filter, Image, Texture, Wrap};
 
+pub(crate) use self::derived_images::DerivedImages;
 use crate::{AlphaMode, AssetKind, AssetPath, AssetStore, Color, Limits, OneForAll, Unit, WhenSet};
 
 /// A look that many faces share.
@@ -27,26 +31,83 @@ pub struct Material {
     pub grid: bool,
     /// "mask" cuts out where alpha is below 0.5. "auto" blends if the colour is translucent, and masks otherwise.
     pub alpha: AlphaMode,
-    /// Light of its own, which the texture multiplies too. It does not light other things.
-    pub emissive: Color,
+    /// From 0 for a mirror to 1 for a matte face. A map multiplies it.
+    #[reflect(@Limits(0.0, 1.0))]
+    pub roughness: f64,
+    /// 1 for a metal, and 0 for anything else. A map multiplies it. Left out, it is 1 with a map and 0 without.
+    #[reflect(@Limits(0.0, 1.0), @WhenSet(1.0_f64))]
+    pub metallic: Option<f64>,
+    /// The share of light that passes through, as it does through glass.
+    #[reflect(@Limits(0.0, 1.0))]
+    pub transmission: f64,
+    /// Light of its own, times the emissive map or else the texture. Left out, it is white with that map and black without.
+    #[reflect(@WhenSet(Color::WHITE))]
+    pub emissive: Option<Color>,
+    /// Multiplies its own light.
+    #[reflect(@Limits(0.0, 1e4))]
+    pub emissive_strength: f64,
     /// Ignores light and shadow.
     pub unlit: bool,
     /// "nearest" keeps texels square.
     pub filter: Filter,
+    /// An image of the surface's relief.
+    #[reflect(@AssetKind::Texture)]
+    pub normal_map: AssetPath,
+    /// Multiplies the slopes of the normal map.
+    #[reflect(@Limits(0.0, 10.0))]
+    pub normal_strength: f64,
+    /// The way that the normal map's green points. If bumps look like dents, choose the other.
+    pub normal_format: NormalFormat,
+    /// A grey image that is white where the surface is rough.
+    #[reflect(@AssetKind::Texture)]
+    pub roughness_map: AssetPath,
+    /// A grey image that is white where the surface is metal.
+    #[reflect(@AssetKind::Texture)]
+    pub metallic_map: AssetPath,
+    /// A grey image that is dark where the sky's light does not reach.
+    #[reflect(@AssetKind::Texture)]
+    pub occlusion_map: AssetPath,
+    /// One image with occlusion in red, roughness in green and metallic in blue. A separate map replaces its channel.
+    #[reflect(@AssetKind::Texture)]
+    pub orm_map: AssetPath,
+    /// An image of the light that it gives off.
+    #[reflect(@AssetKind::Texture)]
+    pub emissive_map: AssetPath,
+}
+
+/// The way that a normal map's green points.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+pub enum NormalFormat {
+    /// Toward the top of the image, as in glTF, Blender, Godot and Unity.
+    #[default]
+    Opengl,
+    /// Toward the bottom, as in Unreal.
+    Directx,
 }
 
 impl Default for Material {
     fn default() -> Self {
-        let (texture, alpha, filter) = Default::default();
         Self {
-            texture,
-            emissive: Color::rgb(0),
+            texture: AssetPath::default(),
             color: Color::WHITE,
             size: DVec2::ONE,
             grid: true,
-            alpha,
+            alpha: AlphaMode::Auto,
+            roughness: 1.0,
+            metallic: None,
+            transmission: 0.0,
+            emissive: None,
+            emissive_strength: 1.0,
             unlit: false,
-            filter,
+            filter: Filter::Linear,
+            normal_map: AssetPath::default(),
+            normal_strength: 1.0,
+            normal_format: NormalFormat::Opengl,
+            roughness_map: AssetPath::default(),
+            metallic_map: AssetPath::default(),
+            occlusion_map: AssetPath::default(),
+            orm_map: AssetPath::default(),
+            emissive_map: AssetPath::default(),
         }
     }
 }
@@ -95,24 +156,39 @@ impl Material {
         if self.texture.is_empty() { self.grid.then(prototype_grid) } else { store.image(&self.texture) }
     }
 
+    /// The maps that it names.
+    pub fn maps(&self) -> impl Iterator<Item = &AssetPath> {
+        let Self { normal_map, roughness_map, metallic_map, occlusion_map, orm_map, emissive_map, .. } = self;
+        let paths = [normal_map, roughness_map, metallic_map, occlusion_map, orm_map, emissive_map];
+        paths.into_iter().filter(|path| !path.is_empty())
+    }
+
+    /// Its texture, if it names one, and its maps.
+    pub fn files(&self) -> impl Iterator<Item = &AssetPath> {
+        Some(&self.texture).filter(|path| !path.is_empty()).into_iter().chain(self.maps())
+    }
+
     /// One-sided. Without a `material`, the magenta checks.
-    pub fn paint(material: Option<&Self>, store: &AssetStore) -> render::Material {
+    pub fn paint(material: Option<&Self>, store: &AssetStore, wrap: Wrap) -> render::Material {
         let Some(material) = material else {
             return render::Material {
                 texture: Some(Texture::repeating(crate::Asset::missing_image(), Filter::Nearest)),
                 ..Default::default()
             };
         };
-        let image = material.image(store);
-        let (color, texture) = (material.color.linear(), image.map(|image| Texture::repeating(image, material.filter)));
-        render::Material {
-            emissive: material.emissive.linear().truncate(),
-            texture,
+        let texture_of = |image| Texture { image, filter: material.filter, wrap: [wrap; 2] };
+        let color = material.color.linear();
+        let mut painted = render::Material {
+            texture: material.image(store).map(texture_of),
             color,
             alpha: material.alpha.for_opacity(color.w),
             unlit: material.unlit,
             ..Default::default()
+        };
+        if !material.unlit {
+            material.add_finish(&mut painted, store, texture_of);
         }
+        painted
     }
 }
 
@@ -177,7 +253,8 @@ impl Materials {
     /// In lower case, the names of those that differ from what they were, or whose textures have just arrived.
     pub(crate) fn changes_from(&self, before: &Self, store: &AssetStore) -> foldhash::HashSet<String> {
         let differs = |(name, material): &(&String, &Material)| {
-            before.materials.get(*name) != self.materials.get(*name) || store.arrived.contains(&material.texture)
+            before.materials.get(*name) != self.materials.get(*name)
+                || material.files().any(|file| store.arrived.contains(file))
         };
         self.materials
             .iter()

@@ -1,7 +1,7 @@
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use glam::{DVec2, DVec3};
-use softbox_render::{self as render, Alpha, Billboard, Filter, Quad};
+use softbox_render::{self as render, Alpha, Billboard, Filter, Quad, Wrap};
 
 use crate::{
     AssetKind, AssetPath, AssetStore, Color, Material, MaterialName, Materials, OneForAll, PrefabMaterials, Transform,
@@ -109,15 +109,13 @@ impl TexturedQuad {
                 .find(prefab, &self.material)
                 .inspect(|material| tile *= DVec2::new(across.length(), down.length()) / material.size)
         };
-        let mut material = render::Material {
+        // A sprite's feet would show as specks above its head.
+        let wrap = if billboard != Billboard::Off && tile == DVec2::ONE { Wrap::Clamp } else { Wrap::Repeat };
+        let material = render::Material {
             two_sided,
             name: (!self.material.is_empty()).then(|| self.material.as_str().into()),
-            ..Material::paint(material.as_ref(), store)
+            ..Material::paint(material.as_ref(), store, wrap)
         };
-        if let Some(texture) = material.texture.as_mut().filter(|_| billboard != Billboard::Off && tile == DVec2::ONE) {
-            // Its feet would show as specks above its head.
-            texture.wrap = [render::Wrap::Clamp; 2];
-        }
         Quad { corner, across, down, tile: tile.as_vec2(), billboard, material }
     }
 }

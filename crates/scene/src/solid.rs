@@ -1,3 +1,4 @@
+mod smoothing;
 mod wrapping;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use bevy_reflect::Reflect;
 use glam::{DAffine3, DVec2, DVec3};
 use softbox_geometry::{Alignment, Face, MAX_POINTS, Polyhedron, RotationOrder};
 
+pub(crate) use self::smoothing::SmoothCurve;
 use crate::{Limits, MaterialName, OneForAll, OnlyFor, Transform, Unit, WhenSet, Whole};
 
 /// The form of a solid.
@@ -48,6 +50,9 @@ pub struct Solid {
     /// How many flat facets make up a whole circle.
     #[reflect(@Whole, @Limits(3.0, 128.0), @OnlyFor("shape", "Cylinder Cone Sphere Arch"))]
     pub sides: f64,
+    /// Whether its curve is shaded as round. Left out, it is with more than 8 sides, so that a hexagon stays a prism.
+    #[reflect(@WhenSet(false), @OnlyFor("shape", "Cylinder Cone Sphere Arch"))]
+    pub smooth: Option<bool>,
     /// Of an arch's piers and crown.
     #[reflect(@Unit::Metres, @Self::SIZE_LIMITS, @OnlyFor("shape", "Arch"))]
     pub thickness: f64,
@@ -110,6 +115,7 @@ impl Default for Solid {
             size: DVec3::ONE,
             steps,
             sides: 24.0,
+            smooth: None,
             thickness: 0.25,
             points,
             cut,

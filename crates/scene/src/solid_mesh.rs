@@ -6,12 +6,13 @@ use std::{
 };
 
 use bevy_ecs::entity::Entity;
-use glam::{DAffine3, DVec2, DVec3, Vec4};
+use glam::{DAffine3, DVec2, DVec3, Vec3, Vec4};
 use softbox_geometry::{CarvedTriangle, Face, carve};
-use softbox_render::{self as render, Alpha, Facet, Mesh, Model, Part, TextureMapping};
+use softbox_render::{self as render, Alpha, Facet, Mesh, Model, Part, TextureMapping, Wrap};
 
 use crate::{
     AssetStore, Material, Materials, PrefabMaterials,
+    solid::SmoothCurve,
     solid_cache::{ContentKey, PlacedSolid, Recipe},
 };
 
@@ -85,6 +86,7 @@ impl SolidMesh {
 
         let to_model = own.matrix.inverse();
         let in_model = |triangle: &CarvedTriangle| triangle.corners.map(|corner| to_model.transform_point3(corner));
+        let mut curves = foldhash::HashMap::default();
         let mut known = Vec::new();
         let mut materials = Vec::new();
         let mut drawn = Vec::new();
@@ -108,11 +110,16 @@ impl SolidMesh {
                     render::Material { color: GHOST, alpha: Alpha::Blend, unlit: true, ..Default::default() }
                 } else {
                     let name = Some(Material::name_or_default(name).into());
-                    render::Material { name, ..Material::paint(material.as_ref(), store) }
+                    render::Material { name, ..Material::paint(material.as_ref(), store, Wrap::Repeat) }
                 });
                 known.push(material);
             }
-            let facet = facet_of(recipe, source, run, index as u32, size);
+            let mut facet = facet_of(recipe, source, run, index as u32, size);
+            if let Some(curve) =
+                curves.entry(cutter).or_insert_with(|| SmoothCurve::of(source.solid, &source.shape.base))
+            {
+                facet.corner_normals = corner_normals(recipe, source, curve, run);
+            }
             drawn.push((facet, FaceRun { cutter, face, triangle_count: run.len() }));
         }
         drawn.sort_by_key(|(facet, _)| facet.material);
@@ -155,5 +162,29 @@ fn facet_of(recipe: &Recipe, source: &PlacedSolid, run: &[CarvedTriangle], mater
         TextureMapping::World { size }
     };
     let outward = face.plane.transformed(&recipe.base_matrix(source)).normal;
-    Facet { triangles, normal: if is_reversed { -outward } else { outward }, material, mapping }
+    Facet {
+        triangles,
+        normal: if is_reversed { -outward } else { outward },
+        corner_normals: Vec::new(),
+        material,
+        mapping,
+    }
+}
+
+/// For what is left of one face of `source`. It is empty unless that is a facet of the curve.
+fn corner_normals(
+    recipe: &Recipe,
+    source: &PlacedSolid,
+    curve: &SmoothCurve,
+    run: &[CarvedTriangle],
+) -> Vec<[Vec3; 3]> {
+    let face = &source.shape.base.faces[run[0].face];
+    if face.curve.is_none() {
+        return Vec::new();
+    }
+    let to_base = recipe.base_matrix(source).inverse();
+    let for_normals = to_base.matrix3.transpose() * if run[0].cutter.is_some() { -1.0 } else { 1.0 };
+    let normal_at =
+        |corner| (for_normals * curve.normal_at(face, to_base.transform_point3(corner))).normalize_or_zero();
+    run.iter().map(|triangle| triangle.corners.map(|corner| normal_at(corner).as_vec3())).collect()
 }

@@ -440,8 +440,8 @@ impl Deriver<'_> {
             }
         });
         for material in member.layers.first().into_iter().flat_map(|first| first.materials.materials.values()) {
-            if !material.texture.is_empty() {
-                self.world.resource_mut::<NamedAssets>().name(AssetKind::Texture, &material.texture);
+            for file in material.files() {
+                self.world.resource_mut::<NamedAssets>().name(AssetKind::Texture, file);
             }
         }
         let materials = member.layers.first().map(|first| &first.materials).filter(|all| !all.materials.is_empty());

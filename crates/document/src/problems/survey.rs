@@ -111,7 +111,8 @@ fn is_special(entity: EntityRef) -> bool {
 }
 
 fn is_opaque(material: &Material) -> bool {
-    material.alpha == AlphaMode::Opaque || (material.alpha == AlphaMode::Auto && material.color.0[3] == u8::MAX)
+    let is_solid = material.alpha == AlphaMode::Auto && material.color.0[3] == u8::MAX;
+    material.transmission == 0.0 && (is_solid || material.alpha == AlphaMode::Opaque)
 }
 
 /// Says whether solids can be seen through, and looks each material up once.

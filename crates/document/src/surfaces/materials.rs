@@ -6,6 +6,7 @@ use softbox_assets::split_choice;
 use softbox_formats::{image, quake};
 use softbox_scene::{AssetPath, Color, Material, Materials, tidy};
 
+use super::texture_sets;
 use crate::{Document, Session};
 
 impl Document {
@@ -26,11 +27,14 @@ impl Document {
 }
 
 impl Session {
-    /// Defines a material, or changes it. With a new texture it gets a size that keeps the texture's proportions, and
-    /// loses the tint of a prototype grid.
+    /// Defines a material, or changes it. With a new texture it gets a size that keeps the texture's proportions and the
+    /// maps that lie beside its file, and loses the tint of a prototype grid.
     pub fn set_material(&mut self, name: &str, mut material: Material) -> Result<()> {
         let all = self.document.world.resource::<Materials>();
         let before = all.find(None, name).unwrap_or_default();
+        if material.texture != before.texture {
+            texture_sets::change_maps(&mut material, &before.texture, &self.document.source.folder);
+        }
         if material.texture != before.texture && !material.texture.is_empty() {
             material.size = self.document.size_for(&material.texture, material.size.x).unwrap_or(material.size);
             let is_prototype_tint = Material::BUILT_IN.iter().any(|&(_, color)| color == material.color);

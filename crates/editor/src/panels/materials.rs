@@ -1,5 +1,6 @@
 //! The materials to paint with, and the textures of WADs that can become materials.
 
+mod ball;
 mod pictures;
 mod wads;
 
@@ -266,6 +267,10 @@ impl MaterialsPanel {
                 FontId::proportional(24.0),
                 Color32::GRAY,
             );
+        } else if ball::needs_ball(&material)
+            && let Some(ball) = self.pictures.ball(ui.ctx(), &swatch.name, &material, world.resource(), context.simd)
+        {
+            ui.painter().image(ball.id(), square, theme::WHOLE_TEXTURE, Color32::WHITE);
         } else if let Some(picture) = picture {
             let shape = vec2(picture.size.x as f32, picture.size.y as f32);
             let fitted = Rect::from_center_size(square.center(), shape * self.side / shape.max_elem());

@@ -150,6 +150,11 @@ fn draw(kind: AssetKind, file: &Path, registry: &Arc<Registry>, simd: SimdLevel)
             (Shape::Quad(quad), CameraFrame::default(), Lens::Orthographic { height: 1.0, near: 0.0, far: 2.0 })
         }
     };
+    Ok(draw_shape(shape, frame, lens, simd))
+}
+
+/// One shape at the origin, in the default environment's light.
+pub fn draw_shape(shape: Shape, frame: CameraFrame, lens: Lens, simd: SimdLevel) -> ColorImage {
     let mut render_scene = RenderScene::default();
     render_scene.insert(0, 0, DAffine3::IDENTITY, shape);
     render_scene.commit();
@@ -158,7 +163,7 @@ fn draw(kind: AssetKind, file: &Path, registry: &Arc<Registry>, simd: SimdLevel)
     let mut look = RenderSettings { background: theme::packed(theme::BAR), ..Environment::default().look() };
     look.sun.shadows = false;
     Renderer::new(simd).draw(&render_scene, (&view, &Visible::default()), (&look, &Overlay::default()), &mut picture);
-    Ok(image_of(&picture))
+    image_of(&picture)
 }
 
 fn image_of(picture: &Picture) -> ColorImage {

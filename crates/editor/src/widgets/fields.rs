@@ -33,6 +33,8 @@ pub enum Request {
 
 #[derive(Default)]
 pub struct Form {
+    /// Says, by its name, whether a field of the table has no row.
+    pub leaves_out: Option<fn(&str) -> bool>,
     pub requests: Vec<Request>,
     path: KeyPath,
     /// How many lists and variants the widget is in. What is in one has no key of its own for a [`Request`] to name.
@@ -215,7 +217,8 @@ impl Form {
         in_order.sort_by_key(|(_, info)| leading.iter().position(|&name| name == info.name()).unwrap_or(usize::MAX));
         for (index, info) in in_order {
             let Some(value) = parts.as_parts().value(index) else { continue };
-            if !is_shown(fields, &parts, index) {
+            let is_left_out = self.path.is_empty() && self.leaves_out.is_some_and(|leaves_out| leaves_out(info.name()));
+            if is_left_out || !is_shown(fields, &parts, index) {
                 continue;
             }
             let default = default.and_then(|default| default.field_at(index));

@@ -13,7 +13,7 @@ use softbox_render::{Alpha, Filter, Image, Map, Maps, Material, Texture, Wrap};
 use softbox_scene::Asset;
 
 use super::specular_glossiness;
-use crate::{Sources, image_container::without_metadata, uv_sets::UvSets};
+use crate::{Sources, image_container::without_metadata, model::or_problem, uv_sets::UvSets};
 
 pub const NEAREST: u32 = 9728;
 pub const CLAMP_TO_EDGE: u32 = 33071;
@@ -84,10 +84,6 @@ pub fn read_materials(gltf: &Gltf, sources: &dyn Sources, problems: &mut Vec<Str
         palette.materials.push(reader.material(material, palette.uv_sets.push_mut(UvSets::default()), problems)?);
     }
     Ok(palette)
-}
-
-fn or_problem<T>(result: Result<T>, problems: &mut Vec<String>) -> Option<T> {
-    result.inspect_err(|error| problems.push(format!("{error:#}"))).ok()
 }
 
 struct MaterialReader<'a> {

@@ -14,7 +14,7 @@ use serde_json::{
     value::{RawValue, to_raw_value},
 };
 use softbox_geometry::Lens;
-use softbox_render::{Alpha, Filter, Material, PunctualKind, PunctualLight, Texture, Wrap};
+use softbox_render::{self as render, Alpha, Filter, Material, PunctualKind, PunctualLight, Texture, Wrap};
 
 use super::material::{CLAMP_TO_EDGE, MIRRORED_REPEAT, NEAREST};
 use crate::export::{Files, Geometry, Images, Node, Originals, Primitive};
@@ -79,13 +79,18 @@ impl Writer<'_> {
             false => (cast_slice(corners).to_vec(), 5125),
         };
         let view = self.view(&indices, 1);
-        let has_uvs = material.texture.is_some() || surface.uvs.iter().any(|&uv| uv != surface.uvs[0]);
-        let attributes = json!({
+        let has_uvs =
+            material.texture.is_some() || material.maps.is_some() || surface.uvs.iter().any(|&uv| uv != surface.uvs[0]);
+        let mut attributes = json!({
             "POSITION": self.attribute(surface.positions.iter().map(|point| point.as_vec3().to_array())),
             "NORMAL": self.attribute(surface.normals.iter().map(Vec3::to_array)),
+            "TANGENT": (!surface.tangents.is_empty()).then(|| self.attribute(surface.tangents.iter().map(|tangent| tangent.to_array()))),
             "TEXCOORD_0": has_uvs.then(|| self.attribute(surface.uvs.iter().map(|uv| uv.to_array()))),
             "COLOR_0": (!surface.colors.is_empty()).then(|| self.attribute(surface.colors.iter().map(|color| color.to_array()))),
         });
+        for (set, uvs) in (1..).zip(&surface.more_uvs) {
+            attributes[format!("TEXCOORD_{set}")] = self.attribute(uvs.iter().map(|uv| uv.to_array())).into();
+        }
         let indices = self.add(
             "accessors",
             json!({ "bufferView": view, "componentType": component_type, "count": corners.len(), "type": "SCALAR" }),
@@ -106,6 +111,24 @@ impl Writer<'_> {
         json!({ "index": self.add("textures", json!({ "source": source, "sampler": sampler })) })
     }
 
+    fn map(&mut self, map: &Option<render::Map>) -> Option<Value> {
+        let map = map.as_ref()?;
+        let mut slot = self.texture(&map.texture);
+        if map.uv_set != 0 {
+            slot["texCoord"] = map.uv_set.into();
+        }
+        Some(slot)
+    }
+
+    /// A map with a number of its own, whose default is 1.
+    fn weighted_map(&mut self, map: &Option<render::Map>, key: &str, weight: f32) -> Option<Value> {
+        let mut slot = self.map(map)?;
+        if weight != 1.0 {
+            slot[key] = weight.into();
+        }
+        Some(slot)
+    }
+
     fn material(&mut self, material: &Material, has_colors: bool) -> usize {
         let is_solid = material.color.w >= 1.0
             && !has_colors
@@ -115,28 +138,43 @@ impl Writer<'_> {
             Alpha::Blend => ("BLEND", None),
             _ => ("OPAQUE", None),
         };
-        let (texture, strength) =
-            (material.texture.as_ref().map(|texture| self.texture(texture)), material.emissive.max_element().max(1.0));
+        let maps = material.maps.as_deref().cloned().unwrap_or_default();
         let glows = material.emissive != Vec3::ZERO && !material.unlit;
-        let extensions = [
-            material.unlit.then(|| ("KHR_materials_unlit", json!({}))),
-            (glows && strength > 1.0)
-                .then(|| ("KHR_materials_emissive_strength", json!({ "emissiveStrength": strength }))),
-        ];
-        self.extensions.extend(extensions.iter().flatten().map(|(name, _)| name));
-        let extensions: Map<_, _> =
-            extensions.into_iter().flatten().map(|(name, value)| (name.into(), value)).collect();
-        let color = material.color.to_array().map(|value| value.clamp(0.0, 1.0));
-        self.add("materials", json!({
+        let strength = material.emissive.max_element().max(1.0);
+        let mut extensions = Map::new();
+        let mut extend = |writer: &mut Self, name: &'static str, value: Value| {
+            writer.extensions.insert(name);
+            extensions.insert(name.into(), object(value));
+        };
+        if material.unlit {
+            extend(self, "KHR_materials_unlit", json!({}));
+        } else if material.transmission > 0.0 {
+            let glass = json!({ "transmissionFactor": material.transmission, "transmissionTexture": self.map(&maps.transmission) });
+            extend(self, "KHR_materials_transmission", glass);
+        }
+        if glows && strength > 1.0 {
+            extend(self, "KHR_materials_emissive_strength", json!({ "emissiveStrength": strength }));
+        }
+        let pbr = json!({
+            "baseColorFactor": material.color.to_array().map(|value| value.clamp(0.0, 1.0)),
+            "baseColorTexture": material.texture.as_ref().map(|texture| self.texture(texture)),
+            "metallicFactor": material.metallic,
+            "roughnessFactor": (material.roughness != 1.0).then_some(material.roughness),
+            "metallicRoughnessTexture": self.map(&maps.metallic_roughness),
+        });
+        let written = json!({
             "name": material.name.as_deref(),
-            "pbrMetallicRoughness": object(json!({ "baseColorFactor": color, "baseColorTexture": texture, "metallicFactor": 0 })),
+            "pbrMetallicRoughness": object(pbr),
+            "normalTexture": self.weighted_map(&maps.normal, "scale", material.normal_scale),
+            "occlusionTexture": self.weighted_map(&maps.occlusion, "strength", material.occlusion_strength),
             "emissiveFactor": glows.then(|| (material.emissive / strength).to_array()),
-            "emissiveTexture": texture.filter(|_| glows),
+            "emissiveTexture": self.map(&maps.emissive.filter(|_| glows)),
             "alphaMode": mode,
             "alphaCutoff": cutoff,
             "doubleSided": material.two_sided,
             "extensions": Some(extensions).filter(|extensions| !extensions.is_empty()),
-        }))
+        });
+        self.add("materials", written)
     }
 
     fn mesh(&mut self, geometry: &Geometry) -> Option<usize> {

@@ -6,6 +6,8 @@ use super::{number, words};
 
 pub const KEYWORD: &str = "#softbox";
 
+const EVEN_EMISSION: &str = "even-emission";
+
 const WRAPS: [(&str, usize, Wrap); 4] = [
     ("clamp-u", 0, Wrap::Clamp),
     ("clamp-v", 1, Wrap::Clamp),
@@ -31,6 +33,9 @@ pub fn of(material: &Material) -> Vec<String> {
         if texture.filter == Filter::Nearest {
             hints.push("nearest".into());
         }
+        if material.emissive != glam::Vec3::ZERO && material.maps.as_ref().is_none_or(|maps| maps.emissive.is_none()) {
+            hints.push(EVEN_EMISSION.into());
+        }
         for (name, axis, wrap) in WRAPS {
             if texture.wrap[axis] == wrap {
                 hints.push(name.into());
@@ -38,6 +43,11 @@ pub fn of(material: &Material) -> Vec<String> {
         }
     }
     hints
+}
+
+/// Whether `Ke` is not to be multiplied by the diffuse map.
+pub fn has_even_emission(hints: &str) -> bool {
+    words(hints).any(|hint| hint == EVEN_EMISSION)
 }
 
 pub fn apply(hints: &str, material: &mut Material) {

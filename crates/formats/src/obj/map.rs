@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use glam::{Affine2, Vec2};
-use softbox_render::Image;
+use glam::{Affine2, UVec2, Vec2};
+use rayon::prelude::*;
+use softbox_render::{Filter, Image, Texture, Wrap};
 
 use super::{number, split_first_word};
 use crate::{FileRole, Sources};
@@ -21,6 +22,8 @@ pub struct Map {
     /// From `-mm`: each value becomes `base + gain × value`.
     base: f32,
     gain: f32,
+    /// From `-bm`.
+    pub bump_strength: f32,
 }
 
 pub const FLIP_V: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
@@ -28,8 +31,15 @@ pub const FLIP_V: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
 impl Map {
     /// `rest` follows the keyword. `folder` is the library's own, with its final slash.
     pub fn new(mut rest: &str, folder: &str) -> Self {
-        let mut map =
-            Self { path: String::new(), mapping: FLIP_V, is_clamped: false, channel: None, base: 0.0, gain: 1.0 };
+        let mut map = Self {
+            path: String::new(),
+            mapping: FLIP_V,
+            is_clamped: false,
+            channel: None,
+            base: 0.0,
+            gain: 1.0,
+            bump_strength: 1.0,
+        };
         let mut scale = Vec2::ONE;
         let mut offset = Vec2::ZERO;
         loop {
@@ -54,6 +64,7 @@ impl Map {
                     ("-o", 0..2, Some(value)) => offset[index] = value,
                     ("-mm", 0, Some(value)) => map.base = value,
                     ("-mm", 1, Some(value)) => map.gain = value,
+                    ("-bm", 0, Some(value)) => map.bump_strength = value,
                     ("-clamp", ..) => map.is_clamped = word.eq_ignore_ascii_case("on"),
                     ("-imfchan", ..) => map.channel = word.to_ascii_lowercase().chars().next(),
                     _ => {}
@@ -115,16 +126,48 @@ impl Map {
 
     /// What a pixel of its image gives as a map of opacity: the chosen channel, else any alpha, else the brightness.
     pub fn opacity(&self, image: &Image, pixel: u32) -> u8 {
+        if self.channel.is_none() && !image.is_opaque() { self.adjust((pixel >> 24) as u8) } else { self.level(pixel) }
+    }
+
+    /// What a pixel gives as a map of one value: the chosen channel, or else the brightness.
+    pub fn level(&self, pixel: u32) -> u8 {
         let [alpha, red, green, blue] = pixel.to_be_bytes();
         self.adjust(match self.channel {
             Some('r') => red,
             Some('g') => green,
             Some('b') => blue,
             Some('m') => alpha,
-            None if !image.is_opaque() => alpha,
             _ => ((54 * u32::from(red) + 183 * u32::from(green) + 19 * u32::from(blue)) >> 8) as u8,
         })
     }
+
+    /// How `image` is sampled as this map.
+    pub fn texture(&self, image: Arc<Image>) -> Texture {
+        let wrap = if self.is_clamped { Wrap::Clamp } else { Wrap::Repeat };
+        Texture { image, filter: Filter::Linear, wrap: [wrap; 2] }
+    }
+
+    /// Gives the pixel of its `image` that lies under a place in the image of `other`.
+    pub fn reader_under(&self, other: &Self, image: &Image) -> impl Fn(Vec2) -> u32 {
+        let from_other = self.mapping * other.mapping.inverse();
+        move |uv| {
+            let uv = from_other.transform_point2(uv);
+            texel(image, if self.is_clamped { uv } else { uv - uv.floor() })
+        }
+    }
+}
+
+/// The nearest, or that at the edge.
+pub fn texel(image: &Image, uv: Vec2) -> u32 {
+    let place = (uv * image.size().as_vec2()).as_uvec2().min(image.size() - 1);
+    image.pixels()[(place.y * image.size().x + place.x) as usize]
+}
+
+/// Makes an image from the texture coordinates of its pixels' centres.
+pub fn paint_image(size: UVec2, sources: &dyn Sources, pixel_at: impl Fn(Vec2) -> u32 + Sync) -> Result<Arc<Image>> {
+    let pixel = |index: u32| pixel_at((UVec2::new(index % size.x, index / size.x).as_vec2() + 0.5) / size.as_vec2());
+    let pixels = || (0..size.element_product()).into_par_iter().map(pixel).collect();
+    sources.make_image(size, &|| Ok(Image::new(size.x, size.y, pixels())))
 }
 
 /// A copy of an image with each pixel changed.

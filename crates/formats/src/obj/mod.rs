@@ -1,5 +1,6 @@
 //! Wavefront OBJ with MTL.
 
+mod finish;
 mod hints;
 mod import;
 mod library;
@@ -9,9 +10,11 @@ mod parse;
 mod read;
 mod triangulate;
 mod write;
+mod write_material;
 
 use std::borrow::Cow;
 
+pub use self::write_material::maps_left_out;
 pub(crate) use self::{
     import::import,
     read::{derive_model, unread},

@@ -4,15 +4,15 @@ use std::{collections::BTreeMap, fmt::Write};
 
 use anyhow::{Result, ensure};
 use foldhash::{HashMap, HashSet};
-use glam::{DAffine3, Vec3};
-use softbox_render::{Alpha, Material, Wrap, linear_to_srgb};
+use glam::DAffine3;
+use softbox_render::linear_to_srgb;
 use softbox_scene::MAX_TRIANGLES;
 
-use super::hints;
-use crate::export::{Files, Images, Node, Originals, Primitive};
+use super::write_material::{Entry, MapImages};
+use crate::export::{Files, Node, Originals, Primitive};
 
 /// OBJ has no quoting, so a name must not end a line, begin a comment or be split.
-fn plain(name: &str) -> String {
+pub(super) fn plain(name: &str) -> String {
     name.replace(|letter: char| letter.is_whitespace() || letter.is_control() || "#\\".contains(letter), "_")
 }
 
@@ -32,57 +32,6 @@ impl UniqueNames {
             candidate = format!("{name}.{number:03}");
         }
         candidate
-    }
-}
-
-/// A material as it is written. Equal ones are written once.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Entry {
-    wanted_name: String,
-    lines: String,
-    /// The number of its image.
-    image: Option<usize>,
-    /// The statements that name the image, each up to its path.
-    maps: Vec<String>,
-}
-
-impl Entry {
-    fn new(material: &Material, images: &mut Images) -> Self {
-        let mut color = material.color.truncate();
-        let emissive = if material.unlit { Vec3::ZERO } else { material.emissive };
-        let opacity = match material.alpha {
-            Alpha::Blend => material.color.w,
-            Alpha::Mask { cutoff } if material.color.w < cutoff => 0.0,
-            _ => 1.0,
-        };
-        let mut maps = Vec::new();
-        if let Some(texture) = &material.texture {
-            // Black beside a texture is read as white.
-            if color == Vec3::ZERO {
-                color = Vec3::splat(1e-6);
-            }
-            let options = if texture.wrap == [Wrap::Clamp; 2] { " -clamp on" } else { "" };
-            maps.push(format!("map_Kd{options}"));
-            if material.alpha != Alpha::Opaque && !texture.image.is_opaque() {
-                maps.push(format!("map_d{options}"));
-            }
-            if emissive != Vec3::ZERO {
-                maps.push(format!("map_Ke{options}"));
-            }
-        }
-        let mut lines = format!("Kd {} {} {}\nKs 0 0 0\n", color.x, color.y, color.z);
-        lines += &format!("Ke {} {} {}\nd {opacity}\n", emissive.x, emissive.y, emissive.z);
-        lines += if material.unlit { "illum 0\n" } else { "illum 1\n" };
-        let hints = hints::of(material);
-        if !hints.is_empty() {
-            lines += &format!("{} {}\n", hints::KEYWORD, hints.join(" "));
-        }
-        Self {
-            wanted_name: plain(material.name.as_deref().filter(|name| !name.is_empty()).unwrap_or("material")),
-            lines,
-            image: material.texture.as_ref().map(|texture| images.number_of(&texture.image)),
-            maps,
-        }
     }
 }
 
@@ -123,7 +72,7 @@ pub fn write(nodes: &[Node], name: &str, originals: Originals, progress: &dyn Fn
     );
     let stem = plain(name.rsplit_once('.').map_or(name, |(stem, _)| stem)).replace('"', "_");
     let mut text = format!("mtllib {stem}.mtl\n");
-    let mut images = Images::default();
+    let mut images = MapImages::default();
     let mut materials: BTreeMap<Entry, String> = BTreeMap::new();
     let mut object_names = UniqueNames::default();
     let mut material_names = UniqueNames::default();
@@ -136,7 +85,7 @@ pub fn write(nodes: &[Node], name: &str, originals: Originals, progress: &dyn Fn
         writeln!(text, "o {}", object_names.claim(&plain(if node.name.is_empty() { "object" } else { &node.name })))?;
         for (material, primitive) in geometry.surfaces(&worlds[index]) {
             write_vertices(&mut text, &primitive)?;
-            let entry = materials.entry(Entry::new(material, &mut images));
+            let entry = materials.entry(Entry::new(material, &primitive, &mut images));
             writeln!(text, "usemtl {}", entry.or_insert_with_key(|entry| material_names.claim(&entry.wanted_name)))?;
             for triangle in &primitive.triangles {
                 let [a, b, c] = triangle.map(|corner| first_vertex + corner as usize);
@@ -147,16 +96,14 @@ pub fn write(nodes: &[Node], name: &str, originals: Originals, progress: &dyn Fn
     }
 
     let mut files = Files::new();
-    for (number, (kind, bytes)) in images.encode(originals)?.into_iter().enumerate() {
+    for (number, (kind, bytes)) in images.numbered.encode(originals)?.into_iter().enumerate() {
         files.push((format!("{stem}-textures/{number}.{kind}"), bytes));
     }
     let mut library = String::new();
     for (entry, name) in materials {
         write!(library, "\nnewmtl {name}\n{}", entry.lines)?;
-        if let Some(number) = entry.image {
-            for map in entry.maps {
-                writeln!(library, "{map} {}", files[number].0)?;
-            }
+        for (statement, number) in entry.maps {
+            writeln!(library, "{statement} {}", files[number].0)?;
         }
     }
     files.extend([(format!("{stem}.mtl"), library.into_bytes()), (name.into(), text.into_bytes())]);

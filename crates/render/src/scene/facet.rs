@@ -4,7 +4,7 @@
 //! in depth, and edges that meet leave no crack. A texture that is fixed in the world is projected as it is drawn.
 
 use fearless_simd::f64x8;
-use glam::{DAffine3, DVec2, DVec3, Vec2};
+use glam::{DAffine3, DVec2, DVec3, Vec2, Vec3};
 use softbox_geometry::{Alignment, Plane, cofactors, cross, dot};
 
 use super::mesh::Surface;
@@ -17,6 +17,8 @@ pub struct Facet {
     pub triangles: Vec<[DVec3; 3]>,
     /// The unit vector out of the front.
     pub normal: DVec3,
+    /// The normals at the corners of each triangle, if it is part of a smooth curve. Otherwise it is empty.
+    pub corner_normals: Vec<[Vec3; 3]>,
     /// An index into the model's materials.
     pub material: u32,
     /// Where the material's texture lies.
@@ -43,6 +45,12 @@ pub enum TextureMapping {
 impl Facet {
     /// Adds the triangles to a surface, measured from `origin`, with these texture coordinates.
     pub(crate) fn add_to(&self, surface: &mut Surface, origin: DVec3, uvs: Vec<Vec2>) {
+        if !self.corner_normals.is_empty() || !surface.normals.is_empty() {
+            // A normal of zero stands for the face's own.
+            surface.normals.resize(surface.positions.len(), Vec3::ZERO);
+            surface.normals.extend(self.corner_normals.as_flattened());
+            surface.normals.resize(surface.positions.len() + self.triangles.len() * 3, Vec3::ZERO);
+        }
         for corners in &self.triangles {
             let first = surface.positions.len() as u32;
             surface.triangles.push([first, first + 1, first + 2]);

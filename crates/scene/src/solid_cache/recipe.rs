@@ -102,12 +102,14 @@ fn add_style(key: &mut ContentKey, placed: &PlacedSolid) {
         size: _,
         steps: _,
         sides: _,
+        smooth: _,
         thickness: _,
         points: _,
         cut_sets: _,
     } = placed.solid;
     key.add_flag(*cut);
     key.add_flag(*wrap);
+    key.add_flag(placed.solid.is_smooth());
     key.add_text(material);
     key.add_count(placed.materials.map_or(0, |materials| Arc::as_ptr(&materials.0) as usize));
     let add_vector = |key: &mut ContentKey, vector: Option<DVec3>| {

@@ -38,7 +38,7 @@ pub(super) fn icon(key: &str) -> &'static str {
 /// The fields that come before the rest, whatever their order in the file.
 pub(super) fn leading_fields(key: &str) -> &'static [&'static str] {
     match key {
-        "solid" => &["shape", "size", "material", "steps", "sides", "thickness", "cut"],
+        "solid" => &["shape", "size", "material", "steps", "sides", "smooth", "thickness", "cut"],
         "textured_quad" => &["texture", "material", "color"],
         _ => &[],
     }

@@ -23,7 +23,12 @@ pub(super) fn show(context: &mut Context, ui: &mut Ui, name: &str) {
     let mut edited = before.clone();
     let mut form = Form::default();
     let default = if defined.is_some() { Material::default() } else { before.clone() };
+    form.leaves_out = Some(is_about_maps);
     form.table(ui, &mut edited, Some(&default), &[]);
+    form.leaves_out = Some(|field| !is_about_maps(field));
+    egui::CollapsingHeader::new(format!("Maps ({})", before.maps().count()))
+        .id_salt("maps")
+        .show_unindented(ui, |ui| form.table(ui, &mut edited, Some(&default), &[]));
     context.continue_gesture(&form);
     if edited != before {
         let outcome = context.session.set_material(name, edited);
@@ -53,6 +58,11 @@ pub(super) fn show(context: &mut Context, ui: &mut Ui, name: &str) {
             }
         }
     });
+}
+
+/// These are folded away, since choosing a texture usually fills them in.
+fn is_about_maps(field: &str) -> bool {
+    field.ends_with("_map") || field.starts_with("normal_")
 }
 
 /// Lists the other materials that are in use, any of which this one can replace.
