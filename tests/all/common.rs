@@ -10,8 +10,9 @@ use softbox::{
     scene::{self, ExtractedScene, Pose, Transform, Viewport, WorldTransform},
 };
 
-/// White light from everywhere, so that pixels have their materials' own colours.
-pub const PLAIN: &str = "[environment]\nbackground = \"#000\"\nambient = \"#fff\"\nsun = { color = \"#000\" }\n";
+/// White light from everywhere and simple shading, so that pixels have their materials' own colours.
+pub const PLAIN: &str =
+    "[environment]\nbackground = \"#000\"\nambient = \"#fff\"\nsun = { color = \"#000\" }\nshading = \"simple\"\n";
 
 pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() }

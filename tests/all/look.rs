@@ -10,7 +10,7 @@ use crate::{
     common::*,
 };
 
-const DARK_FLOOR: &str = "[environment]\nbackground = '#000'\nambient = '#000'\nsun.color = '#000'\n\n\
+const DARK_FLOOR: &str = "[environment]\nbackground = '#000'\nambient = '#000'\nsun.color = '#000'\nshading = 'simple'\n\n\
     [[entity]]\ntextured_quad = { corner = [-20, 0, -20], across = [40, 0, 0], down = [0, 0, 40] }\n";
 
 /// The green of the floor at (x, 0, z).

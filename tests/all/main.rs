@@ -30,6 +30,7 @@ mod omissions;
 mod on_grid;
 mod organising;
 mod outputs;
+mod physically_based;
 mod physics;
 mod pictures;
 mod pipeline;

@@ -210,7 +210,7 @@ fn a_pixel_follows_the_formula_for_light_and_fog() {
     let text = |fog: &str| {
         let sun = "sun = { direction = [0, -0.6, -0.8], color = \"#c0c0c0\", shadows = false }";
         format!(
-            "[environment]\nambient = \"#404040\"\n{sun}\n{fog}\n[[entity]]\ntextured_quad = {{ color = \"#ff8000\" }}"
+            "[environment]\nshading = \"simple\"\nambient = \"#404040\"\n{sun}\n{fog}\n[[entity]]\ntextured_quad = {{ color = \"#ff8000\" }}"
         )
     };
     // The light is 0.0513 + 0.5271 × 0.8 = 0.473, which is 183 in sRGB; times 0.2159 for green it is 90.

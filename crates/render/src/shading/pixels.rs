@@ -25,6 +25,8 @@ pub struct Fragments {
     plain: Option<u32>,
     /// The pixels that solid faces cover.
     covered: CellMask,
+    /// Whether one face has all of its pixels.
+    pub is_one_face: bool,
     /// The base colour's texture.
     pub base: Fetches,
     pub normal_offsets: Blocks,
@@ -165,6 +167,7 @@ impl Tile<'_> {
             if blocks != 0 {
                 open ^= pixels;
                 if blocks_with_pixels(!pixels) == 0 {
+                    self.scratch.colors.fragments[cell % 2].is_one_face = true;
                     self.write_face::<S, true>(s, face, cell, &pixels.to_array(), u16::MAX);
                     break;
                 }
@@ -264,6 +267,7 @@ impl Tile<'_> {
     #[inline(always)]
     pub(crate) fn clear_fragments(&mut self, cell: usize) {
         let fragments = &mut self.scratch.colors.fragments[cell % 2];
+        fragments.is_one_face = false;
         fragments.base.clear();
         fragments.glow.fetches.clear();
         if self.uses_pbr {

@@ -255,8 +255,10 @@ impl Tile<'_> {
             facing[block] = pass.wanted[block] & bits(row_times_direction(direction.extend(0.0), normal).simd_lt(0.7));
             normal_offsets[block] = map.normal_offset(normal).into();
         }
-        let reversed_depth = pass.reversed_depth(&scratch.depth, &scratch.colors);
-        let points = CellPoints { tile: self.origin, cell: pass.cell, reversed_depth, normal_offsets: &normal_offsets };
+        let points = CellPoints {
+            normal_offsets: &normal_offsets,
+            ..CellPoints::of(self.origin, pass, &scratch.depth, &scratch.colors)
+        };
         map.look_up(s, points, blocks_of(s, &facing), &mut scratch.lookups);
         self.filter_shadows(s, map, facing)
     }

@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use glam::{DMat4, DVec3, I64Vec2, UVec2, Vec2, Vec4};
 
-use super::shadow_map::{APRON, Layout, PAGE_INSIDE, Page, PageKey, ShadowMap};
+use super::{
+    flat_cell::{CORNER_BLOCKS, FlatCell, PlacedPage, Verdict},
+    shadow_map::{APRON, Layout, PAGE_INSIDE, Page, PageKey, ShadowMap},
+};
 use crate::{
     DebugView, RenderScene, RenderSettings, View, Visible,
     color::pack,
-    shading::pixels::{Blocks, CellPass},
+    shading::pixels::{Blocks, CellColors, CellPass},
     simd::{lanes::*, primitives::Gather},
     tile::{CellMask, Job, Purpose, TILE, Tile, blocks_of, rect::pixel_positions},
+    visibility::depth::DepthTile,
 };
 
 const LEVELS: usize = 32;
@@ -20,7 +24,8 @@ const PIXELS_PER_TEXEL: f64 = 2.0;
 
 /// Texels are no finer than 2 to this power in metres, which is what makes near shadows soft.
 /// A scene too small for that has this many levels below its own size.
-const SOFTEST_LEVEL: i32 = -5;
+const SOFTEST_LEVEL: i32 = -6;
+const SOFTEST_SIMPLE_LEVEL: i32 = -5;
 const LEVELS_BELOW_SCENE: std::ops::RangeInclusive<i32> = 12..=20;
 
 /// The normal-offset bias is stored in bytes that span this many texels either way.
@@ -72,8 +77,8 @@ impl<'a> Sunlight<'a> {
         let layout = Layout::new(direction, settings.cut_height, &render_scene.bounds().non_empty()?);
         map.begin(layout, render_scene.shadow_map_count());
         let (eye, scene_level) = (layout.to_light() * view.frame().eye, libm::ilogb(layout.span));
-        let finest =
-            SOFTEST_LEVEL.clamp(scene_level - LEVELS_BELOW_SCENE.end(), scene_level - LEVELS_BELOW_SCENE.start());
+        let softest = if settings.is_physically_based() { SOFTEST_LEVEL } else { SOFTEST_SIMPLE_LEVEL };
+        let finest = softest.clamp(scene_level - LEVELS_BELOW_SCENE.end(), scene_level - LEVELS_BELOW_SCENE.start());
         let from_screen = DMat4::from_mat3(layout.to_light()) * view.from_screen;
         Some(Self {
             map,
@@ -105,6 +110,20 @@ impl<'a> Sunlight<'a> {
 }
 
 impl Sunlight<'_> {
+    /// The page that has a point, which is in texels from the eye, and where the eye is in that page.
+    #[inline(always)]
+    fn page_at(&self, level_index: i32, point: Vec2) -> (PageKey, Vec2) {
+        let (level, inside) = (&self.levels[level_index as usize % LEVELS], PAGE_INSIDE as f32);
+        let page = Vec2::from(each!(axis in 2 => ((point[axis] + level.eye_place[axis]) / inside).floor()));
+        let key = PageKey { level: self.finest + level_index, place: level.eye_page.wrapping_add(page.as_i64vec2()) };
+        (key, level.eye_place - page * inside)
+    }
+
+    #[inline(always)]
+    fn texels_per_reversed_depth(&self, level_index: i32) -> f32 {
+        self.levels[level_index as usize % LEVELS].per_texel / self.per_span
+    }
+
     /// Finds where some blocks of a cell are in the light's space.
     #[inline(always)]
     pub fn look_up<S: Simd>(&self, s: S, points: CellPoints, blocks: u16, out: &mut [Lookup; LANES]) {
@@ -139,32 +158,98 @@ pub struct CellPoints<'a> {
     pub normal_offsets: &'a Blocks,
 }
 
+impl<'a> CellPoints<'a> {
+    /// With the sun's normal offsets.
+    #[inline(always)]
+    pub fn of(tile: UVec2, pass: &CellPass, depth: &'a DepthTile, colors: &'a CellColors) -> Self {
+        let normal_offsets = &colors.fragments[pass.cell % 2].normal_offsets;
+        Self { tile, cell: pass.cell, reversed_depth: pass.reversed_depth(depth, colors), normal_offsets }
+    }
+}
+
 /// Where the pixels of a block are in the light's space, with the bias, in texels of their level.
 #[derive(Clone, Copy, Default)]
 pub struct Lookup {
     /// Counted from the finest.
-    level: Lanes<i32>,
-    from_eye: [Lanes<f32>; 3],
+    pub level: Lanes<i32>,
+    pub from_eye: [Lanes<f32>; 3],
 }
 
 /// The pages that a thread used last, each with its map's address, which spares it the map's lock.
 #[derive(Default)]
 pub struct RecentPages([Option<(usize, PageKey, Arc<Page>)>; 32]);
 
+impl RecentPages {
+    #[inline(always)]
+    fn texels(&self, index: usize) -> &[u32] {
+        self.0[index].as_ref().and_then(|(.., page)| page.texels.get()).expect("the page was just drawn")
+    }
+}
+
 impl Tile<'_> {
     /// Fills the scratch's `shadow` for the pixels that face the sun. Returns the blocks that have any.
     #[inline(always)]
     pub(crate) fn find_sun_shadows<S: Simd>(&mut self, s: S, pass: &CellPass, facing_sun: CellMask) -> u16 {
-        let Some(sun) = self.job.sunlight else { return 0 };
+        match self.job.sunlight {
+            Some(sun) if blocks_of(s, &facing_sun) != 0 => self.find_shadows_of(s, sun, pass, facing_sun),
+            _ => 0,
+        }
+    }
+
+    #[simd]
+    fn find_shadows_of<S: Simd>(&mut self, s: S, sun: &Sunlight, pass: &CellPass, facing_sun: CellMask) -> u16 {
         let scratch = &mut *self.scratch;
-        let points = CellPoints {
-            tile: self.origin,
-            cell: pass.cell,
-            reversed_depth: pass.reversed_depth(&scratch.depth, &scratch.colors),
-            normal_offsets: &scratch.colors.fragments[pass.cell % 2].normal_offsets,
-        };
-        sun.look_up(s, points, blocks_of(s, &facing_sun), &mut scratch.lookups);
+        let points = CellPoints::of(self.origin, pass, &scratch.depth, &scratch.colors);
+        let mut remaining = blocks_of(s, &facing_sun);
+        let mut flat = None;
+        if facing_sun == [u16::MAX; LANES] {
+            sun.look_up(s, points, CORNER_BLOCKS, &mut scratch.lookups);
+            remaining ^= CORNER_BLOCKS;
+            flat = FlatCell::through_corners(s, &scratch.lookups);
+        }
+        if flat.is_none() || !scratch.colors.fragments[pass.cell % 2].is_one_face {
+            sun.look_up(s, points, remaining, &mut scratch.lookups);
+            if let Some(cell) = flat {
+                flat = cell.including(s, &scratch.lookups, remaining);
+            }
+            remaining = 0;
+        }
+        if let Some(flat) = flat {
+            match self.judge_flat_cell(s, sun, &flat) {
+                Verdict::Lit => return 0,
+                Verdict::InShadow => {
+                    self.scratch.shadow.fill(Lanes([1.0; LANES]));
+                    return u16::MAX;
+                }
+                Verdict::Unknown => {}
+            }
+        }
+        let scratch = &mut *self.scratch;
+        sun.look_up(
+            s,
+            CellPoints::of(self.origin, pass, &scratch.depth, &scratch.colors),
+            remaining,
+            &mut scratch.lookups,
+        );
         self.filter_shadows(s, sun, facing_sun)
+    }
+
+    #[inline(always)]
+    fn judge_flat_cell<S: Simd>(&mut self, s: S, sun: &Sunlight, flat: &FlatCell) -> Verdict {
+        let (key, eye_place) = sun.page_at(flat.level, flat.low.truncate());
+        let is_inside = (flat.low.truncate() + eye_place).min_element() >= 0.0
+            && (flat.high.truncate() + eye_place).max_element() < PAGE_INSIDE as f32;
+        if !is_inside {
+            return Verdict::Unknown;
+        }
+        let recent = self.fetch_page(s, sun, key);
+        let page = PlacedPage {
+            texels: self.pages.texels(recent),
+            eye_place,
+            eye_reversed_depth: sun.eye_reversed_depth,
+            texels_per_reversed_depth: sun.texels_per_reversed_depth(flat.level),
+        };
+        flat.judge(s, &page)
     }
 
     /// Fills the scratch's `shadow` from its `lookups`, for the pixels that face the light. Returns the blocks that have any.
@@ -176,24 +261,16 @@ impl Tile<'_> {
             let first = blocks.trailing_zeros() as usize % LANES;
             let (lookup, lane) = (&self.scratch.lookups[first], facing_sun[first].trailing_zeros() as usize % LANES);
             let (index, inside) = (lookup.level[lane], PAGE_INSIDE as f32);
-            let level = &sun.levels[index as usize % LEVELS];
-            let page = each!(axis in 2 => ((lookup.from_eye[axis][lane] + level.eye_place[axis]) / inside).floor());
-            let key = PageKey {
-                level: sun.finest + index,
-                place: level.eye_page.wrapping_add(Vec2::from(page).as_i64vec2()),
-            };
+            let (key, eye_place) = sun.page_at(index, Vec2::new(lookup.from_eye[0][lane], lookup.from_eye[1][lane]));
             let recent = self.fetch_page(s, sun, key);
-            let texels = self.pages.0[recent]
-                .as_ref()
-                .and_then(|(.., page)| page.texels.get())
-                .expect("the page was just drawn");
-            let (texels_per_reversed_depth, mut must_take) = (level.per_texel / sun.per_span, 1 << lane);
+            let texels = self.pages.texels(recent);
+            let (texels_per_reversed_depth, mut must_take) = (sun.texels_per_reversed_depth(index), 1 << lane);
 
             for block in ones(blocks) {
                 let lookup = &self.scratch.lookups[block];
                 let mut fits = lookup.level.load(s).simd_eq(index);
                 let place = each!(axis in 2 => {
-                    let place = lookup.from_eye[axis].load(s) + (level.eye_place[axis] - page[axis] * inside);
+                    let place = lookup.from_eye[axis].load(s) + eye_place[axis];
                     fits &= (place - inside / 2.0).abs().simd_le(inside / 2.0);
                     clamp(place, 0.0, inside - 1e-3)
                 });

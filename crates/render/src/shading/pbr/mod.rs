@@ -31,6 +31,8 @@ pub struct PbrScratch {
     map_texels: [Blocks; Layer::COUNT],
     surfaces: [SurfaceLanes; LANES],
     reflected: [ReflectedLanes; LANES],
+    /// Linear, after tone mapping.
+    shown: [[Lanes<f32>; 3]; LANES],
 }
 
 /// The way from each pixel to the eye, which does not depend on what is there.

@@ -80,7 +80,7 @@ impl Tile<'_> {
     /// The base colour times the light, with the emission, through the tone mapping and the sRGB curve.
     #[simd]
     pub(super) fn combine<S: Simd, const BLENDED: bool>(&mut self, s: S, pass: &CellPass) {
-        let (pbr, colors, cell) = (&*self.scratch.pbr, &mut *self.scratch.colors, pass.cell);
+        let (pbr, colors, cell) = (&mut *self.scratch.pbr, &mut *self.scratch.colors, pass.cell);
         let g_buffer = &pbr.g_buffers[cell % 2];
         let textured = colors.fragments[cell % 2].base.blocks;
         let glows = g_buffer.emissive.even() != Some([0.0; 3]);
@@ -104,7 +104,10 @@ impl Tile<'_> {
                     is_unlit.select((base[channel] + emission[channel]).max(0.0), shown[channel])
                 });
             }
-            let color = encode_packed(shown);
+            pbr.shown[block] = store3(shown);
+        }
+        for block in ones(pass.blocks) {
+            let color = encode_packed(load3(s, &pbr.shown[block]));
             if BLENDED {
                 colors.blended[block] = (color | pbr.alpha(s, cell, block, textured)).into();
             } else {
