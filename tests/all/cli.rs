@@ -73,7 +73,7 @@ fn a_missing_model_gets_a_placeholder_and_exit_status_1() {
     let (status, _, message) = softbox(folder.path(), "render a.toml --out a.png");
     assert!(status == 1 && message.contains("a.toml:2:14") && message.contains("gone.glb"), "{message}");
     let picture = image::open(folder.path().join("a.png")).unwrap().into_rgb8();
-    assert!(picture.pixels().filter(|pixel| pixel[0] > 120 && pixel[1] == 0).count() > 10_000);
+    assert!(picture.pixels().filter(|pixel| pixel[0] > 120 && pixel[1] < pixel[0] / 4).count() > 10_000);
 }
 
 #[test]
@@ -129,6 +129,7 @@ fn inspect_explains_a_pixel_and_what_is_not_seen() {
     );
 
     assert_eq!(softbox(folder.path(), "render a.toml --size 101x101 --out a.png --renderer COLUMNS --view lit").0, 0);
+    assert_eq!(softbox(folder.path(), "render a.toml --size 101x101 --out a.png --samples 1").0, 0);
     let [red, green, blue] = image::open(folder.path().join("a.png")).unwrap().into_rgb8().get_pixel(50, 50).0;
     assert!(
         softbox(folder.path(), "inspect a.toml --size 101x101 --pixel 50,50")

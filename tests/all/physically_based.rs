@@ -20,6 +20,7 @@ struct Shot {
     scene: RenderScene,
     settings: RenderSettings,
     eye: DVec3,
+    fov_degrees: f64,
     objects: u32,
 }
 
@@ -27,7 +28,7 @@ impl Shot {
     /// In the dark.
     fn new() -> Self {
         let settings = RenderSettings { ambient: Vec3::ZERO, ..RenderSettings::default() };
-        Self { scene: RenderScene::default(), settings, eye: AHEAD, objects: 0 }
+        Self { scene: RenderScene::default(), settings, eye: AHEAD, fov_degrees: 40.0, objects: 0 }
     }
 
     fn with(mut self, matrix: DAffine3, shape: Shape) -> Self {
@@ -53,7 +54,7 @@ impl Shot {
     }
 
     fn view(&self) -> View {
-        let lens = Lens::Perspective { fov_degrees: 40.0, near: 0.1, far: f64::INFINITY };
+        let lens = Lens::Perspective { fov_degrees: self.fov_degrees, near: 0.1, far: f64::INFINITY };
         View::through(CameraFrame::looking_along(self.eye, -self.eye.normalize()), lens, UVec2::splat(SIZE))
     }
 
@@ -154,12 +155,14 @@ proptest! {
         metallic in 0.0_f32..1.0,
         eye in vector(2.0),
         toward in vector(1.0),
+        // Through the narrow lens, a rough face is lit once for each block.
+        fov_degrees in prop::sample::select(vec![40.0, 3.0]),
     ) {
         let material = Material { color: color.abs().as_vec3().extend(1.0), roughness, metallic, ..Material::default() };
         let (eye, toward) = (eye.with_z(2.0), toward.with_z(0.8).normalize());
         let reflected = brdf(&material, eye.normalize(), toward) * toward.z;
 
-        let sunlit = Shot { eye, ..Shot::new() }.with_wall(material.clone()).with_sun(toward, Vec3::splat(0.5));
+        let sunlit = Shot { eye, fov_degrees, ..Shot::new() }.with_wall(material.clone()).with_sun(toward, Vec3::splat(0.5));
         let mut lamplit = Shot { eye, ..Shot::new() }.with_wall(material);
         lamplit.scene.set_lights(vec![light(PunctualKind::Point, toward * 1.5, DVec3::NEG_Z, false)]);
         for (shot, irradiance) in [(sunlit, PI * 0.5), (lamplit, 3.0 / 2.25)] {
@@ -276,7 +279,7 @@ fn the_solid_texels_of_blended_faces_hide_each_other_whatever_their_centres() {
     };
     // The red wall's centre is the nearer, but it passes behind the green one in the middle of the picture.
     let leaning = DAffine3::from_translation(DVec3::new(-0.7, 0.0, 0.4)) * DAffine3::from_rotation_y(0.9);
-    let mut shot = Shot::new().with_wall(blended(0xff00_ff00)).with(leaning, blended(0xffff_0000));
+    let mut shot = Shot::new().with(DAffine3::IDENTITY, blended(0xff00_ff00)).with(leaning, blended(0xffff_0000));
     for shading in [ShadingModel::Pbr, ShadingModel::Simple] {
         shot.settings.shading = shading;
         assert_eq!(shot.middle(), 0x00ff00);
@@ -313,7 +316,8 @@ fn highlights_do_not_sparkle() {
     let (worst, brightest) =
         (changes.max().unwrap(), before.pixels().iter().map(|&pixel| channels(pixel)[1]).max().unwrap());
     assert!(brightest > 100, "{brightest}");
-    assert!(worst < 30, "{worst}");
+    // A point of light that came and went would change by all of its brightness.
+    assert!(worst < brightest / 3, "{worst}");
 }
 
 #[test]

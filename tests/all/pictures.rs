@@ -36,15 +36,7 @@ fn render_scene_of(objects: impl IntoIterator<Item = (DAffine3, Shape)>) -> Rend
 }
 
 fn draw(render_scene: &RenderScene, view: &View, visible: &Visible) -> Picture {
-    let sun = Sun { direction: DVec3::NEG_Y, color: Vec3::ZERO, shadows: false };
-    let look = RenderSettings {
-        background: 0,
-        sky: None,
-        ambient: Vec3::ONE,
-        ambient_lean: Vec3::ZERO,
-        sun,
-        ..scene::Environment::default().look()
-    };
+    let look = RenderSettings { shading: ShadingModel::Simple, ..RenderSettings::default() };
     let mut picture = Picture::default();
     Renderer::default().draw(render_scene, (view, visible), (&look, &Overlay::default()), &mut picture);
     picture

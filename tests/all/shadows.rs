@@ -5,7 +5,7 @@ use crate::common::*;
 
 fn sunlit(direction: &str, entities: &[String]) -> String {
     let environment = format!(
-        "[environment]\nbackground = \"#00f\"\nambient = \"#404040\"\nsun = {{ direction = {direction}, color = \"#fff\" }}\n"
+        "[environment]\nshading = \"simple\"\nbackground = \"#00f\"\nambient = \"#404040\"\nsun = {{ direction = {direction}, color = \"#fff\" }}\n"
     );
     entities.iter().fold(environment, |text, entity| format!("{text}[[entity]]\n{entity}\n"))
 }

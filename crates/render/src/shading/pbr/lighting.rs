@@ -18,10 +18,11 @@ use crate::{
     },
 };
 
-/// On a flat face at least this rough, the sun and the sky change by under a level across a block.
-const EVENLY_LIT_ROUGHNESS: f32 = 0.45;
+/// A highlight is about as wide, in radians, as the roughness squared. If that is this many blocks or more, the light
+/// of a flat face changes by about a level across one.
+const BLOCKS_TO_A_HIGHLIGHT: f32 = 40.0;
 
-/// What the sun gives a surface that is in no shadow. `amount` scales that.
+/// What the sun gives a surface that is in no shadow, times `share`.
 #[inline(always)]
 fn reflect_sun<S: Simd>(surface: &Surface<S>, settings: &RenderSettings, share: Floats<S>) -> Reflected<S> {
     let to_sun = settings.sun.toward();
@@ -52,7 +53,8 @@ impl Tile<'_> {
         };
         let mapped =
             each!(layer in 3 => g_buffer.maps[[Layer::Relief, Layer::Finish, Layer::Occlusion][layer] as usize].blocks);
-        if roughness < EVENLY_LIT_ROUGHNESS || mapped != [0; 3] {
+        let block_angle = self.eye_rays.pixel_angle * BLOCK as f32;
+        if roughness * roughness < block_angle * BLOCKS_TO_A_HIGHLIGHT || mapped != [0; 3] {
             return false;
         }
 

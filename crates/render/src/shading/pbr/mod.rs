@@ -37,19 +37,26 @@ pub struct PbrScratch {
 
 /// The way from each pixel to the eye, which does not depend on what is there.
 #[derive(Clone, Copy)]
-pub struct EyeRays([glam::Vec4; 3]);
+pub struct EyeRays {
+    /// The rows of the matrix from (x, y, 1, 1).
+    rows: [glam::Vec4; 3],
+    /// In radians, between neighbours in the middle of the picture.
+    pixel_angle: f32,
+}
 
 impl EyeRays {
     pub fn new(view: &View) -> Self {
         if view.is_orthographic() {
-            return Self(view.frame().n.to_array().map(|part| Vec3::ZERO.extend(part as f32)));
+            let rows = view.frame().n.to_array().map(|part| Vec3::ZERO.extend(part as f32));
+            return Self { rows, pixel_angle: 0.0 };
         }
-        Self([0, 1, 2].map(|axis| -view.from_screen.row(axis).as_vec4()))
+        let rows = [0, 1, 2].map(|axis| -view.from_screen.row(axis).as_vec4());
+        Self { rows, pixel_angle: view.pixel_size_per_w() as f32 }
     }
 
     /// As unit vectors.
     #[inline(always)]
     fn at<S: Simd>(&self, s: S, [x, y]: [Floats<S>; 2]) -> [Floats<S>; 3] {
-        normalize(each!(axis in 3 => row_times_point(self.0[axis], [x, y, Floats::splat(s, 1.0)])))
+        normalize(each!(axis in 3 => row_times_point(self.rows[axis], [x, y, Floats::splat(s, 1.0)])))
     }
 }
