@@ -8,7 +8,11 @@ use softbox_document::Document;
 use softbox_render::Probe;
 use softbox_scene::{self as scene, Viewport};
 
-use super::{Context, inspect_report, pose::ViewFlags, report};
+use super::{
+    Context, inspect_report,
+    pose::{Fit, ViewFlags},
+    report,
+};
 
 #[derive(Args)]
 pub struct Inspect {
@@ -34,7 +38,7 @@ impl Inspect {
     pub fn run(self, context: &Context) -> Result<bool> {
         let (document, is_clean) = context.open(&self.file)?;
         document.hide_hidden_layers();
-        let viewport = self.view.spawn(document)?;
+        let viewport = self.view.spawn(document, Fit::Close)?;
         scene::run_without_drawing(&mut document.world);
         let probed = self.pixel.map(|pixel| probe(document, viewport, pixel));
         inspect_report::print(document, viewport, probed, None, self.json).map(|()| is_clean)

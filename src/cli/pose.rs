@@ -42,6 +42,15 @@ pub struct ViewFlags {
     screen: ScreenFlags,
 }
 
+/// How a model with no camera is fitted in the picture.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fit {
+    /// Its outline fills the picture.
+    Close,
+    /// Its box is in the middle, with room to turn.
+    Centred,
+}
+
 pub fn parse_size(text: &str) -> Result<UVec2> {
     let sides: Vec<u32> = text.split(['x', 'X', '×']).map(|side| side.trim().parse().unwrap_or(0)).collect();
     let fits = sides.len() == 2 && sides.iter().all(|side| (1..=MAX_PICTURE_SIDE).contains(side));
@@ -57,13 +66,13 @@ fn parse_point(text: &str) -> Result<DVec3> {
 
 impl ViewFlags {
     /// Adds the viewport that the flags describe.
-    pub fn spawn(&self, document: &mut Document) -> Result<Entity> {
+    pub fn spawn(&self, document: &mut Document, fit: Fit) -> Result<Entity> {
         self.screen.apply(document);
-        let eye = self.eye(document)?;
+        let eye = self.eye(document, fit)?;
         Ok(document.world.spawn(Viewport::new(eye, self.size.size)).id())
     }
 
-    fn eye(&self, document: &mut Document) -> Result<Eye> {
+    fn eye(&self, document: &mut Document, fit: Fit) -> Result<Eye> {
         if self.eye.is_some() && self.eye == self.target {
             report::wrong_call("--eye and --target are the same point, so the camera has no direction".into());
         }
@@ -80,8 +89,11 @@ impl ViewFlags {
         let (bounds, fov) =
             (document.world.resource::<ExtractedScene>().0.bounds(), self.fov.unwrap_or(Camera::default().fov));
         let size = document.world.resource::<Environment>().screen().fit(self.size.size).0.as_dvec2();
-        let framed = framing(&bounds, FRAMING_DIRECTION, fov, size.x / size.y);
+        let mut framed = framing(&bounds, FRAMING_DIRECTION, fov, size.x / size.y);
         if self.eye.is_none() && self.target.is_none() {
+            if fit == Fit::Close && document.source.shows_model {
+                framed = scene::close_framing(&mut document.world, FRAMING_DIRECTION, fov, size.x / size.y);
+            }
             return Ok(Eye::Free(framed, default_lens(fov, &bounds)));
         }
         let CameraFrame { eye, .. } = framed;

@@ -11,7 +11,7 @@ use super::{
     Context,
     image_writer::{ImageWriter, parse_png_path},
     numbers::number_in,
-    pose::ViewFlags,
+    pose::{Fit, ViewFlags},
     report,
 };
 
@@ -93,7 +93,8 @@ impl Render {
         document.hide_hidden_layers();
         document.add_inputs_to(&mut writer.inputs);
         let is_clean = progress.suspend(|| report::scene_problems(&document))?;
-        let viewport = self.view.spawn(&mut document)?;
+        let fit = if self.turntable.is_some() { Fit::Centred } else { Fit::Close };
+        let viewport = self.view.spawn(&mut document, fit)?;
         let mut shown = Viewport::of_mut(&mut document.world, viewport);
         shown.style = self.style;
         shown.samples = self.samples;

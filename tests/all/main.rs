@@ -48,6 +48,7 @@ mod screenshots;
 mod script_effects;
 mod scripts;
 mod shadows;
+mod sky;
 mod solids;
 mod units;
 mod unsaved_work;

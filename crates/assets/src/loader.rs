@@ -12,11 +12,11 @@ use glam::UVec2;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use softbox_formats::{
-    self as formats, Content, FileRole, Importer, Sources, decode_text, derive_model, list_extensions, quake,
+    self as formats, Content, FileRole, Importer, Sources, decode_text, derive_model, hdr, list_extensions, quake,
     scene::{read_json_prefab, read_prefab},
 };
 use softbox_import::Bytes;
-use softbox_render::Image;
+use softbox_render::{Image, Panorama};
 use softbox_scene::{Asset, AssetKind, AssetPath, ModelAsset, Prefab, Registry};
 
 use crate::{Folder, images::ImageCache};
@@ -205,6 +205,7 @@ impl Loader {
         let asset = match (reference.0, choice) {
             (AssetKind::Texture, Some(choice)) => reading.wad_texture(name, choice, wads),
             (AssetKind::Texture, None) => reading.texture(name),
+            (AssetKind::Panorama, _) => reading.panorama(name),
             (AssetKind::Script, _) => reading.script(name, &mut found),
             (AssetKind::Model, _) => reading.model(name, &reference.1, &mut found),
         };
@@ -267,6 +268,19 @@ impl<'a> Reading<'a> {
         self.decode_image(self.read_file(name)?.into()).map(Asset::Texture)
     }
 
+    fn panorama(&self, name: &str) -> Result<Asset> {
+        let bytes = self.read_file(name)?;
+        let panorama = if hdr::is_hdr(&bytes) {
+            let size = hdr::size(&bytes)?;
+            hdr::check_panorama_size(size)?;
+            Panorama::of_radiance(self.make_image(size, &|| hdr::decode(&bytes))?)
+        } else {
+            hdr::check_panorama_size(formats::image::size(&bytes)?)?;
+            Panorama::of_srgb(self.decode_image(bytes.into())?)
+        };
+        Ok(Asset::Panorama(panorama.into()))
+    }
+
     fn script(&self, name: &str, problems: &mut Vec<String>) -> Result<Asset> {
         let bytes = self.read_file(name)?;
         ensure!(
@@ -314,7 +328,7 @@ impl<'a> Reading<'a> {
         let path = self.path_in_scene(path);
         if let Some(file) = self.folder.locate(&path) {
             let length = std::fs::metadata(&file).map_or(0, |metadata| metadata.len());
-            let is_image = kind_of_file(&file) == Some(AssetKind::Texture);
+            let is_image = matches!(kind_of_file(&file), Some(AssetKind::Texture | AssetKind::Panorama));
             self.files.lock().push(file);
             self.loader.spend(if is_image { length } else { length.saturating_mul(BYTES_PER_FILE_BYTE) })?;
         }

@@ -46,6 +46,7 @@ pub(crate) fn add_script_files(
                 AssetKind::Texture => "textured_quad.texture",
                 AssetKind::Model => "model.path",
                 AssetKind::Script => "script.path",
+                AssetKind::Panorama => continue,
             };
             text += &format!("[[entity]]\n{key} = {}\n", toml_edit::Value::from(folder.path_to(file).as_str()));
         }
@@ -73,7 +74,7 @@ pub(crate) fn is_what_it_is_named_as(file: &UsedFile) -> bool {
     let has = |test: fn(&[u8]) -> bool| read_file(&file.real).is_ok_and(|bytes| test(&bytes));
     match file.named_as {
         // These have been read as what they are named as.
-        NamedAs::Asset(AssetKind::Texture) | NamedAs::Dependency(FileRole::Buffer) => true,
+        NamedAs::Asset(AssetKind::Texture | AssetKind::Panorama) | NamedAs::Dependency(FileRole::Buffer) => true,
         NamedAs::Asset(kind) => kind_of_file(&file.real) == Some(kind),
         NamedAs::Dependency(FileRole::Image) => has(image::is_image),
         NamedAs::Dependency(FileRole::Wad) => has(|bytes| bytes.starts_with(b"WAD")),

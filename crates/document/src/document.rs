@@ -343,6 +343,7 @@ impl Document {
                 read_settings(&self.join(self.settings().into_iter()));
             let mut assets = self.world.resource_mut::<NamedAssets>();
             visit_asset_paths(&materials, &mut Vec::new(), &mut |_, kind, path| assets.name(kind, path));
+            visit_asset_paths(&environment, &mut Vec::new(), &mut |_, kind, path| assets.name(kind, path));
             self.world.resource_mut::<Environment>().set_if_neq(environment);
             self.world.resource_mut::<Materials>().set_if_neq(materials);
             self.world.insert_resource(script_folder);

@@ -12,8 +12,8 @@ use bevy_ecs::{entity::Entity, query::With};
 use foldhash::{HashMap, HashSet};
 use softbox_formats::{Diagnostic, Severity, Suggestions, scene::visit_asset_paths};
 use softbox_scene::{
-    BuiltSolid, Limits, MAX_PLACED_TRIANGLES, MAX_TRIANGLES, Material, Materials, OverBudget, PrefabMaterials, Rank,
-    Solid, SolidShape, Solids, TexturedQuad,
+    AssetPath, BuiltSolid, Environment, Limits, MAX_PLACED_TRIANGLES, MAX_TRIANGLES, Material, Materials, OverBudget,
+    PrefabMaterials, Rank, Solid, SolidShape, Solids, TexturedQuad,
 };
 
 pub use self::{
@@ -105,11 +105,13 @@ impl Document {
     fn check_assets(&self, findings: &mut Findings) {
         let mut unreported: HashMap<_, _> =
             self.assets().iter().filter(|(_, state)| !state.problems.is_empty()).collect();
-        visit_asset_paths(self.world.resource::<Materials>(), &mut Vec::new(), &mut |keys, kind, path| {
+        let mut report = |keys: &[&str], kind, path: &AssetPath| {
             for problem in unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems) {
                 findings.add_to_settings(keys, unplaced(problem));
             }
-        });
+        };
+        visit_asset_paths(self.world.resource::<Materials>(), &mut Vec::new(), &mut report);
+        visit_asset_paths(self.world.resource::<Environment>(), &mut vec!["environment"], &mut report);
         for entity in self.entities_with_derived() {
             if unreported.is_empty() {
                 break;

@@ -76,6 +76,8 @@ impl Vocabulary {
                 }
                 match kind {
                     None if depth < MAX_DEPTH => pending.push((path, depth + 1)),
+                    // No script can load one.
+                    Some(AssetKind::Panorama) => {}
                     Some(kind) if self.patterns.iter().any(|pattern| pattern.fits(&path)) => found.push((kind, path)),
                     _ => {}
                 }

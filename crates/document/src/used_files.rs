@@ -13,8 +13,8 @@ use foldhash::HashSet;
 use softbox_assets::{AssetRef, Dependency, Folder, split_choice};
 use softbox_formats::{FileRole, scene::visit_asset_paths};
 use softbox_scene::{
-    self as scene, AssetKind, AssetPath, AssetStore, Materials, Model, PrefabMaterials, Solid, TexturedQuad,
-    WorldTransform,
+    self as scene, AssetKind, AssetPath, AssetStore, Environment, Materials, Model, PrefabMaterials, Solid,
+    TexturedQuad, WorldTransform,
 };
 
 use crate::Document;
@@ -201,6 +201,9 @@ impl Document {
         if only.is_none() {
             visit_asset_paths(self.world.resource::<Materials>(), &mut Vec::new(), &mut |_, kind, path| {
                 note_unused((kind, path.clone()), None, Exposure::Unused);
+            });
+            visit_asset_paths(self.world.resource::<Environment>(), &mut Vec::new(), &mut |_, kind, path| {
+                shown.insert((kind, path.clone()));
             });
         }
         for (path, is_shown) in prefabs {

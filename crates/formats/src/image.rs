@@ -21,6 +21,7 @@ fn format_of(bytes: &[u8]) -> ImageFormat {
 }
 
 fn decoder(bytes: &[u8]) -> Result<impl ImageDecoder> {
+    ensure!(!crate::hdr::is_hdr(bytes), "an .hdr picture can only be the `panorama` of `[environment]`");
     let format = format_of(bytes);
     ImageReader::with_format(Cursor::new(bytes), format).into_decoder().map_err(|error| {
         if format == ImageFormat::Tga { anyhow!("it is not a PNG, JPEG, WebP, TGA or BMP image") } else { error.into() }

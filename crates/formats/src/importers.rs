@@ -36,6 +36,8 @@ pub enum Content {
     Model(fn(Bytes, &dyn Sources) -> Result<Import>),
     /// A picture that [`image::decode`] reads.
     Image,
+    /// A picture of high dynamic range, which [`crate::hdr::decode`] reads.
+    Panorama,
     /// Textures by name. It is no asset itself, but `textures.wad#brick` is.
     TextureArchive,
     /// Luau.
@@ -54,6 +56,7 @@ pub static IMPORTERS: &[Importer] = &[
     Importer { extensions: &["toml"], content: Content::Scene, has_choices: false },
     Importer { extensions: &["json"], content: Content::JsonScene, has_choices: false },
     Importer { extensions: &image::EXTENSIONS, content: Content::Image, has_choices: false },
+    Importer { extensions: &["hdr"], content: Content::Panorama, has_choices: false },
     Importer { extensions: &["wad"], content: Content::TextureArchive, has_choices: true },
     Importer { extensions: &["luau", "lua"], content: Content::Script, has_choices: false },
 ];
@@ -90,6 +93,7 @@ impl Content {
         match self {
             Self::Scene | Self::JsonScene | Self::Level { .. } | Self::Model(_) => Some(AssetKind::Model),
             Self::Image => Some(AssetKind::Texture),
+            Self::Panorama => Some(AssetKind::Panorama),
             Self::Script => Some(AssetKind::Script),
             Self::TextureArchive => None,
         }

@@ -16,6 +16,7 @@ pub mod export;
 mod exporters;
 mod extension;
 pub mod gltf;
+pub mod hdr;
 pub mod image;
 mod image_container;
 mod importers;

@@ -1,7 +1,7 @@
 use bevy_reflect::Reflect;
 use glam::{DVec3, Vec3};
 
-use crate::DebugView;
+use crate::{DebugView, Sky, SkyLighting};
 
 /// How faces are turned into pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
@@ -49,8 +49,10 @@ pub struct Effects {
 pub struct RenderSettings {
     /// As `0xRRGGBB`.
     pub background: u32,
-    /// Straight up and straight down. With these, the background is the colour of the horizon.
-    pub sky: Option<[u32; 2]>,
+    /// What shows in place of the background.
+    pub sky: Option<Sky>,
+    /// With physically based shading, it takes the place of the ambient light.
+    pub sky_lighting: Option<SkyLighting>,
     /// Whether a refined picture is darker in corners, though its frames have no ambient occlusion.
     pub has_occlusion: bool,
     /// What is done to each frame.
@@ -85,6 +87,7 @@ impl Default for RenderSettings {
         Self {
             background: 0,
             sky: None,
+            sky_lighting: None,
             has_occlusion: false,
             effects: Effects::default(),
             texel_scale: 1.0,

@@ -30,6 +30,8 @@ pub enum Asset {
     Prefab(Arc<Prefab>),
     /// Its text.
     Script(Arc<str>),
+    /// A picture of all directions.
+    Panorama(Arc<render::Panorama>),
 }
 
 impl Asset {
@@ -40,6 +42,7 @@ impl Asset {
             AssetKind::Texture => Self::Texture(Self::missing_image()),
             AssetKind::Model => Self::Model(ModelAsset { model: CUBE.clone(), import: None }),
             AssetKind::Script => Self::Script("".into()),
+            AssetKind::Panorama => Self::Panorama(render::Panorama::of_srgb(Self::missing_image()).into()),
         }
     }
 
@@ -83,6 +86,7 @@ pub struct AssetStore {
     textures: HashMap<AssetPath, Arc<Image>>,
     models: HashMap<AssetPath, ModelAsset>,
     prefabs: HashMap<AssetPath, Arc<Prefab>>,
+    panoramas: HashMap<AssetPath, Arc<render::Panorama>>,
     pub(crate) has_new_textures: bool,
     pub(crate) derived: crate::material::DerivedImages,
 
@@ -107,6 +111,7 @@ impl AssetStore {
             Asset::Model(model) => drop(self.models.insert(path, model)),
             Asset::Prefab(prefab) => drop(self.prefabs.insert(path, prefab)),
             Asset::Script(text) => drop(self.scripts.insert(path, text)),
+            Asset::Panorama(panorama) => drop(self.panoramas.insert(path, panorama)),
         }
     }
 
@@ -123,6 +128,11 @@ impl AssetStore {
     /// Whether the file could not be read, so that a placeholder stands in for it.
     pub fn is_missing(&self, path: &AssetPath) -> bool {
         self.missing.contains(path)
+    }
+
+    /// A picture of all directions.
+    pub fn panorama(&self, path: &AssetPath) -> Option<&render::Panorama> {
+        self.panoramas.get(path).map(Arc::as_ref)
     }
 
     /// A texture.

@@ -1,45 +1,29 @@
+mod preset;
+
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use glam::{DVec2, DVec3, Vec3};
 use softbox_render::{
-    self as render, DebugView, Effects, MAX_PICTURE_SIDE, Rasterizer, RenderSettings, ShadingModel, ToneMapping,
+    self as render, DebugView, Effects, MAX_PICTURE_SIDE, Rasterizer, RenderSettings, ShadingModel, Sky, SkyLighting,
+    SkyRotation, SunGlow, Tone, ToneMapping, mix_pixels,
 };
 
-use crate::{Color, Limits, Screen, Unit, WhenSet, Whole};
-
-/// A sky, with the sun and ambient light that suit it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
-pub enum Preset {
-    #[default]
-    Day,
-    Dusk,
-    Night,
-    Studio,
-}
-
-impl Preset {
-    /// The zenith, the horizon, the ground, the ambient light and the sun.
-    fn colors(self) -> [Color; 5] {
-        match self {
-            Self::Day => [0x4f86cf, 0xc4d8ec, 0x8794a4, 0x9ea4b0, 0xdcd2be],
-            Self::Dusk => [0x343a78, 0xf0a878, 0x54444c, 0x787494, 0xffb070],
-            Self::Night => [0x060a1c, 0x24304e, 0x10141e, 0x3c4460, 0x56648c],
-            Self::Studio => [0x4a4d54, 0x73767e, 0x3c3e44, 0xb0b0b0, 0xc8c8c8],
-        }
-        .map(Color::rgb)
-    }
-}
+use self::preset::{Preset, PresetSky};
+use crate::{AssetKind, AssetPath, AssetStore, Color, Limits, Screen, Unit, WhenSet, Whole};
 
 /// The light and air of the whole scene.
 #[derive(Resource, Clone, Debug, PartialEq, Reflect)]
 pub struct Environment {
     /// The sky, and the light wherever the fields below leave it out.
     pub preset: Preset,
+    /// A picture of all directions, in place of the preset's sky. It lights surfaces, and shows in reflections.
+    #[reflect(@WhenSet(Panorama::default()))]
+    pub panorama: Option<Panorama>,
     /// One colour in place of the sky.
     #[reflect(@WhenSet(Color::rgb(0x9db8d6)))]
     pub background: Option<Color>,
-    /// Light that reaches every face equally. Left out, it varies with direction, so shapes stay clear in shadow.
-    #[reflect(@WhenSet(Preset::Day.colors()[3]))]
+    /// Light that reaches every face equally. Left out, it comes from the sky, so shapes stay clear in shadow.
+    #[reflect(@WhenSet(Preset::Day.palette().ambient))]
     pub ambient: Option<Color>,
     /// Light from one direction.
     pub sun: Sun,
@@ -69,6 +53,20 @@ pub struct Environment {
     pub resolution: Option<DVec2>,
 }
 
+/// A picture that surrounds the scene.
+#[derive(Clone, Debug, PartialEq, Reflect)]
+pub struct Panorama {
+    /// An equirectangular .hdr file or ordinary image. Its middle is toward −Z.
+    #[reflect(@AssetKind::Panorama)]
+    pub path: AssetPath,
+    /// Multiplies its light.
+    #[reflect(@Limits(0.0, 1e6))]
+    pub strength: f64,
+    /// Turns it about the Y axis.
+    #[reflect(@Unit::Degrees)]
+    pub rotation: f64,
+}
+
 /// The directional light that casts the scene's shadows.
 #[derive(Clone, Debug, PartialEq, Reflect)]
 pub struct Sun {
@@ -84,7 +82,7 @@ pub struct Sun {
 #[derive(Clone, Debug, PartialEq, Reflect)]
 pub struct Fog {
     /// Left out, it is the background or the horizon.
-    #[reflect(@WhenSet(Preset::Day.colors()[1]))]
+    #[reflect(@WhenSet(Preset::Day.palette().horizon))]
     pub color: Option<Color>,
     /// The depth at which it begins.
     #[reflect(@Unit::Metres)]
@@ -100,6 +98,12 @@ impl Default for Environment {
     }
 }
 
+impl Default for Panorama {
+    fn default() -> Self {
+        Self { path: AssetPath::default(), strength: 1.0, rotation: 0.0 }
+    }
+}
+
 impl Default for Fog {
     fn default() -> Self {
         Self { color: None, start: 20.0, end: 120.0 }
@@ -112,11 +116,11 @@ impl Environment {
 
     /// The values of a preset.
     pub fn of(preset: Preset) -> Self {
-        let direction =
-            if preset == Preset::Dusk { DVec3::new(-0.85, -0.3, -0.4) } else { DVec3::new(-0.45, -0.8, -0.3) };
-        let sun = Sun { direction, color: preset.colors()[4], shadows: true };
+        let palette = preset.palette();
+        let sun = Sun { direction: palette.sun_direction, color: palette.sun, shadows: true };
         Self {
             preset,
+            panorama: None,
             background: None,
             ambient: None,
             sun,
@@ -148,21 +152,71 @@ impl Environment {
         }
     }
 
-    /// What it tells the renderer.
+    /// What it tells the renderer, with its panorama if `assets` has that.
+    pub fn look_with(&self, assets: &AssetStore) -> RenderSettings {
+        let mut look = self.look();
+        if let Some(panorama) = &self.panorama
+            && let Some(picture) = assets.panorama(&panorama.path)
+        {
+            self.surround(&mut look, panorama, picture);
+        }
+        look
+    }
+
+    /// Whether the sky lights surfaces. Otherwise the ambient light and the sun are used as they stand.
+    fn is_lit_by_sky(&self) -> bool {
+        self.shading == ShadingModel::Pbr && self.renderer == Rasterizer::Tiles && self.ambient.is_none()
+    }
+
+    fn surround(&self, look: &mut RenderSettings, panorama: &Panorama, picture: &render::Panorama) {
+        let (strength, rotation) = (panorama.strength as f32, SkyRotation::of_degrees(panorama.rotation));
+        if self.background.is_none() {
+            let exposure = if self.shading == ShadingModel::Pbr { Tone::new(look).gain } else { 1.0 };
+            // An ordinary image has been tone mapped already.
+            let mapping = if picture.is_hdr() { self.tone_mapping } else { ToneMapping::None };
+            let backdrop = picture.backdrop(Tone { gain: strength * exposure, mapping });
+            look.sky = Some(Sky::Panorama { backdrop, rotation });
+        }
+        if !self.is_lit_by_sky() {
+            return;
+        }
+        let light = picture.light();
+        look.sky_lighting = Some(SkyLighting { light: light.sky.clone(), strength, rotation });
+        let usual = self.preset.palette();
+        if picture.is_hdr() && self.sun.direction == usual.sun_direction && self.sun.color == usual.sun {
+            let color = light.sunlight * strength;
+            let shadows = self.sun.shadows && color != Vec3::ZERO;
+            look.sun = render::Sun { direction: -rotation.to_world(light.toward_sun).normalize(), color, shadows };
+        }
+    }
+
+    /// What it tells the renderer, with the preset's sky in place of any panorama.
     pub fn look(&self) -> RenderSettings {
+        let (palette, lighting) = (self.preset.palette(), self.preset.lighting());
         let sun = self.sun.direction.try_normalize();
-        let sunlight = sun.map_or(Vec3::ZERO, |_| self.sun.color.linear().truncate());
-        let [zenith, horizon, ground, ambient, _] = self.preset.colors();
-        let background = self.background.unwrap_or(horizon);
+        let mut sunlight = sun.map_or(Vec3::ZERO, |_| self.sun.color.linear().truncate());
+        if self.is_lit_by_sky() {
+            sunlight *= lighting.sun_strength;
+        }
+        let toward_sun = -sun.unwrap_or(DVec3::NEG_Y).as_vec3();
+        let glow = (lighting.shows_sun && sunlight != Vec3::ZERO)
+            .then(|| SunGlow { toward_sun, color: mix_pixels(self.sun.color.packed(), 0xff_ffff, 170) });
+        let sky = Sky::Gradient { zenith: palette.zenith.packed(), ground: palette.ground.packed(), glow };
+        let background = self.background.unwrap_or(palette.horizon);
         RenderSettings {
             background: background.packed(),
-            sky: self.background.is_none().then(|| [zenith.packed(), ground.packed()]),
+            sky: self.background.is_none().then_some(sky),
+            sky_lighting: self.is_lit_by_sky().then(|| SkyLighting {
+                light: PresetSky { preset: self.preset, toward_sun, sunlight }.light(),
+                strength: 1.0,
+                rotation: SkyRotation::NONE,
+            }),
             has_occlusion: self.shading == ShadingModel::Simple
                 && self.ambient.is_none()
                 && self.ambient_occlusion.is_none(),
             effects: self.effects(self.screen()),
             texel_scale: 1.0,
-            ambient: self.ambient.unwrap_or(ambient).linear().truncate(),
+            ambient: self.ambient.unwrap_or(palette.ambient).linear().truncate(),
             ambient_lean: if self.ambient.is_some() { Vec3::ZERO } else { Vec3::new(0.24, 0.2, 0.1) },
             sun: render::Sun {
                 direction: sun.unwrap_or(DVec3::NEG_Y),

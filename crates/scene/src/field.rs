@@ -125,6 +125,15 @@ pub enum AssetKind {
     Model,
     /// A Luau script.
     Script,
+    /// A picture of all directions.
+    Panorama,
+}
+
+impl AssetKind {
+    /// Whether a field of this kind can name a file of that one.
+    pub fn accepts(self, file: Self) -> bool {
+        self == file || (self == Self::Panorama && file == Self::Texture)
+    }
 }
 
 /// Marks a number or vector with its unit.

@@ -7,6 +7,7 @@ mod changes;
 mod environment;
 mod extraction;
 mod field;
+mod framing;
 mod gameplay;
 mod identity;
 mod light;
@@ -35,7 +36,7 @@ pub use bevy_ecs::name::Name;
 pub use blending::Blend;
 pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing, scaled_length};
 pub use changes::Changes;
-pub use environment::{Environment, Fog, Sun};
+pub use environment::{Environment, Fog, Panorama, Sun};
 pub use extraction::{
     ExtractedScene, Isolation, bounds_of, entity_of, extracted_for_editing, files_of, ghosts, is_culled, is_solid,
     model_of, object_ids, rough_bounds_of, shapes_of,
@@ -45,6 +46,7 @@ pub use field::{
     OnlyFor, Unit, UnsupportedField, WhenSet, Whole, assign, check_component_type, is_option, is_vector, part_count,
     part_mut, starting_value,
 };
+pub use framing::close_framing;
 pub use gameplay::{
     Body, BodyKind, Door, Hinge, InPlay, Mover, Pickup, Player, Removed, Script, ScriptFolder, Spin, Start, Teleport,
     Trigger,

@@ -9,7 +9,7 @@ use softbox_render::{
     Accumulator, DebugView, FrameStats, Hit, ObjectId, Overlay, Picture, Probe, RenderSettings, Renderer, View, Visible,
 };
 
-use crate::{Camera, Environment, ExtractedScene, Screen, WorldTransform, entity_of, object_ids};
+use crate::{AssetStore, Camera, Environment, ExtractedScene, Screen, WorldTransform, entity_of, object_ids};
 
 /// The renderer that all viewports share.
 #[derive(Resource, Default)]
@@ -124,12 +124,12 @@ impl Viewport {
     }
 
     /// The settings that it is drawn with.
-    pub fn look(&self, environment: &Environment) -> RenderSettings {
+    pub fn look(&self, environment: &Environment, assets: &AssetStore) -> RenderSettings {
         let mut look = RenderSettings {
             cut_height: self.cut_height,
             method: self.screen(environment).method,
             effects: environment.effects(self.screen(environment)),
-            ..environment.look()
+            ..environment.look_with(assets)
         };
         look.fog.take_if(|_| !self.shows_fog);
         let look = look.in_style(self.style);
@@ -214,10 +214,12 @@ pub fn frustum_culling(mut viewports: Query<&mut Viewport>, extracted: Res<Extra
 pub fn render(
     mut viewports: Query<&mut Viewport>,
     (extracted, environment): (Res<ExtractedScene>, Res<Environment>),
+    assets: Res<AssetStore>,
     mut rendering: ResMut<Rendering>,
 ) {
     for viewport in &mut viewports {
-        let (look, frustum, screen) = (viewport.look(&environment), viewport.frustum(), viewport.screen(&environment));
+        let (look, frustum, screen) =
+            (viewport.look(&environment, &assets), viewport.frustum(), viewport.screen(&environment));
         let (viewport, render_scene) = (viewport.into_inner(), &extracted.0);
         let wanted = Some((
             viewport.view.clone(),
@@ -281,7 +283,12 @@ impl Viewport {
 pub fn probe(world: &mut World, viewport: Entity, pixel: UVec2) -> Option<Probe> {
     world.resource_scope(|world, mut rendering: Mut<Rendering>| {
         let (render_scene, viewport) = (&world.resource::<ExtractedScene>().0, Viewport::of(world, viewport));
-        rendering.0.probe(render_scene, (&viewport.view, &viewport.visible), &viewport.look(world.resource()), pixel)
+        rendering.0.probe(
+            render_scene,
+            (&viewport.view, &viewport.visible),
+            &viewport.look(world.resource(), world.resource()),
+            pixel,
+        )
     })
 }
 

@@ -170,7 +170,7 @@ fn of_entities(world: &World, viewport: &Viewport, entities: &[Entity]) -> Vec<V
     let query_visibility = world.resource::<Rendering>().0.query_visibility(
         render_scene,
         viewport.view(),
-        &viewport.look(world.resource()),
+        &viewport.look(world.resource(), world.resource()),
         &objects,
     );
     let mut coverages = query_visibility.chunks(SHAPES as usize);

@@ -107,6 +107,7 @@ pub fn load_in_play(world: &mut World, loader: &Loader, kind: AssetKind, path: &
     let is_here = match kind {
         AssetKind::Texture => assets.image(path).is_some(),
         AssetKind::Model => assets.model(path).is_some() || assets.prefab(path).is_some(),
+        AssetKind::Panorama => assets.panorama(path).is_some(),
         AssetKind::Script => assets.script(path).is_some(),
     };
     if is_here && !assets.is_missing(path) {

@@ -93,6 +93,10 @@ impl Context<'_> {
     pub fn frame_all(&mut self) {
         let bounds = self.session.document.world.resource::<ExtractedScene>().0.bounds().non_empty();
         self.frame(bounds.unwrap_or(Aabb::from_centre(DVec3::ZERO, DVec3::splat(3.0))));
+        let (document, pane) = (&mut self.session.document, &mut self.views.panes[self.views.active]);
+        if document.source.shows_model && !pane.navigator.is_orthographic {
+            pane.navigator.fit_closely(&mut document.world, self.settings.fov(), pane.rect.aspect_ratio().into());
+        }
     }
 
     /// Fog would blank a flat view, or one from well outside the scene.

@@ -60,6 +60,9 @@ impl Context<'_> {
         self.egui.memory_mut(|memory| memory.stop_text_input());
         let position = position.filter(|&position| self.views.active().rect.contains(position));
         let path = self.session.document.source.folder.path_to(file);
+        if kind == AssetKind::Panorama {
+            return self.set_path_field(&["environment", "panorama", "path"], file);
+        }
         if kind == AssetKind::Script {
             let key = position
                 .and_then(|position| self.pick(position, &[]))

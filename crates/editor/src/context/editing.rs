@@ -33,7 +33,7 @@ impl Context<'_> {
                 let material = self.session.document.world.resource::<Materials>().find(None, name);
                 self.session.set_material(name, Material { texture: value, ..material.unwrap_or_default() })
             }
-            ["materials", ..] => self.session.set_setting(path, Some(value.as_str().into())),
+            ["materials" | "environment", ..] => self.session.set_setting(path, Some(value.as_str().into())),
             _ => self.session.set_key("Set", path, Some(value.as_str().into())),
         };
         self.report(outcome);

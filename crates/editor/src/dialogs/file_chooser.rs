@@ -34,7 +34,7 @@ impl FileChooser {
         };
         let picking = |title: &str, folder: PathBuf, kind: AssetKind| {
             let name = if kind == AssetKind::Model { "Scenes and models".into() } else { format!("{kind:?}s") };
-            let filter = Filter::new(move |path: &Path| kind_of_file(path) == Some(kind));
+            let filter = Filter::new(move |path: &Path| kind_of_file(path).is_some_and(|file| kind.accepts(file)));
             let mut dialog = dialog(title, folder).add_file_filter(&name, filter).default_file_filter(&name);
             dialog.pick_file();
             dialog

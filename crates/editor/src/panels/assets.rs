@@ -193,10 +193,12 @@ impl AssetsPanel {
             }
             return;
         };
-        let mut hint = format!(
-            "{name}\nDrag it into the view, or click and then {}.",
-            if kind == AssetKind::Model { "stamp it" } else { "paint with it" }
-        );
+        let on_click = match kind {
+            AssetKind::Model => "and then stamp it",
+            AssetKind::Panorama => "to make it the sky",
+            _ => "and then paint with it",
+        };
+        let mut hint = format!("{name}\nDrag it into the view, or click {on_click}.");
         match context.shared.thumbnails.get(kind, &file, context.background, context.simd) {
             _ if kind == AssetKind::Script => {
                 symbol("📄", Color32::from_rgb(150, 210, 160));
@@ -230,7 +232,7 @@ impl AssetsPanel {
         }
         match kind {
             AssetKind::Model => stamp_file(context, &file),
-            AssetKind::Script => context.place_file(kind, &file, None),
+            AssetKind::Script | AssetKind::Panorama => context.place_file(kind, &file, None),
             AssetKind::Texture => context.paint_with_texture(context.session.document.source.folder.path_to(&file)),
         }
     }

@@ -13,10 +13,10 @@ use std::{
 use egui::{Color32, ColorImage, TextureHandle};
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3, UVec2, Vec2};
-use softbox_geometry::{CameraFrame, Lens};
+use softbox_geometry::{Aabb, CameraFrame, Lens};
 use softbox_render::{
-    Alpha, Filter, Material, Overlay, Picture, Quad, RenderScene, RenderSettings, Renderer, Shape, SimdLevel, Texture,
-    View, Visible,
+    Alpha, Filter, Material, Overlay, Picture, Quad, RenderScene, RenderSettings, Renderer, Shape, SimdLevel, Sky,
+    SkyRotation, Texture, Tone, ToneMapping, View, Visible,
 };
 use softbox_scene::{
     Asset, AssetKind, Color, Environment, ExtractedScene, Eye, FRAMING_DIRECTION, Registry, Viewport, default_lens,
@@ -119,6 +119,12 @@ fn draw(kind: AssetKind, file: &Path, registry: &Arc<Registry>, simd: SimdLevel)
             (Shape::Model(model), framing(&bounds, FRAMING_DIRECTION, 25.0, 1.0), default_lens(25.0, &bounds))
         }
         Asset::Script(_) => return Err(NoThumbnail::Unreadable("a script has no picture".into())),
+        Asset::Panorama(panorama) => {
+            let backdrop = panorama.backdrop(Tone { gain: 1.0, mapping: ToneMapping::Neutral });
+            let sky = Some(Sky::Panorama { backdrop, rotation: SkyRotation::NONE });
+            let view = View::through(CameraFrame::default(), default_lens(100.0, &Aabb::EMPTY), UVec2::splat(SIDE * 2));
+            return Ok(photograph(&RenderScene::default(), &view, &RenderSettings { sky, ..Default::default() }, simd));
+        }
         Asset::Prefab(scene) => {
             let mut document = load_scene(scene, file, registry, simd)?;
             let world = &mut document.world;
@@ -159,10 +165,14 @@ pub fn draw_shape(shape: Shape, frame: CameraFrame, lens: Lens, simd: SimdLevel)
     render_scene.insert(0, 0, DAffine3::IDENTITY, shape);
     render_scene.commit();
     let view = View::through(frame, lens, UVec2::splat(SIDE * 2));
-    let mut picture = Picture::default();
     let mut look = RenderSettings { background: theme::packed(theme::BAR), ..Environment::default().look() };
     look.sun.shadows = false;
-    Renderer::new(simd).draw(&render_scene, (&view, &Visible::default()), (&look, &Overlay::default()), &mut picture);
+    photograph(&render_scene, &view, &look, simd)
+}
+
+fn photograph(render_scene: &RenderScene, view: &View, look: &RenderSettings, simd: SimdLevel) -> ColorImage {
+    let mut picture = Picture::default();
+    Renderer::new(simd).draw(render_scene, (view, &Visible::default()), (look, &Overlay::default()), &mut picture);
     image_of(&picture)
 }
 

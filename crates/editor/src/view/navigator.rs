@@ -1,9 +1,10 @@
 //! The editor's own camera.
 
+use bevy_ecs::world::World;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use softbox_geometry::{Aabb, CameraFrame, Lens, RotationOrder};
-use softbox_scene::{FRAMING_DIRECTION, default_lens, framing};
+use softbox_scene::{FRAMING_DIRECTION, close_framing, default_lens, framing};
 
 /// Which way a camera looks, in degrees.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,6 +132,13 @@ impl Navigator {
     pub fn fit(&mut self, bounds: &Aabb, fov: f64, aspect: f64) {
         let eye = framing(bounds, -self.frame().n, self.fov.unwrap_or(fov), aspect).eye;
         self.set_pivot(bounds.centre(), eye.distance(bounds.centre()));
+    }
+
+    /// After [`Self::fit`], moves in until the scene's own outline fills the view.
+    pub fn fit_closely(&mut self, world: &mut World, fov: f64, aspect: f64) {
+        let frame = close_framing(world, -self.frame().n, self.fov.unwrap_or(fov), aspect);
+        let distance = (frame.eye - self.pivot()).dot(frame.n);
+        self.set_pivot(frame.eye - frame.n * distance, distance);
     }
 
     pub fn name(&self) -> &'static str {

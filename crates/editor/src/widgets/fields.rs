@@ -501,7 +501,7 @@ impl Form {
             *path = AssetPath::new(typed.trim());
         }
         let (Some(&kind), 0) = (info.get_attribute::<AssetKind>(), self.lists_entered) else { return };
-        if let Some(asset) = response.dnd_release_payload::<DraggedAsset>().filter(|asset| asset.kind == kind) {
+        if let Some(asset) = response.dnd_release_payload::<DraggedAsset>().filter(|asset| kind.accepts(asset.kind)) {
             self.requests.push(Request::SetFile(self.path.clone(), asset.file.clone()));
         }
         if ui.button("…").on_hover_text("Choose a file, or drag one here from Assets").clicked() {

@@ -3,7 +3,7 @@
 use bevy_reflect::{NamedField, PartialReflect, Reflect};
 use softbox_scene::{AssetKind, AssetPath, Registry};
 
-use super::{BlockEditor, Field, FieldMut, KeyPath, changed_values, entries_of, read_entity, read_settings};
+use super::{BlockEditor, Field, FieldMut, KeyPath, Settings, changed_values, entries_of, read_entity, read_settings};
 
 /// Visits the files that a value names, each with the keys that lead to it. A list adds no key for its items.
 pub fn visit_asset_paths<'a>(
@@ -132,8 +132,9 @@ pub fn repoint(
             }
         }
     } else {
-        let materials = read_settings(text).materials;
+        let Settings { environment, materials, .. } = read_settings(text);
         values = repointed_values(&[], &materials, || Box::new(materials.clone()), replace);
+        values.extend(repointed_values(&["environment"], &environment, || Box::new(environment.clone()), replace));
     }
     if values.is_empty() {
         return None;

@@ -83,6 +83,7 @@ impl RenderSettings {
         Self {
             background: if style == DebugView::Unlit { self.background } else { 0x14161b },
             sky: self.sky.filter(|_| style == DebugView::Unlit),
+            sky_lighting: None,
             has_occlusion: false,
             effects,
             ambient,

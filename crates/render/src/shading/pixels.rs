@@ -189,8 +189,8 @@ impl Tile<'_> {
         }
         let (background, pixels) = (Words::splat(s, self.job.settings.background), open.to_array());
         for block in ones(blocks_with_pixels(open)) {
-            let behind = match self.job.settings.sky {
-                Some(colors) => self.sky(s, colors, cell, block),
+            let behind = match &self.job.settings.sky {
+                Some(sky) => self.sky(s, sky, cell, block),
                 None => background,
             };
             merge::<S, false>(s, &mut self.scratch.colors.pixels[block], pixels[block], behind);

@@ -176,11 +176,14 @@ fn inspect_environment(context: &mut Context, ui: &mut Ui) {
     context.continue_gesture(&form);
     let mut outcome = context.session.set_environment(&edited);
     for request in form.requests {
-        if let Request::Reset(path) = request {
-            outcome = context.session.set_setting(
-                &std::iter::once("environment").chain(path.iter().map(String::as_str)).collect::<Vec<_>>(),
-                None,
-            );
+        let (Request::Reset(path) | Request::Browse(_, path) | Request::SetFile(path, _)) = &request;
+        let whole: Vec<_> = std::iter::once("environment").chain(path.iter().map(String::as_str)).collect();
+        match &request {
+            Request::Reset(_) => outcome = context.session.set_setting(&whole, None),
+            Request::Browse(asset, _) => {
+                context.ask_for_file(Purpose::Field(*asset, whole.into_iter().map(Into::into).collect()))
+            }
+            Request::SetFile(_, file) => context.set_path_field(&whole, file),
         }
     }
     context.report(outcome);

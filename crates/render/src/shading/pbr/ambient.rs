@@ -15,7 +15,13 @@ pub struct AmbientLight<S: Simd> {
 impl<S: Simd> AmbientLight<S> {
     /// The lanes that are not `wanted` may hold anything, and must not change the others' results.
     #[inline(always)]
-    pub fn on(_s: S, surface: &Surface<S>, _wanted: u16, settings: &RenderSettings) -> Self {
+    pub fn on(s: S, surface: &Surface<S>, wanted: u16, settings: &RenderSettings) -> Self {
+        if let Some(sky) = &settings.sky_lighting {
+            let diffuse = sky.diffuse(surface.normal);
+            // Lanes that count as matte cost no fetch.
+            let roughness = mask(s, wanted).select(surface.roughness, Floats::splat(s, 1.0));
+            return Self { diffuse, specular: sky.reflected(s, surface.normal, surface.to_eye, roughness, diffuse) };
+        }
         let lean = row_times_point(settings.ambient_lean.extend(1.0), surface.normal);
         let light = each!(channel in 3 => lean * settings.ambient[channel]);
         Self { diffuse: light, specular: light }

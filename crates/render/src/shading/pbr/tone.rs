@@ -8,21 +8,24 @@ const COMPRESSED_FROM: f32 = 0.76;
 /// How quickly a colour fades to white as it is compressed.
 const DESATURATION: f32 = 0.15;
 
-#[derive(Clone, Copy)]
+/// How light becomes colours.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tone {
     /// What light is multiplied by.
-    gain: f32,
-    mapping: ToneMapping,
+    pub gain: f32,
+    /// What then becomes of light that is brighter than the screen.
+    pub mapping: ToneMapping,
 }
 
 impl Tone {
+    /// The exposure and tone mapping of these settings.
     pub fn new(settings: &RenderSettings) -> Self {
         Self { gain: libm::exp2f(settings.exposure), mapping: settings.tone_mapping }
     }
 
     /// The highlight compression of Khronos's PBR Neutral. Both `light` and the result are linear.
     #[inline(always)]
-    pub fn apply<S: Simd>(&self, light: [Floats<S>; 3]) -> [Floats<S>; 3] {
+    pub(crate) fn apply<S: Simd>(&self, light: [Floats<S>; 3]) -> [Floats<S>; 3] {
         let light = each!(channel in 3 => clamp(light[channel] * self.gain, 0.0, 1e9));
         let peak = light[0].max(light[1]).max(light[2]);
         let is_bright = peak.simd_gt(COMPRESSED_FROM);
