@@ -196,7 +196,7 @@ impl Environment {
         let sun = self.sun.direction.try_normalize();
         let mut sunlight = sun.map_or(Vec3::ZERO, |_| self.sun.color.linear().truncate());
         if self.is_lit_by_sky() {
-            sunlight *= lighting.sun_strength;
+            sunlight *= lighting.sun_gain;
         }
         let toward_sun = -sun.unwrap_or(DVec3::NEG_Y).as_vec3();
         let glow = (lighting.shows_sun && sunlight != Vec3::ZERO)

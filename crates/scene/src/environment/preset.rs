@@ -34,7 +34,7 @@ pub struct Palette {
 /// What physically based shading adds to a preset. Colours are linear.
 pub struct Lighting {
     /// The sun's colour is multiplied by this.
-    pub sun_strength: f32,
+    pub sun_gain: Vec3,
     /// Whether the sun shows in the sky.
     pub shows_sun: bool,
     /// The diffuse light on a floor, a wall and a ceiling.
@@ -94,20 +94,20 @@ impl Preset {
         let rgb = Vec3::new;
         match self {
             Self::Day => Lighting {
-                sun_strength: 1.7,
+                sun_gain: rgb(1.52, 1.62, 1.8),
                 shows_sun: true,
-                floor: rgb(0.49, 0.55, 0.66),
-                wall: rgb(0.41, 0.435, 0.48),
-                ceiling: rgb(0.33, 0.32, 0.31),
+                floor: rgb(0.55, 0.6, 0.69),
+                wall: rgb(0.45, 0.475, 0.52),
+                ceiling: rgb(0.345, 0.345, 0.35),
                 wall_contrast: 0.09,
                 zenith: rgb(0.2, 0.34, 0.66),
                 horizon: rgb(0.8, 0.87, 0.96),
                 ground: rgb(0.25, 0.235, 0.22),
-                panel_color: rgb(1.2, 1.08, 0.86),
+                panel_color: rgb(0.95, 0.85, 0.65),
                 panels: CLOUDS,
             },
             Self::Dusk => Lighting {
-                sun_strength: 1.2,
+                sun_gain: Vec3::splat(1.2),
                 shows_sun: true,
                 floor: rgb(0.25, 0.245, 0.41),
                 wall: rgb(0.21, 0.175, 0.26),
@@ -120,7 +120,7 @@ impl Preset {
                 panels: CLOUDS,
             },
             Self::Night => Lighting {
-                sun_strength: 1.2,
+                sun_gain: Vec3::splat(1.2),
                 shows_sun: true,
                 floor: rgb(0.08, 0.103, 0.2),
                 wall: rgb(0.048, 0.061, 0.12),
@@ -133,7 +133,7 @@ impl Preset {
                 panels: CLOUDS,
             },
             Self::Studio => Lighting {
-                sun_strength: 1.2,
+                sun_gain: Vec3::splat(1.2),
                 shows_sun: false,
                 floor: Vec3::splat(0.64),
                 wall: Vec3::splat(0.48),

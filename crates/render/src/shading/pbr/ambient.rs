@@ -20,7 +20,11 @@ impl<S: Simd> AmbientLight<S> {
             let diffuse = sky.diffuse(surface.normal);
             // Lanes that count as matte cost no fetch.
             let roughness = mask(s, wanted).select(surface.roughness, Floats::splat(s, 1.0));
-            return Self { diffuse, specular: sky.reflected(s, surface.normal, surface.to_eye, roughness, diffuse) };
+            let reflected = sky.reflected(s, surface.normal, surface.to_eye, roughness, diffuse);
+            // Nothing blocks the sky indoors, and its sheen on matte faces would be a grey veil over dark textures.
+            let alpha = roughness * roughness;
+            let sheen = -(alpha * alpha * surface.diffuse) + 1.0;
+            return Self { diffuse, specular: each!(channel in 3 => reflected[channel] * sheen) };
         }
         let lean = row_times_point(settings.ambient_lean.extend(1.0), surface.normal);
         let light = each!(channel in 3 => lean * settings.ambient[channel]);
