@@ -68,6 +68,8 @@ export type Entity = {
 		steps: (number)?,
 		--- How many flat facets make up a whole circle.
 		sides: number,
+		--- Whether its curve is shaded as round. Left out, it is with more than 8 sides, so that a hexagon stays a prism.
+		smooth: (boolean)?,
 		--- Of an arch's piers and crown.
 		thickness: number,
 		--- The solid is the smallest convex one round these.
@@ -130,6 +132,10 @@ export type Entity = {
 		outer_angle: number,
 		--- Whether walls stop it.
 		shadows: boolean,
+	}?,
+	shadow: {
+		--- Whether it blocks the sun and lights. Turned off, nothing under it does either.
+		cast: boolean,
 	}?,
 	player: {
 		height: number,

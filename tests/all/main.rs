@@ -12,6 +12,7 @@ mod driver;
 mod edge_views;
 mod editing;
 mod editor;
+mod effects;
 mod exchange;
 mod extensions;
 mod faces;

@@ -2,15 +2,21 @@
 
 use std::time::{Duration, Instant};
 
-use fearless_simd::dispatch;
+use fearless_simd::{Level, dispatch};
 use glam::UVec2;
 use parking_lot::Mutex;
 
 use crate::{
     DebugView, Overlay, Picture, Rasterizer, RenderScene, RenderSettings, SimdLevel, View, Visible,
     edges::drawing::EdgePass,
-    post_processing::overlay::lines_by_tile,
-    tile::{Counts, Job, RayTables, Scratch, Sunlight, TILE, Tile},
+    post_processing::{
+        effects::{Pass, PostProcessor},
+        overlay::{ScreenLine, TileBins, lines_by_tile},
+    },
+    tile::{
+        Counts, Job, RayTables, Scratch, Sunlight, Tile,
+        targets::{Targets, TileRows},
+    },
 };
 
 /// What one picture cost.
@@ -22,6 +28,8 @@ pub struct FrameStats {
     pub shading: Duration,
     /// Wall time during which the tiles were being drawn.
     pub tiles: Duration,
+    /// Wall time after that, for anti-aliasing, ambient occlusion and bloom, and the overlay on top of them.
+    pub effects: Duration,
     /// The work that was done.
     pub counts: Counts,
 }
@@ -31,6 +39,7 @@ impl std::ops::AddAssign for FrameStats {
         self.visibility += other.visibility;
         self.shading += other.shading;
         self.tiles += other.tiles;
+        self.effects += other.effects;
         self.counts += other.counts;
     }
 }
@@ -43,15 +52,13 @@ pub struct Renderer {
     /// One for each thread.
     scratches: Vec<Scratch>,
     rays: RayTables,
+    pub(crate) post: PostProcessor,
 }
-
-/// A tile's top left pixel, and its part of each row.
-type TileTarget<'a> = (UVec2, Vec<&'a mut [u32]>);
 
 impl Renderer {
     /// A renderer that draws with these instructions.
     pub fn new(simd: SimdLevel) -> Self {
-        Self { simd, scratches: Vec::new(), rays: RayTables::default() }
+        Self { simd, ..Self::default() }
     }
 
     /// Gives the picture the view's size, and draws all of it.
@@ -62,28 +69,40 @@ impl Renderer {
         (settings, overlay): (&RenderSettings, &Overlay),
         picture: &mut Picture,
     ) -> FrameStats {
-        self.draw_with_depth(render_scene, (view, visible), (settings, overlay), picture, None)
+        self.draw_pass(render_scene, (view, visible), (settings, overlay), Pass::ONLY, picture)
     }
 
-    /// The pixels of `depth` get the bits of their reversed depth.
-    pub(crate) fn draw_with_depth(
+    /// Draws one of the frames that a picture is the mean of.
+    pub(crate) fn draw_pass(
         &mut self,
         render_scene: &RenderScene,
         (view, visible): (&View, &Visible),
         (settings, overlay): (&RenderSettings, &Overlay),
+        pass: Pass,
         picture: &mut Picture,
-        depth: Option<&mut Picture>,
     ) -> FrameStats {
         let punctual_lighting = crate::tile::PunctualLighting::new(render_scene, view, settings);
         let sunlight = Sunlight::new(render_scene, view, settings);
         let highlight = overlay.highlight.as_ref().map(|highlight| (highlight, highlight.area(render_scene, view)));
-        let lines = lines_by_tile(&overlay.lines, view, settings.style);
-        let edges = EdgePass::new(render_scene, view, settings, overlay);
+        let overlay_pass = OverlayPass {
+            lines: lines_by_tile(&overlay.lines, view, settings.style),
+            edges: EdgePass::new(render_scene, view, settings, overlay),
+        };
         let has_faces = settings.style != DebugView::Edges;
+        let effects = settings.effects;
+        let needs_tags = effects.anti_aliasing || effects.ambient_occlusion;
+        // The overlay goes on top of the effects, so with any of them it waits for a pass of its own.
+        let has_effects = needs_tags || effects.bloom;
+        let overlay_waits = has_effects && (overlay_pass.edges.is_some() || !overlay.lines.is_empty());
+        let needs_depth = needs_tags || overlay_waits || (settings.has_occlusion && pass.count > 1);
 
-        let targets = (Targets::new(picture, view.size()), depth.map(|depth| Targets::new(depth, view.size())));
+        let size = view.size();
+        let level = self.simd.level;
+        let mut post = std::mem::take(&mut self.post);
+        if needs_depth {
+            post.surfaces.resize(size);
+        }
         let threads = rayon::current_num_threads().min(view.tiles().element_product() as usize);
-        let (targets, total, level) = (Mutex::new(targets), Mutex::new(FrameStats::default()), self.simd.level);
         let (scratches, rays) = self.prepare(view, settings, threads);
         let job = Job {
             sunlight: sunlight.as_ref(),
@@ -93,13 +112,21 @@ impl Renderer {
             ..Job::plain(render_scene, (view, visible), settings)
         };
 
-        let work = |scratch: &mut Scratch| {
-            let (mut tile, mut visibility, mut shading) = (Tile::new(job, scratch), Duration::ZERO, Duration::ZERO);
-            let next = || {
-                let mut targets = targets.lock();
-                Some((targets.0.next()?, targets.1.as_mut().and_then(Targets::next)))
-            };
-            while let Some(((origin, mut rows), depth)) = next() {
+        let mut depths = needs_depth.then(|| Targets::new(post.surfaces.depth.rows_mut(), size));
+        let mut tags = needs_tags.then(|| Targets::new(post.surfaces.tags.rows_mut(), size));
+        let targets = Mutex::new(Targets::new(picture.resized(size), size).map(|colors| Outputs {
+            colors,
+            depth: depths.as_mut().and_then(Iterator::next),
+            tags: tags.as_mut().and_then(Iterator::next),
+        }));
+        let total = Mutex::new(FrameStats::default());
+        let bright = Mutex::new(Vec::new());
+        let started = Instant::now();
+        on_each_thread(scratches, |scratch| {
+            let mut tile = Tile::new(job, scratch);
+            let mut stats = FrameStats::default();
+            let next = || targets.lock().next();
+            while let Some(Outputs { colors: TileRows { origin, mut rows }, depth, tags }) = next() {
                 let started = Instant::now();
                 if has_faces {
                     dispatch!(level, s => tile.walk(s, origin));
@@ -108,29 +135,52 @@ impl Renderer {
                 }
                 let walked = Instant::now();
                 dispatch!(level, s => tile.paint(s, &mut rows));
+                if effects.bloom && !settings.is_physically_based() {
+                    dispatch!(level, s => tile.bloom_glowing_faces(s, &rows));
+                }
                 if has_faces && settings.cut_height.is_some() {
                     dispatch!(level, s => tile.draw_caps(s, &mut rows));
                 }
-                depth
-                    .into_iter()
-                    .flat_map(|(_, rows)| rows)
-                    .zip(0..)
-                    .for_each(|(row, y)| tile.copy_reversed_depth(y, row));
-                lines.in_tile(origin).for_each(|line| tile.draw_line(line, &mut rows));
-                if let Some(edges) = &edges {
-                    dispatch!(level, s => tile.draw_edges(s, edges, &mut rows));
+                if let Some(mut depth) = depth {
+                    dispatch!(level, s => tile.save_depth(s, &mut depth.rows));
                 }
-                visibility += walked - started;
-                shading += walked.elapsed();
+                if let Some(mut tags) = tags {
+                    dispatch!(level, s => tile.save_tags(s, &mut tags.rows));
+                }
+                if let Some(light) = tile.bright.finish(origin) {
+                    bright.lock().push(light);
+                }
+                if !has_effects {
+                    overlay_pass.draw(level, &mut tile, &mut rows);
+                }
+                stats.visibility += walked - started;
+                stats.shading += walked.elapsed();
             }
-            *total.lock() += FrameStats { visibility, shading, tiles: Duration::ZERO, counts: tile.counts };
-        };
+            *total.lock() += FrameStats { counts: tile.counts, ..stats };
+        });
+        let mut stats = FrameStats { tiles: started.elapsed(), ..total.into_inner() };
+        drop(targets);
+
+        let bright = bright.into_inner();
         let started = Instant::now();
-        match scratches {
-            [only] => work(only),
-            all => rayon::in_place_scope(|scope| all.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)))),
+        if needs_tags || !bright.is_empty() {
+            // On one of the pool's threads, no step has to wake the others anew.
+            rayon::scope(|_| post.apply(level, (view, settings), pass, &bright, picture));
         }
-        FrameStats { tiles: started.elapsed(), ..total.into_inner() }
+        if overlay_waits {
+            let targets = Mutex::new(Targets::new(picture.resized(size), size));
+            on_each_thread(scratches, |scratch| {
+                let mut tile = Tile::new(job, scratch);
+                let next = || targets.lock().find(|target| overlay_pass.may_reach(target.origin));
+                while let Some(TileRows { origin, mut rows }) = next() {
+                    dispatch!(level, s => tile.restore_depth(s, origin, &post.surfaces.depth));
+                    overlay_pass.draw(level, &mut tile, &mut rows);
+                }
+            });
+        }
+        stats.effects = started.elapsed();
+        self.post = post;
+        stats
     }
 
     /// Memory for this many threads, and the column renderer's tables if it is wanted.
@@ -149,32 +199,37 @@ impl Renderer {
     }
 }
 
-/// Hands out the tiles of a picture. A band is cut up only when it is reached, so the other threads are busy by then.
-struct Targets<'a> {
-    width: usize,
-    /// Each with its top row. The next is last.
-    bands: Vec<(u32, &'a mut [u32])>,
-    tiles: Vec<TileTarget<'a>>,
+/// Where one tile's results go.
+struct Outputs<'a> {
+    colors: TileRows<'a, u32>,
+    depth: Option<TileRows<'a, f32>>,
+    tags: Option<TileRows<'a, u8>>,
 }
 
-impl<'a> Targets<'a> {
-    fn new(picture: &'a mut Picture, size: UVec2) -> Self {
-        let bands = picture.resized(size).chunks_mut((size.x * TILE) as usize);
-        let mut bands: Vec<_> = (0..).step_by(TILE as usize).zip(bands).collect();
-        // The middle goes first: the horizon is usually there, and a slow tile at the end would leave threads idle.
-        bands.sort_by_key(|(top, _): &(u32, _)| std::cmp::Reverse((top + TILE / 2).abs_diff(size.y * 2 / 5)));
-        Self { width: size.x as usize, bands, tiles: Vec::new() }
+/// What the tiles need to draw the overlay.
+struct OverlayPass<'a> {
+    lines: TileBins<ScreenLine>,
+    edges: Option<EdgePass<'a>>,
+}
+
+impl OverlayPass<'_> {
+    fn may_reach(&self, origin: UVec2) -> bool {
+        self.lines.in_tile(origin).next().is_some() || self.edges.as_ref().is_some_and(|edges| edges.may_reach(origin))
     }
 
-    fn next(&mut self) -> Option<TileTarget<'a>> {
-        if self.tiles.is_empty() {
-            let (top, band) = self.bands.pop()?;
-            let mut rows: Vec<_> = band.chunks_mut(self.width).collect();
-            self.tiles.extend((0..self.width).step_by(TILE as usize).rev().map(|left| {
-                let parts = rows.iter_mut().map(|row| row.split_off_mut(left..).unwrap_or_default());
-                (UVec2::new(left as u32, top), parts.collect())
-            }));
+    fn draw(&self, level: Level, tile: &mut Tile, rows: &mut [&mut [u32]]) {
+        for line in self.lines.in_tile(tile.origin) {
+            tile.draw_line(line, rows);
         }
-        self.tiles.pop()
+        if let Some(edges) = &self.edges {
+            dispatch!(level, s => tile.draw_edges(s, edges, rows));
+        }
+    }
+}
+
+fn on_each_thread(scratches: &mut [Scratch], work: impl Fn(&mut Scratch) + Sync) {
+    match scratches {
+        [only] => work(only),
+        all => rayon::in_place_scope(|scope| all.iter_mut().for_each(|scratch| scope.spawn(|_| work(scratch)))),
     }
 }

@@ -29,6 +29,8 @@ pub fn develop(first: &Picture, second: Option<&Picture>) -> Image {
     let pixels = first.pixels().iter().zip(second.unwrap_or(first).pixels()).map(|(&on_black, &on_white)| {
         let [_, red, green, blue] = on_black.to_be_bytes().map(u32::from);
         let alpha = 255 - (on_white >> 8 & 0xff).saturating_sub(green);
+        // A glow covers the backdrop in its own colours only. Rounding alone may put a level one above the alpha.
+        let alpha = alpha.max(red.max(blue).saturating_sub(1));
         [red, green, blue]
             .into_iter()
             .fold(alpha, |packed, level| packed << 8 | ((level * 255 + alpha / 2) / alpha.max(1)).min(255))

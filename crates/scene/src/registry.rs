@@ -63,6 +63,7 @@ impl Default for Registry {
         registry.register::<Model>("model");
         registry.register::<Camera>("camera");
         registry.register::<crate::Light>("light");
+        registry.register::<crate::Shadow>("shadow");
         registry.register::<Player>("player");
         registry.register::<Body>("body");
         registry.register::<Trigger>("trigger");

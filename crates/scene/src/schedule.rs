@@ -46,6 +46,7 @@ fn frame() -> Schedule {
     schedule.add_systems(
         (
             find_out_of_view,
+            crate::shadow::extract_shadowless,
             extract_entities,
             unstage_out_of_view,
             crate::light::extract_lights,
@@ -93,15 +94,15 @@ pub struct Timings {
 }
 
 impl Timings {
-    pub const STAGES: [&str; 6] = ["transforms", "staging", "culling", "preparing", "visibility", "shading"];
+    pub const STAGES: [&str; 7] = ["transforms", "staging", "culling", "preparing", "visibility", "shading", "effects"];
 
     /// The wall time of each of [`Self::STAGES`], given how the frame's picture went.
-    pub fn stages(&self, stats: &FrameStats) -> [Duration; 6] {
-        // The threads do the last two at once, so the wall time is shared out as their own time was.
+    pub fn stages(&self, stats: &FrameStats) -> [Duration; 7] {
+        // The threads do visibility and shading at once, so the wall time is shared out as their own time was.
         let busy = (stats.visibility + stats.shading).as_secs_f64().max(1e-12);
         let visibility = stats.tiles.mul_f64(stats.visibility.as_secs_f64() / busy).min(stats.tiles);
-        let preparing = self.render.saturating_sub(stats.tiles);
-        [self.transforms, self.staging, self.culling, preparing, visibility, stats.tiles - visibility]
+        let preparing = self.render.saturating_sub(stats.tiles + stats.effects);
+        [self.transforms, self.staging, self.culling, preparing, visibility, stats.tiles - visibility, stats.effects]
     }
 }
 

@@ -37,15 +37,7 @@ pub fn find_out_of_view(
     if changed.is_empty() {
         return;
     }
-    let mut found = EntityHashSet::default();
-    let mut pending: Vec<Entity> = marked.iter().collect();
-    while let Some(entity) = pending.pop() {
-        if found.insert(entity)
-            && let Ok(children) = children.get(entity)
-        {
-            pending.extend(children.entities());
-        }
-    }
+    let found = crate::shadow::with_descendants(marked.iter(), &children);
     flipped.0.extend(out_of_view.0.iter().filter(|&entity| !found.contains(entity)));
     out_of_view.0 = found;
 }

@@ -82,7 +82,9 @@ impl Panel for FrameTimePanel {
         (0..4).filter_map(|index| context.views.viewport(index, world)).for_each(|viewport| all += *viewport.stats());
         let timings = world.resource::<Timings>();
         // A view that did not change keeps the times of its last picture.
-        let stages = timings.stages(&FrameStats { tiles: all.tiles.min(timings.render), ..all });
+        let tiles = all.tiles.min(timings.render);
+        let effects = all.effects.min(timings.render - tiles);
+        let stages = timings.stages(&FrameStats { tiles, effects, ..all });
         let time = |index: usize| stages.get(index).copied().unwrap_or(took.saturating_sub(stages.iter().sum()));
         let frames = &mut self.frames;
         frames.truncate(MAX_FRAMES - 1);
@@ -91,4 +93,4 @@ impl Panel for FrameTimePanel {
 }
 
 const MAX_FRAMES: usize = 90;
-const COLORS: [u32; 7] = [0xc8a0fa, 0xfab06e, 0xf05460, 0xf0dc3c, 0x4892f6, 0x86cc3e, 0x7a8294];
+const COLORS: [u32; 8] = [0xc8a0fa, 0xfab06e, 0xf05460, 0xf0dc3c, 0x4892f6, 0x86cc3e, 0x3cd0c8, 0x7a8294];

@@ -434,6 +434,10 @@ impl Form {
                 });
                 if !is_set {
                     clear_option(option);
+                    // An empty box alone would read as "off".
+                    if info.is::<Option<bool>>() {
+                        ui.weak("automatic");
+                    }
                 } else if let Some(content) = option_content(option, Some(info)) {
                     self.widget(ui, info, content);
                 }

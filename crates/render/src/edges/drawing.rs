@@ -84,6 +84,11 @@ impl<'a> EdgePass<'a> {
         self.highlight.is_some_and(|highlight| highlight.objects.contains(object.id))
     }
 
+    /// Whether it may draw anything in the tile at `origin`.
+    pub fn may_reach(&self, origin: glam::UVec2) -> bool {
+        self.needs_search() || self.listed.in_tile(origin).next().is_some()
+    }
+
     /// Whether the tiles need to look through the render scene.
     fn needs_search(&self) -> bool {
         self.is_drawing || self.shown != SolidEdges::None || (self.highlight.is_some() && !self.is_highlight_listed)
@@ -130,7 +135,7 @@ impl Tile<'_> {
     /// Draws the tile's edges over `rows`, which are its part of the picture.
     #[simd]
     pub fn draw_edges<S: Simd>(&mut self, s: S, pass: &EdgePass, rows: &mut [&mut [u32]]) {
-        if !pass.needs_search() && pass.listed.in_tile(self.origin).next().is_none() {
+        if !pass.may_reach(self.origin) {
             return;
         }
         self.scratch.ink.start(self.size);

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 use softbox_geometry::{Aabb, CameraFrame};
@@ -17,7 +17,7 @@ use super::{
     texture_list::TextureList,
 };
 use crate::{
-    Model, Quad,
+    Model, Quad, Visible,
     lazy::get_or_build,
     shadows::{shadow_cube::CubeSize, shadow_map::ShadowMap},
 };
@@ -94,6 +94,9 @@ pub struct RenderScene {
     pub(crate) clear_solids: crate::edges::ClearSolids,
     textures: TextureList,
     pub(crate) shadows: ShadowMap,
+    /// The objects that cast no shadow, and all the others.
+    shadowless: HashSet<ObjectId>,
+    pub(crate) casters: Visible,
     pub(crate) punctual_lights: Vec<LightInstance>,
     /// Of each light's shadow.
     pub(crate) cube_size: CubeSize,
@@ -185,6 +188,15 @@ impl RenderScene {
         self.revision += 1;
     }
 
+    /// Says which objects cast no shadow, whether or not they have been added yet.
+    pub fn set_shadowless(&mut self, objects: impl IntoIterator<Item = ObjectId>) {
+        let old = std::mem::replace(&mut self.shadowless, objects.into_iter().collect());
+        let changed: Vec<_> = old.symmetric_difference(&self.shadowless).copied().collect();
+        for id in changed {
+            self.note_change(id);
+        }
+    }
+
     /// Brings the trees up to date, and forgets the shadows that the changes touch.
     pub fn commit(&mut self) {
         if std::mem::take(&mut self.dropped_shapes) {
@@ -198,6 +210,10 @@ impl RenderScene {
         }
         self.clear_solids.commit();
         if !self.changed.is_empty() {
+            // A commit may move objects to other slots.
+            let mut casters = Visible::default();
+            self.shadowless.iter().for_each(|&id| casters.leave_out(self, id));
+            self.casters = casters;
             for map in self.shadow_maps() {
                 map.forget((self.changed.len() < MAX_TRACKED_CHANGES).then_some(&self.changed));
             }

@@ -39,6 +39,12 @@ impl FogCurve {
     pub fn amount<S: Simd>(&self, reversed_depth: Floats<S>) -> Floats<S> {
         (reversed_depth * self.above[0] + self.above[1]) / (reversed_depth * self.below[0] + self.below[1])
     }
+
+    /// The share of a colour that the fog leaves, from 0 to 1.
+    #[inline(always)]
+    pub fn clearness<S: Simd>(&self, reversed_depth: Floats<S>) -> Floats<S> {
+        clamp(self.amount(reversed_depth) * (-1.0 / 32768.0) + 1.0, 0.0, 1.0)
+    }
 }
 
 impl Tile<'_> {

@@ -71,7 +71,7 @@ pub fn merge<S: Simd, const WHOLE: bool>(s: S, into: &mut Lanes<u32>, pixels: u1
 
 /// Writes a cell's row at the start of `row`, which may end within it.
 #[inline(always)]
-fn store_line<S: Simd>(row: &mut [u32], line: Words<S>) {
+pub fn store_line<S: Simd>(row: &mut [u32], line: Words<S>) {
     let line = line & 0x00ff_ffff;
     match row.first_chunk_mut::<CELL>() {
         Some(whole) => line.store_array(whole),
@@ -237,6 +237,7 @@ impl Tile<'_> {
         for block in ones(covered.blocks) {
             let (front, behind) = (colors.blended[block].load(s), Pixels::unpack(s, colors.pixels[block].load(s)));
             let alpha = mask(s, covered.pixels[block]).select(front >> 24, Words::splat(s, 0));
+            self.scratch.tags.hide_behind_blended(cell, block, bits(alpha.simd_ge(128)));
             let opacity = Fractions::of_bytes(s, alpha * 0x0101_0101);
             colors.pixels[block] = behind.mix(s, Pixels::unpack(s, front), opacity).pack(s).into();
         }

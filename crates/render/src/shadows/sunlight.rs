@@ -9,7 +9,7 @@ use super::{
     shadow_map::{APRON, Layout, PAGE_INSIDE, Page, PageKey, ShadowMap},
 };
 use crate::{
-    DebugView, RenderScene, RenderSettings, View, Visible,
+    DebugView, RenderScene, RenderSettings, View,
     color::pack,
     shading::pixels::{Blocks, CellColors, CellPass},
     simd::{lanes::*, primitives::Gather},
@@ -320,11 +320,11 @@ impl Tile<'_> {
     /// Fills `texels` with the bits of the reversed depth of what casts shadows, row by row.
     pub(crate) fn draw_casters<S: Simd>(&mut self, s: S, view: &View, cut_height: Option<f64>, texels: &mut [u32]) {
         let (visible, settings, width) = (
-            Visible::default(),
+            &self.job.render_scene.casters,
             RenderSettings { style: DebugView::Lit, cut_height, ..self.job.settings.clone() },
             view.size().x,
         );
-        let job = Job { purpose: Purpose::Shadow, ..Job::plain(self.job.render_scene, (view, &visible), &settings) };
+        let job = Job { purpose: Purpose::Shadow, ..Job::plain(self.job.render_scene, (view, visible), &settings) };
         let mut tile = Tile::new(job, self.scratch.nested.get_or_insert_default());
         for top in (0..view.size().y).step_by(TILE as usize) {
             for left in (0..width).step_by(TILE as usize) {

@@ -5,6 +5,7 @@
 //! pixel once.
 
 pub mod rect;
+pub mod targets;
 
 use std::{collections::BinaryHeap, ops::AddAssign};
 
@@ -13,6 +14,7 @@ use glam::{DVec4, UVec2, Vec2, Vec4};
 use crate::{
     DebugView, Highlight, RenderScene, RenderSettings, View, Visible,
     edges::{caps::Windings, ink::InkTile},
+    post_processing::{bloom::BrightPass, surfaces::TileTags},
     scene::texel_store::TexelStore,
     shading::{
         face_attributes::Shading,
@@ -159,6 +161,7 @@ pub struct Scratch {
     pub lit: Box<crate::shading::punctual_lighting::LitBlocks>,
     pub ink: InkTile,
     pub windings: Windings,
+    pub tags: TileTags,
     /// For the shadow pages that are drawn in the middle of shading.
     pub nested: Option<Box<Scratch>>,
 }
@@ -188,6 +191,7 @@ pub struct Tile<'a> {
     pub eye_rays: EyeRays,
     pub tone: Tone,
     pub is_probed: bool,
+    pub bright: BrightPass,
     pub counts: Counts,
 }
 
@@ -213,6 +217,7 @@ impl<'a> Tile<'a> {
             eye_rays: EyeRays::new(job.view),
             tone: Tone::new(job.settings),
             is_probed: false,
+            bright: BrightPass::new(job.view, job.settings),
             counts: Counts::default(),
         }
     }
@@ -235,6 +240,7 @@ impl<'a> Tile<'a> {
         scratch.shadings_used = 0;
         scratch.waiting.clear();
         scratch.blended.clear();
+        scratch.tags.clear();
         scratch.line_textures.clear();
     }
 

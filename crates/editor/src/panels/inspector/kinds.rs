@@ -20,6 +20,7 @@ const KINDS: &[(&str, &str)] = &[
     ("trigger", icons::LIGHTNING),
     (Registry::TRANSFORM, icons::ARROWS_OUT_CARDINAL),
     ("body", icons::BARBELL),
+    ("shadow", icons::CIRCLE_HALF),
     ("spin", icons::ARROWS_CLOCKWISE),
     ("script", icons::CODE),
     ("layer", icons::STACK),

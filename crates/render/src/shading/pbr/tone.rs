@@ -23,10 +23,16 @@ impl Tone {
         Self { gain: libm::exp2f(settings.exposure), mapping: settings.tone_mapping }
     }
 
+    /// Linear light, times the exposure.
+    #[inline(always)]
+    pub(crate) fn expose<S: Simd>(&self, light: [Floats<S>; 3]) -> [Floats<S>; 3] {
+        each!(channel in 3 => clamp(light[channel] * self.gain, 0.0, 1e9))
+    }
+
     /// The highlight compression of Khronos's PBR Neutral. Both `light` and the result are linear.
     #[inline(always)]
     pub(crate) fn apply<S: Simd>(&self, light: [Floats<S>; 3]) -> [Floats<S>; 3] {
-        let light = each!(channel in 3 => clamp(light[channel] * self.gain, 0.0, 1e9));
+        let light = self.expose(light);
         let peak = light[0].max(light[1]).max(light[2]);
         let is_bright = peak.simd_gt(COMPRESSED_FROM);
         if self.mapping == ToneMapping::None || !is_bright.any_true() {
