@@ -138,7 +138,9 @@ export type Entity = {
 		cast: boolean,
 	}?,
 	player: {
+		--- When standing.
 		height: number,
+		--- Of the capsule that collides.
 		radius: number,
 		--- In metres a second. A sprint is 1.7 times that, and a crouch half.
 		speed: number,
@@ -154,6 +156,7 @@ export type Entity = {
 		kind: "dynamic" | "kinematic" | "none",
 		--- In kilograms.
 		mass: number,
+		--- 0 slides like ice.
 		friction: number,
 		--- The share of its speed that is left after a bounce.
 		bounce: number,
@@ -161,6 +164,7 @@ export type Entity = {
 		velocity: vector,
 	}?,
 	trigger: {
+		--- Width, height and depth.
 		size: vector,
 		--- The name or id of a door or mover that it sets off. Left out, it is the entity itself.
 		target: string,

@@ -14,8 +14,6 @@
 //! # anyhow::Ok(())
 //! ```
 
-#![warn(missing_docs)]
-
 pub mod entities;
 mod folder;
 mod images;

@@ -19,8 +19,6 @@
 //! # anyhow::Ok(())
 //! ```
 
-#![warn(missing_docs)]
-
 mod clipboard;
 mod collecting;
 mod components;

@@ -16,8 +16,6 @@
 //! assert_eq!(extensions.actions().last().unwrap().action(), Action::named("count"));
 //! ```
 
-#![warn(missing_docs)]
-
 mod action;
 mod actions;
 mod background;

@@ -9,8 +9,6 @@
 //! assert_eq!(wall.transformed(&turn).bounds().size(), DVec3::new(1.0, 3.0, 4.0));
 //! ```
 
-#![warn(missing_docs)]
-
 mod aabb;
 mod alignment;
 mod box_tree;

@@ -18,8 +18,6 @@
 //! # anyhow::Ok(())
 //! ```
 
-#![warn(missing_docs)]
-
 mod bytes;
 pub mod gltf;
 pub mod obj;

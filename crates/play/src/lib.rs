@@ -25,8 +25,6 @@
 //! assert_eq!(Game::of(&world).ending, Some("You jumped"));
 //! ```
 
-#![warn(missing_docs)]
-
 mod behaviours;
 mod character_controller;
 mod colliders;

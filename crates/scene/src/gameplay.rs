@@ -20,8 +20,10 @@ pub struct Removed;
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[require(Transform)]
 pub struct Player {
+    /// When standing.
     #[reflect(@Unit::Metres, @Limits(0.1, 1e4))]
     pub height: f64,
+    /// Of the capsule that collides.
     #[reflect(@Unit::Metres, @Limits(0.02, 1e3))]
     pub radius: f64,
     /// In metres a second. A sprint is 1.7 times that, and a crouch half.
@@ -44,11 +46,15 @@ impl Default for Player {
     }
 }
 
+/// How a body moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub enum BodyKind {
+    /// It falls, and can be pushed.
     #[default]
     Dynamic,
+    /// It goes only where it is put.
     Kinematic,
+    /// It is no obstacle.
     None,
 }
 
@@ -61,6 +67,7 @@ pub struct Body {
     /// In kilograms.
     #[reflect(@Limits(1e-3, 1e9), @OnlyFor("kind", "Dynamic"))]
     pub mass: f64,
+    /// 0 slides like ice.
     #[reflect(@Limits(0.0, 10.0), @OnlyFor("kind", "Dynamic Kinematic"))]
     pub friction: f64,
     /// The share of its speed that is left after a bounce.
@@ -81,6 +88,7 @@ impl Default for Body {
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[require(Transform)]
 pub struct Trigger {
+    /// Width, height and depth.
     #[reflect(@Unit::Metres, @OneForAll, @Limits(1e-3, 1e6))]
     pub size: DVec3,
     /// The name or id of a door or mover that it sets off. Left out, it is the entity itself.
@@ -110,11 +118,15 @@ impl Default for Spin {
     }
 }
 
+/// What sets a mover off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub enum Start {
+    /// It moves from the start.
     #[default]
     Always,
+    /// The use key.
     Use,
+    /// A trigger that names it.
     Trigger,
 }
 

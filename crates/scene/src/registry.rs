@@ -16,8 +16,11 @@ use crate::{
 pub struct ComponentKind {
     /// Its key in the scene file.
     pub key: &'static str,
+    /// Its fields, and their attributes.
     pub info: &'static TypeInfo,
+    /// Makes one with every field at its default.
     pub default: fn() -> Box<dyn Reflect>,
+    /// An entity's value, if it has the component.
     pub get: for<'w> fn(EntityRef<'w>) -> Option<&'w dyn Reflect>,
     /// It counts as a change.
     pub get_mut: fn(&mut World, Entity) -> Option<&mut dyn Reflect>,

@@ -87,13 +87,18 @@ pub(crate) fn assume_extracted(world: &mut World) {
 /// The wall time of each part of the last frame.
 #[derive(Resource, Clone, Copy, Debug, Default)]
 pub struct Timings {
+    /// Working out world transforms.
     pub transforms: Duration,
+    /// Building solids, and extraction.
     pub staging: Duration,
+    /// Cameras and frustum culling.
     pub culling: Duration,
+    /// Drawing the viewports.
     pub render: Duration,
 }
 
 impl Timings {
+    /// The names of the stages, in order.
     pub const STAGES: [&str; 7] = ["transforms", "staging", "culling", "preparing", "visibility", "shading", "effects"];
 
     /// The wall time of each of [`Self::STAGES`], given how the frame's picture went.

@@ -32,6 +32,7 @@ impl Default for Transform {
 }
 
 impl Transform {
+    /// The matrix of its angles, in its order.
     #[inline(always)]
     pub fn rotation(&self) -> DMat3 {
         self.order.matrix(self.rotate)

@@ -28,8 +28,6 @@
 //! # anyhow::Ok(())
 //! ```
 
-#![warn(missing_docs)]
-
 mod display;
 mod fonts;
 mod host;

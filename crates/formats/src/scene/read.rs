@@ -22,17 +22,24 @@ const ENTITY_KEYS: [&str; 7] = ["name", "id", "parent", "part", "hidden", "locke
 const SYNONYMS: [(&str, &str); 5] =
     [("position", "translate"), ("pos", "translate"), ("location", "translate"), ("mesh", "model"), ("file", "path")];
 
+/// What one `[[entity]]` block says.
 #[derive(Default)]
 pub struct EntityRecord {
+    /// What people call it. Others may have the same.
     pub name: Option<String>,
+    /// What references call it.
     pub id: Option<String>,
+    /// An id or a name, as it was written.
     pub parent: Option<String>,
     /// What it stands for in its parent's model or prefab.
     pub part: Option<String>,
+    /// Whether the file leaves it out of pictures and play.
     pub hidden: bool,
+    /// Whether the editor keeps it from being picked or moved.
     pub locked: bool,
     /// One place for each kind in the registry.
     pub components: Vec<Option<Box<dyn Reflect>>>,
+    /// What is wrong with the block.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -43,10 +50,12 @@ impl EntityRecord {
         Self { components: components.collect(), ..Self::default() }
     }
 
+    /// The component of this type, if the block has it.
     pub fn get<T: Reflect>(&self) -> Option<&T> {
         self.components.iter().flatten().find_map(|component| component.downcast_ref())
     }
 
+    /// As [`Self::get`].
     pub fn get_mut<T: Reflect>(&mut self) -> Option<&mut T> {
         self.components.iter_mut().flatten().find_map(|component| component.downcast_mut())
     }
@@ -62,14 +71,19 @@ impl EntityRecord {
 /// All of a scene that is not an entity.
 #[derive(Default)]
 pub struct Settings {
+    /// The `[environment]` table.
     pub environment: Environment,
+    /// The `[materials]` table.
     pub materials: Materials,
+    /// The folder that the paths of scripts start from.
     pub script_folder: softbox_scene::ScriptFolder,
+    /// What is wrong with the settings.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 pub(super) type Entry<'a> = Spanned<DeValue<'a>>;
 
+/// Reads one block. Mistakes become diagnostics, and leave the defaults.
 pub fn read_entity(text: &str, registry: &Registry) -> EntityRecord {
     read_entity_over(text, registry, EntityRecord::new(registry))
 }

@@ -16,7 +16,9 @@ const MAX_DEPTH: usize = 8;
 /// The byte ranges of a value, of the key that it has, and of everything in it.
 #[derive(Default)]
 pub struct Spans {
+    /// None for the root, and for an item of a list.
     pub key: Option<Range<usize>>,
+    /// The whole value, with its brackets or quotes.
     pub value: Range<usize>,
     entries: HashMap<String, Spans>,
     /// Without JSON's nulls, which the scene leaves out too.
@@ -76,6 +78,7 @@ impl Spans {
         self.entries.get("entity")?.items.get(index)
     }
 
+    /// The spans at a path of keys.
     pub fn get(&self, path: &[impl AsRef<str>]) -> Option<&Self> {
         path.iter().try_fold(self, |spans, key| spans.entries.get(key.as_ref()))
     }

@@ -6,7 +6,9 @@ use toml_parser::{Source, lexer::TokenKind};
 /// One `[[entity]]` with its sub-tables and the comments above it, or a run of anything else.
 #[derive(Debug, PartialEq)]
 pub struct Block<'a> {
+    /// Otherwise it holds settings.
     pub is_entity: bool,
+    /// With its comments.
     pub text: Cow<'a, str>,
 }
 

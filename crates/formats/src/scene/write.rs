@@ -6,6 +6,7 @@ use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value};
 /// Keys from the top of an entity, or of the settings.
 pub type KeyPath = Vec<String>;
 
+/// Changes values in a block's text, and keeps its comments and layout.
 #[derive(Clone)]
 pub struct BlockEditor {
     document: DocumentMut,
@@ -13,6 +14,7 @@ pub struct BlockEditor {
 }
 
 impl BlockEditor {
+    /// Fails if the text is not valid TOML.
     pub fn new(text: &str, is_entity: bool) -> Result<Self> {
         let Ok(document) = text.replace("\r\n", "\n").parse::<DocumentMut>() else {
             bail!("this part of the file is not valid TOML, so it cannot be changed here: see Problems");
@@ -39,6 +41,7 @@ impl BlockEditor {
         self.try_root().expect("`new` found the root")
     }
 
+    /// The value at a path of keys.
     pub fn get(&mut self, path: &[&str]) -> Option<&Item> {
         let (first, rest) = path.split_first()?;
         rest.iter().try_fold(self.root().get(first)?, |item, key| item.get(key))
@@ -81,6 +84,7 @@ impl BlockEditor {
         }
     }
 
+    /// Removes the value at a path of keys, if there is one.
     pub fn remove(&mut self, path: &[&str]) {
         let Some((last, tables)) = path.split_last() else { return };
         let root: &mut dyn TableLike = self.root();

@@ -9,8 +9,11 @@ use crate::{Material, Mesh};
 /// A mesh at its place in a model.
 #[derive(Clone)]
 pub struct Part {
+    /// As its file has it.
     pub name: String,
+    /// Other parts may share it.
     pub mesh: Arc<Mesh>,
+    /// From the mesh's space to the model's.
     pub matrix: DAffine3,
     /// An index into the model's nodes.
     pub node: Option<u32>,
@@ -25,11 +28,15 @@ impl Part {
 /// A named place in a model's tree. It comes after its parent.
 #[derive(Clone, Default)]
 pub struct Node {
+    /// As its file has it.
     pub name: String,
+    /// An index into the model's nodes.
     pub parent: Option<u32>,
     /// In the model, not in its parent.
     pub matrix: DAffine3,
+    /// Its camera, if it has one.
     pub lens: Option<softbox_geometry::Lens>,
+    /// Its light, if it has one.
     pub punctual_light: Option<crate::PunctualLight>,
     /// The game's own data.
     pub extras: Option<Box<serde_json::Value>>,
@@ -77,6 +84,7 @@ impl Model {
         }
     }
 
+    /// Gives it the hierarchy that its parts refer to.
     pub fn with_nodes(self, nodes: Vec<Node>) -> Self {
         Self { has_lights: nodes.iter().any(|node| node.punctual_light.is_some()), nodes: nodes.into(), ..self }
     }
@@ -133,10 +141,12 @@ impl Model {
         own.map(move |(index, node)| (index, node, to_root * node.matrix))
     }
 
+    /// Those that its meshes refer to by index.
     pub fn materials(&self) -> &[Material] {
         &self.materials
     }
 
+    /// Each placed mesh.
     pub fn parts(&self) -> &[Part] {
         &self.parts
     }
@@ -165,6 +175,7 @@ impl Model {
         self.triangles(matrix).flatten()
     }
 
+    /// Of all its parts, with `matrix` applied.
     pub fn triangles(&self, matrix: DAffine3) -> impl Iterator<Item = [DVec3; 3]> {
         self.parts.iter().flat_map(move |part| {
             let matrix = matrix * part.matrix;
@@ -172,6 +183,7 @@ impl Model {
         })
     }
 
+    /// Of all its parts.
     pub fn triangle_count(&self) -> usize {
         self.triangle_count
     }
