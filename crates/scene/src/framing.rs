@@ -2,9 +2,9 @@
 
 use bevy_ecs::prelude::*;
 use glam::{DVec2, DVec3, Vec3Swizzles};
-use softbox_geometry::CameraFrame;
+use softbox_geometry::{CameraFrame, Lens};
 
-use crate::{ExtractedScene, WorldTransform, framing, shapes_of};
+use crate::{ExtractedScene, WorldTransform, default_lens, framing, shapes_of};
 
 /// A scene with more corners than this is framed by its box, which is quicker.
 const MAX_FITTED_CORNERS: usize = 4_000_000;
@@ -34,6 +34,8 @@ pub fn close_framing(world: &mut World, forward: DVec3, fov_degrees: f64, aspect
         high = high.max(vertex.xy() + slopes * vertex.z);
         nearest = nearest.max(vertex.z);
     }
-    let back = ((high - low) / (slopes * 2.0)).max_element().max(nearest + bounds.radius() * 0.25);
+    let (Lens::Perspective { near, .. } | Lens::Orthographic { near, .. }) = default_lens(fov_degrees, &bounds);
+    let clearance = (bounds.radius() * 0.1).max(near * 1.5);
+    let back = ((high - low) / (slopes * 2.0)).max_element().max(nearest + clearance);
     CameraFrame { eye: loose.eye + loose.basis() * low.midpoint(high).extend(back), ..loose }
 }
