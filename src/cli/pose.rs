@@ -91,7 +91,7 @@ impl ViewFlags {
         let size = document.world.resource::<Environment>().screen().fit(self.size.size).0.as_dvec2();
         let mut framed = framing(&bounds, FRAMING_DIRECTION, fov, size.x / size.y);
         if self.eye.is_none() && self.target.is_none() {
-            if fit == Fit::Close && document.source.shows_model {
+            if fit == Fit::Close && document.source.is_lone_model() {
                 framed = scene::close_framing(&mut document.world, FRAMING_DIRECTION, fov, size.x / size.y);
             }
             return Ok(Eye::Free(framed, default_lens(fov, &bounds)));

@@ -54,6 +54,11 @@ impl SceneSource {
         Self::from_text(name, Folder::Demo, TextStyle::default().line_ends(text))
     }
 
+    /// Whether it is a model or another editor's level, and not a scene in TOML or JSON.
+    pub fn is_lone_model(&self) -> bool {
+        self.shows_model && self.json.is_none()
+    }
+
     /// The scene file, or the file of another format that the text was made from.
     pub fn opened_file(&self) -> Option<PathBuf> {
         let name = Path::new(&self.label).file_name().filter(|_| self.shows_model);

@@ -94,7 +94,7 @@ impl Context<'_> {
         let bounds = self.session.document.world.resource::<ExtractedScene>().0.bounds().non_empty();
         self.frame(bounds.unwrap_or(Aabb::from_centre(DVec3::ZERO, DVec3::splat(3.0))));
         let (document, pane) = (&mut self.session.document, &mut self.views.panes[self.views.active]);
-        if document.source.shows_model && !pane.navigator.is_orthographic {
+        if document.source.is_lone_model() && !pane.navigator.is_orthographic {
             pane.navigator.fit_closely(&mut document.world, self.settings.fov(), pane.rect.aspect_ratio().into());
         }
     }
