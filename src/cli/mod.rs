@@ -164,7 +164,10 @@ fn run(cli: Cli, registry: Registry, extensions: Extensions) -> Result<bool> {
     start_threads(cli.machine.threads.and_then(|count| NonZeroUsize::new(count.into())))?;
     let registry = Arc::new(registry);
     let texture_folders = cli.machine.textures;
-    let loader = Loader::with_texture_folders(registry.clone(), &texture_folders);
+    let mut loader = Loader::with_texture_folders(registry.clone(), &texture_folders);
+    if matches!(cli.verb, Some(Verb::Check(_))) {
+        loader = loader.without_tangents();
+    }
     let context = Context { loader, texture_folders, extensions, registry, simd: cli.machine.simd.unwrap_or_default() };
     match cli.verb {
         Some(Verb::Render(render)) => render.run(&context),

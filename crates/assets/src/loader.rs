@@ -110,6 +110,7 @@ pub struct Loader {
     texture_folders: Vec<PathBuf>,
     budget: Option<u64>,
     spent: AtomicU64,
+    skips_tangents: bool,
 }
 
 /// The archives that several textures come from, by path, so that each is read once.
@@ -142,6 +143,11 @@ impl Loader {
     /// Once all that it has read would take more memory than this, it refuses to read or decode more.
     pub fn with_budget(registry: Arc<Registry>, max_decoded_bytes: u64) -> Self {
         Self { budget: Some(max_decoded_bytes), ..Self::new(registry) }
+    }
+
+    /// For models that will be neither drawn nor exported, which then load sooner.
+    pub fn without_tangents(self) -> Self {
+        Self { skips_tangents: true, ..self }
     }
 
     /// It looks in these first for a Quake map's textures, and in the WADs that lie in them.
@@ -366,6 +372,10 @@ impl Sources for Reading<'_> {
         self.loader.spend(size.as_u64vec2().element_product().saturating_mul(BYTES_PER_TEXEL))?;
         formats::image::check_size(size)?;
         self.loader.images.make(size, make)
+    }
+
+    fn wants_tangents(&self) -> bool {
+        !self.loader.skips_tangents
     }
 
     fn count_unpacked(&self, bytes: usize) -> Result<()> {

@@ -40,6 +40,11 @@ pub trait Sources: Sync {
         Ok(())
     }
 
+    /// Whether meshes get the tangents that they lack. Those take a while, and only pictures and exports use them.
+    fn wants_tangents(&self) -> bool {
+        true
+    }
+
     /// Where the user keeps the textures and WADs of Quake maps.
     fn texture_folders(&self) -> &[PathBuf];
 }

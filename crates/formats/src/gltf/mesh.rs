@@ -154,7 +154,9 @@ fn read_primitive(
         bail!("index {index} is past its {count} vertices");
     }
     let mut surface = assemble(surface, &order, mode)?;
-    add_tangents(&mut surface, material);
+    if reader.sources.wants_tangents() {
+        add_tangents(&mut surface, material);
+    }
     Ok(surface)
 }
 

@@ -68,7 +68,7 @@ pub fn derive_model(obj: &Obj, sources: &dyn Sources, problems: &mut Vec<String>
         let own_origin = builder.origin_of(&batches, origin);
         Ok(Part {
             name: if name.is_empty() { "(unnamed)".into() } else { name.clone() },
-            mesh: Arc::new(builder.mesh(&batches, own_origin)?),
+            mesh: Arc::new(builder.mesh(&batches, own_origin, sources)?),
             matrix: DAffine3::from_translation(own_origin),
             node: Some(node as u32),
         })
@@ -163,14 +163,16 @@ impl<'a> MeshBuilder<'a> {
         DVec3::select(is_far, bounds.centre().round(), file_origin)
     }
 
-    fn mesh(&self, batches: &Batches, origin: DVec3) -> Result<Mesh> {
+    fn mesh(&self, batches: &Batches, origin: DVec3, sources: &dyn Sources) -> Result<Mesh> {
         let mut surfaces = Vec::new();
         for (&material, batch) in batches {
             let loaded = &self.loaded[material];
             let mappings = loaded.uv_sets.mappings();
             let (faces, corners) = self.vertices(batch.triangles.as_flattened(), mappings, origin);
             let mut faces = Surface { material: material as u32, triangles: corners.as_chunks().0.to_vec(), ..faces };
-            add_tangents(&mut faces, &loaded.material);
+            if sources.wants_tangents() {
+                add_tangents(&mut faces, &loaded.material);
+            }
             surfaces.push(faces);
             let (points, ends) = self.vertices(batch.strokes.as_flattened(), mappings, origin);
             surfaces.push(thicken(&Surface { material: material as u32, ..points }, ends.as_chunks().0)?);
