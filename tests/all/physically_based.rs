@@ -76,8 +76,7 @@ impl Shot {
     fn probe(&self) -> ProbedMaterial {
         let seen = (&self.view(), &Visible::default());
         let probe = Renderer::default().probe(&self.scene, seen, &self.settings, MIDDLE).unwrap();
-        let ProbedLight::PhysicallyBased(material) = &probe.faces[0].light else { panic!("the shading is simple") };
-        material.clone()
+        probe.faces[0].material.clone().unwrap()
     }
 }
 

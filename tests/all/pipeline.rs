@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, UVec2};
 use softbox::{
     assets::SceneSource,
-    render::{DebugView, Picture, ProbedLight, Rasterizer, ShadingModel},
+    render::{DebugView, Picture, Rasterizer, ShadingModel},
     scene::{self, AssetPath, Environment, Viewport, VisibilityReason},
 };
 
@@ -41,10 +41,9 @@ fn the_probe_explains_the_pixel_that_is_really_drawn() {
             let mut color = levels(look.background);
             for (index, face) in probe.faces.iter().enumerate().rev() {
                 let texel = face.texture.as_ref().map_or(u32::MAX, |texture| texture.color);
-                let ProbedLight::Simple(light) = face.light else { panic!("the shading is simple") };
-                let lit = (levels(texel) * levels(light) / 255.0)
+                let lit = (levels(texel) * levels(face.light) / 255.0)
                     .lerp(levels(look.fog.as_ref().unwrap().color), face.fog.into());
-                let alpha = f64::from((texel >> 24) * (light >> 24)) / 65025.0;
+                let alpha = f64::from((texel >> 24) * (face.light >> 24)) / 65025.0;
                 color = if index + 1 == probe.faces.len() { lit } else { color.lerp(lit, alpha) };
 
                 let ([p, m, n], [a, b, c]) =

@@ -47,7 +47,7 @@ mod visibility;
 
 pub use color::{linear_to_srgb, mix_pixels, srgb_to_linear};
 pub use debug::debug_view::DebugView;
-pub use debug::probe::{Hit, Probe, ProbedFace, ProbedLight, ProbedTexture};
+pub use debug::probe::{Hit, Probe, ProbedFace, ProbedTexture};
 pub use edges::{SolidRole, caps::CAP_COLOR, picking::EdgeHit};
 pub use frame::{FrameStats, Renderer};
 pub use picture::{MAX_PICTURE_SIDE, Picture};

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use glam::UVec2;
 use serde_json::{Map, Value, json};
-use softbox_render::{Probe, ProbedFace, ProbedLight, ProbedMaterial, Shape};
+use softbox_render::{Probe, ProbedFace, ProbedMaterial, Shape};
 
 use crate::{Color, entity_of, shapes_of};
 
@@ -51,11 +51,10 @@ fn face_report(world: &World, face: &ProbedFace, probe: &Probe, name: &dyn Fn(En
         "texel": texture.map(|texture| texture.texel),
         "texel_color": texture.map(|texture| color(texture.color)),
     }));
-    report.extend(match &face.light {
-        ProbedLight::Simple(tint) => entries(json!({ "light": color(*tint) })),
-        ProbedLight::PhysicallyBased(material) => material_report(material),
-    });
-    report.extend(entries(json!({ "shadow": face.shadow, "fog": face.fog })));
+    if let Some(material) = &face.material {
+        report.extend(material_report(material));
+    }
+    report.extend(entries(json!({ "light": color(face.light), "shadow": face.shadow, "fog": face.fog })));
     report
 }
 

@@ -104,7 +104,7 @@ fn describe(key: &str) -> (String, &'static str) {
         "point" => ("World point", ""),
         "texture_uv" => ("Texture u, v", "1 is the whole width or height of the texture"),
         "texel" => ("Texel", "The nearest one, in this mip level"),
-        "light" => ("Colour × light", "In sRGB. It multiplies the texel"),
+        "light" => ("Colour × light", "What a white texel would show here. In simple shading the texel multiplies it"),
         "base_color" => ("Base colour", "The material's colour times the texel"),
         "roughness" => ("Roughness", "From 0 for a mirror to 1 for a matte face, with its map"),
         "metallic" => ("Metallic", "A metal tints its reflections, and has no diffuse light"),

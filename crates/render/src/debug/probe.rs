@@ -59,21 +59,14 @@ pub struct ProbedFace {
     pub depth: f64,
     /// None if it has no texture.
     pub texture: Option<ProbedTexture>,
-    /// How it is lit.
-    pub light: ProbedLight,
+    /// What the face would show with a white texel, in sRGB as `0xAARRGGBB`. In simple shading the texel multiplies it.
+    pub light: u32,
+    /// None in simple shading.
+    pub material: Option<ProbedMaterial>,
     /// The share of the sun that is blocked, if shadows could make a difference here.
     pub shadow: Option<f32>,
     /// The share of the fog's colour.
     pub fog: f32,
-}
-
-/// How a face is lit at a pixel, by the kind of shading.
-#[derive(Clone, Debug)]
-pub enum ProbedLight {
-    /// The face's colour times its light, in sRGB as `0xAARRGGBB`. It multiplies the texel.
-    Simple(u32),
-    /// Each term of its material and its light.
-    PhysicallyBased(ProbedMaterial),
 }
 
 /// How a texture was sampled at a pixel.

@@ -4,7 +4,7 @@ use glam::{DVec2, IVec2, UVec2, Vec2};
 use softbox_geometry::Alignment;
 
 use crate::{
-    Hit, ProbedFace, ProbedLight, ProbedTexture, Wrap,
+    Hit, ProbedFace, ProbedMaterial, ProbedTexture, Wrap,
     scene::texel_store::{SUBTEXELS, UNTEXTURED},
     shading::{
         fog::FogCurve,
@@ -15,6 +15,13 @@ use crate::{
     tile::{Scratch, Tile, rect::locate},
     visibility::{columns::Lines, coverage::Stepper, faces::FaceId},
 };
+
+/// The fields of a [`ProbedFace`] that depend on the kind of shading.
+pub struct ProbedLight {
+    pub light: u32,
+    pub material: Option<ProbedMaterial>,
+    pub shadow: Option<f32>,
+}
 
 impl<'a> Tile<'a> {
     pub fn for_probing(job: crate::tile::Job<'a>, scratch: &'a mut Scratch) -> Self {
@@ -57,12 +64,9 @@ impl<'a> Tile<'a> {
         wanted[block] = 1 << lane;
         self.scratch.colors.blended_reversed_depth[block] = Floats::splat(s, reversed_depth).into();
         let pass = CellPass { cell, wanted: &wanted, blocks: 1 << block, is_blended: true };
-        let (light, shadow) = if self.uses_pbr {
-            let (material, shadow) = self.probe_material(s, face, &pass, pixel);
-            (ProbedLight::PhysicallyBased(material), shadow)
-        } else {
-            let (tint, shadow) = self.probe_tint(s, face, &pass, pixel);
-            (ProbedLight::Simple(tint), shadow)
+        let ProbedLight { light, material, shadow } = match self.uses_pbr {
+            true => self.probe_material(s, face, &pass, pixel),
+            false => self.probe_tint(s, face, &pass, pixel),
         };
 
         let (view, mut placed, shading) = (self.job.view, self.placed_face(face), self.shading_for(s, face));
@@ -95,14 +99,14 @@ impl<'a> Tile<'a> {
             depth: view.depth_at(reversed_depth.into()),
             texture: self.probe_texture(s, shading, face.lane(), pixel),
             light,
+            material,
             shadow,
             fog: fog.map_or(0.0, |amount| (amount / 32768.0).clamp(0.0, 1.0)),
         }
     }
 
-    /// The face's colour times its light, and the share of the sun that is blocked.
     #[inline(always)]
-    fn probe_tint<S: Simd>(&mut self, s: S, face: FaceId, pass: &CellPass, pixel: UVec2) -> (u32, Option<f32>) {
+    fn probe_tint<S: Simd>(&mut self, s: S, face: FaceId, pass: &CellPass, pixel: UVec2) -> ProbedLight {
         let (cell, block, lane) = locate(pixel);
         self.clear_fragments(cell);
         self.write_fragments::<S, false>(s, face, cell, pass.wanted, pass.blocks);
@@ -118,7 +122,7 @@ impl<'a> Tile<'a> {
         if self.punctual_lighting.is_some() {
             self.brighten_tints(s, pass);
         }
-        (tints(self)[0], shadow)
+        ProbedLight { light: tints(self)[0], material: None, shadow }
     }
 
     /// From the fragment that has just been written.

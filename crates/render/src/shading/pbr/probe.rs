@@ -3,6 +3,8 @@
 use glam::{UVec2, Vec3};
 
 use crate::{
+    color::encode_packed,
+    debug::probe_tile::ProbedLight,
     shading::pixels::CellPass,
     simd::lanes::*,
     tile::{Tile, rect::locate},
@@ -42,17 +44,11 @@ fn in_lane<S: Simd>(vectors: [Floats<S>; 3], lane: usize) -> Vec3 {
 }
 
 impl Tile<'_> {
-    /// Also gives the share of the sun that is blocked. `pass` wants the pixel alone, but all of its block is written,
+    /// `pass` wants the pixel alone, but all of its block is written,
     /// since a pixel's roughness depends on its neighbours.
     #[inline(never)]
     #[simd]
-    pub(crate) fn probe_material<S: Simd>(
-        &mut self,
-        s: S,
-        face: FaceId,
-        pass: &CellPass,
-        pixel: UVec2,
-    ) -> (ProbedMaterial, Option<f32>) {
+    pub(crate) fn probe_material<S: Simd>(&mut self, s: S, face: FaceId, pass: &CellPass, pixel: UVec2) -> ProbedLight {
         let (cell, block, lane) = locate(pixel);
         self.clear_fragments(cell);
         self.write_g_buffer::<S, false>(s, face, cell, &[u16::MAX; LANES], pass.blocks);
@@ -73,10 +69,15 @@ impl Tile<'_> {
 
         let pbr = &self.scratch.pbr;
         let surface = pbr.surfaces[block].load(s);
-        let shown = match pbr.g_buffers[cell % 2].unlit[block] {
-            0 => self.tone.apply(each!(channel in 3 => with_lights[channel] + emission[channel])),
-            _ => each!(channel in 3 => base[channel] + emission[channel]),
-        };
+        let color = pbr.base_color(s, cell, block, 0);
+        let [shown, untextured] = each!(which in 2 => {
+            let base = [base, color][which];
+            let reflected = pbr.reflected[block].load(s).of_base_color(base);
+            match pbr.g_buffers[cell % 2].unlit[block] {
+                0 => self.tone.apply(each!(channel in 3 => reflected[channel] + emission[channel])),
+                _ => each!(channel in 3 => base[channel] + emission[channel]),
+            }
+        });
         let material = ProbedMaterial {
             base_color: in_lane(base, lane),
             roughness: surface.roughness[lane],
@@ -90,6 +91,10 @@ impl Tile<'_> {
             emission: in_lane(emission, lane),
             tone_mapped: in_lane(shown, lane),
         };
-        (material, (self.job.sunlight.is_some() && facing_sun[block] != 0).then_some(blocked))
+        ProbedLight {
+            light: (encode_packed(untextured) | pbr.alpha(s, cell, block, 0))[lane],
+            material: Some(material),
+            shadow: (self.job.sunlight.is_some() && facing_sun[block] != 0).then_some(blocked),
+        }
     }
 }

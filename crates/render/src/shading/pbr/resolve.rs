@@ -35,7 +35,7 @@ impl PbrScratch {
 
     /// Of a blended face, in the high byte.
     #[inline(always)]
-    fn alpha<S: Simd>(&self, s: S, cell: usize, block: usize, textured: u16) -> Words<S> {
+    pub(super) fn alpha<S: Simd>(&self, s: S, cell: usize, block: usize, textured: u16) -> Words<S> {
         let blending = &self.g_buffers[cell % 2].blending;
         let mut alpha = blending.opacity[block].load(s);
         if textured >> block & 1 != 0 {
