@@ -16,8 +16,9 @@ use crate::{
 const MIN_ROUGHNESS: f32 = 0.05;
 
 /// How much of the change of the normal from one pixel to the next counts as roughness, and the most that it can give.
+/// With more, the tail of the highlight would draw a bright line along every crease in polished metal.
 const BUMP_VARIANCE: f32 = 0.1;
-const MAX_BUMP_ROUGHNESS: f32 = 0.5;
+const MAX_BUMP_ROUGHNESS: f32 = 0.25;
 
 /// How much of what rough glass lets through is scattered, so that it shows the light and not what is behind it.
 const FROSTING: f32 = 0.45;
