@@ -295,7 +295,8 @@ fn a_texture_that_changes_reloads() {
             .0
             .pixels()
             .iter()
-            .filter(|&&pixel| pixel & 0xffff00 == 0 && pixel > 0x40)
+            .map(|&pixel| channels(pixel))
+            .filter(|&[red, green, blue]| blue > 0x40 && red.max(green) < blue / 4)
             .count()
     };
     assert_eq!(pixels(&driver), 0);

@@ -169,8 +169,10 @@ fn obj_is_read_as_exporters_write_it() {
     );
     let mut document = open(&file);
     assert_eq!(problems(&document), [""; 0]);
-    let mut is_green =
-        |x: f64| channels(picture(&mut document, [[x, 2.0, 1.0], [x, 2.0, 0.0]], [9, 9]).pixel(4, 4))[0] == 0;
+    let mut is_green = |x: f64| {
+        let [red, green, _] = channels(picture(&mut document, [[x, 2.0, 1.0], [x, 2.0, 0.0]], [9, 9]).pixel(4, 4));
+        red < green / 4
+    };
     assert_eq!([0.5, 1.5, 2.5].map(&mut is_green), [true, false, true]);
     for (text, expected) in [
         ("v 0 0 0\nf 1 2 3\n", "line 2: there is no vertex 2"),

@@ -96,6 +96,8 @@ fn the_smooth_picture_is_close_to_one_four_times_the_size() {
     let mut document = open(&project("assets/demo/game.toml"));
     let mut environment = document.world.resource_mut::<scene::Environment>();
     (environment.ambient, environment.sun.shadows) = (Some(scene::Color::rgb(0x909090)), false);
+    // That turns off the effects, which smooth a single frame too.
+    environment.shading = softbox::render::ShadingModel::Simple;
     let pose = [[6.0, 2.0, 9.0], [0.0, 1.0, 0.0]];
     let large = picture(&mut document, pose, [640, 400]);
     let error = |small: Picture| {
