@@ -10,8 +10,8 @@ use crate::{
     tile::{TILE, rect::pixel_at},
 };
 
-/// Light above this blooms. It is a little over 1, which a white wall in the sun may reach.
-pub const THRESHOLD: f32 = 1.25;
+/// Light above this blooms. A matte white face in the sun of Day stays just under it.
+pub const THRESHOLD: f32 = 2.0;
 /// No pixel gives more than this, so that one that comes and goes does not flash.
 const MOST: f32 = 7.0;
 /// The share of the excess that is spread.

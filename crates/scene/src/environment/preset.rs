@@ -94,7 +94,7 @@ impl Preset {
         let rgb = Vec3::new;
         match self {
             Self::Day => Lighting {
-                sun_gain: rgb(1.52, 1.62, 1.8),
+                sun_gain: rgb(1.8, 1.92, 2.13),
                 shows_sun: true,
                 floor: rgb(0.55, 0.6, 0.69),
                 wall: rgb(0.45, 0.475, 0.52),
