@@ -72,6 +72,14 @@ pub fn decode_packed<S: Simd>(packed: Words<S>) -> [Floats<S>; 3] {
     each!(channel in 3 => decode_quickly(levels[channel] * (1.0 / 255.0)))
 }
 
+/// Like [`decode_packed`] in half the steps, by a cubic that is off by under two levels. Light hides that.
+#[inline(always)]
+pub fn decode_packed_roughly<S: Simd>(packed: Words<S>) -> [Floats<S>; 3] {
+    const TERMS: [f32; 3] = [0.04 / 255.0, 0.614 / (255.0 * 255.0), 0.346 / (255.0 * 255.0 * 255.0)];
+    let levels = levels(packed);
+    each!(channel in 3 => ((levels[channel] * TERMS[2] + TERMS[1]) * levels[channel] + TERMS[0]) * levels[channel])
+}
+
 /// Packs linear values that are not negative as sRGB, with no alpha. It undoes [`decode_packed`] exactly.
 /// A polynomial in the square root is off by at most a fifth of a level, and takes half the roots that [`encode`] does.
 #[inline(always)]
@@ -157,6 +165,8 @@ mod tests {
             let again =
                 dispatch!(SimdLevel::default().level, s => encode_packed(decode_packed(Words::splat(s, pixel)))[0]);
             assert_eq!(again, pixel);
+            let rough = dispatch!(SimdLevel::default().level, s => decode_packed_roughly(Words::splat(s, pixel))[0][0]);
+            assert!((linear_to_srgb(rough) * 255.0 - level as f32).abs() < 2.0, "{level}");
         }
     }
 }

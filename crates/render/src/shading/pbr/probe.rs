@@ -69,17 +69,17 @@ impl Tile<'_> {
 
         let pbr = &self.scratch.pbr;
         let surface = pbr.surfaces[block].load(s);
-        let color = pbr.base_color(s, cell, block, 0);
         let [shown, untextured] = each!(which in 2 => {
-            let base = [base, color][which];
-            let reflected = pbr.reflected[block].load(s).of_base_color(base);
+            let textured = [textured, 0][which];
+            let reflected = pbr.reflected[block].load(s).of_base_color(pbr.base_color(s, cell, block, textured));
+            let unlit = pbr.unlit_color(s, cell, block, textured);
             match pbr.g_buffers[cell % 2].unlit[block] {
                 0 => self.tone.apply(each!(channel in 3 => reflected[channel] + emission[channel])),
-                _ => each!(channel in 3 => base[channel] + emission[channel]),
+                _ => each!(channel in 3 => unlit[channel] + emission[channel]),
             }
         });
         let material = ProbedMaterial {
-            base_color: in_lane(base, lane),
+            base_color: in_lane(pbr.unlit_color(s, cell, block, textured), lane),
             roughness: surface.roughness[lane],
             metallic: surface.metallic[lane],
             normal: in_lane(surface.normal, lane),

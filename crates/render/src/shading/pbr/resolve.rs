@@ -3,7 +3,7 @@
 use super::PbrScratch;
 use crate::{
     DebugView,
-    color::{alpha_of, decode_packed, encode_packed, pack},
+    color::{alpha_of, decode_packed, decode_packed_roughly, encode_packed, pack},
     scene::map_set::Layer,
     shading::pixels::CellPass,
     simd::lanes::*,
@@ -15,6 +15,17 @@ impl PbrScratch {
     #[inline(always)]
     pub(super) fn base_color<S: Simd>(&self, s: S, cell: usize, block: usize, textured: u16) -> [Floats<S>; 3] {
         let color = self.g_buffers[cell % 2].color.get(s, block);
+        if textured >> block & 1 == 0 {
+            return color;
+        }
+        let texel = decode_packed_roughly(self.base_texels[block].load(s));
+        each!(channel in 3 => color[channel] * texel[channel])
+    }
+
+    /// Like [`Self::base_color`], but exact, so that an unlit texture keeps its own levels.
+    #[inline(always)]
+    pub(super) fn unlit_color<S: Simd>(&self, s: S, cell: usize, block: usize, textured: u16) -> [Floats<S>; 3] {
+        let color = self.base_color(s, cell, block, 0);
         if textured >> block & 1 == 0 {
             return color;
         }
@@ -114,9 +125,9 @@ impl Tile<'_> {
             }
             if g_buffer.unlit[block] != 0 {
                 let is_unlit = mask(s, g_buffer.unlit[block]);
-                let emission = pbr.emission(s, cell, block);
+                let (color, emission) = (pbr.unlit_color(s, cell, block, textured), pbr.emission(s, cell, block));
                 shown = each!(channel in 3 => {
-                    is_unlit.select((base[channel] + emission[channel]).max(0.0), shown[channel])
+                    is_unlit.select((color[channel] + emission[channel]).max(0.0), shown[channel])
                 });
             }
             pbr.shown[block] = store3(shown);
