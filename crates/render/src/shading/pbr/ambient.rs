@@ -3,6 +3,10 @@
 use super::surface::Surface;
 use crate::{RenderSettings, simd::lanes::*};
 
+/// Between these roughnesses, what a non-metal reflects is blurred all the way to the diffuse light, which needs no fetch.
+/// It is a twenty-fifth of the light, and too blurred by then to show a shape.
+const FAINT: [f32; 2] = [0.3, 0.49];
+
 /// Linear red, green and blue.
 #[derive(Clone, Copy)]
 pub struct AmbientLight<S: Simd> {
@@ -20,7 +24,9 @@ impl<S: Simd> AmbientLight<S> {
             let diffuse = sky.diffuse(surface.normal);
             // Lanes that count as matte cost no fetch.
             let roughness = mask(s, wanted).select(surface.roughness, Floats::splat(s, 1.0));
-            let reflected = sky.reflected(s, surface.normal, surface.to_eye, roughness, diffuse);
+            let faintness = (roughness - FAINT[0]).max(0.0) * ((1.0 - FAINT[1]) / (FAINT[1] - FAINT[0]));
+            let blur = roughness + faintness * surface.diffuse;
+            let reflected = sky.reflected(s, surface.normal, surface.to_eye, blur, diffuse);
             // Nothing blocks the sky indoors, and its sheen on matte faces would be a grey veil over dark textures.
             let alpha = roughness * roughness;
             let sheen = -(alpha * alpha * surface.diffuse) + 1.0;
