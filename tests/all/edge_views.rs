@@ -448,3 +448,19 @@ fn a_box_in_a_drawing_takes_the_solids_that_are_not_drawn_but_none_that_is_hidde
     driver.drag(driver.in_view([5.0, 0.0, -2.0]), driver.in_view([3.0, 0.0, 4.0]));
     assert_eq!(driver.selected(), ["Sky"]);
 }
+
+#[test]
+fn a_smooth_column_has_lines_at_its_rims_only() {
+    let lines_across = |smooth: bool| {
+        let column =
+            block("Column", [0.0; 3], [2.0, 4.0, 2.0], &format!("solid.shape = \"cylinder\"\nsolid.smooth = {smooth}"));
+        let mut document = document(&format!("{MATERIALS}{column}"));
+        let pose = [[0.3, 6.0, 6.0], [0.0, 2.0, 0.0]];
+        let plain = Shot::new(&mut document, pose, |_| {}).picture;
+        let edged = Shot::new(&mut document, pose, |viewport| viewport.overlay.edges = ALL_EDGES).picture;
+        assert!(plain != edged);
+        (0..301).filter(|&x| plain.pixel(x, 160) != edged.pixel(x, 160)).count()
+    };
+    assert!(lines_across(false) > 4);
+    assert_eq!(lines_across(true), 0);
+}

@@ -357,3 +357,22 @@ fn maps_lights_and_glass_give_the_same_bytes_at_every_simd_level() {
         assert!(shot.picture_at(simd) == first, "{simd}");
     }
 }
+
+#[test]
+fn a_spot_light_casts_its_shadow_on_the_right_side_however_it_is_turned() {
+    for from in [DVec3::new(0.0, 0.0, 2.0), DVec3::new(1.5, -1.0, 2.0), DVec3::new(-1.0, 1.5, 2.0)] {
+        for outer in [20.0, 55.0, 80.0] {
+            let spot = light(PunctualKind::Spot { inner: outer - 1.0, outer }, from, DVec3::X * 0.2 - from, true);
+            // A card 4 cm wide, near the light, so that the camera sees past it.
+            let shot = |aside: DVec3| {
+                let card = DAffine3::from_translation(from * 0.5 + aside) * DAffine3::from_scale(DVec3::splat(0.01));
+                let mut shot = Shot { eye: DVec3::new(0.0, -2.0, 1.0), ..Shot::new() };
+                shot = shot.with_wall(Material::default()).with(card, wall(Material::default()));
+                shot.scene.set_lights(vec![spot]);
+                shot.middle()
+            };
+            assert_eq!(shot(DVec3::ZERO), 0, "{from} {outer}");
+            assert!(channels(shot(DVec3::X * 0.06))[1] > 60, "{from} {outer}");
+        }
+    }
+}

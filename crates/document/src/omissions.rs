@@ -26,6 +26,7 @@ enum Omission {
     SpriteTurning,
     Script,
     LightShadow,
+    CastsNoShadow,
     Light,
     Camera,
     ParentLink,
@@ -64,6 +65,7 @@ impl Omission {
             Self::SpriteTurning => format!("The turning of {} is", plural("sprite")),
             Self::Script => format!("The code of {} is", plural("script")),
             Self::LightShadow => format!("The shadows of {} are", plural("light")),
+            Self::CastsNoShadow => format!("The choice of {} to cast no shadow is", counted("entity", "entities")),
             Self::Light => format!("{} {are}", plural("light")),
             Self::Camera => format!("{} {are}", plural("camera")),
             Self::ParentLink => format!("The hierarchy, with {}, is", plural("parent link")),
@@ -191,7 +193,8 @@ impl OmissionCounter<'_> {
         }
         match self.structure {
             Structure::Tree => {
-                self.add_if(Omission::LightShadow, own.get::<Light>().is_some_and(|light| light.shadows))
+                self.add_if(Omission::LightShadow, own.get::<Light>().is_some_and(|light| light.shadows));
+                self.add_if(Omission::CastsNoShadow, own.get::<scene::Shadow>().is_some_and(|shadow| !shadow.cast));
             }
             Structure::Flat => {
                 self.add(Omission::Light, lights);

@@ -1,6 +1,6 @@
 //! Radiance's `.hdr` pictures, which hold panoramas.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use glam::{UVec2, Vec3};
 use image::{ImageDecoder, codecs::hdr::HdrDecoder};
 use softbox_render::{Image, pack_radiance};
@@ -32,6 +32,6 @@ pub fn decode(bytes: &[u8]) -> Result<Image> {
     check_panorama_size(size)?;
     crate::image::check_size(size)?;
     let mut colors = vec![[0.0_f32; 3]; size.element_product() as usize];
-    decoder.read_image(bytemuck::cast_slice_mut(&mut colors))?;
+    decoder.read_image(bytemuck::cast_slice_mut(&mut colors)).context("its pixels are cut short or damaged")?;
     Ok(Image::new(size.x, size.y, colors.iter().map(|&color| pack_radiance(Vec3::from(color))).collect()))
 }

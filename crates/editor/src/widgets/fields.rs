@@ -427,6 +427,9 @@ impl Form {
                 });
             }
             FieldMut::Optional(option) => {
+                if let Some(flag) = option.as_partial_reflect_mut().try_downcast_mut::<Option<bool>>() {
+                    return automatic_flag(ui, flag, width);
+                }
                 let mut is_set = option.field_len() > 0;
                 let toggle = ui.checkbox(&mut is_set, "");
                 toggle.widget_info(|| {
@@ -434,10 +437,6 @@ impl Form {
                 });
                 if !is_set {
                     clear_option(option);
-                    // An empty box alone would read as "off".
-                    if info.is::<Option<bool>>() {
-                        ui.weak("automatic");
-                    }
                 } else if let Some(content) = option_content(option, Some(info)) {
                     self.widget(ui, info, content);
                 }
@@ -512,6 +511,16 @@ impl Form {
             self.requests.push(Request::Browse(kind, self.path.clone()));
         }
     }
+}
+
+/// A menu, since an empty checkbox would read as "off".
+fn automatic_flag(ui: &mut Ui, flag: &mut Option<bool>, width: f32) {
+    let label = |value: Option<bool>| value.map_or("automatic", |is_on| if is_on { "on" } else { "off" });
+    egui::ComboBox::from_id_salt("flag").selected_text(label(*flag)).width(width).show_ui(ui, |ui| {
+        for value in [None, Some(true), Some(false)] {
+            ui.selectable_value(flag, value, label(value));
+        }
+    });
 }
 
 #[cfg(test)]

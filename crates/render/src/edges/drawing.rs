@@ -4,6 +4,7 @@ use glam::{DAffine3, Vec4};
 
 use super::{
     ink::{DepthBias, Fade, Ink, Pen, Stroke},
+    mesh::EdgeMesh,
     mesh::EdgePacket,
     outline::{Outline, Placed, section_height},
     search::{FoundObject, Search},
@@ -153,7 +154,14 @@ impl Tile<'_> {
                 } else if let Some(pen) = pass.pen_over_faces(&object)
                     && let Some(placed) = self.job.render_scene.placed(object.id, self.job.view.frame())
                 {
-                    self.draw_outline(s, pass, &placed.outline(), pen);
+                    let outline = placed.outline();
+                    // Lines along a smooth column would make it look fluted.
+                    let is_shaded_smooth = self.job.settings.is_physically_based();
+                    let mesh = match outline.solid {
+                        Some(solid) if is_shaded_smooth && solid.role() == SolidRole::Solid => solid.creases(),
+                        _ => outline.edges(),
+                    };
+                    self.draw_edge_mesh(s, pass, &outline, mesh, pen);
                 }
             }
         }
@@ -190,9 +198,13 @@ impl Tile<'_> {
         }
     }
 
-    #[simd]
+    #[inline(always)]
     fn draw_outline<S: Simd>(&mut self, s: S, pass: &EdgePass, outline: &Outline, pen: Pen) {
-        let mesh = outline.edges();
+        self.draw_edge_mesh(s, pass, outline, outline.edges(), pen);
+    }
+
+    #[simd]
+    fn draw_edge_mesh<S: Simd>(&mut self, s: S, pass: &EdgePass, outline: &Outline, mesh: &EdgeMesh, pen: Pen) {
         let to_world = outline.to_world * DAffine3::from_translation(mesh.origin);
         let under = |height: f64| (-to_world.matrix3.row(1)).extend(height - to_world.translation.y).as_vec4();
         let mut stroke = Stroke {

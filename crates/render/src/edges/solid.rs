@@ -8,7 +8,7 @@ use softbox_geometry::{Aabb, Plane};
 
 use super::mesh::EdgeMesh;
 use crate::{
-    Alpha, Model,
+    Alpha, Facet, Model,
     lazy::get_or_build,
     scene::{
         bvh::Boxes,
@@ -19,6 +19,9 @@ use crate::{
 
 /// Faces whose normals have a larger dot product are in one plane, and have no edge between them.
 const COPLANAR: f64 = 1.0 - 1e-7;
+
+/// The normals at the corners of one of a facet's triangles. A facet's own normal is right even for its slivers.
+type NormalsOf = fn(&Facet, usize) -> [DVec3; 3];
 
 /// What a solid is for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,6 +40,7 @@ pub struct SolidSurface {
     /// Around all of the surface.
     bounds: Aabb,
     edges: OnceLock<EdgeMesh>,
+    creases: OnceLock<EdgeMesh>,
 }
 
 impl Model {
@@ -44,7 +48,13 @@ impl Model {
     /// It then has edges, and a cap where it is cut away.
     pub fn into_solid(mut self, role: SolidRole, clear_triangles: Vec<[DVec3; 3]>) -> Self {
         let bounds = self.bounds().union(Aabb::around(clear_triangles.iter().flatten().copied()));
-        self.solid = Some(Box::new(SolidSurface { role, clear_triangles, bounds, edges: OnceLock::new() }));
+        self.solid = Some(Box::new(SolidSurface {
+            role,
+            clear_triangles,
+            bounds,
+            edges: OnceLock::new(),
+            creases: OnceLock::new(),
+        }));
         self
     }
 
@@ -84,7 +94,16 @@ impl<'a> SolidModel<'a> {
     }
 
     pub fn edges(self) -> &'a EdgeMesh {
-        get_or_build(&self.surface.edges, || EdgeMesh::new(&self.real_edges()))
+        get_or_build(&self.surface.edges, || EdgeMesh::new(&self.real_edges(|facet, _| [facet.normal; 3])))
+    }
+
+    /// Its edges, less those between the facets of a smooth curve.
+    pub fn creases(self) -> &'a EdgeMesh {
+        let shaded_normals = |facet: &Facet, triangle: usize| match facet.corner_normals.get(triangle) {
+            Some(normals) => normals.map(|normal| normal.as_dvec3().normalize_or(facet.normal)),
+            None => [facet.normal; 3],
+        };
+        get_or_build(&self.surface.creases, || EdgeMesh::new(&self.real_edges(shaded_normals)))
     }
 
     /// Visits the whole surface. Triangles that share a corner agree on it exactly.
@@ -98,35 +117,36 @@ impl<'a> SolidModel<'a> {
         self.surface.clear_triangles.iter().copied().for_each(visit);
     }
 
-    /// In the order of [`Self::for_each_triangle`]. A facet's own normal is right even for its slivers.
-    fn normals(self) -> Vec<DVec3> {
+    /// At the corners of each triangle, in the order of [`Self::for_each_triangle`].
+    fn normals(self, normals_of: NormalsOf) -> Vec<[DVec3; 3]> {
         let mut normals = Vec::new();
         for part in self.model.parts() {
+            let placed = |normal: DVec3| Plane { normal, offset: 0.0 }.transformed(&part.matrix).normal;
             for facet in part.mesh.facets() {
-                let normal = Plane { normal: facet.normal, offset: 0.0 }.transformed(&part.matrix).normal;
-                normals.extend(std::iter::repeat_n(normal, facet.triangles.len()));
+                normals.extend((0..facet.triangles.len()).map(|triangle| normals_of(facet, triangle).map(placed)));
             }
         }
         for &[a, b, c] in &self.surface.clear_triangles {
-            normals.push((b - a).cross(c - a).normalize_or_zero());
+            normals.push([(b - a).cross(c - a).normalize_or_zero(); 3]);
         }
         normals
     }
 
-    /// The sides of triangles at which the surface bends.
-    fn real_edges(self) -> Vec<[DVec3; 2]> {
+    /// The sides of triangles across which the normal jumps at both ends. At the tip of a cone it jumps at one.
+    fn real_edges(self, normals_of: NormalsOf) -> Vec<[DVec3; 2]> {
         // Adding zero makes the two zeros one.
         let bits = |point: DVec3| (point + 0.0).to_array().map(f64::to_bits);
-        let mut normals = self.normals().into_iter();
-        let mut unpaired = HashMap::<_, DVec3>::default();
+        let mut normals = self.normals(normals_of).into_iter();
+        let mut unpaired = HashMap::<_, [DVec3; 2]>::default();
         let mut edges = Vec::new();
-        self.for_each_triangle(|[a, b, c]| {
-            let normal = normals.next().unwrap_or_default();
-            for [from, to] in [[a, b], [b, c], [c, a]] {
+        self.for_each_triangle(|corners| {
+            let normals = normals.next().unwrap_or_default();
+            for ends in [[0, 1], [1, 2], [2, 0]] {
+                let ([from, to], [at_from, at_to]) = (ends.map(|end| corners[end]), ends.map(|end| normals[end]));
                 match unpaired.remove(&[bits(to), bits(from)]) {
-                    Some(neighbour) if neighbour.dot(normal) < COPLANAR => edges.push([from, to]),
+                    Some([one, other]) if one.dot(at_to).max(other.dot(at_from)) < COPLANAR => edges.push([from, to]),
                     Some(_) => {}
-                    None => _ = unpaired.insert([bits(from), bits(to)], normal),
+                    None => _ = unpaired.insert([bits(from), bits(to)], [at_from, at_to]),
                 }
             }
         });

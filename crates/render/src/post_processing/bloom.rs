@@ -125,6 +125,11 @@ impl Glow {
         Self { size, texels }
     }
 
+    /// Without this, the glow of a thin line would be a string of beads, one for each texel that it crosses.
+    fn blurred(&self) -> Self {
+        self.resampled(self.size, |i| [(i - 1, 0.27), (i, 0.46), (i + 1, 0.27), (i, 0.0)])
+    }
+
     fn halved(&self) -> Self {
         self.resampled((self.size + 1) / 2, |i| {
             [(2 * i - 1, 0.125), (2 * i, 0.375), (2 * i + 1, 0.375), (2 * i + 2, 0.125)]
@@ -160,7 +165,7 @@ impl Bloom {
             }
         }
         let octave = libm::log2f(TEXEL as f32 / size.y as f32 / NARROWEST);
-        Some(Self(spread(largest, octave, 0.0)))
+        Some(Self(spread(largest.blurred(), octave, 0.0)))
     }
 
     /// Adds it as a second projector would, so that white stays white.

@@ -8,7 +8,7 @@ use crate::{
     DebugView, PunctualKind, RenderScene, RenderSettings, View,
     scene::light::{LightInstance, PlacedLight},
     shadows::{
-        shadow_cube::{CubeSize, unshadowed},
+        shadow_cube::{CubeLayout, unshadowed},
         sunlight::{CellPoints, Sunlight},
     },
     simd::lanes::*,
@@ -20,6 +20,8 @@ pub struct VisibleLight<'a> {
     is_directional: bool,
     /// For a directional light that casts shadows.
     shadow_map: Option<Box<Sunlight<'a>>>,
+    /// For any other that does.
+    shadow_cube: Option<CubeLayout>,
     /// From the eye.
     position: Vec3,
     direction: Vec3,
@@ -59,6 +61,10 @@ impl<'a> PunctualLighting<'a> {
                 shadow_map: (extracted.shadow_map.as_ref())
                     .and_then(|map| Sunlight::along(direction, map, render_scene, view, settings))
                     .map(Box::new),
+                shadow_cube: extracted
+                    .placed
+                    .has_shadow_cube()
+                    .then(|| CubeLayout::new(&extracted.placed, render_scene.cube_size)),
                 position: (position - view.frame().eye).as_vec3(),
                 direction: direction.as_vec3(),
                 strength: extracted.placed.strength(),
@@ -107,7 +113,7 @@ pub struct LitBlocks {
 #[derive(Clone, Copy)]
 pub enum LightShadows<'a> {
     None,
-    Cube(&'a [u32], CubeSize),
+    Cube(&'a [u32], &'a CubeLayout),
     /// In the scratch's `shadow`, for these blocks.
     Found(u16),
 }
@@ -175,10 +181,10 @@ impl<S: Simd> Arrival<S> {
         block: usize,
     ) -> bool {
         match shadows {
-            LightShadows::Cube(texels, size) if self.amount.simd_gt(0.0).any_true() => {
+            LightShadows::Cube(texels, cube) if self.amount.simd_gt(0.0).any_true() => {
                 let normal = load3(s, &lit.normals[block]);
-                let offset = self.squared_distance * self.per_distance * size.normal_offset();
-                self.amount *= unshadowed(s, texels, size, each!(axis in 3 => self.away[axis] + normal[axis] * offset));
+                let offset = self.squared_distance * self.per_distance * cube.normal_offset();
+                self.amount *= unshadowed(s, texels, cube, each!(axis in 3 => self.away[axis] + normal[axis] * offset));
             }
             LightShadows::Found(blocks) if blocks >> block & 1 != 0 => self.amount *= -found[block].load(s) + 1.0,
             _ => return true,
@@ -234,14 +240,12 @@ impl Tile<'_> {
         if let Some(map) = &light.shadow_map {
             return LightShadows::Found(self.find_directional_shadows(s, pass, light.direction, map));
         }
-        if !light.extracted.placed.has_shadow_cube() {
-            return LightShadows::None;
-        }
+        let Some(cube) = &light.shadow_cube else { return LightShadows::None };
         let texels = match light.extracted.shadow.get() {
             Some(texels) => texels,
-            None => self.draw_shadow_cube(s, light.extracted),
+            None => self.draw_shadow_cube(s, light.extracted, cube),
         };
-        LightShadows::Cube(texels, self.job.render_scene.cube_size)
+        LightShadows::Cube(texels, cube)
     }
 
     #[inline(never)]
