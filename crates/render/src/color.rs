@@ -72,10 +72,10 @@ pub fn decode_packed<S: Simd>(packed: Words<S>) -> [Floats<S>; 3] {
     each!(channel in 3 => decode_quickly(levels[channel] * (1.0 / 255.0)))
 }
 
-/// Like [`decode_packed`] in half the steps, by a cubic that is off by under two levels. Light hides that.
+/// Like [`decode_packed`] in half the steps, by a cubic. It is within about a level, but up to four too dark below level 32.
 #[inline(always)]
 pub fn decode_packed_roughly<S: Simd>(packed: Words<S>) -> [Floats<S>; 3] {
-    const TERMS: [f32; 3] = [0.04 / 255.0, 0.614 / (255.0 * 255.0), 0.346 / (255.0 * 255.0 * 255.0)];
+    const TERMS: [f32; 3] = [0.025 / 255.0, 0.625 / (255.0 * 255.0), 0.35 / (255.0 * 255.0 * 255.0)];
     let levels = levels(packed);
     each!(channel in 3 => ((levels[channel] * TERMS[2] + TERMS[1]) * levels[channel] + TERMS[0]) * levels[channel])
 }
@@ -166,7 +166,10 @@ mod tests {
                 dispatch!(SimdLevel::default().level, s => encode_packed(decode_packed(Words::splat(s, pixel)))[0]);
             assert_eq!(again, pixel);
             let rough = dispatch!(SimdLevel::default().level, s => decode_packed_roughly(Words::splat(s, pixel))[0][0]);
-            assert!((linear_to_srgb(rough) * 255.0 - level as f32).abs() < 2.0, "{level}");
+            assert!(
+                (linear_to_srgb(rough) * 255.0 - level as f32).abs() < if level < 32 { 4.0 } else { 1.2 },
+                "{level}"
+            );
         }
     }
 }
