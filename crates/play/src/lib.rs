@@ -47,6 +47,7 @@ mod route;
 mod runner;
 mod schedule;
 mod script;
+mod steering;
 mod triggers;
 
 pub use behaviours::BehaviourPlugin;
@@ -68,4 +69,5 @@ pub use runner::Play;
 pub use schedule::{STEP, STEPS_PER_SECOND, Startup, StartupSet, Step, StepSet, Time};
 pub use script::{ScriptPlugin, record_properties, type_definitions};
 pub use softbox_formats::input::Control;
+pub use steering::{CharacterState, Steering};
 pub use triggers::{TriggerEntered, TriggerExited, TriggerPlugin};

@@ -33,11 +33,24 @@ pub struct Camera {
     /// Nothing farther than this is drawn.
     #[reflect(@Unit::Metres, @Self::FAR_LIMITS, @WhenSet(1000.0_f64))]
     pub far: Option<f64>,
+    /// Whether play is seen through it, in place of the player's own view.
+    pub active: bool,
+    /// Seconds that the view takes to move to it in play, and back.
+    #[reflect(@Limits(0.0, 1e4))]
+    pub blend: f64,
 }
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { projection: Projection::Perspective, fov: 60.0, height: 10.0, near: 0.1, far: None }
+        Self {
+            projection: Projection::Perspective,
+            fov: 60.0,
+            height: 10.0,
+            near: 0.1,
+            far: None,
+            active: false,
+            blend: 0.5,
+        }
     }
 }
 

@@ -1,11 +1,13 @@
 //! The components that matter only in play. `play` gives them their effect.
 
+mod character;
 mod swing;
 
 use bevy_ecs::component::Component;
 use bevy_reflect::Reflect;
 use glam::DVec3;
 
+pub use self::character::{Character, Player, PlayerView};
 use crate::{AssetKind, AssetPath, Limits, OneForAll, OnlyFor, Transform, Unit, WhenSet};
 
 /// Marks a world that is being played.
@@ -15,34 +17,6 @@ pub struct InPlay;
 /// Marks what play has picked up or removed. It stays in the world, hidden, so that a report still lists it.
 #[derive(Component)]
 pub struct Removed;
-
-/// Where the player's feet start, facing the entity's −Z.
-#[derive(Component, Clone, Debug, PartialEq, Reflect)]
-#[require(Transform)]
-pub struct Player {
-    #[reflect(@Unit::Metres, @Limits(0.1, 1e4))]
-    pub height: f64,
-    #[reflect(@Unit::Metres, @Limits(0.02, 1e3))]
-    pub radius: f64,
-    /// In metres a second. A sprint is 1.7 times that, and a crouch half.
-    #[reflect(@Limits(0.0, 1e4))]
-    pub speed: f64,
-    /// How high a jump lifts the feet.
-    #[reflect(@Unit::Metres, @Limits(0.0, 1e4))]
-    pub jump: f64,
-    /// The highest step that needs no jump.
-    #[reflect(@Unit::Metres, @Limits(0.0, 1e3))]
-    pub step: f64,
-    /// The steepest ground that can be walked on.
-    #[reflect(@Unit::Degrees, @Limits(0.0, 89.0))]
-    pub slope: f64,
-}
-
-impl Default for Player {
-    fn default() -> Self {
-        Self { height: 1.8, radius: 0.3, speed: 4.5, jump: 1.0, step: 0.55, slope: 50.0 }
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub enum BodyKind {
@@ -77,13 +51,39 @@ impl Default for Body {
     }
 }
 
-/// A box that notices the player and dynamic bodies. It stands on its origin.
+/// What stands for a mesh in physics.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+pub enum ColliderShape {
+    /// Its own faces.
+    Mesh,
+    /// A box along the entity's axes.
+    #[default]
+    Box,
+    /// A capsule along the longest side of that box.
+    Capsule,
+    /// The smallest convex shape round it.
+    Hull,
+}
+
+/// Has the entity, and each one under it, collide as a simpler shape than its mesh.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[require(Transform)]
+pub struct Collider {
+    /// It is fitted round the geometry. A "hull" is the smallest convex shape.
+    pub shape: ColliderShape,
+    /// With this, one shape of this size stands on the origin, in place of all geometry at and under the entity.
+    #[reflect(@Unit::Metres, @OneForAll, @Limits(1e-3, 1e6), @WhenSet(DVec3::ONE), @OnlyFor("shape", "Box Capsule"))]
+    pub size: Option<DVec3>,
+}
+
+/// A box that notices the player, characters and bodies. It stands on its origin.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[require(Transform)]
 pub struct Trigger {
     #[reflect(@Unit::Metres, @OneForAll, @Limits(1e-3, 1e6))]
     pub size: DVec3,
-    /// The name or id of a door or mover that it sets off. Left out, it is the entity itself.
+    /// The name or id of a door or mover that it sets off, or of a camera that shows the player while inside.
+    /// Left out, it is the entity itself.
     pub target: String,
     /// Shown when the player enters.
     pub message: String,

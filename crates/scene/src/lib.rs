@@ -48,8 +48,8 @@ pub use field::{
 };
 pub use framing::close_framing;
 pub use gameplay::{
-    Body, BodyKind, Door, Hinge, InPlay, Mover, Pickup, Player, Removed, Script, ScriptFolder, Spin, Start, Teleport,
-    Trigger,
+    Body, BodyKind, Character, Collider, ColliderShape, Door, Hinge, InPlay, Mover, Pickup, Player, PlayerView,
+    Removed, Script, ScriptFolder, Spin, Start, Teleport, Trigger,
 };
 pub use identity::*;
 pub use light::{Light, LightKind};
@@ -68,7 +68,7 @@ pub use solid::{FaceStyle, Solid, SolidShape, TextureLock};
 pub use solid_cache::{BuiltSolid, SharedShape, Solids};
 pub use solid_mesh::{FaceRef, FaceRefs};
 pub use transform::{Transform, WorldTransform, tidy};
-pub use view_hiding::{HiddenInView, is_out_of_view};
+pub use view_hiding::{HiddenInView, Unseen, is_out_of_view};
 pub use viewport::{EdgePick, Eye, Rendering, Viewport, all_but, pick, pick_by_edges, probe};
 pub use visibility_reason::{VisibilityReason, visibility_reasons};
 pub use world_copy::{ComponentCopier, PendingEntity, Spawner, copy_world, twin_of};

@@ -64,7 +64,9 @@ impl Default for Registry {
         registry.register::<Camera>("camera");
         registry.register::<crate::Light>("light");
         registry.register::<Player>("player");
+        registry.register::<crate::Character>("character");
         registry.register::<Body>("body");
+        registry.register::<crate::Collider>("collider");
         registry.register::<Trigger>("trigger");
         registry.register::<Spin>("spin");
         registry.register::<Mover>("mover");

@@ -10,7 +10,12 @@ use crate::{Children, ExtractedScene, Isolation, Parent, changes::Changes, objec
 #[component(summary_tick)]
 pub struct HiddenInView;
 
-/// The entities that have [`HiddenInView`], and all that are under them.
+/// The entity's own geometry is not drawn, because play's camera is inside it. What is under it still is.
+#[derive(Component, Clone, Copy, PartialEq)]
+#[component(summary_tick)]
+pub struct Unseen;
+
+/// The entities that have [`HiddenInView`], all that are under them, and those that are [`Unseen`].
 #[derive(Resource, Default)]
 pub struct OutOfView(EntityHashSet);
 
@@ -22,18 +27,20 @@ pub fn is_out_of_view(world: &World, entity: Entity) -> bool {
 
 /// Runs before staging, which puts back what has come into view.
 pub fn find_out_of_view(
-    mut changes: (Changes<HiddenInView>, Changes<Parent>),
+    mut changes: (Changes<HiddenInView>, Changes<Parent>, Changes<Unseen>),
+    unseen: Query<Entity, With<Unseen>>,
     marked: Query<Entity, With<HiddenInView>>,
     children: Query<&Children>,
     mut out_of_view: ResMut<OutOfView>,
     mut flipped: ResMut<Flipped>,
 ) {
-    if marked.is_empty() && out_of_view.0.is_empty() {
+    if marked.is_empty() && unseen.is_empty() && out_of_view.0.is_empty() {
         return;
     }
     let mut changed = Vec::new();
     changes.0.add_to(&mut changed);
     changes.1.add_to(&mut changed);
+    changes.2.add_to(&mut changed);
     if changed.is_empty() {
         return;
     }
@@ -46,6 +53,7 @@ pub fn find_out_of_view(
             pending.extend(children.entities());
         }
     }
+    found.extend(&unseen);
     flipped.0.extend(out_of_view.0.iter().filter(|&entity| !found.contains(entity)));
     out_of_view.0 = found;
 }
