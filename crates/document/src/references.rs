@@ -3,7 +3,7 @@
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use foldhash::{HashMap, HashSet};
 pub(crate) use softbox_assets::entities::{ReferenceField, can_be_set_off, mechanism_of, named_by, places_prefab};
-use softbox_scene::{Rank, Teleport, Trigger};
+use softbox_scene::{Patrol, Rank, Teleport, Trigger};
 
 use crate::{Document, Inherited, Key, NameIndex};
 
@@ -42,6 +42,7 @@ impl Document {
             let holders = match field {
                 ReferenceField::TriggerTarget => self.entities_with::<Trigger>(),
                 ReferenceField::TeleportTo => self.entities_with::<Teleport>(),
+                ReferenceField::PatrolRoute => self.entities_with::<Patrol>(),
             };
             holders.into_iter().filter_map(move |from| Some((from, field, field.text_on(&self.world, from)?)))
         })
@@ -69,7 +70,7 @@ impl Document {
                     ReferenceField::TriggerTarget => {
                         *mechanisms.entry(named).or_insert_with(|| mechanism_of(world, named))
                     }
-                    ReferenceField::TeleportTo => named,
+                    ReferenceField::TeleportTo | ReferenceField::PatrolRoute => named,
                 };
                 Ends { named, target }
             });

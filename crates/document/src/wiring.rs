@@ -1,10 +1,10 @@
-//! Checks that triggers, teleports, doors and keys can do something in play.
+//! Checks that triggers, teleports, patrols, doors and keys can do something in play.
 
 use bevy_ecs::entity::{Entity, EntityHashSet};
 use foldhash::HashSet;
 use softbox_formats::{Diagnostic, Severity, Suggestions};
 use softbox_scene::{
-    AssetStore, Children, Door, Hidden, Mover, Name, NearestAbove, Pickup, Script, Start, Teleport, Trigger,
+    AssetStore, Children, Door, Hidden, Mover, Name, NearestAbove, Patrol, Pickup, Script, Start, Teleport, Trigger,
 };
 
 use crate::{
@@ -13,6 +13,8 @@ use crate::{
     problems::unplaced,
     references::{Reference, ReferenceField, can_be_set_off},
 };
+
+const ROUTE_HELP: &str = "set `route` to the id or name of the entity whose children are the points to walk to";
 
 struct Miswiring {
     entity: Entity,
@@ -47,6 +49,10 @@ impl Document {
                     unplaced(format!("`{text}` is this teleport itself, so it leads nowhere"))
                         .with_help(Some("name the entity that the player should arrive at".into()))
                 }
+                (ReferenceField::PatrolRoute, Some(target)) if target == *from => {
+                    unplaced(format!("`{text}` is this patrol itself, so it leads nowhere"))
+                        .with_help(Some(ROUTE_HELP.into()))
+                }
                 (ReferenceField::TriggerTarget, Some(target)) if !can_be_set_off(world, target) => {
                     // A script can read the target, or give it a door.
                     if [*from, target].iter().any(|&entity| world.get::<Script>(entity).is_some()) {
@@ -63,6 +69,13 @@ impl Document {
             if field.text_on(world, entity).is_none() {
                 let help = "set `to` to the id or name of the entity that the player should arrive at";
                 let diagnostic = unplaced("this teleport leads nowhere").with_help(Some(help.into()));
+                found.push(Miswiring { entity, path: field.path(), diagnostic, severity: Severity::Problem });
+            }
+        }
+        for entity in self.entities_with::<Patrol>() {
+            let field = ReferenceField::PatrolRoute;
+            if field.text_on(world, entity).is_none() {
+                let diagnostic = unplaced("this patrol has no route").with_help(Some(ROUTE_HELP.into()));
                 found.push(Miswiring { entity, path: field.path(), diagnostic, severity: Severity::Problem });
             }
         }

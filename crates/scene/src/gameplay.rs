@@ -1,13 +1,17 @@
 //! The components that matter only in play. `play` gives them their effect.
 
 mod character;
+mod guard;
 mod swing;
 
 use bevy_ecs::component::Component;
 use bevy_reflect::Reflect;
 use glam::DVec3;
 
-pub use self::character::{Character, Player, PlayerView};
+pub use self::{
+    character::{Character, Player, PlayerView},
+    guard::{Catch, Chase, Patrol},
+};
 use crate::{AssetKind, AssetPath, Limits, OneForAll, OnlyFor, Transform, Unit, WhenSet};
 
 /// Marks a world that is being played.

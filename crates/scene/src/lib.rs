@@ -48,8 +48,8 @@ pub use field::{
 };
 pub use framing::close_framing;
 pub use gameplay::{
-    Body, BodyKind, Character, Collider, ColliderShape, Door, Hinge, InPlay, Mover, Pickup, Player, PlayerView,
-    Removed, Script, ScriptFolder, Spin, Start, Teleport, Trigger,
+    Body, BodyKind, Catch, Character, Chase, Collider, ColliderShape, Door, Hinge, InPlay, Mover, Patrol, Pickup,
+    Player, PlayerView, Removed, Script, ScriptFolder, Spin, Start, Teleport, Trigger,
 };
 pub use identity::*;
 pub use light::{Light, LightKind};

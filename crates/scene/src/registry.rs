@@ -65,6 +65,8 @@ impl Default for Registry {
         registry.register::<crate::Light>("light");
         registry.register::<Player>("player");
         registry.register::<crate::Character>("character");
+        registry.register::<crate::Patrol>("patrol");
+        registry.register::<crate::Chase>("chase");
         registry.register::<Body>("body");
         registry.register::<crate::Collider>("collider");
         registry.register::<Trigger>("trigger");

@@ -90,7 +90,7 @@ impl NameIndex {
         let namesakes = self.namesakes(world, name);
         match ReferenceField::ALL.into_iter().find(|field| field.text_on(world, from) == Some(name)) {
             Some(ReferenceField::TriggerTarget) => Some(mechanism_of(world, named_by(world, from, &namesakes)?)),
-            Some(ReferenceField::TeleportTo) => named_by(world, from, &namesakes),
+            Some(ReferenceField::TeleportTo | ReferenceField::PatrolRoute) => named_by(world, from, &namesakes),
             None => Some(namesakes.nearest(ancestors(world, from))?.first),
         }
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bevy_ecs::prelude::*;
 use softbox_formats::scene::EntityRecord;
-use softbox_scene::{Children, Door, Model, Mover, Start, Teleport, Trigger, ancestors};
+use softbox_scene::{Children, Door, Model, Mover, Patrol, Start, Teleport, Trigger, ancestors};
 
 use super::{Inherited, Namesakes};
 use crate::holds_entities;
@@ -16,17 +16,20 @@ pub enum ReferenceField {
     TriggerTarget,
     /// `teleport.to`.
     TeleportTo,
+    /// `patrol.route`.
+    PatrolRoute,
 }
 
 impl ReferenceField {
     /// Each of them.
-    pub const ALL: [Self; 2] = [Self::TriggerTarget, Self::TeleportTo];
+    pub const ALL: [Self; 3] = [Self::TriggerTarget, Self::TeleportTo, Self::PatrolRoute];
 
     /// Its keys in an entity's block.
     pub fn path(self) -> &'static [&'static str] {
         match self {
             Self::TriggerTarget => &["trigger", "target"],
             Self::TeleportTo => &["teleport", "to"],
+            Self::PatrolRoute => &["patrol", "route"],
         }
     }
 
@@ -35,6 +38,7 @@ impl ReferenceField {
         let text = match self {
             Self::TriggerTarget => &world.get::<Trigger>(entity)?.target,
             Self::TeleportTo => &world.get::<Teleport>(entity)?.to,
+            Self::PatrolRoute => &world.get::<Patrol>(entity)?.route,
         };
         (!text.is_empty()).then_some(text)
     }
@@ -44,6 +48,7 @@ impl ReferenceField {
         let text = match self {
             Self::TriggerTarget => &record.get::<Trigger>()?.target,
             Self::TeleportTo => &record.get::<Teleport>()?.to,
+            Self::PatrolRoute => &record.get::<Patrol>()?.route,
         };
         (!text.is_empty()).then_some(text)
     }
@@ -53,6 +58,7 @@ impl ReferenceField {
         Some(match self {
             Self::TriggerTarget => &mut record.get_mut::<Trigger>()?.target,
             Self::TeleportTo => &mut record.get_mut::<Teleport>()?.to,
+            Self::PatrolRoute => &mut record.get_mut::<Patrol>()?.route,
         })
     }
 }

@@ -9,6 +9,8 @@ const KINDS: &[(&str, &str)] = &[
     ("mover", icons::ELEVATOR),
     ("teleport", icons::SIGN_IN),
     ("pickup", icons::KEY),
+    ("patrol", icons::PATH),
+    ("chase", icons::EYE),
     ("player", icons::PERSON_SIMPLE_WALK),
     ("light", icons::LIGHTBULB),
     ("camera", icons::VIDEO_CAMERA),
