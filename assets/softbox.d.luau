@@ -68,6 +68,8 @@ export type Entity = {
 		steps: (number)?,
 		--- How many flat facets make up a whole circle.
 		sides: number,
+		--- Whether its curve is shaded as round. Left out, it is with more than 8 sides, so that a hexagon stays a prism.
+		smooth: (boolean)?,
 		--- Of an arch's piers and crown.
 		thickness: number,
 		--- The solid is the smallest convex one round these.
@@ -131,8 +133,14 @@ export type Entity = {
 		--- Whether walls stop it.
 		shadows: boolean,
 	}?,
+	shadow: {
+		--- Whether it blocks the sun and lights. Turned off, nothing under it does either.
+		cast: boolean,
+	}?,
 	player: {
+		--- When standing.
 		height: number,
+		--- Of the capsule that collides.
 		radius: number,
 		--- In metres a second. A sprint is 1.7 times that, and a crouch half.
 		speed: number,
@@ -148,6 +156,7 @@ export type Entity = {
 		kind: "dynamic" | "kinematic" | "none",
 		--- In kilograms.
 		mass: number,
+		--- 0 slides like ice.
 		friction: number,
 		--- The share of its speed that is left after a bounce.
 		bounce: number,
@@ -155,6 +164,7 @@ export type Entity = {
 		velocity: vector,
 	}?,
 	trigger: {
+		--- Width, height and depth.
 		size: vector,
 		--- The name or id of a door or mover that it sets off. Left out, it is the entity itself.
 		target: string,

@@ -22,11 +22,15 @@ pub struct InPlay;
 #[derive(Component)]
 pub struct Removed;
 
+/// How a body moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub enum BodyKind {
+    /// It falls, and can be pushed.
     #[default]
     Dynamic,
+    /// It goes only where it is put.
     Kinematic,
+    /// It is no obstacle.
     None,
 }
 
@@ -39,6 +43,7 @@ pub struct Body {
     /// In kilograms.
     #[reflect(@Limits(1e-3, 1e9), @OnlyFor("kind", "Dynamic"))]
     pub mass: f64,
+    /// 0 slides like ice.
     #[reflect(@Limits(0.0, 10.0), @OnlyFor("kind", "Dynamic Kinematic"))]
     pub friction: f64,
     /// The share of its speed that is left after a bounce.
@@ -84,6 +89,7 @@ pub struct Collider {
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[require(Transform)]
 pub struct Trigger {
+    /// Width, height and depth.
     #[reflect(@Unit::Metres, @OneForAll, @Limits(1e-3, 1e6))]
     pub size: DVec3,
     /// The name or id of a door or mover that it sets off, or of a camera that shows the player while inside.
@@ -114,11 +120,15 @@ impl Default for Spin {
     }
 }
 
+/// What sets a mover off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub enum Start {
+    /// It moves from the start.
     #[default]
     Always,
+    /// The use key.
     Use,
+    /// A trigger that names it.
     Trigger,
 }
 
