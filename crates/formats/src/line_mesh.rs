@@ -34,6 +34,7 @@ pub fn thicken(vertices: &Surface, strokes: &[[u32; 2]]) -> Result<Surface> {
                 }
                 thick.tangents.extend(vertices.tangents.get(end));
                 thick.colors.extend(vertices.colors.get(end));
+                thick.deformation.push_vertex_of(&vertices.deformation, end);
             }
         }
         let prism: [_; TRIANGLES_PER_LINE] =

@@ -99,6 +99,7 @@ fn repeat_vertex(surface: &mut Surface, index: usize) {
     surface.positions.push(surface.positions[index]);
     surface.normals.push(surface.normals[index]);
     surface.colors.extend(surface.colors.get(index).copied());
+    surface.deformation.repeat_vertex(index);
     for set in std::iter::once(&mut surface.uvs).chain(&mut surface.more_uvs) {
         set.extend(set.get(index).copied());
     }

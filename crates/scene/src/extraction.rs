@@ -5,7 +5,7 @@ use bevy_ecs::{
     prelude::*,
 };
 use softbox_geometry::Aabb;
-use softbox_render::{ObjectId, RenderScene, Shape, Visible};
+use softbox_render::{ObjectId, Pose, RenderScene, Shape, Visible};
 
 use crate::{
     AssetPath, AssetStore, Materials, Model, ModelPiece, PrefabMaterials, Rank, Solids, TexturedQuad, WorldTransform,
@@ -19,6 +19,13 @@ pub struct ExtractedScene(pub RenderScene);
 /// When set, only these entities are drawn.
 #[derive(Resource, Default, PartialEq)]
 pub struct Isolation(pub Option<EntityHashSet>);
+
+/// The pose that an entity's model is drawn in. Without it, the model is at rest.
+///
+/// An entity that draws a piece of a model has the pose of the whole, and the piece is drawn relative to its own node.
+#[derive(Component, Clone, Debug, Default, PartialEq)]
+#[component(summary_tick)]
+pub struct Posed(pub Pose);
 
 /// An entity may have a quad, a model and a solid.
 pub const SHAPES: u32 = 3;
@@ -48,12 +55,25 @@ fn shapes(
     ]
 }
 
-/// The entity's own geometry, in its own space.
+/// The entity's own geometry, in its own space. A model is at rest.
 pub fn shapes_of(world: &World, entity: Entity) -> impl Iterator<Item = Shape> + use<> {
     let geometry = (world.get(entity), world.get(entity), world.get(entity), world.get(entity));
     let solid = world.resource::<Solids>().fitted(entity);
     let shapes = shapes(geometry, solid, world.resource(), world.resource());
     shapes.into_iter().flatten().filter(|shape| shape.corner_count() > 0)
+}
+
+/// Like [`shapes_of`], but a model is in the pose that it is drawn in. That skins every vertex.
+pub fn posed_shapes_of(world: &World, entity: Entity) -> impl Iterator<Item = Shape> + use<> {
+    let mut shapes = Vec::from_iter(shapes_of(world, entity));
+    if let (Some(Posed(pose)), Some(own)) = (world.get(entity), model_of(world, entity)) {
+        for shape in &mut shapes {
+            if matches!(shape, Shape::Model(model) if std::sync::Arc::ptr_eq(model, &own)) {
+                *shape = Shape::Model(own.posed(pose).into());
+            }
+        }
+    }
+    shapes.into_iter()
 }
 
 /// The model that the entity draws, or its own piece of one.
@@ -76,7 +96,7 @@ pub fn files_of(world: &World, entity: Entity) -> impl Iterator<Item = &AssetPat
 /// The exact world box of the entity's own geometry. It visits every vertex.
 pub fn bounds_of(world: &World, entity: Entity) -> Aabb {
     let Some(placed) = world.get::<WorldTransform>(entity) else { return Aabb::EMPTY };
-    shapes_of(world, entity).map(|shape| Aabb::around(shape.vertices(placed.matrix))).collect()
+    posed_shapes_of(world, entity).map(|shape| Aabb::around(shape.vertices(placed.matrix))).collect()
 }
 
 /// The box that the entity is culled by. It is quick, but loose round a turned model, and empty if it is hidden.
@@ -125,7 +145,7 @@ type Drawable = (Entity, &'static WorldTransform, Geometry<'static>, Option<&'st
 /// Copies the geometry that has changed or moved into the render scene.
 pub fn extract_entities(
     mut changes: (Changes<TexturedQuad>, Changes<Model>, Changes<Rank>, Changes<ModelPiece>),
-    moves: Changes<WorldTransform>,
+    (moves, mut reposed, poses): (Changes<WorldTransform>, Changes<Posed>, Query<Option<&Posed>>),
     (materials, mut solids): (Res<Materials>, ResMut<Solids>),
     drawables: Query<Drawable>,
     (mut store, isolation): (ResMut<AssetStore>, Res<Isolation>),
@@ -187,5 +207,16 @@ pub fn extract_entities(
             }
         }
     }
+
+    // A model that was inserted again has lost its pose.
+    changed.retain(|&entity| matches!(poses.get(entity), Ok(Some(_))));
+    reposed.add_to(&mut changed);
+    changed.sort_unstable();
+    changed.dedup();
+    let new_poses = changed.iter().filter_map(|&entity| {
+        let [_, model, _] = object_ids(entity);
+        Some((model, poses.get(entity).ok()?.map(|posed| &posed.0)))
+    });
+    render_scene.set_poses(&Vec::from_iter(new_poses));
     render_scene.commit();
 }

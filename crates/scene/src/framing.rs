@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use softbox_geometry::{CameraFrame, Lens};
 
-use crate::{ExtractedScene, WorldTransform, default_lens, framing, shapes_of};
+use crate::{ExtractedScene, WorldTransform, default_lens, framing, posed_shapes_of};
 
 /// A scene with more corners than this is framed by its box, which is quicker.
 const MAX_FITTED_CORNERS: usize = 4_000_000;
@@ -18,7 +18,7 @@ pub fn close_framing(world: &mut World, forward: DVec3, fov_degrees: f64, aspect
     let mut shapes = Vec::new();
     for (entity, placed) in world.query::<(Entity, &WorldTransform)>().iter(world).filter(|(_, placed)| !placed.hidden)
     {
-        shapes.extend(shapes_of(world, entity).map(|shape| (shape.matrix_for(&placed.matrix, &loose), shape)));
+        shapes.extend(posed_shapes_of(world, entity).map(|shape| (shape.matrix_for(&placed.matrix, &loose), shape)));
     }
     let corners: usize = shapes.iter().map(|(_, shape)| shape.corner_count()).sum();
     if corners == 0 || corners > MAX_FITTED_CORNERS || bounds.non_empty().is_none_or(|bounds| bounds.radius() == 0.0) {

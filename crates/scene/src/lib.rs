@@ -39,8 +39,8 @@ pub use camera::{Camera, FRAMING_DIRECTION, Projection, default_lens, framing, s
 pub use changes::Changes;
 pub use environment::{Environment, Fog, Panorama, Sun};
 pub use extraction::{
-    ExtractedScene, Isolation, bounds_of, entity_of, extracted_for_editing, files_of, ghosts, is_culled, is_solid,
-    model_of, object_ids, rough_bounds_of, shapes_of,
+    ExtractedScene, Isolation, Posed, bounds_of, entity_of, extracted_for_editing, files_of, ghosts, is_culled,
+    is_solid, model_of, object_ids, posed_shapes_of, rough_bounds_of, shapes_of,
 };
 pub use field::{
     AssetKind, AssetPath, Color, FieldType, LARGEST_NUMBER, Limits, MaterialName, Number, NumberType, OneForAll,

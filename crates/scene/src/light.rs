@@ -115,7 +115,7 @@ type Lit = (Option<&'static Rank>, &'static WorldTransform);
 /// The lights of entities, and those inside their models.
 pub fn extract_lights(
     lights: Query<(Lit, &Light)>,
-    models: Query<(Entity, Lit, Meshes, Has<Light>)>,
+    models: Query<(Entity, Lit, Meshes, Has<Light>, Option<&crate::Posed>)>,
     (store, mut extracted): (Res<AssetStore>, ResMut<ExtractedScene>),
     mut changes: (Changes<Model>, Changes<ModelPiece>),
     (mut holders, mut store_serial): (Local<Vec<Entity>>, Local<u64>),
@@ -130,7 +130,7 @@ pub fn extract_lights(
         holders.extend(models.iter().map(|(entity, ..)| entity));
     }
     holders.retain(|&entity| {
-        models.get(entity).ok().and_then(|(.., meshes, _)| model_of(meshes)).is_some_and(|model| model.has_lights())
+        models.get(entity).ok().and_then(|(_, _, meshes, ..)| model_of(meshes)).is_some_and(|model| model.has_lights())
     });
     holders.sort_unstable();
     holders.dedup();
@@ -139,15 +139,16 @@ pub fn extract_lights(
         .filter(|((_, placed), _)| !placed.hidden)
         .map(|((rank, placed), light)| (rank, placed.matrix, light.punctual_light()))
         .collect();
-    for (_, (rank, placed), meshes, has_light) in models.iter_many(&*holders).flatten() {
+    for (_, (rank, placed), meshes, has_light, posed) in models.iter_many(&*holders).flatten() {
         let model = model_of(meshes).filter(|_| !placed.hidden);
         // A part's own light takes the place of its node's.
         let nodes = model.iter().flat_map(|model| {
             model
                 .own_nodes(|node| node.punctual_light.is_some())
                 .filter(|(index, ..)| !has_light || model.root() != Some(*index))
+                .map(|(index, node, at_rest)| (node, posed.map_or(at_rest, |posed| model.node_matrix(&posed.0, index))))
         });
-        all.extend(nodes.filter_map(|(_, node, matrix)| Some((rank, placed.matrix * matrix, node.punctual_light?))));
+        all.extend(nodes.filter_map(|(node, matrix)| Some((rank, placed.matrix * matrix, node.punctual_light?))));
     }
     all.sort_by_key(|&(rank, ..)| rank);
     let placed =

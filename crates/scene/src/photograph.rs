@@ -5,7 +5,7 @@ use glam::DVec3;
 use softbox_geometry::{Aabb, CameraFrame, Lens};
 use softbox_render::{DebugView, Image, Line, Picture};
 
-use crate::{ExtractedScene, Eye, Rank, Viewport, WorldTransform, run_frame, shapes_of};
+use crate::{ExtractedScene, Eye, Rank, Viewport, WorldTransform, posed_shapes_of, run_frame};
 
 /// The number of samples that a picture has unless it is told otherwise.
 pub const USUAL_SAMPLES: u32 = 16;
@@ -77,7 +77,7 @@ fn lines_of_cut(world: &mut World, height: f64) -> Vec<Line> {
         if !(reach.min.y..reach.max.y).contains(&height) {
             continue;
         }
-        for shape in shapes_of(world, entity) {
+        for shape in posed_shapes_of(world, entity) {
             lines.extend(shape.triangles(placed.matrix).filter_map(|[a, b, c]| {
                 let crossing = |[from, to]: [DVec3; 2]| {
                     ((from.y > height) != (to.y > height)).then(|| from.lerp(to, (height - from.y) / (to.y - from.y)))

@@ -7,7 +7,7 @@ use softbox_render::Coverage;
 
 use crate::{
     AssetPath, AssetStore, ExtractedScene, Hidden, HiddenInView, Isolation, Rendering, Solid, Solids, Viewport,
-    WorldTransform, entity_of, extraction::SHAPES, files_of, object_ids, rough_bounds_of, shapes_of,
+    WorldTransform, entity_of, extraction::SHAPES, files_of, object_ids, posed_shapes_of, rough_bounds_of, shapes_of,
 };
 
 /// Why an entity shows in a view, or does not.
@@ -200,7 +200,7 @@ fn without_drawing(world: &World, frustum: &Frustum, is_frozen: bool, entity: En
             Some(solid) if solid.is_carved_away() => VisibilityReason::CarvedAway,
             Some(_) => VisibilityReason::Clear,
         }
-    } else if !shapes_of(world, entity).any(|shape| shape.triangles(placed.matrix).any(has_area)) {
+    } else if !posed_shapes_of(world, entity).any(|shape| shape.triangles(placed.matrix).any(has_area)) {
         VisibilityReason::ZeroArea
     } else {
         let plane = Frustum::PLANE_NAMES[frustum.plane_excluding(&rough_bounds_of(world, entity))?];
@@ -229,7 +229,7 @@ fn of_coverages(world: &World, viewport: &Viewport, entity: Entity, coverages: &
 /// Its box reaches into the frustum, which its faces need not.
 fn without_a_pixel(world: &World, viewport: &Viewport, entity: Entity) -> VisibilityReason {
     let (view, placed) = (viewport.view(), world.get::<WorldTransform>(entity).copied().unwrap_or_default());
-    let (frustum, shapes): (_, Vec<_>) = (view.frustum(), shapes_of(world, entity).collect());
+    let (frustum, shapes): (_, Vec<_>) = (view.frustum(), posed_shapes_of(world, entity).collect());
     let triangles = || shapes.iter().flat_map(|shape| shape.triangles(shape.matrix_for(&placed.matrix, view.frame())));
     if triangles().any(|triangle| frustum.touches(triangle)) {
         return VisibilityReason::SmallerThanAPixel;

@@ -72,6 +72,7 @@ fn own_copiers() -> Vec<ComponentCopier> {
         ComponentCopier::of::<Locked>(),
         ComponentCopier::of::<WorldTransform>(),
         ComponentCopier::of::<ModelPiece>(),
+        ComponentCopier::of::<crate::Posed>(),
         ComponentCopier::of::<PrefabMaterials>(),
         // These are registered too, but reflection is slower.
         ComponentCopier::of::<Transform>(),

@@ -69,7 +69,11 @@ impl Context<'_> {
     /// The mesh of a model that is being looked at, and its world matrix.
     pub(crate) fn selected_mesh(&self) -> Option<(Part, DAffine3)> {
         let (PickedPart { entity, index }, world) = (self.session.selection().part?, &self.session.document.world);
-        let part = scene::model_of(world, entity)?.parts().get(index? as usize)?.clone();
+        let (index, mut model) = (index? as usize, scene::model_of(world, entity)?);
+        if let Some(scene::Posed(pose)) = world.get(entity) {
+            model = model.posed(pose).into();
+        }
+        let part = model.parts().get(index)?.clone();
         let matrix = world.get::<scene::WorldTransform>(entity)?.matrix * part.matrix;
         Some((part, matrix))
     }
@@ -78,7 +82,7 @@ impl Context<'_> {
     pub fn vertices_of(&self, entity: Entity) -> Vec<DVec3> {
         let world = &self.session.document.world;
         let matrix = world.get::<WorldTransform>(entity).map(|placed| placed.matrix).unwrap_or_default();
-        scene::shapes_of(world, entity).flat_map(|shape| shape.vertices(matrix).collect::<Vec<_>>()).collect()
+        scene::posed_shapes_of(world, entity).flat_map(|shape| shape.vertices(matrix).collect::<Vec<_>>()).collect()
     }
 
     /// The entity under `position`, and its face if it is a solid.

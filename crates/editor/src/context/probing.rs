@@ -20,7 +20,7 @@ impl Context<'_> {
 
     pub(crate) fn shapes_of(&self, key: Key) -> Vec<Shape> {
         let document = &self.session.document;
-        document.entity(key).into_iter().flat_map(|entity| scene::shapes_of(&document.world, entity)).collect()
+        document.entity(key).into_iter().flat_map(|entity| scene::posed_shapes_of(&document.world, entity)).collect()
     }
 
     /// Each in the entity's space, and in the world.

@@ -1,26 +1,48 @@
-//! A mesh's primitives, posed by their morph weights and their skin.
+//! A mesh's primitives, in the bind pose, with their skin weights and morph targets.
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::{DAffine3, Mat4, Vec2, Vec4};
+use glam::{Vec2, Vec4};
 use rayon::prelude::*;
 use softbox_import::gltf::{Decoder, Primitive, PrimitiveDecoder, Root, item};
-use softbox_render::Surface;
+use softbox_render::{Influence, MorphTarget, Surface};
 
 use super::material::Palette;
 use crate::{Sources, line_mesh::thicken, tangents::add_tangents};
 
+/// Sets of joints can share their accessors, so a small file could otherwise ask for any amount of memory.
+const MAX_INFLUENCES: usize = 256;
+
+/// What a node gives its mesh.
 pub struct Posing<'a> {
-    pub weights: &'a [f32],
-    /// For each joint of its skin: from the mesh's space to the model's.
-    pub joints: Vec<DAffine3>,
+    /// At rest.
+    pub morph_weights: &'a [f32],
+    /// It is 0 if the node has no skin.
+    pub joint_count: usize,
+}
+
+/// How many displacements a mesh's morph targets have in all, before any of them is read.
+pub fn rough_displacement_count(root: &Root, mesh: usize) -> usize {
+    let primitives = root.meshes.get(mesh).into_iter().flat_map(|mesh| &mesh.primitives);
+    let accessors = primitives.flat_map(|primitive| &primitive.targets).flat_map(|target| target.values());
+    accessors
+        .filter_map(|&index| root.accessors.get(index))
+        .map(|accessor| accessor.count)
+        .fold(0, usize::saturating_add)
+}
+
+/// Which morph targets are read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Morphs {
+    All,
+    /// Those that have a weight at rest.
+    Weighted,
 }
 
 /// What reading a mesh would cost, before any of it is read. Accessors can be shared, so a small file can ask for a lot.
 /// `weights` are those of its node. Three vertices count as a triangle, and again for each morph that moves them.
 pub fn rough_triangle_count(root: &Root, mesh: usize, weights: &[f32]) -> usize {
     let Some(mesh) = root.meshes.get(mesh) else { return 0 };
-    let morphs =
-        if weights.is_empty() { &mesh.weights } else { weights }.iter().filter(|&&weight| weight != 0.0).count();
+    let morphs = weights.iter().filter(|&&weight| weight != 0.0).count();
     let count_of = |accessor: Option<&usize>| Some(root.accessors.get(*accessor?)?.count);
     let counts = mesh.primitives.iter().map(|primitive| {
         let vertices = count_of(primitive.attributes.get("POSITION")).unwrap_or(0);
@@ -50,6 +72,7 @@ pub struct MeshReader<'a> {
     pub decoder: &'a Decoder<'a>,
     pub palette: &'a Palette,
     pub sources: &'a dyn Sources,
+    pub morphs: Morphs,
 }
 
 impl MeshReader<'_> {
@@ -84,61 +107,46 @@ fn read_primitive(
     primitive.material.map(|index| item(materials, index, "material")).transpose()?;
     let material_index = primitive.material.unwrap_or(materials.len());
     let material = &reader.palette.materials[material_index];
-    // It is empty if the primitive has no such attribute.
-    let attribute = |name: &str, count: Option<usize>| {
-        let Some(mut values) = vertices.attribute(name)? else { return Ok(Vec::new()) };
-        if let Some(count) = count {
-            ensure!(count == values.len(), "{name} has {} values for {count} vertices", values.len());
-        }
-        for (target, &weight) in posing.weights.iter().enumerate().take(primitive.targets.len()) {
-            if weight != 0.0
-                && let Some(changes) = vertices.displacements(target, name)?
-            {
-                for (value, change) in values.iter_mut().zip(changes) {
+    let positions = vertices.attribute("POSITION")?.unwrap_or_default();
+    let mut surface = Surface { positions: xyz(positions), ..Surface::default() };
+    let count = surface.positions.len();
+    let attribute = |name: &str| one_for_each(vertices.attribute(name)?, name, count);
+    // Colours and texture coordinates keep the morph weights that they have at rest.
+    let at_rest = |name: &str| {
+        let mut values = attribute(name)?;
+        for (target, &weight) in posing.morph_weights.iter().enumerate().take(primitive.targets.len()) {
+            if weight != 0.0 {
+                for (value, change) in values.iter_mut().zip(vertices.displacements(target, name)?.unwrap_or_default())
+                {
                     *value += change.with_w(0.0) * weight;
                 }
             }
         }
-        Ok(values)
+        anyhow::Ok(values)
     };
-    let xyz = |values: Vec<Vec4>| values.into_iter().map(Vec4::truncate).collect();
-    let mut surface = Surface { positions: xyz(attribute("POSITION", None)?), ..Surface::default() };
-    let count = surface.positions.len();
-    let attribute = |name: &str| attribute(name, Some(count));
     surface.normals = xyz(attribute("NORMAL")?);
-    surface.colors = attribute("COLOR_0")?;
+    surface.colors = at_rest("COLOR_0")?;
     surface.material = material_index as u32;
     // glTF says to ignore tangents that come without normals.
     if !surface.normals.is_empty() && material.maps.as_ref().is_some_and(|maps| maps.normal.is_some()) {
         surface.tangents = attribute("TANGENT")?;
     }
 
-    let mut skinning = Vec::new();
-    for set in
-        (0..).take_while(|set| !posing.joints.is_empty() && primitive.attributes.contains_key(&format!("JOINTS_{set}")))
-    {
-        skinning.resize(count, Mat4::ZERO);
-        let (joints, weights) = (attribute(&format!("JOINTS_{set}"))?, attribute(&format!("WEIGHTS_{set}"))?);
-        for ((matrix, joints), weights) in skinning.iter_mut().zip(joints).zip(weights) {
-            for slot in (0..4).filter(|&slot| weights[slot] != 0.0) {
-                *matrix +=
-                    Mat4::from(item(&posing.joints, joints[slot] as usize, "joint")?.as_affine3a()) * weights[slot];
-            }
-        }
+    if posing.joint_count > 0 {
+        surface.deformation.influences = read_influences(primitive, attribute, posing.joint_count)?;
     }
-    for (index, matrix) in skinning.into_iter().enumerate().filter(|(_, matrix)| matrix.w_axis.w > 0.0) {
-        surface.positions[index] = matrix.transform_point3(surface.positions[index]) / matrix.w_axis.w;
-        let linear = glam::Mat3::from_mat4(matrix);
-        if let Some(normal) = surface.normals.get_mut(index) {
-            *normal = softbox_geometry::cofactors(&linear.as_dmat3()).as_mat3() * *normal;
-        }
-        if let Some(tangent) = surface.tangents.get_mut(index) {
-            *tangent = (linear * tangent.truncate()).normalize_or_zero().extend(tangent.w);
-        }
+    for (target, &weight) in posing.morph_weights.iter().enumerate().take(primitive.targets.len()) {
+        let read = match weight != 0.0 {
+            true => read_target(vertices, target, &surface)?,
+            // Like a clip, a target that does not show at rest cannot keep the model from loading.
+            false if reader.morphs == Morphs::All => read_target(vertices, target, &surface).unwrap_or_default(),
+            false => MorphTarget::default(),
+        };
+        surface.deformation.targets.push(read);
     }
 
     for (number, (set, matrix)) in reader.palette.uv_sets[material_index].mappings().iter().enumerate() {
-        let stored = attribute(&format!("TEXCOORD_{set}"))?;
+        let stored = at_rest(&format!("TEXCOORD_{set}"))?;
         let mut uvs: Vec<Vec2> = stored.iter().map(|uv| matrix.transform_point2(Vec2::new(uv.x, uv.y))).collect();
         if number == 0 {
             surface.uvs = uvs;
@@ -158,6 +166,58 @@ fn read_primitive(
         add_tangents(&mut surface, material);
     }
     Ok(surface)
+}
+
+fn xyz(values: Vec<Vec4>) -> Vec<glam::Vec3> {
+    values.into_iter().map(Vec4::truncate).collect()
+}
+
+/// The values of an attribute, or none if the primitive lacks it.
+fn one_for_each(values: Option<Vec<Vec4>>, name: &str, vertex_count: usize) -> Result<Vec<Vec4>> {
+    let Some(values) = values else { return Ok(Vec::new()) };
+    ensure!(vertex_count == values.len(), "{name} has {} values for {vertex_count} vertices", values.len());
+    Ok(values)
+}
+
+/// Four for each `JOINTS_n`, without those that have no weight at any vertex.
+fn read_influences(
+    primitive: &Primitive,
+    attribute: impl Fn(&str) -> Result<Vec<Vec4>>,
+    joint_count: usize,
+) -> Result<Vec<Vec<Influence>>> {
+    let mut all = Vec::new();
+    for set in (0..).take_while(|set| primitive.attributes.contains_key(&format!("JOINTS_{set}"))) {
+        ensure!(set < MAX_INFLUENCES / 4, "a vertex has more than {MAX_INFLUENCES} joints");
+        let (joints, weights) = (attribute(&format!("JOINTS_{set}"))?, attribute(&format!("WEIGHTS_{set}"))?);
+        for slot in (0..4).filter(|&slot| weights.iter().any(|weights| weights[slot] > 0.0)) {
+            let mut influences = Vec::with_capacity(joints.len());
+            for (joints, weights) in joints.iter().zip(&weights) {
+                let (joint, weight) = (joints[slot] as u32, weights[slot]);
+                if weight > 0.0 && joint as usize >= joint_count {
+                    bail!("there is no joint {joint}, since its skin has {joint_count}");
+                }
+                influences.push(Influence { joint, weight });
+            }
+            all.push(influences);
+        }
+    }
+    Ok(all)
+}
+
+/// What a morph target adds to the attributes that the surface has.
+fn read_target(vertices: &PrimitiveDecoder, target: usize, surface: &Surface) -> Result<MorphTarget> {
+    let read = |name: &str, count: usize| {
+        if count == 0 {
+            return Ok(Vec::new());
+        }
+        let displacements = vertices.displacements(target, name).and_then(|values| one_for_each(values, name, count));
+        displacements.map(xyz).with_context(|| format!("morph target {target}"))
+    };
+    Ok(MorphTarget {
+        positions: read("POSITION", surface.positions.len())?,
+        normals: read("NORMAL", surface.normals.len())?,
+        tangents: read("TANGENT", surface.tangents.len())?,
+    })
 }
 
 fn assemble(mut surface: Surface, order: &[u32], mode: u32) -> Result<Surface> {

@@ -1,20 +1,26 @@
 //! Derives the renderer's model from a glTF file.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    sync::Arc,
+};
 
 use anyhow::{Result, ensure};
 use glam::DAffine3;
 use rayon::prelude::*;
-use softbox_import::gltf::{Decoder, Gltf, Node, Root, item};
-use softbox_render::{Mesh, Model, Part};
+use softbox_import::gltf::{Decoder, Gltf, Root};
+use softbox_render::{Joint, Mesh, Model, Node, Part};
 use softbox_scene::MAX_TRIANGLES;
 
 use super::{
     material::read_materials,
-    mesh::{MeshReader, Posing, rough_triangle_count},
+    mesh::{MeshReader, Morphs, Posing, rough_displacement_count, rough_triangle_count},
     nodes::{Tree, read_nodes},
 };
 use crate::Sources;
+
+/// Of the positions, normals and tangents of all a model's morph targets.
+const MAX_DISPLACEMENTS: usize = 50_000_000;
 
 /// Nodes share a mesh unless they pose it in their own way.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,19 +53,35 @@ pub fn derive_model(
     let palette = read_materials(gltf, sources, problems)?;
 
     let used: BTreeMap<MeshKey, &Node> =
-        tree.placed.iter().map(|&(_, source, _)| (MeshKey::of(root, source), &root.nodes[source])).collect();
-    let mut counts = used.iter().map(|(key, node)| rough_triangle_count(root, key.mesh, &node.weights));
+        tree.placed.iter().map(|&(node, source, _)| (MeshKey::of(root, source), &tree.nodes[node as usize])).collect();
+    let mut counts = used.iter().map(|(key, node)| rough_triangle_count(root, key.mesh, &node.morph_weights));
     ensure!(counts.try_fold(MAX_TRIANGLES, usize::checked_sub).is_some(), "it has more than {MAX_TRIANGLES} triangles");
-    let reader = MeshReader { decoder: &decoder, palette: &palette, sources };
+    let mut displacements = used.keys().map(|key| rough_displacement_count(root, key.mesh));
+    let mut morphs = Morphs::All;
+    if displacements.try_fold(MAX_DISPLACEMENTS, usize::checked_sub).is_none() {
+        problems.push(format!(
+            "its morph targets have more than {MAX_DISPLACEMENTS} displacements, so only those with a weight at rest are read"
+        ));
+        morphs = Morphs::Weighted;
+    }
+    let mut skins = BTreeMap::new();
+    for skin in used.keys().filter_map(|key| key.skin) {
+        if let Entry::Vacant(entry) = skins.entry(skin) {
+            entry.insert(read_joints(&decoder, skin, &tree)?);
+        }
+    }
+
+    let reader = MeshReader { decoder: &decoder, palette: &palette, sources, morphs };
     let meshes = used.into_par_iter().map(|(key, node)| {
-        let weights =
-            if node.weights.is_empty() { &item(&root.meshes, key.mesh, "mesh")?.weights } else { &node.weights };
-        let joints = match node.skin {
-            Some(skin) => joint_matrices(&decoder, skin, &tree)?,
-            None => Vec::new(),
+        let joints = key.skin.map(|skin| skins[&skin].clone()).unwrap_or_default();
+        let posing = Posing { morph_weights: &node.morph_weights, joint_count: joints.len() };
+        let surfaces = reader.surfaces(key.mesh, &posing)?;
+        let mesh = if joints.is_empty() && node.morph_weights.is_empty() {
+            Mesh::new(surfaces, &palette.materials)
+        } else {
+            Mesh::rigged(surfaces, &palette.materials, joints, &tree.nodes, &node.morph_weights)
         };
-        let surfaces = reader.surfaces(key.mesh, &Posing { weights, joints })?;
-        Ok((key, Arc::new(Mesh::new(surfaces, &palette.materials))))
+        Ok((key, Arc::new(mesh)))
     });
     let meshes: BTreeMap<_, _> = meshes.collect::<Result<_>>()?;
 
@@ -74,11 +96,11 @@ pub fn derive_model(
     Ok(Model::new(palette.materials, parts).with_nodes(tree.nodes))
 }
 
-/// From the mesh's space to the model's. A joint that is not in the scene moves nothing.
-fn joint_matrices(decoder: &Decoder, skin: usize, tree: &Tree) -> Result<Vec<DAffine3>> {
-    let joints = decoder.skin(skin)?.into_iter().map(|joint| match tree.places.get(joint.node) {
-        Some(&Some(place)) => tree.nodes[place as usize].matrix * joint.inverse_bind,
-        _ => DAffine3::IDENTITY,
-    });
+/// A joint that is not in the scene has no node.
+fn read_joints(decoder: &Decoder, skin: usize, tree: &Tree) -> Result<Arc<[Joint]>> {
+    let joints = decoder
+        .skin(skin)?
+        .into_iter()
+        .map(|joint| Joint { node: tree.places.get(joint.node).copied().flatten(), inverse_bind: joint.inverse_bind });
     Ok(joints.collect())
 }

@@ -108,6 +108,9 @@ pub fn read_nodes(decoder: &Decoder, scene: Option<&str>) -> Result<Tree> {
             lens: camera.and_then(read_lens),
             punctual_light: if is_visible { light.map(read_light) } else { None },
             extras: node.extras.clone(),
+            index_in_file: index,
+            is_joint: false,
+            morph_weights: morph_weights(root, node),
         });
         if is_visible && node.mesh.is_some() {
             let copies = instances(decoder, node).with_context(|| format!("node {index}"))?;
@@ -116,7 +119,21 @@ pub fn read_nodes(decoder: &Decoder, scene: Option<&str>) -> Result<Tree> {
         }
         pending.extend(node.children.iter().rev().map(|&child| (child, Some(place))));
     }
+    let skins: foldhash::HashSet<_> = placed.iter().filter_map(|&(_, index, _)| root.nodes[index].skin).collect();
+    for &joint in skins.into_iter().filter_map(|skin| root.skins.get(skin)).flat_map(|skin| &skin.joints) {
+        if let Some(&Some(place)) = places.get(joint) {
+            nodes[place as usize].is_joint = true;
+        }
+    }
     Ok(Tree { nodes, placed, places })
+}
+
+/// The node's own, or else those of its mesh, with one for each morph target.
+fn morph_weights(root: &schema::Root, node: &schema::Node) -> Vec<f32> {
+    let Some(mesh) = node.mesh.and_then(|mesh| root.meshes.get(mesh)) else { return Vec::new() };
+    let given = if node.weights.is_empty() { &mesh.weights } else { &node.weights };
+    let count = mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
+    given.iter().copied().chain(std::iter::repeat(0.0)).take(count).collect()
 }
 
 fn compose(translation: DVec3, rotation: Option<DVec4>, scale: Option<DVec3>) -> DAffine3 {

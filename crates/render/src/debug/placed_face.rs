@@ -76,12 +76,15 @@ impl Tile<'_> {
             return PlacedFace { corners: [p, p + n, p + n + m, p + m], vectors: [p, m, n], uv };
         };
         let instance = &render_scene.models.at(placed.slot as usize).shape;
-        let part = &instance.model.parts()[placed.part as usize];
-        let matrix = instance.packets_to_world(render_scene.models.matrix(placed.slot as usize), part);
+        let matrix = instance.packets_to_world(render_scene.models.matrix(placed.slot as usize), placed.part as usize);
         let packet = &placed.mesh.packets[index as usize];
+        let posed = match placed.deformer {
+            Some(deformer) => dispatch!(Level::new(), s => deformer.corners(s, packet)),
+            None => packet.corners,
+        };
         let corners = each!(k in 4 => matrix.transform_point3(DVec3::from(each!(axis in 3 => match &packet.facets {
             Some(facets) => facets.corners[k][axis][lane],
-            None => f64::from(packet.corners[k][axis][lane]),
+            None => f64::from(posed[k][axis][lane]),
         }))));
         let [p, m, n] = BASIS.map(|k| corners[k]);
         PlacedFace { corners, vectors: [p, m - p, n - p], uv }

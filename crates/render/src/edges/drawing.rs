@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     DebugView, Highlight, Overlay, RenderScene, RenderSettings, SolidEdges, View, post_processing::overlay::TileBins,
-    simd::lanes::*, tile::Tile, visibility::placement::to_tile,
+    scene::model_instance::ShownModel, simd::lanes::*, tile::Tile, visibility::placement::to_tile,
 };
 
 /// In pixels. A drawing has a small rectangle in place of an object that is smaller than this.
@@ -59,7 +59,10 @@ impl<'a> EdgePass<'a> {
                 let objects = highlight.objects.iter().filter_map(|id| scene.placed(id, view.frame()));
                 outlines.extend(objects.filter_map(|placed| highlighted_outline(highlight, placed)));
             }
-            outlines.extend(highlight.unseen.iter().map(|it| Placed::Model(&it.model, it.to_world).outline()));
+            for unseen in &highlight.unseen {
+                let at_rest = ShownModel { model: &unseen.model, posed: None };
+                outlines.push(Placed::Model(at_rest, unseen.to_world).outline());
+            }
         }
         let frustum = view.frustum();
         outlines.retain(|outline| outline.bounds().non_empty().is_some_and(|bounds| !frustum.excludes(&bounds)));
@@ -173,16 +176,15 @@ impl Tile<'_> {
             return self.scratch.ink.draw_speck(object.place.middle, object.place.half_size, ink);
         }
         let Some(placed) = self.job.render_scene.placed(object.id, self.job.view.frame()) else { return };
-        let Placed::Model(model, to_world) = placed else {
+        let Placed::Model(shown, to_world) = placed else {
             return self.draw_outline(s, pass, &placed.outline(), Pen::opaque(ink));
         };
         if placed.part_count() < 2 {
             return self.draw_outline(s, pass, &placed.outline(), Pen::opaque(ink));
         }
         let only_part = pass.highlight.and_then(|highlight| highlight.part);
-        let parts = model.part_tree();
-        for found in Search::new(self.job.view, self.origin, self.size).items(s, &parts.tree, &to_world) {
-            let part = parts.part_of_item[found.item as usize];
+        for found in Search::new(self.job.view, self.origin, self.size).items(s, shown.part_tree(), &to_world) {
+            let part = shown.model.part_tree().part_of_item[found.item as usize];
             let ink = if only_part.is_some_and(|only| only != part) { Ink::Model } else { ink };
             if let Some(outline) = placed.outline_of_part(part) {
                 self.draw_outline(s, pass, &outline, Pen::opaque(ink));

@@ -7,7 +7,7 @@ use super::{
     mesh::{EdgeMesh, UNIT_BOX},
     solid::SolidModel,
 };
-use crate::{Model, ObjectId, RenderScene};
+use crate::{ObjectId, RenderScene, scene::model_instance::ShownModel};
 
 /// Sections are taken this far under the cut-away, so a face that lies exactly at its height never flickers.
 const UNDER_THE_CUT: f64 = 1e-4;
@@ -22,14 +22,14 @@ pub fn section_height(cut_height: f64) -> f64 {
 pub enum Placed<'a> {
     /// P, M and N in the world.
     Quad([DVec3; 3]),
-    Model(&'a Model, DAffine3),
+    Model(ShownModel<'a>, DAffine3),
 }
 
 impl RenderScene {
     pub(super) fn placed(&self, id: ObjectId, camera: &CameraFrame) -> Option<Placed<'_>> {
         if let Some(slot) = self.models.slot(id) {
             let instance = &self.models.at(slot).shape;
-            return Some(Placed::Model(&instance.model, instance.model_to_world(self.models.matrix(slot))));
+            return Some(Placed::Model(instance.shown(), instance.model_to_world(self.models.matrix(slot))));
         }
         let slot = self.quads.slot(id)?;
         Some(Placed::Quad(self.quads.at(slot).shape.vectors(self.quads.matrix(slot), camera)))
@@ -41,9 +41,9 @@ impl<'a> Placed<'a> {
     pub fn outline(self) -> Outline<'a> {
         match self {
             Self::Quad([p, m, n]) => Outline { solid: None, to_world: DAffine3::from_cols(m, n, DVec3::ZERO, p) },
-            Self::Model(model, to_world) => match model.as_solid() {
+            Self::Model(shown, to_world) => match shown.model.as_solid() {
                 Some(solid) => Outline { solid: Some(solid), to_world },
-                None => Outline::of_box(&model.bounds(), &to_world),
+                None => Outline::of_box(&shown.bounds(), &to_world),
             },
         }
     }
@@ -51,16 +51,16 @@ impl<'a> Placed<'a> {
     /// How many meshes it has, if it is a model and no solid.
     pub fn part_count(self) -> usize {
         match self {
-            Self::Model(model, _) if model.as_solid().is_none() => model.parts().len(),
+            Self::Model(ShownModel { model, .. }, _) if model.as_solid().is_none() => model.parts().len(),
             _ => 0,
         }
     }
 
     /// The box round one of a model's meshes.
     pub fn outline_of_part(self, part: u32) -> Option<Outline<'a>> {
-        let Self::Model(model, to_world) = self else { return None };
-        let part = model.parts().get(part as usize)?;
-        Some(Outline::of_box(&part.mesh.bounds().non_empty()?, &(to_world * part.matrix)))
+        let (Self::Model(shown, to_world), part) = (self, part as usize) else { return None };
+        shown.model.parts().get(part)?;
+        Some(Outline::of_box(&shown.part_bounds(part).non_empty()?, &(to_world * shown.part_matrix(part))))
     }
 }
 

@@ -168,6 +168,12 @@ impl<T: Instance> InstanceBvh<T> {
         }
     }
 
+    /// The shape of an object, for a change that affects only its bounds.
+    pub fn reshape(&mut self, slot: usize) -> &mut T {
+        self.mark(slot);
+        &mut self.slots[slot].as_mut().expect("the slot is an object's").shape
+    }
+
     #[inline]
     fn mark(&mut self, slot: usize) -> &mut Stale {
         let stale = &mut self.stale[slot / LANES];

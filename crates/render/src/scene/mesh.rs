@@ -7,7 +7,11 @@ use rayon::prelude::*;
 use softbox_geometry::Aabb;
 
 use super::{facet::Facet, packet::Packets};
-use crate::{Material, lazy::get_or_build};
+use crate::{
+    Deformation, Joint, Material, Node, Pose,
+    lazy::get_or_build,
+    skinning::rig::{Rig, joint_matrices},
+};
 
 /// Triangles that share a material. Each vertex attribute is empty or as long as `positions`.
 #[derive(Clone, Debug, Default)]
@@ -29,12 +33,18 @@ pub struct Surface {
     pub triangles: Vec<[u32; 3]>,
     /// An index into the model's materials.
     pub material: u32,
+    /// Only [`Mesh::rigged`] reads it.
+    pub deformation: Deformation,
 }
 
 impl Surface {
     /// The texture coordinates that a [`Map`](crate::Map) with this `uv_set` uses.
     pub fn uv_set(&self, set: u8) -> &[Vec2] {
         usize::from(set).checked_sub(1).and_then(|index| self.more_uvs.get(index)).unwrap_or(&self.uvs)
+    }
+
+    pub(crate) fn is_finite(&self, triangle: &[u32; 3]) -> bool {
+        triangle.iter().all(|&vertex| self.positions[vertex as usize].is_finite())
     }
 
     fn finite_triangles(&self) -> impl Iterator<Item = [DVec3; 3]> {
@@ -61,6 +71,7 @@ pub struct Mesh {
     /// The packets are relative to this, so that a mesh far from its origin does not shake.
     pub(crate) origin: DVec3,
     packets: OnceLock<Packets>,
+    rig: Option<Box<Rig>>,
 }
 
 enum Source {
@@ -84,9 +95,35 @@ impl Mesh {
         let boxes = surfaces.par_iter().map(|surface| Aabb::around(surface.finite_triangles().flatten()));
         let bounds = boxes.reduce(|| Aabb::EMPTY, Aabb::union);
         let triangle_count = surfaces.iter().map(|surface| surface.triangles.len()).sum();
-        let material_of = |surface: &Surface| materials.get(surface.material as usize).cloned().unwrap_or_default();
-        let materials = surfaces.iter().map(material_of).collect();
+        let materials = materials_of(&surfaces, materials);
         Self::of_source(Source::Surfaces { surfaces, materials }, bounds, triangle_count)
+    }
+
+    /// A mesh that a [`Pose`] can skin and morph, from surfaces in the bind pose. `joints` is empty if it only morphs.
+    ///
+    /// Without a pose it is an ordinary mesh, as the model's `nodes` and these weights leave it at rest.
+    pub fn rigged(
+        surfaces: Vec<Surface>,
+        materials: &[Material],
+        joints: Arc<[Joint]>,
+        nodes: &[Node],
+        morph_weights: &[f32],
+    ) -> Self {
+        let at_rest = Vec::from_iter(joint_matrices(&joints, nodes, &Pose::default()));
+        let own_materials = materials_of(&surfaces, materials);
+        let rig = Rig::new(surfaces, own_materials, joints);
+        let mesh = Self::new(rig.deformed(&at_rest, morph_weights), materials);
+        Self { rig: Some(Box::new(rig)), ..mesh }
+    }
+
+    /// Those of its skin, if it has one. They alone place it in a pose, whatever the matrix of its own node is.
+    pub fn joints(&self) -> &[Joint] {
+        self.rig.as_ref().map_or(&[], |rig| &rig.joints)
+    }
+
+    #[inline(always)]
+    pub(crate) fn rig(&self) -> Option<&Rig> {
+        self.rig.as_deref()
     }
 
     /// The mesh of a solid. Facets that follow each other and have one material make one surface.
@@ -106,7 +143,7 @@ impl Mesh {
         // Only where the subtraction is exact: on an axis along which the mesh is far from 0.
         let is_far = bounds.centre().abs().cmpgt(bounds.size() * 4.0);
         let origin = DVec3::select(is_far, bounds.centre(), DVec3::ZERO).as_vec3().as_dvec3();
-        Self { source, bounds, triangle_count, origin, packets: OnceLock::new() }
+        Self { source, bounds, triangle_count, origin, packets: OnceLock::new(), rig: None }
     }
 
     /// The same mesh, whose [`Self::surfaces`] have the texture coordinates that it is drawn with at `to_world`.
@@ -177,6 +214,11 @@ impl Mesh {
             Source::Facets { facets, materials, .. } => Packets::of_facets(facets, materials, self.origin),
         })
     }
+}
+
+/// One for each surface, from those of the model.
+fn materials_of(surfaces: &[Surface], materials: &[Material]) -> Vec<Material> {
+    surfaces.iter().map(|surface| materials.get(surface.material as usize).cloned().unwrap_or_default()).collect()
 }
 
 fn surfaces_of(facets: &[Facet], to_world: &DAffine3) -> Vec<Surface> {

@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use softbox_geometry::Aabb;
 
 use super::bvh::{Bvh, cluster};
-use crate::{Material, Mesh};
+use crate::{Material, Mesh, Pose};
 
 /// A mesh at its place in a model.
 #[derive(Clone)]
@@ -40,6 +40,12 @@ pub struct Node {
     pub punctual_light: Option<crate::PunctualLight>,
     /// The game's own data.
     pub extras: Option<Box<serde_json::Value>>,
+    /// Among the nodes of a glTF file, by which its clips name it.
+    pub index_in_file: usize,
+    /// Whether a skin of the model follows it.
+    pub is_joint: bool,
+    /// At rest: one for each morph target of its mesh.
+    pub morph_weights: Vec<f32>,
 }
 
 /// Meshes that are placed and moved as one object.
@@ -47,6 +53,8 @@ pub struct Model {
     materials: Vec<Material>,
     parts: Vec<Part>,
     nodes: Arc<[Node]>,
+    /// Where each part is within its node. It is empty unless a node has instances, which are not at its origin.
+    instance_matrices: Vec<DAffine3>,
     has_lights: bool,
     /// For a piece of a model: the node that it starts at, and those under that which are left out.
     root: Option<u32>,
@@ -75,6 +83,7 @@ impl Model {
             materials,
             parts,
             nodes: Arc::default(),
+            instance_matrices: Vec::new(),
             has_lights: false,
             root: None,
             taken: Vec::new(),
@@ -86,7 +95,16 @@ impl Model {
 
     /// Gives it the hierarchy that its parts refer to.
     pub fn with_nodes(self, nodes: Vec<Node>) -> Self {
-        Self { has_lights: nodes.iter().any(|node| node.punctual_light.is_some()), nodes: nodes.into(), ..self }
+        let within_node = |part: &Part| match part.node.map(|node| nodes[node as usize].matrix) {
+            Some(node) if node != part.matrix && part.mesh.joints().is_empty() => Some(node.inverse() * part.matrix),
+            _ => None,
+        };
+        let mut instance_matrices = Vec::new();
+        if self.parts.iter().any(|part| within_node(part).is_some()) {
+            instance_matrices.extend(self.parts.iter().map(|part| within_node(part).unwrap_or_default()));
+        }
+        let has_lights = nodes.iter().any(|node| node.punctual_light.is_some());
+        Self { has_lights, instance_matrices, nodes: nodes.into(), ..self }
     }
 
     /// A piece has those of the whole.
@@ -108,9 +126,13 @@ impl Model {
     pub fn piece(&self, node: Option<u32>, taken: &[u32]) -> Self {
         let (to_node, mut taken) = (self.to_node(node), taken.to_vec());
         taken.sort_unstable();
-        let parts = self.parts.iter().filter(|part| self.is_within(part.node, node, &taken));
-        let parts = parts.map(|part| Part { matrix: to_node * part.matrix, ..part.clone() }).collect();
+        let (mut parts, mut instance_matrices) = (Vec::new(), Vec::new());
+        for (index, part) in self.parts.iter().enumerate().filter(|(_, part)| self.is_within(part.node, node, &taken)) {
+            parts.push(Part { matrix: to_node * part.matrix, ..part.clone() });
+            instance_matrices.extend(self.instance_matrices.get(index));
+        }
         Self {
+            instance_matrices,
             nodes: self.nodes.clone(),
             has_lights: self.has_lights,
             root: node,
@@ -139,6 +161,45 @@ impl Model {
         let own =
             nodes.filter(move |&(index, node)| wanted(node) && self.is_within(Some(index), self.root, &self.taken));
         own.map(move |(index, node)| (index, node, to_root * node.matrix))
+    }
+
+    /// The pose that it is drawn in when it is given none.
+    pub fn rest_pose(&self) -> Pose {
+        Pose { matrices: self.nodes.iter().map(|node| node.matrix).collect(), morph_weights: Vec::new() }
+    }
+
+    /// The nodes that are joints of a skin, in order.
+    pub fn joint_nodes(&self) -> Vec<u32> {
+        (0..).zip(self.nodes.iter()).filter(|(_, node)| node.is_joint).map(|(index, _)| index).collect()
+    }
+
+    /// Whether a node is a joint, or is above one.
+    pub fn moves_skin(&self, node: u32) -> bool {
+        self.joint_nodes().into_iter().any(|joint| self.nodes_above(Some(joint)).any(|above| above == node))
+    }
+
+    /// A node's matrix in a pose. For a piece, it is in the piece's space.
+    pub fn node_matrix(&self, pose: &Pose, node: u32) -> DAffine3 {
+        self.to_posed_root(pose) * pose.matrix_of(&self.nodes, node)
+    }
+
+    fn to_posed_root(&self, pose: &Pose) -> DAffine3 {
+        self.root.map_or(DAffine3::IDENTITY, |root| pose.matrix_of(&self.nodes, root).inverse())
+    }
+
+    /// The matrix of each part in a pose.
+    pub(crate) fn part_matrices(&self, pose: &Pose) -> impl Iterator<Item = DAffine3> {
+        let to_root = self.to_posed_root(pose);
+        self.parts.iter().enumerate().map(move |(index, part)| {
+            let Some(node) = part.node else { return part.matrix };
+            if !part.mesh.joints().is_empty() {
+                return to_root;
+            }
+            // A piece's own mesh stays even where its node has no inverse.
+            let matrix =
+                if self.root == Some(node) { DAffine3::IDENTITY } else { to_root * pose.matrix_of(&self.nodes, node) };
+            self.instance_matrices.get(index).map_or(matrix, |instance| matrix * instance)
+        })
     }
 
     /// Those that its meshes refer to by index.

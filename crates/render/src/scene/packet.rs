@@ -10,23 +10,28 @@ use super::{
     material::{Paints, UvLanes, set_uv},
     mesh::Surface,
 };
-use crate::{Maps, Material, simd::lanes::*};
+use crate::{Maps, Material, simd::lanes::*, skinning::deformer::PacketDeformation};
 
 /// A face is a convex quadrilateral, or a triangle whose last corner repeats.
 /// These corners are its P, P + M and P + N.
 pub const BASIS: [usize; 3] = [0, 3, 1];
 
+/// The x, y and z of each corner.
+pub type CornerLanes = [[Lanes<f32>; 3]; 4];
+pub type NormalLanes = [[Lanes<f32>; 3]; 3];
+pub type TangentLanes = [[Lanes<f32>; 4]; 3];
+
 #[derive(Default)]
 pub struct Packet {
-    pub corners: [[Lanes<f32>; 3]; 4],
+    pub corners: CornerLanes,
     pub occupied: u16,
     pub paints: Paints,
     /// At the corners of [`BASIS`]. None if every face is flat.
-    pub normals: Option<Box<[[Lanes<f32>; 3]; 3]>>,
+    pub normals: Option<Box<NormalLanes>>,
     /// At the corners of [`BASIS`]. None if they are all white.
     pub colors: Option<Box<[[Lanes<f32>; 4]; 3]>>,
     /// At the corners of [`BASIS`], with 0 for the side of a face that has none. None if no face has any.
-    pub tangents: Option<Box<[[Lanes<f32>; 4]; 3]>>,
+    pub tangents: Option<Box<TangentLanes>>,
     /// See [`Surface::more_uvs`].
     pub more_uvs: Vec<UvLanes>,
     /// The index in the mesh of each face's first triangle, which settles ties in depth. A quadrilateral's second one
@@ -34,6 +39,8 @@ pub struct Packet {
     pub rank: Lanes<u32>,
     /// Only in the mesh of a solid.
     pub facets: Option<Box<FacetLanes>>,
+    /// Only in a rig, whose packets are in the bind pose.
+    deformation: Option<Box<PacketDeformation>>,
 }
 
 /// A mesh as it is drawn, relative to its origin.
@@ -44,17 +51,45 @@ pub struct Packets {
 }
 
 #[derive(Clone, Copy)]
-struct Face {
-    surface: u32,
+pub struct Face {
+    pub surface: u32,
     triangle: u32,
-    corners: [u32; 4],
+    /// Indices of the surface's vertices.
+    pub corners: [u32; 4],
+}
+
+impl Face {
+    fn bounds(&self, surfaces: &[Surface]) -> Aabb {
+        Aabb::around(self.corners.map(|i| surfaces[self.surface as usize].positions[i as usize].as_dvec3()))
+    }
+}
+
+/// In the order of their packets.
+pub fn clustered_faces(surfaces: &[Surface]) -> Vec<Face> {
+    let counts = surfaces.iter().map(|surface| surface.triangles.len() as u32);
+    let firsts: Vec<u32> = counts.scan(0, |total, count| Some(std::mem::replace(total, *total + count))).collect();
+    let faces: Vec<Face> = (surfaces.par_iter().zip(firsts).enumerate())
+        .flat_map_iter(|(index, (surface, first))| {
+            let face = move |(triangle, corners)| Face { surface: index as u32, triangle: first + triangle, corners };
+            surface.faces().into_iter().map(face)
+        })
+        .collect();
+    cluster(faces.iter().map(|face| face.bounds(surfaces))).into_iter().map(|rank| faces[rank as usize]).collect()
 }
 
 impl Packets {
     /// `materials` has one for each surface.
     pub fn of_surfaces(surfaces: &[Surface], materials: &[Material], origin: DVec3) -> Self {
-        Self::new(surfaces, origin, |faces| {
+        Self::new(surfaces, &clustered_faces(surfaces), origin, |faces| {
             Packet::new(faces, surfaces, |surface| &materials[surface], origin.as_vec3())
+        })
+    }
+
+    /// Like [`Self::of_surfaces`], with what deforms each packet. `faces` come from [`clustered_faces`].
+    pub fn of_rig(surfaces: &[Surface], materials: &[Material], faces: &[Face]) -> Self {
+        Self::new(surfaces, faces, DVec3::ZERO, |faces| Packet {
+            deformation: Some(Box::new(PacketDeformation::new(faces, surfaces))),
+            ..Packet::new(faces, surfaces, |surface| &materials[surface], Vec3::ZERO)
         })
     }
 
@@ -66,7 +101,7 @@ impl Packets {
             let uvs = if let TextureMapping::Attached(uvs) = &facet.mapping { uvs.concat() } else { Vec::new() };
             facet.add_to(surfaces.push_mut(Surface { material: facet.material, ..Surface::default() }), origin, uvs);
         }
-        Self::new(&surfaces, DVec3::ZERO, |faces| {
+        Self::new(&surfaces, &clustered_faces(&surfaces), DVec3::ZERO, |faces| {
             let mut lanes = Box::<FacetLanes>::default();
             for (lane, face) in faces.iter().enumerate() {
                 let facet = &facets[face.surface as usize];
@@ -78,25 +113,12 @@ impl Packets {
         })
     }
 
-    fn new(surfaces: &[Surface], origin: DVec3, pack: impl Fn(&[Face]) -> Packet + Sync) -> Self {
-        let counts = surfaces.iter().map(|surface| surface.triangles.len() as u32);
-        let firsts: Vec<u32> = counts.scan(0, |total, count| Some(std::mem::replace(total, *total + count))).collect();
-        let faces: Vec<Face> = (surfaces.par_iter().zip(firsts).enumerate())
-            .flat_map_iter(|(index, (surface, first))| {
-                let face =
-                    move |(triangle, corners)| Face { surface: index as u32, triangle: first + triangle, corners };
-                surface.faces().into_iter().map(face)
-            })
-            .collect();
-        let bounds_of = |face: &Face| {
-            Aabb::around(face.corners.map(|i| surfaces[face.surface as usize].positions[i as usize].as_dvec3()))
-        };
-        let (mut packets, boxes): (Vec<_>, Vec<_>) = cluster(faces.iter().map(bounds_of))
+    fn new(surfaces: &[Surface], faces: &[Face], origin: DVec3, pack: impl Fn(&[Face]) -> Packet + Sync) -> Self {
+        let (mut packets, boxes): (Vec<_>, Vec<_>) = faces
             .par_chunks(LANES)
-            .map(|ranks| {
-                let members: Vec<_> = ranks.iter().map(|&rank| faces[rank as usize]).collect();
-                let bounds: Aabb = members.iter().map(bounds_of).collect();
-                (pack(&members), Aabb { min: bounds.min - origin, max: bounds.max - origin })
+            .map(|members| {
+                let bounds: Aabb = members.iter().map(|face| face.bounds(surfaces)).collect();
+                (pack(members), Aabb { min: bounds.min - origin, max: bounds.max - origin })
             })
             .unzip();
         packets.shrink_to_fit();
@@ -106,6 +128,12 @@ impl Packets {
 }
 
 impl Packet {
+    /// Of a rig's packet.
+    #[inline(always)]
+    pub fn deformation(&self) -> &PacketDeformation {
+        self.deformation.as_deref().expect("only a rig is deformed")
+    }
+
     fn new<'a>(
         faces: &[Face],
         surfaces: &[Surface],
@@ -130,6 +158,7 @@ impl Packet {
                 scatter(&mut normals[i], lane, normal.to_array());
                 scatter(&mut colors[i], lane, corner.color.to_array());
             }
+            curved |= !surface.normals.is_empty() && !surface.deformation.moves_together(&face.corners);
             let least_alpha = p.color.w.min(m.color.w).min(n.color.w);
             packet.paints.set(lane, material_of(face.surface as usize), [p.uv, m.uv - p.uv, n.uv - p.uv], least_alpha);
             packet.paints.texture[lane] = surface.material;
@@ -193,10 +222,9 @@ impl Surface {
     /// Joins consecutive triangles into quadrilaterals where that draws the same, and drops those that are not finite.
     /// Each comes with the index of its first triangle.
     fn faces(&self) -> Vec<(u32, [u32; 4])> {
-        let is_finite = |triangle: &[u32; 3]| triangle.iter().all(|&i| self.positions[i as usize].is_finite());
         let mut triangles = self.triangles.iter().copied().zip(0..).peekable();
         let mut faces = Vec::with_capacity(self.triangles.len());
-        while let Some(([a, b, c], index)) = triangles.find(|(triangle, _)| is_finite(triangle)) {
+        while let Some(([a, b, c], index)) = triangles.find(|(triangle, _)| self.is_finite(triangle)) {
             let quad = triangles.next_if_map(|next| self.join([a, b, c], next.0).ok_or(next));
             faces.push((index, quad.unwrap_or([a, b, c, c])));
         }
@@ -204,7 +232,7 @@ impl Surface {
     }
 
     fn join(&self, one: [u32; 3], other: [u32; 3]) -> Option<[u32; 4]> {
-        if !self.more_uvs.is_empty() {
+        if !self.more_uvs.is_empty() || !self.deformation.moves_together([one, other].as_flattened()) {
             return None;
         }
         let same = |a: u32, b: u32| a == b || self.vertex(a) == self.vertex(b);

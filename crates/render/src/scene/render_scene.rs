@@ -17,9 +17,10 @@ use super::{
     texture_list::TextureList,
 };
 use crate::{
-    Model, Quad, Visible,
+    Model, Pose, Quad, Visible,
     lazy::get_or_build,
     shadows::{shadow_cube::CubeSize, shadow_map::ShadowMap},
+    skinning::posed_model::PosedModel,
 };
 
 /// The geometry of one object.
@@ -64,6 +65,10 @@ impl Shape {
 
 /// Beyond this many changed boxes, it is quicker to redraw all shadows than to find those that they touch.
 const MAX_TRACKED_CHANGES: usize = 512;
+/// Characters are small, and a crowd of them moves in every frame, so their boxes have a limit of their own.
+const MAX_TRACKED_POSES: usize = 4096;
+/// Fewer poses than this are not worth another thread.
+const POSES_PER_JOB: usize = 16;
 
 /// All that can be drawn. Changes take effect at [`RenderScene::commit`], which must come before culling or drawing.
 ///
@@ -108,6 +113,8 @@ pub struct RenderScene {
     prepared: OnceLock<()>,
     /// Where objects were and now are, since the last commit.
     changed: Vec<Aabb>,
+    /// The same, for models that are posed.
+    changed_poses: Vec<Aabb>,
     dropped_shapes: bool,
     /// Of all the models.
     triangles: usize,
@@ -173,6 +180,29 @@ impl RenderScene {
         }
     }
 
+    /// Poses models, or puts them back at rest. A model keeps its pose until it is inserted again.
+    ///
+    /// A pose that draws the same as the last changes nothing, and neither does an id that is no model's.
+    pub fn set_poses(&mut self, poses: &[(ObjectId, Option<&Pose>)]) {
+        let changes = poses.par_iter().with_min_len(POSES_PER_JOB).map(|&(id, pose)| {
+            let slot = self.models.slot(id)?;
+            let instance = &self.models.at(slot).shape;
+            let posed = pose.map(|pose| Arc::new(PosedModel::new(&instance.model, pose)));
+            (posed != instance.posed).then_some((id, slot, posed))
+        });
+        for (id, slot, posed) in changes.collect::<Vec<_>>().into_iter().flatten() {
+            self.note_change(id);
+            let instance = self.models.reshape(slot);
+            let was_at_rest = std::mem::replace(&mut instance.posed, posed).is_none();
+            if was_at_rest
+                && instance.model.parts().iter().filter_map(|part| part.mesh.rig()).any(|rig| !rig.has_packets())
+            {
+                self.prepared.take();
+            }
+            self.note_change(id);
+        }
+    }
+
     /// It takes effect at once. A light that has not changed keeps its shadows.
     pub fn set_lights(&mut self, punctual_lights: Vec<PlacedLight>) {
         if self.punctual_lights.iter().map(|light| &light.placed).eq(&punctual_lights) {
@@ -209,18 +239,18 @@ impl RenderScene {
             self.models.commit();
         }
         self.clear_solids.commit();
+        let is_tracked = self.changed.len() < MAX_TRACKED_CHANGES && self.changed_poses.len() < MAX_TRACKED_POSES;
+        self.changed.append(&mut self.changed_poses);
         if !self.changed.is_empty() {
             // A commit may move objects to other slots.
             let mut casters = Visible::default();
             self.shadowless.iter().for_each(|&id| casters.leave_out(self, id));
             self.casters = casters;
             for map in self.shadow_maps() {
-                map.forget((self.changed.len() < MAX_TRACKED_CHANGES).then_some(&self.changed));
+                map.forget(is_tracked.then_some(&self.changed));
             }
-            let is_disturbed = |reach: Aabb| {
-                self.changed.len() >= MAX_TRACKED_CHANGES
-                    || self.changed.iter().any(|changed| changed.overlaps(&reach, -1e-3))
-            };
+            let is_disturbed =
+                |reach: Aabb| !is_tracked || self.changed.iter().any(|changed| changed.overlaps(&reach, -1e-3));
             self.punctual_lights
                 .iter_mut()
                 .filter(|punctual_light| {
@@ -300,8 +330,17 @@ impl RenderScene {
 
     #[inline(never)]
     fn note_change(&mut self, id: ObjectId) {
-        if self.changed.len() < MAX_TRACKED_CHANGES {
-            self.changed.extend(self.bounds_of(id));
+        if self.changed.len() >= MAX_TRACKED_CHANGES {
+            return;
+        }
+        let Some(bounds) = self.bounds_of(id) else { return };
+        if self.models.slot(id).is_none_or(|slot| self.models.at(slot).shape.posed.is_none()) {
+            return self.changed.push(bounds);
+        }
+        // Where a character was and now is make one box.
+        match self.changed_poses.last_mut() {
+            Some(last) if last.union(bounds).radius() < bounds.radius() * 1.25 => *last = last.union(bounds),
+            _ => self.changed_poses.push(bounds),
         }
     }
 
@@ -329,8 +368,13 @@ impl RenderScene {
     fn prepare_models(&self) {
         let mut models = HashMap::default();
         let mut meshes = HashMap::default();
+        let mut rigs = HashMap::default();
         for object in self.models.slots.iter().flatten() {
             let model = &object.shape.model;
+            if object.shape.posed.is_some() {
+                let own = model.parts().iter().filter_map(|part| part.mesh.rig());
+                rigs.extend(own.filter(|rig| !rig.has_packets()).map(|rig| (std::ptr::from_ref(rig), rig)));
+            }
             if model.parts().len() > 1 && (model.has_part_tree() || models.insert(Arc::as_ptr(model), model).is_some())
             {
                 continue;
@@ -340,6 +384,7 @@ impl RenderScene {
             }
         }
         Vec::from_iter(meshes.into_values()).into_par_iter().for_each(|mesh| _ = mesh.packets());
+        Vec::from_iter(rigs.into_values()).into_par_iter().for_each(|rig| _ = rig.packets());
         Vec::from_iter(models.into_values()).into_par_iter().for_each(|model| _ = model.part_tree());
     }
 
@@ -347,11 +392,11 @@ impl RenderScene {
         if let [only] = model.materials() {
             let sampler = self.textures.sampler_for(only);
             let samplers = self.single_samplers.entry(sampler).or_insert_with(|| Arc::new([sampler])).clone();
-            return ModelInstance { model, samplers, fit: None };
+            return ModelInstance { model, samplers, fit: None, posed: None };
         }
         let known = self.known_models.entry(Arc::as_ptr(&model) as usize).or_insert_with(|| {
             let samplers = model.materials().iter().map(|material| self.textures.sampler_for(material)).collect();
-            ModelInstance { model, samplers, fit: None }
+            ModelInstance { model, samplers, fit: None, posed: None }
         });
         known.clone()
     }

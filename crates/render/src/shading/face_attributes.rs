@@ -9,6 +9,7 @@ use crate::{
     scene::{
         facet::UvTerms,
         map_set::{HAS_MAPS, Layer},
+        packet::{NormalLanes, TangentLanes},
         texel_store::{UNTEXTURED, UV_CHECKER},
     },
     simd::lanes::*,
@@ -64,7 +65,8 @@ pub struct PlacedFaces<'a, S: Simd> {
     pub side: Floats<S>,
     /// In the world, and on the side that is seen.
     pub flat_normal: [Floats<S>; 3],
-    pub normals: Option<&'a [[Lanes<f32>; 3]; 3]>,
+    pub normals: Option<&'a NormalLanes>,
+    pub tangents: Option<&'a TangentLanes>,
     pub colors: Option<&'a [[Lanes<f32>; 4]; 3]>,
 }
 
@@ -139,16 +141,17 @@ impl Tile<'_> {
         let Some(placed) = self.placements[slot.placement as usize].mesh else { return attached };
         let models = &self.job.render_scene.models;
         let instance = &models.at(placed.slot as usize).shape;
-        let part = &instance.model.parts()[placed.part as usize];
         let anchor = instance.texture_anchor().unwrap_or(models.matrix(placed.slot as usize));
-        let to_world = instance.packets_to_world(anchor, part);
+        let to_world = instance.packets_to_world(anchor, placed.part as usize);
         facets.project_textures(s, faces.vectors(s), &to_world, attached)
     }
 
     #[simd]
     fn set_up_shading<S: Simd>(&mut self, s: S, slot_index: usize) -> usize {
         let slot = self.scratch.slots[slot_index];
-        let (faces, placement) = (self.faces(slot.placement, slot.index), &self.placements[slot.placement as usize]);
+        let mut deformed = None;
+        let faces = self.posed_faces(s, slot.placement, slot.index, &mut deformed);
+        let placement = &self.placements[slot.placement as usize];
         let uv = self.uv_terms(s, slot);
         let index = self.scratch.shadings_used % MAX_SHADINGS;
         if self.scratch.shadings_used >= MAX_SHADINGS {
@@ -187,7 +190,7 @@ impl Tile<'_> {
                 glowing |= u16::from(maps.has_own_glow()) << lane;
             }
             out.more_uvs.clear();
-            if let Faces::Mesh(packet) = faces {
+            if let Faces::Mesh(packet, _) = faces {
                 for uv in &packet.more_uvs {
                     out.more_uvs.push(each!(axis in 2 => store3(vectors.numerator(load3(s, &uv[axis])))));
                 }
@@ -218,14 +221,29 @@ impl Tile<'_> {
         if let Some(sunlight) = self.job.sunlight {
             out.normal_offset = sunlight.normal_offset(flat_normal).into();
         }
-        let (normals, colors) = match faces {
+        let (mut normals, colors) = match faces {
             // Simple shading shows the facets of a solid.
-            Faces::Mesh(packet) if packet.facets.is_some() && settings.shading == ShadingModel::Simple => (None, None),
-            Faces::Mesh(packet) => (packet.normals.as_deref(), packet.colors.as_deref()),
+            Faces::Mesh(packet, _) if packet.facets.is_some() && settings.shading == ShadingModel::Simple => {
+                (None, None)
+            }
+            Faces::Mesh(packet, _) => (packet.normals.as_deref(), packet.colors.as_deref()),
             Faces::Quads(..) => (None, None),
         };
+        let mut tangents = if let Faces::Mesh(packet, _) = faces { packet.tangents.as_deref() } else { None };
+        let (posed_normals, posed_tangents);
+        if let (Faces::Mesh(packet, _), Some(deformer)) = (faces, placement.deformer()) {
+            if let Some(bind) = normals {
+                posed_normals = deformer.normals(s, packet, bind, cross(n, m));
+                normals = Some(&posed_normals);
+            }
+            if let Some(bind) = tangents.filter(|_| self.uses_pbr) {
+                posed_tangents = deformer.tangents(s, packet, bind);
+                tangents = Some(&posed_tangents);
+            }
+        }
         let normal_to_world = &placement.normal_to_world;
-        let placed = PlacedFaces { faces, vectors: [p, m, n], normal_to_world, side, flat_normal, normals, colors };
+        let placed =
+            PlacedFaces { faces, vectors: [p, m, n], normal_to_world, side, flat_normal, normals, tangents, colors };
 
         out.alpha[0] = placed.color(s, 0)[3].into();
         out.fading = 0;

@@ -13,7 +13,7 @@ use crate::{
     scene::{
         facet::{FacetLanes, load_half, weighted_sum},
         material::Paints,
-        packet::{BASIS, Packet},
+        packet::{BASIS, CornerLanes, Packet},
         quad::QuadBatch,
     },
     simd::{lanes::*, primitives::prefetch_whole},
@@ -50,7 +50,8 @@ impl FaceId {
 
 #[derive(Clone, Copy)]
 pub enum Faces<'a> {
-    Mesh(&'a Packet),
+    /// With its corners, which are the packet's own unless it is deformed.
+    Mesh(&'a Packet, &'a CornerLanes),
     Quads(&'a QuadBatch, &'a CameraFrame),
 }
 
@@ -61,14 +62,14 @@ impl<'a> Faces<'a> {
     #[inline(always)]
     pub fn paints(self) -> &'a Paints {
         match self {
-            Self::Mesh(packet) => &packet.paints,
+            Self::Mesh(packet, _) => &packet.paints,
             Self::Quads(batch, _) => &batch.paints,
         }
     }
 
     #[inline(always)]
     pub fn facets(self) -> Option<&'a FacetLanes> {
-        if let Self::Mesh(packet) = self { packet.facets.as_deref() } else { None }
+        if let Self::Mesh(packet, _) = self { packet.facets.as_deref() } else { None }
     }
 
     /// The lanes that face the camera.
@@ -81,13 +82,13 @@ impl<'a> Faces<'a> {
     #[inline(always)]
     fn exact_vectors<S: Simd>(self, s: S) -> [Vectors<S>; 2] {
         match self {
-            Self::Mesh(packet) => {
+            Self::Mesh(packet, corners) => {
                 let wide = match packet.facets.as_deref() {
                     Some(facets) => each!(k in 3 => each!(axis in 3 => {
                         each!(half in 2 => load_half(s, &facets.corners[BASIS[k]][axis], half))
                     })),
                     None => each!(k in 3 => each!(axis in 3 => {
-                        let (low, high) = packet.corners[BASIS[k]][axis].load(s).widen();
+                        let (low, high) = corners[BASIS[k]][axis].load(s).widen();
                         [low, high]
                     })),
                 };
@@ -114,8 +115,8 @@ impl<'a> Faces<'a> {
     /// P, M and N.
     #[inline(always)]
     pub fn vectors<S: Simd>(self, s: S) -> [[Floats<S>; 3]; 3] {
-        if let Self::Mesh(packet) = self {
-            let [p, m, n] = each!(k in 3 => load3(s, &packet.corners[BASIS[k]]));
+        if let Self::Mesh(_, corners) = self {
+            let [p, m, n] = each!(k in 3 => load3(s, &corners[BASIS[k]]));
             return [p, each!(axis in 3 => m[axis] - p[axis]), each!(axis in 3 => n[axis] - p[axis])];
         }
         let [low, high] = self.exact_vectors(s);
@@ -124,8 +125,8 @@ impl<'a> Faces<'a> {
 
     #[inline(always)]
     fn corners<S: Simd>(self, s: S) -> [[Floats<S>; 3]; 4] {
-        if let Self::Mesh(packet) = self {
-            return each!(k in 4 => load3(s, &packet.corners[k]));
+        if let Self::Mesh(_, corners) = self {
+            return each!(k in 4 => load3(s, &corners[k]));
         }
         let halves = self.exact_vectors(s);
         let by_axis = each!(axis in 3 => {
@@ -194,11 +195,35 @@ struct PacketInTile {
 }
 
 impl<'a> Tile<'a> {
+    /// Those of a posed mesh are in the bind pose.
     #[inline(always)]
     pub(crate) fn faces(&self, placement: u32, index: u32) -> Faces<'a> {
         match self.placements[placement as usize].mesh {
-            Some(placed) => Faces::Mesh(&placed.mesh.packets[index as usize]),
+            Some(placed) => {
+                let packet = &placed.mesh.packets[index as usize];
+                Faces::Mesh(packet, &packet.corners)
+            }
             None => Faces::Quads(&self.job.render_scene.quads.batches[index as usize], self.job.view.frame()),
+        }
+    }
+
+    /// The faces where they are drawn. The corners of a deformed packet go in `storage`.
+    #[inline(always)]
+    pub(crate) fn posed_faces<'s, S: Simd>(
+        &self,
+        s: S,
+        placement: u32,
+        index: u32,
+        storage: &'s mut Option<CornerLanes>,
+    ) -> Faces<'s>
+    where
+        'a: 's,
+    {
+        match (self.faces(placement, index), self.placements[placement as usize].deformer()) {
+            (Faces::Mesh(packet, _), Some(deformer)) => {
+                Faces::Mesh(packet, storage.insert(deformer.corners(s, packet)))
+            }
+            (faces, _) => faces,
         }
     }
 
@@ -206,7 +231,9 @@ impl<'a> Tile<'a> {
     #[simd]
     pub(crate) fn draw_packet<S: Simd>(&mut self, s: S, placement_index: u32, index: u32, mut lanes: u16) {
         self.counts.packets_set_up += 1;
-        let (faces, placement) = (self.faces(placement_index, index), &self.placements[placement_index as usize]);
+        let mut deformed = None;
+        let faces = self.posed_faces(s, placement_index, index, &mut deformed);
+        let placement = &self.placements[placement_index as usize];
         let paints = faces.paints();
         let (two_sided, blended, mut tested) = match self.job.purpose {
             Purpose::Picture => (paints.two_sided, paints.blended, paints.cut_out),
@@ -246,7 +273,7 @@ impl<'a> Tile<'a> {
         }
 
         let mirrored = match faces {
-            Faces::Mesh(_) => u16::from(placement.mirrored).wrapping_neg(),
+            Faces::Mesh(..) => u16::from(placement.mirrored).wrapping_neg(),
             Faces::Quads(batch, _) => batch.mirrored,
         };
         let (shown, edges) = ([!mirrored | two_sided, mirrored | two_sided], snapped.edges(s));
@@ -281,7 +308,7 @@ impl<'a> Tile<'a> {
         self.scratch.slots.push(Slot { placement: placement_index, index, counter_clockwise: 0, shading: None });
 
         // Most packets that get this far are shaded too.
-        if let (Faces::Mesh(packet), Purpose::Picture) = (faces, self.job.purpose) {
+        if let (Faces::Mesh(packet, _), Purpose::Picture) = (faces, self.job.purpose) {
             prefetch_whole(&packet.paints);
             packet.normals.as_deref().into_iter().for_each(prefetch_whole);
             if self.uses_pbr {

@@ -11,6 +11,7 @@ use crate::{
         texel_store::SamplerId,
     },
     simd::lanes::*,
+    skinning::deformer::Deformer,
     tile::rect::Rect,
 };
 
@@ -38,6 +39,8 @@ pub struct Placement<'a> {
 #[derive(Clone, Copy)]
 pub struct PlacedMesh<'a> {
     pub mesh: &'a Packets,
+    /// With this, the packets and their boxes are in the bind pose.
+    pub deformer: Option<Deformer<'a>>,
     pub samplers: &'a [SamplerId],
     /// The model's slot on its instance BVH, and the part's index in the model.
     pub slot: u32,
@@ -45,6 +48,11 @@ pub struct PlacedMesh<'a> {
 }
 
 impl<'a> Placement<'a> {
+    #[inline(always)]
+    pub fn deformer(&self) -> Option<&Deformer<'a>> {
+        self.mesh.as_ref()?.deformer.as_ref()
+    }
+
     /// For points that are relative to the eye already.
     pub fn of_quads(view: &View, tile: UVec2) -> Self {
         Self::new(view, tile, &DAffine3::from_translation(view.frame().eye), None)

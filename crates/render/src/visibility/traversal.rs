@@ -117,6 +117,7 @@ impl Tile<'_> {
     fn enter<S: Simd>(&mut self, s: S, mut tree: Tree, mut height: usize, mut index: usize) {
         let (render_scene, view, visible) = (self.job.render_scene, self.job.view, self.job.visible);
         let in_world = (Origin::new(view.frame().eye), self.placements[0].to_tile);
+        let deformed;
         // An item that is a tree of its own leads straight on to that tree's root.
         let (node, (origin, rows), dropped): (&Node, (Origin, Rows), u16) = loop {
             match (tree, height) {
@@ -151,9 +152,10 @@ impl Tile<'_> {
                     let object = render_scene.models.at(slot as usize);
                     let model = &object.shape.model;
                     let part = if model.parts().len() == 1 { 0 } else { model.part_tree().part_of_item[index] };
-                    let placed = &model.parts()[part as usize];
-                    let matrix = object.shape.packets_to_world(render_scene.models.matrix(slot as usize), placed);
-                    let mesh = PlacedMesh { mesh: placed.mesh.packets(), samplers: &object.shape.samplers, slot, part };
+                    let matrix =
+                        object.shape.packets_to_world(render_scene.models.matrix(slot as usize), part as usize);
+                    let (mesh, deformer) = object.shape.shown().packets(part as usize);
+                    let mesh = PlacedMesh { mesh, deformer, samplers: &object.shape.samplers, slot, part };
                     height = mesh.mesh.tree.height();
                     (tree, index) = (Tree::Packets(self.placements.len() as u32), 0);
                     self.placements.push(Placement::new(view, self.origin, &matrix, Some(mesh)));
@@ -162,14 +164,19 @@ impl Tile<'_> {
                     let object = render_scene.models.at(slot as usize);
                     let matrix = object.shape.model_to_world(render_scene.models.matrix(slot as usize));
                     let rows = to_tile(view, self.origin, &matrix);
-                    break (object.shape.model.part_tree().tree.node(height, index), (Origin::default(), rows), 0);
+                    break (object.shape.shown().part_tree().node(height, index), (Origin::default(), rows), 0);
                 }
                 (Tree::Packets(placement), _) => {
-                    let Placement { mesh: Some(placed), to_tile, .. } = self.placements[placement as usize] else {
+                    let &Placement { mesh: Some(ref placed), to_tile, .. } = &self.placements[placement as usize]
+                    else {
                         unreachable!("packets belong to a mesh");
                     };
                     if height == 0 {
                         return self.draw_packet(s, placement, index as u32, placed.mesh.packets[index].occupied);
+                    }
+                    if let Some(deformer) = &placed.deformer {
+                        deformed = deformer.node(s, height, index);
+                        break (&deformed, (Origin::default(), to_tile), 0);
                     }
                     break (placed.mesh.tree.node(height, index), (Origin::default(), to_tile), 0);
                 }

@@ -67,16 +67,14 @@ impl PbrFaces {
         let [x, y, z] = placed.normal_to_world.map(Vec4::truncate);
         let to_world = [y.cross(z), z.cross(x), x.cross(y)].map(|row| row.extend(0.0));
         let mut scale = self.finishes.normal_scale.load(s);
-        let mut given = None;
-        match placed.faces {
-            Faces::Mesh(packet) => given = packet.tangents.as_deref(),
-            // Quads are in the world already, so their mirroring is not in the matrix.
-            Faces::Quads(batch, _) => scale = mask(s, batch.mirrored).select(-scale, scale),
+        // Quads are in the world already, so their mirroring is not in the matrix.
+        if let Faces::Quads(batch, _) = placed.faces {
+            scale = mask(s, batch.mirrored).select(-scale, scale);
         }
 
         let at_corners = each!(corner in 3 => {
             let (mut tangent, mut side) = (flat_tangent, flat_side);
-            if let Some(given) = given {
+            if let Some(given) = placed.tangents {
                 let is_given = given[corner][3].load(s).abs().simd_gt(0.0);
                 tangent = each!(axis in 3 => is_given.select(given[corner][axis].load(s), tangent[axis]));
                 side = is_given.select(given[corner][3].load(s), side);
