@@ -13,7 +13,7 @@ use softbox_assets::read_text;
 use softbox_document::Document;
 use softbox_formats::Diagnostic;
 use softbox_render::Counts;
-use softbox_scene::{ExtractedScene, Pose, Timings, Transform, Viewport, run_frame};
+use softbox_scene::{ExtractedScene, Pose, SceneTime, TimedPose, Timings, Transform, Viewport, run_frame};
 
 use super::{
     Context, action_bench, drag_bench, edit_bench, editor,
@@ -28,7 +28,7 @@ use super::{
 pub struct Bench {
     /// A scene or model
     file: PathBuf,
-    /// A JSON list of {"eye": [x,y,z], "target": [x,y,z], "fov": 60} [default: an orbit]
+    /// A JSON list of {"eye": [x,y,z], "target": [x,y,z], "fov": 60, "time": 0} [default: an orbit]
     #[arg(long, value_name = "P.json")]
     poses: Option<PathBuf>,
     #[command(flatten)]
@@ -67,12 +67,12 @@ pub struct Bench {
     json: bool,
 }
 
-pub fn read_poses(path: &Path) -> Result<Vec<Pose>, Diagnostic> {
+pub fn read_poses(path: &Path) -> Result<Vec<TimedPose>, Diagnostic> {
     let file = path.display().to_string();
 
-    let poses: Vec<Pose> = serde_json::from_str(&read_text(path)?.0)
+    let poses: Vec<TimedPose> = serde_json::from_str(&read_text(path)?.0)
         .map_err(|error| Diagnostic::in_file(&file, format!("it is not a list of poses: {error}")))?;
-    match poses.iter().enumerate().find_map(|(index, pose)| Some((index, pose.fault()?))) {
+    match poses.iter().enumerate().find_map(|(index, pose)| Some((index, pose.pose.fault()?))) {
         Some((index, fault)) => Err(Diagnostic::in_file(file, format!("pose {index}: {fault}"))),
         None if poses.is_empty() => Err(Diagnostic::in_file(file, "it lists no poses")),
         None => Ok(poses),
@@ -130,21 +130,22 @@ impl Bench {
         Ok(is_clean)
     }
 
-    fn time(&self, context: &Context, poses: Option<Vec<Pose>>) -> Result<(Value, bool)> {
+    fn time(&self, context: &Context, poses: Option<Vec<TimedPose>>) -> Result<(Value, bool)> {
         let (document, is_clean) = context.open(&self.file)?;
         document.hide_hidden_layers();
         self.screen.apply(document);
         let bounds = document.world.resource::<ExtractedScene>().0.bounds();
-        let poses = poses.unwrap_or_else(|| Pose::orbit(&bounds, self.size.size));
+        let poses = poses.unwrap_or_else(|| Pose::orbit(&bounds, self.size.size).into_iter().map(Into::into).collect());
         let mut motion = Motion::new(document, self.moving);
         let world = &mut document.world;
-        let viewport = world.spawn(Viewport::new(poses[0].eye(&bounds), self.size.size)).id();
+        let viewport = world.spawn(Viewport::new(poses[0].pose.eye(&bounds), self.size.size)).id();
 
         let mut pass = Pass::default();
         for _ in 0..if self.cold { 1 } else { 2 } {
             pass = Pass::default();
-            for pose in &poses {
+            for TimedPose { pose, time } in &poses {
                 let started = Instant::now();
+                world.resource_mut::<SceneTime>().0 = *time;
                 motion.step(world);
                 let moving = started.elapsed();
                 let mut target = Viewport::of_mut(world, viewport);

@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result};
 use glam::UVec2;
 use softbox_assets::{SceneSource, UserFolders};
 use softbox_editor::{Editor, Flight, Startup};
-use softbox_scene::Pose;
+use softbox_scene::TimedPose;
 use softbox_window as window;
 
 use super::{Context, bench::frame_times};
@@ -45,7 +45,7 @@ pub fn time(
     context: &Context,
     source: SceneSource,
     size: UVec2,
-    poses: Option<Vec<Pose>>,
+    poses: Option<Vec<TimedPose>>,
 ) -> Result<serde_json::Value> {
     let flight = show(context, source, Some(size), Some(Flight::new(poses)))?.into_flight();
     let report = flight.and_then(|flight| {

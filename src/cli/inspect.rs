@@ -10,6 +10,7 @@ use softbox_scene::{self as scene, Viewport};
 
 use super::{
     Context, inspect_report,
+    moment::MomentFlags,
     pose::{Fit, ViewFlags},
     report,
 };
@@ -20,6 +21,8 @@ pub struct Inspect {
     file: PathBuf,
     #[command(flatten)]
     view: ViewFlags,
+    #[command(flatten)]
+    moment: MomentFlags,
     /// Say how this pixel got its colour, counting from 0,0 at the top left
     #[arg(long, value_name = "X,Y", value_parser = parse_pixel)]
     pixel: Option<UVec2>,
@@ -38,6 +41,7 @@ impl Inspect {
     pub fn run(self, context: &Context) -> Result<bool> {
         let (document, is_clean) = context.open(&self.file)?;
         document.hide_hidden_layers();
+        self.moment.apply(document)?;
         let viewport = self.view.spawn(document, Fit::Close)?;
         scene::run_without_drawing(&mut document.world);
         let probed = self.pixel.map(|pixel| probe(document, viewport, pixel));

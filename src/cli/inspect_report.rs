@@ -3,7 +3,10 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use anyhow::Result;
-use bevy_ecs::entity::{Entity, EntityHashMap};
+use bevy_ecs::{
+    entity::{Entity, EntityHashMap},
+    world::World,
+};
 use glam::{DMat4, UVec2};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -53,6 +56,33 @@ struct EntityReport<'a> {
     culled: bool,
     visibility: Visibility<'a>,
     components: Map<String, Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    clips: Vec<String>,
+    /// Only a model that is posed lists them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    joints: Vec<JointReport<'a>>,
+}
+
+#[derive(Serialize)]
+struct JointReport<'a> {
+    name: &'a str,
+    parent: Option<&'a str>,
+    local: Rows,
+    world: Rows,
+}
+
+fn joint_reports(world: &World, entity: Entity) -> Vec<JointReport<'_>> {
+    if world.get::<scene::Poser>(entity).is_none() {
+        return Vec::new();
+    }
+    let joints = scene::joints_of(world, entity);
+    let reports = joints.iter().map(|joint| JointReport {
+        name: joint.name,
+        parent: joint.parent.map(|parent| joints[parent].name),
+        local: rows(joint.local),
+        world: rows(joint.world),
+    });
+    reports.collect()
 }
 
 #[derive(Serialize)]
@@ -139,6 +169,8 @@ pub fn print(
                     message: visibility_reason.explain(visibility_reason.culprit().map_or("", call)),
                 },
                 components: document.components_as_json(entity),
+                clips: scene::ClipSet::of(world, entity).map(|clips| clips.labels()).unwrap_or_default(),
+                joints: joint_reports(world, entity),
             }
         });
     let view = viewport.view();
@@ -218,6 +250,15 @@ impl Display for EntityReport<'_> {
         if let Some(Bounds { min, max }) = self.bounds {
             writeln!(text, "  {:<16}{:?} to {:?}", "bounds", min.map(short), max.map(short))?;
         }
-        text.write_str(&matrix_text("world", &self.world[..3]))
+        text.write_str(&matrix_text("world", &self.world[..3]))?;
+        if !self.clips.is_empty() {
+            writeln!(text, "  {:<16}{}", "clips", self.clips.join(", "))?;
+        }
+        for joint in &self.joints {
+            writeln!(text, "  {:<16}{}", "joint", joint.name)?;
+            text.write_str(&matrix_text("  local", &joint.local[..3]))?;
+            text.write_str(&matrix_text("  world", &joint.world[..3]))?;
+        }
+        Ok(())
     }
 }

@@ -11,6 +11,7 @@ mod headless_editor;
 mod image_writer;
 mod inspect;
 mod inspect_report;
+mod moment;
 mod numbers;
 mod play;
 mod pose;

@@ -3,13 +3,18 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::Result;
 use clap::{ArgGroup, Args};
 use glam::DQuat;
+use softbox_document::Document;
+use softbox_formats::Diagnostic;
 use softbox_geometry::CameraFrame;
 use softbox_render::{DebugView, MAX_SAMPLES};
-use softbox_scene::{self as scene, Camera, ExtractedScene, Eye, Solids, USUAL_SAMPLES, Viewport, WorldTransform};
+use softbox_scene::{
+    self as scene, Camera, ExtractedScene, Eye, SceneTime, Solids, USUAL_SAMPLES, Viewport, WorldTransform,
+};
 
 use super::{
     Context,
     image_writer::{ImageWriter, parse_png_path},
+    moment::{MomentFlags, longest_cycle},
     numbers::number_in,
     pose::{Fit, ViewFlags},
     report,
@@ -29,6 +34,8 @@ pub struct Render {
     out_dir: Option<PathBuf>,
     #[command(flatten)]
     view: ViewFlags,
+    #[command(flatten)]
+    moment: MomentFlags,
     /// What to show of the faces. `edges` draws the outlines of solids, and hides none
     #[arg(long = "view", value_name = "NAME", default_value = "lit", ignore_case = true, value_parser = super::screen::parse_debug_view())]
     style: DebugView,
@@ -44,9 +51,30 @@ pub struct Render {
     /// Draw this many numbered frames, once round the scene
     #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(1..=9999))]
     turntable: Option<u32>,
+    /// Draw this many numbered frames from --time on, once through the longest clip that is playing
+    #[arg(long, value_name = "N", conflicts_with = "turntable", value_parser = clap::value_parser!(u32).range(1..=9999))]
+    frames: Option<u32>,
+    /// Take --frames at this many a second instead
+    #[arg(long, value_name = "RATE", requires = "frames", value_parser = number_in(0.001..=1e4))]
+    fps: Option<f64>,
 }
 
 impl Render {
+    /// How many pictures each file gets, if they are numbered.
+    fn numbered(&self) -> Option<u32> {
+        self.turntable.or(self.frames)
+    }
+
+    /// From one numbered picture to the next.
+    fn seconds_between_frames(&self, document: &mut Document) -> Result<f64, Diagnostic> {
+        let Some(frames) = self.frames else { return Ok(0.0) };
+        let cycle = longest_cycle(document).ok_or_else(|| {
+            Diagnostic::in_file(&document.source.label, "no clip is playing, so all of the frames would be the same")
+                .with_help(Some("choose one with `--clip`".into()))
+        })?;
+        Ok(self.fps.map_or(cycle / f64::from(frames), f64::recip))
+    }
+
     /// Each file's path stays under the folder, however it was written. Namesakes keep their own extensions too.
     fn pictures(&self) -> Vec<PathBuf> {
         let Some(folder) = &self.out_dir else { return Vec::from_iter(self.out.clone()) };
@@ -68,7 +96,7 @@ impl Render {
         if self.files.len() > 1 && self.out.is_some() {
             report::wrong_call("--out is for one file: use --out-dir".into());
         }
-        let (steps, mut is_clean) = (self.files.len() as u64 * u64::from(self.turntable.unwrap_or(1)), true);
+        let (steps, mut is_clean) = (self.files.len() as u64 * u64::from(self.numbered().unwrap_or(1)), true);
         let progress = if steps > 1 { report::progress("Drawing") } else { indicatif::ProgressBar::hidden() };
         progress.set_length(steps);
         let mut writer = ImageWriter { is_batch: self.files.len() > 1, ..ImageWriter::default() };
@@ -93,7 +121,9 @@ impl Render {
         document.hide_hidden_layers();
         document.add_inputs_to(&mut writer.inputs);
         let is_clean = progress.suspend(|| report::scene_problems(&document))?;
-        let fit = if self.turntable.is_some() { Fit::Centred } else { Fit::Close };
+        self.moment.apply(&mut document)?;
+        let interval = self.seconds_between_frames(&mut document)?;
+        let fit = if self.numbered().is_some() { Fit::Centred } else { Fit::Close };
         let viewport = self.view.spawn(&mut document, fit)?;
         let mut shown = Viewport::of_mut(&mut document.world, viewport);
         shown.style = self.style;
@@ -113,7 +143,8 @@ impl Render {
             }
         };
         let pivot = self.view.target.unwrap_or(bounds.non_empty().map_or(frame.eye, |bounds| bounds.centre()));
-        for number in 0..self.turntable.unwrap_or(1) {
+        for number in 0..self.numbered().unwrap_or(1) {
+            document.world.insert_resource(SceneTime(self.moment.time + interval * f64::from(number)));
             let (mut shown, mut out) = (Viewport::of_mut(&mut document.world, viewport), out.to_owned());
             if let Some(frames) = self.turntable {
                 let (sin, cos) = libm::sincos(std::f64::consts::PI * f64::from(number) / f64::from(frames));
@@ -127,6 +158,8 @@ impl Render {
                     },
                     lens,
                 );
+            }
+            if self.numbered().is_some() {
                 out.set_file_name(format!(
                     "{}-{:04}.png",
                     out.file_stem().unwrap_or_default().to_string_lossy(),

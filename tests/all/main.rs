@@ -1,5 +1,6 @@
 //! One test program, since each takes long to link. Those marked `ignore` need what `.ci/run` provides.
 
+mod animation;
 mod bad_input;
 mod cli;
 mod collecting;
@@ -17,6 +18,7 @@ mod exchange;
 mod extensions;
 mod faces;
 mod field_types;
+mod figure;
 mod gltf;
 mod hiding;
 mod images;

@@ -419,6 +419,7 @@ impl Document {
             }
             if was_part {
                 self.world.entity_mut(entity).remove::<(crate::Inherited, scene::ModelPiece, scene::PrefabMaterials)>();
+                self.world.entity_mut(entity).remove::<(scene::ModelNode, scene::NodePlace)>();
             }
         }
         self.blocks[key.0 as usize] = Some(block);

@@ -51,6 +51,7 @@ impl Document {
         self.check_links(&mut findings);
         self.check_assets(&mut findings);
         self.check_instances(&mut findings);
+        self.check_animators(&mut findings);
         self.check_solids(&mut findings);
         self.check_materials(&mut findings);
         self.check_wiring(Severity::Problem, &mut findings);
@@ -141,6 +142,15 @@ impl Document {
             match &found.origin {
                 Some(origin) => findings.add_to_prefab(key, origin, found.path, found.diagnostic.clone()),
                 None => findings.add(key, found.path, found.diagnostic.clone()),
+            }
+        }
+    }
+
+    fn check_animators(&self, findings: &mut Findings) {
+        let Some(mut animators) = self.world.try_query::<(Entity, &softbox_scene::Animator)>() else { return };
+        for (entity, animator) in animators.iter(&self.world) {
+            if let Some(fault) = softbox_assets::entities::animator_fault(&self.world, entity, animator) {
+                findings.add_to_entity(entity, fault.path, fault.diagnostic);
             }
         }
     }

@@ -39,6 +39,7 @@ names! {
     New = "new",
     Open = "open",
     TextureFolder = "texture_folder",
+    ShowSkeleton = "show_skeleton",
     OpenMaze = "open_maze",
     Save = "save",
     SaveAs = "save_as",

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use glam::UVec2;
 use softbox_geometry::Aabb;
-use softbox_scene::Pose;
+use softbox_scene::{Pose, TimedPose};
 
 /// A path for the camera, and the time of each frame along it.
 pub struct Flight {
     /// None for an orbit.
-    poses: Option<Vec<Pose>>,
+    poses: Option<Vec<TimedPose>>,
     /// One untimed pass, and then one that counts.
     frames: Vec<Duration>,
     is_under_way: bool,
@@ -19,7 +19,7 @@ pub struct Flight {
 
 impl Flight {
     /// With no poses, it orbits the scene.
-    pub fn new(poses: Option<Vec<Pose>>) -> Self {
+    pub fn new(poses: Option<Vec<TimedPose>>) -> Self {
         Self { poses, frames: Vec::new(), is_under_way: false, viewport_size: UVec2::ZERO }
     }
 
@@ -30,10 +30,11 @@ impl Flight {
     }
 
     /// Where the next frame is drawn from.
-    pub(crate) fn next_pose(&mut self, scene: &Aabb, viewport_size: UVec2) -> &Pose {
+    pub(crate) fn next_pose(&mut self, scene: &Aabb, viewport_size: UVec2) -> &TimedPose {
         self.viewport_size = viewport_size;
         self.is_under_way = true;
-        let poses = self.poses.get_or_insert_with(|| Pose::orbit(scene, viewport_size));
+        let poses =
+            self.poses.get_or_insert_with(|| Pose::orbit(scene, viewport_size).into_iter().map(Into::into).collect());
         &poses[self.frames.len() % poses.len()]
     }
 

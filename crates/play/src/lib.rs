@@ -25,6 +25,7 @@
 //! assert_eq!(Game::of(&world).ending, Some("You jumped"));
 //! ```
 
+mod animation;
 mod behaviours;
 mod character_controller;
 mod colliders;
@@ -48,6 +49,7 @@ mod script;
 mod steering;
 mod triggers;
 
+pub use animation::{AnimationPlugin, ClipEnded};
 pub use behaviours::BehaviourPlugin;
 pub use character_controller::CharacterController;
 pub use console::{Console, ConsoleLine};

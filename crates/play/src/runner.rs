@@ -42,6 +42,7 @@ impl Play {
                 BehaviourPlugin,
                 TriggerPlugin,
                 ScriptPlugin,
+                crate::AnimationPlugin,
             ));
         });
         world.run_schedule(Startup);

@@ -46,6 +46,8 @@ pub enum StepSet {
     Update,
     /// Runs Luau.
     Scripts,
+    /// Starts the clips that animators name, advances the scene's time, and writes [`ClipEnded`](crate::ClipEnded).
+    Animation,
     /// Removes what was picked up in the last step.
     Removal,
     /// Gives physics what has changed in the entities.
@@ -106,6 +108,7 @@ impl Plugin for SchedulePlugin {
                 StepSet::Behaviours,
                 StepSet::Update,
                 StepSet::Scripts,
+                StepSet::Animation,
                 StepSet::Removal,
                 StepSet::PhysicsSync,
                 StepSet::Pushing,

@@ -8,7 +8,7 @@ use glam::{DAffine3, Vec2, Vec3};
 use softbox_import::Import;
 use softbox_render::{self as render, Filter, Image, Material, Mesh, Part, Surface, Texture};
 
-use crate::{AssetKind, AssetPath, Prefab};
+use crate::{AssetKind, AssetPath, Prefab, animation::Rig};
 
 /// A model, as its file has it and as it is drawn.
 #[derive(Clone)]
@@ -85,6 +85,7 @@ pub struct AssetStore {
     scripts: HashMap<AssetPath, Arc<str>>,
     textures: HashMap<AssetPath, Arc<Image>>,
     models: HashMap<AssetPath, ModelAsset>,
+    rigs: HashMap<AssetPath, Arc<Rig>>,
     prefabs: HashMap<AssetPath, Arc<Prefab>>,
     panoramas: HashMap<AssetPath, Arc<render::Panorama>>,
     pub(crate) has_new_textures: bool,
@@ -104,7 +105,13 @@ impl AssetStore {
         self.has_new_textures |= kind == AssetKind::Texture;
         if kind == AssetKind::Model {
             self.models.remove(&path);
+            self.rigs.remove(&path);
             self.prefabs.remove(&path);
+        }
+        if let Some(Asset::Model(model)) = &asset
+            && let Some(rig) = Rig::of(model)
+        {
+            self.rigs.insert(path.clone(), rig.into());
         }
         match asset.unwrap_or_else(|| Asset::placeholder(kind)) {
             Asset::Texture(image) => drop(self.textures.insert(path, image)),
@@ -148,6 +155,11 @@ impl AssetStore {
     /// All that a model's file said.
     pub fn import(&self, path: &AssetPath) -> Option<&Arc<Import>> {
         self.models.get(path)?.import.as_ref()
+    }
+
+    /// The skeleton and clips of a glTF model.
+    pub(crate) fn rig(&self, path: &AssetPath) -> Option<&Arc<Rig>> {
+        self.rigs.get(path)
     }
 
     /// Every model, in no order.

@@ -171,6 +171,15 @@ pub struct OneForAll;
 #[derive(Reflect)]
 pub struct MaterialName;
 
+/// Marks text that may also be written as a whole number, which counts from 0.
+#[derive(Reflect)]
+pub struct NameOrIndex;
+
+/// What scene files and scripts call a field. One that Rust spells `r#loop` is `loop`.
+pub fn key_of(field: &bevy_reflect::NamedField) -> &'static str {
+    field.name().trim_start_matches("r#")
+}
+
 /// Marks a field that counts only while the choice with this key is one of these variants, set apart by spaces.
 #[derive(Reflect)]
 pub struct OnlyFor(pub &'static str, pub &'static str);

@@ -1,5 +1,6 @@
 //! What a scene is made of, as bevy_ecs components, and the systems that turn it into pictures.
 
+mod animation;
 mod asset_store;
 mod blending;
 mod camera;
@@ -32,6 +33,9 @@ mod viewport;
 mod visibility_reason;
 mod world_copy;
 
+pub use animation::{
+    Animator, BoundClip, ClipFault, ClipSet, Joint, ModelNode, NodePlace, Playback, Poser, SceneTime, joints_of,
+};
 pub use asset_store::{Asset, AssetStore, ModelAsset};
 pub use bevy_ecs::name::Name;
 pub use blending::Blend;
@@ -43,9 +47,9 @@ pub use extraction::{
     is_solid, model_of, object_ids, posed_shapes_of, rough_bounds_of, shapes_of,
 };
 pub use field::{
-    AssetKind, AssetPath, Color, FieldType, LARGEST_NUMBER, Limits, MaterialName, Number, NumberType, OneForAll,
-    OnlyFor, Unit, UnsupportedField, WhenSet, Whole, assign, check_component_type, is_option, is_vector, part_count,
-    part_mut, starting_value,
+    AssetKind, AssetPath, Color, FieldType, LARGEST_NUMBER, Limits, MaterialName, NameOrIndex, Number, NumberType,
+    OneForAll, OnlyFor, Unit, UnsupportedField, WhenSet, Whole, assign, check_component_type, is_option, is_vector,
+    key_of, part_count, part_mut, starting_value,
 };
 pub use framing::close_framing;
 pub use gameplay::{
@@ -59,7 +63,7 @@ pub use material::{Material, Materials, NormalFormat, PrefabMaterials};
 pub use model::{Model, ModelPiece};
 pub use photograph::{USUAL_SAMPLES, develop, make_plan, photograph};
 pub use pixel_report::{entry_text, pixel_report};
-pub use pose::Pose;
+pub use pose::{Pose, TimedPose};
 pub use prefab::{Prefab, PrefabEntity};
 pub use quad::{AlphaMode, TexturedQuad};
 pub use registry::{ComponentKind, Registry, SharedRegistry, with_app};

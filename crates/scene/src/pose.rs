@@ -16,6 +16,23 @@ pub struct Pose {
     pub fov: f64,
 }
 
+/// A camera, and the moment that it sees.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct TimedPose {
+    /// The camera.
+    #[serde(flatten)]
+    pub pose: Pose,
+    /// The [`SceneTime`](crate::SceneTime).
+    #[serde(default)]
+    pub time: f64,
+}
+
+impl From<Pose> for TimedPose {
+    fn from(pose: Pose) -> Self {
+        Self { pose, time: 0.0 }
+    }
+}
+
 fn default_fov() -> f64 {
     Camera::default().fov
 }

@@ -64,6 +64,7 @@ impl Default for Registry {
         registry.register::<TexturedQuad>("textured_quad");
         registry.register::<Solid>("solid");
         registry.register::<Model>("model");
+        registry.register::<crate::Animator>("animator");
         registry.register::<Camera>("camera");
         registry.register::<crate::Light>("light");
         registry.register::<crate::Shadow>("shadow");

@@ -23,7 +23,7 @@ pub struct Frame;
 /// The parts of a [`Frame`], in the order in which they run.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FrameSet {
-    /// Updates each [`WorldTransform`](crate::WorldTransform).
+    /// Poses animated models, and updates each [`WorldTransform`](crate::WorldTransform).
     Transforms,
     /// Meshes the solids that have changed.
     Solids,
@@ -40,8 +40,11 @@ fn frame() -> Schedule {
     let derived = (FrameSet::Solids, FrameSet::Extraction, FrameSet::Culling).chain().run_if(reaches(Goal::Derived));
     schedule.configure_sets((FrameSet::Transforms, derived, FrameSet::Render.run_if(reaches(Goal::Pictures))).chain());
 
-    schedule
-        .add_systems((world_transforms, lap(|timings| &mut timings.transforms)).chain().in_set(FrameSet::Transforms));
+    schedule.add_systems(
+        (crate::animation::systems(), world_transforms, lap(|timings| &mut timings.transforms))
+            .chain()
+            .in_set(FrameSet::Transforms),
+    );
     schedule.add_systems(build_solids.in_set(FrameSet::Solids));
     schedule.add_systems(
         (
@@ -152,6 +155,7 @@ pub(crate) fn prepare_for_frames(world: &mut World, simd: SimdLevel) {
     world.init_resource::<Materials>();
     world.init_resource::<crate::ScriptFolder>();
     world.init_resource::<Solids>();
+    world.init_resource::<crate::SceneTime>();
     world.init_resource::<Blend>();
     world.init_resource::<Isolation>();
     world.init_resource::<OutOfView>();

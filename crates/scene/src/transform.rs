@@ -5,7 +5,7 @@ use glam::{DAffine3, DMat3, DVec3};
 use rayon::prelude::*;
 use softbox_geometry::RotationOrder;
 
-use crate::{Children, Hidden, OneForAll, Parent, Unit, changes::Changes};
+use crate::{Children, Hidden, NodePlace, OneForAll, Parent, Unit, changes::Changes};
 
 /// Where an entity is, relative to its parent.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
@@ -42,6 +42,15 @@ impl Transform {
     #[inline(always)]
     pub fn matrix(&self) -> DAffine3 {
         DAffine3::from_mat3_translation(self.rotation().mul_diagonal_scale(self.scale), self.translate)
+    }
+
+    /// From the entity's space to its parent's, given where a pose has put it.
+    #[inline(always)]
+    pub fn posed_matrix(&self, place: Option<&NodePlace>) -> DAffine3 {
+        match place {
+            Some(&NodePlace(Some(matrix))) => matrix,
+            _ => self.matrix(),
+        }
     }
 
     /// The transform that keeps an entity in place when `change` takes its old parent's space to its new one's,
@@ -92,8 +101,8 @@ const BATCH: usize = 2048;
 
 impl WorldTransform {
     #[inline(always)]
-    fn under(parent: Option<&Self>, transform: &Transform, is_hidden: bool) -> Self {
-        let matrix = parent.map_or_else(|| transform.matrix(), |parent| parent.matrix * transform.matrix());
+    fn under(parent: Option<&Self>, local: DAffine3, is_hidden: bool) -> Self {
+        let matrix = parent.map_or(local, |parent| parent.matrix * local);
         Self { matrix, hidden: is_hidden || parent.is_some_and(|parent| parent.hidden) }
     }
 }
@@ -116,12 +125,19 @@ impl Marks {
     }
 }
 
-type Placed = (Entity, &'static Transform, Option<&'static Parent>, Has<Hidden>, &'static mut WorldTransform);
+type Placed = (
+    Entity,
+    &'static Transform,
+    Option<&'static Parent>,
+    Has<Hidden>,
+    &'static mut WorldTransform,
+    Option<&'static NodePlace>,
+);
 type Branches<'w, 's> = Query<'w, 's, (Placed, &'static Children)>;
 
 /// Updates the world transforms of what changed, and of all that is under it.
 pub fn world_transforms(
-    mut changes: (Changes<Transform>, Changes<Parent>, Changes<Hidden>),
+    mut changes: (Changes<Transform>, Changes<Parent>, Changes<Hidden>, Changes<NodePlace>),
     mut branches: Branches,
     mut leaves: Query<Placed, Without<Children>>,
     mut flipped: ResMut<Flipped>,
@@ -131,6 +147,7 @@ pub fn world_transforms(
     changes.0.add_to(&mut changed);
     changes.1.add_to(&mut changed);
     changes.2.add_to(&mut changed);
+    changes.3.add_to(&mut changed);
     if changed.is_empty() {
         return;
     }
@@ -141,7 +158,7 @@ pub fn world_transforms(
     // Leaves are most of a scene, and none depends on another, so threads update them where they are stored.
     // The processor's best instructions give the same results, sooner.
     let (stale, branches): (&Marks, _) = (&stale, branches.as_readonly());
-    for (entities, transforms, parents, is_hidden, worlds) in
+    for (entities, transforms, parents, is_hidden, worlds, places) in
         leaves.contiguous_iter_mut().expect("components are stored in tables")
     {
         let (worlds, mut ticks) = ContiguousMut::bypass_change_detection_split(worlds);
@@ -156,7 +173,8 @@ pub fn world_transforms(
                             last_parent = (parent, parent.and_then(|parent| Some(branches.get(parent).ok()?.0.4)));
                         }
                         let was_hidden = world.hidden;
-                        *world = WorldTransform::under(last_parent.1, &transforms[row], is_hidden);
+                        let local = transforms[row].posed_matrix(places.map(|places| &places[row]));
+*world = WorldTransform::under(last_parent.1, local, is_hidden);
                         flipped.extend((world.hidden != was_hidden).then_some(entities[row]));
                         rows.push(row as u32);
                     }
@@ -188,14 +206,14 @@ fn update_branches(branches: &mut Branches, changed: &[Entity], stale: &mut Mark
     generation.dedup();
     while !generation.is_empty() {
         for &entity in &generation {
-            let Ok(((_, transform, parent, is_hidden, old), _)) = branches.get(entity) else { continue };
+            let Ok(((_, transform, parent, is_hidden, old, place), _)) = branches.get(entity) else { continue };
             let new = WorldTransform::under(
                 parent.and_then(|parent| Some(branches.get(parent.0).ok()?.0.4)),
-                transform,
+                transform.posed_matrix(place),
                 is_hidden,
             );
             flipped.extend((new.hidden != old.hidden).then_some(entity));
-            branches.get_mut(entity).into_iter().for_each(|((.., mut world), _)| *world = new);
+            branches.get_mut(entity).into_iter().for_each(|((.., mut world, _), _)| *world = new);
             stale.insert(entity);
         }
         let children = generation

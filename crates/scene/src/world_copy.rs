@@ -58,6 +58,7 @@ pub fn copy_world(source: &World, extra: &[ComponentCopier]) -> World {
     world.insert_resource(derived.extracted);
     world.insert_resource(derived.stale);
     assume_extracted(&mut world);
+    crate::animation::forget_poses(&mut world);
     registry.install(&mut world);
     run_without_drawing(&mut world);
     world
@@ -73,6 +74,8 @@ fn own_copiers() -> Vec<ComponentCopier> {
         ComponentCopier::of::<WorldTransform>(),
         ComponentCopier::of::<ModelPiece>(),
         ComponentCopier::of::<crate::Posed>(),
+        ComponentCopier::of::<crate::ModelNode>(),
+        ComponentCopier::of::<crate::NodePlace>(),
         ComponentCopier::of::<PrefabMaterials>(),
         // These are registered too, but reflection is slower.
         ComponentCopier::of::<Transform>(),

@@ -17,8 +17,8 @@ use softbox_formats::{
 };
 use softbox_render as render;
 use softbox_scene::{
-    AssetKind, AssetPath, AssetStore, Children, Isolation, Materials, Model, ModelPiece, Parent, Prefab, PrefabEntity,
-    PrefabMaterials, Rank, Registry, SharedRegistry, Transform, twin_of,
+    AssetKind, AssetPath, AssetStore, Children, Isolation, Materials, Model, ModelNode, ModelPiece, NodePlace, Parent,
+    Prefab, PrefabEntity, PrefabMaterials, Rank, Registry, SharedRegistry, Transform, twin_of,
 };
 
 use super::{NamedAssets, SceneFile, Written, places_prefab, set_or_remove, set_values};
@@ -420,6 +420,8 @@ impl Deriver<'_> {
             let known = shared.records.entry((Arc::as_ptr(&first.prefab) as usize, first.index));
             record = known.or_insert_with(|| read_entity(text, &registry)).inherited(&registry);
         }
+        let node = member.piece.as_ref().and_then(|piece| piece.node);
+        let node = node.zip(record.get_mut::<Transform>()).map(|(index, rest)| ModelNode { index, rest: *rest });
         let mut record = texts.fold(record, |record, text| read_entity_over(text, &registry, record));
         if let Some(own) = self.world.get::<Written>(entity) {
             record = own.read_over(&registry, record);
@@ -447,6 +449,10 @@ impl Deriver<'_> {
         let materials = member.layers.first().map(|first| &first.materials).filter(|all| !all.materials.is_empty());
         let mut entity = self.world.entity_mut(entity);
         set_or_remove(&mut entity, inherited);
+        if node.is_none() {
+            entity.remove::<NodePlace>();
+        }
+        set_or_remove(&mut entity, node);
         set_or_remove(&mut entity, materials.cloned().map(PrefabMaterials));
     }
 

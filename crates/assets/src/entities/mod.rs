@@ -2,6 +2,7 @@
 //!
 //! All of it lives in the [`World`](bevy_ecs::world::World), so that the editor's document and play share it.
 
+mod animators;
 mod instances;
 mod loading;
 mod name_index;
@@ -14,6 +15,7 @@ mod written;
 use bevy_ecs::prelude::*;
 use softbox_scene::{self as scene, ComponentCopier};
 
+pub use animators::{AnimatorFault, animator_fault};
 pub use instances::{
     Inherited, Instance, InstanceDiagnostic, Instances, Origin, derive_instances, has_new_model, instance_of,
     with_derived,

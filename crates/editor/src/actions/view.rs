@@ -115,6 +115,16 @@ pub(super) fn register(extensions: &mut Extensions) {
         .checked_when(|context| context.views.shows_sizes)
         .with(ActionFlag::KeepsToolWork),
     );
+    extensions.add_action(
+        ActionSpec::infallible("show_skeleton", "Skeleton of the selection", |context| {
+            context.workspace.shows_skeleton ^= true
+        })
+        .in_menu(MenuPlace::new("View", 3, 6))
+        .with_icon(icon::BONE)
+        .with_help("Draws the joints of the selected models over their skins")
+        .checked_when(|context| context.workspace.shows_skeleton)
+        .with(ActionFlag::KeepsToolWork),
+    );
 }
 
 fn toggle_looking_through(context: &mut Context) -> Result<()> {

@@ -1,6 +1,7 @@
 //! What tools, panels and actions work through. Nothing here knows of them, or of the shell.
 
 mod cameras;
+mod clip_preview;
 mod dropping;
 mod editing;
 pub(crate) mod face_selection;
@@ -14,12 +15,13 @@ mod shared;
 mod state;
 pub(crate) mod walk;
 
+pub(crate) use self::{
+    clip_preview::ClipPreview,
+    shared::{Notice, Probed, Regrouping, Shared, Stamp, Status},
+    state::{Deferred, Outbox, Request},
+};
 pub use self::{
     ground::{Ground, Pull},
     state::{ActionSpec, Context},
-};
-pub(crate) use self::{
-    shared::{Notice, Probed, Regrouping, Shared, Stamp, Status},
-    state::{Deferred, Outbox, Request},
 };
 pub(crate) use ground::nearest_axis;

@@ -25,6 +25,9 @@ pub(crate) struct Shared {
     pub probed: Option<Probed>,
     /// Which of an entity's triangle corners the pipeline panel follows.
     pub followed_vertex: Option<(Key, usize)>,
+    pub clip_preview: Option<super::ClipPreview>,
+    /// The name of the joint whose matrices the inspector shows.
+    pub joint: String,
     pub thumbnails: Thumbnails,
     /// Grows whenever a folder's listing may be out of date.
     pub listing_revision: u64,

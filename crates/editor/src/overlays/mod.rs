@@ -7,6 +7,7 @@ mod lines;
 pub(crate) mod markers;
 pub(crate) mod rulers;
 pub(crate) mod sizes;
+pub(crate) mod skeleton;
 pub(crate) mod trail;
 
 use softbox_render::Line;

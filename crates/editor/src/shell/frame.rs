@@ -28,6 +28,7 @@ impl Application for Editor {
         if !self.is_taking_screenshot() {
             self.run_game();
         }
+        self.run_clip_preview();
         if ui.input(|input| input.pointer.any_pressed()) {
             self.session.end_gesture();
         }
@@ -103,6 +104,15 @@ impl Application for Editor {
 }
 
 impl Editor {
+    /// It poses the model at once, so that the skeleton and the matrices of this frame agree with its picture.
+    fn run_clip_preview(&mut self) {
+        let is_held = self.is_taking_screenshot();
+        let elapsed = if is_held { 0.0 } else { self.egui.input(|input| input.stable_dt) };
+        if self.context().advance_clip_preview(elapsed.into()) {
+            self.egui.request_repaint();
+        }
+    }
+
     fn step_flight(&mut self) {
         let Some(flight) = &mut self.flight else { return };
         if self.background.is_busy() {
@@ -113,7 +123,8 @@ impl Editor {
         }
         let world = &mut self.session.document.world;
         let pose = flight.next_pose(&world.resource::<ExtractedScene>().0.bounds(), self.views.active().view.size());
-        self.views.show_pose(pose, world);
+        world.insert_resource(scene::SceneTime(pose.time));
+        self.views.show_pose(&pose.pose, world);
         self.egui.request_repaint();
     }
 }

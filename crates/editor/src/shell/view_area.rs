@@ -92,6 +92,7 @@ impl Editor {
             return;
         }
         paint_trail_labels(&self.context(), &painter, index);
+        crate::overlays::skeleton::paint_skeletons(&self.context(), &painter, index);
         paint_markers(&mut self.context(), &painter, index);
         paint_sizes(&mut self.context(), ui, &painter, index);
         self.paint_overlays(&painter, index);

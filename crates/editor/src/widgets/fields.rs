@@ -11,7 +11,7 @@ use softbox_formats::scene::{
     variant_names,
 };
 use softbox_scene::{
-    AssetKind, AssetPath, Color, MaterialName, Materials, Number, OnlyFor, Unit, Whole, starting_value,
+    AssetKind, AssetPath, Color, MaterialName, Materials, Number, OnlyFor, Unit, Whole, key_of, starting_value,
 };
 
 use super::{DraggedAsset, arithmetic};
@@ -43,6 +43,8 @@ pub struct Form {
     pub is_dragging: bool,
     /// The names that a material can have.
     materials: Vec<String>,
+    /// The names that a clip can have.
+    pub clips: Vec<String>,
     /// The fields of the outermost table that come first, in this order.
     pub leading: &'static [&'static str],
 }
@@ -120,6 +122,16 @@ pub fn row<R>(ui: &mut Ui, label: RichText, help: &str, content: impl FnOnce(&mu
     inner.inner
 }
 
+/// Chooses one of these names. `usual` is shown for none.
+fn name_menu(ui: &mut Ui, chosen: &mut String, usual: &str, names: &[String]) {
+    let shown = if chosen.is_empty() { usual.into() } else { chosen.clone() };
+    egui::ComboBox::from_id_salt("name").selected_text(shown).width(ui.available_width()).show_ui(ui, |ui| {
+        for name in names {
+            ui.selectable_value(chosen, name.clone(), name);
+        }
+    });
+}
+
 /// A button with no frame, and a name by which tests and screen readers find it.
 fn icon_button(ui: &mut Ui, icon: &str, help: &str, name: String) -> bool {
     let button = ui.add(egui::Button::new(icon).frame(false)).on_hover_text(help);
@@ -141,7 +153,7 @@ fn before_button(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
 fn is_shown(fields: &[NamedField], parts: &PartsMut, index: usize) -> bool {
     let parts = parts.as_parts();
     if let Some(&OnlyFor(key, variants)) = fields[index].get_attribute()
-        && let Some(other) = fields.iter().position(|field| field.name() == key)
+        && let Some(other) = fields.iter().position(|field| key_of(field) == key)
         && let Field::Choice(choice) = parts.get(other)
     {
         return variants.split(' ').any(|variant| variant == choice.variant_name());
@@ -149,7 +161,7 @@ fn is_shown(fields: &[NamedField], parts: &PartsMut, index: usize) -> bool {
     // The editor fills these in as the solid is worked on.
     match parts.get(index) {
         Field::Map(map) => !map.is_empty(),
-        Field::List(list) if fields[index].name() == "cut_sets" => list.count() > 0,
+        Field::List(list) if key_of(&fields[index]) == "cut_sets" => list.count() > 0,
         _ => true,
     }
 }
@@ -214,10 +226,11 @@ impl Form {
     ) {
         let leading = if self.path.is_empty() { self.leading } else { &[] };
         let mut in_order: Vec<_> = fields.iter().enumerate().collect();
-        in_order.sort_by_key(|(_, info)| leading.iter().position(|&name| name == info.name()).unwrap_or(usize::MAX));
+        in_order.sort_by_key(|(_, info)| leading.iter().position(|&name| name == key_of(info)).unwrap_or(usize::MAX));
         for (index, info) in in_order {
             let Some(value) = parts.as_parts().value(index) else { continue };
-            let is_left_out = self.path.is_empty() && self.leaves_out.is_some_and(|leaves_out| leaves_out(info.name()));
+            let is_left_out =
+                self.path.is_empty() && self.leaves_out.is_some_and(|leaves_out| leaves_out(key_of(info)));
             if is_left_out || !is_shown(fields, &parts, index) {
                 continue;
             }
@@ -226,18 +239,18 @@ impl Form {
             let is_mixed = others.iter().filter_map(|other| other.field_at(index)).any(differs);
             let can_reset = self.lists_entered == 0 && (is_mixed || default.is_some_and(differs));
 
-            self.path.push(info.name().into());
-            let mut label = self.indented(&sentence_case(info.name()));
+            self.path.push(key_of(info).into());
+            let mut label = self.indented(&sentence_case(key_of(info)));
             let mut help = info.docs().unwrap_or_default().trim().to_owned();
             if is_mixed {
                 label = label.italics().color(theme::HOT);
                 help += "\nIt differs among the selected entities. An edit sets it on all.";
             }
-            ui.push_id(info.name(), |ui| {
+            ui.push_id(key_of(info), |ui| {
                 let mut is_open = true;
                 row(ui, label, &help, |ui| {
                     before_button(ui, |ui| {
-                        if let Some(summary) = folded_summary(parts.as_parts().get(index), info.name()) {
+                        if let Some(summary) = folded_summary(parts.as_parts().get(index), key_of(info)) {
                             is_open = fold_button(ui, &summary, &self.name());
                         } else if let Field::List(_) = parts.as_parts().get(index) {
                             // It must not fold itself away as items are added.
@@ -386,12 +399,10 @@ impl Form {
                 }
             }
             FieldMut::Text(text) if info.has_attribute::<MaterialName>() => {
-                let shown = if text.is_empty() { "default".into() } else { text.clone() };
-                egui::ComboBox::from_id_salt("material").selected_text(shown).width(width).show_ui(ui, |ui| {
-                    for name in &self.materials {
-                        ui.selectable_value(text, name.clone(), name);
-                    }
-                });
+                name_menu(ui, text, "default", &self.materials);
+            }
+            FieldMut::Text(text) if info.has_attribute::<softbox_scene::NameOrIndex>() && !self.clips.is_empty() => {
+                name_menu(ui, text, &self.clips[0], &self.clips);
             }
             FieldMut::Text(text) => {
                 if let (_, Some(typed)) = text_field(ui, &name, text, "", width) {

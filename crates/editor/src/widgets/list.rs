@@ -18,3 +18,11 @@ pub fn list(ui: &mut Ui, count: usize, follows_end: bool, row: impl Fn(usize) ->
     );
     output.inner
 }
+
+/// A [`list`] among other widgets, which scrolls once it has more than a few rows.
+pub fn short_list(ui: &mut Ui, name: &str, count: usize, row: impl Fn(usize) -> (RichText, bool)) -> Option<usize> {
+    const MAX_ROWS: f32 = 6.5;
+    let height = (ui.spacing().interact_size.y + ui.spacing().item_spacing.y) * (count as f32).min(MAX_ROWS);
+    let size = egui::vec2(ui.available_width(), height);
+    ui.push_id(name, |ui| ui.allocate_ui(size, |ui| list(ui, count, false, row)).inner).inner
+}

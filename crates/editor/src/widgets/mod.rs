@@ -13,6 +13,6 @@ pub use self::fields::number_field;
 pub(crate) use self::{
     dragged_asset::DraggedAsset,
     length::length_field,
-    list::list,
+    list::{list, short_list},
     section::{Section, section},
 };

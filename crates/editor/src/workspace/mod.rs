@@ -31,6 +31,7 @@ pub struct Workspace {
     pub texture_folders: BTreeMap<PathBuf, PathBuf>,
     pub tools: ToolSettings,
     pub is_maximized: bool,
+    pub shows_skeleton: bool,
     pub shows_timer: bool,
     pub shows_trail: bool,
     /// Newest first.
@@ -49,6 +50,7 @@ impl Default for Workspace {
             texture_folders: BTreeMap::new(),
             tools: ToolSettings::default(),
             is_maximized: false,
+            shows_skeleton: false,
             shows_timer: true,
             shows_trail: true,
             scene_views: Vec::new(),

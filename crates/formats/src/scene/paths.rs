@@ -1,7 +1,7 @@
 //! The files that components name.
 
 use bevy_reflect::{NamedField, PartialReflect, Reflect};
-use softbox_scene::{AssetKind, AssetPath, Registry};
+use softbox_scene::{AssetKind, AssetPath, Registry, key_of};
 
 use super::{BlockEditor, Field, FieldMut, KeyPath, Settings, changed_values, entries_of, read_entity, read_settings};
 
@@ -43,7 +43,7 @@ fn visit_field<'a>(
         }
         Field::Table(fields, parts) => {
             for (index, info) in fields.iter().enumerate() {
-                keys.push(info.name());
+                keys.push(key_of(info));
                 visit_field(parts.get(index), Some(info), keys, visit);
                 keys.pop();
             }

@@ -110,8 +110,11 @@ pub fn read_entity_over(text: &str, registry: &Registry, mut record: EntityRecor
                 }
                 None => {
                     let keys = ENTITY_KEYS.into_iter().chain(kinds.iter().map(|kind| kind.key));
-                    let owner =
-                        kinds.iter().find(|kind| kind.info.as_struct().is_ok_and(|info| info.field(name).is_some()));
+                    let owner = kinds.iter().find(|kind| {
+                        kind.info
+                            .as_struct()
+                            .is_ok_and(|info| info.iter().any(|field| softbox_scene::key_of(field) == name))
+                    });
                     let misplaced = owner.map(|kind| format!("it belongs inside `{0} = {{ {name} = … }}`", kind.key));
                     reader.unknown(key, "an entity", keys, misplaced);
                 }

@@ -1,7 +1,7 @@
 //! Reads one TOML value into a field of any supported type.
 
 use bevy_reflect::{NamedField, PartialReflect, enums::Enum, list::List};
-use softbox_scene::{AssetPath, FieldType, Number, OneForAll};
+use softbox_scene::{AssetPath, FieldType, NameOrIndex, Number, OneForAll, key_of};
 use toml::de::DeValue;
 
 use super::{
@@ -36,6 +36,9 @@ impl Reader {
             }
             FieldMut::Number(number) => self.number(key, entry, number, info)?,
             FieldMut::Vector(parts) => self.vector(key, entry, parts, info)?,
+            FieldMut::Text(text) if info.is_some_and(NamedField::has_attribute::<NameOrIndex>) => {
+                *text = self.name_or_index(key, entry)?
+            }
             FieldMut::Text(text) => *text = self.text(key, entry)?.into(),
             FieldMut::Color(color) => {
                 let parsed = entry.get_ref().as_str().and_then(|text| text.parse().ok());
@@ -72,6 +75,16 @@ impl Reader {
             }
         }
         Some(())
+    }
+
+    fn name_or_index(&mut self, key: &str, entry: &Entry) -> Option<String> {
+        match entry.get_ref() {
+            DeValue::String(name) => Some(name.to_string()),
+            DeValue::Integer(index) if let Ok(index) = u32::from_str_radix(index.as_str(), index.radix()) => {
+                Some(index.to_string())
+            }
+            _ => self.expected(key, entry, "a name in quotes, or an index from 0"),
+        }
     }
 
     fn number(&mut self, key: &str, entry: &Entry, mut target: NumberMut, info: Option<&NamedField>) -> Option<()> {
@@ -166,11 +179,11 @@ impl Reader {
     }
 
     fn table(&mut self, key: &str, entry: &Entry, fields: &[NamedField], mut parts: PartsMut) -> Option<()> {
-        let example = || format!("a table, like {{ {} = … }}", fields.first().map_or("", NamedField::name));
+        let example = || format!("a table, like {{ {} = … }}", fields.first().map_or("", key_of));
         for (name, entry) in entry.get_ref().as_table().or_else(|| self.expected(key, entry, &example()))? {
-            match fields.iter().position(|field| field.name() == name.get_ref()) {
+            match fields.iter().position(|field| key_of(field) == name.get_ref()) {
                 Some(index) => _ = self.field(name.get_ref(), entry, parts.get(index), Some(&fields[index])),
-                None => self.unknown(name, &format!("`{key}`"), fields.iter().map(NamedField::name), None),
+                None => self.unknown(name, &format!("`{key}`"), fields.iter().map(key_of), None),
             }
         }
         Some(())

@@ -3,7 +3,8 @@
 use bevy_reflect::{NamedField, PartialReflect, TypeInfo, enums::EnumInfo};
 use serde_json::{Map, Value, json};
 use softbox_scene::{
-    Environment, FieldType, Materials, Number, NumberType, OneForAll, Registry, check_component_type, starting_value,
+    Environment, FieldType, Materials, Number, NumberType, OneForAll, Registry, check_component_type, key_of,
+    starting_value,
 };
 
 use super::{FORMAT, Field, none_value, to_json, to_value};
@@ -39,6 +40,9 @@ fn schema_of_shape(shape: FieldType, default: Option<&dyn PartialReflect>, field
             } else {
                 fixed(number, length)
             }
+        }
+        FieldType::Text if field.is_some_and(NamedField::has_attribute::<softbox_scene::NameOrIndex>) => {
+            json!({ "anyOf": [{ "type": "string" }, { "type": "integer", "minimum": 0 }] })
         }
         FieldType::Text | FieldType::Path => json!({ "type": "string" }),
         FieldType::Color => json!({ "type": "string", "pattern": "^#([0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})$" }),
@@ -99,7 +103,7 @@ fn schema_of_table(fields: &[NamedField], default: Option<&dyn PartialReflect>) 
         if let Some(default) = default.and_then(to_value) {
             schema["default"] = to_json(&default);
         }
-        keys.push((field.name(), schema));
+        keys.push((key_of(field), schema));
     }
     closed(keys.into_iter())
 }

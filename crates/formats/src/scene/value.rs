@@ -1,7 +1,7 @@
 //! Reflected values as TOML and JSON.
 
 use bevy_reflect::{NamedField, PartialReflect, TypeInfo};
-use softbox_scene::{FieldType, Number, assign, starting_value};
+use softbox_scene::{FieldType, Number, assign, key_of, starting_value};
 use toml_edit::{Array, InlineTable, Value};
 
 use super::{Field, KeyPath, Parts, entries_of};
@@ -80,7 +80,7 @@ fn spell_field(field: Field, empties: Empties) -> Option<Value> {
                 if (empties == Empties::Written || !is_empty(part))
                     && let Some(value) = spell(part, empties)
                 {
-                    table.insert(info.name(), value);
+                    table.insert(key_of(info), as_index(&value, info).unwrap_or(value));
                 }
             }
             table.into()
@@ -92,6 +92,13 @@ fn spell_field(field: Field, empties: Empties) -> Option<Value> {
         }
         Field::Unsupported => return None,
     })
+}
+
+/// The number that a field's text stands for, if it may be an index and is one.
+fn as_index(value: &Value, field: &bevy_reflect::NamedField) -> Option<Value> {
+    let text = value.as_str().filter(|_| field.has_attribute::<softbox_scene::NameOrIndex>())?;
+    let index = text.parse::<u32>().ok().filter(|index| index.to_string() == text)?;
+    Some(i64::from(index).into())
 }
 
 fn spell_list(items: Parts) -> Option<Array> {
@@ -185,7 +192,7 @@ impl<'a> Comparison<'a> {
                         Some(Field::Table(_, defaults)) => defaults.value(index),
                         _ => None,
                     };
-                    Self { before, after, default, info: Some(info) }.visit(&[path, &[info.name()]].concat(), visit);
+                    Self { before, after, default, info: Some(info) }.visit(&[path, &[key_of(info)]].concat(), visit);
                 }
             }
             (Field::Optional(before), Field::Optional(after)) if matches!(Field::of(after), Field::Table(..)) => {

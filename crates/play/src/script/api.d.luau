@@ -17,6 +17,10 @@ export type Entity = {
 	--- Moves it in the world, with full precision however far it is from the origin.
 	move_by: (self: Entity, offset: vector) -> (),
 	remove: (self: Entity) -> (),
+	--- Fades to a clip of its model. One that is playing already goes on, unless it has ended.
+	play: (self: Entity, clip: string | number, options: { speed: number?, offset: number?, loop: boolean?, fade: number? }?) -> (),
+	--- The names of the clips that it can play.
+	clips: (self: Entity) -> { string },
 	--- Opens a door, or starts a mover.
 	activate: (self: Entity) -> (),
 	--- Shuts a door.

@@ -2,8 +2,8 @@
 
 use mlua::{Result, Table, Value};
 
-const CALLBACKS: [&str; 8] =
-    ["start", "update", "on_enter", "on_exit", "on_collide", "on_blocked", "on_use", "on_message"];
+const CALLBACKS: [&str; 9] =
+    ["start", "update", "on_enter", "on_exit", "on_collide", "on_blocked", "on_use", "on_clip_end", "on_message"];
 
 pub struct Uncalled {
     pub line: Option<usize>,

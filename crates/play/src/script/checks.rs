@@ -8,7 +8,9 @@ use bevy_reflect::Reflect;
 use glam::DVec3;
 use softbox_assets::entities::LazyNameIndex;
 use softbox_formats::suggestion;
-use softbox_scene::{Body, BodyKind, Door, Mover, Removed, Solid, SolidShape, Teleport, TexturedQuad, Trigger};
+use softbox_scene::{
+    Animator, Body, BodyKind, Door, Mover, Removed, Solid, SolidShape, Teleport, TexturedQuad, Trigger,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Check {
@@ -19,6 +21,7 @@ pub enum Check {
     Target,
     Destination,
     Velocity,
+    Clip,
 }
 
 impl Check {
@@ -48,6 +51,12 @@ impl Check {
             if old.velocity != new.velocity && new.velocity != DVec3::ZERO {
                 checks.push(Self::Velocity);
             }
+        } else if let (Some(old), Some(new)) = (old.downcast_ref::<Animator>(), new.downcast_ref::<Animator>()) {
+            if old.clip != new.clip || old.clips_from != new.clips_from || new.clip.is_empty() {
+                checks.push(Self::Clip);
+            }
+        } else if new.is::<softbox_scene::Model>() {
+            checks.push(Self::Clip);
         } else if new.is::<Teleport>() {
             checks.push(Self::Destination);
         }
@@ -83,6 +92,7 @@ impl Check {
             }
             Self::Velocity => (world.get::<Body>(entity)?.kind != BodyKind::Dynamic)
                 .then(|| "only a dynamic body has a `velocity`: move this one by its `position`".into()),
+            Self::Clip => super::animation::fault_in(world, entity, world.get(entity)?),
             Self::Destination => {
                 let name = &world.get::<Teleport>(entity)?.to.clone();
                 LazyNameIndex::nearest(world, entity, name).is_none().then(|| unknown("to", name))

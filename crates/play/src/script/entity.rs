@@ -244,6 +244,10 @@ impl UserData for Handle {
                 set_position(world, this.0, place)
             })
         });
+        methods.add_method("play", |lua, this, (clip, options): (Value, Option<mlua::Table>)| {
+            super::animation::play(lua, this.0, &clip, options)
+        });
+        methods.add_method("clips", |lua, this, ()| super::animation::clips(lua, this.0));
         methods.add_method("remove", |lua, this, ()| with_world(lua, |world| remove(world, this.0)));
         methods.add_method("activate", |lua, this, ()| {
             with_present(lua, this.0, |world| {

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 
 use super::data::Data;
-use crate::{Blocked, Contact, TriggerEntered, TriggerExited, Used};
+use crate::{Blocked, ClipEnded, Contact, TriggerEntered, TriggerExited, Used};
 
 /// Something that an entity's script is told of.
 pub enum Event {
@@ -11,6 +11,8 @@ pub enum Event {
     Exit(Entity),
     Collide(Entity),
     Use,
+    /// With the clip's name.
+    ClipEnd(String),
     /// What stopped the entity as it moved.
     Blocked(Entity),
     /// With its value, and its sender.
@@ -24,12 +26,14 @@ pub struct Events(pub Vec<(Entity, Event)>);
 /// In the order in which they happened.
 pub fn collect_events(
     mut events: ResMut<Events>,
+    mut clip_ends: MessageReader<ClipEnded>,
     mut blocked: MessageReader<Blocked>,
     mut contacts: MessageReader<Contact>,
     mut exits: MessageReader<TriggerExited>,
     mut entries: MessageReader<TriggerEntered>,
     mut uses: MessageReader<Used>,
 ) {
+    events.0.extend(clip_ends.read().map(|end| (end.entity, Event::ClipEnd(end.clip.clone()))));
     events.0.extend(blocked.read().map(|blocked| (blocked.entity, Event::Blocked(blocked.by))));
     events.0.extend(contacts.read().map(|contact| (contact.entity, Event::Collide(contact.other))));
     events.0.extend(exits.read().map(|exit| (exit.trigger, Event::Exit(exit.other))));

@@ -236,6 +236,7 @@ fn tell(lua: &Lua, globals: &Table, event: &Event) -> Result<()> {
         Event::Exit(other) => call(globals, "on_exit", handle(lua, *other)?),
         Event::Collide(other) => call(globals, "on_collide", handle(lua, *other)?),
         Event::Blocked(other) => call(globals, "on_blocked", handle(lua, *other)?),
+        Event::ClipEnd(clip) => call(globals, "on_clip_end", clip.as_str()),
         Event::Use => call(globals, "on_use", ()),
         Event::Message(name, value, sender) => {
             call(globals, "on_message", (name.as_str(), value.to_lua(lua)?, handle(lua, *sender)?))

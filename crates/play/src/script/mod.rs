@@ -1,5 +1,6 @@
 //! Runs Luau. Each script file has a machine of its own, with its own limits, and in it each entity has its own globals.
 
+mod animation;
 mod api;
 mod callbacks;
 mod checks;

@@ -16,8 +16,8 @@ const MIN_STEPS_IN_A_MOVE: f32 = 64.0;
 /// As of now, even if something above it has been moved in this step.
 pub fn matrix_of(world: &World, entity: Entity) -> DAffine3 {
     scene::ancestors(world, entity)
-        .filter_map(|above| world.get::<Transform>(above))
-        .fold(DAffine3::IDENTITY, |below, above| above.matrix() * below)
+        .filter_map(|above| Some(world.get::<Transform>(above)?.posed_matrix(world.get(above))))
+        .fold(DAffine3::IDENTITY, |below, above| above * below)
 }
 
 pub fn set_position(world: &mut World, entity: Entity, place: DVec3) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use bevy_reflect::{NamedField, TypeInfo};
 use softbox_formats::scene::none_value;
-use softbox_scene::{FieldType, Registry, check_component_type};
+use softbox_scene::{FieldType, Registry, check_component_type, key_of};
 
 use super::values::{AXES, is_luau_vector};
 
@@ -52,7 +52,7 @@ fn type_of_table(fields: &[NamedField], indent: &str) -> String {
         for line in field.docs().unwrap_or_default().lines() {
             text += &format!("{inner}---{line}\n");
         }
-        text += &format!("{inner}{}: {},\n", property(field.name()), type_of(FieldType::of_field(field), &inner));
+        text += &format!("{inner}{}: {},\n", property(key_of(field)), type_of(FieldType::of_field(field), &inner));
     }
     format!("{text}{indent}}}")
 }

@@ -11,7 +11,7 @@ use softbox_formats::{
     suggestion,
 };
 use softbox_geometry::MAX_POINTS;
-use softbox_scene::{AssetPath, FieldType, Number, NumberType, OneForAll};
+use softbox_scene::{AssetPath, FieldType, Number, NumberType, OneForAll, key_of};
 
 use super::data::Data;
 
@@ -108,7 +108,7 @@ fn read(field: Field) -> Data {
         Field::Optional(content) => read(Field::of(content)),
         Field::List(items) => Data::list(items.iter().map(read_item)),
         Field::Table(fields, parts) => {
-            Data::table(fields.iter().map(|info| Data::text(info.name())).zip(parts.iter().map(read)).collect())
+            Data::table(fields.iter().map(|info| Data::text(key_of(info))).zip(parts.iter().map(read)).collect())
         }
         Field::Map(map) => {
             Data::table(entries_of(map).map(|(name, entry)| (Data::text(name), read_item(Field::of(entry)))).collect())
@@ -118,11 +118,11 @@ fn read(field: Field) -> Data {
 }
 
 fn index_of(owner: &str, fields: &[NamedField], key: &str) -> Result<usize> {
-    fields.iter().position(|field| field.name() == key).ok_or_else(|| {
-        let all = || format!("its fields are {}", fields.iter().map(NamedField::name).collect::<Vec<_>>().join(", "));
+    fields.iter().position(|field| key_of(field) == key).ok_or_else(|| {
+        let all = || format!("its fields are {}", fields.iter().map(key_of).collect::<Vec<_>>().join(", "));
         Error::runtime(format!(
             "`{owner}` has no `{key}`: {}",
-            suggestion(key, fields.iter().map(NamedField::name)).unwrap_or_else(all)
+            suggestion(key, fields.iter().map(key_of)).unwrap_or_else(all)
         ))
     })
 }
@@ -132,7 +132,7 @@ pub fn field_of(owner: &str, component: &dyn Reflect, key: &str) -> Result<(&'st
     let table = component.reflect_ref().as_struct().map_err(Error::runtime)?;
     let fields = fields_of(table);
     let index = index_of(owner, fields, key)?;
-    Ok((fields[index].name(), table.field_at(index).map(Field::of).map_or(Data::Nil, read)))
+    Ok((key_of(&fields[index]), table.field_at(index).map(Field::of).map_or(Data::Nil, read)))
 }
 
 pub fn set_field(owner: &str, table: &mut dyn PartialReflect, key: &str, value: &Value) -> Result<()> {
@@ -209,6 +209,12 @@ impl Writer {
             FieldMut::Flag(flag) => *flag = value.as_boolean().ok_or_else(|| expected(key, "true or false"))?,
             FieldMut::Number(number) => write_number(key, number, info, value)?,
             FieldMut::Vector(parts) => self.write_vector(key, parts, info, value)?,
+            FieldMut::Text(text)
+                if !value.is_string() && info.is_some_and(NamedField::has_attribute::<softbox_scene::NameOrIndex>) =>
+            {
+                let index = number_of(value).filter(|&index| index >= 0.0 && index.fract() == 0.0);
+                *text = (index.ok_or_else(|| expected(key, "a name, or an index from 0"))? as u32).to_string();
+            }
             FieldMut::Text(text) => *text = text_of(key, value)?,
             FieldMut::Color(color) => {
                 *color = text_of(key, value)?.parse().map_err(|()| expected(key, "a colour like \"#ff8800\""))?
@@ -235,7 +241,7 @@ impl Writer {
                 // A table has no key for what is nil.
                 for (index, field) in fields.iter().enumerate() {
                     if let FieldMut::Optional(option) = parts.get(index)
-                        && table.raw_get::<Value>(field.name())?.is_nil()
+                        && table.raw_get::<Value>(key_of(field))?.is_nil()
                     {
                         clear_option(option);
                     }

@@ -215,7 +215,7 @@ impl Checker {
     }
 
     fn check_field(&mut self, field: &NamedField) -> Result<(), UnsupportedField> {
-        self.path.push(field.name().into());
+        self.path.push(super::key_of(field).into());
         let own_type = self.seen.len();
         match field.type_info() {
             Some(info) => self.check_type(info)?,

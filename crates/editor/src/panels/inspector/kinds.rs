@@ -18,6 +18,7 @@ const KINDS: &[(&str, &str)] = &[
     ("measurement", icons::RULER),
     ("solid", icons::CUBE),
     ("model", icons::SHAPES),
+    ("animator", icons::PERSON_SIMPLE_RUN),
     ("textured_quad", icons::IMAGE),
     ("trigger", icons::LIGHTNING),
     (Registry::TRANSFORM, icons::ARROWS_OUT_CARDINAL),

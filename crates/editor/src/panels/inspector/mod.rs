@@ -1,5 +1,7 @@
 //! Shows and edits the selection's components, or with nothing selected the environment.
 
+mod clips;
+mod joints;
 mod kinds;
 mod parts;
 mod properties;
@@ -82,6 +84,10 @@ fn inspect(context: &mut Context, ui: &mut Ui, key: Key) {
         if !component(context, ui, kind) {
             missing.push(kind);
         }
+        if count == 1 && kind.info.is::<softbox_scene::Animator>() {
+            clips::clips_section(context, ui, key);
+            joints::joints_section(context, ui, key);
+        }
     }
     hidden_row(context, ui);
     if count == 1 {
@@ -133,6 +139,10 @@ fn component(context: &mut Context, ui: &mut Ui, kind: &ComponentKind) -> bool {
 
     let mut form = Form::with_materials(document.world.resource());
     let help = kind.info.docs().unwrap_or_default().trim();
+    if kind.info.is::<softbox_scene::Animator>() {
+        let clips = keys.last().and_then(|&key| softbox_scene::ClipSet::of(&document.world, document.entity(key)?));
+        form.clips = clips.map(|clips| clips.labels()).unwrap_or_default();
+    }
     form.leading = kinds::leading_fields(kind.key);
     let title = sentence_case(kind.key);
     let mut section = Section::new(&title, help).with_icon(kinds::icon(kind.key));
