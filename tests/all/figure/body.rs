@@ -96,7 +96,7 @@ pub fn body() -> Body {
     let mut body = Body::default();
     let Body { tunic, rest } = &mut body;
     tunic.loft(CLOTH, 0.0, &[
-        Ring(HIPS, 0.72, 0.225, 0.165, 0.0), Ring(HIPS, 0.93, 0.165, 0.12, 0.0),
+        Ring(HIPS, 0.78, 0.215, 0.16, 0.01), Ring(HIPS, 0.93, 0.165, 0.12, 0.0),
         Ring(CHEST, 1.2, 0.205, 0.145, 0.01), Ring(CHEST, 1.34, 0.18, 0.1, 0.0),
     ]);
     rest.loft(LEATHER, 0.0, &[Ring(HIPS, 0.88, 0.19, 0.14, 0.0), Ring(HIPS, 0.96, 0.18, 0.135, 0.0)]);
