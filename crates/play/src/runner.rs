@@ -69,12 +69,14 @@ impl Play {
         }
         let moved = world.resource::<Physics>().moved().to_vec();
         *world.resource_mut() = Blend { moved, amount: self.owed };
+        *world.resource_mut() = scene::DrawingLag((1.0 - self.owed) * STEP);
     }
 
     /// Has the scene drawn exactly as it is.
     pub fn hold_still(&mut self, world: &mut World) {
         if std::mem::replace(&mut self.owed, 1.0) != 1.0 {
             *world.resource_mut() = Blend::default();
+            *world.resource_mut() = scene::DrawingLag(0.0);
         }
     }
 

@@ -34,7 +34,8 @@ mod visibility_reason;
 mod world_copy;
 
 pub use animation::{
-    Animator, BoundClip, ClipFault, ClipSet, Joint, ModelNode, NodePlace, Playback, Poser, SceneTime, joints_of,
+    Animator, BoundClip, ClipFault, ClipSet, DrawingLag, Joint, ModelNode, NodePlace, Playback, Poser, SceneTime,
+    joints_of,
 };
 pub use asset_store::{Asset, AssetStore, ModelAsset};
 pub use bevy_ecs::name::Name;

@@ -123,9 +123,15 @@ enum Goal {
 }
 
 #[derive(Resource)]
-struct Clock {
+pub(crate) struct Clock {
     lap_started: Instant,
     goal: Goal,
+}
+
+impl Clock {
+    pub(crate) fn is_drawing(&self) -> bool {
+        self.goal == Goal::Pictures
+    }
 }
 
 fn reaches(goal: Goal) -> impl Fn(Res<Clock>) -> bool {
@@ -156,6 +162,7 @@ pub(crate) fn prepare_for_frames(world: &mut World, simd: SimdLevel) {
     world.init_resource::<crate::ScriptFolder>();
     world.init_resource::<Solids>();
     world.init_resource::<crate::SceneTime>();
+    world.init_resource::<crate::DrawingLag>();
     world.init_resource::<Blend>();
     world.init_resource::<Isolation>();
     world.init_resource::<OutOfView>();

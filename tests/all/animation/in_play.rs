@@ -109,3 +109,16 @@ fn a_preview_is_not_copied_into_play() {
     assert_eq!(softbox::scene::rough_bounds_of(&document.world, tip).min.y.round(), 9.0);
     assert_eq!(softbox::scene::rough_bounds_of(&document.world_for_play(), twin_of(tip)).min.y.round(), 1.0);
 }
+
+#[test]
+fn a_picture_between_steps_shows_a_pose_between_them_and_moves_no_part() {
+    let tip = "[[entity]]\nname = \"Tip\"\nparent = \"Arm\"\npart = \"tip\"\n";
+    let mut document = open(&folder(&format!("{YARD}{}{tip}", arm_with(""))).path().join("a.toml"));
+    let [arm, tip] = ["Arm", "Tip"].map(|name| document.entity(document.find(name).unwrap()).unwrap());
+    let world = &mut document.world;
+    let mut play = Play::new(world, Start::Feet(DVec3::ZERO));
+    play.advance(world, std::time::Duration::from_secs_f64(2.5 / 60.0), |_| Controls::default());
+    softbox::scene::run_frame(world);
+    assert_at(joints_of(world, arm)[0].world.translation, [2.5 / 60.0, 0.0, 0.0]);
+    assert_at(world.get::<softbox::scene::WorldTransform>(tip).unwrap().matrix.translation, [3.0 / 60.0, 1.0, 0.0]);
+}

@@ -3,7 +3,7 @@
 use bevy_ecs::{prelude::*, query::QueryData, system::SystemParam};
 
 use super::{Animator, ClipSet, ModelNode, NodePlace, Playback, parts::BoundPart};
-use crate::{AssetPath, AssetStore, Children, Model, Parent, Player, Posed, Transform};
+use crate::{AssetPath, AssetStore, Character, Children, Model, Parent, Player, Posed, Transform};
 
 /// On an entity whose model is posed. It is derived.
 #[derive(Component)]
@@ -34,13 +34,14 @@ pub struct Subject {
     animator: Option<Ref<'static, Animator>>,
     playback: Option<Ref<'static, Playback>>,
     is_player: Has<Player>,
+    is_character: Has<Character>,
 }
 
-type WantsPose = Or<(With<Animator>, With<Playback>, With<Player>)>;
+type WantsPose = Or<(With<Animator>, With<Playback>, With<Player>, With<Character>)>;
 
 impl SubjectItem<'_, '_> {
     fn is_walker(&self) -> bool {
-        self.is_player
+        self.is_player || self.is_character
     }
 
     fn has_clip(&self) -> bool {

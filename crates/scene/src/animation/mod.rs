@@ -14,7 +14,11 @@ mod rig;
 mod sampling;
 mod skeleton;
 
-use bevy_ecs::{prelude::*, schedule::ScheduleConfigs, system::ScheduleSystem};
+use bevy_ecs::{
+    prelude::*,
+    schedule::ScheduleConfigs,
+    system::{ScheduleSystem, SystemParam},
+};
 use bevy_reflect::Reflect;
 
 pub(crate) use self::rig::Rig;
@@ -25,7 +29,7 @@ pub use self::{
     parts::{ModelNode, NodePlace},
     playback::Playback,
 };
-use crate::{AssetKind, AssetPath, Limits, NameOrIndex, Transform};
+use crate::{AssetKind, AssetPath, Limits, NameOrIndex, Transform, schedule::Clock};
 
 /// Plays a clip of the entity's model.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
@@ -59,6 +63,28 @@ impl Default for Animator {
 /// The moment at which animators are posed, in seconds. Play advances it.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq)]
 pub struct SceneTime(pub f64);
+
+/// How many seconds before the [`SceneTime`] pictures show, since play draws between its steps.
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq)]
+pub struct DrawingLag(pub f64);
+
+/// The time that this run of the frame poses models at.
+#[derive(SystemParam)]
+struct PosingTime<'w> {
+    time: Res<'w, SceneTime>,
+    lag: Res<'w, DrawingLag>,
+    clock: Res<'w, Clock>,
+}
+
+impl PosingTime<'_> {
+    fn is_between_steps(&self) -> bool {
+        self.clock.is_drawing() && self.lag.0 > 0.0
+    }
+
+    fn now(&self) -> f64 {
+        if self.is_between_steps() { self.time.0 - self.lag.0 } else { self.time.0 }
+    }
+}
 
 /// For a copy of a world, which is posed afresh, and so loses what the editor was previewing.
 pub(crate) fn forget_poses(copy: &mut World) {

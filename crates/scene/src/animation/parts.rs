@@ -2,8 +2,9 @@
 
 use bevy_ecs::prelude::*;
 use glam::DAffine3;
+use softbox_render::Pose;
 
-use super::Poser;
+use super::{Poser, PosingTime};
 use crate::{Posed, Transform};
 
 /// On a part that stands for a node of a model. It is derived.
@@ -36,30 +37,35 @@ impl BoundPart {
         let change = (*transform != node.rest).then(|| node.rest.matrix().inverse() * transform.matrix());
         Self { entity, node: node.index, parent_node, change: change.filter(DAffine3::is_finite) }
     }
+
+    fn place_in(&self, pose: &Pose) -> NodePlace {
+        let mut matrix = pose.matrices[self.node as usize];
+        if let Some(parent) = self.parent_node {
+            matrix = pose.matrices[parent as usize].inverse() * matrix;
+        }
+        // Under a node that is scaled to nothing, any place will do.
+        NodePlace(Some(matrix).filter(DAffine3::is_finite))
+    }
 }
 
 /// Puts each part at its node, and gives it the pose, by which its own piece of the model is drawn.
-pub fn carry_parts(
+pub(super) fn carry_parts(
+    time: PosingTime,
     models: Query<(&Poser, &Posed), Changed<Posed>>,
-    mut parts: Query<(&mut NodePlace, Option<&mut Posed>), Without<Poser>>,
-    mut posed_parts: Query<&mut NodePlace, With<Poser>>,
+    mut places: Query<&mut NodePlace>,
+    mut pieces: Query<&mut Posed, Without<Poser>>,
 ) {
     for (poser, Posed(pose)) in &models {
         for part in &poser.parts {
-            let mut matrix = pose.matrices[part.node as usize];
-            if let Some(parent) = part.parent_node {
-                matrix = pose.matrices[parent as usize].inverse() * matrix;
+            if let Ok(mut piece) = pieces.get_mut(part.entity) {
+                piece.0.matrices.clone_from(&pose.matrices);
+                piece.0.morph_weights.clone_from(&pose.morph_weights);
             }
-            // Under a node that is scaled to nothing, any place will do.
-            let place = NodePlace(Some(matrix).filter(DAffine3::is_finite));
-            if let Ok((mut own, posed)) = parts.get_mut(part.entity) {
-                own.set_if_neq(place);
-                if let Some(mut posed) = posed {
-                    posed.0.matrices.clone_from(&pose.matrices);
-                    posed.0.morph_weights.clone_from(&pose.morph_weights);
-                }
-            } else if let Ok(mut own) = posed_parts.get_mut(part.entity) {
-                own.set_if_neq(place);
+            // Drawing must not change the game. `Blend` shows the part between its steps.
+            if !time.is_between_steps()
+                && let Ok(mut place) = places.get_mut(part.entity)
+            {
+                place.set_if_neq(part.place_in(pose));
             }
         }
     }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use softbox_render::Pose;
 
 use super::{
-    Animator, Playback, Poser, SceneTime,
+    Animator, Playback, Poser, PosingTime,
     playback::{Cursor, MAX_LAYERS},
     sampling::{Moment, sample_pose},
 };
@@ -21,23 +21,24 @@ const BATCH: usize = 8;
 
 type Posable = (&'static mut Poser, Option<&'static Animator>, Option<&'static Playback>, &'static mut Posed);
 
-pub fn pose_models(time: Res<SceneTime>, mut models: Query<Posable>) {
+pub(super) fn pose_models(time: PosingTime, mut models: Query<Posable>) {
+    let now = time.now();
     for (mut posers, animators, playbacks, poses) in
         models.contiguous_iter_mut().expect("components are stored in tables")
     {
         let posers = posers.bypass_change_detection();
-        if !posers.iter().any(|poser| poser.is_due(time.0)) {
+        if !posers.iter().any(|poser| poser.is_due(now)) {
             continue;
         }
         let (poses, mut ticks) = ContiguousMut::bypass_change_detection_split(poses);
-        for (row, _) in (0..).zip(&*posers).filter(|(_, poser)| poser.is_due(time.0)) {
+        for (row, _) in (0..).zip(&*posers).filter(|(_, poser)| poser.is_due(now)) {
             ticks.reborrow().slice(row..row + 1).mark_all_as_changed();
         }
         posers.par_iter_mut().zip(poses).enumerate().with_min_len(BATCH).for_each(|(row, (poser, posed))| {
-            if poser.is_due(time.0) {
+            if poser.is_due(now) {
                 let (animator, playback) = (animators.map(|all| &all[row]), playbacks.map(|all| &all[row]));
-                poser.sample(animator, playback, time.0, &mut posed.0);
-                poser.posed_at = Some(time.0);
+                poser.sample(animator, playback, now, &mut posed.0);
+                poser.posed_at = Some(now);
             }
         });
     }
