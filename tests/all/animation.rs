@@ -228,7 +228,7 @@ fn collecting_a_scene_takes_its_files_of_clips_along() {
     let folder = folder(&arm_with("clip = 'back', clips_from = ['moves/back.glb']"));
     let document = open(&folder.path().join("a.toml"));
     let is_watched = |file: &std::path::PathBuf| file.ends_with("back.glb");
-    assert!(document.assets().values().flat_map(|state| &state.files).any(is_watched));
+    assert!(document.world.resource::<softbox::assets::entities::NamedAssets>().files().any(is_watched));
     assert_eq!(softbox(folder.path(), "convert a.toml out/b.toml --collect").0, 0);
     std::fs::remove_dir_all(folder.path().join("moves")).unwrap();
     assert_eq!(softbox(folder.path(), "check out/b.toml").0, 0);
