@@ -51,6 +51,7 @@ mod screenshots;
 mod script_effects;
 mod scripts;
 mod shadows;
+mod skinning;
 mod sky;
 mod solids;
 mod units;
