@@ -77,7 +77,7 @@ fn what_nothing_can_set_off_gets_advice_unless_a_script_activates_it() {
 
 #[test]
 fn the_demos_need_no_advice() {
-    for name in ["cloister", "game", "house"] {
+    for name in ["characters", "cloister", "game", "house"] {
         let demo = load(SceneSource::demo(name));
         assert_eq!(problems(&demo), [""; 0]);
         assert_eq!(advice(&demo), [""; 0]);

@@ -291,7 +291,7 @@ fn ordinary_building_needs_no_advice() {
         house.raise_plan(&plan).unwrap();
     }
     assert_eq!(advice_text(&house), [""; 0]);
-    for demo in ["cloister", "game", "house", "maze"] {
+    for demo in ["characters", "cloister", "game", "house", "maze"] {
         let session = Session::new(open(&project(&format!("assets/demo/{demo}.toml"))));
         assert_eq!(advice_text(&session), [""; 0], "{demo}");
     }

@@ -55,6 +55,13 @@ pub(super) fn register(extensions: &mut Extensions) {
             .with(ActionFlag::WorksWhileTyping),
     );
     extensions.add_action(
+        ActionSpec::infallible("open_characters", "Demo: characters", |context| {
+            context.ask(Request::Leave(Leaving::Demo("characters")))
+        })
+        .in_menu(MenuPlace::new("File", 1, 4))
+        .with(ActionFlag::WorksWhileTyping),
+    );
+    extensions.add_action(
         ActionSpec::infallible("save", "Save", |context| context.ask(Request::Save))
             .in_menu(MenuPlace::new("File", 2, 0))
             .with_icon(icons::FLOPPY_DISK)

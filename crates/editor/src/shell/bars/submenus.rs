@@ -12,7 +12,11 @@ struct Family {
 }
 
 const FAMILIES: &[Family] = &[
-    Family { title: "Demos", icon: icons::HOUSE_LINE, names: &["open_demo", "open_maze", "open_house", "open_game"] },
+    Family {
+        title: "Demos",
+        icon: icons::HOUSE_LINE,
+        names: &["open_demo", "open_maze", "open_house", "open_game", "open_characters"],
+    },
     Family { title: "Mirror", icon: icons::FLIP_HORIZONTAL, names: &["mirror_*"] },
     Family { title: "Convert units", icon: icons::SWAP, names: &["from_*"] },
     Family { title: "Nudge", icon: icons::ARROWS_OUT_CARDINAL, names: &["nudge_*"] },
