@@ -403,6 +403,27 @@ fn a_faulty_gltf_skin_is_a_problem_or_moves_nothing() {
 }
 
 #[test]
+fn a_small_gltf_that_asks_for_too_many_weights_is_refused() {
+    let many_joints = |file: &mut Value| {
+        for set in 2..65 {
+            let attributes = &mut file["meshes"][0]["primitives"][0]["attributes"];
+            attributes[format!("JOINTS_{set}")] = json!(1);
+            attributes[format!("WEIGHTS_{set}")] = json!(2);
+        }
+    };
+    let many_morphs = |file: &mut Value| {
+        file["meshes"][0]["primitives"][0]["targets"] = json!(vec![json!({}); 4001]);
+        file["nodes"] = json!(vec![json!({ "mesh": 0 }); 4000]);
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let cases: [(fn(&mut Value), _); 2] = [(many_joints, "256 joints"), (many_morphs, "16000000 morph weights")];
+    for (change, message) in cases {
+        let problems = problems(&skinned_triangle(folder.path(), IN_ORDER, [0.125; 8], change));
+        assert!(problems[0].contains(message), "{problems:?}");
+    }
+}
+
+#[test]
 fn gltf_lines_and_instances_follow_a_pose() {
     let folder = tempfile::tempdir().unwrap();
     let as_lines = |file: &mut Value| file["meshes"][0]["primitives"][0]["mode"] = json!(2);

@@ -7,6 +7,8 @@ use softbox_import::gltf::{self as schema, Decoder, item};
 use softbox_render::{Node, PunctualKind, PunctualLight};
 
 const MAX_PARTS: usize = 4_000_000;
+/// Nodes can share a mesh, and each has a weight for each of its morph targets.
+const MAX_MORPH_WEIGHTS: usize = 16_000_000;
 
 fn read_lens(camera: &schema::Camera) -> Option<Lens> {
     let optics = camera.perspective.as_ref().or(camera.orthographic.as_ref())?;
@@ -68,6 +70,7 @@ pub fn read_nodes(decoder: &Decoder, scene: Option<&str>) -> Result<Tree> {
     let (mut nodes, mut names): (Vec<Node>, _) = (Vec::new(), foldhash::HashSet::default());
     let (mut places, mut placed) = (vec![None; root.nodes.len()], Vec::new());
     let mut visible: Vec<bool> = Vec::new();
+    let (target_counts, mut weight_count) = (Vec::from_iter(root.meshes.iter().map(target_count)), 0);
     while let Some((index, parent)) = pending.pop() {
         let node = item(&root.nodes, index, "node")?;
         ensure!(
@@ -101,6 +104,12 @@ pub fn read_nodes(decoder: &Decoder, scene: Option<&str>) -> Result<Tree> {
         let is_visible =
             node.extensions.visibility.visible != Some(false) && parent.is_none_or(|parent| visible[parent as usize]);
         visible.push(is_visible);
+        let morph_weights = match node.mesh.filter(|&mesh| mesh < root.meshes.len()) {
+            Some(mesh) => morph_weights(node, &root.meshes[mesh], target_counts[mesh]),
+            None => Vec::new(),
+        };
+        weight_count += morph_weights.len();
+        ensure!(weight_count <= MAX_MORPH_WEIGHTS, "its nodes have more than {MAX_MORPH_WEIGHTS} morph weights");
         nodes.push(Node {
             name,
             parent,
@@ -110,7 +119,7 @@ pub fn read_nodes(decoder: &Decoder, scene: Option<&str>) -> Result<Tree> {
             extras: node.extras.clone(),
             index_in_file: index,
             is_joint: false,
-            morph_weights: morph_weights(root, node),
+            morph_weights,
         });
         if is_visible && node.mesh.is_some() {
             let copies = instances(decoder, node).with_context(|| format!("node {index}"))?;
@@ -128,12 +137,14 @@ pub fn read_nodes(decoder: &Decoder, scene: Option<&str>) -> Result<Tree> {
     Ok(Tree { nodes, placed, places })
 }
 
+fn target_count(mesh: &schema::Mesh) -> usize {
+    mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0)
+}
+
 /// The node's own, or else those of its mesh, with one for each morph target.
-fn morph_weights(root: &schema::Root, node: &schema::Node) -> Vec<f32> {
-    let Some(mesh) = node.mesh.and_then(|mesh| root.meshes.get(mesh)) else { return Vec::new() };
+fn morph_weights(node: &schema::Node, mesh: &schema::Mesh, target_count: usize) -> Vec<f32> {
     let given = if node.weights.is_empty() { &mesh.weights } else { &node.weights };
-    let count = mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
-    given.iter().copied().chain(std::iter::repeat(0.0)).take(count).collect()
+    given.iter().copied().chain(std::iter::repeat(0.0)).take(target_count).collect()
 }
 
 fn compose(translation: DVec3, rotation: Option<DVec4>, scale: Option<DVec3>) -> DAffine3 {
