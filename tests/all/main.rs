@@ -2,6 +2,7 @@
 
 mod animation;
 mod bad_input;
+mod characters;
 mod cli;
 mod collecting;
 mod columns;
@@ -38,6 +39,7 @@ mod physics;
 mod pictures;
 mod pipeline;
 mod play;
+mod play_cameras;
 mod play_world;
 mod playtesting;
 mod prefabs;

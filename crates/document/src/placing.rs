@@ -31,6 +31,8 @@ pub enum NewEntity {
     Crate,
     /// Where the player starts.
     Player,
+    /// It walks as the player does.
+    Character,
     /// A box that notices the player.
     Trigger,
     /// A quad that stands on the spot.
@@ -100,6 +102,7 @@ impl Session {
                 )
             }
             NewEntity::Player => ("Player".into(), at(spot.point), Some(Box::new(scene::Player::default()))),
+            NewEntity::Character => ("Character".into(), at(spot.point), Some(Box::new(scene::Character::default()))),
             NewEntity::Trigger => ("Trigger".into(), at(spot.point), Some(Box::new(scene::Trigger::default()))),
             NewEntity::Wall => {
                 ("Wall".into(), at(spot.point), Some(quad([[-2., 3., 0.], [4., 0., 0.], [0., -3., 0.]])))

@@ -4,7 +4,8 @@ use bevy_ecs::entity::{Entity, EntityHashSet};
 use foldhash::HashSet;
 use softbox_formats::{Diagnostic, Severity, Suggestions};
 use softbox_scene::{
-    AssetStore, Children, Door, Hidden, Mover, Name, NearestAbove, Patrol, Pickup, Script, Start, Teleport, Trigger,
+    AssetStore, Body, BodyKind, Camera, Character, Children, Door, Hidden, Mover, Name, NearestAbove, Patrol, Pickup,
+    Player, Script, Start, Teleport, Trigger,
 };
 
 use crate::{
@@ -30,6 +31,7 @@ impl Document {
         let mut found = self.idle_references(&references);
         found.extend(self.idle_mechanisms(&references));
         found.extend(self.keys_never_given());
+        found.extend(self.overruled_by_walking());
         for found in found.into_iter().filter(|found| found.severity == severity) {
             findings.add_to_entity(found.entity, found.path, found.diagnostic);
         }
@@ -52,6 +54,11 @@ impl Document {
                 (ReferenceField::PatrolRoute, Some(target)) if target == *from => {
                     unplaced(format!("`{text}` is this patrol itself, so it leads nowhere"))
                         .with_help(Some(ROUTE_HELP.into()))
+                }
+                (ReferenceField::TriggerTarget, Some(target))
+                    if target != *from && world.get::<Camera>(target).is_some() =>
+                {
+                    continue;
                 }
                 (ReferenceField::TriggerTarget, Some(target)) if !can_be_set_off(world, target) => {
                     // A script can read the target, or give it a door.
@@ -78,6 +85,30 @@ impl Document {
                 let diagnostic = unplaced("this patrol has no route").with_help(Some(ROUTE_HELP.into()));
                 found.push(Miswiring { entity, path: field.path(), diagnostic, severity: Severity::Problem });
             }
+        }
+        found
+    }
+
+    /// Components of a character that can have no effect.
+    fn overruled_by_walking(&self) -> Vec<Miswiring> {
+        let world = &self.world;
+        let mut found = Vec::new();
+        for entity in self.entities_with::<Character>() {
+            let (path, message, help): (&[_], _, _) = if world.get::<Player>(entity).is_some() {
+                (
+                    &["character"],
+                    "the player already walks, so `character` does nothing",
+                    "set these fields in `player`",
+                )
+            } else if world.get::<Body>(entity).is_some_and(|body| body.kind == BodyKind::Dynamic) {
+                (&["body"], "a character cannot be a dynamic body too", "remove `body`: a character has its own `mass`")
+            } else if world.get::<softbox_scene::Collider>(entity).is_some() {
+                (&["collider"], "a character collides as its own capsule", "set its `height` and `radius`")
+            } else {
+                continue;
+            };
+            let diagnostic = unplaced(message).with_help(Some(help.into()));
+            found.push(Miswiring { entity, path, diagnostic, severity: Severity::Problem });
         }
         found
     }

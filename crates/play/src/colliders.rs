@@ -8,9 +8,9 @@ use foldhash::HashMap;
 use glam::{DAffine3, DMat3, DQuat, DVec3, Vec3};
 use parking_lot::Mutex;
 use rapier3d::{parry::shape::TriMeshFlags, prelude::SharedShape};
-use softbox_geometry::Aabb;
+use softbox_geometry::{Aabb, CameraFrame};
 use softbox_render::{Billboard, Model, Quad, Shape};
-use softbox_scene::{self as scene, BuiltSolid, Solid, SolidShape, Solids};
+use softbox_scene::{self as scene, BuiltSolid, Collider, ColliderShape, Solid, SolidShape, Solids};
 
 /// The least half size of a moving body, which a flat one needs in order to have any mass.
 const THINNEST: f32 = 0.01;
@@ -35,6 +35,10 @@ pub enum Fit {
     Triangles,
     /// A dynamic body needs this, since triangles have no inside.
     ConvexHull,
+    /// One hull round all of a model's meshes.
+    WholeHull,
+    Box,
+    Capsule,
 }
 
 /// What a shape is made of, besides a matrix. Numbers are bits.
@@ -77,8 +81,43 @@ impl Shapes {
         placed.get_or_init(|| make(DAffine3::from_cols_array(&numbers))).clone()
     }
 
-    /// `matrix` takes the entity's space to a rigid frame.
-    pub fn of(&self, world: &World, entity: Entity, matrix: &DAffine3, fit: Fit) -> Vec<Placed> {
+    /// As the [`Collider`] of `shaper` says, or else with the `usual` fit. `matrix` takes the entity's space to a rigid frame.
+    pub fn chosen(
+        &self,
+        world: &World,
+        entity: Entity,
+        shaper: Option<Entity>,
+        matrix: &DAffine3,
+        usual: Fit,
+    ) -> Vec<Placed> {
+        let Some(&Collider { shape, size }) = shaper.and_then(|shaper| world.get(shaper)) else {
+            return self.of(world, entity, matrix, usual);
+        };
+        let fit = match shape {
+            ColliderShape::Mesh => return self.of(world, entity, matrix, usual),
+            ColliderShape::Hull => return self.of(world, entity, matrix, Fit::WholeHull),
+            ColliderShape::Box => Fit::Box,
+            ColliderShape::Capsule => Fit::Capsule,
+        };
+        // The part of a dynamic body may be turned within it, and its box must turn too.
+        let basis = CameraFrame::of_matrix(matrix).basis();
+        let upright = DAffine3::from_mat3(basis.transpose() * matrix.matrix3);
+        let mut placed = match size {
+            None => self.of(world, entity, &upright, fit),
+            Some(size) if shaper == Some(entity) => {
+                let half = (upright.matrix3.abs() * size / 2.0).as_vec3();
+                vec![Placed::upright(primitive(half, fit), upright.transform_point3(DVec3::Y * size.y / 2.0))]
+            }
+            Some(_) => Vec::new(),
+        };
+        for placed in &mut placed {
+            placed.centre = basis * placed.centre + matrix.translation;
+            placed.rotation = DQuat::from_mat3(&basis) * placed.rotation;
+        }
+        placed
+    }
+
+    fn of(&self, world: &World, entity: Entity, matrix: &DAffine3, fit: Fit) -> Vec<Placed> {
         let built = world.resource::<Solids>().get(entity);
         let mut placed = Vec::new();
         for shape in scene::shapes_of(world, entity) {
@@ -99,7 +138,7 @@ impl Shapes {
 
     fn of_model(&self, model: &Arc<Model>, matrix: &DAffine3, fit: Fit) -> Vec<Placed> {
         self.shared(Source::Model(ByAddress(model.clone())), matrix, fit, |matrix| {
-            if fit == Fit::Triangles {
+            if fit != Fit::ConvexHull {
                 return Vec::from_iter(of_faces(model.triangles(matrix), fit));
             }
             let mut hulls = Vec::new();
@@ -135,11 +174,12 @@ impl Shapes {
             let clear = transformed(built.clear_triangles.iter().copied(), *matrix);
             return Vec::from_iter(of_faces(drawn.chain(clear), fit));
         }
-        if let Some(exact) = exact(solid, matrix) {
+        let is_primitive = matches!(fit, Fit::Box | Fit::Capsule);
+        if !is_primitive && let Some(exact) = exact(solid, matrix) {
             return vec![exact];
         }
         let is_concave = matches!(solid.shape, SolidShape::Stairs | SolidShape::Arch);
-        let fit = if is_concave { fit } else { Fit::ConvexHull };
+        let fit = if is_concave || is_primitive { fit } else { Fit::ConvexHull };
         let make = |matrix: DAffine3| {
             let triangles = shape.triangles().into_iter().map(|(_, corners)| corners.map(|index| shape.points[index]));
             Vec::from_iter(of_faces(transformed(triangles, matrix), fit))
@@ -180,7 +220,8 @@ fn of_faces(triangles: impl Iterator<Item = [DVec3; 3]>, fit: Fit) -> Option<Pla
     let bounds = Aabb::around(corners.iter().copied()).non_empty().filter(|bounds| bounds.radius() < 1e9)?;
     let corners: Vec<_> = corners.into_iter().map(|corner| (corner - bounds.centre()).as_vec3()).collect();
     let shape = match fit {
-        Fit::ConvexHull => hull_of(&corners, (bounds.size() / 2.0).as_vec3()),
+        Fit::ConvexHull | Fit::WholeHull => hull_of(&corners, (bounds.size() / 2.0).as_vec3()),
+        Fit::Box | Fit::Capsule => primitive((bounds.size() / 2.0).as_vec3(), fit),
         Fit::Triangles => {
             let count = corners.len() as u32 / 3;
             let triangles = (0..count).map(|index| [0, 1, 2].map(|corner| index * 3 + corner)).collect();
@@ -188,6 +229,18 @@ fn of_faces(triangles: impl Iterator<Item = [DVec3; 3]>, fit: Fit) -> Option<Pla
         }
     };
     Some(Placed::upright(shape, bounds.centre()))
+}
+
+/// A box of this half size, or a capsule along its longest side that is as thick as the next longest.
+fn primitive(half: Vec3, fit: Fit) -> SharedShape {
+    let half = half.max(Vec3::splat(THINNEST));
+    if fit == Fit::Box {
+        return SharedShape::cuboid(half.x, half.y, half.z);
+    }
+    let axis = Vec3::AXES[half.max_position()];
+    let radius = (half * (1.0 - axis)).max_element();
+    let end = axis * (half.max_element() - radius);
+    SharedShape::capsule(-end, end, radius)
 }
 
 /// `corners` are those of at least one triangle, and `half` is the half size of their box.

@@ -11,9 +11,9 @@ use rapier3d::{
 };
 use softbox_scene::{self as scene, Script};
 
-use crate::{Physics, physics::entity_of, player::Character};
+use crate::{Physics, characters::Walkers, physics::entity_of};
 
-/// In metres. The player has to get this far from something before touching it again is news.
+/// In metres. A character has to get this far from something before touching it again is news.
 const RELEASE_DISTANCE: f32 = 0.06;
 
 /// Has [`Contact`] messages written for an entity and all under it. Finding contacts takes time, so only this and
@@ -39,8 +39,6 @@ pub struct Contacts {
     by_colliders: HashMap<[ColliderHandle; 2], Vec<Contact>>,
     /// What the last step's queries hold up, until the next ones.
     queried: Vec<Contact>,
-    /// What the player was touching, where something listens.
-    at_player: Vec<Entity>,
 }
 
 /// The nearest entity at or above this one that has a script, and the nearest [`ContactListener`].
@@ -127,25 +125,25 @@ pub(crate) fn note_first_contacts(world: &mut World) {
 
 fn find_new_contacts(world: &mut World) -> Vec<Contact> {
     let mut contacts = std::mem::take(&mut *world.resource_mut::<Contacts>());
-    let begun = Character::scope(world, |Character { controller, physics }, world| {
-        let player = controller.entity();
-        let (capsule, feet) = controller.shape(&controller.rules(world));
-        let is_still_near = |&entity: &Entity| {
-            physics.colliders_of(entity).any(|other| {
-                matches!(contact(&feet, &capsule, other.position(), other.shape(), RELEASE_DISTANCE), Ok(Some(_)))
-            })
-        };
-        let mut at_player = std::mem::take(&mut controller.touched);
-        for entity in &contacts.at_player {
-            if !at_player.contains(entity) && is_still_near(entity) {
-                at_player.push(*entity);
-            }
-        }
-        at_player.retain(|&entity| !touches_between(world, physics, [player, entity]).is_empty());
-
+    let begun = Walkers::scope(world, |Walkers { controller, physics }, world| {
         let mut found = std::mem::take(&mut physics.fast.met);
-        found.extend(at_player.iter().map(|&entity| [player, entity]));
-        contacts.at_player = at_player;
+        for motor in &mut controller.motors {
+            let (own, (capsule, feet)) = (motor.entity, motor.shape());
+            let is_still_near = |entity: Entity| {
+                physics.colliders_of(entity).any(|other| {
+                    matches!(contact(&feet, &capsule, other.position(), other.shape(), RELEASE_DISTANCE), Ok(Some(_)))
+                })
+            };
+            for entity in motor.touching.drain(..) {
+                if !motor.touched.contains(&entity) && is_still_near(entity) {
+                    motor.touched.push(entity);
+                }
+            }
+            let is_heard = |entity: Entity| listeners_of(world, entity).next().is_some();
+            let listens = is_heard(own);
+            motor.touching.extend(motor.touched.drain(..).filter(|&entity| listens || is_heard(entity)));
+            found.extend(motor.touching.iter().map(|&entity| [own, entity]));
+        }
         contacts.update(world, physics, &found)
     });
     *world.resource_mut() = contacts;

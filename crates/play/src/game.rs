@@ -72,6 +72,11 @@ impl<'w> Game<'w> {
         self.controller.is_grounded()
     }
 
+    /// Whether the game is seen through the player's eyes.
+    pub fn is_first_person(&self) -> bool {
+        self.world.resource::<crate::camera::PlayCamera>().is_first_person()
+    }
+
     /// The text in the middle of the screen.
     pub fn message(&self) -> Option<&'w str> {
         self.world.resource::<Hud>().message()

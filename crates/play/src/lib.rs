@@ -27,7 +27,9 @@
 
 mod animation;
 mod behaviours;
+mod camera;
 mod character_controller;
+mod characters;
 mod colliders;
 mod console;
 mod contacts;
@@ -37,6 +39,7 @@ mod hud;
 mod input;
 mod interaction;
 mod inventory;
+mod motor;
 mod outlines;
 mod physics;
 mod player;
@@ -51,7 +54,9 @@ mod triggers;
 
 pub use animation::{AnimationPlugin, ClipEnded};
 pub use behaviours::BehaviourPlugin;
+pub use camera::{CameraPlugin, set_camera};
 pub use character_controller::CharacterController;
+pub use characters::CharacterPlugin;
 pub use console::{Console, ConsoleLine};
 pub use contacts::{Contact, ContactListener, Contacts};
 pub use controls::{Controls, Recorder, Replay};
@@ -62,7 +67,7 @@ pub use interaction::{InteractionPlugin, Usable, Used};
 pub use inventory::Inventory;
 pub use outlines::{collider_lines, volume_lines};
 pub use physics::{Physics, PhysicsPlugin, RayHit, cast_ray};
-pub use player::{CharacterPlugin, Start};
+pub use player::Start;
 pub use pushing::Blocked;
 pub use removal::remove_entity;
 pub use runner::Play;

@@ -11,10 +11,11 @@ use rapier3d::{
 };
 use softbox_geometry::{Aabb, keep_nearest};
 use softbox_render::Line;
-use softbox_scene::{Mover, Parent, Pickup, Player, Trigger, WorldTransform};
+use softbox_scene::{Character, Mover, Parent, Pickup, Player, Trigger, WorldTransform};
 
 use crate::{
     Physics,
+    physics::is_character,
     triggers::{HasVolume, volume_of},
 };
 
@@ -27,6 +28,7 @@ fn edges_of(collider: &Collider, near: &Reach) -> Vec<[Vec3; 2]> {
     let (points, pairs) = match collider.shape().as_typed_shape() {
         TypedShape::Cuboid(shape) => shape.to_outline(),
         TypedShape::Ball(shape) => shape.to_outline(24),
+        TypedShape::Capsule(shape) => shape.to_outline(16),
         TypedShape::Cylinder(shape) => shape.to_outline(16),
         TypedShape::ConvexPolyhedron(shape) => {
             (shape.points().to_vec(), shape.edges().iter().map(|edge| edge.vertices).collect())
@@ -44,7 +46,11 @@ fn edges_of(collider: &Collider, near: &Reach) -> Vec<[Vec3; 2]> {
 /// Those nearest the eye: green for fixed, blue for kinematic and yellow for dynamic.
 pub fn collider_lines(physics: &Physics, eye: DVec3) -> Vec<Line> {
     let near = Reach::from_half_extents((eye - physics.origin).as_vec3(), Vec3::splat(REACH));
-    let colliders = physics.rapier.all_colliders().filter(|(_, collider)| collider.compute_aabb().intersects(&near));
+    // The eye may be inside the player's own capsule, which would only be in the way.
+    let holds_eye =
+        |collider: &Collider| is_character(collider) && collider.compute_aabb().contains_local_point(near.center());
+    let colliders = physics.rapier.all_colliders();
+    let colliders = colliders.filter(|(_, collider)| collider.compute_aabb().intersects(&near) && !holds_eye(collider));
     let mut lines: Vec<_> = colliders
         .flat_map(|(_, collider)| {
             let color = collider
@@ -60,7 +66,7 @@ pub fn collider_lines(physics: &Physics, eye: DVec3) -> Vec<Line> {
     lines
 }
 
-/// Triggers and teleports, players, and the paths of movers that have not started.
+/// Triggers and teleports, players and characters, and the paths of movers that have not started.
 pub fn volume_lines(world: &mut World) -> Vec<Line> {
     const MAX_SHOWN: usize = 200;
     let mut lines = Vec::new();
@@ -82,9 +88,11 @@ pub fn volume_lines(world: &mut World) -> Vec<Line> {
     if world.contains_resource::<softbox_scene::InPlay>() {
         return lines;
     }
-    for (player, placed) in world.query::<(&Player, &WorldTransform)>().iter(world).take(MAX_SHOWN) {
-        let (frame, radius) = (softbox_geometry::CameraFrame::of_matrix(&placed.matrix), player.radius);
-        let body = Aabb { min: DVec3::new(-radius, 0.0, -radius), max: DVec3::new(radius, player.height, radius) };
+    let mut walkers = world.query_filtered::<(Entity, &WorldTransform), Or<(With<Player>, With<Character>)>>();
+    for (entity, placed) in walkers.iter(world).take(MAX_SHOWN) {
+        let rules = Character::of(world, entity).unwrap_or_default();
+        let (frame, radius) = (softbox_geometry::CameraFrame::of_matrix(&placed.matrix), rules.radius);
+        let body = Aabb { min: DVec3::new(-radius, 0.0, -radius), max: DVec3::new(radius, rules.height, radius) };
         let arrow = [-radius, radius].map(|x| [DVec3::new(x, 0.02, -radius), DVec3::new(0.0, 0.02, -radius * 3.0)]);
         lines.extend(
             body.edges()

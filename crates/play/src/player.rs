@@ -1,21 +1,28 @@
-//! The player's systems. They keep the entity and its character controller in the same place.
+//! Where the player starts, and how the keys and the mouse steer them.
 
-use bevy_app::{App, Plugin};
 use bevy_ecs::prelude::*;
-use glam::{DAffine3, DVec2, DVec3};
+use glam::{DVec2, DVec3};
 use softbox_assets::entities::Written;
 use softbox_geometry::{CameraFrame, RotationOrder};
-use softbox_scene::{self as scene, Camera, ExtractedScene, Name, Parent, Player, Rank, Transform, WorldTransform};
+use softbox_scene::{self as scene, Camera, Character, ExtractedScene, Name, Player, PlayerView, Rank, WorldTransform};
 
 use crate::{
-    Blocked, CharacterController, Input, Physics, STEP, Startup, StartupSet, Step, StepSet, cast_ray,
-    character_controller::upright,
-    contacts,
-    pushing::{Blocking, make_way},
+    CharacterController, CharacterState, Control, Input, Steering,
+    camera::PlayCamera,
+    cast_ray,
+    character_controller::{basis_of, upright},
+    characters::Walkers,
+    motor::{EYES, Motor, Stance, yaw_of},
 };
 
-/// In metres beyond what the player can reach in a step. An obstacle may push or carry the player that far.
-const COLLIDER_MARGIN: f64 = 16.0;
+/// A multiple of the player's speed.
+const SPRINT: f64 = 1.7;
+
+/// In degrees. A camera that starts level behind the player would show little of the ground ahead.
+const THIRD_PERSON_PITCH: f64 = -18.0;
+
+/// Keys that were pressed more lately than this were meant for the camera that has just taken over.
+const MIN_HELD_STEPS: u32 = 6;
 
 /// Where play begins. Unless it is forced, a scene that has a player begins where that stands.
 #[derive(Clone, Copy)]
@@ -53,215 +60,107 @@ impl Start {
 pub(crate) struct Home {
     player: Entity,
     pub feet: DVec3,
-    look: DVec2,
+    yaw: f64,
+    pub pitch: f64,
     /// `feet` is an eye, until there are colliders to find the ground under it.
     is_eye: bool,
 }
 
-/// Gives the game a player, who walks with a [`CharacterController`]. Writes [`Blocked`].
-pub struct CharacterPlugin {
-    /// Where the player begins.
-    pub start: Start,
-}
-
-impl Plugin for CharacterPlugin {
-    fn build(&self, app: &mut App) {
-        let start = self.start;
-        app.init_resource::<Blocking>();
-        app.add_message::<Blocked>();
-        app.add_systems(Startup, (move |world: &mut World| find_player(world, start)).in_set(StartupSet::Player));
-        app.add_systems(Startup, (add_controller, contacts::note_first_contacts).chain().in_set(StartupSet::Character));
-        app.add_systems(Step, turn_head.in_set(StepSet::Look));
-        app.add_systems(Step, (follow_entity, make_way).chain().in_set(StepSet::Pushing));
-        app.add_systems(Step, (walk, contacts::report_contacts, settle).chain().in_set(StepSet::Character));
-        app.add_systems(Step, recentre.in_set(StepSet::Recentring));
-    }
-}
-
-fn find_player(world: &mut World, start: Start) {
+pub(crate) fn find_player(world: &mut World, start: Start) {
     let mut players = world.query_filtered::<(Entity, &WorldTransform, &Rank), With<Player>>();
     let own = players.iter(world).filter(|(_, placed, _)| !placed.hidden).min_by_key(|&(.., rank)| rank);
     let own = own.map(|(player, placed, _)| (player, CameraFrame::of_matrix(&placed.matrix)));
     let player = own.map_or_else(|| world.spawn((Player::default(), Name::new("Player"))).id(), |(player, _)| player);
-    let home = match (own, start) {
-        (Some((_, frame)), Start::Eye(_) | Start::Feet(_)) => {
-            Home { player, feet: frame.eye, look: look_of(&frame), is_eye: false }
-        }
-        (_, Start::Eye(frame) | Start::ForcedEye(frame)) => {
-            Home { player, feet: frame.eye, look: look_of(&frame), is_eye: true }
-        }
-        (_, Start::Feet(feet) | Start::ForcedFeet(feet)) => Home { player, feet, look: DVec2::ZERO, is_eye: false },
+    world.entity_mut(player).insert((Steering::default(), CharacterState::default()));
+    let at = |feet: DVec3, look: DVec2| Home { player, feet, yaw: look.x, pitch: look.y, is_eye: false };
+    let mut home = match (own, start) {
+        (Some((_, frame)), Start::Eye(_) | Start::Feet(_)) => at(frame.eye, look_of(&frame)),
+        (_, Start::Eye(frame) | Start::ForcedEye(frame)) => Home { is_eye: true, ..at(frame.eye, look_of(&frame)) },
+        (_, Start::Feet(feet) | Start::ForcedFeet(feet)) => at(feet, DVec2::ZERO),
     };
+    if home.pitch == 0.0 && world.get::<Player>(player).is_some_and(|rules| rules.view == PlayerView::Third) {
+        home.pitch = THIRD_PERSON_PITCH;
+    }
     world.insert_resource(home);
     scene::run_without_drawing(world);
 }
 
-fn add_controller(world: &mut World) {
+pub(crate) fn add_controller(world: &mut World) {
     let mut home = *world.resource::<Home>();
+    let rules = Character::of(world, home.player).unwrap_or_default();
     if std::mem::take(&mut home.is_eye) {
-        let tall = CharacterController::eye_height(&world.get::<Player>(home.player).cloned().unwrap_or_default());
+        let tall = rules.height * f64::from(EYES);
         home.feet.y -= cast_ray(world, home.feet, DVec3::NEG_Y, tall, |_, _| false).map_or(tall, |hit| hit.distance);
     }
-    let controller = CharacterController::new(&mut world.resource_mut(), home.player);
-    world.insert_resource(controller);
+    let motor = Motor::new(&mut world.resource_mut(), home.player, rules, Stance { feet: home.feet, yaw: home.yaw });
+    world.insert_resource(CharacterController::new(motor));
     world.insert_resource(home);
-    Character::scope(world, |character, world| character.respawn(world));
+    Walkers::scope(world, |walkers, world| walkers.respawn(world, CharacterController::PLAYER));
 }
 
-fn turn_head(world: &mut World) {
+pub(crate) fn turn_head(world: &mut World) {
     let controls = world.resource::<Input>().controls();
-    Character::scope(world, |character, world| {
+    Walkers::scope(world, |walkers, world| {
         // The editor may have moved the player since the last step.
-        character.follow_entity(world);
-        let look = &mut character.controller.look;
+        walkers.follow_entity(world, CharacterController::PLAYER);
+        let look = &mut walkers.controller.look;
         *look = upright(DVec2::new(controls.yaw.unwrap_or(look.x), controls.pitch.unwrap_or(look.y)));
         // A script that turns the player starts from where the mouse has just turned it.
-        character.place_entity(world);
+        walkers.controller.align_head_and_body();
+        walkers.place_entity(world, CharacterController::PLAYER);
     });
 }
 
-fn follow_entity(world: &mut World) {
-    Character::scope(world, |character, world| {
-        character.follow_entity(world);
-        character.build_colliders_near(world, character.feet());
-    });
+/// What the movement keys have meant lately.
+#[derive(Default)]
+pub(crate) struct Bearing {
+    /// X is right, and Z is back.
+    keys: DVec3,
+    held_steps: u32,
+    look: DVec2,
+    /// The scene's camera that they are relative to, and the yaw of "forward".
+    camera: Option<Entity>,
+    yaw: f64,
 }
 
-fn walk(
-    mut controller: ResMut<CharacterController>,
-    mut physics: ResMut<Physics>,
+/// Turns the keys into the player's [`Steering`].
+pub(crate) fn steer(
     input: Res<Input>,
-    players: Query<&Player>,
+    controller: Res<CharacterController>,
+    camera: Res<PlayCamera>,
+    mut steerings: Query<&mut Steering>,
+    mut bearing: Local<Bearing>,
 ) {
-    let rules = players.get(controller.entity()).cloned().unwrap_or_default();
-    controller.step(&mut physics, &rules, &input.controls());
+    let along = |more: Control, less: Control| f64::from(i8::from(input.pressed(more)) - i8::from(input.pressed(less)));
+    let keys = DVec3::new(along(Control::Right, Control::Left), 0.0, along(Control::Back, Control::Forward));
+    let fixed = camera.independent_camera();
+    let has_turned = std::mem::replace(&mut bearing.look, controller.look) != controller.look && fixed.is_none();
+    let is_steady = std::mem::replace(&mut bearing.keys, keys) == keys && keys != DVec3::ZERO && !has_turned;
+    bearing.held_steps = if is_steady { bearing.held_steps.saturating_add(1) } else { 0 };
+    // Keys that are held through a change of camera keep their meaning, or a doorway would turn the player back.
+    let through = fixed.map(|(entity, _)| entity);
+    if bearing.camera == through || bearing.held_steps < MIN_HELD_STEPS {
+        bearing.camera = through;
+        bearing.yaw = fixed.map_or(controller.look.x, |(_, frame)| yaw_ahead(&frame));
+    }
+
+    let crouch = input.pressed(Control::Crouch);
+    let pace = if input.pressed(Control::Sprint) && !crouch { SPRINT } else { 1.0 };
+    let way = basis_of(DVec2::X * bearing.yaw) * keys.normalize_or_zero();
+    if let Ok(mut steering) = steerings.get_mut(controller.entity()) {
+        let velocity = way * controller.player().rules().speed * pace;
+        *steering = Steering { velocity, jump: input.pressed(Control::Jump), crouch, facing: None };
+    }
 }
 
-fn settle(world: &mut World) {
-    Character::scope(world, |character, world| {
-        if character.feet().y < character.physics.bottom {
-            character.respawn(world);
-        }
-        character.place_entity(world);
-    });
+/// The level way that leads up a camera's picture, even if it looks straight down.
+fn yaw_ahead(frame: &CameraFrame) -> f64 {
+    yaw_of(DVec3::Y.cross(frame.u))
 }
-
-fn recentre(world: &mut World) {
-    Character::scope(world, |character, world| character.keep_origin_near(world, character.feet()));
-}
-
-/// In degrees. Angles that a script reads and writes back are rounded to f32, which does not count as setting them.
-const ANGLE_TOLERANCE: f64 = 1e-3;
 
 /// The yaw and pitch of a world matrix's −Z.
 pub fn look_of(frame: &CameraFrame) -> DVec2 {
     let angles = RotationOrder::Yxz.angles_near(CameraFrame::looking_along(frame.eye, -frame.n).basis(), DVec3::ZERO);
     let level = frame.n.with_y(0.0).try_normalize().map_or(angles.y, |back| libm::atan2(back.x, back.z).to_degrees());
     (DVec2::new(level, libm::asin(-frame.n.y.clamp(-1.0, 1.0)).to_degrees()) * 1e6).round() / 1e6
-}
-
-/// The player's controller and the physics that it moves in, taken out of the world so that all three can change.
-pub(crate) struct Character<'a> {
-    pub controller: &'a mut CharacterController,
-    pub physics: &'a mut Physics,
-}
-
-impl Character<'_> {
-    pub(crate) fn scope<R>(world: &mut World, work: impl FnOnce(&mut Character, &mut World) -> R) -> R {
-        world.resource_scope(|world, mut physics: Mut<Physics>| {
-            world.resource_scope(|world, mut controller: Mut<CharacterController>| {
-                work(&mut Character { controller: &mut controller, physics: &mut physics }, world)
-            })
-        })
-    }
-
-    fn feet(&self) -> DVec3 {
-        self.controller.feet(self.physics)
-    }
-
-    fn build_colliders_near(&mut self, world: &World, feet: DVec3) {
-        let rules = self.controller.rules(world);
-        let travel = f64::from(self.controller.velocity.length()) * STEP;
-        let reach = (rules.height + rules.radius + rules.step + travel) * 2.0 + COLLIDER_MARGIN;
-        self.physics.build_around(world, feet, reach);
-    }
-
-    pub(crate) fn respawn(&mut self, world: &mut World) {
-        let home = *world.resource::<Home>();
-        self.put_player(world, home.feet, home.look);
-    }
-
-    /// At an entity's origin, facing its −Z.
-    pub(crate) fn send_player_to(&mut self, world: &mut World, place: Entity) {
-        let frame = CameraFrame::of_matrix(&world.get::<WorldTransform>(place).copied().unwrap_or_default().matrix);
-        self.put_player(world, frame.eye, look_of(&frame).with_y(self.controller.look.y));
-    }
-
-    /// It arrives at rest.
-    fn put_player(&mut self, world: &mut World, feet: DVec3, look: DVec2) {
-        self.controller.stop();
-        self.controller.look = look;
-        self.move_feet(world, feet);
-        self.place_entity(world);
-    }
-
-    fn move_feet(&mut self, world: &World, feet: DVec3) {
-        self.keep_origin_near(world, feet);
-        self.build_colliders_near(world, feet);
-        let rules = self.controller.rules(world);
-        self.controller.put_at(self.physics, &rules, feet);
-    }
-
-    /// Physics is f32, so its origin goes along with the player. If it has to move, the character controller is then at `feet`.
-    fn keep_origin_near(&mut self, world: &World, feet: DVec3) {
-        if self.physics.is_far_from_origin(feet) {
-            self.physics.move_origin(world, feet);
-            let rules = self.controller.rules(world);
-            let local = (feet - self.physics.origin).as_vec3();
-            self.controller.push_to(self.physics, &rules, local);
-            self.physics.refresh(world);
-        }
-    }
-
-    fn parent_matrix(&self, world: &World) -> DAffine3 {
-        let parent =
-            world.get::<Parent>(self.controller.entity()).and_then(|parent| world.get::<WorldTransform>(parent.0));
-        parent.map_or(DAffine3::IDENTITY, |placed| placed.matrix)
-    }
-
-    /// Moves the entity to the character controller. It stands upright, wherever the player looks.
-    fn place_entity(&mut self, world: &mut World) {
-        let space = self.parent_matrix(world);
-        let Some(mut transform) = world.get_mut::<Transform>(self.controller.entity()) else { return };
-        if !space.inverse().is_finite() {
-            return;
-        }
-        let own = Transform { translate: self.feet(), rotate: DVec3::Y * self.controller.look.x, ..*transform };
-        let local = if space == DAffine3::IDENTITY { own } else { own.carried_over(&space.inverse()).0 };
-        self.controller.placed = Transform { scale: transform.scale, ..local };
-        transform.set_if_neq(self.controller.placed);
-    }
-
-    /// Gives the character controller whichever of the position, the yaw and the pitch have been set on the entity, and only those.
-    fn follow_entity(&mut self, world: &mut World) {
-        let Some(&set) = world.get::<Transform>(self.controller.entity()).filter(|&now| *now != self.controller.placed)
-        else {
-            return;
-        };
-        let space = self.parent_matrix(world);
-        let look_with = |transform: Transform| {
-            look_of(&CameraFrame::of_matrix(&(space * DAffine3::from_mat3(transform.rotation()))))
-        };
-        if set.rotate != self.controller.placed.rotate {
-            let look = look_with(set);
-            self.controller.look.x = look.x;
-            if (look.y - look_with(self.controller.placed).y).abs() > ANGLE_TOLERANCE {
-                self.controller.look.y = look.y;
-            }
-        }
-        if set.translate != self.controller.placed.translate {
-            self.move_feet(world, space.transform_point3(set.translate));
-        }
-        self.place_entity(world);
-    }
 }

@@ -1,4 +1,4 @@
-//! Moves the player out of the way of moving obstacles, and holds back those that would leave no room.
+//! Moves the player and characters out of the way of moving obstacles, and holds back those that would leave no room.
 //!
 //! This happens before rapier steps, so an obstacle that is held back has not yet disturbed anything else.
 
@@ -7,35 +7,35 @@ use glam::Vec3;
 use rapier3d::{
     parry::{
         bounding_volume::{Aabb, BoundingVolume},
-        query::{Contact, contact},
+        query::{Contact, RayIntersection, contact},
         shape::Capsule,
     },
     prelude::{Pose, QueryFilter, Ray, Shape, SharedShape},
 };
-use softbox_scene::{self as scene, Player, Solid, Transform};
+use softbox_scene::{self as scene, Solid, Transform};
 
 use crate::{
     Physics, STEP, behaviours,
-    character_controller::{CharacterController, Footing, SKIN},
+    characters::Walkers,
     contacts::listeners_of,
-    physics::{PendingCollider, entity_of},
-    player::Character,
+    motor::{Footing, Motor, SKIN, Terrain, touches_ball},
+    physics::{PendingCollider, PendingSphere, entity_of, is_character},
 };
 
 /// In metres. Less overlap than this is a rounding error.
 const TOLERANCE: f32 = 1e-3;
 
-/// Shares of the player's radius: the most that it is moved at once, so that it cannot skip a thin wall, and how
+/// Shares of the motor's radius: the most that it is moved at once, so that it cannot skip a thin wall, and how
 /// deep a dynamic body gets before it counts as stuck.
 const MAX_NUDGE: f32 = 0.5;
 const MAX_GIVE: f32 = 0.25;
 
 const MAX_SUBSTEPS: f32 = 512.0;
-/// In a substep. A player who is not clear of everything after these is being squeezed.
+/// In a substep. A motor that is not clear of everything after these is being squeezed.
 const MAX_PASSES: usize = 16;
-/// Holding one obstacle back may leave the player in the way of another.
+/// Holding one obstacle back may leave the motor in the way of another.
 const MAX_ROUNDS: usize = 8;
-/// In a row of dynamic bodies that an obstacle presses against the player.
+/// In a row of dynamic bodies that an obstacle presses against the motor.
 const MAX_ROW_LENGTH: usize = 64;
 
 /// On an entity whose move was taken back in the last step. However far behind it has fallen, it does not jump.
@@ -74,7 +74,7 @@ struct Obstacle {
     /// Where it is in the present substep.
     pose: Pose,
     bounds: Aabb,
-    /// How deep the player may be in it.
+    /// How deep the motor may be in it.
     allowed_depth: f32,
 }
 
@@ -114,6 +114,14 @@ impl Obstacle {
         self.to * self.from.inverse_transform_point(point) - point
     }
 
+    /// Whether it may touch a motor in this step, or be what that stands on.
+    fn may_reach(&self, motor: &Motor) -> bool {
+        let swept = self.bounds.merged(&self.shape.compute_aabb(&(self.to * self.place)));
+        // On the way it may swing beyond both ends.
+        let swing = self.travel_at(motor.local_feet()).length();
+        swept.loosened(swing + motor.torso().radius).intersects(&motor.bounds())
+    }
+
     fn overlap(&self, capsule: &Capsule, feet: Vec3) -> Option<Contact> {
         let pose = Pose::from_translation(feet);
         if !self.bounds.intersects(&capsule.compute_aabb(&pose)) {
@@ -123,56 +131,64 @@ impl Obstacle {
     }
 }
 
-/// The player among the obstacles, as they go through a step.
+impl Terrain for &[Obstacle] {
+    fn below(&mut self, from: Vec3, length: f32) -> Option<(Entity, RayIntersection)> {
+        let (ray, bounds) = (Ray::new(from, Vec3::NEG_Y), Aabb::new(from - Vec3::Y * length, from));
+        let hits = self.iter().filter(|obstacle| obstacle.bounds.intersects(&bounds)).filter_map(|obstacle| {
+            Some((obstacle.entity, obstacle.shape.cast_ray_and_get_normal(&obstacle.pose, &ray, length, true)?))
+        });
+        hits.min_by(|a, b| a.1.time_of_impact.total_cmp(&b.1.time_of_impact))
+    }
+
+    fn has_room(&mut self, centre: Vec3, radius: f32) -> bool {
+        let mut solid = self.iter().filter(|obstacle| obstacle.kind != Kind::Dynamic);
+        !solid.any(|obstacle| touches_ball(&*obstacle.shape, &obstacle.pose, centre, radius))
+    }
+}
+
+/// A motor among the obstacles, as they go through a step.
 struct Trial<'a> {
-    controller: &'a CharacterController,
-    player: &'a Player,
+    motor: &'a Motor,
     torso: Capsule,
     obstacles: Vec<Obstacle>,
     feet: Vec3,
     /// How deep the feet may be in the ground.
     allowed_rise: f32,
-    /// The moving obstacles that have pushed the player in the present substep, and in any.
+    /// The moving obstacles that have pushed the motor in the present substep, and in any.
     pushing: Vec<Entity>,
     touched: Vec<Entity>,
 }
 
 impl<'a> Trial<'a> {
-    /// None if nothing moves near the player.
-    fn new(
-        world: &World,
-        controller: &'a CharacterController,
-        physics: &Physics,
-        player: &'a Player,
-        is_carried: impl Fn(Entity) -> bool,
-    ) -> Option<Self> {
-        let torso = controller.torso(player);
-        let size = player.height as f32 + torso.radius;
+    /// None if nothing moves near the motor.
+    fn new(world: &World, motor: &'a Motor, physics: &Physics, pending: &[PendingSphere]) -> Option<Self> {
+        let torso = motor.torso();
+        let size = motor.rules().height as f32 + torso.radius;
+        let is_carried = |entity| scene::ancestors(world, entity).any(|above| above == motor.entity);
         let pending_within = |distance: f32| -> Vec<Obstacle> {
-            let near = physics.pending_colliders_near(controller.feet(physics), distance);
+            let near = physics.pending_colliders_near(pending, motor.feet(physics), distance);
             let near = near.iter().map(|pending| Obstacle::pending(world, physics, pending));
             near.filter(|obstacle| !is_carried(obstacle.entity)).collect()
         };
         let mut trial = Self {
-            controller,
-            player,
+            motor,
             torso,
             obstacles: pending_within(size),
-            feet: controller.local_feet(),
+            feet: motor.local_feet(),
             allowed_rise: 0.0,
             pushing: Vec::new(),
             touched: Vec::new(),
         };
-        if trial.obstacles.iter().all(|obstacle| obstacle.kind == Kind::Still) {
+        if !trial.obstacles.iter().any(|obstacle| obstacle.kind.pushes() && obstacle.may_reach(motor)) {
             return None;
         }
 
         let reach = size + trial.longest_travel() * 2.0 + torso.radius * MAX_NUDGE * MAX_PASSES as f32;
         trial.obstacles = pending_within(reach);
         let region = Aabb::from_half_extents(trial.feet, Vec3::splat(reach));
-        for (_, collider) in physics.rapier.intersect_aabb_conservative(region, controller.filter()) {
+        for (_, collider) in physics.rapier.intersect_aabb_conservative(region, QueryFilter::new()) {
             let entity = entity_of(collider);
-            if !physics.is_pending(entity) {
+            if !physics.is_pending(entity) && !is_character(collider) {
                 let kind = if physics.is_dynamic(entity) { Kind::Dynamic } else { Kind::Still };
                 trial.obstacles.push(Obstacle::new(entity, kind, collider.shared_shape(), *collider.position()));
             }
@@ -181,7 +197,7 @@ impl<'a> Trial<'a> {
         Some(trial)
     }
 
-    /// Nothing is to blame for what the player is in already, as after a teleport.
+    /// Nothing is to blame for what the motor is in already, as after a teleport.
     fn excuse_overlaps(&mut self) {
         let give = self.torso.radius * MAX_GIVE;
         for obstacle in &mut self.obstacles {
@@ -195,7 +211,7 @@ impl<'a> Trial<'a> {
                 _ => 0.0,
             };
         }
-        if let Some(Footing { entity, rise }) = self.footing()
+        if let Some(Footing { entity, rise, .. }) = self.footing()
             && rise > give
             && !self.obstacles.iter().any(|obstacle| obstacle.entity == entity && obstacle.kind == Kind::Reshaped)
         {
@@ -203,7 +219,7 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// How far any obstacle goes, where the player is.
+    /// How far any obstacle goes, where the motor is.
     fn longest_travel(&self) -> f32 {
         let mut longest = 0.0_f32;
         for obstacle in self.obstacles.iter().filter(|obstacle| obstacle.kind.pushes()) {
@@ -216,18 +232,10 @@ impl<'a> Trial<'a> {
 
     /// The ground that the feet are in.
     fn footing(&self) -> Option<Footing> {
-        let legs = self.torso.compute_aabb(&Pose::from_translation(self.feet));
-        let legs = Aabb::new(legs.mins.with_y(self.feet.y), legs.maxs);
-        let near: Vec<_> = self.obstacles.iter().filter(|obstacle| obstacle.bounds.intersects(&legs)).collect();
-        self.controller.footing(self.player, self.feet, 0.0, |ray: &Ray, length| {
-            let hits = near.iter().filter_map(|obstacle| {
-                Some((obstacle.entity, obstacle.shape.cast_ray_and_get_normal(&obstacle.pose, ray, length, true)?))
-            });
-            hits.min_by(|a, b| a.1.time_of_impact.total_cmp(&b.1.time_of_impact))
-        })
+        self.motor.footing(&mut &self.obstacles[..], self.feet, 0.0)
     }
 
-    /// Goes through the step, in which the ground carries the player by `carry`. Returns false if there is no room.
+    /// Goes through the step, in which the ground carries the motor by `carry`. Returns false if there is no room.
     fn run(&mut self, carry: Vec3) -> bool {
         let travel = self.longest_travel().max(carry.length());
         let substeps = (travel / (self.torso.radius * MAX_NUDGE)).ceil().clamp(1.0, MAX_SUBSTEPS);
@@ -252,20 +260,20 @@ impl<'a> Trial<'a> {
         true
     }
 
-    /// Moves the player some way out of each thing that it is in. Returns whether there was any.
+    /// Moves the motor some way out of each thing that it is in. Returns whether there was any.
     fn nudge(&mut self) -> bool {
         let max_nudge = self.torso.radius * MAX_NUDGE;
         let mut has_moved = false;
-        if let Some(Footing { entity, rise }) = self.footing()
+        if let Some(Footing { entity, rise, .. }) = self.footing()
             && rise > self.allowed_rise + TOLERANCE
         {
             self.feet.y += (rise - self.allowed_rise).min(max_nudge);
             has_moved = true;
-            // Ground that only carries the player sideways is not what squeezes.
+            // Ground that only carries the motor sideways is not what squeezes.
             let lifts = |obstacle: &Obstacle| {
                 obstacle.kind == Kind::Reshaped
                     || obstacle.kind == Kind::Moving
-                        && (self.controller.ground() != Some(entity) || obstacle.travel_at(self.feet).y > 0.0)
+                        && (self.motor.ground() != Some(entity) || obstacle.travel_at(self.feet).y > 0.0)
             };
             if self.obstacles.iter().any(|obstacle| obstacle.entity == entity && lifts(obstacle)) {
                 self.pushing.push(entity);
@@ -285,9 +293,9 @@ impl<'a> Trial<'a> {
         has_moved
     }
 
-    /// Sends the dynamic bodies that the player has been pushed into on ahead.
+    /// Sends the dynamic bodies that the motor has been pushed into on ahead.
     fn shoves(&self) -> Vec<(Entity, Vec3)> {
-        let velocity = (self.feet - self.controller.local_feet()) / STEP as f32;
+        let velocity = (self.feet - self.motor.local_feet()) / STEP as f32;
         let mut shoves = Vec::new();
         for obstacle in self.obstacles.iter().filter(|obstacle| obstacle.kind == Kind::Dynamic) {
             if let Some(contact) = obstacle.overlap(&self.torso, self.feet) {
@@ -298,10 +306,10 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// The kinematic obstacles that are pressing dynamic bodies into a player who cannot give way.
-fn pressing_through_bodies(controller: &CharacterController, physics: &Physics, player: &Player) -> Vec<Entity> {
+/// The kinematic obstacles that are pressing dynamic bodies into a motor that cannot give way.
+fn pressing_through_bodies(motor: &Motor, physics: &Physics) -> Vec<Entity> {
     let rapier = &physics.rapier;
-    let (capsule, feet) = controller.shape(player);
+    let (capsule, feet) = motor.shape();
     let mut pressing = Vec::new();
     for (handle, collider) in rapier.intersect_shape(feet, &capsule, QueryFilter::only_dynamic()) {
         let Ok(Some(overlap)) = contact(&feet, &capsule, collider.position(), collider.shape(), 0.0) else { continue };
@@ -347,7 +355,7 @@ fn remove_all<T: Component>(world: &mut World) {
     }
 }
 
-/// The player has stopped something that was moving, which would have left no room.
+/// The player or a character has stopped something that was moving, which would have left no room.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 pub struct Blocked {
     /// What was stopped. There is a message too for each script or [`ContactListener`](crate::ContactListener) above it.
@@ -356,62 +364,63 @@ pub struct Blocked {
     pub by: Entity,
 }
 
-/// The entities that the player blocked in the last step, which have been told so.
+/// What was blocked in the last step, and has been told so.
 #[derive(Resource, Default)]
-pub(crate) struct Blocking(Vec<Entity>);
+pub(crate) struct Blocking(Vec<Blocked>);
 
-/// Pushes and carries the player as the obstacles are about to move. Those that would crush it stay where they were.
+/// Pushes and carries all motors as the obstacles are about to move. Those that would crush one stay where they were.
 pub(crate) fn make_way(world: &mut World) {
     remove_all::<HeldBack>(world);
-    let mut blocked = Vec::new();
-    Character::scope(world, |character, world| {
-        for _ in 0..MAX_ROUNDS {
-            let mut has_held_back = false;
-            for obstacle in character.push_player(world) {
-                has_held_back |= character.hold_back(world, obstacle, &mut blocked);
+    let mut blocked: Vec<Blocked> = Vec::new();
+    Walkers::scope(world, |walkers, world| {
+        let mut pending = walkers.physics.pending_spheres();
+        for index in 0..walkers.controller.motors.len() {
+            let mut held = Vec::new();
+            for _ in 0..MAX_ROUNDS {
+                let mut has_held_back = false;
+                for obstacle in walkers.push(world, index, &pending) {
+                    has_held_back |= walkers.hold_back(world, obstacle, &mut held);
+                }
+                if !has_held_back {
+                    break;
+                }
+                walkers.physics.follow_game(world);
+                pending = walkers.physics.pending_spheres();
             }
-            if !has_held_back {
-                break;
-            }
-            character.physics.follow_game(world);
+            let by = walkers.controller.motors[index].entity;
+            blocked.extend(held.into_iter().map(|entity| Blocked { entity, by }));
         }
     });
     remove_all::<FormerSolid>(world);
-    let by = world.resource::<CharacterController>().entity();
     let before = std::mem::replace(&mut world.resource_mut::<Blocking>().0, blocked.clone());
-    for entity in blocked.into_iter().filter(|entity| !before.contains(entity)) {
-        world.write_message(Blocked { entity, by });
-    }
+    world.write_message_batch(blocked.into_iter().filter(|blocked| !before.contains(blocked)));
 }
 
-impl Character<'_> {
-    /// Returns the obstacles that leave no room. If there are any, the player stays put.
-    fn push_player(&mut self, world: &World) -> Vec<Entity> {
-        let player = self.controller.rules(world);
-        if self.controller.is_pinned() {
-            let pressing = pressing_through_bodies(self.controller, self.physics, &player);
+impl Walkers<'_> {
+    /// Returns the obstacles that leave a motor no room. If there are any, it stays put.
+    fn push(&mut self, world: &World, index: usize, pending: &[PendingSphere]) -> Vec<Entity> {
+        let motor = &mut self.controller.motors[index];
+        if motor.is_pinned() {
+            let pressing = pressing_through_bodies(motor, self.physics);
             if !pressing.is_empty() {
                 return pressing;
             }
         }
-        let is_carried = |entity| scene::ancestors(world, entity).any(|above| above == self.controller.entity());
-        let Some(mut trial) = Trial::new(world, self.controller, self.physics, &player, is_carried) else {
-            return Vec::new();
-        };
-        let carry = self.controller.kinematic_carry(self.physics);
+        let Some(mut trial) = Trial::new(world, motor, self.physics, pending) else { return Vec::new() };
+        let carry = motor.kinematic_carry(self.physics);
         let has_room = trial.run(carry.unwrap_or_default());
         let shoves = if has_room && !trial.touched.is_empty() { trial.shoves() } else { Vec::new() };
         let Trial { feet, mut pushing, touched, .. } = trial;
-        self.controller.touched.extend(touched);
+        motor.touched.extend(touched);
         if !has_room {
             pushing.sort_unstable();
             pushing.dedup();
             return pushing;
         }
         if carry.is_some() {
-            self.controller.follow_ground(self.physics);
+            motor.follow_ground(self.physics);
         }
-        self.controller.push_to(self.physics, &player, feet);
+        motor.push_to(self.physics, feet);
         for (entity, velocity) in shoves {
             if let (Some(body), Some(way)) = (self.physics.dynamic_body(entity), velocity.try_normalize()) {
                 let lacking = (velocity - body.linvel()).dot(way).max(0.0);
@@ -442,7 +451,7 @@ impl Character<'_> {
     }
 }
 
-/// `obstacle` was in the player's way, so the change to `held` was undone.
+/// `obstacle` was in the motor's way, so the change to `held` was undone.
 fn note_blocked(world: &World, obstacle: Entity, held: Entity, blocked: &mut Vec<Entity>) {
     for entity in listeners_of(world, obstacle).chain(listeners_of(world, held)).chain([held]) {
         if !blocked.contains(&entity) {

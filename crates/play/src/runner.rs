@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
-use glam::{DVec2, DVec3};
+use glam::DVec2;
 use softbox_assets::entities;
-use softbox_geometry::{CameraFrame, RotationOrder};
+use softbox_geometry::{CameraFrame, Lens};
 use softbox_scene::{self as scene, Blend};
 
 use crate::{
-    BehaviourPlugin, CharacterController, CharacterPlugin, Controls, Game, Input, InteractionPlugin, Physics,
-    PhysicsPlugin, STEP, ScriptPlugin, Start, Startup, Step, TriggerPlugin, character_controller::upright,
+    BehaviourPlugin, CameraPlugin, CharacterPlugin, Controls, Game, Input, InteractionPlugin, Physics, PhysicsPlugin,
+    STEP, ScriptPlugin, Start, Startup, Step, TriggerPlugin,
+    camera::{PlayCamera, View},
     schedule::SchedulePlugin,
 };
 
@@ -21,10 +22,8 @@ const MAX_STEPS_IN_A_FRAME: u32 = 8;
 pub struct Play {
     /// The share of the next step that has passed.
     owed: f64,
-    /// The player's yaw and pitch after the last step.
-    look: DVec2,
-    /// Before the last step, and after it.
-    eyes: [DVec3; 2],
+    /// As the last step left it.
+    view: View,
 }
 
 impl Play {
@@ -43,20 +42,18 @@ impl Play {
                 TriggerPlugin,
                 ScriptPlugin,
                 crate::AnimationPlugin,
+                CameraPlugin,
             ));
         });
         world.run_schedule(Startup);
-        let controller = world.resource::<CharacterController>();
-        Self { owed: 1.0, look: controller.look, eyes: controller.eyes }
+        Self { owed: 1.0, view: world.resource::<PlayCamera>().view().clone() }
     }
 
     /// Takes one step.
     pub fn step(&mut self, world: &mut World, controls: Controls) {
         world.resource_mut::<Input>().next = controls;
         world.run_schedule(Step);
-        let controller = world.resource::<CharacterController>();
-        self.look = controller.look;
-        self.eyes = controller.eyes;
+        self.view = world.resource::<PlayCamera>().view().clone();
     }
 
     /// Takes the steps that are due after `elapsed`, and has the scene drawn between the last two.
@@ -85,21 +82,20 @@ impl Play {
         world.clear_non_send();
     }
 
-    /// What the player sees, once the camera is given a lens.
+    /// What the player sees. `fov` counts unless the player or the camera in use has its own.
     pub fn eye(&self, world: &World, turned: DVec2, fov: f64) -> scene::Eye {
-        let bounds = world.resource::<scene::ExtractedScene>().0.bounds();
-        scene::Eye::Free(self.camera(turned), scene::default_lens(fov, &bounds))
+        let (frame, lens) = self.optics(world, turned, fov);
+        scene::Eye::Free(frame, lens)
     }
 
-    /// The player's view. `turned` is the yaw and pitch that the next step will add.
+    /// The two parts of [`Self::eye`].
+    pub fn optics(&self, world: &World, turned: DVec2, fov: f64) -> (CameraFrame, Lens) {
+        let shot = self.view.shot(self.owed, turned);
+        (shot.frame, self.view.lens(&shot, fov, &world.resource::<scene::ExtractedScene>().0.bounds()))
+    }
+
+    /// Where the game is seen from. `turned` is the yaw and pitch that the next step will add.
     pub fn camera(&self, turned: DVec2) -> CameraFrame {
-        let look = upright(self.look + turned);
-        let basis = RotationOrder::Yxz.matrix(DVec3::new(look.y, look.x, 0.0));
-        CameraFrame {
-            eye: self.eyes[0].lerp(self.eyes[1], self.owed),
-            u: basis.x_axis,
-            v: basis.y_axis,
-            n: basis.z_axis,
-        }
+        self.view.shot(self.owed, turned).frame
     }
 }

@@ -36,7 +36,7 @@ pub struct Step;
 pub enum StepSet {
     /// Drops old messages, and updates [`Input`].
     First,
-    /// Turns the player's head.
+    /// Turns the player's head, and writes their [`Steering`](crate::Steering) from the keys.
     Look,
     /// Finds what the player could use, and writes [`Used`](crate::Used).
     Interaction,
@@ -52,11 +52,11 @@ pub enum StepSet {
     Removal,
     /// Gives physics what has changed in the entities.
     PhysicsSync,
-    /// Moving obstacles push the player, or are held back. Writes [`Blocked`](crate::Blocked).
+    /// Moving obstacles push the player and characters, or are held back. Writes [`Blocked`](crate::Blocked).
     Pushing,
     /// Moves the bodies.
     Physics,
-    /// Moves the player, and writes [`Contact`](crate::Contact).
+    /// Moves the player and characters, and writes [`Contact`](crate::Contact).
     Character,
     /// Updates the world transforms of all that has moved.
     Propagation,
@@ -64,7 +64,7 @@ pub enum StepSet {
     Triggers,
     /// Keeps the origin of physics near the player.
     Recentring,
-    /// Advances [`Time`].
+    /// Places the camera, and advances [`Time`].
     Last,
 }
 

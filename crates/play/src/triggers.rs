@@ -15,13 +15,15 @@ use rapier3d::{
 };
 use softbox_assets::entities::LazyNameIndex;
 use softbox_geometry::{Aabb, CameraFrame};
-use softbox_scene::{self as scene, Name, Pickup, Rank, Solids, Teleport, Trigger, WorldTransform};
+use softbox_scene::{
+    self as scene, Body, BodyKind, Camera, Door, Name, Pickup, Rank, Solids, Teleport, Trigger, WorldTransform,
+};
 
 use crate::{
     CharacterController, Hud, Inventory, Physics, Step, StepSet,
     behaviours::{hold_open, set_off},
-    physics::{entity_of, is_jump},
-    player::Character,
+    characters::{Walkers, stance_at},
+    physics::{entity_of, is_character, is_jump},
     remove_entity,
 };
 
@@ -30,7 +32,7 @@ use crate::{
 pub struct TriggerEntered {
     /// The entity with the volume.
     pub trigger: Entity,
-    /// The player, or a dynamic body.
+    /// The player, a character, or an entity with a dynamic or kinematic `body`.
     pub other: Entity,
 }
 
@@ -39,7 +41,7 @@ pub struct TriggerEntered {
 pub struct TriggerExited {
     /// The entity with the volume.
     pub trigger: Entity,
-    /// The player, or a dynamic body.
+    /// The player, a character, or an entity with a dynamic or kinematic `body`.
     pub other: Entity,
 }
 
@@ -50,6 +52,7 @@ impl Plugin for TriggerPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Occupancy>();
         app.init_resource::<PickedUp>();
+        app.init_resource::<CameraZones>();
         app.add_message::<TriggerEntered>();
         app.add_message::<TriggerExited>();
         app.add_systems(Step, remove_picked_up.in_set(StepSet::Removal));
@@ -60,6 +63,16 @@ impl Plugin for TriggerPlugin {
 /// They are removed in the next step, so that their scripts hear of the player first.
 #[derive(Resource, Default)]
 struct PickedUp(Vec<Entity>);
+
+/// The cameras that are the targets of the triggers that the player is in.
+#[derive(Resource, Default)]
+pub(crate) struct CameraZones(Vec<Entity>);
+
+impl CameraZones {
+    pub fn cameras(&self) -> &[Entity] {
+        &self.0
+    }
+}
 
 #[derive(Resource, Default)]
 struct Occupancy {
@@ -145,18 +158,29 @@ fn occupants(world: &World, volume: Entity, frame: &DAffine3, half: DVec3) -> Ve
         }
     };
 
-    let (capsule, feet) = controller.shape(&controller.rules(world));
-    let start = (controller.came_from - physics.origin).as_vec3();
-    if capsule.aabb(&feet).merged(&capsule.aabb(&Pose::from_translation(start))).intersects(&bounds) {
-        notice(controller.entity(), &capsule, start, &feet);
+    let carries_volume = |entity: Entity| scene::ancestors(world, volume).any(|above| above == entity);
+    let is_trigger = world.get::<Trigger>(volume).is_some();
+    let notices_characters = is_trigger || world.get::<Teleport>(volume).is_some();
+    for motor in &controller.motors[..if notices_characters { controller.motors.len() } else { 1 }] {
+        let start = (motor.came_from - physics.origin).as_vec3();
+        let is_near = motor.bounds().loosened(start.distance(motor.local_feet())).intersects(&bounds);
+        if is_near && (motor.entity == controller.entity() || !carries_volume(motor.entity)) {
+            let (capsule, feet) = motor.shape();
+            notice(motor.entity, &capsule, start, &feet);
+        }
     }
-    if world.get::<Trigger>(volume).is_some() {
-        let near = physics.rapier.intersect_aabb_conservative(bounds, QueryFilter::only_dynamic());
+    if is_trigger {
+        let near = physics.rapier.intersect_aabb_conservative(bounds, QueryFilter::exclude_fixed());
         let near = near.map(|(handle, collider)| (handle, collider.position().translation));
         for (handle, start) in near.chain(physics.fast.crossing(&bounds)) {
             let Some(collider) = physics.rapier.colliders.get(handle) else { continue };
-            let body = physics.owner_of(entity_of(collider));
-            if physics.is_dynamic(body) && body != physics.owner_of(volume) {
+            if collider.parent().is_none() || is_character(collider) {
+                continue;
+            }
+            let mut above = scene::ancestors(world, entity_of(collider));
+            if let Some(body) = above.find(|&above| world.get::<Body>(above).is_some())
+                && !carries_volume(body)
+            {
                 notice(body, collider.shape(), start, collider.position());
             }
         }
@@ -184,16 +208,24 @@ fn check_triggers(world: &mut World, volumes: &mut QueryState<Entity, HasVolume>
         frames.insert(volume, frame);
     }
     let before = std::mem::replace(&mut *world.resource_mut(), Occupancy { inside: now.clone(), frames }).inside;
-    let feet = world.resource::<CharacterController>().feet(world.resource());
-    let mut controller = world.resource_mut::<CharacterController>();
-    controller.came_from = feet;
-    let player = controller.entity();
+    let player = Walkers::scope(world, |walkers, _| {
+        for motor in &mut walkers.controller.motors {
+            motor.came_from = motor.feet(walkers.physics);
+        }
+        walkers.controller.entity()
+    });
+    world.resource_mut::<CameraZones>().0.clear();
 
     for (trigger, other) in in_fixed_order(world, before.difference(&now)) {
         world.write_message(TriggerExited { trigger, other });
     }
     for (volume, occupant) in in_fixed_order(world, &now) {
-        let target = target_of(world, volume);
+        let target = target_of(world, volume).filter(|&target| may_set_off(world, occupant, target));
+        if let Some(camera) = target.filter(|&target| target != volume && world.get::<Camera>(target).is_some())
+            && occupant == player
+        {
+            world.resource_mut::<CameraZones>().0.push(camera);
+        }
         if before.contains(&(volume, occupant)) {
             if let Some(target) = target {
                 hold_open(world, target);
@@ -204,11 +236,22 @@ fn check_triggers(world: &mut World, volumes: &mut QueryState<Entity, HasVolume>
             set_off(world, target);
         }
         world.write_message(TriggerEntered { trigger: volume, other: occupant });
+        teleport(world, volume, occupant);
         if occupant == player {
             show_message(world, volume);
-            teleport(world, volume, player);
             pick_up(world, volume);
         }
+    }
+}
+
+/// A lift must not call itself, so a kinematic body is only reported. And the player's keys are not a character's.
+fn may_set_off(world: &World, occupant: Entity, target: Entity) -> bool {
+    if occupant == world.resource::<CharacterController>().entity() {
+        true
+    } else if world.get::<scene::Character>(occupant).is_some() {
+        world.get::<Door>(target).is_none_or(|door| door.key.is_empty())
+    } else {
+        world.get::<Body>(occupant).is_some_and(|body| body.kind == BodyKind::Dynamic)
     }
 }
 
@@ -226,17 +269,19 @@ fn show_message(world: &mut World, volume: Entity) {
     }
 }
 
-fn teleport(world: &mut World, volume: Entity, player: Entity) {
+fn teleport(world: &mut World, volume: Entity, traveller: Entity) {
     let Some(Teleport { to }) = world.get(volume).cloned() else { return };
     let Some(place) = LazyNameIndex::nearest(world, volume, &to) else { return };
-    Character::scope(world, |character, world| character.send_player_to(world, place));
+    let Some(index) = world.resource::<CharacterController>().index_of(traveller) else { return };
+    let arrival = stance_at(&world.get::<WorldTransform>(place).copied().unwrap_or_default().matrix);
+    Walkers::scope(world, |walkers, world| walkers.put(world, index, arrival));
     // Arriving on a teleport does not set it off, so two can lead to each other.
     let teleports: Vec<_> = world.query_filtered::<Entity, With<Teleport>>().iter(world).collect();
     for other in teleports {
         if let Some((frame, half)) = volume_of(world, other)
-            && occupants(world, other, &frame, half).contains(&player)
+            && occupants(world, other, &frame, half).contains(&traveller)
         {
-            world.resource_mut::<Occupancy>().inside.insert((other, player));
+            world.resource_mut::<Occupancy>().inside.insert((other, traveller));
         }
     }
 }

@@ -77,6 +77,7 @@ impl Document {
                 self.get::<scene::Children>(key).is_none()
                     || self.get::<scene::Camera>(key).is_some()
                     || self.get::<scene::Player>(key).is_some()
+                    || self.get::<scene::Character>(key).is_some()
                     || self.get::<scene::Script>(key).is_some()
             }
         };

@@ -122,6 +122,7 @@ impl Document {
             || entity.contains::<scene::Light>()
             || entity.contains::<scene::Camera>()
             || entity.contains::<scene::Player>()
+            || entity.contains::<scene::Character>()
             || entity.contains::<scene::Trigger>();
         entity.contains::<scene::Children>() && !stands_at_its_origin
     }

@@ -33,6 +33,8 @@ pub enum EntityKind {
     Light,
     /// Where the player starts.
     Player,
+    /// A character that has no shape yet.
+    Character,
     /// A trigger, a teleport, or a map's `trigger_*`.
     Trigger,
     /// A note.
@@ -67,6 +69,8 @@ impl Document {
             EntityKind::Camera
         } else if own.contains::<Player>() {
             EntityKind::Player
+        } else if own.contains::<softbox_scene::Character>() {
+            EntityKind::Character
         } else if own.contains::<Light>() {
             EntityKind::Light
         } else if own.contains::<Note>() {

@@ -75,7 +75,7 @@ impl Landmarks {
         let shapeless = self.read_shapeless(document);
         for &entity in &shapeless {
             let kind = self.readings[&entity].kind;
-            if matches!(kind, EntityKind::Empty | EntityKind::Trigger) {
+            if matches!(kind, EntityKind::Empty | EntityKind::Trigger | EntityKind::Character) {
                 kinds.push((entity, kind));
             }
         }

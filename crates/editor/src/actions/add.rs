@@ -47,6 +47,11 @@ pub(super) fn register(extensions: &mut Extensions) {
             .with_icon(icons::PERSON_SIMPLE_WALK),
     );
     extensions.add_action(
+        ActionSpec::new("add_character", "Character", |context| context.create_ahead(NewEntity::Character))
+            .in_menu(MenuPlace::new("Add", 2, 0))
+            .with_icon(icons::PERSON_SIMPLE_RUN),
+    );
+    extensions.add_action(
         ActionSpec::new("add_crate", "Loose crate", |context| context.create_ahead(NewEntity::Crate))
             .in_menu(MenuPlace::new("Add", 2, 1))
             .with_icon(icons::CUBE_FOCUS),

@@ -19,7 +19,7 @@ struct Spread {
 
 impl Context<'_> {
     /// Works out what a view sees. `played` is the camera of the game that it shows.
-    pub(crate) fn aim(&mut self, index: usize, size: UVec2, played: Option<CameraFrame>) {
+    pub(crate) fn aim(&mut self, index: usize, size: UVec2, played: Option<(CameraFrame, softbox_geometry::Lens)>) {
         let document = &self.session.document;
         let fov = self.settings.fov();
 
@@ -31,7 +31,7 @@ impl Context<'_> {
             || pane.navigator.camera(fov, &scene),
             |(key, camera)| camera.optics(&self.session.world_matrix(Some(key)), &scene),
         );
-        let (frame, lens) = played.map_or((frame, lens), |frame| (frame, scene::default_lens(fov, &scene)));
+        let (frame, lens) = played.unwrap_or((frame, lens));
         pane.eye = Eye::Free(frame, lens);
         pane.frame = frame;
         pane.size = size;

@@ -47,6 +47,7 @@ const MAX_ITEMS_SHOWN: usize = 12;
 
 /// What is drawn over the view, as the last step left it.
 struct Overlay {
+    has_crosshair: bool,
     can_use: bool,
     has_ended: bool,
     message: Option<String>,
@@ -61,6 +62,7 @@ impl Overlay {
             |(name, &count): (&String, &u64)| if count == 1 { name.clone() } else { format!("{name} × {count}") };
         let items: Vec<_> = game.inventory.iter().take(MAX_ITEMS_SHOWN).map(item).collect();
         Self {
+            has_crosshair: game.is_first_person(),
             can_use: game.usable.is_some(),
             has_ended: game.ending.is_some(),
             message: game.message().map(String::from),
@@ -163,7 +165,9 @@ impl PlaySession {
             painter.layout(text.into(), FontId::proportional(size), Color32::WHITE, rect.width() * 0.8)
         };
         let color = if overlay.can_use { theme::HOT } else { Color32::WHITE };
-        painter.circle(rect.center(), 2.5, color, (1.0, theme::SHADE));
+        if overlay.has_crosshair {
+            painter.circle(rect.center(), 2.5, color, (1.0, theme::SHADE));
+        }
         if overlay.can_use && !overlay.has_ended {
             let text = format!("{}: use", settings.play.key(Control::Use));
             badge(painter, rect.center() + vec2(0.0, 18.0), Align2::CENTER_TOP, &text);

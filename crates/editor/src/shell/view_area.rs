@@ -63,10 +63,9 @@ impl Editor {
         let size = drawn * zoom;
         self.views.panes[index].rect = rect;
         self.views.panes[index].is_shown = true;
-        let played = self
-            .running_session()
-            .filter(|_| is_played)
-            .map(|play_session| play_session.play.camera(play_session.turned()));
+        let played = self.running_session().filter(|_| is_played).map(|play_session| {
+            play_session.play.optics(&self.session.document.world, play_session.turned(), self.settings.fov())
+        });
         self.context().aim(index, size, played);
         if index == self.views.active && !is_played && !self.is_in_game() {
             let mut context = self.context();

@@ -10,7 +10,8 @@ use rapier3d::prelude::{
 };
 use rayon::prelude::*;
 use softbox_scene::{
-    self as scene, AssetStore, Body, BodyKind, Pickup, Player, Rank, Script, Transform, WorldTransform,
+    self as scene, AssetStore, Body, BodyKind, Character, Collider, Pickup, Player, Rank, Script, Transform,
+    WorldTransform,
 };
 
 use super::{DEPTH_OF_THE_VOID, Motion, Physics, Tracked, rigid};
@@ -22,8 +23,10 @@ use crate::{
 /// What an entity gets from those above it.
 struct Role {
     entity: Entity,
-    /// The nearest body, player or pickup at or above it.
+    /// The nearest body, player, character or pickup at or above it.
     ruler: Option<Entity>,
+    /// The nearest with a [`Collider`] at or above it.
+    shaper: Option<Entity>,
     /// Whether a script or a [`ContactListener`] wants to know what touches it.
     is_heard: bool,
 }
@@ -123,7 +126,7 @@ impl Physics {
         let &transform = world.get::<Transform>(role.entity)?;
         let ruler = role.ruler;
         let rules =
-            ruler.filter(|&ruler| world.get::<Player>(ruler).is_none()).and_then(|ruler| world.get::<Body>(ruler));
+            ruler.filter(|&ruler| Character::of(world, ruler).is_none()).and_then(|ruler| world.get::<Body>(ruler));
         let kind = rules.map(|body| body.kind).or(ruler.map(|_| BodyKind::None));
         let rules = rules.cloned().unwrap_or_default();
         let owner = ruler.filter(|_| kind == Some(BodyKind::Dynamic));
@@ -134,7 +137,7 @@ impl Physics {
             && within.is_finite()
             && (frame.translation - self.origin).abs().max_element() < 1e9;
         let fit = if owner.is_some() { Fit::ConvexHull } else { Fit::Triangles };
-        let shapes = is_present.then(|| self.shapes.of(world, role.entity, &within, fit));
+        let shapes = is_present.then(|| self.shapes.chosen(world, role.entity, role.shaper, &within, fit));
         let tracked = Tracked {
             placed,
             transform,
@@ -217,8 +220,12 @@ impl Physics {
 
 fn roles(world: &World, entities: Vec<Entity>) -> Vec<Role> {
     let mut rulers = scene::NearestAbove::new(world, |above| {
-        above.contains::<Player>() || above.contains::<Pickup>() || above.contains::<Body>()
+        above.contains::<Player>()
+            || above.contains::<Character>()
+            || above.contains::<Pickup>()
+            || above.contains::<Body>()
     });
+    let mut shapers = scene::NearestAbove::new(world, |above| above.contains::<Collider>());
     let mut scripted = scene::NearestAbove::new(world, |above| above.contains::<Script>());
     let mut listeners = scene::NearestAbove::new(world, |above| above.contains::<ContactListener>());
     // Finding contacts takes time, and a script that never spells the callback's name cannot define it.
@@ -231,7 +238,7 @@ fn roles(world: &World, entities: Vec<Entity>) -> Vec<Role> {
             || script.is_some_and(|Script { path }| {
                 *known.entry(path).or_insert_with(|| store.script(path).is_some_and(|text| text.contains("on_collide")))
             });
-        roles.push(Role { entity, ruler: rulers.of(entity), is_heard });
+        roles.push(Role { entity, ruler: rulers.of(entity), shaper: shapers.of(entity), is_heard });
     }
     roles
 }

@@ -1,6 +1,6 @@
 //! In a large scene, fixed geometry gets its colliders only once something comes near.
 //!
-//! What comes near is the player, a dynamic body, a collider that listens for contacts, or a ray. That depends only on
+//! What comes near is the player, a character, a dynamic body, a collider that listens for contacts, or a ray. That depends only on
 //! the game's own state, so the same colliders are built in the same order in every run.
 
 use std::collections::BTreeMap;
@@ -92,6 +92,8 @@ fn needed_at_once(world: &World) -> EntityHashSet {
         let components = [
             world.component_id::<Body>(),
             world.component_id::<Player>(),
+            world.component_id::<scene::Character>(),
+            world.component_id::<scene::Collider>(),
             world.component_id::<Script>(),
             world.component_id::<ContactListener>(),
             world.component_id::<Mover>(),

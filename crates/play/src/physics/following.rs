@@ -4,8 +4,8 @@ use bevy_ecs::{prelude::*, system::SystemParam};
 use glam::DAffine3;
 use rapier3d::prelude::{RigidBodyBuilder, RigidBodyHandle};
 use softbox_scene::{
-    self as scene, AssetStore, Body, Model, ModelPiece, Parent, Pickup, Rank, Script, Solid, Solids, TexturedQuad,
-    Transform, WorldTransform,
+    self as scene, AssetStore, Body, Character, Collider, Model, ModelPiece, Parent, Pickup, Rank, Script, Solid,
+    Solids, TexturedQuad, Transform, WorldTransform,
 };
 
 use super::{DEPTH_OF_THE_VOID, Motion, Physics, reach_of, rigid};
@@ -40,12 +40,15 @@ struct GeometryChanges<'w, 's> {
     pieces: scene::Changes<'w, 's, ModelPiece>,
 }
 
-type Recast = Or<(Changed<Body>, Added<Pickup>, Changed<Script>, Added<ContactListener>)>;
+type Recast =
+    Or<(Changed<Body>, Changed<Collider>, Added<Character>, Added<Pickup>, Changed<Script>, Added<ContactListener>)>;
 
 #[derive(SystemParam)]
 struct Removals<'w, 's> {
     transforms: RemovedComponents<'w, 's, Transform>,
     bodies: RemovedComponents<'w, 's, Body>,
+    colliders: RemovedComponents<'w, 's, Collider>,
+    characters: RemovedComponents<'w, 's, Character>,
     pickups: RemovedComponents<'w, 's, Pickup>,
     scripts: RemovedComponents<'w, 's, Script>,
     listeners: RemovedComponents<'w, 's, ContactListener>,
@@ -67,6 +70,7 @@ fn find_changes(
     geometry.pieces.add_to(&mut changes.reshaped);
     parents.add_to(&mut changes.recast);
     changes.recast.extend(recast.iter().chain(lost.bodies.read()).chain(lost.pickups.read()));
+    changes.recast.extend(lost.colliders.read().chain(lost.characters.read()));
     changes.recast.extend(lost.scripts.read().chain(lost.listeners.read()));
     changes
 }

@@ -13,6 +13,7 @@ use std::sync::mpsc::channel;
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use glam::{DAffine3, DQuat, DVec3, Vec3};
+use rapier3d::parry::{query::ShapeCastOptions, shape::Ball};
 use rapier3d::prelude::{
     ChannelEventCollector, Collider, ColliderHandle, CollisionEvent, PhysicsWorld, Pose, QueryFilter, Ray, RigidBody,
     RigidBodyHandle,
@@ -77,6 +78,15 @@ pub(crate) struct PendingCollider {
     pub has_moved: bool,
 }
 
+/// All that a [`PendingCollider`] may touch in the step, in the world.
+pub(crate) struct PendingSphere {
+    entity: Entity,
+    handle: ColliderHandle,
+    place: Pose,
+    centre: DVec3,
+    radius: f64,
+}
+
 /// The bodies and colliders of a world that is being played.
 #[derive(Resource)]
 pub struct Physics {
@@ -118,6 +128,17 @@ fn rigid(matrix: &DAffine3) -> DAffine3 {
 
 pub fn entity_of(collider: &Collider) -> Entity {
     Entity::from_bits(collider.user_data as u64)
+}
+
+/// Set in the user data of the capsule of the player or a character, above the entity's bits.
+const CHARACTER_BIT: u128 = 1 << 64;
+
+pub fn character_data(entity: Entity) -> u128 {
+    u128::from(entity.to_bits()) | CHARACTER_BIT
+}
+
+pub fn is_character(collider: &Collider) -> bool {
+    collider.user_data & CHARACTER_BIT != 0
 }
 
 /// Near enough for precision, and the same for a point that is a little different.
@@ -177,6 +198,11 @@ impl Physics {
 
     pub(crate) fn is_far_from_origin(&self, feet: DVec3) -> bool {
         (feet - self.origin).abs().max_element() > MAX_PLAYER_DISTANCE
+    }
+
+    /// Whether a point in the world is near enough to the origin for anything to move there.
+    pub(crate) fn is_in_range(&self, point: DVec3) -> bool {
+        is_in_range((point - self.origin).as_vec3())
     }
 
     /// Builds everything again round a new origin. [`Self::refresh`] must follow.
@@ -301,29 +327,58 @@ impl Physics {
         (before != self.tracked.get(&entity)?.transform).then_some(before)
     }
 
-    /// Those that may come within `distance` of a point in the world, in the same order in every run.
-    pub(crate) fn pending_colliders_near(&self, point: DVec3, distance: f32) -> Vec<PendingCollider> {
-        let mut near = Vec::new();
-        for (entity, motion) in &self.motions {
-            let Some(tracked) = self.tracked.get(entity) else { continue };
-            let after = &tracked.placed.matrix;
-            let travel = if motion.is_jump { 0.0 } else { after.translation.distance(motion.matrix.translation) };
-            let gap = (point.distance(after.translation) - travel) as f32;
+    /// Round each of the [`PendingCollider`]s, in the same order in every run.
+    pub(crate) fn pending_spheres(&self) -> Vec<PendingSphere> {
+        let mut spheres = Vec::new();
+        for (&entity, motion) in &self.motions {
+            let Some(tracked) = self.tracked.get(&entity).filter(|tracked| tracked.owner.is_none()) else { continue };
+            let centre = tracked.placed.matrix.translation;
+            let travel = if motion.is_jump { 0.0 } else { centre.distance(motion.matrix.translation) };
             for &(handle, place) in &tracked.colliders {
-                if tracked.owner.is_none() && gap <= distance + reach_of(&self.rapier.colliders[handle], &place) {
-                    near.push(PendingCollider {
-                        handle,
-                        before: self.pose(&rigid(&motion.matrix)),
-                        after: self.pose(&rigid(after)),
-                        place,
-                        is_jump: motion.is_jump,
-                        has_moved: motion.matrix != *after,
-                    });
-                }
+                let radius = travel + f64::from(reach_of(&self.rapier.colliders[handle], &place));
+                spheres.push(PendingSphere { entity, handle, place, centre, radius });
             }
         }
-        near.sort_unstable_by_key(|pending| pending.handle.into_raw_parts());
+        spheres.sort_unstable_by_key(|sphere| sphere.handle.into_raw_parts());
+        spheres
+    }
+
+    /// Those that may come within `distance` of a point in the world.
+    pub(crate) fn pending_colliders_near(
+        &self,
+        spheres: &[PendingSphere],
+        point: DVec3,
+        distance: f32,
+    ) -> Vec<PendingCollider> {
+        let mut near = Vec::new();
+        for &PendingSphere { entity, handle, place, centre, radius } in spheres {
+            if point.distance(centre) > radius + f64::from(distance) {
+                continue;
+            }
+            let (motion, after) = (&self.motions[&entity], &self.tracked[&entity].placed.matrix);
+            near.push(PendingCollider {
+                handle,
+                before: self.pose(&rigid(&motion.matrix)),
+                after: self.pose(&rigid(after)),
+                place,
+                is_jump: motion.is_jump,
+                has_moved: motion.matrix != *after,
+            });
+        }
         near
+    }
+
+    /// The share of a move in the world that a ball can make. Characters and dynamic bodies do not stop it.
+    pub(crate) fn free_share(&self, from: DVec3, by: DVec3, radius: f64) -> f64 {
+        if by.length_squared() < 1e-12 {
+            return 1.0;
+        }
+        let counts = |_, collider: &Collider| !is_character(collider);
+        let options = ShapeCastOptions { max_time_of_impact: 1.0, stop_at_penetration: false, ..Default::default() };
+        let start = Pose::from_translation((from - self.origin).as_vec3());
+        let filter = QueryFilter::exclude_dynamic().predicate(&counts);
+        let hit = self.rapier.cast_shape(&start, by.as_vec3(), &Ball::new(radius as f32), options, filter);
+        hit.map_or(1.0, |(_, hit)| hit.time_of_impact.into())
     }
 
     /// Whether the entity's colliders are [`PendingCollider`]s.

@@ -68,7 +68,8 @@ fn report_oversized_models(world: &mut World) {
         let mut users = world.query::<(Entity, &Model, &WorldTransform)>();
         let is_obstacle = users.iter(world).any(|(entity, model, placed)| {
             let body = ancestors(world, entity).find_map(|above| world.get::<Body>(above));
-            model.path == path && !placed.hidden && body.is_none_or(|body| body.kind != BodyKind::None)
+            let walks = ancestors(world, entity).any(|above| softbox_scene::Character::of(world, above).is_some());
+            model.path == path && !placed.hidden && !walks && body.is_none_or(|body| body.kind != BodyKind::None)
         });
         if is_obstacle {
             world.resource_mut::<Console>().error(&format!(

@@ -7,8 +7,10 @@ export type Entity = {
 	position: vector,
 	--- Its -Z, in the world.
 	forward: vector,
-	--- Of the player or a dynamic body, in metres a second.
+	--- Of the player, a character or a dynamic body, in metres a second.
 	velocity: vector,
+	--- Whether the player or a character stands on something.
+	grounded: boolean,
 	hidden: boolean,
 	removed: boolean,
 	--- The game's own data. Every script sees what is set in it.
@@ -16,6 +18,10 @@ export type Entity = {
 	children: (self: Entity) -> { Entity },
 	--- Moves it in the world, with full precision however far it is from the origin.
 	move_by: (self: Entity, offset: vector) -> (),
+	--- Has a character walk at this velocity until it is given another.
+	walk: (self: Entity, velocity: vector) -> (),
+	--- Has the player or a character jump, if it can.
+	jump: (self: Entity) -> (),
 	remove: (self: Entity) -> (),
 	--- Fades to a clip of its model. One that is playing already goes on, unless it has ended.
 	play: (self: Entity, clip: string | number, options: { speed: number?, offset: number?, loop: boolean?, fade: number? }?) -> (),
@@ -43,6 +49,8 @@ declare game: {
 	player: () -> Entity,
 	--- Where the player's eye is, and the way that it looks.
 	eye: () -> (vector, vector),
+	--- Has play seen through a camera, or with nil the player's own. The change takes `seconds`, or the camera's `blend`.
+	set_camera: (camera: Entity?, seconds: number?) -> (),
 	find: (name: string) -> Entity?,
 	find_all: (name: string) -> { Entity },
 	spawn: (template: Entity, position: vector?) -> Entity,

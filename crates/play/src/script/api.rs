@@ -19,8 +19,8 @@ use super::{
     values::{Point, not_nan, point},
 };
 use crate::{
-    CharacterController, Console, Hud, Input, Inventory, STEPS_PER_SECOND, Time, cast_ray, hud::shortened,
-    player::Character,
+    CharacterController, Console, Hud, Input, Inventory, STEPS_PER_SECOND, Time, cast_ray, characters::Walkers,
+    hud::shortened,
 };
 
 const MAX_TIMERS: usize = 100_000;
@@ -164,6 +164,17 @@ pub fn install(lua: &Lua, shared: &Rc<Shared>, machine: MachineId) -> Result<()>
             (Point(controller.eye()), Point(controller.forward()))
         }))
     })?;
+    add(lua, &api, "set_camera", |lua, (camera, seconds): (Option<Handle>, Option<f64>)| {
+        let seconds = seconds.map(|seconds| not_nan("seconds", seconds)).transpose()?;
+        let camera = camera.map(|camera| camera.0);
+        with_world(lua, |world| {
+            if camera.is_some_and(|camera| world.get::<scene::Camera>(camera).is_none()) {
+                return Err(Error::runtime("only an entity with a `camera` can be the camera"));
+            }
+            crate::set_camera(world, camera, seconds);
+            Ok(())
+        })
+    })?;
     add(lua, &api, "find", |lua, name: String| {
         let own = calling(lua).entity;
         with_world(lua, |world| LazyNameIndex::nearest(world, own, &name)).map(|entity| handle(lua, entity)).transpose()
@@ -225,7 +236,9 @@ pub fn install(lua: &Lua, shared: &Rc<Shared>, machine: MachineId) -> Result<()>
         Ok(())
     })?;
     add(lua, &api, "respawn", |lua, ()| {
-        with_world(lua, |world| Character::scope(world, |character, world| character.respawn(world)));
+        with_world(lua, |world| {
+            Walkers::scope(world, |walkers, world| walkers.respawn(world, CharacterController::PLAYER))
+        });
         Ok(())
     })?;
     add(lua, &api, "count", |lua, item: String| {

@@ -87,6 +87,7 @@ impl Check {
                     _ if name.is_empty() => None,
                     None => Some(unknown("target", name)),
                     Some(target) if can_be_activated(world, target) => None,
+                    Some(target) if target != entity && world.get::<softbox_scene::Camera>(target).is_some() => None,
                     Some(_) => Some(format!("`target` can do nothing: `{name}` has no door or mover")),
                 }
             }

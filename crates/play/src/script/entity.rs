@@ -20,8 +20,10 @@ use super::{
     values::{Point, point},
 };
 use crate::{
-    CharacterController, Physics,
+    CharacterController, Physics, Steering,
     behaviours::{Opening, set_off},
+    characters::Walkers,
+    motor::Motor,
     remove_entity,
 };
 
@@ -33,7 +35,8 @@ const MAX_MESSAGE_BYTES: usize = 64 << 20;
 const MAX_SPEED: f64 = 1e4;
 
 /// What an entity has besides its components.
-pub const FIELDS: [&str; 8] = ["name", "parent", "position", "forward", "velocity", "hidden", "removed", "properties"];
+pub const FIELDS: [&str; 9] =
+    ["name", "parent", "position", "forward", "velocity", "grounded", "hidden", "removed", "properties"];
 
 #[derive(Clone, Copy)]
 pub struct Handle(pub Entity);
@@ -120,6 +123,10 @@ fn get(lua: &Lua, entity: Entity, key: &str) -> Result<Value> {
             "position" => Point(matrix_of(world, entity).translation).into_lua(lua),
             "forward" => Point(-matrix_of(world, entity).matrix3.z_axis.normalize_or_zero()).into_lua(lua),
             "velocity" => Point(velocity_of(world, entity)).into_lua(lua),
+            "grounded" => {
+                let motor = world.resource::<CharacterController>().motor_of(entity);
+                motor.is_some_and(|motor| motor.is_grounded()).into_lua(lua)
+            }
             "hidden" => world.get::<Hidden>(entity).is_some().into_lua(lua),
             _ => {
                 let component = ComponentHandle { entity, kind: kind_of(world, key)? };
@@ -130,8 +137,8 @@ fn get(lua: &Lua, entity: Entity, key: &str) -> Result<Value> {
 }
 
 fn velocity_of(world: &mut World, entity: Entity) -> DVec3 {
-    if entity == player(world) {
-        return world.resource::<CharacterController>().velocity();
+    if let Some(motor) = world.resource::<CharacterController>().motor_of(entity) {
+        return motor.velocity();
     }
     if let Some(velocity) = world.resource::<Physics>().velocity(entity) {
         return velocity;
@@ -146,12 +153,11 @@ fn set_velocity(world: &mut World, entity: Entity, velocity: DVec3) -> Result<()
     if velocity.length() > MAX_SPEED {
         return Err(Error::runtime(format!("`velocity` must be at most {MAX_SPEED} metres a second")));
     }
-    if entity == player(world) {
-        world.resource_mut::<CharacterController>().launch(velocity);
-        return Ok(());
+    if scene::Character::of(world, entity).is_some() {
+        return with_motor(world, entity, |motor| motor.launch(velocity));
     }
     if world.get::<Body>(entity).is_none_or(|body| body.kind != BodyKind::Dynamic) {
-        return Err(Error::runtime("only the player and dynamic bodies have a velocity to set"));
+        return Err(Error::runtime("only the player, characters and dynamic bodies have a velocity to set"));
     }
     if !world.resource_mut::<Physics>().set_velocity(entity, velocity)
         && let Some(mut rules) = world.get_mut::<Body>(entity)
@@ -159,6 +165,24 @@ fn set_velocity(world: &mut World, entity: Entity, velocity: DVec3) -> Result<()
         // A body that is hidden, or has only just been spawned, is not in physics yet.
         rules.velocity = velocity;
     }
+    Ok(())
+}
+
+fn with_motor(world: &mut World, entity: Entity, work: impl FnOnce(&mut Motor)) -> Result<()> {
+    if entity != player(world) && world.get::<scene::Character>(entity).is_none() {
+        return Err(Error::runtime("only the player and characters can walk and jump"));
+    }
+    // One that is too far away for physics has none.
+    Walkers::scope(world, |walkers, world| walkers.motor_mut(world, entity).map(work));
+    Ok(())
+}
+
+fn walk(world: &mut World, entity: Entity, velocity: DVec3) -> Result<()> {
+    if velocity.length() > MAX_SPEED {
+        return Err(Error::runtime(format!("`velocity` must be at most {MAX_SPEED} metres a second")));
+    }
+    with_motor(world, entity, |_| ())?;
+    world.entity_mut(entity).entry::<Steering>().or_default().get_mut().velocity = velocity;
     Ok(())
 }
 
@@ -248,6 +272,13 @@ impl UserData for Handle {
             super::animation::play(lua, this.0, &clip, options)
         });
         methods.add_method("clips", |lua, this, ()| super::animation::clips(lua, this.0));
+        methods.add_method("walk", |lua, this, velocity: Value| {
+            let velocity = point("velocity", &velocity)?;
+            with_present(lua, this.0, |world| walk(world, this.0, velocity))
+        });
+        methods.add_method("jump", |lua, this, ()| {
+            with_present(lua, this.0, |world| with_motor(world, this.0, Motor::jump))
+        });
         methods.add_method("remove", |lua, this, ()| with_world(lua, |world| remove(world, this.0)));
         methods.add_method("activate", |lua, this, ()| {
             with_present(lua, this.0, |world| {

@@ -27,6 +27,7 @@ use std::{
     sync::Arc,
 };
 
+pub(crate) use self::position::matrix_of;
 use bevy_app::{App, Plugin};
 use bevy_ecs::prelude::*;
 use softbox_assets::entities::{LazyNameIndex, SceneFile};

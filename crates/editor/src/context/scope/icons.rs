@@ -22,6 +22,7 @@ impl Icon {
             EntityKind::Camera => (glyphs::VIDEO_CAMERA, [200, 160, 250]),
             EntityKind::Light => (glyphs::LIGHTBULB, [255, 226, 120]),
             EntityKind::Player => (glyphs::PERSON_SIMPLE_WALK, [130, 225, 130]),
+            EntityKind::Character => (glyphs::PERSON_SIMPLE_RUN, [250, 150, 130]),
             EntityKind::Trigger => (glyphs::LIGHTNING, [225, 140, 255]),
             EntityKind::Note => (glyphs::NOTE, [250, 235, 160]),
             EntityKind::Measurement => (glyphs::RULER, [150, 230, 220]),
