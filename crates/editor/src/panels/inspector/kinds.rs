@@ -45,6 +45,7 @@ pub(super) fn icon(key: &str) -> &'static str {
 pub(super) fn leading_fields(key: &str) -> &'static [&'static str] {
     match key {
         "solid" => &["shape", "size", "material", "steps", "sides", "smooth", "thickness", "cut"],
+        "player" => &["view", "distance", "fov", "speed", "jump"],
         "textured_quad" => &["texture", "material", "color"],
         _ => &[],
     }
