@@ -1,6 +1,6 @@
 //! Times every verb, and every action of the editor, on new scenes of several sizes.
 //!
-//! `cargo bench -- [verbs] [actions] [growth] [SEED]` runs some of the parts, or repeats a run.
+//! `cargo bench -- [verbs] [actions] [growth] [crowd] [SEED]` runs some of the parts, or repeats a run.
 
 mod scenes;
 
@@ -13,8 +13,9 @@ use std::{
 
 use anyhow::{Result, ensure};
 
-const PARTS: [&str; 3] = ["verbs", "actions", "growth"];
+const PARTS: [&str; 4] = ["verbs", "actions", "growth", "crowd"];
 const TOWNS: [usize; 2] = [1000, 100_000];
+const CHASERS: usize = 200;
 /// `{}` is the name of a scene. Some read what an earlier one wrote.
 const VERBS: [&str; 16] = [
     "check {}.toml",
@@ -111,6 +112,11 @@ fn main() -> Result<()> {
     }
     if is_wanted("verbs") {
         ["types", "schema", "completions bash"].into_iter().try_for_each(|verb| time(&folder, verb))?;
+    }
+    if is_wanted("crowd") {
+        println!("\n{CHASERS} animated characters chase the player");
+        fs::write(folder.join("crowd.toml"), scenes::crowd(CHASERS, &mut random)?)?;
+        ensure!(softbox(&folder, "bench crowd.toml --play 900").status()?.success(), "it failed");
     }
     if is_wanted("growth") {
         growth(&folder, &mut random)?;

@@ -52,6 +52,30 @@ pub fn town(entities: usize, random: &mut fastrand::Rng) -> Result<String> {
     )
 }
 
+/// Characters all round the player, who chase through a yard of pillars, ramps and stairs.
+pub fn crowd(characters: usize, random: &mut fastrand::Rng) -> Result<String> {
+    let mut text = String::from("[[entity]]\nplayer.view = \"third\"\n\n");
+    text += "[[entity]]\ntransform.translate = [0, -1, 0]\nsolid.size = [120, 1, 120]\n\n";
+    for index in 0..400 {
+        let [x, z] = [index % 20, index / 20].map(|cell| f64::from(cell) * 6.0 - 57.0);
+        let (shape, turn) = (SHAPES[random.usize(..SHAPES.len())], random.u32(..360));
+        writeln!(text, "[[entity]]\ntransform = {{ translate = [{x}, 0, {z}], rotate = [0, {turn}, 0] }}")?;
+        writeln!(text, "solid = {{ shape = \"{shape}\", size = [2, 1.2, 3] }}\n")?;
+    }
+    for _ in 0..characters {
+        let (x, z) = (random.i32(-9..=9) * 6, random.i32(-54..=54));
+        writeln!(
+            text,
+            "[[entity]]\ntransform.translate = [{x}, 0, {z}]\nmodel.path = \"demo-assets/models/figure.glb\""
+        )?;
+        writeln!(
+            text,
+            "character = {{}}\nchase = {{ range = 1000, angle = 360, memory = 1e6, catch = \"nothing\" }}\n"
+        )?;
+    }
+    Ok(text)
+}
+
 /// Each entity is the parent of the next.
 pub fn chain(entities: usize) -> String {
     let link = |index: usize| {

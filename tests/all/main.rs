@@ -26,6 +26,7 @@ mod images;
 mod imports;
 mod interface;
 mod limits;
+mod locomotion;
 mod look;
 mod manual;
 mod materials;

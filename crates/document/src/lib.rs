@@ -19,6 +19,7 @@
 //! # anyhow::Ok(())
 //! ```
 
+mod casting;
 mod clipboard;
 mod collecting;
 mod components;

@@ -42,6 +42,7 @@ impl Play {
                 TriggerPlugin,
                 ScriptPlugin,
                 crate::AnimationPlugin,
+                crate::LocomotionPlugin,
                 CameraPlugin,
             ));
         });

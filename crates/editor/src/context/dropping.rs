@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
+use bevy_ecs::prelude::{Entity, Or, With};
 use egui::{Painter, Pos2, Response, Stroke};
 use glam::DVec3;
-use softbox_document::{Brush, NewEntity, Spot, snap};
-use softbox_scene::AssetKind;
+use softbox_document::{Brush, Key, NewEntity, Spot, snap};
+use softbox_scene::{AssetKind, Character, ClipSet, Player, WorldTransform, ancestors};
 
 use super::{Context, Request};
 use crate::{theme, widgets::DraggedAsset};
@@ -56,6 +57,7 @@ impl Context<'_> {
 
     /// Adds a model or a picture at a position in the window, or in the middle of the view.
     /// A texture that is dropped on a quad becomes that quad's, and one on a solid becomes a material of that face.
+    /// A model with clips that is dropped on the player or a character becomes theirs.
     pub(crate) fn place_file(&mut self, kind: AssetKind, file: &Path, position: Option<Pos2>) {
         self.egui.memory_mut(|memory| memory.stop_text_input());
         let position = position.filter(|&position| self.views.active().rect.contains(position));
@@ -92,8 +94,42 @@ impl Context<'_> {
         }
         let spot = self.spot_at(position.unwrap_or(self.views.active().rect.center()));
         let asset = (kind, path.clone());
-        let new = if kind == AssetKind::Model { NewEntity::Model(path) } else { NewEntity::Picture(path) };
-        self.ask(Request::AfterLoading(asset, Box::new(move |context| context.session.create(new, spot))));
+        let walker = position.and_then(|position| self.walker_at(position));
+        let place = move |context: &mut Context| {
+            if kind != AssetKind::Model {
+                return context.session.create(NewEntity::Picture(path), spot);
+            }
+            let clips = ClipSet::new(context.session.document.world.resource(), &path, &[]);
+            match walker.filter(|_| clips.is_some_and(|clips| clips.names().next().is_some())) {
+                Some(walker) => context.session.cast_as(walker, &path),
+                None => context.session.create(NewEntity::Model(path), spot),
+            }
+        };
+        self.ask(Request::AfterLoading(asset, Box::new(place)));
+    }
+
+    /// The player or character whose marker, shape or outline is under `position`.
+    fn walker_at(&mut self, position: Pos2) -> Option<Key> {
+        let pointed = self.pointed_at(position, &[]).map(|pointed| pointed.entity);
+        let surface = self.pick(position, &[]).map(|(_, hit)| hit.point);
+        let ray = self.views.active().ray(position);
+        let mut nearest = surface.map_or(f64::INFINITY, |point| point.distance(ray.origin));
+        let world = &mut self.session.document.world;
+        let mut walkers = world.query_filtered::<(Entity, &WorldTransform), Or<(With<Player>, With<Character>)>>();
+        let mut found = None;
+        for (entity, placed) in walkers.iter(world).filter(|(_, placed)| !placed.hidden) {
+            let Character { height, radius, .. } = Character::of(world, entity)?;
+            let feet = placed.matrix.translation;
+            let on_axis = feet + DVec3::Y * ray.closest_along(feet, DVec3::Y).unwrap_or(height).clamp(0.0, height);
+            let along = (on_axis - ray.origin).dot(ray.direction);
+            if (0.0..nearest).contains(&along) && ray.at(along).distance(on_axis) < radius * 1.5 {
+                nearest = along;
+                found = Some(entity);
+            }
+        }
+        let is_walker = |&entity: &Entity| Character::of(world, entity).is_some();
+        let found = found.or_else(|| ancestors(world, pointed?).find(is_walker))?;
+        self.session.document.key(found)
     }
 
     pub(crate) fn accept_drop(&mut self, painter: &Painter, response: &Response) {

@@ -18,7 +18,8 @@ use self::{
     view::{Fov, Mount, Transition},
 };
 use crate::{
-    CharacterController, Physics, STEP, Startup, StartupSet, Step, StepSet, physics::MAX_GLIDE, triggers::CameraZones,
+    CharacterController, Physics, STEP, Startup, StartupSet, Step, StepSet, locomotion::Figure, physics::MAX_GLIDE,
+    triggers::CameraZones,
 };
 
 /// In multiples of the player's height.
@@ -209,7 +210,7 @@ fn figure_of(world: &World, player: Entity) -> Vec<Entity> {
 }
 
 fn is_of_figure(world: &World, child: Entity) -> bool {
-    world.get::<Inherited>(child).is_some()
+    world.get::<Inherited>(child).is_some() || world.get::<Figure>(child).is_some()
 }
 
 fn hide_own_model(world: &mut World) {
