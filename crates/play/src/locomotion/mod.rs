@@ -208,9 +208,8 @@ fn animate(
         figure.steps_in_air = if state.ground.is_some() { 0 } else { figure.steps_in_air.saturating_add(1) };
 
         let has_ended = playback.is_some_and(|playback| playback.clip() == animator.clip && playback.has_ended());
-        let is_own = animator.clip == figure.played
-            || figure.gaits.has(&animator.clip)
-            || figure.stance.as_ref() == Some(&animator.clip);
+        let is_gait = figure.gaits.has(&animator.clip) || figure.stance.as_ref() == Some(&animator.clip);
+        let is_own = animator.clip == figure.played || (is_gait && animator.r#loop);
         // A script holds a clip at its end by stopping it there.
         if !is_own && (!has_ended || animator.speed == 0.0) {
             continue;
