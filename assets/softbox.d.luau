@@ -7,8 +7,10 @@ export type Entity = {
 	position: vector,
 	--- Its -Z, in the world.
 	forward: vector,
-	--- Of the player or a dynamic body, in metres a second.
+	--- Of the player, a character or a dynamic body, in metres a second.
 	velocity: vector,
+	--- Whether the player or a character stands on something.
+	grounded: boolean,
 	hidden: boolean,
 	removed: boolean,
 	--- The game's own data. Every script sees what is set in it.
@@ -16,7 +18,15 @@ export type Entity = {
 	children: (self: Entity) -> { Entity },
 	--- Moves it in the world, with full precision however far it is from the origin.
 	move_by: (self: Entity, offset: vector) -> (),
+	--- Has a character walk at this velocity until it is given another.
+	walk: (self: Entity, velocity: vector) -> (),
+	--- Has the player or a character jump, if it can.
+	jump: (self: Entity) -> (),
 	remove: (self: Entity) -> (),
+	--- Fades to a clip of its model. One that is playing already goes on, unless it has ended.
+	play: (self: Entity, clip: string | number, options: { speed: number?, offset: number?, loop: boolean?, fade: number? }?) -> (),
+	--- The names of the clips that it can play.
+	clips: (self: Entity) -> { string },
 	--- Opens a door, or starts a mover.
 	activate: (self: Entity) -> (),
 	--- Shuts a door.
@@ -105,6 +115,20 @@ export type Entity = {
 		--- A glTF, GLB, OBJ or Quake map file, or a scene.
 		path: string,
 	}?,
+	animator: {
+		--- A name, or an index from 0. Left out, it is the first clip.
+		clip: string,
+		--- 2 is twice as fast, and −1 is backwards.
+		speed: number,
+		--- Seconds into the clip at which it starts.
+		offset: number,
+		--- Whether it starts over at its end, or stays there.
+		loop: boolean,
+		--- Seconds that a change of clip takes in play.
+		fade: number,
+		--- More glTF files to take clips from. They move the joints that have the same names.
+		clips_from: { string },
+	}?,
 	camera: {
 		--- An orthographic camera keeps things the same size at any distance.
 		projection: "perspective" | "orthographic",
@@ -116,6 +140,10 @@ export type Entity = {
 		near: number,
 		--- Nothing farther than this is drawn.
 		far: (number)?,
+		--- Whether play is seen through it, in place of the player's own view.
+		active: boolean,
+		--- Seconds that the view takes to move to it in play, and back.
+		blend: number,
 	}?,
 	light: {
 		--- Which ways it shines.
@@ -138,11 +166,17 @@ export type Entity = {
 		cast: boolean,
 	}?,
 	player: {
-		--- When standing.
+		--- "first" looks from the eyes, "third" from behind, and "top" from above.
+		view: "first" | "third" | "top",
+		--- The vertical field of view. Left out, it is that of the settings.
+		fov: (number)?,
+		--- From the head to the camera. Left out, it is three times the height from behind, and seven from above.
+		distance: (number)?,
+		--- From the feet to the top of the head.
 		height: number,
-		--- Of the capsule that collides.
+		--- Half of the body's width.
 		radius: number,
-		--- In metres a second. A sprint is 1.7 times that, and a crouch half.
+		--- In metres a second. The player's sprint is 1.7 times that, and a crouch half.
 		speed: number,
 		--- How high a jump lifts the feet.
 		jump: number,
@@ -150,6 +184,76 @@ export type Entity = {
 		step: number,
 		--- The steepest ground that can be walked on.
 		slope: number,
+		--- In kilograms. It weighs on loose things, and decides how far they knock it back.
+		mass: number,
+		--- In metres a second squared. More makes a jump quicker, and no lower.
+		gravity: number,
+		--- How well it steers in the air: 0 is not at all, and 1 is as on the ground.
+		air_control: number,
+		--- How many more times it can jump before it lands.
+		air_jumps: number,
+		--- How high a tap of the jump key lifts the feet. Left out, every jump is a whole one.
+		short_hop: (number)?,
+		--- Seconds for which it can still jump after walking off an edge.
+		coyote_time: number,
+		--- Seconds for which a jump that is pressed too early waits for the landing.
+		jump_buffer: number,
+		--- How fast it turns to where it goes, in degrees a second.
+		turn_speed: number,
+	}?,
+	character: {
+		--- From the feet to the top of the head.
+		height: number,
+		--- Half of the body's width.
+		radius: number,
+		--- In metres a second. The player's sprint is 1.7 times that, and a crouch half.
+		speed: number,
+		--- How high a jump lifts the feet.
+		jump: number,
+		--- The highest step that needs no jump.
+		step: number,
+		--- The steepest ground that can be walked on.
+		slope: number,
+		--- In kilograms. It weighs on loose things, and decides how far they knock it back.
+		mass: number,
+		--- In metres a second squared. More makes a jump quicker, and no lower.
+		gravity: number,
+		--- How well it steers in the air: 0 is not at all, and 1 is as on the ground.
+		air_control: number,
+		--- How many more times it can jump before it lands.
+		air_jumps: number,
+		--- How high a tap of the jump key lifts the feet. Left out, every jump is a whole one.
+		short_hop: (number)?,
+		--- Seconds for which it can still jump after walking off an edge.
+		coyote_time: number,
+		--- Seconds for which a jump that is pressed too early waits for the landing.
+		jump_buffer: number,
+		--- How fast it turns to where it goes, in degrees a second.
+		turn_speed: number,
+	}?,
+	patrol: {
+		--- The name or id of the entity whose children are the points. If that has none, it goes there and back.
+		route: string,
+		--- The share of the character's speed at which it walks.
+		pace: number,
+		--- Seconds that it rests at each point.
+		wait: number,
+		--- Whether it goes from the last point straight to the first, or back the way that it came.
+		circuit: boolean,
+	}?,
+	chase: {
+		--- How far it sees.
+		range: number,
+		--- How wide its cone of sight is, seen from above. Once it gives chase it looks all round.
+		angle: number,
+		--- Seconds for which it keeps after a player who is out of sight.
+		memory: number,
+		--- The gap at which it catches the player.
+		reach: number,
+		--- "respawn" sends a player who is caught to the start, and "finish" ends the game.
+		catch: "respawn" | "finish" | "nothing",
+		--- Shown when it catches the player.
+		message: string,
 	}?,
 	body: {
 		--- "dynamic" falls and can be pushed, "kinematic" goes only where it is put, and "none" is no obstacle.
@@ -163,10 +267,17 @@ export type Entity = {
 		--- At the start, in metres a second.
 		velocity: vector,
 	}?,
+	collider: {
+		--- It is fitted round the geometry. A "hull" is the smallest convex shape.
+		shape: "mesh" | "box" | "capsule" | "hull",
+		--- With this, one shape of this size stands on the origin, in place of all geometry at and under the entity.
+		size: (vector)?,
+	}?,
 	trigger: {
 		--- Width, height and depth.
 		size: vector,
-		--- The name or id of a door or mover that it sets off. Left out, it is the entity itself.
+		--- The name or id of a door or mover that it sets off, or of a camera that shows the player while inside.
+		--- Left out, it is the entity itself.
 		target: string,
 		--- Shown when the player enters.
 		message: string,
@@ -244,6 +355,8 @@ declare game: {
 	player: () -> Entity,
 	--- Where the player's eye is, and the way that it looks.
 	eye: () -> (vector, vector),
+	--- Has play seen through a camera, or with nil the player's own. The change takes `seconds`, or the camera's `blend`.
+	set_camera: (camera: Entity?, seconds: number?) -> (),
 	find: (name: string) -> Entity?,
 	find_all: (name: string) -> { Entity },
 	spawn: (template: Entity, position: vector?) -> Entity,

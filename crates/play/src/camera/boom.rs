@@ -42,7 +42,7 @@ impl Reach {
         let mut length = self.length;
         for swing in WHISKERS.into_iter().flat_map(|angle| [angle, -angle]) {
             let free = self.free(physics, self.pivot, swing);
-            length = length.min(free + (self.length - free) * swing.abs() / WHISKER_SPREAD);
+            length = length.min(free + (self.length - free) * (swing / WHISKER_SPREAD).powi(2));
         }
         for seconds in FORESIGHT {
             let travel = self.velocity.with_y(0.0) * seconds;

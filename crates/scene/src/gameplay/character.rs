@@ -44,8 +44,10 @@ macro_rules! character_and_player {
 
 character_and_player! {
     both {
+        /// From the feet to the top of the head.
         #[reflect(@Unit::Metres, @Limits(0.1, 1e4))]
         height: f64,
+        /// Half of the body's width.
         #[reflect(@Unit::Metres, @Limits(0.02, 1e3))]
         radius: f64,
         /// In metres a second. The player's sprint is 1.7 times that, and a crouch half.
