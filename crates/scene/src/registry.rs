@@ -64,11 +64,16 @@ impl Default for Registry {
         registry.register::<TexturedQuad>("textured_quad");
         registry.register::<Solid>("solid");
         registry.register::<Model>("model");
+        registry.register::<crate::Animator>("animator");
         registry.register::<Camera>("camera");
         registry.register::<crate::Light>("light");
         registry.register::<crate::Shadow>("shadow");
         registry.register::<Player>("player");
+        registry.register::<crate::Character>("character");
+        registry.register::<crate::Patrol>("patrol");
+        registry.register::<crate::Chase>("chase");
         registry.register::<Body>("body");
+        registry.register::<crate::Collider>("collider");
         registry.register::<Trigger>("trigger");
         registry.register::<Spin>("spin");
         registry.register::<Mover>("mover");

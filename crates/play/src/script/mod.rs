@@ -1,5 +1,6 @@
 //! Runs Luau. Each script file has a machine of its own, with its own limits, and in it each entity has its own globals.
 
+mod animation;
 mod api;
 mod callbacks;
 mod checks;
@@ -26,6 +27,7 @@ use std::{
     sync::Arc,
 };
 
+pub(crate) use self::position::matrix_of;
 use bevy_app::{App, Plugin};
 use bevy_ecs::prelude::*;
 use softbox_assets::entities::{LazyNameIndex, SceneFile};
