@@ -111,11 +111,12 @@ impl Light {
 
 type Meshes = AnyOf<(&'static ModelPiece, &'static Model)>;
 type Lit = (Option<&'static Rank>, &'static WorldTransform);
+type LitModel = (Entity, Lit, Meshes, Has<Light>, Option<&'static crate::Posed>);
 
 /// The lights of entities, and those inside their models.
 pub fn extract_lights(
     lights: Query<(Lit, &Light)>,
-    models: Query<(Entity, Lit, Meshes, Has<Light>, Option<&crate::Posed>)>,
+    models: Query<LitModel>,
     (store, mut extracted): (Res<AssetStore>, ResMut<ExtractedScene>),
     mut changes: (Changes<Model>, Changes<ModelPiece>),
     (mut holders, mut store_serial): (Local<Vec<Entity>>, Local<u64>),
