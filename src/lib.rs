@@ -23,6 +23,7 @@ pub use softbox_editor as editor;
 pub use softbox_formats as formats;
 pub use softbox_geometry as geometry;
 pub use softbox_import as import;
+pub use softbox_navigation as navigation;
 pub use softbox_play as play;
 pub use softbox_render as render;
 pub use softbox_scene as scene;

@@ -30,6 +30,7 @@ mod locomotion;
 mod look;
 mod manual;
 mod materials;
+mod navigation;
 mod obj;
 mod omissions;
 mod on_grid;

@@ -35,6 +35,8 @@ pub enum NewEntity {
     Character,
     /// A box that notices the player.
     Trigger,
+    /// A character that patrols and gives chase, with a body and a route under it.
+    Guard,
     /// A quad that stands on the spot.
     Wall,
     /// A quad that lies on the spot.
@@ -104,6 +106,7 @@ impl Session {
             NewEntity::Player => ("Player".into(), at(spot.point), Some(Box::new(scene::Player::default()))),
             NewEntity::Character => ("Character".into(), at(spot.point), Some(Box::new(scene::Character::default()))),
             NewEntity::Trigger => ("Trigger".into(), at(spot.point), Some(Box::new(scene::Trigger::default()))),
+            NewEntity::Guard => return self.create_guard(&at(spot.point)),
             NewEntity::Wall => {
                 ("Wall".into(), at(spot.point), Some(quad([[-2., 3., 0.], [4., 0., 0.], [0., -3., 0.]])))
             }
@@ -137,6 +140,30 @@ impl Session {
             let (_, mut entity) = transaction.new_entity_at_home(&name, &transform, component.as_deref())?;
             entity.put(&["body"], is_loose.then(|| toml_edit::InlineTable::new().into()));
             Ok(Some(vec![transaction.add(entity, None)]))
+        })
+    }
+
+    fn create_guard(&mut self, transform: &Transform) -> Result<()> {
+        const POINTS: [DVec3; 3] = [DVec3::new(0.0, 0.0, -3.0), DVec3::new(3.0, 0.0, 1.0), DVec3::new(-3.0, 0.0, 1.0)];
+        let character = scene::Character::default();
+        let size = DVec3::new(character.radius * 2.0, character.height, character.radius * 2.0);
+        let body =
+            scene::Solid { shape: scene::SolidShape::Cylinder, size, material: "red".into(), ..Default::default() };
+        self.edit("Create Guard".into(), |transaction| {
+            let (id, mut guard) = transaction.new_entity_at_home("Guard", transform, Some(&character))?;
+            let (_, body) = transaction.new_entity("Body", Some(&id), &Transform::default(), Some(&body));
+            let (route_id, route) = transaction.new_entity("Route", Some(&id), &Transform::default(), None);
+            guard.set(&["patrol", "route"], route_id.as_str().into());
+            guard.set(&["chase"], toml_edit::InlineTable::new().into());
+            let guard = transaction.add(guard, None);
+            transaction.add(body, None);
+            transaction.add(route, None);
+            for translate in POINTS {
+                let place = Transform { translate, ..Transform::default() };
+                let (_, point) = transaction.new_entity("Point", Some(&route_id), &place, None);
+                transaction.add(point, None);
+            }
+            Ok(Some(vec![guard]))
         })
     }
 

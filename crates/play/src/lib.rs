@@ -41,6 +41,7 @@ mod interaction;
 mod inventory;
 mod locomotion;
 mod motor;
+mod navigation;
 mod outlines;
 mod physics;
 mod player;
@@ -67,8 +68,12 @@ pub use input::Input;
 pub use interaction::{InteractionPlugin, Usable, Used};
 pub use inventory::Inventory;
 pub use locomotion::LocomotionPlugin;
+pub use navigation::{
+    GuardOutlines, Journey, JourneyStatus, MapView, Navigation, NavigationEvent, NavigationMap, NavigationNews,
+    NavigationPlugin, find_path, move_to, stop_moving,
+};
 pub use outlines::{collider_lines, volume_lines};
-pub use physics::{Physics, PhysicsPlugin, RayHit, cast_ray};
+pub use physics::{Physics, PhysicsPlugin, QueryShape, RayHit, ShapeHit, cast_ray, cast_shape, overlap};
 pub use player::Start;
 pub use pushing::Blocked;
 pub use removal::remove_entity;

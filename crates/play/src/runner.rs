@@ -40,6 +40,7 @@ impl Play {
                 InteractionPlugin,
                 BehaviourPlugin,
                 TriggerPlugin,
+                crate::NavigationPlugin,
                 ScriptPlugin,
                 crate::AnimationPlugin,
                 crate::LocomotionPlugin,

@@ -48,6 +48,8 @@ pub enum StepSet {
     Scripts,
     /// Starts the clips that animators name, advances the scene's time, and writes [`ClipEnded`](crate::ClipEnded).
     Animation,
+    /// Finds paths, and steers those who follow them. Writes [`NavigationNews`](crate::NavigationNews).
+    Navigation,
     /// Removes what was picked up in the last step.
     Removal,
     /// Gives physics what has changed in the entities.
@@ -109,6 +111,7 @@ impl Plugin for SchedulePlugin {
                 StepSet::Update,
                 StepSet::Scripts,
                 StepSet::Animation,
+                StepSet::Navigation,
                 StepSet::Removal,
                 StepSet::PhysicsSync,
                 StepSet::Pushing,

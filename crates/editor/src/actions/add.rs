@@ -62,6 +62,12 @@ pub(super) fn register(extensions: &mut Extensions) {
             .with_icon(icons::LIGHTNING),
     );
     extensions.add_action(
+        ActionSpec::new("add_guard", "Guard", |context| context.create_ahead(NewEntity::Guard))
+            .in_menu(MenuPlace::new("Add", 2, 3))
+            .with_icon(icons::DETECTIVE)
+            .with_help("A character that patrols a route, and chases the player on sight"),
+    );
+    extensions.add_action(
         ActionSpec::new("add_lamp", "Point light", |context| {
             context.create_ahead(NewEntity::PunctualLight(LightKind::Point))
         })

@@ -10,6 +10,7 @@ use crate::{
     context::{ActionSpec, Context, Request},
     extensions::Extensions,
     files::Purpose,
+    view::NavigationOverlay,
 };
 
 pub(super) fn register(extensions: &mut Extensions) {
@@ -81,6 +82,18 @@ pub(super) fn register(extensions: &mut Extensions) {
             .checked_when(|context| context.workspace.shows_trail),
     );
     extensions.add_action(
+        navigation_switch("show_navigation", "Show the navigation mesh", NavigationOverlay::Mesh)
+            .in_menu(MenuPlace::new("Play", 2, 3))
+            .with_icon(icons::PATH)
+            .with_help("Where the selected character can walk, or else the first one"),
+    );
+    extensions.add_action(
+        navigation_switch("show_reach", "Show what is out of reach", NavigationOverlay::Reach)
+            .in_menu(MenuPlace::new("Play", 2, 4))
+            .with_icon(icons::PROHIBIT)
+            .with_help("Green where the player can get to from the start, and red elsewhere"),
+    );
+    extensions.add_action(
         ActionSpec::infallible("fill_window", "Fill the window", |context| context.ask(Request::ToggleFilledWindow))
             .in_menu(MenuPlace::new("Window", 1, 0))
             .with_icon(icons::ARROWS_OUT)
@@ -88,6 +101,14 @@ pub(super) fn register(extensions: &mut Extensions) {
             .checked_when(|context| context.status.fills_window)
             .with(ActionFlag::ControlsPlay),
     );
+}
+
+/// Turning one on turns the other off.
+fn navigation_switch(key: &'static str, label: &'static str, overlay: NavigationOverlay) -> ActionSpec {
+    let is_on = move |context: &Context| context.views.navigation == Some(overlay);
+    ActionSpec::infallible(key, label, move |context| context.views.navigation = (!is_on(context)).then_some(overlay))
+        .enabled_when(|context| !context.status.is_playing)
+        .checked_when(is_on)
 }
 
 fn toggle(context: &mut Context) {

@@ -7,6 +7,7 @@ mod editing;
 pub(crate) mod face_selection;
 mod ground;
 mod menus;
+mod navigation_view;
 mod picking;
 pub(crate) mod pivot;
 mod probing;

@@ -5,7 +5,7 @@ use softbox_document::{Brush, Destination, Key, SceneDiagnostic};
 use softbox_play::ConsoleLine;
 use softbox_render::Probe;
 
-use super::{face_selection::FaceSelection, pivot::Pivot, scope::Scope, walk::Walk};
+use super::{face_selection::FaceSelection, navigation_view::NavigationView, pivot::Pivot, scope::Scope, walk::Walk};
 use crate::{action::Action, thumbnails::Thumbnails, view::Activity, workspace::Bookmarks};
 
 /// It starts afresh with each scene.
@@ -19,6 +19,7 @@ pub(crate) struct Shared {
     /// Of the last round of play, as is `last_console`.
     pub walk: Walk,
     pub last_console: Vec<ConsoleLine>,
+    pub navigation: NavigationView,
     pub bookmarks: Bookmarks,
     pub stamp: Option<Stamp>,
     pub snaps_to_vertices: bool,

@@ -20,6 +20,7 @@ pub(crate) fn scene_lines(context: &Context, index: usize) -> Vec<Line> {
     all.extend(lines::camera_lines(context, index));
     all.extend(lines::light_lines(context));
     all.extend(context.selected_face_lines(index));
+    all.extend(context.navigation_lines());
     all.extend(trail::trail_lines(context));
     all.extend(frozen::frozen_lines(context, index));
     all

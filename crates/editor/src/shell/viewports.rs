@@ -30,6 +30,7 @@ impl Editor {
 
     /// Gives each view that is shown a viewport in the world, and takes the others' away.
     pub(super) fn prepare_viewports(&mut self) {
+        self.context().update_navigation_view();
         let shown = if self.is_in_game() { None } else { self.views.shown_selection(&self.session) };
         let highlight = shown.map(|shown| shown.highlight(&mut self.session.document.world));
         let shows_cutters =

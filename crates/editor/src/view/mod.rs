@@ -16,7 +16,7 @@ pub(crate) use self::{
     paint::{badge, beside, metres, on_dark_ground, readout, sizes},
     shown_selection::Motion,
     steering::CameraMove,
-    views::{Bookmark, Views},
+    views::{Bookmark, NavigationOverlay, Views},
 };
 pub use self::{
     pane::ViewPane,

@@ -20,11 +20,20 @@ const EDGE_REACH: f64 = 5.0;
 /// Where the views were, to come back to.
 pub struct Bookmark([Navigator; 4]);
 
+/// What the views show of where characters can go.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NavigationOverlay {
+    Mesh,
+    /// What the player can and cannot get to.
+    Reach,
+}
+
 pub struct Views {
     pub panes: [ViewPane; 4],
     pub active: usize,
     pub shows_four: bool,
     pub shows_colliders: bool,
+    pub navigation: Option<NavigationOverlay>,
     pub grid_height: f64,
     pub cut_height: Option<f64>,
     /// Whether solids show their edges over their faces.
@@ -51,6 +60,7 @@ impl Default for Views {
             active: 0,
             shows_four: false,
             shows_colliders: false,
+            navigation: None,
             grid_height: 0.0,
             cut_height: None,
             shows_solid_edges: true,

@@ -21,8 +21,8 @@ use crate::{
 };
 
 /// What an entity gets from those above it.
-struct Role {
-    entity: Entity,
+pub(super) struct Role {
+    pub entity: Entity,
     /// The nearest body, player, character or pickup at or above it.
     ruler: Option<Entity>,
     /// The nearest with a [`Collider`] at or above it.
@@ -32,13 +32,13 @@ struct Role {
 }
 
 /// What any thread can work out about an entity, before it is put into rapier.
-struct Plan {
-    role: Role,
+pub(super) struct Plan {
+    pub role: Role,
     tracked: Tracked,
     /// The rigid frame that its shapes are in.
-    frame: DAffine3,
+    pub frame: DAffine3,
     /// None if it takes no part.
-    shapes: Option<Vec<Placed>>,
+    pub shapes: Option<Vec<Placed>>,
     rules: Body,
 }
 
@@ -121,7 +121,7 @@ impl Physics {
         bodies[body].recompute_mass_properties_from_colliders(colliders);
     }
 
-    fn plan(&self, world: &World, role: Role) -> Option<Plan> {
+    pub(super) fn plan(&self, world: &World, role: Role) -> Option<Plan> {
         let &placed = world.get::<WorldTransform>(role.entity)?;
         let &transform = world.get::<Transform>(role.entity)?;
         let ruler = role.ruler;
@@ -218,7 +218,7 @@ impl Physics {
     }
 }
 
-fn roles(world: &World, entities: Vec<Entity>) -> Vec<Role> {
+pub(super) fn roles(world: &World, entities: Vec<Entity>) -> Vec<Role> {
     let mut rulers = scene::NearestAbove::new(world, |above| {
         above.contains::<Player>()
             || above.contains::<Character>()

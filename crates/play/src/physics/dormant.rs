@@ -63,6 +63,10 @@ impl Dormant {
         Self { cells, tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &bounds), ..Self::default() }
     }
 
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.cells.iter().flatten().map(|entry| entry.entity)
+    }
+
     /// Moves the entities whose boxes pass a test to `taken`.
     fn take(&mut self, is_reached: impl Fn(&Aabb) -> bool, taken: &mut Vec<Entity>) {
         if self.cells.is_empty() {
@@ -182,11 +186,12 @@ impl Physics {
         self.build_dormant(world, near);
     }
 
-    /// What a ray in the world may meet. The caller builds it.
-    pub(super) fn take_dormant_along(&mut self, from: DVec3, direction: DVec3, reach: f64) -> Vec<Entity> {
+    /// What a ray in the world may meet, or come within `margin` of along any axis. The caller builds it.
+    pub(super) fn take_dormant_along(&mut self, from: DVec3, direction: DVec3, reach: f64, margin: f64) -> Vec<Entity> {
         let ray = Ray::new((from - self.origin).as_vec3(), direction.as_vec3());
         let mut crossed = Vec::new();
-        self.dormant.take(|bounds| bounds.intersects_local_ray(&ray, reach as f32), &mut crossed);
+        self.dormant
+            .take(|bounds| bounds.loosened(margin as f32).intersects_local_ray(&ray, reach as f32), &mut crossed);
         crossed
     }
 

@@ -122,8 +122,11 @@ impl Physics {
         for entity in moved.into_iter().chain(first_moves) {
             if !self.follow_move(world, entity, cause) {
                 stale.push(entity);
+            } else if self.is_obstacle(entity) {
+                self.changed.push(entity);
             }
         }
+        self.changed.extend(&stale);
         if self.store_serial == world.resource::<AssetStore>().serial {
             self.rebuild(world, stale);
         } else {

@@ -6,7 +6,9 @@
 mod building;
 mod dormant;
 mod following;
+mod obstacles;
 mod plugin;
+mod queries;
 mod sweeps;
 
 use std::sync::mpsc::channel;
@@ -20,10 +22,14 @@ use rapier3d::prelude::{
 };
 
 use self::dormant::Dormant;
-pub use self::plugin::PhysicsPlugin;
 pub(crate) use self::{
     following::{MAX_GLIDE, is_jump},
+    obstacles::WorldShape,
     sweeps::FastColliders,
+};
+pub use self::{
+    plugin::PhysicsPlugin,
+    queries::{QueryShape, ShapeHit, cast_shape, overlap},
 };
 use softbox_geometry::CameraFrame;
 use softbox_scene::{ExtractedScene, Parent, Transform, WorldTransform};
@@ -99,6 +105,8 @@ pub struct Physics {
     pub(crate) collision_events: Vec<CollisionEvent>,
     /// Dynamic bodies that have had to stop because they are too far away, since these were last taken.
     pub(crate) out_of_range: Vec<Entity>,
+    /// Entities that may have become, moved or ceased to be obstacles, since these were last taken.
+    pub(crate) changed: Vec<Entity>,
     pub(crate) fast: FastColliders,
     tracked: EntityHashMap<Tracked>,
     dormant: Dormant,
@@ -108,7 +116,7 @@ pub struct Physics {
     shapes: Shapes,
     moved: Vec<(Entity, DAffine3)>,
     steps: u64,
-    store_serial: u64,
+    pub(crate) store_serial: u64,
 }
 
 /// What [`cast_ray`] found.
@@ -158,7 +166,7 @@ fn reach_of(collider: &Collider, place: &Pose) -> f32 {
 
 impl Physics {
     /// The colliders of a world whose derived data is up to date, for a player who starts at `feet`.
-    fn new(world: &World, feet: DVec3) -> Self {
+    pub(crate) fn new(world: &World, feet: DVec3) -> Self {
         let lowest = world.resource::<ExtractedScene>().0.bounds().min.y.min(feet.y);
         let mut physics = Self {
             rapier: PhysicsWorld::new(),
@@ -166,6 +174,7 @@ impl Physics {
             bottom: lowest - DEPTH_OF_THE_VOID,
             collision_events: Vec::new(),
             out_of_range: Vec::new(),
+            changed: Vec::new(),
             fast: FastColliders::default(),
             tracked: EntityHashMap::default(),
             dormant: Dormant::default(),
@@ -420,7 +429,7 @@ pub fn cast_ray(
     };
     let hit = cast(world);
     let free = hit.as_ref().map_or(reach, |hit| hit.distance);
-    let crossed = world.resource_mut::<Physics>().take_dormant_along(from, direction, free);
+    let crossed = world.resource_mut::<Physics>().take_dormant_along(from, direction, free, 0.0);
     if crossed.is_empty() {
         return hit;
     }

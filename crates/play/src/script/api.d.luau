@@ -11,6 +11,8 @@ export type Entity = {
 	velocity: vector,
 	--- Whether the player or a character stands on something.
 	grounded: boolean,
+	--- How its last move_to stands.
+	journey: ("moving" | "arrived" | "no_path")?,
 	hidden: boolean,
 	removed: boolean,
 	--- The game's own data. Every script sees what is set in it.
@@ -22,6 +24,10 @@ export type Entity = {
 	walk: (self: Entity, velocity: vector) -> (),
 	--- Has the player or a character jump, if it can.
 	jump: (self: Entity) -> (),
+	--- Has a character find its way to a point. Its script then gets on_arrive or on_no_path.
+	move_to: (self: Entity, point: vector) -> (),
+	--- Ends a move_to.
+	stop: (self: Entity) -> (),
 	remove: (self: Entity) -> (),
 	--- Fades to a clip of its model. One that is playing already goes on, unless it has ended.
 	play: (self: Entity, clip: string | number, options: { speed: number?, offset: number?, loop: boolean?, fade: number? }?) -> (),
@@ -55,6 +61,11 @@ declare game: {
 	find_all: (name: string) -> { Entity },
 	spawn: (template: Entity, position: vector?) -> Entity,
 	raycast: (from: vector, direction: vector, distance: number?) -> Hit?,
+	--- A size is the radius of a sphere, or the size of a box.
+	shapecast: (from: vector, direction: vector, size: number | vector, distance: number?) -> Hit?,
+	overlap: (centre: vector, size: number | vector) -> { Entity },
+	--- The corners of a way that a character can walk, with both ends.
+	find_path: (from: vector, to: vector, character: Entity?) -> { vector }?,
 	held: (action: Action) -> boolean,
 	pressed: (action: Action) -> boolean,
 	--- Each returns a function that cancels the timer.

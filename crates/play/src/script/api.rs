@@ -214,6 +214,9 @@ pub fn install(lua: &Lua, shared: &Rc<Shared>, machine: MachineId) -> Result<()>
             .and(found.raw_set("distance", hit.distance))
             .map(|()| Some(found))
     })?;
+    add(lua, &api, "shapecast", super::navigation::shape_cast)?;
+    add(lua, &api, "overlap", super::navigation::overlapping)?;
+    add(lua, &api, "find_path", super::navigation::path)?;
     add(lua, &api, "held", |lua, name| {
         control(name).map(|control| with_world(lua, |world| world.resource::<Input>().pressed(control)))
     })?;

@@ -2,8 +2,22 @@
 
 use mlua::{Result, Table, Value};
 
-const CALLBACKS: [&str; 9] =
-    ["start", "update", "on_enter", "on_exit", "on_collide", "on_blocked", "on_use", "on_clip_end", "on_message"];
+const CALLBACKS: [&str; 14] = [
+    "start",
+    "update",
+    "on_enter",
+    "on_exit",
+    "on_collide",
+    "on_blocked",
+    "on_use",
+    "on_clip_end",
+    "on_message",
+    "on_arrive",
+    "on_no_path",
+    "on_spot_player",
+    "on_lose_player",
+    "on_catch_player",
+];
 
 pub struct Uncalled {
     pub line: Option<usize>,

@@ -35,8 +35,8 @@ const MAX_MESSAGE_BYTES: usize = 64 << 20;
 const MAX_SPEED: f64 = 1e4;
 
 /// What an entity has besides its components.
-pub const FIELDS: [&str; 9] =
-    ["name", "parent", "position", "forward", "velocity", "grounded", "hidden", "removed", "properties"];
+pub const FIELDS: [&str; 10] =
+    ["name", "parent", "position", "forward", "velocity", "grounded", "journey", "hidden", "removed", "properties"];
 
 #[derive(Clone, Copy)]
 pub struct Handle(pub Entity);
@@ -127,6 +127,7 @@ fn get(lua: &Lua, entity: Entity, key: &str) -> Result<Value> {
                 let motor = world.resource::<CharacterController>().motor_of(entity);
                 motor.is_some_and(|motor| motor.is_grounded()).into_lua(lua)
             }
+            "journey" => super::navigation::journey_of(world, entity).into_lua(lua),
             "hidden" => world.get::<Hidden>(entity).is_some().into_lua(lua),
             _ => {
                 let component = ComponentHandle { entity, kind: kind_of(world, key)? };
@@ -182,6 +183,7 @@ fn walk(world: &mut World, entity: Entity, velocity: DVec3) -> Result<()> {
         return Err(Error::runtime(format!("`velocity` must be at most {MAX_SPEED} metres a second")));
     }
     with_motor(world, entity, |_| ())?;
+    crate::stop_moving(world, entity);
     world.entity_mut(entity).entry::<Steering>().or_default().get_mut().velocity = velocity;
     Ok(())
 }
@@ -279,6 +281,7 @@ impl UserData for Handle {
         methods.add_method("jump", |lua, this, ()| {
             with_present(lua, this.0, |world| with_motor(world, this.0, Motor::jump))
         });
+        super::navigation::add_methods(methods);
         methods.add_method("remove", |lua, this, ()| with_world(lua, |world| remove(world, this.0)));
         methods.add_method("activate", |lua, this, ()| {
             with_present(lua, this.0, |world| {

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 
 use super::data::Data;
-use crate::{Blocked, ClipEnded, Contact, TriggerEntered, TriggerExited, Used};
+use crate::{Blocked, ClipEnded, Contact, NavigationEvent, NavigationNews, TriggerEntered, TriggerExited, Used};
 
 /// Something that an entity's script is told of.
 pub enum Event {
@@ -15,6 +15,7 @@ pub enum Event {
     ClipEnd(String),
     /// What stopped the entity as it moved.
     Blocked(Entity),
+    Navigation(NavigationEvent),
     /// With its value, and its sender.
     Message(String, Data, Entity),
 }
@@ -31,6 +32,7 @@ pub fn collect_events(
     mut contacts: MessageReader<Contact>,
     mut exits: MessageReader<TriggerExited>,
     mut entries: MessageReader<TriggerEntered>,
+    mut news: MessageReader<NavigationNews>,
     mut uses: MessageReader<Used>,
 ) {
     events.0.extend(clip_ends.read().map(|end| (end.entity, Event::ClipEnd(end.clip.clone()))));
@@ -38,5 +40,6 @@ pub fn collect_events(
     events.0.extend(contacts.read().map(|contact| (contact.entity, Event::Collide(contact.other))));
     events.0.extend(exits.read().map(|exit| (exit.trigger, Event::Exit(exit.other))));
     events.0.extend(entries.read().map(|entry| (entry.trigger, Event::Enter(entry.other))));
+    events.0.extend(news.read().map(|news| (news.entity, Event::Navigation(news.event))));
     events.0.extend(uses.read().map(|used| (used.entity, Event::Use)));
 }

@@ -237,6 +237,7 @@ fn tell(lua: &Lua, globals: &Table, event: &Event) -> Result<()> {
         Event::Collide(other) => call(globals, "on_collide", handle(lua, *other)?),
         Event::Blocked(other) => call(globals, "on_blocked", handle(lua, *other)?),
         Event::ClipEnd(clip) => call(globals, "on_clip_end", clip.as_str()),
+        Event::Navigation(event) => call(globals, super::navigation::callback_of(*event), ()),
         Event::Use => call(globals, "on_use", ()),
         Event::Message(name, value, sender) => {
             call(globals, "on_message", (name.as_str(), value.to_lua(lua)?, handle(lua, *sender)?))

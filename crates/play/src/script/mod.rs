@@ -13,6 +13,7 @@ mod files;
 mod heap;
 mod loan;
 mod machine;
+mod navigation;
 mod nested;
 mod position;
 mod properties;
