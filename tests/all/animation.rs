@@ -122,19 +122,19 @@ fn a_clip_from_another_file_moves_the_joints_of_its_names() {
 
 #[test]
 fn an_animator_that_would_move_nothing_is_a_problem() {
-    let crate_file = project("assets/demo/models/crate.glb");
+    let still = json!({ "asset": { "version": "2.0" }, "nodes": [{}] }).to_string();
     for (scene, expected) in [
         (arm_with("clip = 'Slid'"), "did you mean `Slide`? All its clips are Slide, High, Far, 3"),
         (arm_with("clip = 4"), "`arm.glb` has no clip `4`"),
         (arm_with("clip = -1"), "a name in quotes, or an index from 0"),
         (arm_with("clip = 'wag', clips_from = ['moves/wag.glb']"), "has no joints of its names"),
         (arm_with("clip = 'run', clips_from = ['moves/run.glb']"), "run.glb"),
-        (arm_with("clips_from = ['crate.glb']"), "`crate.glb` has no clips"),
-        (arm_with("").replace("arm.glb", "crate.glb"), "`crate.glb` has no clips"),
+        (arm_with("clips_from = ['still.gltf']"), "`still.gltf` has no clips"),
+        (arm_with("").replace("arm.glb", "still.gltf"), "`still.gltf` has no clips"),
         ("[[entity]]\nanimator = {}\n".into(), "needs a `model`"),
     ] {
         let folder = folder(&scene);
-        std::fs::copy(&crate_file, folder.path().join("crate.glb")).unwrap();
+        write(folder.path(), "still.gltf", &still);
         let (status, _, errors) = softbox(folder.path(), "check a.toml");
         assert!(status == 1 && errors.contains(expected), "{scene}: {errors}");
         assert_eq!(problems(&open(&folder.path().join("a.toml"))).len(), 1, "{scene}");

@@ -11,7 +11,7 @@ use crate::{STEP, Step, StepSet, Time};
 pub struct ClipEnded {
     /// It has the animator.
     pub entity: Entity,
-    /// As the animator spells it.
+    /// Its name, or its index if it has none.
     pub clip: String,
 }
 
@@ -51,10 +51,10 @@ fn advance_clips(
     scene_time.0 = (time.steps() + 1) as f64 * STEP;
     let mut ended = Vec::new();
     for (entity, rank, animator, mut playback, poser) in &mut playing {
-        let duration = poser.clips().find(&animator.clip).map(|clip| clip.duration());
-        playback.follow(animator, time.seconds(), duration.unwrap_or(f64::INFINITY));
-        if playback.advance(scene_time.0, duration.unwrap_or(f64::INFINITY)) {
-            ended.push((rank.copied(), ClipEnded { entity, clip: animator.clip.clone() }));
+        playback.follow(animator, time.seconds(), poser.clips());
+        if playback.advance(scene_time.0, poser.clips()) {
+            let clip = poser.clips().label_of(&animator.clip).unwrap_or_default();
+            ended.push((rank.copied(), ClipEnded { entity, clip }));
         }
     }
     ended.sort_by_key(|(rank, _)| *rank);

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use mlua::{Error, Lua, Result, Table, Value};
 use softbox_assets::entities::animator_fault;
-use softbox_scene::{Animator, ClipSet, Playback};
+use softbox_scene::{Animator, ClipSet, Playback, Poser};
 
 use super::{
     entity::{with_entity, with_present},
@@ -23,7 +23,8 @@ pub fn play(lua: &Lua, entity: Entity, clip: &Value, options: Option<Table>) -> 
         let old = world.get::<Animator>(entity).cloned().unwrap_or_default();
         let mut animator = Animator { clips_from: old.clips_from, fade: old.fade, ..Animator::default() };
         set_field("animator", &mut animator, "clip", clip)?;
-        if animator.clip == old.clip && !world.get::<Playback>(entity).is_some_and(Playback::has_ended) {
+        let is_same = world.get::<Poser>(entity).is_some_and(|poser| poser.clips().is_same(&animator.clip, &old.clip));
+        if is_same && !world.get::<Playback>(entity).is_some_and(Playback::has_ended) {
             // Another offset would start it over.
             animator.offset = old.offset;
         }

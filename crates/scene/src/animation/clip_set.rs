@@ -114,6 +114,16 @@ impl ClipSet {
         clip.parse().ok()
     }
 
+    /// Whether two names or indices mean one clip.
+    pub fn is_same(&self, one: &str, other: &str) -> bool {
+        one == other || self.index_of(one).is_some_and(|index| self.index_of(other) == Some(index))
+    }
+
+    /// What [`Self::labels`] calls the clip with this name or index.
+    pub fn label_of(&self, clip: &str) -> Option<String> {
+        self.labels().into_iter().nth(self.index_of(clip)?)
+    }
+
     /// The clip's file, and its index there.
     fn locate(&self, clip: &str) -> Option<(&Source, usize)> {
         let mut index = self.index_of(clip)?;

@@ -14,6 +14,37 @@ pub struct Curve {
     values: Vec<f32>,
     /// How many numbers a value has.
     width: usize,
+    /// On average. Exporters space keys evenly, so this finds most without a search.
+    keys_per_second: f64,
+}
+
+/// What a clip does to one part of a node's transform.
+#[derive(Default)]
+pub enum Channel<T> {
+    #[default]
+    Rest,
+    /// Most tracks of an exported clip never change.
+    Constant(T),
+    Keyed(Curve),
+}
+
+impl<T: Copy> Channel<T> {
+    pub fn new(track: Track, sample: impl Fn(&Curve, f64) -> T) -> Self {
+        match Curve::new(track) {
+            Some(curve) if curve.is_constant() => Self::Constant(sample(&curve, 0.0)),
+            Some(curve) => Self::Keyed(curve),
+            None => Self::Rest,
+        }
+    }
+
+    #[inline]
+    pub fn at(&self, time: f64, rest: T, sample: impl Fn(&Curve, f64) -> T) -> T {
+        match self {
+            Self::Rest => rest,
+            Self::Constant(value) => *value,
+            Self::Keyed(curve) => sample(curve, time),
+        }
+    }
 }
 
 /// Where a time falls among the keys.
@@ -29,25 +60,35 @@ enum Place {
 
 impl Curve {
     /// None if the track has no keys.
-    pub fn new(Track { mut interpolation, mut times, mut values, .. }: Track) -> Option<Self> {
+    pub fn new(Track { interpolation, times, values, .. }: Track) -> Option<Self> {
         let is_cubic = interpolation == Interpolation::CubicSpline;
         let width = values.len().checked_div(times.len() * if is_cubic { 3 } else { 1 }).filter(|&width| width > 0)?;
-        // Most tracks of an exported clip never change.
-        if !is_cubic && values.chunks(width).all(|value| value == &values[..width]) {
-            interpolation = Interpolation::Step;
-            times.truncate(1);
-            values.truncate(width);
-        }
-        Some(Self { interpolation, times, values, width })
+        let keys_per_second = (times.len() - 1) as f64 / f64::from(times[times.len() - 1] - times[0]);
+        Some(Self { interpolation, times, values, width, keys_per_second })
+    }
+
+    fn is_constant(&self) -> bool {
+        self.interpolation != Interpolation::CubicSpline
+            && self.values.chunks(self.width).all(|value| value == &self.values[..self.width])
     }
 
     pub fn width(&self) -> usize {
         self.width
     }
 
+    /// How many keys are at this time or before it.
+    #[inline]
+    fn keys_until(&self, time: f64) -> usize {
+        let guess = ((time - f64::from(self.times[0])) * self.keys_per_second) as usize;
+        match self.times.get(guess..) {
+            Some(&[key, next, ..]) if f64::from(key) <= time && time < f64::from(next) => guess + 1,
+            _ => self.times.partition_point(|&key| f64::from(key) <= time),
+        }
+    }
+
     #[inline]
     fn place(&self, time: f64) -> Place {
-        let next = self.times.partition_point(|&key| f64::from(key) <= time);
+        let next = self.keys_until(time);
         if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
             return Place::At(next.saturating_sub(1));
         }
@@ -124,6 +165,15 @@ mod tests {
         // (2t³ − 3t² + 1)·2 + 2(t³ − 2t² + t)·8 + (3t² − 2t³)·6 + 2(t³ − t²)·4, at t = 1/4.
         let cubic = curve(Interpolation::CubicSpline, &[99.0, 2.0, 8.0, 4.0, 6.0, 99.0]);
         assert_eq!(at_times(cubic), [2.0, 2.0, 4.5, 6.0, 6.0]);
+    }
+
+    #[test]
+    fn keys_need_not_be_evenly_spaced() {
+        let (times, values) = (vec![0.0, 0.5, 0.5, 1.0, 8.0], vec![0.0, 1.0, 5.0, 6.0, 13.0]);
+        let track =
+            Track { node: None, property: Property::Weights, interpolation: Interpolation::Linear, times, values };
+        let uneven = Curve::new(track).unwrap();
+        assert_eq!([0.25, 0.5, 0.75, 4.5].map(|time| uneven.number(0, time)), [0.5, 5.0, 5.5, 9.5]);
     }
 
     #[test]

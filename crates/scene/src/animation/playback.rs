@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::Animator;
+use super::{Animator, ClipSet};
 
 /// How many clips can be blended at once.
 pub const MAX_LAYERS: usize = 6;
@@ -29,9 +29,9 @@ impl Cursor {
         if self.loops && duration > 0.0 { elapsed.rem_euclid(duration) } else { elapsed.clamp(0.0, duration) }
     }
 
-    fn has_ended(&self, now: f64, duration: f64) -> bool {
+    fn is_at_end(&self, now: f64, duration: f64) -> bool {
         let end = if self.speed < 0.0 { 0.0 } else { duration };
-        !self.loops && self.seconds(now, duration) == end
+        self.seconds(now, duration) == end
     }
 }
 
@@ -120,25 +120,27 @@ impl Playback {
         self.layers.remove(faintest.unwrap_or(0));
     }
 
-    /// Takes in what has been written to the animator. `duration` is that of its clip.
+    /// Takes in what has been written to the animator.
     /// Another clip or offset is faded to, and another speed goes on from where the clip is.
-    pub fn follow(&mut self, animator: &Animator, now: f64, duration: f64) {
-        if animator.clip != self.clip() || animator.offset != self.offset {
+    pub fn follow(&mut self, animator: &Animator, now: f64, clips: &ClipSet) {
+        if !clips.is_same(&animator.clip, self.clip()) || animator.offset != self.offset {
             return self.restart(animator, now);
         }
-        if let Some(Layer { cursor, .. }) = self.layers.last_mut()
-            && (cursor.speed != animator.speed || cursor.loops != animator.r#loop)
-        {
-            *cursor = Cursor { start: cursor.seconds(now, duration), ..Cursor::of(animator, now) };
+        let newest = self.layers.len() - 1;
+        let Layer { clip, cursor, .. } = &mut self.layers[newest];
+        clip.clone_from(&animator.clip);
+        if cursor.speed != animator.speed || cursor.loops != animator.r#loop {
+            let start = cursor.seconds(now, clips.find(clip).map_or(0.0, |clip| clip.duration()));
+            *cursor = Cursor { start, ..Cursor::of(animator, now) };
         }
     }
 
-    /// Forgets the clips that have faded out. Returns whether the clip, which has this duration, has just ended.
-    pub fn advance(&mut self, now: f64, duration: f64) -> bool {
+    /// Forgets the clips that have faded out. Returns whether the clip has just ended.
+    pub fn advance(&mut self, now: f64, clips: &ClipSet) -> bool {
         let covered = self.layers.iter().rposition(|layer| layer.opacity(now) == 1.0);
         self.layers.drain(..covered.unwrap_or(0));
-        let had_ended = self.has_ended;
-        self.has_ended = self.newest().cursor.has_ended(now, duration);
+        let (had_ended, Layer { clip, cursor, .. }) = (self.has_ended, self.newest());
+        self.has_ended = !cursor.loops && clips.find(clip).is_some_and(|clip| cursor.is_at_end(now, clip.duration()));
         self.has_ended && !had_ended
     }
 }

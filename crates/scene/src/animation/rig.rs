@@ -4,21 +4,25 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, ensure};
 use foldhash::HashMap;
+use glam::{DQuat, DVec3};
 use softbox_import::{
     Import,
     gltf::{Decoder, Gltf, Property},
 };
 use softbox_render::{self as render, get_or_build};
 
-use super::{curve::Curve, skeleton::Skeleton};
+use super::{
+    curve::{Channel, Curve},
+    skeleton::Skeleton,
+};
 use crate::ModelAsset;
 
 /// What a clip does to one node.
 #[derive(Default)]
 pub struct NodeCurves {
-    pub translation: Option<Curve>,
-    pub rotation: Option<Curve>,
-    pub scale: Option<Curve>,
+    pub translation: Channel<DVec3>,
+    pub rotation: Channel<DQuat>,
+    pub scale: Channel<DVec3>,
     pub weights: Option<Curve>,
 }
 
@@ -94,9 +98,9 @@ impl Rig {
             let Some(&place) = track.node.and_then(|node| places.get(&node)) else { continue };
             let curves = clip.nodes[place].get_or_insert_default();
             match track.property {
-                Property::Translation => curves.translation = Curve::new(track),
-                Property::Rotation => curves.rotation = Curve::new(track),
-                Property::Scale => curves.scale = Curve::new(track),
+                Property::Translation => curves.translation = Channel::new(track, Curve::vector),
+                Property::Rotation => curves.rotation = Channel::new(track, Curve::rotation),
+                Property::Scale => curves.scale = Channel::new(track, Curve::vector),
                 Property::Weights => curves.weights = Curve::new(track),
                 Property::Other(_) => {}
             }

@@ -3,7 +3,7 @@
 use glam::DAffine3;
 use softbox_render::{MorphWeights, Pose};
 
-use super::{BoundClip, Rig, parts::BoundPart, skeleton::LocalPose};
+use super::{BoundClip, Rig, curve::Curve, parts::BoundPart, skeleton::LocalPose};
 
 /// A time of a clip.
 #[derive(Clone, Copy)]
@@ -20,9 +20,9 @@ impl Moment<'_> {
     fn local_pose(&self, node: usize, rest: &LocalPose) -> LocalPose {
         let Some(curves) = self.clip.curves(node) else { return *rest };
         LocalPose {
-            translation: curves.translation.as_ref().map_or(rest.translation, |curve| curve.vector(self.seconds)),
-            rotation: curves.rotation.as_ref().map_or(rest.rotation, |curve| curve.rotation(self.seconds)),
-            scale: curves.scale.as_ref().map_or(rest.scale, |curve| curve.vector(self.seconds)),
+            translation: curves.translation.at(self.seconds, rest.translation, Curve::vector),
+            rotation: curves.rotation.at(self.seconds, rest.rotation, Curve::rotation),
+            scale: curves.scale.at(self.seconds, rest.scale, Curve::vector),
         }
     }
 
