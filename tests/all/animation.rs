@@ -7,7 +7,10 @@ use std::path::Path;
 
 use glam::DVec3;
 use serde_json::{Value, json};
-use softbox::scene::{self, Posed, SceneTime};
+use softbox::{
+    assets::entities::{NamedAssets, load_assets},
+    scene::{self, Posed, SceneTime},
+};
 
 use crate::{
     cli::{folder_with, softbox},
@@ -226,10 +229,24 @@ fn render_and_bench_draw_the_same_moments() {
 #[test]
 fn collecting_a_scene_takes_its_files_of_clips_along() {
     let folder = folder(&arm_with("clip = 'back', clips_from = ['moves/back.glb']"));
-    let document = open(&folder.path().join("a.toml"));
-    let is_watched = |file: &std::path::PathBuf| file.ends_with("back.glb");
-    assert!(document.world.resource::<softbox::assets::entities::NamedAssets>().files().any(is_watched));
     assert_eq!(softbox(folder.path(), "convert a.toml out/b.toml --collect").0, 0);
     std::fs::remove_dir_all(folder.path().join("moves")).unwrap();
     assert_eq!(softbox(folder.path(), "check out/b.toml").0, 0);
+}
+
+#[test]
+fn a_file_of_clips_that_is_saved_again_moves_the_model_anew() {
+    let folder = folder(&arm_with("clip = 'back', offset = 0.5, clips_from = ['moves/back.glb']"));
+    let mut document = open(&folder.path().join("a.toml"));
+    let arm = document.entity(document.find("Arm").unwrap()).unwrap();
+    let world = &mut document.world;
+    assert_at(scene::joints_of(world, arm)[1].world.translation, [0.0, 1.0, -2.0]);
+
+    write(folder.path(), "moves/back.glb", library("tip"));
+    let mut named = world.resource_mut::<NamedAssets>();
+    let watched = named.files().find(|file| file.ends_with("back.glb")).unwrap().clone();
+    named.file_changed(&watched);
+    load_assets(world, &Default::default());
+    scene::run_without_drawing(world);
+    assert_at(scene::joints_of(world, arm)[1].world.translation, [0.0, 0.0, -2.0]);
 }

@@ -45,8 +45,11 @@ fn the_inspector_writes_an_animator_and_a_part_for_a_joint() {
     driver.click("Skeleton");
     driver.click("    head");
     assert!(driver.shows("World matrix of head"));
-    driver.click("Edit this joint");
-    driver.click("Hero");
+    for _ in 0..2 {
+        driver.click("Edit this joint");
+        assert_eq!((driver.selected(), driver.session().document.entity_count()), (vec!["head".into()], 3));
+        driver.click("Hero");
+    }
     driver.click("Walk");
     driver.click("Use this clip");
     driver.click("loop");

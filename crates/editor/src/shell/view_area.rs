@@ -8,7 +8,7 @@ use super::Editor;
 use crate::{
     overlays::{
         corners::corner_widgets, markers::paint_markers, rulers::paint_rulers, sizes::paint_sizes,
-        trail::paint_trail_labels,
+        skeleton::paint_skeletons, trail::paint_trail_labels,
     },
     steering::steer,
     theme,
@@ -79,6 +79,7 @@ impl Editor {
 
         let painter = ui.painter_at(rect);
         painter.image(TextureId::User(index as u64), rect, theme::WHOLE_TEXTURE, Color32::WHITE);
+        paint_skeletons(&self.context(), &painter, index);
         if let Some(playing) = self.playing.as_mut().filter(|_| is_played) {
             playing.play_session.has_mouse |= response.clicked();
             playing.play_session.paint(&painter, rect, &self.settings);
@@ -91,7 +92,6 @@ impl Editor {
             return;
         }
         paint_trail_labels(&self.context(), &painter, index);
-        crate::overlays::skeleton::paint_skeletons(&self.context(), &painter, index);
         paint_markers(&mut self.context(), &painter, index);
         paint_sizes(&mut self.context(), ui, &painter, index);
         self.paint_overlays(&painter, index);

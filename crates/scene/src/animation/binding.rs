@@ -3,7 +3,7 @@
 use bevy_ecs::{prelude::*, query::QueryData, system::SystemParam};
 
 use super::{Animator, ClipSet, ModelNode, NodePlace, Playback, parts::BoundPart};
-use crate::{AssetPath, AssetStore, Character, Children, Model, Parent, Player, Posed, Transform};
+use crate::{AssetPath, AssetStore, Character, Children, Model, ModelPiece, Parent, Player, Posed, Transform};
 
 /// On an entity whose model is posed. It is derived.
 #[derive(Component)]
@@ -68,7 +68,7 @@ impl SubjectItem<'_, '_> {
     }
 }
 
-type ChangedPart = Or<(Changed<ModelNode>, Changed<Transform>, Changed<Parent>)>;
+type ChangedPart = Or<(Changed<ModelNode>, Changed<Transform>, Changed<Parent>, Changed<Model>, Changed<ModelPiece>)>;
 
 /// The entities that stand for nodes of models.
 #[derive(SystemParam)]

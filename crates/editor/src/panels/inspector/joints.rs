@@ -1,9 +1,10 @@
 //! Lists the joints of the selected model, with the matrices of one as it moves.
 
+use bevy_ecs::entity::Entity;
 use egui::{RichText, Ui};
 use egui_phosphor::regular as icons;
-use softbox_document::Key;
-use softbox_scene::{Joint, joints_of};
+use softbox_document::{Inherited, Key};
+use softbox_scene::{Children, Joint, joints_of};
 
 use crate::{
     action::Action,
@@ -35,10 +36,25 @@ pub(super) fn joints_section(context: &mut Context, ui: &mut Ui, key: Key) {
 
         let help = "Adds a part that follows the joint. Its children go with it, and its transform changes the joint.";
         if ui.button("Edit this joint").on_hover_text(help).clicked() {
+            edit_joint(context, entity);
+        }
+    });
+}
+
+/// Selects the part that stands for the chosen joint, which is added if there is none.
+fn edit_joint(context: &mut Context, entity: Entity) {
+    let document = &context.session.document;
+    let is_its_part = |&part: &Entity| {
+        document.world.get::<Inherited>(part).is_some_and(|own| own.is_node && own.reference == context.shared.joint)
+    };
+    let children = document.world.get::<Children>(entity).map_or(&[][..], Children::entities);
+    match children.iter().copied().filter(is_its_part).find_map(|part| document.key(part)) {
+        Some(part) => context.session.select([part].into_iter().collect()),
+        None => {
             let outcome = context.session.edit_part(entity, Some(&context.shared.joint), false);
             context.report(outcome);
         }
-    });
+    }
 }
 
 fn indented_name(joints: &[Joint], index: usize) -> RichText {
