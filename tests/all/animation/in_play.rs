@@ -9,7 +9,8 @@ use softbox::{
 
 use super::{arm_with, assert_at, folder, joint, origin};
 use crate::{
-    common::{open, write},
+    cli::softbox,
+    common::{open, project, write},
     play::{Played, YARD},
 };
 
@@ -121,4 +122,20 @@ fn a_picture_between_steps_shows_a_pose_between_them_and_moves_no_part() {
     softbox::scene::run_frame(world);
     assert_at(joints_of(world, arm)[0].world.translation, [2.5 / 60.0, 0.0, 0.0]);
     assert_at(world.get::<softbox::scene::WorldTransform>(tip).unwrap().matrix.translation, [3.0 / 60.0, 1.0, 0.0]);
+}
+
+fn play_demo(input: &str, seconds: f64) -> serde_json::Value {
+    let folder = tempfile::tempdir().unwrap();
+    let input = write(folder.path(), "input.toml", input);
+    let call =
+        format!("run assets/demo/characters.toml --seconds {seconds} --input {} --json --size 8x8", input.display());
+    let (status, report, errors) = softbox(&project(""), &call);
+    assert_eq!((status, &*errors), (0, ""));
+    serde_json::from_str(&report).unwrap()
+}
+
+#[test]
+fn the_demo_of_characters_can_be_played_to_the_top_of_its_tower() {
+    let report = play_demo(&std::fs::read_to_string(project("assets/characters.input.toml")).unwrap(), 11.2);
+    assert_eq!(json!([report["play"]["message"], report["play"]["inventory"]]), json!(["You made it!", { "Coin": 5 }]));
 }
