@@ -139,3 +139,8 @@ fn the_demo_of_characters_can_be_played_to_the_top_of_its_tower() {
     let report = play_demo(&std::fs::read_to_string(project("assets/characters.input.toml")).unwrap(), 11.2);
     assert_eq!(json!([report["play"]["message"], report["play"]["inventory"]]), json!(["You made it!", { "Coin": 5 }]));
 }
+
+#[test]
+fn the_demos_guard_catches_a_player_who_walks_up_the_path() {
+    assert_eq!(play_demo(&crate::play::hold("forward", 0.0, 1.9), 3.0)["play"]["message"], "Caught!");
+}

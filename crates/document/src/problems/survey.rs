@@ -104,10 +104,13 @@ fn is_loose(entity: EntityRef) -> bool {
 
 fn is_special(entity: EntityRef) -> bool {
     let moves = entity.contains::<Door>() || entity.contains::<Mover>() || entity.contains::<Spin>();
+    let is_alive = entity.contains::<scene::Player>()
+        || entity.contains::<scene::Character>()
+        || entity.contains::<scene::Animator>();
     let is_no_fixed_obstacle = entity.get::<Body>().is_some_and(|body| body.kind != scene::BodyKind::Dynamic);
     // A Quake map's brushes overlap by design, since its compiler resolves that.
     let is_from_a_map = entity.get::<Written>().is_some_and(|written| written.text.contains("classname"));
-    moves || is_no_fixed_obstacle || is_from_a_map || entity.contains::<Script>()
+    moves || is_alive || is_no_fixed_obstacle || is_from_a_map || entity.contains::<Script>()
 }
 
 fn is_opaque(material: &Material) -> bool {
