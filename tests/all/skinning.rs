@@ -311,7 +311,7 @@ fn a_new_pose_draws_again_only_the_shadows_that_it_touches() {
 
 #[test]
 fn a_pose_with_numbers_that_cannot_be_drawn_has_one_picture() {
-    for number in [f64::NAN, f64::INFINITY, 1e300, 1e37, 0.0] {
+    for number in [f64::NAN, f64::INFINITY, 1e300, 1e37, 1e14, 1e-30, 0.0] {
         let mut pose = bent();
         pose.matrices[2].matrix3 *= number;
         pose.matrices[HAT as usize].translation.x = number;

@@ -16,6 +16,9 @@ use crate::{
     scene::{bvh::Bvh, packet::Packets},
 };
 
+/// A part that a pose takes further than this from its model's origin is not drawn, since f32 would overflow on the way.
+const MAX_DISTANCE: f64 = 1e15;
+
 pub struct PosedModel {
     /// One for each of the model's.
     pub parts: Vec<PosedPart>,
@@ -30,7 +33,7 @@ pub struct PosedModel {
 pub struct PosedPart {
     /// From the posed mesh to the model.
     pub matrix: DAffine3,
-    /// Round the posed mesh, before `matrix`.
+    /// Round the posed mesh, before `matrix`. It is empty if the part cannot be drawn.
     pub bounds: Aabb,
     joints: Range<usize>,
     morph_weights: Range<usize>,
@@ -71,7 +74,15 @@ impl PosedModel {
             let bounds = rig.reach().bounds(&joints[skin.clone()], &morph_weights[start..]);
             parts.push(PosedPart { matrix, bounds, joints: skin.clone(), morph_weights: start..morph_weights.len() });
         }
-        let bounds = parts.iter().filter_map(|part| part.bounds_in_model().non_empty()).collect();
+        let mut bounds = Aabb::EMPTY;
+        for part in &mut parts {
+            match part.bounds_in_model().non_empty() {
+                Some(own) if own.min.abs().max(own.max.abs()).max_element() <= MAX_DISTANCE => {
+                    bounds = bounds.union(own)
+                }
+                _ => part.bounds = Aabb::EMPTY,
+            }
+        }
         Self { parts, bounds, joints, morph_weights, part_tree: OnceLock::new() }
     }
 
