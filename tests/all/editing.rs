@@ -83,7 +83,7 @@ fn random_edit(session: &mut Session, random: &mut fastrand::Rng) -> anyhow::Res
             };
             session.deform(&held, DVec3::AXES[axis] * amount / 5.0)
         }
-        23 => session.slice(Plane::through(DVec3::Y, DVec3::new(amount, 1.0, 2.0))),
+        23 => session.slice(Plane::through(DVec3::Y, DVec3::new(amount, 1.0, 2.0))).map(drop),
         24 => session.hollow(0.25),
         25 => session.mirror(axis),
         26 => session.paint_face(other, face, &mut Brush { material: "red".into(), alignment: None }),

@@ -44,7 +44,7 @@ pub fn difference(one: &Path, other: &Path, reach: f64, style: DebugView) -> f64
 }
 
 #[track_caller]
-fn convert(folder: &Path, arguments: &str) {
+pub fn convert(folder: &Path, arguments: &str) {
     let (status, output, errors) = softbox(folder, &format!("convert {arguments}"));
     assert_eq!((status, output.as_str()), (0, ""), "{errors}");
     assert!(errors.lines().all(|line| line.starts_with("note: ") || line.starts_with("  ")), "{errors}");

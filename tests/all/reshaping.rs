@@ -3,12 +3,16 @@
 use egui::{Key, Modifiers, PointerButton};
 use glam::{DAffine3, DVec3};
 use softbox::{
-    document::{Plan, Session, SolidEdge},
-    geometry::Aabb,
+    document::{LayoutAdvice, MirrorPlane, Motion, Plan, Session, SolidEdge},
+    geometry::{Aabb, Plane},
     scene::{self, Solid, SolidShape},
 };
 
-use crate::{common::*, driver::Driver};
+use crate::{
+    common::{self, *},
+    driver::Driver,
+    exchange::convert,
+};
 
 const EYE: &str =
     "[[entity]]\nname = \"Eye\"\ntransform = { translate = [10, 9, 15], rotate = [-28, 27, 0] }\ncamera = {}\n";
@@ -479,4 +483,187 @@ fn a_stairwell_that_is_dragged_from_the_top_step_cuts_the_floor_and_not_the_stai
     let session = driver.session();
     assert_eq!(session.document.parent(key(session, "Cutter")), Some(key(session, "Floor")));
     assert_eq!(bounds(session, "Cutter"), [[1.0, 2.75, 1.0], [2.0, 3.0, 5.0]]);
+}
+
+/// A hall from x = -6 to 6, and `Room 2` from 6 to 12. The doorway between them is under the wall that holds `start`.
+fn hall_and_side_room(more: &str, start: f64) -> Session {
+    let hall = with_room(more, &[[-6.0, -6.0], [6.0, -6.0], [6.0, 6.0], [-6.0, 6.0]]).document.text();
+    let mut session = with_room(&hall, &[[6.0, -3.0], [12.0, -3.0], [12.0, 3.0], [6.0, 3.0]]);
+    select(&mut session, &["Room", "Room 2"]);
+    let hole = Aabb { min: DVec3::new(start, 0.0, 0.0), max: DVec3::new(start + 0.25, 2.0, 1.0) };
+    let wall = session.selected_solids().iter().find(|wall| wall.shape.bounds().overlaps(&hole, 0.01)).unwrap().key;
+    let inward = if start < 6.0 { DVec3::X } else { DVec3::NEG_X };
+    let (others, hole) = session.walls_behind(wall, hole, &DAffine3::IDENTITY, inward);
+    let cutter = Solid { cut: true, size: hole.size(), ..Solid::default() };
+    session.add_opening(&cutter, &DAffine3::from_translation(hole.centre().with_y(0.0)), wall, &others).unwrap();
+    session
+}
+
+/// Before any doorway is cut.
+const HALL: f64 = 36.0 + 3.0 * (144.0 - 11.5 * 11.5);
+const SIDE_ROOM: f64 = 9.0 + 3.0 * (36.0 - 5.5 * 5.5);
+
+fn advice(session: &Session) -> Vec<LayoutAdvice> {
+    session.document.survey_layout(None).advice()
+}
+
+#[test]
+fn a_mirrored_turned_or_copied_room_has_its_doorway_through_the_wall_that_it_now_meets() {
+    let half_turn = DAffine3::from_rotation_y(std::f64::consts::PI);
+    for start in [5.75, 6.0] {
+        for way in 0..4 {
+            let mut session = hall_and_side_room("", start);
+            select(&mut session, &["Room 2"]);
+            let before = session.document.text();
+            match way {
+                0 => session.mirror_copy(MirrorPlane { axis: 0, at: 0.0 }).unwrap(),
+                1 => session.repeat("Repeat".into(), &[half_turn]).unwrap(),
+                2 => session.try_out(|it| it.add_copies("Stamp".into(), &it.copy(), &[half_turn])).unwrap(),
+                _ => {
+                    let grab = session.grab_copy().unwrap();
+                    let turn = Motion::Turn { pivot: DVec3::ZERO, axis: DVec3::Y, grabbed: DVec3::X, degrees: 90.0 };
+                    session.release(&grab, turn).unwrap();
+                }
+            }
+            session.keep_preview();
+            assert_volume(&session, HALL + 2.0 * (SIDE_ROOM - 1.0));
+            assert_eq!(advice(&session), []);
+            let after = session.document.text();
+            assert_volume(&common::session(&after), HALL + 2.0 * (SIDE_ROOM - 1.0));
+            session.undo();
+            assert_eq!(session.document.text(), before);
+            session.redo();
+            assert_eq!(session.document.text(), after);
+        }
+    }
+}
+
+#[test]
+fn a_moved_doorway_goes_through_a_thicker_wall_and_spares_a_leaf() {
+    let thick = block("Thick", [5.0, 0.0, 17.0], [6.0, 3.0, 23.0], "");
+    let leaf = block("Leaf", [6.0, 0.0, 20.0], [6.1, 2.0, 21.0], "");
+    let mut session = hall_and_side_room(&(thick + &leaf), 6.0);
+    select(&mut session, &["Room 2"]);
+    session.release(&session.grab(), Motion::Move(DVec3::Z * 20.0)).unwrap();
+    assert_eq!(bounds(&session, "Cutter"), [[5.0, 0.0, 20.0], [6.25, 2.0, 21.0]]);
+    assert_volume(&session, HALL + SIDE_ROOM - 0.5 + 16.0 + 0.2);
+}
+
+#[test]
+fn a_blind_doorway_is_found_and_carved() {
+    let text = hall_and_side_room("", 6.0).document.text();
+    let mut session = session(&text.replacen("cut_sets = [\"", "cut_sets = [\"other", 1));
+    let found = advice(&session);
+    assert_eq!(found.len(), 1);
+    assert_eq!(found[0].describe(&session.document), "blocks the doorway of `Cutter`");
+    session.fix(&found).unwrap();
+    assert_volume(&session, HALL + SIDE_ROOM - 1.0);
+}
+
+#[test]
+fn a_widened_hall_takes_the_next_room_along_whether_or_not_that_is_selected() {
+    for start in [5.75, 6.0] {
+        for selected in [&["Room"][..], &["Room", "Room 2", "Lamp"]] {
+            for (x, normal, by) in [(5.75, DVec3::NEG_X, 4.0), (6.0, DVec3::X, 4.0), (6.0, DVec3::X, -2.0)] {
+                let mut session = hall_and_side_room(&lamp("Lamp", [10.0, 2.0, 0.0]), start);
+                let origin = world(&session, "Room 2").translation;
+                select(&mut session, selected);
+                pull(&mut session, [x, 2.5, 0.0], normal, DVec3::X * by).unwrap();
+                assert_volume(&session, HALL + SIDE_ROOM - 1.0 + by * 4.5);
+                assert_eq!(world(&session, "Room 2").translation, origin + DVec3::X * by);
+                assert_eq!(world(&session, "Lamp").translation.x, 10.0 + by);
+                assert_eq!(bounds(&session, "Cutter"), [[5.75 + by, 0.0, 0.0], [6.25 + by, 2.0, 1.0]]);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_room_whose_corners_are_all_dragged_keeps_its_origin() {
+    let mut session = hall_and_side_room("", 6.0);
+    let origin = world(&session, "Room 2").translation;
+    select_all(&mut session);
+    let corners = session.selected_solids().into_iter().flat_map(|placed| placed.corners);
+    let held = session.hold_corners(&corners.filter(|corner| corner.x > 5.0).collect::<Vec<_>>());
+    session.deform(&held, DVec3::X * 4.0).unwrap();
+    assert_eq!(world(&session, "Room 2").translation, origin + DVec3::X * 4.0);
+    assert_volume(&session, HALL + SIDE_ROOM - 1.0 + 18.0);
+}
+
+#[test]
+fn an_opening_leaves_stairs_ramps_and_furniture_alone() {
+    let tall = |shape: &str| block("Thing", [4.25, 0.0, 0.75], [5.75, 3.0, 5.75], &format!(", shape = '{shape}'"));
+    for thing in [tall("stairs"), tall("ramp"), block("Wardrobe", [5.25, 0.0, 0.0], [5.75, 2.2, 2.0], "")] {
+        let session = hall_and_side_room(&thing, 6.0);
+        assert_eq!(bounds(&session, "Cutter"), [[5.75, 0.0, 0.0], [6.25, 2.0, 1.0]]);
+    }
+}
+
+#[test]
+fn a_slice_gives_a_doorway_to_the_half_that_it_is_in_and_leaves_an_arch_whole() {
+    let arch = block("Arch", [-4.0, 0.0, -4.0], [0.0, 3.0, 4.0], ", shape = 'arch'");
+    for z in [-2.0, 0.5, 2.0] {
+        for normal in [DVec3::Z, DVec3::NEG_Z] {
+            let mut session = hall_and_side_room(&arch, 6.0);
+            select_all(&mut session);
+            assert_eq!(session.slice(Plane::through(DVec3::Z * z, normal)).unwrap(), [key(&session, "Arch")]);
+            assert_eq!(session.document.text().matches("cut = true").count(), 1);
+            assert_eq!(bounds(&session, "Cutter"), [[5.75, 0.0, 0.0], [6.25, 2.0, 1.0]]);
+            assert_eq!(advice(&session), []);
+        }
+    }
+}
+
+#[test]
+fn a_cutter_adds_nothing_to_the_size_of_its_room() {
+    let mut session = hall_and_side_room("", 6.0);
+    select(&mut session, &["Room 2"]);
+    assert_eq!(session.selection_bounds().size().x, 6.0);
+    select(&mut session, &["Cutter"]);
+    assert_eq!(session.selection_bounds().size().x, 0.5);
+}
+
+#[test]
+fn a_lamp_that_is_built_of_small_solids_goes_whole_with_its_wall() {
+    let parts = [
+        block("Back", [5.625, 0.0, 1.0], [5.75, 0.75, 2.0], ""),
+        block("Left", [4.875, 0.0, 1.0], [5.625, 0.75, 1.125], ""),
+        block("Right", [4.875, 0.0, 1.875], [5.625, 0.75, 2.0], ""),
+        block("Front", [4.75, 0.0, 1.0], [4.875, 0.75, 2.0], ""),
+    ];
+    let mut session = with_room(&parts.concat(), &OBLONG);
+    select_all(&mut session);
+    pull(&mut session, [6.0, 2.5, 2.0], DVec3::X, DVec3::X * 2.0).unwrap();
+    assert_eq!(bounds(&session, "Left"), [[6.875, 0.0, 1.0], [7.625, 0.75, 1.125]]);
+    assert_eq!(bounds(&session, "Front"), [[6.75, 0.0, 1.0], [6.875, 0.75, 2.0]]);
+}
+
+#[test]
+fn a_refused_drag_says_which_solid_stops_it() {
+    let twins = block("Brush", [0.0; 3], [2.0; 3], "") + &block("Brush", [4.0, 0.0, 0.0], [6.0, 2.0, 2.0], "");
+    let mut session = session(&twins);
+    select_all(&mut session);
+    let refusal = pull(&mut session, [6.0, 1.0, 1.0], DVec3::X, DVec3::X * -2.0).unwrap_err();
+    assert_eq!(refusal.to_string(), "Brush at (5, 1, 1): that would leave the solid flat");
+}
+
+#[test]
+#[ignore = "reads ../shared/data"]
+fn a_wing_of_a_quake_map_is_stretched_outward() {
+    let folder = tempfile::tempdir().unwrap();
+    let map = project("../shared/data/quake/lq1/maps/src/e1/lq_e1m1.map");
+    convert(folder.path(), &format!("{} a.toml", map.display()));
+    let mut session = Session::new(open(&folder.path().join("a.toml")));
+    let area = Aabb { min: DVec3::new(-60.0, -100.0, 42.0), max: DVec3::new(-14.0, 100.0, 67.0) };
+    let solids = session.document.entities().filter_map(|(key, _)| session.document.placed_solid(key));
+    let wing = solids.filter(|placed| area.union(placed.shape.bounds()) == area).map(|placed| placed.key).collect();
+    session.select(wing);
+    let small_sizes = |session: &Session| {
+        let sizes = session.selected_solids().into_iter().map(|placed| (placed.shape.bounds().size() * 1e3).round());
+        sizes.filter(|size| size.max_element() <= 1500.0).collect::<Vec<_>>()
+    };
+    let lamps = small_sizes(&session);
+    pull(&mut session, [-30.0, 5.0, 51.0], DVec3::Z, DVec3::Z * 4.0).unwrap();
+    assert_eq!(session.selection_bounds().max.z, 55.0);
+    assert_eq!(small_sizes(&session), lamps);
 }

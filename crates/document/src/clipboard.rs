@@ -14,7 +14,7 @@ use softbox_formats::scene::{BlockEditor, changed_values, read_settings, remembe
 use softbox_scene::{Materials, Solid, TexturedQuad, Transform};
 
 use self::copies::Original;
-use crate::{Key, Landing, Session, document::joined, pins::Pins, saving::moved_path};
+use crate::{Key, Landing, Session, document::joined, pins::Pins, saving::moved_path, transaction::Transaction};
 
 /// The first line of a copy says what its paths are relative to.
 const FOLDER_NOTE: &str = "# softbox: paths are relative to ";
@@ -33,7 +33,7 @@ struct Copied {
     entities: Vec<Entity>,
     /// In file order.
     keys: Vec<Key>,
-    /// One for each of the keys, and then any new parts.
+    /// One for each of the keys, and then any new parts and borrowed doorways.
     blocks: Vec<Arc<str>>,
     /// The names for [`OUTSIDE_NOTE`].
     outside_names: BTreeSet<String>,
@@ -83,8 +83,10 @@ impl Session {
                 left_as_names.insert(reference.text);
             }
         }
+        let doorways = document.borrowed_doorways(keys, &mut pins)?;
         let mut blocks: Vec<_> = keys.iter().map(|&key| pins.text_of(document, key)).collect::<Result<_>>()?;
         blocks.extend(pins.new_parts(document, keys)?);
+        blocks.extend(doorways);
         let names = keys.iter().filter_map(|&key| document.links.names(key).name.as_deref());
         Ok((blocks, names.filter(|&name| left_as_names.contains(name)).map(String::from).collect()))
     }
@@ -123,7 +125,19 @@ impl Session {
             original
         });
         let originals: Vec<_> = originals.collect();
-        self.edit(label, |transaction| transaction.add_copies(&originals, moves, Landing::Beside).map(Some))
+        self.edit_copying(label, moves, |transaction| {
+            transaction.add_copies(&originals, moves, Landing::Beside).map(Some)
+        })
+    }
+
+    /// A copy in the place of its original is about to be moved, so its doorways are left out of the original's walls.
+    fn edit_copying(
+        &mut self,
+        label: String,
+        moves: &[DAffine3],
+        edit: impl FnOnce(&mut Transaction) -> Result<Option<Vec<Key>>>,
+    ) -> Result<()> {
+        if moves == [DAffine3::IDENTITY] { self.edit(label, edit) } else { self.edit_moving_selection(label, edit) }
     }
 
     /// Adds the entities in `text` to the current layer or the entered group, and selects them.
@@ -156,7 +170,7 @@ impl Session {
         });
         let (originals, materials): (Vec<_>, Vec<_>) = blocks.partition_map(|block| block);
         drop(new_path);
-        self.edit(label, |transaction| {
+        self.edit_copying(label, moves, |transaction| {
             transaction.adopt_materials(materials.into_iter().flatten())?;
             transaction.add_copies(&originals, moves, landing).map(Some)
         })

@@ -67,9 +67,15 @@ impl History {
         let earlier = self.steps.remove(self.done - 2);
         self.done -= 1;
         let later = &mut self.steps[self.done - 1];
-        let covered: foldhash::HashSet<_> = earlier.changes.iter().map(|change| change.key).collect();
-        later.changes.retain(|change| !covered.contains(&change.key));
-        later.changes.extend(earlier.changes);
+        later.changes = joined_undo(earlier.changes, std::mem::take(&mut later.changes));
         [later.selections[0], _] = earlier.selections;
     }
+}
+
+/// What undoes two edits, from what undoes each.
+pub(crate) fn joined_undo(earlier: Vec<Change>, mut later: Vec<Change>) -> Vec<Change> {
+    let covered: foldhash::HashSet<_> = earlier.iter().map(|change| change.key).collect();
+    later.retain(|change| !covered.contains(&change.key));
+    later.extend(earlier);
+    later
 }

@@ -258,13 +258,13 @@ impl Session {
             Ok(None)
         };
         match &grab.copy_label {
-            None => self.edit(format!("{verb} {}", self.subject()), put_down),
+            None => self.edit_moving_selection(format!("{verb} {}", self.subject()), put_down),
             // A copy that has gone nowhere would be lost inside its original.
             Some(_) if grab.held.iter().all(|held| transform_of(held) == held.start) => {
                 self.discard_preview();
                 Ok(())
             }
-            Some(label) => self.keep_copies_with(|session| session.edit(label.clone(), put_down)),
+            Some(label) => self.keep_copies_with(|session| session.edit_moving_selection(label.clone(), put_down)),
         }
     }
 }

@@ -4,7 +4,10 @@ use anyhow::Result;
 use bevy_ecs::entity::Entity;
 use softbox_scene::{self as scene, Locked, Rank};
 
-use crate::{Change, Document, History, Key, Position, Selection, Snapshot, document::Draft, transaction::Transaction};
+use crate::{
+    Change, Document, History, Key, Position, Selection, Snapshot, document::Draft, history::joined_undo,
+    transaction::Transaction,
+};
 
 /// A document that is being edited. Each editing method is one undo step, or fails and changes nothing.
 pub struct Session {
@@ -201,6 +204,37 @@ impl Session {
             scene::MAX_ENTITIES
         );
         self.perform_draft(label, draft, selection);
+        Ok(())
+    }
+
+    /// As [`Self::edit`]. If that changes anything, `follow_up` sees the result, and may [amend](Self::amend) it.
+    pub(crate) fn edit_and_amend(
+        &mut self,
+        label: String,
+        edit: impl FnOnce(&mut Transaction) -> Result<Option<Vec<Key>>>,
+        follow_up: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let before = self.history.state();
+        self.edit(label, edit)?;
+        if self.preview.is_some() || self.history.state() != before {
+            // The edit stands even if nothing can be added to it.
+            _ = follow_up(self);
+        }
+        Ok(())
+    }
+
+    /// Adds to the edit that has just been made or tried.
+    pub(crate) fn amend(&mut self, edit: impl FnOnce(&mut Transaction) -> Result<()>) -> Result<()> {
+        let mut transaction = Transaction::new(&mut self.document, &mut self.random);
+        edit(&mut transaction)?;
+        let draft = transaction.finish()?;
+        let undo = self.document.apply_draft(draft);
+        scene::run_without_drawing(&mut self.document.world);
+        let changes = match &mut self.preview {
+            Some(preview) => &mut preview.changes,
+            None => &mut self.history.steps[self.history.done - 1].changes,
+        };
+        *changes = joined_undo(std::mem::take(changes), undo);
         Ok(())
     }
 

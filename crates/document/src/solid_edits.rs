@@ -2,6 +2,7 @@
 
 mod bevelling;
 mod deforming;
+mod doorways;
 mod merging;
 mod openings;
 mod placed;
@@ -15,6 +16,7 @@ use glam::{DAffine3, DVec3};
 use softbox_geometry::{Face, Plane, Polyhedron};
 use softbox_scene::{FaceStyle, Solid, SolidShape, Transform, tidy};
 
+pub(crate) use self::doorways::Crossing;
 pub use self::{
     bevelling::{Bevel, SolidEdge},
     deforming::Deformation,

@@ -291,7 +291,7 @@ impl Session {
 
     fn mirror_as(&mut self, label: String, mirror: MirrorPlane) -> Result<()> {
         let keys = self.movable();
-        self.edit(label, |transaction| {
+        self.edit_moving_selection(label, |transaction| {
             for mirrored in transaction.document.plan_mirror(&keys, mirror)? {
                 transaction.set_transform(mirrored.key, &mirrored.new)?;
                 transaction.mirror_shapes(&mirrored)?;

@@ -61,10 +61,18 @@ impl Document {
     }
 
     /// The world box of these entities and all that is under them. If none has geometry, it is the box of their origins.
+    /// Cutters count only if there is nothing else.
     pub fn bounds_of(&self, keys: &[Key]) -> Aabb {
         let entities = self.entities_under(keys);
-        let bounds: Aabb = entities.iter().map(|&entity| self.own_bounds(entity)).collect();
-        bounds.non_empty().unwrap_or_else(|| self.bounds_of_origins(&entities))
+        let shapes = entities.iter().filter(|&&entity| !self.is_cutter(entity));
+        let shapes: Aabb = shapes.map(|&entity| self.own_bounds(entity)).collect();
+        let with_cutters = || entities.iter().map(|&entity| self.own_bounds(entity)).collect::<Aabb>().non_empty();
+        shapes.non_empty().or_else(with_cutters).unwrap_or_else(|| self.bounds_of_origins(&entities))
+    }
+
+    /// Whether it is a solid that carves others.
+    pub fn is_cutter(&self, entity: Entity) -> bool {
+        self.world.resource::<Solids>().get(entity).is_some_and(|built| built.is_cutter)
     }
 
     pub(super) fn entities_under(&self, keys: &[Key]) -> Vec<Entity> {

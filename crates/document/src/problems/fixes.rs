@@ -9,7 +9,7 @@ use softbox_scene::{self as scene, HiddenInView, Solid, Transform, tidy};
 use super::{LayoutAdvice, Mistake};
 use crate::{
     Key, Session,
-    solid_edits::{with_corners, with_origin},
+    solid_edits::{Crossing, with_corners, with_origin},
     transaction::Transaction,
 };
 
@@ -30,15 +30,18 @@ impl Session {
         self.edit(format!("{verb} {}", self.subject_of(&keys)), |transaction| {
             let mut trims = HashMap::<Key, Vec<Key>>::default();
             let mut lifts = HashMap::default();
+            let mut crossings = Vec::new();
             for &&LayoutAdvice { key, mistake } in &advice {
                 match mistake {
                     Mistake::Coplanar { other } => trims.entry(key).or_default().push(other),
                     Mistake::Buried { lift, .. } => _ = lifts.insert(key, lift),
                     Mistake::IdleCutter { inside: Some(solid) } => transaction.put_under(key, solid)?,
                     Mistake::IdleCutter { inside: None } => transaction.remove_solid(key)?,
+                    Mistake::BlindDoorway { cutter } => crossings.push(Crossing { cutter, wall: key }),
                     Mistake::OffGrid { .. } => {}
                 }
             }
+            transaction.open_crossings(&crossings)?;
             for key in &keys {
                 if let Some(others) = trims.get(key) {
                     transaction.trim(*key, others)?;

@@ -29,6 +29,11 @@ pub enum Mistake {
         /// A solid that it reaches into but may not carve.
         inside: Option<Key>,
     },
+    /// A wall stands across a doorway that does not carve it. The fix has it do so.
+    BlindDoorway {
+        /// The doorway's cutter.
+        cutter: Key,
+    },
     /// It is wholly inside a solid, and cannot be seen. The fix stands it on top.
     Buried {
         /// The solid that hides it.
@@ -45,6 +50,7 @@ impl Mistake {
             Self::OffGrid { .. } => "Off the grid",
             Self::Coplanar { .. } => "Coplanar faces",
             Self::IdleCutter { .. } => "Cutters that cut nothing",
+            Self::BlindDoorway { .. } => "Blind doorways",
             Self::Buried { .. } => "Buried",
         }
     }
@@ -54,7 +60,7 @@ impl Mistake {
         match self {
             Self::OffGrid { .. } => "Snap",
             Self::Coplanar { .. } => "Trim",
-            Self::IdleCutter { inside: Some(_) } => "Carve",
+            Self::IdleCutter { inside: Some(_) } | Self::BlindDoorway { .. } => "Carve",
             Self::IdleCutter { inside: None } => "Delete",
             Self::Buried { .. } => "Raise",
         }
@@ -73,6 +79,7 @@ impl LayoutAdvice {
                 format!("cuts nothing, since `{}` is neither its parent nor its sibling", document.label(solid))
             }
             Mistake::IdleCutter { inside: None } => "cuts nothing".into(),
+            Mistake::BlindDoorway { cutter } => format!("blocks the doorway of `{}`", document.label(cutter)),
             Mistake::Buried { holder, .. } => format!("is buried inside `{}`", document.label(holder)),
         }
     }
@@ -84,6 +91,9 @@ impl LayoutAdvice {
             Mistake::Coplanar { other } => format!("take away the part of it that is in `{}`", document.label(other)),
             Mistake::IdleCutter { inside: Some(solid) } => format!("put it under `{}`", document.label(solid)),
             Mistake::IdleCutter { inside: None } => "delete it".into(),
+            Mistake::BlindDoorway { cutter } => {
+                format!("give it one of the `cut_sets` of `{}`", document.label(cutter))
+            }
             Mistake::Buried { holder, .. } => format!("stand it on top of `{}`", document.label(holder)),
         }
     }

@@ -15,8 +15,8 @@ use softbox_scene::{
     Player, PrefabMaterials, Rank, Script, SharedShape, Solid, SolidShape, Solids, Spin, WorldTransform,
 };
 
-use super::LayoutAdvice;
-use crate::{Document, Key};
+use super::{LayoutAdvice, Mistake};
+use crate::{Document, Key, solid_edits::Crossing};
 
 /// How far a light or the player is taken to reach from its point, in metres.
 const POINT_REACH: f64 = 0.1;
@@ -141,6 +141,9 @@ impl Document {
         }
         if let Some(cell) = cell {
             survey.found = self.off_grid_advice(&survey.solids, cell);
+        }
+        for Crossing { cutter, wall } in self.blind_crossings(&self.doorways(|_, solid| !solid.cut_sets.is_empty())) {
+            survey.found.push(LayoutAdvice { key: wall, mistake: Mistake::BlindDoorway { cutter } });
         }
         survey
     }

@@ -1,6 +1,6 @@
 //! Changes the shapes of many solids by one drag, which shows in the world alone until it is released.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bevy_ecs::prelude::DetectChangesMut;
 use foldhash::{HashMap, HashSet};
 use glam::{DMat3, DVec3};
@@ -9,7 +9,7 @@ use softbox_geometry::{Aabb, BoxTree, Polyhedron, TOLERANCE};
 use softbox_scene::{self as scene, Solid, SolidShape, Transform, tidy};
 
 use super::{PlacedSolid, Reshaped, SAME_PLACE, Side, pushed, with_corners, with_origin};
-use crate::{Key, Session};
+use crate::{Document, Key, Session, transaction::Transaction};
 
 /// How an entity follows a drag.
 pub(super) enum Follow {
@@ -64,13 +64,16 @@ impl Deformation {
         self.followers.iter().any(|follower| matches!(follower.follow, Follow::Whole))
     }
 
-    fn outcomes(&self, by: DVec3) -> Result<Vec<Outcome>> {
+    fn outcomes(&self, document: &Document, by: DVec3) -> Result<Vec<Outcome>> {
         ensure!(by.abs().max_element() <= Solid::SIZE_LIMITS.1, "that is too far");
         if let Some(stop) = self.stops.iter().find(|stop| by.dot(stop.toward) > stop.gap + SAME_PLACE) {
             bail!("{}", stop.reason);
         }
         let outcomes: Vec<_> = self.followers.par_iter().with_min_len(16).map(|each| each.follow.after(by)).collect();
-        outcomes.into_iter().collect()
+        let named = |(outcome, follower): (Result<Outcome>, &Follower)| {
+            outcome.map_err(|error| anyhow!("{}: {error}", document.label_to_find(follower.key)))
+        };
+        outcomes.into_iter().zip(&self.followers).map(named).collect()
     }
 
     fn transform_of(&self, index: usize, outcomes: &[Outcome]) -> Transform {
@@ -116,7 +119,7 @@ fn with_moved_corners(placed: &PlacedSolid, corners: &[DVec3]) -> Result<Reshape
     let old = &placed.solid;
     let before = placed.own_shape.bounds();
     let after = Aabb::around(corners.iter().copied());
-    ensure!(after.size().min_element() >= Solid::SIZE_LIMITS.0, "that would leave a solid flat");
+    ensure!(after.size().min_element() >= Solid::SIZE_LIMITS.0, "that would leave the solid flat");
     ensure!(after.size().max_element() <= Solid::SIZE_LIMITS.1, "that is too far");
     let resized = |corner: DVec3| after.min + (corner - before.min) / before.size() * after.size();
     let is_resized =
@@ -131,11 +134,48 @@ fn with_moved_corners(placed: &PlacedSolid, corners: &[DVec3]) -> Result<Reshape
         let [a, b, c] = triangle.map(|corner| corners[corner] - after.min);
         volume += a.dot(b.cross(c));
     }
-    ensure!(volume > 0.0, "that would turn a solid inside out");
-    let hull = Polyhedron::hull(corners).context("that would leave a solid flat")?;
+    ensure!(volume > 0.0, "that would turn the solid inside out");
+    let hull = Polyhedron::hull(corners).context("that would leave the solid flat")?;
     let is_on_hull = |&corner: &DVec3| hull.faces.iter().any(|face| face.plane.height_of(corner) > -TOLERANCE * 5.0);
-    ensure!(corners.iter().all(is_on_hull), "that would dent a solid, which must stay convex");
+    ensure!(corners.iter().all(is_on_hull), "that would dent the solid, which must stay convex");
     with_corners(old, corners, true)
+}
+
+/// The groups in which everything moves whole. They move too, so that their origins stay with them.
+fn groups_moved_whole(document: &Document, follows: &[(Key, Follow)]) -> Vec<Key> {
+    let named: HashSet<Key> = follows.iter().map(|(key, _)| *key).collect();
+    let mut pending: Vec<_> =
+        follows.iter().filter(|(_, it)| matches!(it, Follow::Whole)).map(|(key, _)| *key).collect();
+    let mut children_left = HashMap::default();
+    let mut groups = Vec::new();
+    while let Some(key) = pending.pop() {
+        let Some(parent) = document.parent(key).filter(|parent| !named.contains(parent)) else { continue };
+        let left = children_left.entry(parent).or_insert_with(|| document.children(parent).len());
+        *left -= 1;
+        if *left == 0 && document.is_plain_group(parent) {
+            groups.push(parent);
+            pending.push(parent);
+        }
+    }
+    groups
+}
+
+impl Document {
+    /// Its name, and where it is if others have that name too, as a map's brushes do.
+    pub(super) fn label_to_find(&self, key: Key) -> String {
+        let label = self.label(key);
+        if self.find(&label) == Some(key) {
+            return label;
+        }
+        let [x, y, z] = ((self.bounds_of(&[key]).centre() * 10.0).round() / 10.0 + 0.0).to_array();
+        format!("{label} at ({x}, {y}, {z})")
+    }
+
+    /// Whether it does nothing but hold others.
+    fn is_plain_group(&self, key: Key) -> bool {
+        let mut others = self.registry().kinds().iter().filter(|kind| !["group", "transform"].contains(&kind.key));
+        !self.parts.contains_key(&key) && !others.any(|kind| self.has_component(key, kind.key))
+    }
 }
 
 impl Session {
@@ -158,6 +198,7 @@ impl Session {
 
     pub(super) fn deformation(&self, verb: &str, mut follows: Vec<(Key, Follow)>, stops: Vec<Stop>) -> Deformation {
         let document = &self.document;
+        follows.extend(groups_moved_whole(document, &follows).into_iter().map(|group| (group, Follow::Whole)));
         let named: HashSet<Key> = follows.iter().map(|(key, _)| *key).collect();
         let mut bystanders = Vec::new();
         for (key, follow) in &follows {
@@ -187,7 +228,7 @@ impl Session {
     /// Shows a drag of `by` in the world, with no change to the text. Zero puts everything back.
     /// If it is refused, what was shown stays.
     pub fn preview_deformation(&mut self, deformation: &Deformation, by: DVec3) -> Result<()> {
-        let outcomes = deformation.outcomes(by)?;
+        let outcomes = deformation.outcomes(&self.document, by)?;
         for (index, follower) in deformation.followers.iter().enumerate() {
             let Some(entity) = self.document.entity(follower.key) else { continue };
             let world = &mut self.document.world;
@@ -205,8 +246,8 @@ impl Session {
     /// Makes one step of a drag of `by`, which is in the world.
     pub fn deform(&mut self, deformation: &Deformation, by: DVec3) -> Result<()> {
         self.preview_deformation(deformation, DVec3::ZERO)?;
-        let outcomes = deformation.outcomes(by)?;
-        self.edit(deformation.label.clone(), |transaction| {
+        let outcomes = deformation.outcomes(&self.document, by)?;
+        let write = |transaction: &mut Transaction| {
             for (index, follower) in deformation.followers.iter().enumerate() {
                 if let Some(solid) = &outcomes[index].solid {
                     transaction.set_solid(follower.key, solid)?;
@@ -214,6 +255,10 @@ impl Session {
                 transaction.set_transform(follower.key, &deformation.transform_of(index, &outcomes))?;
             }
             Ok(None)
+        };
+        self.edit_and_amend(deformation.label.clone(), write, |session| {
+            let moved = deformation.followers.iter().filter(|follower| !matches!(follower.follow, Follow::Stay));
+            session.reopen_doorways(moved.map(|follower| follower.key).collect())
         })
     }
 }

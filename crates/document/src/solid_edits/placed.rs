@@ -154,7 +154,7 @@ impl Session {
         self.placed_solids(near.filter_map(|(entity, _)| self.document.key(entity)).collect())
     }
 
-    fn placed_solids(&self, mut keys: Vec<Key>) -> Vec<PlacedSolid> {
+    pub(super) fn placed_solids(&self, mut keys: Vec<Key>) -> Vec<PlacedSolid> {
         let document = &self.document;
         keys.retain(|&key| document.get::<Solid>(key).is_some() && self.is_reshapable(key));
         keys.sort_by_cached_key(|&key| document.get::<Rank>(key).copied());

@@ -4,6 +4,7 @@
 //! it gets longer, and what is on it is carried. If it is a top, whatever rests on it is carried.
 
 mod layout;
+mod neighbours;
 
 use anyhow::{Context, Result};
 use glam::{DMat3, DVec3};
@@ -94,15 +95,17 @@ impl Session {
             }
         }
         if !seed.solid.cut {
-            planner.spread();
+            planner.spread(seed.shape.bounds().centre().dot(layout.way).midpoint(level));
         }
-        Ok(self.deformation("Resize", planner.follows(), planner.stops(self)))
+        let mut follows = planner.follows();
+        follows.extend(planner.unselected_rooms(self, &seed));
+        Ok(self.deformation("Resize", follows, planner.stops(self)))
     }
 }
 
 impl Planner<'_> {
-    /// Starts from the solids whose faces are in the plane.
-    fn spread(&mut self) {
+    /// Starts from the solids whose faces are in the plane. `inside` is a level just behind the face that is pulled.
+    fn spread(&mut self, inside: f64) {
         let flush = self.those(|fate| fate != Fate::Stays);
         let walls: Vec<_> = flush.iter().copied().filter(|&index| self.layout.is_wall(index)).collect();
         if walls.is_empty() {
@@ -110,6 +113,7 @@ impl Planner<'_> {
             self.follow_faces(&flush);
         } else {
             self.move_walls(&walls, &flush);
+            self.carry_next_room(inside);
         }
         self.follow_with_cutters();
         self.carry_loose_things();
@@ -416,7 +420,7 @@ impl Planner<'_> {
                     staying = staying.min(corner.dot(toward));
                 }
             }
-            let reason = format!("that would leave nothing of {}", session.document.label(piece.key));
+            let reason = format!("that would leave nothing of {}", session.document.label_to_find(piece.key));
             stops.push(Stop { toward, gap: (staying - moving - Solid::SIZE_LIMITS.0).max(0.0), reason });
 
             for other in layout.touching(index) {
@@ -426,7 +430,7 @@ impl Planner<'_> {
                     && hole.bounds.overlaps(&piece.bounds, SAME_PLACE)
                     && let Some(cutter) = hole.cutter()
                 {
-                    let reason = format!("{} is in the way: move it first", session.document.label(hole.key));
+                    let reason = format!("{} is in the way: move it first", session.document.label_to_find(hole.key));
                     let face = (self.slab.low * inward).max(self.slab.high * inward);
                     stops.push(Stop { toward, gap: (cutter.span_along(toward)[0] - face).max(0.0), reason });
                 }

@@ -44,6 +44,8 @@ struct Slicing {
     has_selected: bool,
     /// In the world.
     ends: [DVec3; 2],
+    /// The solids on the line that cannot be sliced.
+    left_whole: Vec<Key>,
 }
 
 /// The selected solids, as of a selection and a revision.
@@ -72,6 +74,7 @@ impl Tool for SliceTool {
                     has_moved: false,
                     has_selected,
                     ends: [start; 2],
+                    left_whole: Vec::new(),
                 };
                 self.work = on(context, &ground).map(slicing);
             }
@@ -83,8 +86,13 @@ impl Tool for SliceTool {
                 slicing.ends[1] = on(context, &slicing.ground).unwrap_or(slicing.ends[1]);
                 let [start, end] = slicing.ends;
                 let plane = Plane::through(start, (end - start).cross(slicing.ground.normal()));
-                let outcome =
-                    context.session.try_out(|session| if start == end { Ok(()) } else { session.slice(plane) });
+                slicing.left_whole.clear();
+                let outcome = context.session.try_out(|session| {
+                    if start != end {
+                        slicing.left_whole = session.slice(plane)?;
+                    }
+                    Ok(())
+                });
                 // An earlier line is no longer what the pointer shows.
                 return outcome.inspect_err(|_| context.session.discard_preview());
             }
@@ -94,6 +102,11 @@ impl Tool for SliceTool {
                     choose(context, event);
                 }
                 context.session.keep_preview();
+                if let [first, others @ ..] = slicing.left_whole.as_slice() {
+                    let name = context.session.document.label(*first);
+                    let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+                    context.notify(format!("Sliced all but {name}{more}: only convex solids can be sliced"));
+                }
                 self.work = None;
             }
             _ => {}

@@ -99,17 +99,22 @@ impl ShownSelection {
         self.bounds?.1.non_empty()
     }
 
-    /// Only what may reach beyond the box so far has its vertices visited.
+    /// Only what may reach beyond the box so far has its vertices visited. Cutters count only if there is nothing else.
     fn measure(&self, document: &Document) -> Aabb {
         let solids = document.world.resource::<Solids>();
         let grow = |bounds: Aabb, &entity: &Entity| {
+            if document.is_cutter(entity) {
+                return bounds;
+            }
             let bounds = bounds.union(solids.get(entity).map_or(Aabb::EMPTY, |built| built.bounds));
             let rough = scene::rough_bounds_of(&document.world, entity);
             let is_inside = !rough.is_empty() && bounds.union(rough) == bounds;
             if is_inside { bounds } else { bounds.union(document.own_bounds(entity)) }
         };
         let runs = self.entities.par_chunks(MAX_FOLLOWED_ENTITIES);
-        runs.map(|entities| entities.iter().fold(Aabb::EMPTY, grow)).reduce(|| Aabb::EMPTY, Aabb::union)
+        let shapes = runs.map(|entities| entities.iter().fold(Aabb::EMPTY, grow)).reduce(|| Aabb::EMPTY, Aabb::union);
+        let cutters = || self.entities.iter().filter_map(|&entity| Some(solids.get(entity)?.bounds)).collect();
+        shapes.non_empty().unwrap_or_else(cutters)
     }
 
     fn is_quick_to_measure(&self, world: &World) -> bool {

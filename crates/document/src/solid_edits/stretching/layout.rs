@@ -3,19 +3,25 @@
 use foldhash::HashSet;
 use glam::{DAffine3, DMat3, DVec3};
 use softbox_geometry::{Aabb, BoxTree};
-use softbox_scene::Solid;
+use softbox_scene::Solids;
 
 use crate::{Key, PlacedSolid, SAME_PLACE, Session};
 
 /// In metres. Something that is longer along the pull is never carried for being near.
 const MAX_LOOSE_LENGTH: f64 = 4.0;
 
+/// In metres. A fixture, such as a lamp that is built of brushes, has no part larger than this.
+const MAX_FIXTURE_PART: f64 = 1.5;
+
+/// Fewer small solids than this are more likely to fill a gap in a wall.
+const MIN_FIXTURE_PARTS: usize = 4;
+
 /// A solid, a cutter, or a prop such as a light or a model.
 pub(super) struct Piece {
     pub key: Key,
     /// In the layout's frame.
     pub bounds: Aabb,
-    /// None for a prop.
+    /// None for a prop, and for a part of a fixture.
     pub placed: Option<PlacedSolid>,
 }
 
@@ -80,26 +86,65 @@ pub(super) struct Layout {
 impl Layout {
     /// The selection, for a pull along `normal` on `seed`.
     pub fn new(session: &Session, seed: &PlacedSolid, normal: DVec3) -> Self {
+        let mut solids = session.selected_solids();
+        if solids.iter().all(|placed| placed.key != seed.key) {
+            solids.push(seed.clone());
+        }
+        Self::of(session, solids, session.keys_with_descendants(), seed, normal)
+    }
+
+    /// All that [`Self::new`] leaves out, in the same frame.
+    pub fn of_unselected(session: &Session, seed: &PlacedSolid, normal: DVec3) -> Self {
+        let selected: HashSet<Key> = session.keys_with_descendants().into_iter().chain([seed.key]).collect();
+        let keys: Vec<_> =
+            session.document.entities().map(|(key, _)| key).filter(|key| !selected.contains(key)).collect();
+        Self::of(session, session.placed_solids(keys.clone()), keys, seed, normal)
+    }
+
+    fn of(session: &Session, solids: Vec<PlacedSolid>, keys: Vec<Key>, seed: &PlacedSolid, normal: DVec3) -> Self {
         let way = if normal.y < -0.999 { -normal } else { normal };
         let guide = if way.y > 0.999 { seed.world.matrix3.x_axis } else { DVec3::Y };
         let across = guide.reject_from_normalized(way).try_normalize().unwrap_or(way.any_orthonormal_vector());
         let to_frame = DAffine3::from_mat3(DMat3::from_cols(way, across, way.cross(across)).transpose());
 
-        let mut solids = session.selected_solids();
-        if solids.iter().all(|placed| placed.key != seed.key) {
-            solids.push(seed.clone());
-        }
         let mut pieces = Vec::new();
         for placed in solids {
             let bounds = Aabb::around(placed.corners.iter().map(|&corner| to_frame.transform_point3(corner)));
             pieces.push(Piece { key: placed.key, bounds, placed: Some(placed) });
         }
-        for key in selected_props(session) {
+        for key in props_among(session, keys) {
             pieces.push(Piece { key, bounds: session.document.bounds_of(&[key]).transformed(&to_frame), placed: None });
         }
         let length = pieces.iter().map(|piece| piece.bounds).collect::<Aabb>().size().x;
         let tree = BoxTree::new(pieces.iter().enumerate().map(|(index, piece)| (piece.bounds, index)));
-        Self { way, pieces, length, tree }
+        let mut layout = Self { way, pieces, length, tree };
+        layout.make_props_of_fixtures(seed.key);
+        layout
+    }
+
+    /// Each part of a fixture becomes a prop with the box of the whole, so that they all move or stay together.
+    fn make_props_of_fixtures(&mut self, seed: Key) {
+        let is_small =
+            |piece: &Piece| piece.matter().is_some() && piece.bounds.size().max_element() <= MAX_FIXTURE_PART;
+        let mut is_waiting: Vec<_> = self.pieces.iter().map(is_small).collect();
+        for first in 0..self.pieces.len() {
+            let mut parts = Vec::new();
+            let mut pending = vec![first];
+            while let Some(index) = pending.pop() {
+                if std::mem::take(&mut is_waiting[index]) {
+                    parts.push(index);
+                    pending.extend(self.touching(index));
+                }
+            }
+            let bounds: Aabb = parts.iter().map(|&index| self.pieces[index].bounds).collect();
+            let is_short = bounds.size().max_element() <= MAX_LOOSE_LENGTH && bounds.size().x * 2.0 < self.length;
+            if parts.len() >= MIN_FIXTURE_PARTS && is_short && parts.iter().all(|&index| self.pieces[index].key != seed)
+            {
+                for index in parts {
+                    self.pieces[index] = Piece { key: self.pieces[index].key, bounds, placed: None };
+                }
+            }
+        }
     }
 
     pub fn is_vertical(&self) -> bool {
@@ -159,14 +204,13 @@ impl Layout {
     }
 }
 
-/// The topmost entities in the selection that neither are solids nor hold any.
-fn selected_props(session: &Session) -> Vec<Key> {
+/// The topmost of these entities that neither are solids nor hold any.
+fn props_among(session: &Session, mut keys: Vec<Key>) -> Vec<Key> {
     let document = &session.document;
-    let mut keys = session.keys_with_descendants();
     let members: HashSet<Key> = keys.iter().copied().collect();
     let mut holders = HashSet::default();
-    for &key in keys.iter().filter(|&&key| document.get::<Solid>(key).is_some()) {
-        let mut next = Some(key);
+    for (entity, _) in document.world.resource::<Solids>().all() {
+        let mut next = document.key(entity);
         while let Some(holder) = next.filter(|&holder| holders.insert(holder)) {
             next = document.parent(holder);
         }
