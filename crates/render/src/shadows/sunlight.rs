@@ -76,7 +76,7 @@ impl<'a> Sunlight<'a> {
     ) -> Option<Self> {
         let layout = Layout::new(direction, settings.cut_height, &render_scene.bounds().non_empty()?);
         map.begin(layout, render_scene.shadow_map_count());
-        let (eye, scene_level) = (layout.to_light() * view.frame().eye, libm::ilogb(layout.span));
+        let (eye, scene_level) = (layout.to_light() * view.frame().eye, libm::ilogb(layout.span.min(f64::MAX)));
         let softest = if settings.is_physically_based() { SOFTEST_LEVEL } else { SOFTEST_SIMPLE_LEVEL };
         let finest = softest.clamp(scene_level - LEVELS_BELOW_SCENE.end(), scene_level - LEVELS_BELOW_SCENE.start());
         let from_screen = DMat4::from_mat3(layout.to_light()) * view.from_screen;

@@ -12,7 +12,7 @@ use crate::{
         bvh::Node,
         packet::{BASIS, CornerLanes, Face, NormalLanes, Packet, TangentLanes},
     },
-    simd::lanes::*,
+    simd::{lanes::*, primitives::prefetch_whole},
 };
 
 /// How the faces of a packet follow joints and morph targets.
@@ -57,6 +57,18 @@ impl PacketDeformation {
             tangents: target_lanes(faces, surfaces, BASIS, |target| &target.tangents),
             flat,
         }
+    }
+}
+
+/// Asks for the weights of these `lanes` of a node's packets. They are two pointers away, and a loop that does
+/// nothing else waits for all its cache misses at once.
+#[inline(never)]
+pub fn prefetch_weights(packets: &[Packet], lanes: u16) {
+    for lane in ones(lanes) {
+        prefetch_whole(packets[lane].deformation());
+    }
+    for lane in ones(lanes) {
+        packets[lane].deformation().joints.iter().for_each(prefetch_whole);
     }
 }
 

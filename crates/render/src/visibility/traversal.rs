@@ -10,6 +10,7 @@ use crate::{
     ObjectId,
     scene::bvh::{Node, Origin},
     simd::{lanes::*, primitives::prefetch_whole},
+    skinning::deformer::prefetch_weights,
     tile::{
         TILE, Tile,
         rect::{Rect, locate},
@@ -189,12 +190,14 @@ impl Tile<'_> {
             None
         };
         let boxes = project_boxes(s, node, origin, &rows, self.size, MARGIN);
+        let mut queued = 0;
         for lane in ones(boxes.touching & !dropped) {
             let (rect, reversed_depth) = (Rect::unpack(boxes.rects[lane]), boxes.reversed_depth[lane]);
             if rect.cells() & self.scratch.depth.cells_open_to(s, reversed_depth) == 0 {
                 self.counts.boxes_hidden += 1;
                 continue;
             }
+            queued |= 1 << lane;
             // It is likely to be entered soon, and is seldom in the cache.
             match (mesh, height) {
                 (Some(mesh), 1) => {
@@ -210,6 +213,11 @@ impl Tile<'_> {
                 reversed_depth,
                 Visit { tree, height: height as u8 - 1, index: (index * LANES + lane) as u32, rect },
             );
+        }
+        if let (Tree::Packets(placement), Some(mesh), 1) = (tree, mesh, height)
+            && self.placements[placement as usize].deformer().is_some()
+        {
+            prefetch_weights(&mesh.packets[index * LANES..], queued);
         }
     }
 }
