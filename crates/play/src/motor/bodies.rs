@@ -1,5 +1,6 @@
 //! What characters and dynamic bodies do to each other. To rapier a character is immovable, and weighs nothing.
 
+use bevy_ecs::entity::Entity;
 use glam::Vec3;
 use rapier3d::{
     parry::{
@@ -32,6 +33,7 @@ pub struct Push {
 /// How a character bears on the dynamic body that it stands on.
 #[derive(Clone, Copy)]
 pub struct Load {
+    entity: Entity,
     /// Downward, in each step.
     impulse: f32,
     /// How fast the ground under it sank in the last step.
@@ -39,6 +41,14 @@ pub struct Load {
 }
 
 impl Motor {
+    /// Takes all weight off the body that it has weighed on. rapier keeps a force until then.
+    pub fn lift_load(&self, physics: &mut Physics) {
+        if let Some(body) = self.load.and_then(|load| physics.dynamic_body(load.entity)) {
+            body.reset_forces(true);
+            body.reset_torques(true);
+        }
+    }
+
     /// Pushes what it walked into in its last step, and weighs on what it stands on.
     pub fn press_on_bodies(&mut self, physics: &mut Physics) {
         let mass = self.rules.mass as f32;
@@ -54,7 +64,7 @@ impl Motor {
         let Some(body) = physics.dynamic_body(ground.entity) else { return };
         let mass = mass.min(body.mass() * MAX_LOAD);
         let sinking = -body.velocity_at_point(ground.point).y;
-        let before = before.unwrap_or(Load { impulse: 0.0, sinking });
+        let before = before.unwrap_or(Load { entity: ground.entity, impulse: 0.0, sinking });
         // Ground that gives way carries less of the weight. Going straight to that value would shake a light body.
         let weight = mass * self.rules.gravity as f32 * DT;
         let carried = weight - mass * (sinking - before.sinking);
@@ -63,8 +73,9 @@ impl Motor {
         let impulse = before.impulse + (carried - before.impulse) / (1.0 + mass * give);
         if impulse.is_finite() {
             let impulse = impulse.clamp(0.0, weight);
-            body.apply_impulse_at_point(Vec3::NEG_Y * impulse, ground.point, true);
-            self.load = Some(Load { impulse, sinking });
+            // As a force, which the solver takes with gravity. An impulse would rock a crate along the floor.
+            body.add_force_at_point(Vec3::NEG_Y * impulse / DT, ground.point, true);
+            self.load = Some(Load { entity: ground.entity, impulse, sinking });
         }
     }
 
@@ -92,6 +103,7 @@ impl Motor {
         let wall = self.surroundings(physics).cast(&self.torso(), self.feet, retreat, |other| !other.is_dynamic);
         if wall.is_none() {
             self.velocity += way * gain;
+            self.touched.push(entity_of(collider));
             physics.rapier.bodies[self.body].set_next_kinematic_translation(self.feet + retreat);
         }
     }

@@ -125,6 +125,9 @@ pub fn step_all(motors: &mut [Motor], physics: &mut Physics) {
     let crowd = Crowd::of(motors);
     let frozen = &*physics;
     motors.par_iter_mut().enumerate().with_min_len(BATCH).for_each(|(index, motor)| motor.step(frozen, &crowd, index));
+    for motor in &*motors {
+        motor.lift_load(physics);
+    }
     for motor in motors {
         motor.press_on_bodies(physics);
         motor.place_body(physics);
@@ -177,6 +180,7 @@ impl Motor {
     }
 
     pub fn remove_from(&self, physics: &mut Physics) {
+        self.lift_load(physics);
         physics.rapier.remove_collider(self.collider);
         physics.rapier.remove_body(self.body);
     }
@@ -397,7 +401,9 @@ impl Motor {
     /// Goes by its velocity and by `separation`, and finds the ground.
     fn advance(&mut self, around: &mut Surroundings, spacing: &Spacing, separation: Vec3) {
         let (start, was_grounded) = (self.feet, self.is_grounded());
-        self.slide(around, self.velocity.with_y(0.0) * DT + separation, Slide::Walk(spacing));
+        self.slide(around, self.velocity.with_y(0.0) * DT, Slide::Walk(spacing));
+        // Others do not stop this, or those in the middle of a heap could never get out.
+        self.slide(around, separation, Slide::Walk(&Spacing::default()));
         let mut fall = (-self.velocity.y * DT).max(0.0);
         if self.velocity.y > 0.0 {
             self.slide(around, Vec3::Y * self.velocity.y * DT, Slide::Free);
