@@ -71,8 +71,11 @@ fn what_can_have_no_effect_is_an_error_with_its_line() {
         ("self.transform.rotate = { 0 / 0, 0, 0 }", "`rotate` is not a number (NaN)"),
         ("game.after(0 / 0, print)", "`seconds` is not a number (NaN)"),
         ("game.raycast(vector.zero, vector.zero / 0)", "`direction` is not a number (NaN)"),
-        ("self.velocity = vector.one", "only the player and dynamic bodies"),
-        ("self.body = { kind = 'kinematic' } self.velocity = vector.one", "only the player and dynamic bodies"),
+        ("self.velocity = vector.one", "only the player, characters and dynamic bodies"),
+        (
+            "self.body = { kind = 'kinematic' } self.velocity = vector.one",
+            "only the player, characters and dynamic bodies",
+        ),
         ("self.name = 'T'", "`name` cannot be set"),
         ("self.properties = {}", "set its keys"),
         ("self.positon = vector.one", "did you mean `position`?"),

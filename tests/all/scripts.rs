@@ -25,8 +25,9 @@ fn every_example_in_the_manual_does_what_it_says() {
     let manual =
         ["docs/play.md", "docs/scripts.md"].map(|page| std::fs::read_to_string(project(page)).unwrap()).concat();
     let manual = manual.replace("\r\n", "\n");
-    let blocks: Vec<_> =
-        manual.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap().1).collect();
+    let blocks = manual.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap().1);
+    // The scenes before the input file have no scripts, and `manual.rs` checks them.
+    let blocks: Vec<_> = blocks.skip_while(|block| !block.starts_with("[[hold]]")).collect();
     let walked = Played::in_folder(folder_with(YARD).path(), blocks[0], 3.0).feet();
     assert!(walked.x < -6.0 && walked.z < -4.0, "{walked}");
     for example in blocks[1..].chunks(2) {
