@@ -19,6 +19,9 @@ const STRENGTH: f32 = 10.0;
 /// In multiples of a body's own mass. The solver would let more press it into the floor.
 const MAX_LOAD: f32 = 10.0;
 
+/// In multiples of a character's weight: how hard it resists ground that throws it upward.
+const MAX_WEIGHTS: f32 = 4.0;
+
 /// In metres a second. A slower body only leans on a character.
 const MIN_KNOCK_SPEED: f32 = 0.5;
 
@@ -64,15 +67,15 @@ impl Motor {
         let Some(body) = physics.dynamic_body(ground.entity) else { return };
         let mass = mass.min(body.mass() * MAX_LOAD);
         let sinking = -body.velocity_at_point(ground.point).y;
-        let before = before.unwrap_or(Load { entity: ground.entity, impulse: 0.0, sinking });
         // Ground that gives way carries less of the weight. Going straight to that value would shake a light body.
         let weight = mass * self.rules.gravity as f32 * DT;
+        let before = before.unwrap_or(Load { entity: ground.entity, impulse: weight, sinking });
         let carried = weight - mass * (sinking - before.sinking);
         let lever = (ground.point - body.center_of_mass()).cross(Vec3::Y);
         let give = 1.0 / body.mass() + lever.dot(body.mass_properties().effective_world_inv_inertia * lever);
         let impulse = before.impulse + (carried - before.impulse) / (1.0 + mass * give);
         if impulse.is_finite() {
-            let impulse = impulse.clamp(0.0, weight);
+            let impulse = impulse.clamp(0.0, weight * MAX_WEIGHTS);
             // As a force, which the solver takes with gravity. An impulse would rock a crate along the floor.
             body.add_force_at_point(Vec3::NEG_Y * impulse / DT, ground.point, true);
             self.load = Some(Load { entity: ground.entity, impulse, sinking });
