@@ -1,5 +1,7 @@
 //! Quake maps open as their authors see them.
 
+mod edited;
+
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},

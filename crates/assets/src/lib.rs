@@ -19,6 +19,7 @@ mod folder;
 mod images;
 mod letter_case;
 mod loader;
+mod opened_map;
 mod output;
 mod recovery;
 mod source;
@@ -31,6 +32,7 @@ pub use images::MAX_TEXELS;
 pub use loader::{
     AssetRef, Dependency, Loaded, Loader, holds_entities, is_scene, kind_of_file, list_folder, split_choice,
 };
+pub use opened_map::OpenedMap;
 pub use output::{Inputs, Output, Replace, WouldReplace};
 pub use recovery::{Rescue, Rescuer, Unsaved, UnsavedLater};
 pub use softbox_formats::extension_of;

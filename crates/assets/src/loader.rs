@@ -259,6 +259,11 @@ impl<'a> Reading<'a> {
         )
     }
 
+    /// The files on disk that it has read, or has tried to.
+    pub fn into_files(self) -> Vec<PathBuf> {
+        self.files.into_inner()
+    }
+
     fn wad_texture(&self, name: &str, texture: &str, wads: &Wads) -> Result<Asset> {
         let file = format!("{}{name}", self.parent);
         let wad = match wads.0.get(&file) {

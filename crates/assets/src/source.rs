@@ -5,11 +5,11 @@ use std::{
 
 use softbox_demo::DEMO;
 use softbox_formats::{
-    Content, Diagnostic, TextStyle, decode_text, openable_formats, quake,
+    Content, Diagnostic, TextStyle, decode_text, openable_formats,
     scene::{FORMAT, JsonError, check_entity_count, text_from_json},
 };
 
-use crate::{Folder, Loader, is_scene, loader::Reading, read_file, split_choice};
+use crate::{Folder, Loader, OpenedMap, is_scene, read_file, split_choice};
 
 /// The text of a scene, and where it came from.
 #[derive(Clone, Debug)]
@@ -24,8 +24,8 @@ pub struct SceneSource {
     pub shows_model: bool,
     /// The JSON that the text was made from, which is where its problems are shown.
     pub json: Option<Arc<str>>,
-    /// Where in a Quake map the lines of the text come from.
-    pub map_lines: Option<Arc<quake::SourceMap>>,
+    /// The Quake map that the text was made from.
+    pub map: Option<Arc<OpenedMap>>,
     /// The scene as TOML, with plain line ends.
     pub text: Arc<str>,
     /// How the file spelled its text.
@@ -41,7 +41,7 @@ impl SceneSource {
             file: None,
             shows_model: false,
             json: None,
-            map_lines: None,
+            map: None,
             text: text.into(),
             style: TextStyle::default(),
         }
@@ -94,11 +94,11 @@ impl SceneSource {
             check_entity_count(&text).map_err(|error| Diagnostic::in_file(&label, error))?;
             return Ok(Self { shows_model: true, json: Some(json.into()), ..Self::from_text(&label, folder, text) });
         }
-        if let Some(Content::Level { open, .. }) = content {
-            let map = open(&label, &bytes, &Reading::of(loader, &folder, "").0)?;
+        if let Some(Content::Level { .. }) = content {
+            let map = OpenedMap::read(&label, &folder, bytes.into(), loader)?;
             check_entity_count(&map.text).map_err(|error| Diagnostic::in_file(&label, error))?;
-            let map_lines = Some(map.source_map.into());
-            return Ok(Self { shows_model: true, map_lines, ..Self::from_text(&label, folder, map.text) });
+            let source = Self::from_text(&label, folder, String::new());
+            return Ok(Self { shows_model: true, text: map.text.clone(), map: Some(map.into()), ..source });
         }
         if path.extension().is_some() && !is_scene(path) {
             return Err(Diagnostic::in_file(&label, format!("softbox opens {}", openable_formats())));

@@ -246,7 +246,7 @@ fn place_text(prefab: &AssetPath, place: &Place) -> String {
 
 /// The lines of text that was made from another format mean nothing to the user.
 fn in_converted_text(source: &SceneSource, block: &str, diagnostic: &Diagnostic) -> Diagnostic {
-    let in_map = source.map_lines.as_ref().and_then(|lines| lines.locate(&source.label, block, diagnostic));
+    let in_map = source.map.as_ref().and_then(|map| map.lines.locate(&source.label, block, diagnostic));
     in_map.unwrap_or_else(|| Diagnostic { file: source.label.clone(), ..diagnostic.clone() })
 }
 

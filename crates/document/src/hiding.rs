@@ -34,7 +34,7 @@ impl Document {
 
     /// In a Quake map, hides the layers that were hidden in TrenchBroom. They are still part of the level.
     pub fn hide_hidden_layers(&mut self) {
-        if self.source.map_lines.is_none() {
+        if self.source.map.is_none() {
             return;
         }
         let mut layers = Vec::new();

@@ -34,6 +34,7 @@ mod instances;
 mod links;
 mod live;
 mod loading;
+mod map_textures;
 mod moving;
 mod omissions;
 mod organising;

@@ -105,7 +105,16 @@ impl Document {
     fn check_assets(&self, findings: &mut Findings) {
         let mut unreported: HashMap<_, _> =
             self.assets().iter().filter(|(_, state)| !state.problems.is_empty()).collect();
+        // A WAD that is missing is one problem, however many textures come from it.
+        let mut missing_files = HashSet::default();
         let mut report = |keys: &[&str], kind, path: &AssetPath| {
+            if let (file, Some(_)) = softbox_assets::split_choice(path.as_str())
+                && unreported.contains_key(&(kind, path.clone()))
+                && self.source.folder.locate(file).is_some_and(|file| !file.exists())
+                && !missing_files.insert(file.to_owned())
+            {
+                unreported.remove(&(kind, path.clone()));
+            }
             for problem in unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems) {
                 findings.add_to_settings(keys, unplaced(problem));
             }

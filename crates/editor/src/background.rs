@@ -7,7 +7,7 @@ use std::sync::{
 
 use anyhow::Result;
 use glam::DAffine3;
-use softbox_assets::{Folder, Loaded, Loader, Rescue};
+use softbox_assets::{Folder, Loaded, Loader, OpenedMap, Rescue};
 use softbox_document::{ExportReport, Key, Session};
 use softbox_formats::Diagnostic;
 
@@ -19,6 +19,11 @@ pub(crate) enum Done {
     Screenshot(FileRequest, anyhow::Result<()>),
     /// With the folder that they were looked for in.
     Assets(Folder, Vec<Loaded>),
+    /// A Quake map that has been read again, with the textures that there are now.
+    Map {
+        old: Arc<OpenedMap>,
+        new: Box<Result<OpenedMap, Diagnostic>>,
+    },
     Export(FileRequest, anyhow::Result<ExportReport>),
 }
 

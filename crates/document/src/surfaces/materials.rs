@@ -20,7 +20,7 @@ impl Document {
             None => image::size(&bytes),
         };
         let texels = texels.ok().filter(|texels| texels.min_element() > 0)?.as_dvec2();
-        let is_quake = choice.is_some() || self.source.map_lines.is_some();
+        let is_quake = choice.is_some() || self.source.map.is_some();
         let size = if is_quake { texels / quake::UNITS_PER_METRE } else { texels * width / texels.x };
         Some(tidy(size.extend(0.0), DVec3::ZERO).truncate())
     }

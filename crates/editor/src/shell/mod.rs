@@ -8,6 +8,7 @@ mod file_drops;
 mod file_requests;
 mod frame;
 mod keyboard;
+mod map_textures;
 mod opening;
 mod play;
 mod remembering;
@@ -145,7 +146,7 @@ impl Editor {
         editor.restore_window();
         let has_own_textures = editor.use_texture_folders_of(&source.folder);
         match source.opened_file() {
-            Some(map) if has_own_textures && source.map_lines.is_some() => editor.start_opening_file(map),
+            Some(map) if has_own_textures && source.map.is_some() => editor.start_opening_file(map),
             _ => editor.start_opening(move || Ok(source), None),
         }
         editor

@@ -109,6 +109,7 @@ impl Editor {
                         self.watch_files();
                     }
                 }
+                Done::Map { old, new } => self.take_map_textures(&old, *new),
                 Done::Export(request, outcome) => self.finish_export(request, outcome),
                 Done::Screenshot(request, outcome) => self.finish_screenshot(request, outcome),
             }

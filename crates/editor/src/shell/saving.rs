@@ -26,6 +26,7 @@ pub struct Files {
     /// Why the file on disk could not be taken in.
     pub disk_problems: Vec<Diagnostic>,
     pub scene_has_changed: bool,
+    pub map_textures_have_changed: bool,
     /// The scenes that were left for their prefabs.
     pub trail: Vec<LeftScene>,
     pub is_entering_prefab: bool,
@@ -41,6 +42,7 @@ impl Files {
             last_idle: SystemTime::now(),
             disk_problems: Vec::new(),
             scene_has_changed: false,
+            map_textures_have_changed: false,
             trail: Vec::new(),
             is_entering_prefab: false,
             title: String::new(),
@@ -73,6 +75,7 @@ impl Editor {
         let settings = self.user.as_ref().map(UserFolders::settings);
         let left_for_prefabs = self.files.trail.iter().flat_map(|left| left.session.document.asset_files());
         let files = document.asset_files().chain(left_for_prefabs).chain(&document.source.file).chain(&settings);
+        let files = files.chain(self.watched_map_places());
         self.files.watcher.watch_since(files.cloned(), self.files.last_idle);
     }
 
@@ -109,6 +112,8 @@ impl Editor {
             ", without what you changed in play"
         } else if self.has_unsaved_work() {
             ", without your edits from before the reload"
+        } else if self.session.document.lacks_map_textures() {
+            ", with guesses for the textures that are missing. Supply them before you close it, and save again"
         } else {
             ""
         };
@@ -132,6 +137,11 @@ impl Editor {
         self.show_problems();
     }
 
+    /// Whether the user is in the middle of something, so that the scene must not change under them.
+    pub(super) fn is_occupied(&self) -> bool {
+        self.is_in_dialog() || self.is_typing() || self.toolbox.activity() != Activity::Idle || self.playing.is_some()
+    }
+
     pub(super) fn follow_files(&mut self) {
         // A change waits for the loads that are under way, which may have read the file before it.
         if !self.background.is_busy() {
@@ -140,11 +150,8 @@ impl Editor {
                 self.file_changed(&file);
             }
         }
-        let is_occupied = self.is_in_dialog()
-            || self.is_typing()
-            || self.toolbox.activity() != Activity::Idle
-            || self.playing.is_some();
-        if !is_occupied {
+        if !self.is_occupied() {
+            self.look_for_map_textures();
             if std::mem::take(&mut self.files.scene_has_changed) {
                 self.compare_with_disk();
             }
@@ -174,6 +181,7 @@ impl Editor {
         for left in &mut self.files.trail {
             left.session.document.file_changed(file);
         }
+        self.files.map_textures_have_changed |= self.watched_map_places().contains(file);
         self.files.scene_has_changed |= self.session.document.source.file.as_ref() == Some(file);
         if self.user.as_ref().is_some_and(|user| user.settings() == *file) {
             self.read_settings(file);
