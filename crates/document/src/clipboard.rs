@@ -1,6 +1,7 @@
 //! Copying entities as scene TOML, and adding copies of them.
 
 mod copies;
+mod map_links;
 
 use std::{collections::BTreeSet, sync::Arc};
 

@@ -13,6 +13,7 @@ use glam::DAffine3;
 use softbox_scene::{Name, Transform};
 
 use self::holes::NewHoles;
+pub(crate) use self::landmarks::TARGET_KEYS;
 pub use self::{
     backdrop::Backdrop,
     home::Landing,

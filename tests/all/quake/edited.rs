@@ -90,3 +90,56 @@ fn edits_and_their_history_outlast_the_arrival_of_wads() {
         assert_eq!(in_order(&late), in_order(&fresh));
     }
 }
+
+#[test]
+fn a_box_takes_the_lights_of_a_map_along_and_they_still_light_nothing() {
+    let map = [
+        world_of(&floor()),
+        entity("light", "_tb_name=Loose;origin=32 32 64", ""),
+        entity("light", "_tb_name=Far;origin=400 400 64", ""),
+        layer("Lamps", 1, "", ""),
+        entity("light_fluoro", "_tb_name=Layered;_tb_layer=1;origin=-32 -32 64", ""),
+        layer("Unused", 2, "_tb_layer_omit_from_export=1", ""),
+        entity("light", "_tb_name=Omitted;_tb_layer=2;origin=32 -32 64", ""),
+    ];
+    let mut driver = editor_with_map(&map.concat());
+    driver.run(Action::named("top"));
+    driver.run(Action::named("frame_all"));
+    driver.drag(driver.in_view([-4.0, 0.0, -4.0]), driver.in_view([4.0, 0.0, 4.0]));
+    let mut selected = driver.selected();
+    selected.sort();
+    assert_eq!(selected, ["Layered", "Loose"]);
+    driver.run(Action::NudgeUp);
+    for name in ["Layered", "Loose"] {
+        let light = placed(&driver.session().document, name);
+        assert!(light.hidden);
+        assert!(light.matrix.translation.y > 2.0);
+    }
+}
+
+#[test]
+fn links_among_copies_get_names_of_their_own() {
+    let mut session = Session::new(opened(&[
+        entity("func_button", "_tb_name=Button;target=gate;killtarget=dog", &floor()),
+        entity("func_door", "_tb_name=Door;targetname=gate", &floor()),
+        entity("monster_dog", "targetname=dog", ""),
+        entity("func_wall", "targetname=gate_2", &floor()),
+    ]));
+    let links = |session: &Session| -> Value {
+        let properties = |index: usize| {
+            let entity = session.document.entity(session.topmost()[index]).unwrap();
+            session.document.components_as_json(entity)["properties"].clone()
+        };
+        json!([properties(0)["target"], properties(0)["killtarget"], properties(1)["targetname"]])
+    };
+    select(&mut session, &["Button", "Door"]);
+    let copied = session.copy();
+    session.duplicate().unwrap();
+    assert_eq!(links(&session), json!(["gate_3", "dog", "gate_3"]));
+    session.paste(&copied).unwrap();
+    assert_eq!(links(&session), json!(["gate_4", "dog", "gate_4"]));
+
+    let mut other = crate::common::session("");
+    other.paste(&copied).unwrap();
+    assert_eq!(links(&other), json!(["gate", "dog", "gate"]));
+}

@@ -9,6 +9,7 @@ use softbox_assets::entities::Namesakes;
 use softbox_formats::scene::{EntityRecord, changed_values, read_entity};
 use softbox_scene::{Registry, Transform};
 
+use super::map_links::MapLinks;
 use crate::{
     Document, Key, Landing,
     links::Names,
@@ -170,7 +171,9 @@ impl Transaction<'_> {
         let missed: HashSet<_> = dangling.map(|reference| reference.text).collect();
         let links = InnerLinks::new(originals);
         let mut roots = Vec::new();
+        let mut map_links = MapLinks::new(self.document, originals.iter().map(|original| &*original.text));
         for moved in moves {
+            map_links.begin_copies();
             let ids: Vec<_> = originals.iter().map(|original| self.id_for_copy(original, &missed)).collect();
             for (index, original) in originals.iter().enumerate() {
                 let parent = links.parents[index].map(|parent| ids[parent].clone());
@@ -187,6 +190,7 @@ impl Transaction<'_> {
                         patch.put_at(field.path(), Some((*ids[target]).into()));
                     }
                 }
+                map_links.rename(index, &mut patch);
                 if is_root {
                     self.place_copy(&mut patch, original, Destination { moved, landing })?;
                 }

@@ -8,15 +8,19 @@ use glam::DVec3;
 use softbox_assets::entities::label_of;
 use softbox_geometry::Aabb;
 use softbox_scene::{
-    Camera, Children, Light, Measurement, Model, Note, Player, Solid, Solids, Teleport, TexturedQuad, Trigger,
-    WorldTransform,
+    Camera, Children, Hidden, Id, Light, Measurement, Model, Note, Player, Solid, Solids, Teleport, TexturedQuad,
+    Trigger, WorldTransform,
 };
 use toml_edit::Value;
 
 use crate::{Document, EntityKind, Key};
 
 /// The properties with which a map's entity names the `targetname` of others.
-const TARGET_KEYS: [&str; 5] = ["target", "target2", "target3", "target4", "killtarget"];
+pub(crate) const TARGET_KEYS: [&str; 8] =
+    ["target", "target2", "target3", "target4", "killtarget", "pathtarget", "combattarget", "deathtarget"];
+
+/// The id of the hidden entity that holds a map's lights.
+const LIGHTS: &str = "lights";
 
 /// An entity that has a marker.
 #[derive(Clone, Debug)]
@@ -155,6 +159,20 @@ impl Reading {
 }
 
 impl Document {
+    /// Whether it is hidden in the scene. A map's light that is only switched off, as they all start, does not count:
+    /// it lights nothing, but has a marker and goes with its room.
+    pub fn is_hidden_from_editing(&self, entity: Entity) -> bool {
+        let world = &self.world;
+        if !world.get::<WorldTransform>(entity).is_some_and(|placed| placed.hidden) {
+            return false;
+        }
+        let text = self.key(entity).and_then(|key| self.block_text(key));
+        let is_map_light = world.get::<Light>(entity).is_some() && text.is_some_and(|text| text.contains("classname"));
+        let is_switch = |above: Entity| above == entity || world.get::<Id>(above).is_some_and(|id| id.0 == LIGHTS);
+        let mut hiders = softbox_scene::ancestors(world, entity).filter(|&above| world.get::<Hidden>(above).is_some());
+        !(is_map_light && hiders.all(is_switch))
+    }
+
     /// Where an entity's marker and links are: the middle of its solid or of its brushes, or else its origin.
     pub fn landmark_point(&self, entity: Entity) -> Option<DVec3> {
         let own = self.world.get_entity(entity).ok()?;

@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use bevy_ecs::{
-    entity::{Entity, EntityHashSet},
-    world::World,
-};
+use bevy_ecs::entity::{Entity, EntityHashSet};
 use egui::{Pos2, Rect};
 use glam::{DVec3, UVec2};
 use softbox_document::{Document, EntityKind, Key, Landmarks, Selection};
@@ -112,8 +109,10 @@ pub(crate) struct Markers {
     listed_for: Option<ListInputs>,
 }
 
-fn is_in_view(world: &World, entity: Entity) -> bool {
-    world.get::<WorldTransform>(entity).is_some_and(|placed| !placed.hidden) && !scene::is_out_of_view(world, entity)
+fn is_in_view(document: &Document, entity: Entity) -> bool {
+    document.world.get::<WorldTransform>(entity).is_some()
+        && !document.is_hidden_from_editing(entity)
+        && !scene::is_out_of_view(&document.world, entity)
 }
 
 fn is_selected(document: &Document, selection: &Selection, entity: Entity) -> bool {
@@ -184,7 +183,7 @@ impl Context<'_> {
             let Some(position) = pane.to_window(point).filter(|&at| pane.rect.contains(at)) else { continue };
             let is_at_eye = !pane.is_orthographic() && point == pane.view.frame().eye;
             let is_cut_away = self.views.cut_height.is_some_and(|height| point.y > height);
-            if is_at_eye || is_cut_away || !is_in_view(&document.world, entity) {
+            if is_at_eye || is_cut_away || !is_in_view(document, entity) {
                 continue;
             }
             let is_selected = is_selected(document, self.session.selection(), entity);
@@ -280,7 +279,7 @@ impl Context<'_> {
         let mut lines = Vec::new();
         for link in &self.shared.scope.markers.landmarks.links {
             let ends = [link.from, link.to];
-            if !ends.iter().all(|&end| is_in_view(&document.world, end)) {
+            if !ends.iter().all(|&end| is_in_view(document, end)) {
                 continue;
             }
             let is_selected = ends.iter().any(|&end| is_selected(document, self.session.selection(), end));
