@@ -220,16 +220,16 @@ fn a_texture_is_fitted_on_one_axis_justified_and_flipped() {
         (alignment, place.extend(0.0))
     };
     let (alignment, place) = top_left_after(TextureEdit::Fit(TextureAxes::Down, FaceGrouping::Each));
-    assert_near(alignment.across, [1.0, 0.0, 0.0]);
+    assert_near(alignment.across, [2.5, 0.0, 0.0]);
     assert_near(alignment.down, [0.0, -2.5, 0.0]);
-    assert_near(place, [0.7, 0.0, 0.0]);
-    for (side, across) in [(TextureSide::Left, 0.0), (TextureSide::Right, 0.4), (TextureSide::Centre, 0.2)] {
+    assert_near(place, [0.48, 0.0, 0.0]);
+    for (side, across) in [(TextureSide::Left, 0.0), (TextureSide::Right, 0.96), (TextureSide::Centre, 0.98)] {
         let (_, place) = top_left_after(TextureEdit::Justify(side, FaceGrouping::Each));
         assert_near(place, [across, 0.0, 0.0]);
     }
     let (alignment, place) = top_left_after(TextureEdit::Flip(TextureAxes::Across));
-    assert_near(alignment.across, [-1.0, 0.0, 0.0]);
-    assert_near(place, [0.8, 0.0, 0.0]);
+    assert_near(alignment.across, [-2.5, 0.0, 0.0]);
+    assert_near(place, [0.02, 0.0, 0.0]);
     assert_near(surface(&session, "A", "front").placement().scale.extend(0.0), [-1.0, 2.5, 0.0]);
 }
 
@@ -304,6 +304,22 @@ fn a_texture_is_wrapped_round_a_vault_in_three_actions() {
 }
 
 #[test]
+fn a_fit_on_one_axis_keeps_the_proportions_and_runs_on_from_face_to_face() {
+    let mut session = session(&format!("[materials]\nred.size = [1, 0.25]\ngray.size = [1, 0.25]\n{ROW}"));
+    let faces = ["A", "B", "D"].map(|name| face(&session, name, "front"));
+    session.edit_textures(&faces, TextureEdit::Fit(TextureAxes::Down, FaceGrouping::Each)).unwrap();
+    assert_near(surface(&session, "A", "front").alignment.across, [12.0, 0.0, 0.0]);
+    assert_near(surface(&session, "A", "front").alignment.down, [0.0, -3.0, 0.0]);
+    assert_seamless(&session, &faces);
+
+    for axes in [TextureAxes::Both, TextureAxes::Across] {
+        session.edit_textures(&faces, TextureEdit::Fit(axes, FaceGrouping::Each)).unwrap();
+    }
+    assert_near(surface(&session, "A", "front").alignment.across, [2.0, 0.0, 0.0]);
+    assert_near(surface(&session, "A", "front").alignment.down, [0.0, -0.5, 0.0]);
+}
+
+#[test]
 fn a_trim_is_turned_and_fitted_in_two_actions() {
     let mut driver = editor_with("[[entity]]\nname = 'Jamb'\nsolid.size = [0.5, 3, 1]\n");
     tap(&mut driver, Key::M);
@@ -312,7 +328,7 @@ fn a_trim_is_turned_and_fitted_in_two_actions() {
     driver.press(Modifiers::SHIFT, Key::D);
 
     let trim = surface(driver.session(), "Jamb", "front").alignment;
-    assert_near(trim.across, [0.0, -1.0, 0.0]);
+    assert_near(trim.across, [0.0, -0.5, 0.0]);
     assert_near(trim.down, [-0.5, 0.0, 0.0]);
     assert_near(trim.corner.with_y(0.0), [0.25, 0.0, 0.5]);
 }

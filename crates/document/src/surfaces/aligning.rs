@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use foldhash::HashMap;
-use glam::{BVec2, DAffine2, DVec2};
+use glam::{BVec2, DAffine2, DVec2, Vec2Swizzles};
 use softbox_geometry::Alignment;
 
 use super::{FaceKey, Restyling, Surface, TexturePlacement};
@@ -67,7 +67,7 @@ pub enum TextureEdit {
     Flip(TextureAxes),
     /// Moves it, in the coordinates of each face's [`Surface::basis`].
     Transform(DAffine2),
-    /// Stretches one repeat over the face.
+    /// Stretches one repeat over the face. On one axis, it keeps the material's proportions.
     Fit(TextureAxes, FaceGrouping),
     /// Slides it to a side of the face.
     Justify(TextureSide, FaceGrouping),
@@ -108,9 +108,16 @@ impl Extent {
         extent
     }
 
-    fn fitted(&self, axes: TextureAxes) -> DAffine2 {
-        let slide = DAffine2::from_translation(axes.select(self.low, DVec2::ZERO));
-        self.mapping * slide * DAffine2::from_scale(axes.select(self.high - self.low, DVec2::ONE))
+    /// `size` is the material's, whose proportions a fit on one axis keeps.
+    fn fitted(&self, axes: TextureAxes, size: DVec2) -> DAffine2 {
+        let span = self.high - self.low;
+        let repeat = DVec2::new(self.mapping.matrix2.x_axis.length(), self.mapping.matrix2.y_axis.length());
+        let fitted_scale = span * repeat / size;
+        let stretch = axes.select(span, fitted_scale.yx() * size / repeat);
+        // The other axis grows about the origin of the basis, so that a trim still runs on from face to face.
+        let origin = self.mapping.inverse().translation;
+        let slide = axes.select(self.low, origin * (1.0 - stretch));
+        self.mapping * DAffine2::from_translation(slide) * DAffine2::from_scale(stretch)
     }
 
     fn justified(&self, side: TextureSide) -> DAffine2 {
@@ -144,7 +151,7 @@ impl TextureEdit {
             Self::Turn(degrees) => TexturePlacement { angle: old.angle + degrees, ..old },
             Self::Flip(axes) => return Some(mapping * DAffine2::from_scale(axes.select(DVec2::NEG_ONE, DVec2::ONE))),
             Self::Transform(change) => return Some(change * mapping),
-            Self::Fit(axes, _) => return Some(extent.fitted(axes)),
+            Self::Fit(axes, _) => return Some(extent.fitted(axes, surface.size)),
             Self::Justify(side, _) => return Some(extent.justified(side)),
             Self::Reset => return None,
         };

@@ -61,9 +61,10 @@ fn fitting() -> Vec<ActionSpec> {
         fit("fit_texture", "Fit the texture", icons::ARROWS_OUT, TextureAxes::Both)
             .with_help("Stretches one repeat over the face"),
         fit("fit_texture_width", "Fit the texture's width", icons::ARROWS_HORIZONTAL, TextureAxes::Across)
-            .with_help("Stretches the texture's width over the face, and leaves its height"),
-        fit("fit_texture_height", "Fit the texture's height", icons::ARROWS_VERTICAL, TextureAxes::Down)
-            .with_help("Stretches the texture's height over the face, and lets it repeat along, as a trim does"),
+            .with_help("Fits the texture's width to the face, and keeps its proportions"),
+        fit("fit_texture_height", "Fit the texture's height", icons::ARROWS_VERTICAL, TextureAxes::Down).with_help(
+            "Fits the texture's height to the face, keeps its proportions and lets it repeat along, as a trim does",
+        ),
         texture_action("reset_texture", "Reset the texture", icons::ERASER, |_| TextureEdit::Reset)
             .with_help("Lines the texture up with the grid again"),
     ]
