@@ -5,7 +5,7 @@ use bevy_ecs::entity::{Entity, EntityHashMap};
 use foldhash::HashSet;
 use glam::{DAffine3, DMat3, DVec3};
 use softbox_geometry::{Aabb, BoxTree, Polyhedron, TOLERANCE};
-use softbox_scene::{self as scene, Locked, Model, Solid, SolidShape, Solids, Transform, WorldTransform, tidy};
+use softbox_scene::{self as scene, Locked, Model, Solid, SolidShape, Solids, Transform, tidy};
 
 use super::{GRID_TOLERANCE, MapKeys};
 use crate::{
@@ -153,7 +153,7 @@ impl Document {
 
     fn is_left_alone(&self, entity: Entity) -> bool {
         self.world.get::<Locked>(entity).is_some()
-            || self.world.get::<WorldTransform>(entity).is_some_and(|placed| placed.hidden)
+            || self.is_hidden_from_editing(entity)
             || scene::is_out_of_view(&self.world, entity)
     }
 

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 use softbox_geometry::{Aabb, Plane, Polyhedron};
-use softbox_scene::{self as scene, Rank, Solid, SolidShape, Solids, WorldTransform};
+use softbox_scene::{self as scene, Rank, Solid, SolidShape, Solids};
 
 use super::Side;
 use crate::{Document, Key, Session};
@@ -138,7 +138,7 @@ impl Session {
     /// Whether an entity is neither locked nor hidden.
     pub fn is_reshapable(&self, key: Key) -> bool {
         let Some(entity) = self.document.entity(key) else { return false };
-        let is_hidden = self.document.get::<WorldTransform>(key).is_some_and(|placed| placed.hidden);
+        let is_hidden = self.document.is_hidden_from_editing(entity);
         !is_hidden && !self.is_locked(entity) && !scene::is_out_of_view(&self.document.world, entity)
     }
 
