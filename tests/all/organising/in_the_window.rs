@@ -265,3 +265,46 @@ fn leaving_a_prefab_does_not_write_over_a_change_on_disk() {
     assert!(driver.session().document.find("Post").is_some());
     assert!(driver.editor().has_unsaved_work());
 }
+
+/// It has a material of its own, and an instance of a prefab in another folder.
+fn level_with_brick() -> Driver {
+    let mut driver = Driver::new(
+        "[materials]\nbrick.texture = 'brick.png'\n\
+        [[entity]]\nname = 'Shed'\n[[entity]]\nname = 'Rake'\nparent = 'Shed'\nsolid = {}\n\
+        [[entity]]\nname = 'Left'\nmodel.path = 'kit/post.toml'\n",
+    );
+    write_png(&driver.folder.path().join("brick.png"), 1, &[0xff0000ff]);
+    std::fs::create_dir(driver.folder.path().join("kit")).unwrap();
+    write(driver.folder.path(), "kit/post.toml", POST);
+    driver.until(|driver| driver.session().document.problems().is_empty());
+    driver.run(Action::named("show_materials"));
+    driver
+}
+
+#[test]
+fn a_prefab_takes_materials_from_its_level_whose_tree_stays_open() {
+    let mut driver = level_with_brick();
+    let rake = key(driver.session(), "Rake");
+    driver.harness.state_mut().as_mut().unwrap().select([rake]);
+    driver.settle();
+    driver.click("Left");
+    driver.run(Action::OpenPrefab);
+    driver.until(|driver| driver.session().document.find("Post").is_some());
+    driver.click("brick");
+    assert!(driver.session().document.text().contains("\"../brick.png\""));
+    driver.run(Action::BackToScene);
+    assert_eq!(driver.selected(), ["Left"]);
+    assert!(driver.shows("Rake"));
+}
+
+#[test]
+fn replacing_a_material_says_that_prefabs_keep_it() {
+    let mut driver = level_with_brick();
+    let swatch = driver.place_of("brick");
+    for pressed in [true, false] {
+        driver.button(swatch, PointerButton::Secondary, pressed, NONE);
+    }
+    driver.settle();
+    driver.click("Replace gray with brick in the scene");
+    assert!(driver.shows("Entities repainted: 1. Prefab instances that keep gray: 1"));
+}

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use bevy_ecs::entity::Entity;
 use softbox_geometry::Plane;
 use softbox_scene::{self as scene, Hidden, Locked, Material, NearestAbove, Solid, Solids, TexturedQuad};
 
@@ -58,10 +59,14 @@ impl Document {
 
     /// Some may be on no face, if each face has its own.
     fn materials_named_by(&self, key: Key) -> impl Iterator<Item = &str> {
-        let solid = self.get::<Solid>(key);
+        self.entity(key).into_iter().flat_map(|entity| self.materials_named_on(entity))
+    }
+
+    fn materials_named_on(&self, entity: Entity) -> impl Iterator<Item = &str> {
+        let solid = self.world.get::<Solid>(entity);
         let whole = solid.filter(|solid| solid.has_own_material()).map(|solid| solid.material.as_str());
         let of_faces = solid.into_iter().flat_map(|solid| solid.faces.values()).map(|style| style.material.as_str());
-        let of_quad = self.get::<TexturedQuad>(key).map(|quad| quad.material.as_str());
+        let of_quad = self.world.get::<TexturedQuad>(entity).map(|quad| quad.material.as_str());
         whole.into_iter().chain(of_faces.chain(of_quad).filter(|name| !name.is_empty()))
     }
 
@@ -107,6 +112,23 @@ impl Session {
     pub fn materials_in_use(&self) -> BTreeSet<&str> {
         let keys = self.selection_or_scene().into_iter();
         keys.flat_map(|key| self.document.materials_named_by(key)).map(Material::name_or_default).collect()
+    }
+
+    /// How many instances of prefabs have a material in their files, where [`Self::replace_material`] does not reach.
+    /// They are counted in the selection, or in the scene if nothing is selected.
+    pub fn count_instances_with_material(&self, material: &str) -> usize {
+        let document = &self.document;
+        let has_it = |&entity: &Entity| {
+            document.key(entity).is_none()
+                && document.materials_named_on(entity).any(|name| Material::is_same_name(name, material))
+        };
+        let mut instances = BTreeSet::new();
+        for key in self.selection_or_scene() {
+            if document.entity(key).is_some_and(|entity| document.with_derived(entity).iter().any(has_it)) {
+                instances.insert(document.instance_of(key));
+            }
+        }
+        instances.len()
     }
 
     /// The solids that have a material on any face, and the quads that have it.

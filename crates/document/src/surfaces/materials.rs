@@ -2,14 +2,21 @@
 
 use anyhow::Result;
 use glam::{DVec2, DVec3};
-use softbox_assets::split_choice;
-use softbox_formats::{image, quake};
+use softbox_assets::{Folder, split_choice};
+use softbox_formats::{image, quake, scene::replace_asset_paths};
 use softbox_scene::{AssetPath, Color, Material, Materials, tidy};
 
 use super::texture_sets;
-use crate::{Document, Session};
+use crate::{Document, Session, saving::moved_path};
 
 impl Document {
+    /// One of its materials, with the paths that a scene in another folder would give it.
+    pub fn material_for_folder(&self, material: &Material, folder: &Folder) -> Material {
+        let mut moved = material.clone();
+        replace_asset_paths(&mut moved, &|path| moved_path(path, &self.source.folder, folder, false));
+        moved
+    }
+
     /// The size of one repeat that keeps a texture's proportions, if its file can be read. A Quake map and a WAD have
     /// their own texels to the metre, and any other texture is `width` wide.
     fn size_for(&self, texture: &AssetPath, width: f64) -> Option<DVec2> {

@@ -199,7 +199,7 @@ impl Session {
     pub fn replace_material(&mut self, old: &str, new: &str) -> Result<usize> {
         let keys = self.using_material(self.selection_or_scene(), old);
         let [old_name, new_name] = [old, new].map(Material::name_or_default);
-        ensure!(!keys.is_empty(), "nothing there has the material `{old_name}`");
+        ensure!(!keys.is_empty(), "nothing there that can be painted has the material `{old_name}`");
         self.restyle(format!("Replace {old_name} with {new_name}"), |restyling| {
             for &key in &keys {
                 if restyling.document.get::<Solid>(key).is_some() {

@@ -4,7 +4,7 @@ mod hatching;
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use foldhash::HashSet;
 use softbox_document::{FaceGrouping, FaceKey, Selection, Surface, TextureEdit};
 use softbox_render::Line;
@@ -162,8 +162,14 @@ impl Context<'_> {
     pub(crate) fn replace_material(&mut self, old: &str, new: &str) -> Result<()> {
         let selected = self.selected_faces();
         if selected.is_empty() {
-            let count = self.session.replace_material(old, new)?;
-            self.notify(format!("Entities repainted: {}", theme::grouped(count)));
+            let instances = self.session.count_instances_with_material(old);
+            let skipped = match instances {
+                0 => String::new(),
+                _ => format!(". Prefab instances that keep {old}: {instances}. Double-click one to edit its prefab"),
+            };
+            let outcome = self.session.replace_material(old, new);
+            let count = outcome.map_err(|error| anyhow!("{error:#}{skipped}"))?;
+            self.notify(format!("Entities repainted: {}{skipped}", theme::grouped(count)));
             return Ok(());
         }
         let with_old = selected.iter().filter(|(_, surface)| Material::is_same_name(&surface.material, old));

@@ -3,8 +3,12 @@
 mod icons;
 mod markers;
 
+use std::{collections::BTreeMap, sync::Arc};
+
 use egui::Ui;
-use softbox_document::{Key, NeedsShear, Selection, Session};
+use softbox_document::{Document, Key, NeedsShear, Selection, Session};
+use softbox_render::Image;
+use softbox_scene::{AssetStore, Material, Materials};
 
 pub(crate) use self::{
     icons::Icon,
@@ -19,6 +23,28 @@ pub(crate) struct Scope {
     pub markers: Markers,
     /// The prefab that was last edited in place, so that its edits can still be undone on going back in.
     pub left_prefab: Option<Session>,
+    /// While a prefab is edited in place, the materials of the levels round it, by name.
+    pub level_materials: BTreeMap<String, LevelMaterial>,
+}
+
+/// A material that a prefab can take from its level.
+#[derive(Clone)]
+pub(crate) struct LevelMaterial {
+    /// With paths from the prefab's folder.
+    pub material: Material,
+    pub image: Option<Arc<Image>>,
+}
+
+impl Scope {
+    /// An outer level comes first, as it does when the prefab is drawn there.
+    pub fn offer_materials_of(&mut self, level: &Document, prefab: &Document) {
+        for (name, material) in &level.world.resource::<Materials>().materials {
+            self.level_materials.entry(name.clone()).or_insert_with(|| LevelMaterial {
+                material: level.material_for_folder(material, &prefab.source.folder),
+                image: material.image(level.world.resource::<AssetStore>()),
+            });
+        }
+    }
 }
 
 impl Context<'_> {

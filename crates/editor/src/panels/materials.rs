@@ -17,7 +17,7 @@ use self::{
 };
 use crate::{
     action::MenuPlace,
-    context::Context,
+    context::{Context, scope::LevelMaterial},
     dock::DockArea,
     extensions::Extensions,
     panel::{Panel, PanelSpec},
@@ -204,6 +204,9 @@ impl MaterialsPanel {
         let mut listed_textures = HashSet::default();
         if !matches!(self.source, Source::Wad(_)) {
             swatches.extend(materials.names().map(|name| Swatch { name: name.into(), wad: None }));
+            let of_level = context.shared.scope.level_materials.keys();
+            let missing = of_level.filter(|name| materials.find(None, name).is_none());
+            swatches.extend(missing.map(|name| Swatch { name: name.clone(), wad: None }));
             listed_textures.extend(materials.materials.values().map(|material| material.texture.as_str()));
         }
         for wad in self.wads.all() {
@@ -248,13 +251,19 @@ impl MaterialsPanel {
 
         let square = Rect::from_min_size(rect.min + vec2(MARGIN.x / 2.0, 4.0), egui::Vec2::splat(self.side));
         let mut hint = swatch.name.clone();
-        let material = match &swatch.wad {
-            Some(_) => Material::default(),
-            None => materials.find(None, &swatch.name).unwrap_or_default(),
+        let of_level = level_material(context, swatch);
+        let material = match (&swatch.wad, &of_level) {
+            (Some(_), _) => Material::default(),
+            (None, Some(of_level)) => of_level.material.clone(),
+            (None, None) => materials.find(None, &swatch.name).unwrap_or_default(),
+        };
+        let image = match &of_level {
+            Some(of_level) => of_level.image.clone(),
+            None => material.image(world.resource::<AssetStore>()),
         };
         let picture = match &swatch.wad {
             Some(wad) => self.pictures.of_wad_texture(ui.ctx(), wad, &swatch.name),
-            None => material.image(world.resource::<AssetStore>()).and_then(|image| self.pictures.of(ui.ctx(), &image)),
+            None => image.and_then(|image| self.pictures.of(ui.ctx(), &image)),
         };
         let tint = theme::unpacked(material.color.packed());
         if material.is_invisible() {
@@ -267,7 +276,8 @@ impl MaterialsPanel {
                 FontId::proportional(24.0),
                 Color32::GRAY,
             );
-        } else if ball::needs_ball(&material)
+        } else if of_level.is_none()
+            && ball::needs_ball(&material)
             && let Some(ball) = self.pictures.ball(ui.ctx(), &swatch.name, &material, world.resource(), context.simd)
         {
             ui.painter().image(ball.id(), square, theme::WHOLE_TEXTURE, Color32::WHITE);
@@ -282,6 +292,8 @@ impl MaterialsPanel {
         }
         if let Some(wad) = &swatch.wad {
             hint += &format!("\nIn {}", wad.path.as_str());
+        } else if of_level.is_some() {
+            hint += "\nIn the level. A click adds it to the prefab.";
         }
 
         let color = if swatch.wad.is_some() { ui.visuals().text_color() } else { Color32::WHITE };
@@ -294,8 +306,25 @@ impl MaterialsPanel {
     }
 }
 
+/// None unless a prefab is open, and only its level has the material.
+fn level_material(context: &Context, swatch: &Swatch) -> Option<LevelMaterial> {
+    let of_level = context.shared.scope.level_materials.get(&swatch.name).filter(|_| swatch.wad.is_none())?;
+    let own = context.session.document.world.resource::<Materials>();
+    own.find(None, &swatch.name).is_none().then(|| of_level.clone())
+}
+
+/// Defines it in the prefab, which then looks right in any level.
+fn adopt_level_material(context: &mut Context, swatch: &Swatch) -> Result<()> {
+    let Some(of_level) = level_material(context, swatch) else { return Ok(()) };
+    let mut all = context.session.document.world.resource::<Materials>().clone();
+    all.materials.insert(swatch.name.clone(), of_level.material);
+    context.session.set_materials(&all)
+}
+
 fn respond(context: &mut Context, response: &Response, swatch: &Swatch, current: &str) {
     if response.clicked() {
+        let outcome = adopt_level_material(context, swatch);
+        context.report(outcome);
         match &swatch.wad {
             Some(wad) => context.paint_with_texture(wad.path_of(&swatch.name)),
             None => context.paint_with(&swatch.name),
@@ -303,13 +332,14 @@ fn respond(context: &mut Context, response: &Response, swatch: &Swatch, current:
     }
     if swatch.wad.is_none() {
         response.context_menu(|ui| {
-            let outcome = material_menu(context, ui, &swatch.name, current);
+            let outcome = material_menu(context, ui, swatch, current);
             context.report(outcome);
         });
     }
 }
 
-fn material_menu(context: &mut Context, ui: &mut Ui, name: &str, current: &str) -> Result<()> {
+fn material_menu(context: &mut Context, ui: &mut Ui, swatch: &Swatch, current: &str) -> Result<()> {
+    let name = swatch.name.as_str();
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     if ui.button(format!("Select solids with {name}")).clicked() {
         context.select_entities_with(name)?;
@@ -323,6 +353,7 @@ fn material_menu(context: &mut Context, ui: &mut Ui, name: &str, current: &str) 
             context.replace_material(name, current)?;
         }
         if ui.button(format!("Replace {current} with {name} in {scope}")).clicked() {
+            adopt_level_material(context, swatch)?;
             context.replace_material(current, name)?;
         }
     }

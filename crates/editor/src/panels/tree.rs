@@ -83,7 +83,9 @@ impl Panel for TreePanel {
         let space = ui.available_rect_before_wrap();
         self.is_pointed_at = ui.rect_contains_pointer(space);
         let background = ui.interact(space, ui.id().with("below the rows"), Sense::CLICK);
+        // egui has one offset for the trees of a level and of its prefab.
         let mut area = egui::ScrollArea::vertical()
+            .vertical_scroll_offset(self.scroll)
             .auto_shrink(false)
             .scroll_source(egui::scroll_area::ScrollSource::SCROLL_BAR | egui::scroll_area::ScrollSource::MOUSE_WHEEL);
         if let Some(top) =

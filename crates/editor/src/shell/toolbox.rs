@@ -40,12 +40,20 @@ pub(super) struct Toolbox {
     pub in_hand: Option<Action>,
     pub last_move: Option<SeenMove>,
     pub panels: Vec<PanelSlot>,
+    /// The panels of each level that waits while one of its prefabs is edited.
+    waiting_panels: Vec<Vec<PanelSlot>>,
 }
 
 impl Toolbox {
     pub fn new(extensions: &Extensions) -> Self {
         let tools = extensions.tools.iter().map(|entry| ToolSlot { action: entry.action, tool: (entry.make)() });
-        let mut toolbox = Self { tools: tools.collect(), in_hand: None, last_move: None, panels: Vec::new() };
+        let mut toolbox = Self {
+            tools: tools.collect(),
+            in_hand: None,
+            last_move: None,
+            panels: Vec::new(),
+            waiting_panels: Vec::new(),
+        };
         toolbox.renew_panels(extensions);
         toolbox
     }
@@ -59,6 +67,17 @@ impl Toolbox {
                 is_shown: false,
                 was_shown: false,
             });
+        }
+    }
+
+    /// There are none then, until they are renewed.
+    pub fn set_panels_aside(&mut self) {
+        self.waiting_panels.push(std::mem::take(&mut self.panels));
+    }
+
+    pub fn bring_panels_back(&mut self) {
+        if let Some(panels) = self.waiting_panels.pop() {
+            self.panels = panels;
         }
     }
 

@@ -58,9 +58,11 @@ impl Editor {
         }
         let prefab_text = prefab.document.source.text.clone();
         let grid_height = self.views.grid_height;
+        self.toolbox.set_panels_aside();
         let level = self.swap_in_place(prefab, &to_level.inverse());
         self.files.trail.push(LeftScene { session: level, instance, to_level, grid_height, prefab_text });
         self.views.grid_height = 0.0;
+        self.offer_level_materials();
         self.after_swapping();
     }
 
@@ -81,10 +83,18 @@ impl Editor {
         let outcome = left.session.reload_prefabs(&self.background.loader);
         let mut prefab = self.swap_in_place(left.session, &left.to_level);
         self.views.grid_height = left.grid_height;
+        self.toolbox.bring_panels_back();
+        self.offer_level_materials();
         prefab.revert();
         self.shared.scope.left_prefab = Some(prefab);
         self.after_swapping();
         self.report(outcome);
+    }
+
+    fn offer_level_materials(&mut self) {
+        for left in &self.files.trail {
+            self.shared.scope.offer_materials_of(&left.session.document, &self.session.document);
+        }
     }
 
     /// Shows another scene from the same place, and returns the one that was shown.
