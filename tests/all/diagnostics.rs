@@ -224,3 +224,15 @@ fn only_the_part_of_a_long_line_round_the_mistake_is_quoted() {
     assert!(errors.contains("oops = 1"), "{errors}");
     assert!(errors.len() < 1000, "{errors}");
 }
+
+#[test]
+fn advice_gives_the_path_of_an_entity_whose_name_is_shared() {
+    let mut session = session(
+        "[[entity]]\nname = 'Wing'\n[[entity]]\nname = 'Hole'\nparent = 'Wing'\nsolid.cut = true\n\
+        [[entity]]\nname = 'Pit'\ntransform.translate = [9, 0, 0]\nsolid.cut = true\n",
+    );
+    select(&mut session, &["Wing"]);
+    session.duplicate().unwrap();
+    let advice: Vec<_> = session.document.layout_advice().into_iter().map(|found| found.problem.message).collect();
+    assert_eq!(advice, ["`Wing / Hole` cuts nothing", "`Pit` cuts nothing", "`Wing 2 / Hole` cuts nothing"]);
+}

@@ -258,6 +258,20 @@ impl Document {
         self.entity(key).map(|entity| entities::label_of(&self.world, entity)).unwrap_or_default()
     }
 
+    /// Its label. If others have its name, the labels above it come first, up to one that is unique: `Wing 2 / Floor`.
+    pub fn path_label(&self, key: Key) -> String {
+        let mut labels = Vec::new();
+        for above in self.lineage(key).filter(|&above| self.entity(above).is_some()) {
+            labels.push(self.label(above));
+            let name = self.links.names(above).name.as_deref();
+            if name.is_none_or(|name| self.find(name) == Some(above)) {
+                break;
+            }
+        }
+        labels.reverse();
+        labels.join(" / ")
+    }
+
     /// The entity that this id, or this name that only one has, stands for.
     pub fn find(&self, id_or_name: &str) -> Option<Key> {
         self.links.resolve(id_or_name).ok()

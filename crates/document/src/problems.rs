@@ -69,7 +69,7 @@ impl Document {
     pub fn layout_advice(&self) -> Vec<SceneDiagnostic> {
         let mut findings = Findings::new(self);
         for advice in self.survey_layout(None).advice() {
-            let diagnostic = unplaced(format!("`{}` {}", self.label(advice.key), advice.describe(self)));
+            let diagnostic = unplaced(format!("`{}` {}", self.path_label(advice.key), advice.describe(self)));
             findings.add(advice.key, &["transform"], diagnostic.with_help(Some(advice.describe_fix(self))));
         }
         findings.locate()

@@ -73,14 +73,14 @@ impl LayoutAdvice {
         match self.mistake {
             Mistake::OffGrid { .. } => "has corners off the grid".into(),
             Mistake::Coplanar { other } => {
-                format!("overlaps `{}` in one plane, so their faces fight", document.label(other))
+                format!("overlaps `{}` in one plane, so their faces fight", document.path_label(other))
             }
             Mistake::IdleCutter { inside: Some(solid) } => {
-                format!("cuts nothing, since `{}` is neither its parent nor its sibling", document.label(solid))
+                format!("cuts nothing, since `{}` is neither its parent nor its sibling", document.path_label(solid))
             }
             Mistake::IdleCutter { inside: None } => "cuts nothing".into(),
-            Mistake::BlindDoorway { cutter } => format!("blocks the doorway of `{}`", document.label(cutter)),
-            Mistake::Buried { holder, .. } => format!("is buried inside `{}`", document.label(holder)),
+            Mistake::BlindDoorway { cutter } => format!("blocks the doorway of `{}`", document.path_label(cutter)),
+            Mistake::Buried { holder, .. } => format!("is buried inside `{}`", document.path_label(holder)),
         }
     }
 
@@ -88,13 +88,15 @@ impl LayoutAdvice {
     pub fn describe_fix(&self, document: &Document) -> String {
         match self.mistake {
             Mistake::OffGrid { cell } => format!("move its corners to the nearest {cell} m"),
-            Mistake::Coplanar { other } => format!("take away the part of it that is in `{}`", document.label(other)),
-            Mistake::IdleCutter { inside: Some(solid) } => format!("put it under `{}`", document.label(solid)),
+            Mistake::Coplanar { other } => {
+                format!("take away the part of it that is in `{}`", document.path_label(other))
+            }
+            Mistake::IdleCutter { inside: Some(solid) } => format!("put it under `{}`", document.path_label(solid)),
             Mistake::IdleCutter { inside: None } => "delete it".into(),
             Mistake::BlindDoorway { cutter } => {
-                format!("give it one of the `cut_sets` of `{}`", document.label(cutter))
+                format!("give it one of the `cut_sets` of `{}`", document.path_label(cutter))
             }
-            Mistake::Buried { holder, .. } => format!("stand it on top of `{}`", document.label(holder)),
+            Mistake::Buried { holder, .. } => format!("stand it on top of `{}`", document.path_label(holder)),
         }
     }
 }

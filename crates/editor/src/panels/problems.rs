@@ -132,7 +132,7 @@ impl Row<'_> {
                     Severity::Advice => (icons::WARNING, theme::HOT),
                 };
                 ui.colored_label(color, icon);
-                let entity = key.map(|key| document.label(key)).filter(|label| !label.is_empty());
+                let entity = key.map(|key| document.path_label(key)).filter(|label| !label.is_empty());
                 let problem = Diagnostic { file: file_name(&problem.file), ..problem.clone() };
                 let text = format!("{}{problem}", entity.map(|entity| entity + "    ").unwrap_or_default());
                 let is_clicked = link(ui, RichText::new(text).color(color));
@@ -150,7 +150,7 @@ impl Row<'_> {
             Self::Advice(advice) => {
                 // Until the next search, the entity may have gone.
                 document.entity(advice.key)?;
-                let (name, verb) = (document.label(advice.key), advice.mistake.verb());
+                let (name, verb) = (document.path_label(advice.key), advice.mistake.verb());
                 ui.add_space(20.0);
                 let fix = fix_button(ui, verb, &format!("{verb} {name}"), can_fix);
                 let is_fixed =

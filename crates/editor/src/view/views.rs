@@ -17,6 +17,10 @@ use super::{
 /// In points: how near an edge the pointer must be to pick by it.
 const EDGE_REACH: f64 = 5.0;
 
+/// The way that each of the four views looks at first. None is perspective.
+const USUAL_DIRECTIONS: [Option<Direction>; 4] =
+    [None, Some(Direction::TOP), Some(Direction::FRONT), Some(Direction::SIDE)];
+
 /// Where the views were, to come back to.
 pub struct Bookmark([Navigator; 4]);
 
@@ -47,7 +51,7 @@ pub struct Views {
 impl Default for Views {
     fn default() -> Self {
         Self {
-            panes: [None, Some(Direction::TOP), Some(Direction::FRONT), Some(Direction::SIDE)].map(ViewPane::new),
+            panes: USUAL_DIRECTIONS.map(ViewPane::new),
             active: 0,
             shows_four: false,
             shows_colliders: false,
@@ -182,11 +186,30 @@ impl Views {
         self.shows_four ^= true;
         if !self.shows_four {
             self.active = self.single.unwrap_or(0);
-        } else if self.single.replace(self.active).is_none() {
+            return;
+        }
+        if self.single.is_none() {
             let first = self.panes[0].navigator;
             for pane in &mut self.panes[1..] {
                 pane.navigator.set_pivot(first.pivot(), first.distance);
             }
+        }
+        self.hand_over_to_twin();
+        self.single = Some(self.active);
+    }
+
+    /// If the active view has been turned to look as another does, that one takes its camera, and it turns back.
+    fn hand_over_to_twin(&mut self) {
+        let navigator = self.active().navigator;
+        let usual = USUAL_DIRECTIONS[self.active];
+        if self.active().through.is_some() || navigator.name() == Navigator::new(usual).name() {
+            return;
+        }
+        let is_twin = |&index: &usize| index != self.active && self.panes[index].navigator.name() == navigator.name();
+        if let Some(twin) = (0..self.panes.len()).find(is_twin) {
+            self.panes[self.active].navigator.look(usual);
+            self.panes[twin].navigator = navigator;
+            self.active = twin;
         }
     }
 
@@ -197,6 +220,26 @@ impl Views {
         pane.navigator.fov = Some(pose.fov);
         if let Some(entity) = pane.viewport {
             Viewport::of_mut(world, entity).invalidate();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn four_views_all_differ_whichever_was_shown_alone() {
+        let mut views = Views::default();
+        for direction in [Some(Direction::TOP), Some(Direction::SIDE), None, Some(Direction::FRONT)] {
+            views.look(direction);
+            let alone = views.active().navigator;
+            views.toggle_four();
+            let names = views.panes.each_ref().map(|pane| pane.navigator.name());
+            assert_eq!(names, ["Perspective", "Top", "Front", "Side"]);
+            views.toggle_four();
+            assert_eq!(views.active().navigator.name(), alone.name());
+            assert_eq!(views.active().navigator.eye, alone.eye);
         }
     }
 }
