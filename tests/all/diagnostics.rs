@@ -236,3 +236,14 @@ fn advice_gives_the_path_of_an_entity_whose_name_is_shared() {
     let advice: Vec<_> = session.document.layout_advice().into_iter().map(|found| found.problem.message).collect();
     assert_eq!(advice, ["`Wing / Hole` cuts nothing", "`Pit` cuts nothing", "`Wing 2 / Hole` cuts nothing"]);
 }
+
+#[test]
+fn a_strength_with_nothing_to_multiply_is_a_problem() {
+    let found = problems(&document(
+        "[materials]\nlamp.emissive_strength = 5\nrock.normal_strength = 2\n\
+        lit = { emissive = '#ffffff', emissive_strength = 5 }\n",
+    ));
+    assert_eq!(found.len(), 2);
+    assert!(found[0].contains("`emissive_strength` does nothing in `lamp`"), "{}", found[0]);
+    assert!(found[1].contains("`normal_strength` does nothing in `rock`"), "{}", found[1]);
+}

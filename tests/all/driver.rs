@@ -197,3 +197,9 @@ impl Driver {
         std::fs::read_to_string(self.folder.path().join("a.toml")).unwrap()
     }
 }
+
+/// Whether the last frame drew these words. Unlike [`Driver::shows`], it finds text that is no widget.
+pub fn paints(driver: &Driver, words: &str) -> bool {
+    let mut shapes = driver.harness.output().shapes.iter();
+    shapes.any(|clipped| matches!(&clipped.shape, egui::Shape::Text(text) if text.galley.text().contains(words)))
+}

@@ -24,6 +24,7 @@ mod imports;
 mod interface;
 mod limits;
 mod look;
+mod look_panels;
 mod manual;
 mod materials;
 mod obj;

@@ -53,6 +53,7 @@ impl Document {
         self.check_instances(&mut findings);
         self.check_solids(&mut findings);
         self.check_materials(&mut findings);
+        self.check_material_strengths(&mut findings);
         self.check_wiring(Severity::Problem, &mut findings);
         self.check_size(&mut findings);
         findings.locate()
@@ -193,6 +194,22 @@ impl Document {
             }
             if !solid.faces.is_empty() {
                 check_faces(entity, solid, built, findings);
+            }
+        }
+    }
+
+    /// Strengths that have nothing to multiply.
+    fn check_material_strengths(&self, findings: &mut Findings) {
+        for (name, material) in &self.world.resource::<Materials>().materials {
+            let mut report = |field: &str, help: &str| {
+                let diagnostic = unplaced(format!("`{field}` does nothing in `{name}`")).with_help(Some(help.into()));
+                findings.add_to_settings(&["materials", name, field], diagnostic);
+            };
+            if material.emissive_strength != 1.0 && material.emissive.is_none() && material.emissive_map.is_empty() {
+                report("emissive_strength", "give it an `emissive` colour or an `emissive_map`");
+            }
+            if material.normal_strength != 1.0 && material.normal_map.is_empty() {
+                report("normal_strength", "give it a `normal_map`");
             }
         }
     }

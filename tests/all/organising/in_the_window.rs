@@ -8,7 +8,10 @@ use softbox::{
 };
 
 use super::{ROOM, cutters_of};
-use crate::{common::*, driver::Driver};
+use crate::{
+    common::*,
+    driver::{Driver, paints},
+};
 
 const EYE: &str =
     "[[entity]]\nname = 'Eye'\ntransform = { translate = [0, 4, 12], rotate = [-15, 0, 0] }\ncamera = {}\n\n";
@@ -39,11 +42,6 @@ fn click(driver: &mut Driver, point: [f64; 3], count: usize) {
 }
 
 /// Whether the last frame painted text that has these words in it.
-fn paints(driver: &Driver, words: &str) -> bool {
-    let mut shapes = driver.harness.output().shapes.iter();
-    shapes.any(|clipped| matches!(&clipped.shape, Shape::Text(text) if text.galley.text().contains(words)))
-}
-
 fn parent_of_selection(driver: &Driver) -> Option<String> {
     let document = &driver.session().document;
     document.parent(driver.session().selection().active().unwrap()).map(|parent| document.label(parent))

@@ -6,7 +6,7 @@ use std::{
 };
 
 use egui::{Align2, Color32, FontId, Pos2, Rect, Response, Sense, Ui, WidgetInfo, WidgetType, vec2};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use glam::DVec3;
 use softbox_assets::{Watcher, list_folder};
 use softbox_scene::{AssetKind, AssetPath};
@@ -20,7 +20,7 @@ use crate::{
     panel::{Panel, PanelSpec},
     theme,
     thumbnails::{NoThumbnail, SIDE},
-    widgets::{DraggedAsset, fields::text_field},
+    widgets::{DraggedAsset, fields::text_field, layout_keeping_end},
 };
 
 pub(super) fn register(extensions: &mut Extensions) {
@@ -38,6 +38,8 @@ struct AssetsPanel {
     filter: String,
     /// A folder and what is in it.
     listing: Option<(PathBuf, Vec<Entry>)>,
+    /// One for each entry of the listing.
+    labels: Vec<String>,
     /// The shared revision that the listing is from.
     listing_revision: u64,
     /// Of the folder, and of the files that have turned up in it, which may still have been half copied.
@@ -77,7 +79,7 @@ impl Panel for AssetsPanel {
         self.update_listing(context, &folder);
         let Some((_, entries)) = &self.listing else { return };
         let filter = self.filter.trim().to_lowercase();
-        let label = |index: usize| label_of(&entries[index]).to_lowercase();
+        let label = |index: usize| self.labels[index].to_lowercase();
         let words: Vec<_> = filter.split([' ', '_']).collect();
         let mut shown: Vec<usize> = (0..entries.len())
             .filter(|&index| filter.is_empty() || words.iter().all(|word| label(index).contains(word)))
@@ -115,6 +117,21 @@ fn label_of((path, kind): &Entry) -> String {
     if kind.is_some() { AssetPath::new(&name).stem().replace('_', " ") } else { name.into_owned() }
 }
 
+/// Files that would have one label keep their extensions.
+fn labels_of(entries: &[Entry]) -> Vec<String> {
+    let mut labels: Vec<_> = entries.iter().map(label_of).collect();
+    let mut counts = HashMap::<String, usize>::default();
+    for label in &labels {
+        *counts.entry(label.clone()).or_default() += 1;
+    }
+    for (label, (path, _)) in labels.iter_mut().zip(entries) {
+        if counts[label.as_str()] > 1 {
+            *label = path.file_name().unwrap_or_default().to_string_lossy().into();
+        }
+    }
+    labels
+}
+
 impl AssetsPanel {
     /// Lists the folder if it is another one, or if anything in it has changed.
     fn update_listing(&mut self, context: &mut Context, folder: &Path) {
@@ -146,6 +163,7 @@ impl AssetsPanel {
             None => self.arrivals.clear(),
         }
         watcher.watch_since(self.arrivals.iter().cloned().chain([folder.to_owned()]), listed_at);
+        self.labels = labels_of(&entries);
         self.listing = Some((folder.to_owned(), entries));
     }
 
@@ -173,14 +191,18 @@ impl AssetsPanel {
         }
         let square = Rect::from_min_size(rect.min + vec2(10.0, 3.0), egui::Vec2::splat(SIDE as f32));
         let mut job = egui::text::LayoutJob::simple(
-            label_of(&(file.clone(), kind)),
+            self.labels[index].clone(),
             FontId::proportional(11.0),
             ui.visuals().text_color(),
             CELL.x - 4.0,
         );
         job.wrap.max_rows = 2;
         job.halign = egui::Align::Center;
-        ui.painter().galley(square.center_bottom() + vec2(0.0, 2.0), ui.painter().layout_job(job), Color32::WHITE);
+        ui.painter().galley(
+            square.center_bottom() + vec2(0.0, 2.0),
+            layout_keeping_end(ui.painter(), job),
+            Color32::WHITE,
+        );
         let symbol = |text: &str, color| {
             _ = ui.painter().text(square.center(), Align2::CENTER_CENTER, text, FontId::proportional(38.0), color)
         };

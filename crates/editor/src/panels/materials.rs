@@ -22,7 +22,7 @@ use crate::{
     extensions::Extensions,
     panel::{Panel, PanelSpec},
     theme,
-    widgets::fields::text_field,
+    widgets::{fields::text_field, layout_keeping_end},
 };
 
 pub(super) fn register(extensions: &mut Extensions) {
@@ -300,7 +300,7 @@ impl MaterialsPanel {
         let mut name = egui::text::LayoutJob::simple_singleline(swatch.name.clone(), FontId::proportional(11.0), color);
         name.wrap = egui::text::TextWrapping::truncate_at_width(rect.width() - 2.0);
         name.halign = egui::Align::Center;
-        ui.painter().galley(square.center_bottom() + vec2(0.0, 2.0), ui.painter().layout_job(name), color);
+        ui.painter().galley(square.center_bottom() + vec2(0.0, 2.0), layout_keeping_end(ui.painter(), name), color);
 
         respond(context, &response.on_hover_text(hint), swatch, current);
     }

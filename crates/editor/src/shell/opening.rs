@@ -19,6 +19,7 @@ use crate::{
     dock::Pane,
     files::Leaving,
     view::Views,
+    widgets::fields::forget_unticked_values,
 };
 
 impl Editor {
@@ -144,6 +145,7 @@ impl Editor {
         let views = std::mem::take(&mut self.views);
         self.shared = Shared::default();
         self.toolbox.renew_panels(&self.extensions);
+        forget_unticked_values(&self.egui);
         self.outbox.notice = None;
         self.files.disk_problems.clear();
         self.last_play = Default::default();

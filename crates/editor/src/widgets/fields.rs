@@ -1,6 +1,6 @@
 //! A widget for each field of a reflected value.
 
-use std::{cell::Cell, path::PathBuf};
+use std::{cell::Cell, path::PathBuf, sync::Arc};
 
 use bevy_reflect::{NamedField, PartialReflect, enums::Enum, list::List, map::Map, structs::Struct};
 use egui::{Align, DragValue, Layout, Response, RichText, Ui, WidgetInfo, vec2};
@@ -14,7 +14,7 @@ use softbox_scene::{
     AssetKind, AssetPath, Color, MaterialName, Materials, Number, OnlyFor, Unit, Whole, starting_value,
 };
 
-use super::{DraggedAsset, arithmetic};
+use super::{DraggedAsset, arithmetic, layout_keeping_end};
 use crate::theme;
 
 const ROW_HEIGHT: f32 = 20.0;
@@ -36,6 +36,8 @@ pub struct Form {
     /// Says, by its name, whether a field of the table has no row.
     pub leaves_out: Option<fn(&str) -> bool>,
     pub requests: Vec<Request>,
+    /// Tells apart the values that are shown in one place, such as materials.
+    pub subject: String,
     path: KeyPath,
     /// How many lists and variants the widget is in. What is in one has no key of its own for a [`Request`] to name.
     lists_entered: usize,
@@ -435,6 +437,9 @@ impl Form {
                 toggle.widget_info(|| {
                     WidgetInfo::selected(egui::WidgetType::Checkbox, true, is_set, format!("set {name}"))
                 });
+                if toggle.changed() {
+                    swap_unticked(ui, ui.id().with(("unticked", &self.subject)), option);
+                }
                 if !is_set {
                     clear_option(option);
                 } else if let Some(content) = option_content(option, Some(info)) {
@@ -499,6 +504,9 @@ impl Form {
 
     fn path(&mut self, ui: &mut Ui, info: &NamedField, path: &mut AssetPath, name: &str) {
         let (response, typed) = text_field(ui, name, path.as_str(), "none", ui.available_width() - 26.0);
+        if !response.has_focus() {
+            show_ending(ui, response.rect, path.as_str());
+        }
         let response = if path.is_empty() { response } else { response.on_hover_text(path.as_str()) };
         if let Some(typed) = typed {
             *path = AssetPath::new(typed.trim());
@@ -510,6 +518,41 @@ impl Form {
         if ui.button("…").on_hover_text("Choose a file, or drag one here from Assets").clicked() {
             self.requests.push(Request::Browse(kind, self.path.clone()));
         }
+    }
+}
+
+/// Covers a text field whose text is too long for it with the end of that text.
+fn show_ending(ui: &Ui, field: egui::Rect, text: &str) {
+    let inside = field.shrink2(vec2(4.0, 1.0));
+    let color = ui.visuals().widgets.inactive.text_color();
+    let mut job =
+        egui::text::LayoutJob::simple_singleline(text.into(), egui::TextStyle::Body.resolve(ui.style()), color);
+    job.wrap = egui::text::TextWrapping::truncate_at_width(inside.width());
+    let galley = layout_keeping_end(ui.painter(), job);
+    if galley.text() != text {
+        ui.painter().rect_filled(field.shrink2(vec2(2.0, 1.0)), 0, ui.visuals().text_edit_bg_color());
+        ui.painter().galley(inside.left_center() - vec2(0.0, galley.size().y / 2.0), galley, color);
+    }
+}
+
+/// What an optional value was when it was unticked. Ticking it again brings that back.
+#[derive(Clone)]
+struct Unticked(Arc<dyn PartialReflect>);
+
+/// For when another scene is shown, whose fields have the same ids.
+pub fn forget_unticked_values(egui: &egui::Context) {
+    egui.data_mut(|data| data.remove_by_type::<Unticked>());
+}
+
+/// Keeps the value of an option that is about to be cleared, or gives an empty one back what it had.
+fn swap_unticked(ui: &Ui, id: egui::Id, option: &mut dyn Enum) {
+    if option.field_len() > 0 {
+        if let Ok(value) = option.to_dynamic() {
+            ui.data_mut(|data| data.insert_temp(id, Unticked(value.into())));
+        }
+    } else if let Some(Unticked(value)) = ui.data(|data| data.get_temp(id)) {
+        // If it does not fit, the option starts from its default.
+        _ = option.try_apply(&*value);
     }
 }
 

@@ -3,6 +3,7 @@
 mod arithmetic;
 pub(crate) mod buttons;
 mod dragged_asset;
+mod endings;
 pub(crate) mod fields;
 mod length;
 mod list;
@@ -12,6 +13,7 @@ mod section;
 pub use self::fields::number_field;
 pub(crate) use self::{
     dragged_asset::DraggedAsset,
+    endings::layout_keeping_end,
     length::length_field,
     list::list,
     section::{Section, section},

@@ -170,9 +170,14 @@ fn inspect_environment(context: &mut Context, ui: &mut Ui) {
     let mut form = Form::default();
     let help = edited.reflect_type_info().docs().unwrap_or_default().trim();
     let usual = Environment { preset: Default::default(), ..Environment::of(edited.preset) };
-    Section::new("Environment", help)
-        .with_icon(icons::SUN_HORIZON)
-        .show(ui, |ui| form.table(ui, &mut edited, Some(&usual), &[]));
+    Section::new("Environment", help).with_icon(icons::SUN_HORIZON).show(ui, |ui| {
+        if edited.background.is_some() {
+            ui.weak("The background hides the preset's sky. Untick Background to see that.");
+        } else if edited.panorama.as_ref().is_some_and(|panorama| !panorama.path.is_empty()) {
+            ui.weak("The panorama replaces the preset's sky and its light. Untick Panorama to see the preset.");
+        }
+        form.table(ui, &mut edited, Some(&usual), &[]);
+    });
     context.continue_gesture(&form);
     let mut outcome = context.session.set_environment(&edited);
     for request in form.requests {

@@ -23,6 +23,7 @@ pub(super) fn show(context: &mut Context, ui: &mut Ui, name: &str) {
     let mut edited = before.clone();
     let mut form = Form::default();
     let default = if defined.is_some() { Material::default() } else { before.clone() };
+    form.subject = name.into();
     form.leaves_out = Some(is_about_maps);
     form.table(ui, &mut edited, Some(&default), &[]);
     form.leaves_out = Some(|field| !is_about_maps(field));
