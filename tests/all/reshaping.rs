@@ -667,3 +667,15 @@ fn a_wing_of_a_quake_map_is_stretched_outward() {
     assert_eq!(session.selection_bounds().max.z, 55.0);
     assert_eq!(small_sizes(&session), lamps);
 }
+
+#[test]
+#[test]
+fn a_maps_light_that_is_switched_off_goes_with_its_wall() {
+    let off = |name: &str, z: f64| lamp(name, [5.5, 2.0, z]) + "hidden = true\n";
+    let lamps = off("Of a map", 3.0) + "properties.classname = 'light'\n" + &off("Put away", 2.0);
+    let mut session = with_room(&lamps, &OBLONG);
+    select_all(&mut session);
+    pull(&mut session, [6.0, 2.5, 2.0], DVec3::X, DVec3::X * 2.0).unwrap();
+    assert_eq!(world(&session, "Of a map").translation.x, 7.5);
+    assert_eq!(world(&session, "Put away").translation.x, 5.5);
+}
