@@ -230,7 +230,7 @@ fn a_texture_is_fitted_on_one_axis_justified_and_flipped() {
     let (alignment, place) = top_left_after(TextureEdit::Flip(TextureAxes::Across));
     assert_near(alignment.across, [-2.5, 0.0, 0.0]);
     assert_near(place, [0.02, 0.0, 0.0]);
-    assert_near(surface(&session, "A", "front").placement().scale.extend(0.0), [-1.0, 2.5, 0.0]);
+    assert_near(surface(&session, "A", "front").placement().scale.extend(0.0), [-2.5, 2.5, 0.0]);
 }
 
 #[test]

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::DVec3;
 use rayon::prelude::*;
-use softbox_assets::{Folder, OpenedMap, without_dots};
+use softbox_assets::{Folder, OpenedMap, split_choice, without_dots};
 use softbox_formats::scene::{Block, BlockEditor, changed_values, read_entity, read_settings, split};
-use softbox_scene::{AssetPath, AssetStore, FaceStyle, Material, Materials, Registry, Solid, tidy};
+use softbox_scene::{AssetPath, FaceStyle, Material, Materials, Registry, Solid, tidy};
 
 use crate::{Change, Document, Key, Position, Session, saving::moved_path};
 
@@ -140,11 +140,13 @@ impl TextureChange<'_> {
 }
 
 impl Document {
-    /// Whether it was opened as a Quake map, and has a texture that cannot be read.
+    /// Whether it was opened as a Quake map, and has a texture whose file is missing.
     pub fn lacks_map_textures(&self) -> bool {
-        let store = self.world.resource::<AssetStore>();
+        let is_missing = |path: &AssetPath| {
+            self.source.folder.locate(split_choice(path.as_str()).0).is_some_and(|file| !file.exists())
+        };
         let mut materials = self.world.resource::<Materials>().materials.values();
-        self.source.map.is_some() && materials.any(|material| store.is_missing(&material.texture))
+        self.source.map.is_some() && materials.any(|material| is_missing(&material.texture))
     }
 }
 

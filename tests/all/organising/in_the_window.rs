@@ -288,6 +288,7 @@ fn a_prefab_takes_materials_from_its_level_whose_tree_stays_open() {
     driver.click("Left");
     driver.run(Action::OpenPrefab);
     driver.until(|driver| driver.session().document.find("Post").is_some());
+    driver.fill("search materials", "brick");
     driver.click("brick");
     assert!(driver.session().document.text().contains("\"../brick.png\""));
     driver.run(Action::BackToScene);
@@ -298,6 +299,7 @@ fn a_prefab_takes_materials_from_its_level_whose_tree_stays_open() {
 #[test]
 fn replacing_a_material_says_that_prefabs_keep_it() {
     let mut driver = level_with_brick();
+    driver.fill("search materials", "brick");
     let swatch = driver.place_of("brick");
     for pressed in [true, false] {
         driver.button(swatch, PointerButton::Secondary, pressed, NONE);

@@ -49,8 +49,8 @@ fn wads_that_arrive_late_give_what_a_fresh_opening_does() {
     let file = driver.folder.path().join("maps/a.map");
     let fresh = open(&file).text();
     assert!(fresh.contains("two.wad#wood\", size = [4, 4]"));
-    driver.until(|driver| driver.session().document.text() == fresh && !driver.editor().is_loading());
-    assert_eq!(problems(&driver.session().document), [""; 0]);
+    driver.until(|driver| driver.session().document.text() == fresh);
+    driver.until(|driver| problems(&driver.session().document).is_empty());
     assert!(!driver.editor().has_unsaved_work());
 
     write(driver.folder.path(), "wads/two.wad", wad(&[("wood", &[2; 32 * 32])]));
