@@ -131,3 +131,18 @@ fn a_flat_view_opens_on_the_level_however_far_off_its_camera_is() {
     assert!(view.is_orthographic());
     assert!(rect.contains(driver.in_view([0.0, 1.0, 0.0])));
 }
+
+#[test]
+fn four_views_all_differ_whichever_was_shown_alone() {
+    let mut driver = Driver::new(YARD);
+    for direction in ["top", "side", "perspective", "front"] {
+        driver.run(Action::named(direction));
+        let alone = driver.camera().n;
+        driver.run(Action::FourViews);
+        for name in ["Perspective", "Top", "Front", "Side"] {
+            assert!(crate::driver::paints(&driver, name), "after {direction}, no view is called {name}");
+        }
+        driver.run(Action::FourViews);
+        assert_eq!(driver.camera().n, alone);
+    }
+}

@@ -223,23 +223,3 @@ impl Views {
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn four_views_all_differ_whichever_was_shown_alone() {
-        let mut views = Views::default();
-        for direction in [Some(Direction::TOP), Some(Direction::SIDE), None, Some(Direction::FRONT)] {
-            views.look(direction);
-            let alone = views.active().navigator;
-            views.toggle_four();
-            let names = views.panes.each_ref().map(|pane| pane.navigator.name());
-            assert_eq!(names, ["Perspective", "Top", "Front", "Side"]);
-            views.toggle_four();
-            assert_eq!(views.active().navigator.name(), alone.name());
-            assert_eq!(views.active().navigator.eye, alone.eye);
-        }
-    }
-}
