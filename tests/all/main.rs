@@ -28,6 +28,7 @@ mod interface;
 mod limits;
 mod locomotion;
 mod look;
+mod look_panels;
 mod manual;
 mod materials;
 mod navigation;

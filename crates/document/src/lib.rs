@@ -35,6 +35,7 @@ mod instances;
 mod links;
 mod live;
 mod loading;
+mod map_textures;
 mod moving;
 mod omissions;
 mod organising;

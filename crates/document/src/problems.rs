@@ -54,6 +54,7 @@ impl Document {
         self.check_animators(&mut findings);
         self.check_solids(&mut findings);
         self.check_materials(&mut findings);
+        self.check_material_strengths(&mut findings);
         self.check_wiring(Severity::Problem, &mut findings);
         self.check_size(&mut findings);
         findings.locate()
@@ -70,7 +71,7 @@ impl Document {
     pub fn layout_advice(&self) -> Vec<SceneDiagnostic> {
         let mut findings = Findings::new(self);
         for advice in self.survey_layout(None).advice() {
-            let diagnostic = unplaced(format!("`{}` {}", self.label(advice.key), advice.describe(self)));
+            let diagnostic = unplaced(format!("`{}` {}", self.path_label(advice.key), advice.describe(self)));
             findings.add(advice.key, &["transform"], diagnostic.with_help(Some(advice.describe_fix(self))));
         }
         findings.locate()
@@ -106,7 +107,16 @@ impl Document {
     fn check_assets(&self, findings: &mut Findings) {
         let mut unreported: HashMap<_, _> =
             self.assets().iter().filter(|(_, state)| !state.problems.is_empty()).collect();
+        // A WAD that is missing is one problem, however many textures come from it.
+        let mut missing_files = HashSet::default();
         let mut report = |keys: &[&str], kind, path: &AssetPath| {
+            if let (file, Some(_)) = softbox_assets::split_choice(path.as_str())
+                && unreported.contains_key(&(kind, path.clone()))
+                && self.source.folder.locate(file).is_some_and(|file| !file.exists())
+                && !missing_files.insert(file.to_owned())
+            {
+                unreported.remove(&(kind, path.clone()));
+            }
             for problem in unreported.remove(&(kind, path.clone())).into_iter().flat_map(|state| &state.problems) {
                 findings.add_to_settings(keys, unplaced(problem));
             }
@@ -194,6 +204,22 @@ impl Document {
             }
             if !solid.faces.is_empty() {
                 check_faces(entity, solid, built, findings);
+            }
+        }
+    }
+
+    /// Strengths that have nothing to multiply.
+    fn check_material_strengths(&self, findings: &mut Findings) {
+        for (name, material) in &self.world.resource::<Materials>().materials {
+            let mut report = |field: &str, help: &str| {
+                let diagnostic = unplaced(format!("`{field}` does nothing in `{name}`")).with_help(Some(help.into()));
+                findings.add_to_settings(&["materials", name, field], diagnostic);
+            };
+            if material.emissive_strength != 1.0 && material.emissive.is_none() && material.emissive_map.is_empty() {
+                report("emissive_strength", "give it an `emissive` colour or an `emissive_map`");
+            }
+            if material.normal_strength != 1.0 && material.normal_map.is_empty() {
+                report("normal_strength", "give it a `normal_map`");
             }
         }
     }

@@ -2,14 +2,21 @@
 
 use anyhow::Result;
 use glam::{DVec2, DVec3};
-use softbox_assets::split_choice;
-use softbox_formats::{image, quake};
+use softbox_assets::{Folder, split_choice};
+use softbox_formats::{image, quake, scene::replace_asset_paths};
 use softbox_scene::{AssetPath, Color, Material, Materials, tidy};
 
 use super::texture_sets;
-use crate::{Document, Session};
+use crate::{Document, Session, saving::moved_path};
 
 impl Document {
+    /// One of its materials, with the paths that a scene in another folder would give it.
+    pub fn material_for_folder(&self, material: &Material, folder: &Folder) -> Material {
+        let mut moved = material.clone();
+        replace_asset_paths(&mut moved, &|path| moved_path(path, &self.source.folder, folder, false));
+        moved
+    }
+
     /// The size of one repeat that keeps a texture's proportions, if its file can be read. A Quake map and a WAD have
     /// their own texels to the metre, and any other texture is `width` wide.
     fn size_for(&self, texture: &AssetPath, width: f64) -> Option<DVec2> {
@@ -20,7 +27,7 @@ impl Document {
             None => image::size(&bytes),
         };
         let texels = texels.ok().filter(|texels| texels.min_element() > 0)?.as_dvec2();
-        let is_quake = choice.is_some() || self.source.map_lines.is_some();
+        let is_quake = choice.is_some() || self.source.map.is_some();
         let size = if is_quake { texels / quake::UNITS_PER_METRE } else { texels * width / texels.x };
         Some(tidy(size.extend(0.0), DVec3::ZERO).truncate())
     }
