@@ -72,6 +72,7 @@ fn a_guard_that_catches_the_player_sends_them_back_or_ends_the_game() {
     game.put("Player", [0.0, 0.0, -6.0]);
     assert!(game.until(3.0, |game| game.feet("Player").distance(DVec3::new(-28.0, 0.0, 28.0)) < 0.1));
     assert_eq!(Game::of(&game.world).message(), Some("Caught!"));
+    assert!(game.feet("Guard").length() < 0.2, "the guard starts again too");
     game.wait(6.0);
     assert!(game.feet("Guard").length() < 0.2);
     let guard = game.find("Guard");

@@ -157,11 +157,23 @@ fn catch_player(world: &mut World, catcher: Entity) {
             if !message.is_empty() {
                 world.resource_mut::<Hud>().say(&message, 2.0);
             }
-            Walkers::scope(world, |walkers, world| walkers.respawn(world, CharacterController::PLAYER));
-            // It has left no trail to follow.
-            for mut guard in world.query::<&mut Guard>().iter_mut(world) {
+            // Those that gave chase start again too, or they could wait at the start and catch the player for ever.
+            let mut chasers = Vec::new();
+            for (entity, mut guard) in world.query::<(Entity, &mut Guard)>().iter_mut(world) {
                 guard.has_lost_trail = guard.saw_player.is_some();
+                if guard.has_lost_trail {
+                    chasers.push(entity);
+                }
             }
+            let controller = world.resource::<CharacterController>();
+            let mut restarted: Vec<_> = chasers.into_iter().filter_map(|entity| controller.index_of(entity)).collect();
+            restarted.push(CharacterController::PLAYER);
+            restarted.sort_unstable();
+            Walkers::scope(world, |walkers, world| {
+                for index in restarted {
+                    walkers.respawn(world, index);
+                }
+            });
         }
         Catch::Nothing => {}
     }
