@@ -168,7 +168,9 @@ proptest! {
             let entities = document.entities().map(|(key, _)| (document.label(key), *document.get::<WorldTransform>(key).unwrap()));
             (entities.collect::<Vec<_>>(), problems(document), picture)
         });
-        prop_assert_eq!(edited.1.len(), 1, "only the unknown key is a problem: {:?}", edited.1);
+        // The edits add any component to any entity.
+        let unexpected = edited.1.iter().filter(|problem| !problem.contains("an animator needs a `model`"));
+        prop_assert_eq!(unexpected.count(), 1, "only the unknown key is a problem: {:?}", edited.1);
         prop_assert_eq!(edited, reopened);
     }
 }

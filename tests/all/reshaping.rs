@@ -669,7 +669,6 @@ fn a_wing_of_a_quake_map_is_stretched_outward() {
 }
 
 #[test]
-#[test]
 fn a_maps_light_that_is_switched_off_goes_with_its_wall() {
     let off = |name: &str, z: f64| lamp(name, [5.5, 2.0, z]) + "hidden = true\n";
     let lamps = off("Of a map", 3.0) + "properties.classname = 'light'\n" + &off("Put away", 2.0);

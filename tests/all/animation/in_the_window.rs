@@ -20,7 +20,6 @@ fn a_clip_is_played_and_scrubbed_without_changing_the_scene() {
     let mut driver = Driver::new(SCENE);
     let rest = foot(&driver);
     driver.click("Hero");
-    let revision = driver.session().document.revision();
     driver.click("Run");
     let running = foot(&driver);
     driver.harness.step();
@@ -35,7 +34,9 @@ fn a_clip_is_played_and_scrubbed_without_changing_the_scene() {
     driver.click("Play the clip");
     assert_ne!(foot(&driver), rest);
     driver.click("Other");
-    assert_eq!((foot(&driver), driver.session().document.revision()), (rest, revision));
+    assert_eq!(foot(&driver), rest);
+    assert_eq!(driver.session().document.text(), SCENE);
+    assert_eq!(driver.session().history().done(), 0);
 }
 
 #[test]

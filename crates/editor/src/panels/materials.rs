@@ -2,6 +2,7 @@
 
 mod ball;
 mod pictures;
+mod reducing;
 mod wads;
 
 use std::{path::PathBuf, sync::Arc};

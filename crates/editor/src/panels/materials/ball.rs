@@ -8,7 +8,7 @@ use softbox_geometry::Lens;
 use softbox_render::{self as render, Maps, Mesh, Model, Part, Shape, SimdLevel, Surface, Texture, Wrap};
 use softbox_scene::{AssetStore, FRAMING_DIRECTION, Material, framing};
 
-use super::pictures::reduced;
+use super::reducing::reduced;
 use crate::thumbnails::draw_shape;
 
 /// From pole to pole. There are twice as many facets round the equator.
