@@ -221,6 +221,10 @@ fn every_sample_loads() {
         let found: String = found
             .lines()
             .filter(|line| !(name.ends_with("cyanide.obj") && line.contains("cannot read `data/")))
+            // These samples lack one of their maps.
+            .filter(|line| {
+                !(name.contains("Node_Attribute") && line.contains("cannot read `Textures/MetallicRoughness"))
+            })
             .collect();
         assert!(found.is_empty() != must_be_refused, "{name}: {found}");
     }

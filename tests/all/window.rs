@@ -103,8 +103,8 @@ fn flying_and_editing_a_transform_change_the_picture() {
     let _editor = desktop.start(Some(&file), "a.toml");
     desktop.changes_the_view("mousemove 750 400, mousedown 3, keydown shift keydown s, keyup s keyup shift, mouseup 3");
     desktop.changes_the_view("mousedown 3, mousemove_relative 90 0, mousemove_relative 90 0, mouseup 3");
-    desktop.xdotool("mousemove 90 87 click 1, key f");
-    desktop.changes_the_view("mousemove 1460 120 click 1, type 2*1.5, key Return");
+    desktop.xdotool("mousemove 90 109 click 1, key f");
+    desktop.changes_the_view("mousemove 1460 449 click 1, type 2*1.5, key Return");
     desktop.xdotool("key ctrl+s");
     until(|| std::fs::read_to_string(&file).unwrap().ends_with("transform = { translate = [0, 3, 0] }\n"));
 }
