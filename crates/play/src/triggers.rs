@@ -3,7 +3,10 @@
 use std::{cmp::Reverse, collections::BTreeSet};
 
 use bevy_app::{App, Plugin};
-use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_ecs::{
+    entity::{EntityHashMap, EntityHashSet},
+    prelude::*,
+};
 use glam::{DAffine3, DVec3, Vec3};
 use rapier3d::{
     parry::{
@@ -253,6 +256,26 @@ fn may_set_off(world: &World, occupant: Entity, target: Entity) -> bool {
     } else {
         world.get::<Body>(occupant).is_some_and(|body| body.kind == BodyKind::Dynamic)
     }
+}
+
+/// The doors that open for any character who walks up to them, with all that is under those. Each has no key, and its
+/// middle is inside a trigger that sets it off.
+pub(crate) fn automatic_doors(world: &mut World) -> EntityHashSet {
+    let triggers: Vec<Entity> = world.query_filtered::<Entity, With<Trigger>>().iter(world).collect();
+    let mut doors = Vec::new();
+    for trigger in triggers {
+        if let Some(door) = target_of(world, trigger)
+            && world.get::<Door>(door).is_some_and(|door| door.key.is_empty())
+            && let Some((frame, half)) = volume_of(world, trigger)
+        {
+            let parts = scene::descendants(world, [door]);
+            let bounds: Aabb = parts.iter().map(|&part| scene::rough_bounds_of(world, part)).collect();
+            if frame.inverse().transform_point3(bounds.centre()).abs().cmple(half).all() {
+                doors.extend(parts);
+            }
+        }
+    }
+    doors.into_iter().collect()
 }
 
 /// What a trigger sets off.

@@ -118,3 +118,22 @@ fn wrong_calls_say_what_is_wrong() {
         assert!(said.contains(expected), "{call}: {said}");
     }
 }
+
+#[test]
+fn a_character_goes_through_a_door_that_opens_as_it_comes() {
+    let script = "
+        function start() self:move_to(vector.create(0, 0, -5)) end
+        function on_no_path() print(self.journey, math.round(self.position.z)) end
+        function on_arrive() print(self.journey, math.round(self.position.z)) end";
+    for (door, trigger_at, outcome) in [
+        ("door.slide = [0, 3, 0]", 0.0, "arrived  -5"),
+        ("door = { hinge = 'left', opens_away = true }", 0.0, "arrived  -5"),
+        ("door = { slide = [0, 3, 0], key = 'gold' }", 0.0, "no_path  5"),
+        ("door.slide = [0, 3, 0]", 9.0, "no_path  5"),
+    ] {
+        let level = wall_with_gap(1.5, 0.3)
+            + &entity("Door", [0.0; 3], &format!("solid.size = [1.5, 2.5, 0.1]\n{door}"))
+            + &entity("Mat", [trigger_at, 0.0, 0.0], "trigger = { size = [3, 2, 4], target = 'Door' }");
+        assert_eq!(printed(&level, "character = {}", script, 8.0), [outcome], "{door} {trigger_at}");
+    }
+}

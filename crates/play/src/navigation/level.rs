@@ -11,7 +11,7 @@ use softbox_navigation::{Agent, NavMesh, Obstacle, Obstacles, Planner};
 use softbox_scene::{AssetStore, Character};
 
 use super::shapes::ShapeObstacle;
-use crate::{Physics, Time, physics::WorldShape};
+use crate::{Physics, Time, physics::WorldShape, triggers::automatic_doors};
 
 /// An obstacle that has moved is back in the mesh once it has been still for this many steps.
 const STEPS_TO_SETTLE: u64 = 4;
@@ -126,6 +126,8 @@ pub struct Navigation {
     /// For how many steps a change has waited.
     delay: u64,
     store_serial: u64,
+    /// What is no obstacle, since it opens as a character comes. It is found in the first step.
+    automatic_doors: Option<EntityHashSet>,
 }
 
 impl Navigation {
@@ -153,13 +155,22 @@ impl Navigation {
     }
 
     fn read_all(&mut self, world: &World) {
-        self.level.set_all(world.resource::<Physics>().all_obstacles(world));
+        let mut obstacles = world.resource::<Physics>().all_obstacles(world);
+        obstacles.retain(|&(entity, _)| !self.is_automatic_door(entity));
+        self.level.set_all(obstacles);
         self.store_serial = world.resource::<AssetStore>().serial;
         self.unsettled.clear();
         self.revision += 1;
     }
 
+    fn is_automatic_door(&self, entity: Entity) -> bool {
+        self.automatic_doors.as_ref().is_some_and(|doors| doors.contains(&entity))
+    }
+
     fn note_change(&mut self, physics: &Physics, entity: Entity, now: u64) {
+        if self.is_automatic_door(entity) {
+            return;
+        }
         let frame = physics.frame_of(entity);
         if let Some(unsettled) = self.unsettled.get_mut(&entity) {
             if unsettled.frame != frame {
@@ -198,6 +209,14 @@ impl Navigation {
 }
 
 pub fn follow_physics(world: &mut World) {
+    if world.resource::<Navigation>().automatic_doors.is_none() {
+        let doors = automatic_doors(world);
+        let mut navigation = world.resource_mut::<Navigation>();
+        for &door in &doors {
+            navigation.level.set(door, Vec::new());
+        }
+        navigation.automatic_doors = Some(doors);
+    }
     let changed = std::mem::take(&mut world.resource_mut::<Physics>().changed);
     if world.resource::<Navigation>().level.layers.is_empty() {
         return;

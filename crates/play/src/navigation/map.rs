@@ -91,6 +91,9 @@ impl NavigationMap {
         if view == MapView::Reach {
             let mut doors = scene::NearestAbove::new(world, |above| above.contains::<Door>());
             obstacles.retain(|&(entity, _)| doors.of(entity).is_none());
+        } else {
+            let doors = crate::triggers::automatic_doors(world);
+            obstacles.retain(|(entity, _)| !doors.contains(entity));
         }
         self.level.layers.retain(|layer| layer.mesh.agent() == agent_of(&character));
         self.level.set_all(obstacles);
