@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// A multiple of the player's speed.
-const SPRINT: f64 = 1.7;
+pub(crate) const SPRINT: f64 = 1.7;
 
 /// In degrees. A camera that starts level behind the player would show little of the ground ahead.
 const THIRD_PERSON_PITCH: f64 = -18.0;

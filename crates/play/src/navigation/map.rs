@@ -12,7 +12,7 @@ use super::{
     guards::give_characters,
     level::{Level, agent_of},
 };
-use crate::{Physics, Start, triggers::volume_of};
+use crate::{Physics, Start, player::SPRINT, triggers::volume_of};
 
 const WALKABLE: u32 = 0x20d8ff;
 const REACHED: u32 = 0x30e070;
@@ -22,9 +22,6 @@ const HATCH_OPACITY: f32 = 0.5;
 /// Shares of the character's height: how far lines are over the mesh, and how far apart the hatching is.
 const LIFT: f64 = 0.05;
 const HATCH: f64 = 0.25;
-
-/// Of the player's speed.
-const SPRINT: f64 = 1.7;
 
 /// In metres: how far apart the places are at which a player might get on or off a lift.
 const STOP_SPACING: f64 = 1.0;

@@ -104,20 +104,16 @@ impl Tile<'_> {
             }
             let exposed = self.tone.expose(light);
             let bright = self.bright.bright_among(pass.wanted[block] & !g_buffer.unlit[block], exposed);
-            if bright != 0 && BLENDED {
-                let alpha = alpha_of(pbr.alpha(s, cell, block, textured)) * (1.0 / 255.0);
-                let light = each!(channel in 3 => exposed[channel] * alpha);
-                self.bright.add(s, (cell, block), bright, light, colors.blended_reversed_depth[block].load(s));
-            } else if bright != 0 {
-                self.bright.add(
-                    s,
-                    (cell, block),
-                    bright,
-                    exposed,
-                    self.scratch.depth.reversed_depth[cell][block].load(s),
-                );
+            if bright != 0 {
+                let mut light = exposed;
+                if BLENDED {
+                    let alpha = alpha_of(pbr.alpha(s, cell, block, textured)) * (1.0 / 255.0);
+                    light = each!(channel in 3 => light[channel] * alpha);
+                }
+                let reversed_depth = pass.reversed_depth(&self.scratch.depth, colors)[block].load(s);
+                self.bright.add(s, (cell, block), bright, light, reversed_depth);
             }
-            let mut shown = self.tone.apply(light);
+            let mut shown = self.tone.compress(exposed);
             if BLENDED && g_buffer.blending.transmission > 0.0 {
                 let behind = decode_packed(colors.pixels[block].load(s));
                 let share = pbr.surfaces[block].load(s).transmitted();

@@ -29,10 +29,15 @@ impl Tone {
         each!(channel in 3 => clamp(light[channel] * self.gain, 0.0, 1e9))
     }
 
-    /// The highlight compression of Khronos's PBR Neutral. Both `light` and the result are linear.
+    /// Exposure, and then compression. Both `light` and the result are linear.
     #[inline(always)]
     pub(crate) fn apply<S: Simd>(&self, light: [Floats<S>; 3]) -> [Floats<S>; 3] {
-        let light = self.expose(light);
+        self.compress(self.expose(light))
+    }
+
+    /// The highlight compression of Khronos's PBR Neutral, for light that has been exposed.
+    #[inline(always)]
+    pub(crate) fn compress<S: Simd>(&self, light: [Floats<S>; 3]) -> [Floats<S>; 3] {
         let peak = light[0].max(light[1]).max(light[2]);
         let is_bright = peak.simd_gt(COMPRESSED_FROM);
         if self.mapping == ToneMapping::None || !is_bright.any_true() {
